@@ -1,0 +1,48 @@
+import * as z from 'zod';
+import { Backend, EffortChoice } from './assignment.ts';
+
+/** Money for a million tokens. */
+export const Price = z.object({ input: z.number(), cached_input: z.number(), output: z.number() });
+export type Price = z.infer<typeof Price>;
+
+/** What a run goes by, after flags, task file, `fak.yaml`, the user's config and the defaults have been merged. */
+export const Settings = z.object({
+  /** The user's checks of the whole run. */
+  task_checks: z.array(z.string()),
+  project_checks: z.array(z.string()),
+  edits_checks: z.boolean(),
+  read_only: z.boolean(),
+  solo: z.boolean(),
+  base: z.string().optional(),
+  branch: z.string().optional(),
+
+  /** Unset until the launch picks an installed agent. */
+  backend: Backend.optional(),
+  model: z.string().optional(),
+  effort: EffortChoice.optional(),
+  agent_command: z.string().optional(),
+  reviewer: z.object({ backend: Backend.exclude(['command']), model: z.string().optional() }).optional(),
+  review: z.boolean(),
+  upstream: z.string().optional(),
+  /** Absolute path of a tool-call policy file. */
+  policy: z.string().optional(),
+
+  max_tokens: z.number(),
+  /** The lead is one of them. */
+  max_workers: z.number(),
+  max_wall_ms: z.number(),
+  max_repairs: z.number(),
+  check_timeout_ms: z.number(),
+  check_concurrency: z.number().optional(),
+  wait_for_quota: z.boolean(),
+
+  setup: z.string().optional(),
+  env: z.array(z.string()),
+  allow_ports: z.array(z.number()),
+  network: z.enum(['none', 'setup', 'all']),
+  sandbox: z.boolean(),
+
+  /** By model name. */
+  prices: z.record(z.string(), Price).optional(),
+});
+export type Settings = z.infer<typeof Settings>;
