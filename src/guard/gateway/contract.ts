@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import type { Caller, HaltCause } from '../journal/guard-events.ts';
+import type { Caller, HaltCause } from '../../journal/guard-events.ts';
 
 /** The API that an agent speaks: OpenAI's Responses or Anthropic's Messages. */
 export type Wire = 'responses' | 'messages';
