@@ -1,0 +1,51 @@
+import type { Gateway } from '../guard/gateway/contract.ts';
+import type { Place, Sandbox } from '../guard/sandbox/contract.ts';
+import type { Caller } from '../journal/guard-events.ts';
+import type { Backend, Effort } from '../plan/assignment.ts';
+import type { Settings } from '../plan/settings.ts';
+
+/** What all agents of a run share. */
+export interface Fleet {
+  settings: Settings;
+  sandbox: Sandbox;
+  /** Started on first use: `command` agents need none. */
+  gateway(): Promise<Gateway>;
+}
+
+/** One turn of one agent. */
+export interface Turn {
+  backend: Backend;
+  model?: string;
+  effort?: Effort;
+  caller: Caller;
+  /** Differs for all that run at once. */
+  slot: number;
+  place: Place;
+  access: 'read' | 'write';
+  prompt: string;
+  /** JSON Schema of the final message. */
+  replySchema: object;
+  /** The thread to go on with. If it is gone, a new one starts from `promptAfresh`. */
+  thread?: { id: string; promptAfresh: string };
+  /** Counted tokens that it may still spend by its own `max_tokens`. */
+  allowance?: number;
+  logPath: string;
+  signal: AbortSignal;
+  onThread(id: string): void;
+}
+
+export type TurnResult =
+  /** `message` is the final message: JSON, if the agent did as it was asked. */
+  | { ending: 'finished'; message: string }
+  /** The agent's own fault. `final` when another turn would fail the same way, as with a spent allowance. */
+  | { ending: 'failed'; detail: string; tail?: string; final?: boolean }
+  /** Not its fault: the signal fired, or the gateway halted it. */
+  | { ending: 'stopped' }
+  /** Not its fault either: it cannot run here (no login, a model that the provider refuses, its sandbox is broken). */
+  | { ending: 'unable'; cause: 'auth' | 'provider' | 'environment'; detail: string; tail?: string };
+
+/** One step of an agent's log, as a person reads it. */
+export interface TranscriptStep {
+  kind: 'message' | 'thinking' | 'command' | 'output' | 'edit' | 'tool' | 'error' | 'text';
+  text: string;
+}

@@ -1,0 +1,89 @@
+import type { ChildProcess } from 'node:child_process';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { constants } from 'node:os';
+import { LineBlocks, OutputLog } from './output-log.ts';
+import { redactor } from './redact.ts';
+
+/** How long the output may stay open after the command has ended, held by a process that it left behind. */
+const LINGER_MS = 1000;
+
+export interface Supervision {
+  input?: string;
+  logPath: string;
+  signal?: AbortSignal;
+  timeoutMs?: number;
+  /** Gets each line of standard output. */
+  onLine?: (line: string) => void;
+}
+
+/** A command line, with the means to end every process that it starts. */
+export interface ProcessTree {
+  argv: string[];
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+  /** Gets the child, which has a spare pipe on descriptor 3. */
+  watch(child: ChildProcess): { kill(): void; sweep(): Promise<void> | void };
+}
+
+export interface Exit {
+  /** For a command that a signal ended, 128 plus the signal's number. */
+  code: number;
+  cut?: 'timeout' | 'aborted';
+  /** The end of what it printed. */
+  output: string;
+}
+
+/** Runs a command to its end, with its output in a bounded log. Nothing that it started outlives it. */
+export async function supervise(tree: ProcessTree, how: Supervision): Promise<Exit> {
+  if (how.signal?.aborted) return { code: 1, cut: 'aborted', output: '' };
+  const redact = redactor();
+  const log = new OutputLog(how.logPath, redact);
+  const [file = '', ...args] = tree.argv;
+  const child = spawn(file, args, { cwd: tree.cwd, env: tree.env, detached: true, stdio: Array(4).fill('pipe') });
+  const processes = tree.watch(child);
+
+  let cut: Exit['cut'];
+  let fault: unknown;
+  const end = (why: Exit['cut']): void => {
+    cut ??= why;
+    processes.kill();
+  };
+  const abort = (): void => end('aborted');
+  how.signal?.addEventListener('abort', abort);
+  const timer = how.timeoutMs === undefined ? undefined : setTimeout(end, how.timeoutMs, 'timeout');
+
+  const drained = [child.stdout, child.stderr].map((stream) => {
+    const onLine = stream === child.stdout ? how.onLine : undefined;
+    const blocks = new LineBlocks((block) => {
+      try {
+        log.write(block);
+        if (onLine) for (const line of redact(block.toString()).slice(0, -1).split('\n')) onLine(line);
+      } catch (error) {
+        fault ??= error;
+        abort();
+      }
+    });
+    stream?.on('data', (chunk: Buffer) => blocks.push(chunk));
+    return new Promise<void>((resolve) => stream?.on('close', resolve)).then(() => blocks.end());
+  });
+  // A command need not read its input.
+  child.stdin?.on('error', () => {}).end(how.input);
+
+  try {
+    const [code, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals];
+    clearTimeout(timer);
+    await processes.sweep();
+    const linger = setTimeout(() => {
+      for (const stream of child.stdio) stream?.destroy();
+    }, LINGER_MS);
+    await Promise.all(drained);
+    clearTimeout(linger);
+    const output = log.close();
+    if (fault) throw fault;
+    return { code: code ?? 128 + constants.signals[signal], cut, output };
+  } finally {
+    clearTimeout(timer);
+    how.signal?.removeEventListener('abort', abort);
+  }
+}

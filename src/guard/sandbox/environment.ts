@@ -1,0 +1,41 @@
+import { join } from 'node:path';
+
+const ALLOWED = new RegExp(
+  `^(${[
+    'PATH|HOME|USER|LOGNAME|SHELL|TERM|TZ|CI|LANG|LANGUAGE|LC_\\w+|XDG_(CONFIG|DATA)_(HOME|DIRS)',
+    'SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|(REQUESTS|CURL)_CA_BUNDLE',
+    'NVM_DIR|VOLTA_HOME|PNPM_HOME|BUN_INSTALL|ASDF_(DATA_)?DIR|MISE_DATA_DIR',
+    'VIRTUAL_ENV|PYENV_(ROOT|VERSION)|CONDA_PREFIX|PYTHONPATH',
+    'GOROOT|GOPATH|GOFLAGS|GOTOOLCHAIN|CGO_ENABLED|CARGO_HOME|RUSTUP_(HOME|TOOLCHAIN)',
+    'JAVA_HOME|M2_HOME|GEM_(HOME|PATH)|RBENV_(ROOT|VERSION)|DOTNET_ROOT',
+    'CC|CXX|PKG_CONFIG_PATH|LD_LIBRARY_PATH|SDKROOT|DEVELOPER_DIR',
+  ].join('|')})$`,
+);
+const ALLOWED_ONLINE = /^(https?|no)_proxy$/i;
+
+/** Set for everything that fak starts, so that a worker cannot launch a fleet of its own. */
+export const CHILD_MARKER = 'FAK_ORCHESTRATION_CHILD';
+
+export interface Surroundings {
+  cache: string;
+  temp: string;
+  online: boolean;
+  /** Names that the user lets through. */
+  extra: readonly string[];
+}
+
+export function confinedEnvironment({ cache, temp, online, extra }: Surroundings): Record<string, string> {
+  const inherited = (wanted: (name: string) => boolean): Record<string, string> =>
+    Object.fromEntries(
+      Object.entries(process.env).flatMap(([name, value]) => (wanted(name) ? [[name, value ?? '']] : [])),
+    );
+  return {
+    ...inherited((name) => ALLOWED.test(name) || (online && ALLOWED_ONLINE.test(name))),
+    npm_config_cache: join(cache, 'npm'),
+    npm_config_update_notifier: 'false',
+    ...inherited((name) => extra.includes(name)),
+    TMPDIR: temp,
+    XDG_CACHE_HOME: cache,
+    [CHILD_MARKER]: '1',
+  };
+}

@@ -1,0 +1,27 @@
+import { privateDirectory } from '../../support/files.ts';
+import { startReaper } from '../process/reaper.ts';
+import { supervise } from '../process/supervise.ts';
+import type { Job, Sandbox, SandboxOptions } from './contract.ts';
+import { confinedEnvironment } from './environment.ts';
+
+/** A sandbox with no namespaces: commands run at the workspace's own path, behind the words that `confine` gives. */
+export function unmountedSandbox(
+  kind: Sandbox['kind'],
+  confine: (job: Job) => string[],
+  options: SandboxOptions,
+): Sandbox {
+  const reaper = startReaper();
+  const environment: Sandbox['environment'] = ({ cache, temp }, network) =>
+    confinedEnvironment({ cache, temp, online: network === 'open' || kind === 'none', extra: options.env });
+  return {
+    kind,
+    keepers: [reaper.process],
+    environment,
+    run(job) {
+      privateDirectory(job.place.temp);
+      const env = { ...environment(job.place, job.network), ...job.env };
+      return supervise(reaper.track({ argv: [...confine(job), ...job.argv], cwd: job.place.cwd, env }), job);
+    },
+    close() {},
+  };
+}

@@ -1,0 +1,137 @@
+import * as z from 'zod';
+import { Assignment, Backend } from '../plan/assignment.ts';
+import { Settings } from '../plan/settings.ts';
+import { GUARD_EVENTS } from './guard-events.ts';
+import {
+  AttemptCause,
+  Change,
+  CheckReport,
+  CheckState,
+  Claim,
+  Finding,
+  Outcome,
+  Phase,
+  Proof,
+  Rejection,
+  Result,
+  StopCause,
+  Warning,
+} from './records.ts';
+
+export const JOURNAL_SCHEMA = 'fak-journal/1';
+
+export const ProcessId = z.object({ pid: z.number(), started: z.string() });
+export type ProcessId = z.infer<typeof ProcessId>;
+
+/** Who wrote an assignment decides whether its lease may grow and whether its checks are proof. */
+export const Author = z.enum(['user', 'lead']);
+export type Author = z.infer<typeof Author>;
+
+/** What a list of many runs shows of one, so that it needs only each journal's last line. */
+export const RunSummary = z.object({
+  task: z.string(),
+  launched_at: z.string(),
+  wall_ms: z.number(),
+  counted_tokens: z.number(),
+  cached_input_tokens: z.number(),
+  attempts: z.array(
+    z.object({
+      assignment: z.string(),
+      model: z.string(),
+      cause: AttemptCause,
+      claimed_done: z.boolean(),
+      /** A rejection reason, `accepted`, or `open` for an attempt that was never judged to the end. */
+      ending: z.string(),
+    }),
+  ),
+  /** The reason of each assignment that stayed rejected. */
+  rejections: z.array(z.string()),
+});
+export type RunSummary = z.infer<typeof RunSummary>;
+
+const AuditPin = z.object({ rows: z.number(), hash: z.string() });
+const ids = z.array(z.string());
+const event = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
+  z.object({ type: z.literal(type), ...shape });
+
+export const RunEvent = z.discriminatedUnion('type', [
+  event('launched', {
+    schema: z.literal(JOURNAL_SCHEMA),
+    run_id: z.string(),
+    session_id: z.string(),
+    worktree: z.string(),
+    plan: z.object({ requested_profile: z.string(), resolved_profile: z.string(), work_class: z.string() }),
+    task: z.object({ id: z.string(), text: z.string(), assignments: z.array(Assignment).optional() }),
+    base: z.object({ commit: z.string(), tree: z.string(), uncommitted: z.boolean() }),
+    /** `Name <address>`, for the run's commits. */
+    author: z.string(),
+    /** False for an arm of a benchmark. */
+    publishes: z.boolean(),
+    supervisor: ProcessId,
+    settings: Settings,
+  }),
+  event('resumed', { supervisor: ProcessId, settings: Settings }),
+  event('warned', Warning.shape),
+  event('entered', { phase: Phase, note: z.string().optional() }),
+  event('assigned', { author: Author, assignments: z.array(Assignment) }),
+  /** `follows` names the siblings that hold some of these paths, and so go first. */
+  event('lease_grown', { assignment: z.string(), paths: ids, follows: ids }),
+  event('messaged', { assignment: z.string(), text: z.string() }),
+  /** Also written, with the same number, when a stopped attempt goes on. */
+  event('attempt_started', {
+    assignment: z.string(),
+    attempt: z.number(),
+    cause: AttemptCause,
+    role: z.string(),
+    backend: Backend,
+    start: z.string(),
+    /** The attempt of each assignment whose effect is in `start`. */
+    basis: z.record(z.string(), z.number()),
+  }),
+  event('thread_opened', { assignment: z.string(), thread: z.string() }),
+  event('turn_ended', { assignment: z.string(), claim: Claim.optional(), failure: Rejection.optional() }),
+  event('effect_pinned', { assignment: z.string(), ref: z.string(), commit: z.string(), changes: z.array(Change) }),
+  /** The attempt was read back, and its findings were compared with the files that they cite. */
+  event('read_back', {
+    assignment: z.string(),
+    findings: z.array(Finding),
+    read: ids,
+    rejection: Rejection.optional(),
+  }),
+  /** Their checks pass, so what comes after them may start. */
+  event('cleared', { assignments: ids }),
+  event('checked', {
+    tree: z.string(),
+    command: z.string(),
+    state: CheckState.exclude(['flaky']),
+    log_path: z.string(),
+    tail: z.string(),
+  }),
+  event('rejected', { rejections: z.array(Rejection) }),
+  /** Of the assignments that were shown, those in neither list have no review. */
+  event('reviewed', { shown: ids, accepted: ids, rejections: z.array(Rejection), reason: z.string() }),
+  event('lead_replied', { problem: z.string() }),
+  event('summarised', { summary: z.string().optional() }),
+  event('finished', {
+    outcome: Outcome,
+    result: Result.nullable(),
+    proofs: z.record(z.string(), Proof),
+    checks: z.array(CheckReport),
+    audit: AuditPin,
+    summary: RunSummary,
+  }),
+  event('stopped', {
+    cause: StopCause,
+    detail: z.string(),
+    tail: z.string().optional(),
+    audit: AuditPin.optional(),
+    summary: RunSummary,
+  }),
+  ...GUARD_EVENTS,
+]);
+export type RunEvent = z.infer<typeof RunEvent>;
+
+/** An event with the time at which it was written, in milliseconds. */
+export type Entry<Type extends RunEvent['type'] = RunEvent['type']> = Extract<RunEvent, { type: Type }> & {
+  at: number;
+};

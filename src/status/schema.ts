@@ -1,0 +1,137 @@
+import * as z from 'zod';
+import {
+  AttemptCause,
+  CheckReport,
+  Claim,
+  Finding,
+  Outcome,
+  Phase,
+  Proof,
+  RejectionReason,
+  Result,
+  StopCause,
+  Warning,
+} from '../journal/records.ts';
+
+export const STATUS_SCHEMA = 'fak.codex_orchestration_status.v1';
+
+export const WorkerStatus = z.object({
+  role_id: z.string(),
+  pid: z.number().optional(),
+  state: z.enum(['running', 'completed', 'exited']),
+  process_alive: z.boolean(),
+  log_path: z.string().optional(),
+  log_bytes: z.number(),
+  updated_at: z.string(),
+  turns_started: z.number(),
+  turns_completed: z.number(),
+  last_event: z.string().optional(),
+});
+export type WorkerStatus = z.infer<typeof WorkerStatus>;
+
+export const AssignmentStatus = z.object({
+  id: z.string(),
+  text: z.string(),
+  write: z.array(z.string()),
+  after: z.array(z.string()),
+  role_id: z.string().nullable(),
+  attempts: z.number(),
+  state: z.enum(['queued', 'working', 'stopped', 'accepted', 'rejected']),
+  reason: RejectionReason.nullable(),
+  /** The reason in a sentence, and the short end of the failing output. */
+  detail: z.string().nullable(),
+  tail: z.string().nullable(),
+  proof: Proof.nullable(),
+  claim: Claim.nullable(),
+  changed: z.array(z.string()),
+  ref: z.string().nullable(),
+  /** The effect. Its parent is the tree that it started from. */
+  commit: z.string().nullable(),
+  backend: z.string().nullable(),
+  model: z.string().nullable(),
+  counted_tokens: z.number(),
+  elapsed_ms: z.number(),
+  /** While the run goes on: what it is doing or waiting for. */
+  action: z.string().nullable(),
+});
+export type AssignmentStatus = z.infer<typeof AssignmentStatus>;
+
+/** One turn of an agent, or one stretch of checks (with the role `witness`). */
+export const Span = z.object({
+  role_id: z.string(),
+  assignment: z.string().nullable(),
+  attempt: z.number().nullable(),
+  cause: AttemptCause.nullable(),
+  /** Since the launch. */
+  start_ms: z.number(),
+  end_ms: z.number(),
+  /** Why this attempt was rejected, even if a later one was accepted. */
+  reason: RejectionReason.nullable(),
+  detail: z.string().nullable(),
+  claim: z.string().nullable(),
+  log_path: z.string().nullable(),
+});
+export type Span = z.infer<typeof Span>;
+
+const tokens = {
+  counted_tokens: z.number(),
+  input_tokens: z.number(),
+  cached_input_tokens: z.number(),
+  output_tokens: z.number(),
+  /** Where the user's config gives a price for every model that ran. */
+  cost: z.number().optional(),
+};
+
+export const Status = z.object({
+  schema: z.literal(STATUS_SCHEMA),
+  session_id: z.string(),
+  run_id: z.string(),
+  launched_at: z.string(),
+  requested_profile: z.string(),
+  resolved_profile: z.string(),
+  work_class: z.string(),
+  state: z.enum(['running', 'attention', 'complete']),
+  running: z.number(),
+  completed: z.number(),
+  exited: z.number(),
+  outcome: Outcome,
+  workers: z.array(WorkerStatus),
+
+  task: z.object({ id: z.string(), text: z.string() }),
+  /** Null unless it is running. `note` says what it waits for. */
+  phase: z.object({ name: Phase, note: z.string().optional() }).nullable(),
+  /** Time under a supervisor, without the pauses between a stop and a resume. */
+  elapsed_ms: z.number(),
+  stopped: StopCause.nullable(),
+  /** The short end of the output that stopped the run. */
+  stop_tail: z.string().nullable(),
+  assignments: z.array(AssignmentStatus),
+  checks: z.array(CheckReport),
+  /** The reviewer's last words. */
+  review: z.string().nullable(),
+  findings: z.array(Finding.extend({ assignment: z.string() })),
+  /** The lead's summary of the findings. */
+  summary: z.string().nullable(),
+  result: Result.nullable(),
+  budget: z.object({
+    max_tokens: z.number(),
+    ...tokens,
+    overshoot_tokens: z.number(),
+    metering: z.enum(['exact', 'estimated', 'none']),
+  }),
+  roles: z.array(z.object({ role_id: z.string(), models: z.array(z.string()), ...tokens })),
+  timeline: z.array(Span),
+  guard: z.object({
+    forwarded: z.number(),
+    refused: z.number(),
+    denied: z.number(),
+    audit: z.enum(['intact', 'broken', 'none']),
+    audit_path: z.string().nullable(),
+  }),
+  /** False after `--no-sandbox`. */
+  sandbox: z.boolean(),
+  warnings: z.array(Warning),
+  supervisor_pid: z.number().nullable(),
+  journal_path: z.string().nullable(),
+});
+export type Status = z.infer<typeof Status>;

@@ -1,0 +1,32 @@
+import { accessSync, constants, existsSync, statSync } from 'node:fs';
+import { delimiter, dirname, isAbsolute, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+/** A file that ships with fak, from the bundle and from the source alike. */
+export function packageFile(...segments: string[]): string {
+  let root = dirname(fileURLToPath(import.meta.url));
+  while (!existsSync(join(root, 'package.json'))) root = dirname(root);
+  return join(root, ...segments);
+}
+
+/** The program and arguments that start fak again. */
+export function ownCommand(...args: string[]): [string, string[]] {
+  return [process.execPath, [packageFile('bin', 'fak.js'), ...args]];
+}
+
+/** Relative entries of PATH are left out: they would lead into the repository. */
+export function findProgram(name: string, path: string = process.env.PATH ?? ''): string | undefined {
+  return path
+    .split(delimiter)
+    .filter((directory) => isAbsolute(directory))
+    .map((directory) => join(directory, name))
+    .find((file) => {
+      try {
+        if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return false;
+        accessSync(file, constants.X_OK);
+        return true;
+      } catch {
+        return false;
+      }
+    });
+}
