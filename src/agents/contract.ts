@@ -23,6 +23,8 @@ export interface Turn {
   place: Place;
   access: 'read' | 'write';
   prompt: string;
+  /** The repository's AGENTS.md or CLAUDE.md. A vendor's model gets it once, at the start of its thread. */
+  instructions?: string;
   /** JSON Schema of the final message. */
   replySchema: object;
   /** The thread to go on with. If it is gone, a new one starts from `promptAfresh`. */
