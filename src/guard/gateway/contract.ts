@@ -1,5 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import type { Caller, HaltCause } from '../../journal/guard-events.ts';
+import type { Caller, GuardEvent, HaltCause } from '../../journal/guard-events.ts';
+import type { AuditLog } from '../audit.ts';
+import type { Policy } from '../policy.ts';
 
 /** The API that an agent speaks: OpenAI's Responses or Anthropic's Messages. */
 export type Wire = 'responses' | 'messages';
@@ -9,6 +11,8 @@ export interface Halt {
   /** One sentence for the user, without secrets. */
   detail: string;
 }
+
+export type RefusalCause = HaltCause | 'allowance';
 
 export interface AdmissionRequest {
   caller: Caller;
@@ -26,7 +30,7 @@ export interface Admission {
   /** A shell command for the vendors' PreToolUse hooks. It exits 2, with the reason on stderr, to deny a call. */
   hookCommand: string;
   /** Why the gateway turned this agent away for good, if it did. */
-  refusal(): HaltCause | 'allowance' | undefined;
+  refusal(): RefusalCause | undefined;
   /** Ends the way through, and settles what the agent still had in flight. */
   close(): Promise<void>;
 }
@@ -34,4 +38,33 @@ export interface Admission {
 export interface Gateway {
   admit(request: AdmissionRequest): Admission;
   close(): Promise<void>;
+}
+
+/** In milliseconds. */
+export interface Timing {
+  /** How long a provider's fault may last before it halts the run. */
+  patience: number;
+  /** The pause after a first fault. It doubles with each further one, up to `longestPause`. */
+  firstPause: number;
+  longestPause: number;
+  /** How long a stream may be silent. A reply that is not streamed gets twice as long. */
+  silence: number;
+}
+
+export interface GatewayOptions {
+  runId?: string;
+  /** `Infinity` for no cap. */
+  maxTokens: number;
+  /** The counted tokens of earlier sessions. */
+  spent: number;
+  audit: AuditLog;
+  policy: Policy;
+  waitForQuota: boolean;
+  /** Called before the step that the event announces. If it throws, the step is not taken. */
+  onEvent(event: GuardEvent): void;
+  /** Called once, for the first cause. */
+  onHalt(halt: Halt): void;
+  /** Called when an agent was turned away because a record could not be written, as on a full disk. */
+  onFailure?(error: unknown): void;
+  timing?: Partial<Timing>;
 }

@@ -1,0 +1,180 @@
+import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
+import { pipeline } from 'node:stream/promises';
+import { errorCode } from '../../support/errors.ts';
+import { oneLine } from '../../support/text.ts';
+import { decoded, readBody } from './body.ts';
+import { Budget } from './budget.ts';
+import type { AdmissionRequest, GatewayOptions, RefusalCause, Timing } from './contract.ts';
+import { carriesLogin, withoutCredentials } from './credentials.ts';
+import { type Fault, faultOfStatus } from './faults.ts';
+import type { Account, Gate, Ticket } from './gate.ts';
+import { type Charge, Meter } from './meter.ts';
+import { readPrompt } from './prompt.ts';
+import type { Records } from './records.ts';
+import { relay } from './relay.ts';
+import { Setbacks } from './setbacks.ts';
+import { crossingHeaders, type Upstream, type UpstreamRequest, upstreamHeaders, upstreamUrl } from './upstream.ts';
+
+const COSTS_NOTHING = /\/(?:messages\/count_tokens|responses\/input_tokens)$/;
+const MAX_ERROR_BYTES = 1024 * 1024;
+const FREE: Charge = { usage: { input: 0, cached: 0, output: 0 }, estimated: false };
+/** The status on which each agent ends at once, with no retry and with our message. */
+const REFUSAL_STATUS = { responses: 400, messages: 402 };
+
+/** What all the passages of a gateway share. */
+export interface Shared {
+  options: GatewayOptions;
+  timing: Timing;
+  gate: Gate;
+  records: Records;
+  upstream: Upstream;
+}
+
+/** An agent's request. `signal` fires when the agent leaves or its admission is closed. */
+export interface Call {
+  request: IncomingMessage;
+  response: ServerResponse;
+  path: string;
+  search: string;
+  body: Buffer;
+  signal: AbortSignal;
+}
+
+interface Failure {
+  fault: Fault;
+  workedMs?: number;
+  /** Gives the agent the provider's own answer. */
+  passOn?: () => void;
+}
+
+/** One agent's requests on their way to its provider and back. */
+export class Passage {
+  readonly #shared: Shared;
+  readonly #account: Account;
+  readonly #setbacks: Setbacks;
+
+  constructor(shared: Shared, admission: AdmissionRequest) {
+    this.#shared = shared;
+    this.#account = { ...admission, budget: new Budget(admission.allowance ?? Number.POSITIVE_INFINITY) };
+    this.#setbacks = new Setbacks(shared.timing, shared.options.waitForQuota);
+  }
+
+  refusal(): RefusalCause | undefined {
+    return this.#account.refusal?.cause ?? (this.#setbacks.loginRefused ? 'auth' : undefined);
+  }
+
+  /** An agent that cannot refresh its login ends without another request, so this is when that shows. */
+  close(): void {
+    if (this.#setbacks.loginRefused) this.#shared.gate.halt('auth', this.#setbacks.loginRefused);
+  }
+
+  refuse(response: ServerResponse, detail: string): void {
+    if (response.headersSent) return void response.destroy();
+    const body = JSON.stringify({ type: 'error', error: { type: 'fak_refused', message: `fak: ${detail}` } });
+    const headers = { 'content-type': 'application/json', 'x-should-retry': 'false' };
+    response.writeHead(REFUSAL_STATUS[this.#account.wire], headers).end(body);
+  }
+
+  serve(call: Call): Promise<void> {
+    const { method = 'GET', headers } = call.request;
+    const outgoing = {
+      url: upstreamUrl(this.#account.upstream(headers), call.path, call.search),
+      method,
+      headers: upstreamHeaders(headers, this.#shared.options.runId, this.#account.caller),
+      body: call.body,
+      silenceMs: this.#shared.timing.silence,
+      signal: call.signal,
+    };
+    const free = method === 'GET' || method === 'HEAD' || COSTS_NOTHING.test(call.path);
+    return free ? this.#lookUp(call, outgoing) : this.#ask(call, outgoing);
+  }
+
+  /** The agents get along without these, so a failure is theirs to see and says nothing about the provider. */
+  async #lookUp({ response }: Call, outgoing: UpstreamRequest): Promise<void> {
+    const refusal = this.#shared.gate.refusalOf(this.#account);
+    if (refusal) return this.refuse(response, refusal.detail);
+    this.#shared.records.lookedUp(this.#account.caller);
+    const result = await this.#shared.upstream.send(outgoing);
+    if ('error' in result) return void response.writeHead(502).end();
+    response.writeHead(result.reply.statusCode ?? 502, crossingHeaders(result.reply.headers));
+    // A failure has already cut the agent's connection.
+    await pipeline(result.reply, response).catch(() => {});
+  }
+
+  async #ask(call: Call, outgoing: UpstreamRequest): Promise<void> {
+    const { request, response, body, signal } = call;
+    const { gate } = this.#shared;
+    const prompt = await readPrompt(body, request.headers, this.#account.caller);
+    const { origin: provider, host } = outgoing.url;
+    const silenceMs = outgoing.silenceMs * (prompt.streams ? 1 : 2);
+    do {
+      const ticket = await gate.enter({ account: this.#account, prompt, body, provider, signal });
+      if (!ticket) return;
+      if ('cause' in ticket) return this.refuse(response, ticket.detail);
+      const failure = await this.#attempt(call, { ...outgoing, silenceMs }, ticket, prompt.thread);
+      if (!failure || signal.aborted) return;
+      const detail = oneLine(withoutCredentials(failure.fault.detail, request.headers));
+      const login = carriesLogin(request.headers);
+      const circumstances = { thread: prompt.thread, host, login, workedMs: failure.workedMs ?? 0 };
+      const remedy = this.#setbacks.remedy({ ...failure.fault, detail }, circumstances);
+      if (remedy.step === 'tell-agent') return failure.passOn?.();
+      if (remedy.step === 'pause') gate.pause(provider, remedy.cause, remedy.until);
+      else {
+        this.#account.refusal ??= remedy;
+        gate.halt(remedy.cause, remedy.detail);
+      }
+    } while (!response.headersSent);
+    // Part of the reply has gone out, so only the agent can ask again. A cut makes it do that.
+    response.destroy();
+  }
+
+  /** Sends the request once and settles its ticket, whatever happens. */
+  async #attempt(call: Call, outgoing: UpstreamRequest, ticket: Ticket, thread: string): Promise<Failure | undefined> {
+    const meter = new Meter(this.#account.wire);
+    const settleBroken = (): void => {
+      const charge = meter.charge(this.#setbacks.unpaidInput(thread, ticket.estimate));
+      this.#setbacks.charged(thread, charge.usage.input - charge.usage.cached);
+      ticket.settle(charge, false);
+    };
+    const result = await this.#shared.upstream.send(outgoing);
+    if ('error' in result) {
+      if (result.delivered) settleBroken();
+      else ticket.settle(FREE, false);
+      return { fault: { cause: 'provider', detail: result.error.message || (errorCode(result.error) ?? 'no reply') } };
+    }
+    const { reply } = result;
+    if ((reply.statusCode ?? 0) >= 300) {
+      const text = await readErrorText(reply);
+      ticket.settle(FREE, false);
+      return this.#httpError(call, reply, text, thread);
+    }
+    const onWhole = (): void => {
+      this.#setbacks.overcome(thread);
+      ticket.settle(meter.charge(ticket.estimate), !meter.failed);
+    };
+    try {
+      return await relay({ reply, response: call.response, meter, signal: call.signal, onWhole });
+    } finally {
+      if (!meter.ended || meter.fault) settleBroken();
+    }
+  }
+
+  #httpError({ request, response }: Call, reply: IncomingMessage, text: string, thread: string): Failure | undefined {
+    const status = reply.statusCode ?? 502;
+    const { 'content-encoding': _, ...headers }: IncomingHttpHeaders = crossingHeaders(reply.headers);
+    // The agent writes what it is told into its log.
+    const passOn = (): void => void response.writeHead(status, headers).end(withoutCredentials(text, request.headers));
+    const fault = faultOfStatus(status, reply.headers, text);
+    if (fault) return { fault, passOn };
+    this.#setbacks.overcome(thread);
+    passOn();
+    return undefined;
+  }
+}
+
+/** The status alone will do when the body is cut, huge or unreadable. */
+async function readErrorText(reply: IncomingMessage): Promise<string> {
+  const stream = await decoded(reply, reply.headers['content-encoding']);
+  const body = await readBody(stream ?? reply, MAX_ERROR_BYTES).catch(() => undefined);
+  return stream && body ? body.toString() : '';
+}

@@ -1,0 +1,54 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import type { Caller } from '../../journal/guard-events.ts';
+import { digest } from '../audit.ts';
+import { decodedBody } from './body.ts';
+
+const THREAD_HEADERS = ['thread-id', 'x-claude-code-session-id', 'x-claude-code-agent-id'];
+const PIECE_BYTES = 1024;
+/** About how much text shrinks, for a body that cannot be decoded. */
+const COMPRESSION_RATIO = 4;
+
+/** What the gateway needs to know of a model request. */
+export interface Prompt {
+  /** Names the conversation that the provider caches: a repair or a resume keeps it, a sub-agent has its own. */
+  thread: string;
+  model?: string;
+  streams: boolean;
+  /** The size of the body, decoded. */
+  bytes: number;
+  /** The body in pieces: for each checksum, how many bytes have it. */
+  pieces: Map<number, number>;
+}
+
+/**
+ * Cuts at each JSON object, so a piece keeps its checksum when text is added before it, and within long ones, so a
+ * cache marker that moves spoils little. Parsing the body instead would take longer than all else that is done to it.
+ */
+async function cutIntoPieces(body: Buffer, text: string): Promise<Map<number, number>> {
+  const { crc32 } = await import('node:zlib');
+  const pieces = new Map<number, number>();
+  for (let start = 0; start < text.length; ) {
+    const next = text.indexOf('{"', start + 1);
+    const end = next < 0 ? text.length : next;
+    for (; start < end; start = Math.min(start + PIECE_BYTES, end)) {
+      const length = Math.min(PIECE_BYTES, end - start);
+      const checksum = crc32(new Uint8Array(body.buffer, body.byteOffset + start, length)) | 0;
+      pieces.set(checksum, (pieces.get(checksum) ?? 0) + length);
+    }
+  }
+  return pieces;
+}
+
+export async function readPrompt(sent: Buffer, headers: IncomingHttpHeaders, caller: Caller): Promise<Prompt> {
+  const body = await decodedBody(sent, headers['content-encoding']);
+  const text = body?.toString('latin1') ?? '';
+  const model = /"model":\s*"([ !#-[\]-~]{1,200})"/.exec(text)?.[1];
+  const names = [caller.assignment ?? caller.role, model, ...THREAD_HEADERS.map((name) => headers[name])];
+  return {
+    thread: digest(JSON.stringify(names)).slice(0, 16),
+    model,
+    streams: !body || /"stream":\s*true/.test(text),
+    bytes: body?.length ?? sent.length * COMPRESSION_RATIO,
+    pieces: body ? await cutIntoPieces(body, text) : new Map(),
+  };
+}
