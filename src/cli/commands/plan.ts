@@ -1,0 +1,43 @@
+import { formatJson, formatPlan } from '../../plan/format-plan.ts';
+import { PLAN_SCHEMA, type Plan } from '../../plan/resolve.ts';
+import { EXIT, FakError, usageError } from '../../support/errors.ts';
+import { launchOptions, readPlanRequest, requireWork } from '../launch-request.ts';
+import { type Flags, grouped, text, toggle } from '../options.ts';
+
+export const usage = '(--task FILE | --task-text TEXT) [flags]';
+export const examples = [
+  ['fak orchestration plan --task-text "Fix the typo in the README"', 'Let the text pick the profile'],
+  ['fak orchestration plan --profile ultracode --task task.yaml --json', 'Print the whole plan for a task file'],
+];
+export const options = {
+  ...launchOptions,
+  ...grouped('The plan', {
+    profile: { ...text('NAME', 'off, auto or ultracode (default: auto)'), choices: ['off', 'auto', 'ultracode'] },
+    launch: toggle('Start the run detached, and print its receipt'),
+    selfcheck: toggle('Check that the plan survives its own schema; offline'),
+  }),
+};
+export const flagsFirst = true;
+
+export async function run(flags: Flags<typeof options>): Promise<number> {
+  const { launch, selfcheck, json = false, profile = 'auto' } = flags;
+  if (launch && selfcheck) throw usageError('--launch and --selfcheck exclude each other');
+  const request = await readPlanRequest(flags, { profile, withoutConfig: selfcheck });
+  if (launch) {
+    // A plan with one role is declined, and so needs no work.
+    if (request.plan.resolved.dag) requireWork(request);
+    return (await import('../launch-detached.ts')).launchDetached(request, { json });
+  }
+  if (selfcheck) await checkRoundTrip(request.plan);
+  process.stdout.write(json ? formatJson(request.plan) : formatPlan(request.plan));
+  return EXIT.ok;
+}
+
+async function checkRoundTrip(plan: Plan): Promise<void> {
+  const printed = formatJson(plan);
+  const reread = (await import('../../plan/plan.ts')).Plan.safeParse(JSON.parse(printed));
+  if (!reread.success || formatJson(reread.data) !== printed) {
+    throw new FakError('SELFCHECK FAIL: the plan changed on its way through its schema; install fak again');
+  }
+  process.stderr.write(`SELFCHECK PASS schema=${PLAN_SCHEMA} offline=true launched=0\n`);
+}

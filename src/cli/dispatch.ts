@@ -1,0 +1,58 @@
+import manifest from '../../package.json' with { type: 'json' };
+import { EXIT, usageError } from '../support/errors.ts';
+import { oneLine } from '../support/text.ts';
+import { COMMANDS, type CommandEntry, findCommand } from './commands.ts';
+import { unknownCommand } from './unknown-command.ts';
+
+const HELP = ['help', '-h', '-help', '--help'];
+const PLANNERS = ['ultracode', 'orchestration plan'];
+
+/** Scripts know the planner's errors by one prefix, whichever name they call it by. */
+export function errorPrefix(argv: string[]): string {
+  const [name] = findCommand(argv) ?? [];
+  if (name === undefined) return 'fak';
+  return name === 'ultracode' && argv[1]?.startsWith('-') ? 'fak orchestration plan' : `fak ${name}`;
+}
+
+export async function dispatch(argv: string[]): Promise<number> {
+  const [first, second = ''] = argv;
+  if (first === undefined) return showHelp('', EXIT.usage);
+  if (['--version', '-version', '-v', 'version'].includes(first)) {
+    process.stdout.write(`${manifest.version}\n`);
+    return EXIT.ok;
+  }
+  if (first === '__complete') {
+    for (const word of await (await import('./complete.ts')).completions(argv.slice(1)))
+      process.stdout.write(`${word}\n`);
+    return EXIT.ok;
+  }
+  if (HELP.includes(first)) return argv.length > 1 ? dispatch([...argv.slice(1), '--help']) : showHelp('', EXIT.ok);
+  if (HELP.includes(second) && COMMANDS.some(([name]) => name.startsWith(`${first} `))) {
+    const [topic] = findCommand(argv.toSpliced(1, 1)) ?? [first];
+    return showHelp(topic, EXIT.ok);
+  }
+  const entry = findCommand(argv);
+  if (!entry) throw unknownCommand(argv);
+  return runCommand(entry, argv);
+}
+
+async function runCommand([name, , load]: CommandEntry, argv: string[]): Promise<number> {
+  const args = argv.slice(argv[0] === name ? 1 : 2);
+  const command = await load();
+  const parsed = (await import('./parse.ts')).parseArguments(args, command.options, command.flagsFirst);
+  // A script that asked for a plan must not take the help for one.
+  if (parsed === 'help') return showHelp(name, PLANNERS.includes(name) && args.length > 1 ? EXIT.usage : EXIT.ok);
+
+  const extra = parsed.positionals[command.maxPositionals ?? 0];
+  if (extra !== undefined) {
+    const usage = `usage: fak ${name} ${command.usage}`;
+    throw usageError(`unexpected argument "${oneLine(extra, 80)}" (text with spaces needs quotes)\n${usage}`);
+  }
+  return command.run(parsed.flags, parsed.positionals);
+}
+
+async function showHelp(topic: string, exitCode: number): Promise<number> {
+  const help = await (await import('./help.ts')).helpFor(topic);
+  (exitCode === EXIT.ok ? process.stdout : process.stderr).write(help);
+  return exitCode;
+}

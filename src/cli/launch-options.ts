@@ -1,0 +1,124 @@
+import { resolve } from 'node:path';
+import { Backend, EffortChoice } from '../plan/assignment.ts';
+import type { Layer } from '../plan/layers.ts';
+import {
+  parseChoice,
+  parseCommand,
+  parseDuration,
+  parseEffort,
+  parseInteger,
+  parseName,
+  parsePort,
+  parseReviewer,
+  parseTokens,
+  parseUpstream,
+  parseVariableName,
+} from '../plan/values.ts';
+import { choice, type Flags, grouped, homeOption, jsonOption, list, text, toggle, value } from './options.ts';
+
+const CAPABILITIES = ['native', 'unsupported'] as const;
+
+const work = grouped('The work', {
+  task: text('FILE', 'A task file, as JSON or YAML'),
+  'task-text': text('TEXT', 'The task in words'),
+  check: list('CMD', 'A command that must pass on the result', parseCommand),
+  'edits-checks': toggle('Allow changes to tests that fail on the base'),
+  'read-only': toggle('Report findings and change nothing'),
+  solo: toggle('Give the whole task to one agent, with no lead'),
+  base: value('REF', 'Start from this commit (default: HEAD and your uncommitted files)', parseName),
+  branch: value('NAME', "A new branch for the result (default: fak/ and the run's id)", parseName),
+});
+
+const agents = grouped('Agents', {
+  backend: { ...choice(Backend.options, 'codex, claude or command (default: what is installed)'), placeholder: 'NAME' },
+  model: value('NAME', "The model (default: the agent's own choice)", parseName),
+  effort: { ...value('LEVEL', EffortChoice.options.join(', '), parseEffort), choices: EffortChoice.options },
+  'agent-command': value('CMD', 'What the command backend runs, with the brief on stdin', parseCommand),
+  reviewer: value('BACKEND[:MODEL]', 'Who reviews the result', parseReviewer),
+  'no-review': toggle('Skip the review; only checks can then prove the work'),
+  upstream: value('URL', "The API base URL of the run's backend", parseUpstream),
+  policy: value('FILE', "Deny rules for agents' tool calls", (path) => resolve(parseName(path))),
+});
+
+const limits = grouped('Limits', {
+  'max-tokens': value('N', 'The cap for all agents together, such as 500k or 2M', parseTokens),
+  'max-workers': value('N', 'How many agents there are, the lead included (default: 4)', parseInteger),
+  'max-wall': value('DURATION', 'How long the run may take (default: 30m)', parseDuration),
+  'max-repairs': value('N', 'Repair rounds for each assignment (default: 1)', (count) => parseInteger(count, 0)),
+  'check-timeout': value('DURATION', 'How long one check may take (default: 10m)', parseDuration),
+  'check-concurrency': value('N', 'How many checks may run at once', (count) => parseInteger(count, 1)),
+  'wait-for-quota': toggle('Sleep until a spent quota is reset, and go on'),
+});
+
+const environment = grouped('Environment', {
+  setup: value('CMD', 'A command that installs what the checks need', parseCommand),
+  env: list('NAME', 'A variable that agents and checks may see', parseVariableName),
+  'allow-port': list('N', 'A port of this host that checks may reach', parsePort),
+  network: choice(['none', 'setup', 'all'], 'What may reach the network (default: none)'),
+  'no-sandbox': toggle('Run commands unconfined; the status records it'),
+});
+
+const planning = grouped('The plan', {
+  attended: toggle('Record that someone is watching'),
+  capabilities: {
+    ...value('SET', 'Plan for a harness that is native or unsupported', (set) =>
+      parseChoice(set.trim().toLowerCase() || 'native', CAPABILITIES),
+    ),
+    choices: CAPABILITIES,
+  },
+  strict: toggle('Exit 3 if the plan is degraded'),
+});
+
+/** The flags of every command that plans or starts a run. */
+export const launchOptions = {
+  ...work,
+  ...agents,
+  ...limits,
+  ...environment,
+  ...planning,
+  ...homeOption,
+  ...jsonOption,
+};
+export type LaunchFlags = Flags<typeof launchOptions>;
+
+const { backend: _backend, effort: _effort, ...correctableAgents } = agents;
+
+/** The flags that may change when a run is resumed. */
+export const correctionOptions = {
+  'edits-checks': work['edits-checks'],
+  ...correctableAgents,
+  ...limits,
+  ...environment,
+};
+
+export function layerOf(flags: LaunchFlags): Layer {
+  const not = (flag: boolean | undefined) => (flag === undefined ? undefined : !flag);
+  return {
+    task_checks: flags.check,
+    edits_checks: flags['edits-checks'],
+    read_only: flags['read-only'],
+    solo: flags.solo,
+    base: flags.base,
+    branch: flags.branch,
+    backend: flags.backend,
+    model: flags.model,
+    effort: flags.effort,
+    agent_command: flags['agent-command'],
+    reviewer: flags.reviewer,
+    review: not(flags['no-review']),
+    upstream: flags.upstream,
+    policy: flags.policy,
+    max_tokens: flags['max-tokens'],
+    max_workers: flags['max-workers'],
+    max_wall_ms: flags['max-wall'],
+    max_repairs: flags['max-repairs'],
+    check_timeout_ms: flags['check-timeout'],
+    check_concurrency: flags['check-concurrency'],
+    wait_for_quota: flags['wait-for-quota'],
+    setup: flags.setup,
+    env: flags.env,
+    allow_ports: flags['allow-port'],
+    network: flags.network,
+    sandbox: not(flags['no-sandbox']),
+  };
+}

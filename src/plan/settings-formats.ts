@@ -1,0 +1,65 @@
+import { homedir } from 'node:os';
+import { dirname, resolve } from 'node:path';
+import * as z from 'zod';
+import { readDocument } from './document.ts';
+import { agentFields, commands, editorFields, limitFields, readWith, setupField, toLayer } from './fields.ts';
+import type { Layer } from './layers.ts';
+import { Settings } from './settings.ts';
+import { parseCommand, parseName, parseReviewer, parseUpstream, parseVariableName } from './values.ts';
+
+export const ProjectFile = z
+  .strictObject({
+    ...editorFields,
+    checks: commands.optional().describe('Commands that must pass on every result.'),
+    setup: setupField,
+    ...limitFields,
+  })
+  .meta({
+    title: 'fak.yaml',
+    description: "A repository's checks and setup. Its max_ limits can only lower the user's.",
+  });
+
+const money = z.number().min(0);
+
+export const UserConfig = z
+  .strictObject({
+    ...editorFields,
+    ...agentFields,
+    agent_command: readWith(parseCommand).optional().describe('What the command backend runs.'),
+    reviewer: readWith(parseReviewer).optional().describe('Who reviews, as BACKEND or BACKEND:MODEL.'),
+    upstream: readWith(parseUpstream).optional().describe("The API base URL of this file's backend."),
+    policy: readWith(parseName).optional().describe("A tool-call policy file, from this file's directory."),
+    ...limitFields,
+    wait_for_quota: z.boolean().optional().describe('Sleep until a spent quota is reset, and go on.'),
+    env: z.array(readWith(parseVariableName)).optional().describe('Variables that agents and checks may see.'),
+    allow_ports: z.array(z.int().min(1).max(65535)).optional().describe("The host's ports that checks may reach."),
+    network: Settings.shape.network.optional().describe('What may reach the network.'),
+    sandbox: z.boolean().optional().describe('False runs commands unconfined.'),
+    prices: z
+      .record(z.string(), z.strictObject({ input: money, cached_input: money, output: money }))
+      .optional()
+      .describe('For each model, the price of a million tokens.'),
+  })
+  .refine(({ backend, upstream }) => backend || !upstream, {
+    path: ['upstream'],
+    message: 'an address belongs to one backend; add "backend: codex" or "backend: claude"',
+  })
+  .meta({ title: 'fak user config', description: "The user's defaults for every repository." });
+
+/** Why a file that anyone may have written cannot hold this key. */
+export function userOnlyAdvice(key: string): string | undefined {
+  const setting = key.replace(/^no_/, '').replace(/^allow_port$/, 'allow_ports');
+  if (setting === 'review' || setting === 'edits_checks') return 'only you can give it, as a flag';
+  return Object.hasOwn(UserConfig.shape, setting) ? 'only you can give it, as a flag or in your own config' : undefined;
+}
+
+export async function readProjectLayer(path: string): Promise<Layer> {
+  const { checks, ...rest } = await readDocument(path, ProjectFile, userOnlyAdvice);
+  return { ...toLayer(rest), project_checks: checks };
+}
+
+export async function readUserLayer(path: string): Promise<Layer> {
+  const config = await readDocument(path, UserConfig);
+  const policy = config.policy?.replace(/^~(?=\/)/, homedir);
+  return { ...toLayer(config), policy: policy && resolve(dirname(path), policy) };
+}

@@ -1,0 +1,105 @@
+import * as z from 'zod';
+import { ASSIGNMENT_ID, graphFault, overlapFault } from './assignment-rules.ts';
+import { readDocument } from './document.ts';
+import {
+  agentFields,
+  commands,
+  editorFields,
+  limitFields,
+  readWith,
+  setupField,
+  tokenCount,
+  toLayer,
+} from './fields.ts';
+import type { Layer } from './layers.ts';
+import { normalisePath } from './paths.ts';
+import { userOnlyAdvice } from './settings-formats.ts';
+import { type Task, WorkClass } from './task.ts';
+
+const TASK_SCHEMA = 'fak-orchestration-task/1';
+
+const distinct = (list: z.ZodType<string[]>) => list.transform((items) => [...new Set(items)]).default(() => []);
+const paths = z.array(readWith(normalisePath));
+const editsChecks = z.boolean().optional().describe('Allows changes to tests that fail on the base.');
+
+const WrittenAssignment = z.strictObject({
+  id: z.string().meta({ description: 'A short name, unique in this task.', pattern: ASSIGNMENT_ID.source }),
+  text: z.string().regex(/\S/, 'must say what to do').describe('What to do.'),
+  write: distinct(paths).describe('Files or directories that it may change. Without any, it only reads.'),
+  artifacts: distinct(paths).describe('Paths that must exist afterwards.'),
+  checks: distinct(commands).describe('Commands that must pass on its work.'),
+  after: distinct(z.array(z.string())).describe('Ids of the assignments whose accepted work it starts from.'),
+  edits_checks: editsChecks,
+  backend: agentFields.backend,
+  model: agentFields.model,
+  max_tokens: tokenCount(1).optional().describe("The most that it may take from the run's tokens."),
+  effort: agentFields.effort,
+});
+
+export const TaskFile = z
+  .strictObject({
+    ...editorFields,
+    schema: z.literal(TASK_SCHEMA),
+    id: z.string().min(1, 'must not be empty').describe("The task's name."),
+    text: z.string().default('').describe('What to do. Without assignments, the lead draws them from this.'),
+    checks: commands.optional().describe('Commands that must pass on the result, as with --check.'),
+    assignments: z
+      .array(WrittenAssignment)
+      .superRefine(
+        (assignments, context) => {
+          const fault = graphFault(assignments) ?? overlapFault(assignments);
+          if (fault) context.addIssue({ code: 'custom', ...fault });
+        },
+        { when: ({ issues }) => issues.length === 0 },
+      )
+      .optional()
+      .describe('The pieces of the task.'),
+    work_class: z
+      .enum([...WorkClass.options, ''])
+      .optional()
+      .describe('Picks the preset under the auto profile.'),
+    attended: z.boolean().optional().describe('Recorded in the plan.'),
+    engine_ref: z.string().optional().describe('Recorded in the plan.'),
+    edits_checks: editsChecks,
+    read_only: z.boolean().optional().describe('Allows only assignments that change nothing.'),
+    setup: setupField,
+    ...agentFields,
+    ...limitFields,
+    // The resolver refuses budgets below 1, after a flag has had its chance to replace them.
+    max_tokens: tokenCount()
+      .optional()
+      .describe(limitFields.max_tokens.description ?? ''),
+    max_workers: z
+      .int()
+      .optional()
+      .describe(limitFields.max_workers.description ?? ''),
+  })
+  .meta({ title: 'fak task', description: 'A task for fak ultracode, as JSON or YAML.' });
+
+export async function readTaskFile(path: string): Promise<{ task: Task; layer: Layer }> {
+  const file = await readDocument(path, TaskFile, userOnlyAdvice);
+  const { schema: _version, id, text, work_class, attended, engine_ref, assignments, checks, ...settings } = file;
+  const { max_workers, max_tokens } = settings;
+  return {
+    task: { id, text, work_class: work_class || 'default', attended, max_workers, max_tokens, engine_ref, assignments },
+    layer: { ...toLayer(settings), task_checks: checks },
+  };
+}
+
+/** YAML that `readTaskFile` reads back as this task and these checks. */
+export async function formatTaskFile(task: Task, checks: readonly string[]): Promise<string> {
+  const { stringify } = await import('yaml');
+  const { id, text, work_class, assignments, ...rest } = task;
+  const file = {
+    schema: TASK_SCHEMA,
+    id,
+    text: text || undefined,
+    work_class: work_class === 'default' ? undefined : work_class,
+    ...rest,
+    checks,
+    assignments,
+  };
+  const withoutEmptyLists = (_key: unknown, value: unknown) =>
+    Array.isArray(value) && value.length === 0 ? undefined : value;
+  return stringify(file, withoutEmptyLists, { lineWidth: 0, aliasDuplicateObjects: false });
+}
