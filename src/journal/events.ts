@@ -73,7 +73,8 @@ export const RunEvent = z.discriminatedUnion('type', [
   event('resumed', { supervisor: ProcessId, settings: Settings }),
   event('warned', Warning.shape),
   event('entered', { phase: Phase, note: z.string().optional() }),
-  event('assigned', { author: Author, assignments: z.array(Assignment) }),
+  /** They start from the work of those in `follows` that stands, and are not blocked by those that were rejected. */
+  event('assigned', { author: Author, assignments: z.array(Assignment), follows: ids }),
   /** `follows` names the siblings that hold some of these paths, and so go first. */
   event('lease_grown', { assignment: z.string(), paths: ids, follows: ids }),
   event('messaged', { assignment: z.string(), text: z.string() }),
@@ -85,12 +86,19 @@ export const RunEvent = z.discriminatedUnion('type', [
     role: z.string(),
     backend: Backend,
     start: z.string(),
-    /** The attempt of each assignment whose effect is in `start`. */
+    /** The attempt of each assignment that it comes directly after. */
     basis: z.record(z.string(), z.number()),
   }),
   event('thread_opened', { assignment: z.string(), thread: z.string() }),
   event('turn_ended', { assignment: z.string(), claim: Claim.optional(), failure: Rejection.optional() }),
-  event('effect_pinned', { assignment: z.string(), ref: z.string(), commit: z.string(), changes: z.array(Change) }),
+  event('effect_pinned', {
+    assignment: z.string(),
+    ref: z.string(),
+    commit: z.string(),
+    /** The commit's date, in seconds. */
+    date: z.number(),
+    changes: z.array(Change),
+  }),
   /** The attempt was read back, and its findings were compared with the files that they cite. */
   event('read_back', {
     assignment: z.string(),
@@ -98,8 +106,8 @@ export const RunEvent = z.discriminatedUnion('type', [
     read: ids,
     rejection: Rejection.optional(),
   }),
-  /** Their checks pass, so what comes after them may start. */
-  event('cleared', { assignments: ids }),
+  /** Its own checks pass, so what comes after it may start. */
+  event('cleared', { assignment: z.string() }),
   event('checked', {
     tree: z.string(),
     command: z.string(),
@@ -110,7 +118,9 @@ export const RunEvent = z.discriminatedUnion('type', [
   event('rejected', { rejections: z.array(Rejection) }),
   /** Of the assignments that were shown, those in neither list have no review. */
   event('reviewed', { shown: ids, accepted: ids, rejections: z.array(Rejection), reason: z.string() }),
-  event('lead_replied', { problem: z.string() }),
+  /** The lead's or the reviewer's final message, kept under a digest of the question so that it is asked once. */
+  event('answered', { question: z.string(), message: z.string(), thread: z.string().optional() }),
+  event('asked', { role: z.string() }),
   event('summarised', { summary: z.string().optional() }),
   event('finished', {
     outcome: Outcome,

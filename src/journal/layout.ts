@@ -1,0 +1,42 @@
+import { createHash } from 'node:crypto';
+import { join } from 'node:path';
+
+/** Where runs are stored: `<git common dir>/fak`, or the directory that the user chose with `--home`. */
+export interface Home {
+  directory: string;
+  chosen: boolean;
+}
+
+export interface RunLocation {
+  home: Home;
+  id: string;
+}
+
+export const stateDirectory = (commonDir: string): string => join(commonDir, 'fak');
+
+export function homeOf(commonDir: string, chosen?: string): Home {
+  return { directory: chosen ?? stateDirectory(commonDir), chosen: chosen !== undefined };
+}
+
+export const shortDigest = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 16);
+
+export const runsDirectory = (home: Home): string => join(home.directory, 'fak-orchestration-runs');
+export const receiptsDirectory = (home: Home): string => join(home.directory, 'fak-orchestration-launches');
+export const receiptPath = (home: Home, session: string): string =>
+  join(receiptsDirectory(home), `${encodeURIComponent(session)}.json`);
+/** Names the newest run of a working tree, so that finding it does not take longer with each run. */
+export const newestRunPath = (home: Home, worktree: string): string =>
+  join(home.directory, 'newest', shortDigest(worktree));
+
+export const runDirectory = ({ home, id }: RunLocation): string => join(runsDirectory(home), id);
+export const journalPath = (run: RunLocation): string => join(runDirectory(run), 'journal.ndjson');
+export const auditPath = (run: RunLocation): string => join(runDirectory(run), 'guard.audit.jsonl');
+/** Holds the commit that `apply` laid on a working tree. */
+export const appliedPath = (run: RunLocation): string => join(runDirectory(run), 'applied');
+export const logsDirectory = (run: RunLocation): string => join(runDirectory(run), 'logs');
+export const attemptLogPath = (run: RunLocation, assignment: string, attempt: number): string =>
+  join(logsDirectory(run), `${assignment}.${attempt}.jsonl`);
+/** For a worker slot, a link to the log of its latest attempt. */
+export const roleLogPath = (run: RunLocation, role: string): string => join(runDirectory(run), `${role}.jsonl`);
+
+export const refPrefix = (id: string): string => `refs/fak/${id}/`;

@@ -1,0 +1,251 @@
+import type { Assignment } from '../plan/assignment.ts';
+import type { Settings } from '../plan/settings.ts';
+import type { Author, Entry, ProcessId } from './events.ts';
+import type { Rejection, Warning } from './records.ts';
+import { Spend } from './spend.ts';
+
+export const RECONCILE = 'reconcile';
+
+export interface Attempt extends Omit<Entry<'attempt_started'>, 'type' | 'at'> {
+  turn?: Entry<'turn_ended'>;
+  effect?: Entry<'effect_pinned'>;
+  readBack?: Entry<'read_back'>;
+  cleared?: boolean;
+  rejection?: Rejection;
+  review?: 'accepted' | 'missing';
+  /** What the user said to start it. */
+  message?: string;
+}
+
+/** An assignment and all that was done about it. */
+export interface Work {
+  spec: Assignment;
+  author: Author;
+  follows: string[];
+  attempts: Attempt[];
+  thread?: string;
+  /** From the user, and not yet passed on. */
+  message?: string;
+  /** A `reconcile` that came to nothing is set aside when the run goes on, and may be assigned again. */
+  standing: 'assigned' | 'withdrawn' | 'reassigned';
+}
+
+/** A stretch of time in which one role was busy. */
+export interface Stretch {
+  role: string;
+  attempt?: Attempt;
+  from: number;
+  until?: number;
+}
+
+export const checkKey = (tree: string, command: string): string => `${tree} ${command}`;
+
+const checkEnvironment = (s: Settings): string =>
+  JSON.stringify([s.setup, s.env, s.allow_ports, s.network, s.sandbox, s.check_timeout_ms, s.check_concurrency]);
+const checkRules = (s: Settings): string => JSON.stringify([checkEnvironment(s), s.edits_checks, s.review, s.reviewer]);
+const BY_CHECKS = new Set(['check_failed', 'checks_edited', 'conflict']);
+
+/** The fold of a journal. It takes entries in any order, because an altered journal is shown too. */
+export class RunState {
+  readonly launch: Entry<'launched'>;
+  settings: Settings;
+  supervisor: ProcessId;
+  phase: Pick<Entry<'entered'>, 'phase' | 'note'> = { phase: 'preparing' };
+  pause?: Entry<'paused'>;
+  ending?: Entry<'finished' | 'stopped'>;
+  /** The latest time that it finished, even if it has gone on since. */
+  finished?: Entry<'finished'>;
+  review?: string;
+  summary?: string;
+  lastAt: number;
+  readonly warnings: Warning[] = [];
+  readonly works = new Map<string, Work>();
+  readonly checks = new Map<string, Entry<'checked'>[]>();
+  readonly answers = new Map<string, Entry<'answered'>>();
+  readonly stretches: Stretch[] = [];
+  readonly spend = new Spend();
+  readonly #busy = new Map<string, Stretch>();
+  #sessionStart: number;
+  #earlierMs = 0;
+
+  constructor(launch: Entry<'launched'>) {
+    this.launch = launch;
+    this.settings = launch.settings;
+    this.supervisor = launch.supervisor;
+    this.lastAt = this.#sessionStart = launch.at;
+  }
+
+  static of(entries: readonly Entry[]): RunState | undefined {
+    if (entries[0]?.type !== 'launched') return undefined;
+    const state = new RunState(entries[0]);
+    for (const entry of entries) state.apply(entry);
+    return state;
+  }
+
+  elapsedMs(now: number = this.lastAt): number {
+    return this.#earlierMs + now - this.#sessionStart;
+  }
+
+  /** Closes what a supervisor that is gone left open. */
+  closeSession(): void {
+    for (const role of this.#busy.keys()) this.#rest(role);
+    this.spend.chargeAbandoned();
+    this.pause = undefined;
+  }
+
+  apply(entry: Entry): void {
+    if (entry.type === 'resumed') this.#resume(entry);
+    this.lastAt = entry.at;
+    const work = 'assignment' in entry ? this.works.get(entry.assignment) : undefined;
+    if (work) return this.#applyToWork(work, entry);
+    switch (entry.type) {
+      case 'warned':
+        this.warnings.push({ code: entry.code, message: entry.message });
+        break;
+      case 'entered':
+        this.phase = entry;
+        for (const role of ['witness', 'lead', 'reviewer']) this.#rest(role);
+        if (entry.phase === 'checking') this.#start('witness');
+        break;
+      case 'asked':
+        this.#start(entry.role);
+        break;
+      case 'answered':
+        this.answers.set(entry.question, entry);
+        break;
+      case 'assigned':
+        for (const spec of entry.assignments) this.#assign(spec, entry);
+        break;
+      case 'checked': {
+        const key = checkKey(entry.tree, entry.command);
+        this.checks.set(key, [...(this.checks.get(key) ?? []), entry]);
+        break;
+      }
+      case 'reviewed':
+        this.review = entry.reason;
+        for (const id of entry.shown)
+          this.#update(id, { review: entry.accepted.includes(id) ? 'accepted' : 'missing' });
+        for (const rejection of entry.rejections) this.#update(rejection.assignment, { rejection });
+        break;
+      case 'rejected':
+        for (const rejection of entry.rejections) this.#update(rejection.assignment, { rejection });
+        break;
+      case 'summarised':
+        this.summary = entry.summary;
+        break;
+      case 'finished':
+      case 'stopped':
+        this.ending = entry;
+        if (entry.type === 'finished') this.finished = entry;
+        this.closeSession();
+        break;
+      case 'paused':
+        this.pause = entry;
+        break;
+      case 'request_forwarded':
+      case 'request_settled':
+      case 'request_refused':
+      case 'tool_denied':
+        this.spend.record(entry);
+        break;
+      default:
+    }
+  }
+
+  #applyToWork(work: Work, entry: Entry): void {
+    const { id } = work.spec;
+    switch (entry.type) {
+      case 'lease_grown':
+        work.spec = { ...work.spec, write: [...work.spec.write, ...entry.paths] };
+        work.follows = [...new Set([...work.follows, ...entry.follows])];
+        break;
+      case 'messaged':
+        if (work.standing === 'withdrawn') work.standing = 'reassigned';
+        work.message = work.message ? `${work.message}\n\n${entry.text}` : entry.text;
+        break;
+      case 'attempt_started':
+        if (work.attempts.at(-1)?.attempt === entry.attempt) this.#update(id, { role: entry.role });
+        else {
+          work.attempts.push({ ...entry, message: work.message });
+          work.message = undefined;
+        }
+        work.standing = 'assigned';
+        this.#start(entry.role, work.attempts.at(-1));
+        break;
+      case 'thread_opened':
+        work.thread = entry.thread;
+        break;
+      case 'turn_ended':
+        this.#update(id, { turn: entry });
+        this.#rest(work.attempts.at(-1)?.role ?? '');
+        break;
+      case 'effect_pinned':
+        this.#update(id, { effect: entry });
+        break;
+      case 'read_back':
+        this.#update(id, { readBack: entry, rejection: entry.rejection });
+        break;
+      case 'cleared':
+        this.#update(id, { cleared: true });
+        break;
+      default:
+    }
+  }
+
+  #assign(spec: Assignment, { author, follows }: Entry<'assigned'>): void {
+    const earlier = this.works.get(spec.id);
+    this.works.delete(spec.id);
+    this.works.set(spec.id, {
+      attempts: [],
+      ...earlier,
+      spec,
+      author,
+      follows,
+      standing: earlier ? 'reassigned' : 'assigned',
+    });
+  }
+
+  #update(id: string, change: Partial<Attempt>): void {
+    Object.assign(this.works.get(id)?.attempts.at(-1) ?? {}, change);
+  }
+
+  #start(role: string, attempt?: Attempt): void {
+    this.#rest(role);
+    const stretch = { role, attempt, from: this.lastAt };
+    this.stretches.push(stretch);
+    this.#busy.set(role, stretch);
+  }
+
+  #rest(role: string): void {
+    Object.assign(this.#busy.get(role) ?? {}, { until: this.lastAt });
+    this.#busy.delete(role);
+  }
+
+  /** Forgets the judgements that the new settings, or a mended machine, could turn. */
+  #resume({ at, settings, supervisor }: Entry<'resumed'>): void {
+    this.closeSession();
+    const reopened = this.ending?.type === 'finished';
+    const newEnvironment = checkEnvironment(settings) !== checkEnvironment(this.settings);
+    const newRules = checkRules(settings) !== checkRules(this.settings);
+    for (const [key, runs] of this.checks) {
+      const doubtful = runs.some(({ state }) => state === 'error' || state !== runs[0]?.state);
+      if (newEnvironment || (this.ending && doubtful)) this.checks.delete(key);
+    }
+    if (reopened) this.answers.clear();
+    const reconcile = this.works.get(RECONCILE);
+    if (reopened && reconcile?.attempts.at(-1)?.rejection) reconcile.standing = 'withdrawn';
+    for (const work of this.works.values()) {
+      const last = work.attempts.at(-1);
+      if (reconcile?.standing === 'withdrawn') work.follows = work.follows.filter((id) => id !== RECONCILE);
+      if (newRules && BY_CHECKS.has(last?.rejection?.reason ?? ''))
+        this.#update(work.spec.id, { rejection: undefined });
+      if (reopened && last?.review === 'missing') last.review = undefined;
+    }
+    this.#earlierMs = this.elapsedMs();
+    this.#sessionStart = at;
+    this.settings = settings;
+    this.supervisor = supervisor;
+    this.phase = { phase: 'preparing' };
+    this.ending = undefined;
+  }
+}

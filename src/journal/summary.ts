@@ -1,0 +1,32 @@
+import { oneLine } from '../support/text.ts';
+import type { RunSummary } from './events.ts';
+import { situations } from './situation.ts';
+import { totalUsage } from './spend.ts';
+import type { Attempt, RunState } from './state.ts';
+
+/** The model that really ran, as the gateway saw it. */
+export function modelOf(state: RunState, { assignment, attempt }: Attempt): string | undefined {
+  return state.spend.accounts({ assignment, attempt })[0]?.model;
+}
+
+export function summarise(state: RunState, finished: boolean): RunSummary {
+  const all = situations(state);
+  const accepted = new Set(all.flatMap((each) => (finished && each.kind === 'submitted' ? [each.attempt] : [])));
+  return {
+    task: oneLine(state.launch.task.text || state.launch.task.id, 120),
+    launched_at: new Date(state.launch.at).toISOString(),
+    wall_ms: state.elapsedMs(),
+    counted_tokens: state.spend.counted(),
+    cached_input_tokens: totalUsage(state.spend.accounts()).cached,
+    attempts: [...state.works.values()]
+      .flatMap(({ attempts }) => attempts)
+      .map((attempt) => ({
+        assignment: attempt.assignment,
+        model: modelOf(state, attempt) ?? attempt.backend,
+        cause: attempt.cause,
+        claimed_done: attempt.turn?.claim?.status === 'done',
+        ending: attempt.rejection?.reason ?? (accepted.has(attempt) ? 'accepted' : 'open'),
+      })),
+    rejections: all.flatMap((each) => (each.kind === 'rejected' ? [each.rejection.reason] : [])),
+  };
+}

@@ -1,0 +1,106 @@
+import { join } from 'node:path';
+import * as z from 'zod';
+import { isAlive } from '../guard/process/identity.ts';
+import { ProcessId } from '../journal/events.ts';
+import { stateDirectory } from '../journal/layout.ts';
+import { overlap } from '../plan/paths.ts';
+import { FakError } from '../support/errors.ts';
+import { readVersioned, updateVersioned } from './versioned-file.ts';
+
+const LEASES_SCHEMA = 'fak-leases/1';
+
+const Seat = z.object({
+  run: z.string(),
+  /** The supervisor, then any process that ends its agents. The seat is free once all are dead. */
+  holders: z.array(ProcessId),
+  /** Which of the cached checkouts is this run's. */
+  checkout: z.number(),
+  paths: z.array(z.string()),
+});
+export type Seat = z.infer<typeof Seat>;
+
+export const LeaseTable = z.object({ schema: z.literal(LEASES_SCHEMA), seats: z.array(Seat) });
+
+export interface Conflict {
+  run: string;
+  path: string;
+}
+
+const tableDirectory = (commonDir: string): string => join(stateDirectory(commonDir), 'leases');
+
+function parseLiveSeats(text: string): Seat[] {
+  const schema = /"schema":"(fak-leases\/\d+)"/.exec(text)?.[1];
+  if (schema && schema !== LEASES_SCHEMA) {
+    throw new FakError(`The lease table has the format ${schema}, and this fak reads ${LEASES_SCHEMA}. Upgrade fak.`);
+  }
+  try {
+    return LeaseTable.parse(JSON.parse(text)).seats.filter(({ holders }) => holders.some(isAlive));
+  } catch {
+    // A version is whole before it is linked, so only a power cut spoils one, and that ends every holder too.
+    return [];
+  }
+}
+
+/** The runs of a repository that have a live supervisor. */
+export function liveSeats(commonDir: string): Seat[] {
+  return parseLiveSeats(readVersioned(tableDirectory(commonDir)).text);
+}
+
+/** One run's seat in the repository's lease table: the right to supervise the run, and to change some paths. */
+export class Leases {
+  readonly #directory: string;
+  readonly #run: string;
+  #holders: ProcessId[];
+  checkout = 0;
+
+  constructor(commonDir: string, run: string, holder: ProcessId) {
+    this.#directory = tableDirectory(commonDir);
+    this.#run = run;
+    this.#holders = [holder];
+  }
+
+  /** Takes the seat and all of these paths, or nothing. A conflict with this very run means that it has a supervisor. */
+  take(paths: readonly string[]): Conflict | undefined {
+    let conflict: Conflict | undefined;
+    this.#update((mine, others) => {
+      conflict = undefined;
+      for (const seat of others) {
+        const path = seat.run === this.#run ? '.' : overlap(paths, seat.paths);
+        if (path !== undefined && conflict?.run !== this.#run) conflict = { run: seat.run, path };
+      }
+      if (conflict) return mine;
+      let checkout = mine?.checkout ?? 0;
+      while (others.some((seat) => seat.checkout === checkout)) checkout++;
+      this.checkout = checkout;
+      return {
+        run: this.#run,
+        holders: this.#holders,
+        checkout,
+        paths: [...new Set([...(mine?.paths ?? []), ...paths])],
+      };
+    });
+    return conflict;
+  }
+
+  /** Keeps the seat taken, after a crash, until these have ended too. */
+  addKeepers(keepers: readonly ProcessId[]): void {
+    if (keepers.length === 0) return;
+    this.#holders = [...this.#holders, ...keepers];
+    this.take([]);
+  }
+
+  release(): void {
+    this.#update(() => undefined);
+  }
+
+  #update(change: (mine: Seat | undefined, others: Seat[]) => Seat | undefined): void {
+    updateVersioned(this.#directory, (text) => {
+      const seats = parseLiveSeats(text);
+      const mine = seats.find(({ run, holders }) => run === this.#run && holders[0]?.pid === this.#holders[0]?.pid);
+      const others = seats.filter((seat) => seat !== mine);
+      const next = change(mine, others);
+      if (JSON.stringify(next) === JSON.stringify(mine)) return text;
+      return JSON.stringify({ schema: LEASES_SCHEMA, seats: next ? [...others, next] : others });
+    });
+  }
+}

@@ -1,0 +1,40 @@
+import { randomUUID } from 'node:crypto';
+import { linkSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { errorCode, unlessMissing } from '../support/errors.ts';
+import { privateDirectory } from '../support/files.ts';
+
+const KEPT_VERSIONS = 8;
+
+/** The newest version. The versions are files named by their number. */
+export function readVersioned(directory: string): { number: number; text: string; outdated: number[] } {
+  for (;;) {
+    const numbers = (unlessMissing(() => readdirSync(directory)) ?? []).map(Number).filter(Number.isInteger);
+    const number = Math.max(0, ...numbers);
+    const text = number === 0 ? '' : unlessMissing(() => readFileSync(join(directory, String(number)), 'utf8'));
+    if (text !== undefined) return { number, text, outdated: numbers.filter((old) => old <= number - KEPT_VERSIONS) };
+  }
+}
+
+/**
+ * Changes a text that many processes share, with no lock that a dead or sleeping one could hold: only one of them can
+ * `link()` the next number. One that slept may link a number that was long deleted, so `change` must be idempotent,
+ * and is applied until the newest version needs no change.
+ */
+export function updateVersioned(directory: string, change: (text: string) => string): void {
+  for (;;) {
+    const { number, text, outdated } = readVersioned(directory);
+    const next = change(text);
+    if (next === text) return;
+    const draft = join(privateDirectory(directory), `draft-${randomUUID()}`);
+    try {
+      writeFileSync(draft, next, { mode: 0o600 });
+      linkSync(draft, join(directory, String(number + 1)));
+      for (const old of outdated) rmSync(join(directory, String(old)), { force: true });
+    } catch (error) {
+      if (errorCode(error) !== 'EEXIST') throw error;
+    } finally {
+      rmSync(draft, { force: true });
+    }
+  }
+}

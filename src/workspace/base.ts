@@ -1,0 +1,102 @@
+import { copyFileSync, lstatSync, realpathSync, statSync, utimesSync } from 'node:fs';
+import { basename, dirname, join, relative } from 'node:path';
+import type { Change } from '../journal/records.ts';
+import { FakError, unlessMissing, usageError } from '../support/errors.ts';
+import { listed } from '../support/text.ts';
+import { type Written, writeCommits } from './commits.ts';
+import { joinRecords, nameToBytes, splitRecords } from './file-names.ts';
+import { git, gitAnswer, type Repository } from './git.ts';
+import { resolveCommit } from './repository.ts';
+import type { Survey } from './survey.ts';
+
+export const MAX_UNTRACKED_BYTES = 2 ** 30;
+
+export interface Base extends Written {
+  uncommitted: boolean;
+}
+
+export interface BaseRequest {
+  survey: Survey;
+  /** From `--base`. */
+  revision?: string;
+  taskFile?: string;
+  author: Promise<string>;
+  ref: string;
+  scratch: string;
+}
+
+/** The commit that a run starts from, or an error that says why there is none. Writes nothing. */
+export async function startingCommit(repository: Repository, survey: Survey, revision?: string): Promise<string> {
+  if (revision !== undefined) {
+    const commit = await resolveCommit(repository, revision);
+    if (!commit) throw usageError(`--base ${revision} names no commit here. Give a branch, a tag or a commit id.`);
+    return commit;
+  }
+  if (!survey.head) throw new FakError('This repository has no commit yet. Commit your files, then try again.');
+  if (survey.unmerged.length > 0) {
+    throw new FakError(`There are unresolved conflicts in ${listed(survey.unmerged)}. Resolve them, then try again.`);
+  }
+  const sizes = survey.untracked.map((path) => {
+    return { path, bytes: unlessMissing(() => lstatSync(nameToBytes(join(repository.root, path))).size) ?? 0 };
+  });
+  if (sizes.reduce((sum, { bytes }) => sum + bytes, 0) > MAX_UNTRACKED_BYTES) {
+    const largest = sizes.reduce((most, file) => (file.bytes > most.bytes ? file : most)).path;
+    throw new FakError(`Untracked files pass 1 GB; the largest is ${largest}. Ignore them, or use --base HEAD.`);
+  }
+  return survey.head;
+}
+
+/** How the working tree differs from `head`, found with a copy of the user's index. */
+async function uncommittedChanges(
+  repository: Repository,
+  head: string,
+  paths: string[],
+  scratch: string,
+): Promise<Change[]> {
+  const index = join(scratch, 'snapshot-index');
+  unlessMissing(() => {
+    // Git trusts an entry only if it is older than the index, so the copy keeps that time.
+    const { atime, mtime } = statSync(join(repository.gitDir, 'index'));
+    copyFileSync(join(repository.gitDir, 'index'), index);
+    utimesSync(index, atime, mtime);
+  });
+  const update = ['update-index', '--add', '--remove', '--replace', '-z', '--stdin'];
+  await git(repository, update, { index, input: joinRecords(paths) });
+  const compare = [
+    'diff-index',
+    '--cached',
+    '--raw',
+    '-z',
+    '--no-renames',
+    '--no-abbrev',
+    '--ignore-submodules=none',
+    head,
+  ];
+  const records = splitRecords(await git(repository, compare, { index }));
+  return records.flatMap((record, at) => {
+    if (at % 2) return [];
+    const [, mode, , id, status] = record.split(' ');
+    return [{ path: records[at + 1] ?? '', after: status === 'D' ? undefined : `${mode} ${id}` }];
+  });
+}
+
+/** Pins `commit`, with the user's uncommitted work on top unless they chose the commit. */
+export async function pinBase(repository: Repository, commit: string, request: BaseRequest): Promise<Base> {
+  const { survey, revision, taskFile, ref, scratch } = request;
+  const aside = taskFile && relative(repository.root, join(realpathSync.native(dirname(taskFile)), basename(taskFile)));
+  // A directory among the untracked paths is a repository of its own.
+  const paths = [...survey.edited, ...survey.untracked].filter((path) => path !== aside && !path.endsWith('/'));
+  if (revision === undefined && paths.length > 0) {
+    const changes = (await uncommittedChanges(repository, commit, paths, scratch)).filter(({ path }) => path !== aside);
+    if (changes.length > 0) {
+      const drafts = [{ changes, message: 'Uncommitted work\n', date: Math.floor(Date.now() / 1000) }];
+      const written = await writeCommits(repository, { parent: commit, drafts, author: await request.author, ref });
+      return { ...written, uncommitted: true };
+    }
+  }
+  const [tree = ''] = await Promise.all([
+    gitAnswer(repository, 'rev-parse', `${commit}^{tree}`),
+    git(repository, ['update-ref', ref, commit]),
+  ]);
+  return { commit, tree, uncommitted: false };
+}

@@ -1,0 +1,58 @@
+import { posix } from 'node:path';
+import { git, type Repository } from './git.ts';
+import { GITLINK, type Snapshot, SYMLINK } from './snapshot.ts';
+
+const MAX_LINK_HOPS = 8;
+
+export const objectId = (entry: string): string => entry.slice(7);
+
+/** Reads git's objects. Reads that start together share one process. */
+export class Blobs {
+  readonly #repository: Repository;
+  #batch?: { ids: Set<string>; contents: Promise<Map<string, Buffer>> };
+
+  constructor(repository: Repository) {
+    this.#repository = repository;
+  }
+
+  async read(entry: string): Promise<Buffer> {
+    if (!this.#batch) {
+      const ids = new Set<string>();
+      const contents = new Promise((resolve) => setImmediate(resolve)).then(() => {
+        this.#batch = undefined;
+        return this.#fetch([...ids]);
+      });
+      this.#batch = { ids, contents };
+    }
+    this.#batch.ids.add(objectId(entry));
+    return (await this.#batch.contents).get(objectId(entry)) ?? Buffer.alloc(0);
+  }
+
+  /** A file's text, through links that stay in the tree. */
+  async text(snapshot: Snapshot, path: string, hops = 0): Promise<string | undefined> {
+    const entry = snapshot.entry(path);
+    if (!entry || entry.startsWith(GITLINK) || hops > MAX_LINK_HOPS) return undefined;
+    const content = (await this.read(entry)).toString();
+    return entry.startsWith(SYMLINK)
+      ? this.text(snapshot, posix.join(posix.dirname(path), content), hops + 1)
+      : content;
+  }
+
+  async store(content: string): Promise<string> {
+    return (await git(this.#repository, ['hash-object', '-w', '--stdin'], { input: content })).toString().trim();
+  }
+
+  async #fetch(ids: string[]): Promise<Map<string, Buffer>> {
+    const output = await git(this.#repository, ['cat-file', '--batch=%(objectsize)'], { input: `${ids.join('\n')}\n` });
+    const contents = new Map<string, Buffer>();
+    let at = 0;
+    for (const id of ids) {
+      const start = output.indexOf('\n', at) + 1;
+      const size = Number(output.toString('latin1', at, start));
+      if (Number.isNaN(size)) throw new Error(`The object ${id} is missing from the repository`);
+      contents.set(id, output.subarray(start, start + size));
+      at = start + size + 1;
+    }
+    return contents;
+  }
+}

@@ -1,0 +1,36 @@
+import { isUtf8 } from 'node:buffer';
+import type { Change } from '../journal/records.ts';
+import { git, type Repository } from './git.ts';
+import type { History } from './history.ts';
+
+const PATCH = ['diff-tree', '-r', '--no-ext-diff', '--no-textconv', '--ignore-submodules=none'];
+
+export function diffBetween(
+  repository: Repository,
+  from: string,
+  to: string,
+  flags: string[] = ['-p', '-M'],
+): Promise<Buffer> {
+  return git(repository, [...PATCH, ...flags, from, to]);
+}
+
+/** An effect for the reviewer. One NUL byte, or an attribute, makes git call a source file binary; it is shown anyway. */
+export async function diffForReview(
+  { repository, blobs }: History,
+  commit: string,
+  changes: readonly Change[],
+): Promise<string> {
+  const patch = (await diffBetween(repository, `${commit}^`, commit)).toString();
+  const hidden = new Set([...patch.matchAll(/^index \w+\.\.(\w+).*\nBinary files /gm)].map(([, id = '']) => id));
+  const shown = await Promise.all(
+    changes.map(async ({ path, after }) => {
+      if (!after || ![...hidden].some((id) => after.startsWith(id, 7))) return '';
+      const content = await blobs.read(after);
+      const isText = isUtf8(content) && content.filter((byte) => byte === 0).length * 20 <= content.length + 20;
+      return isText
+        ? `Whole new content of ${path}:\n${content.toString().replaceAll('\0', '␀').replace(/^/gm, '+')}\n`
+        : '';
+    }),
+  );
+  return patch + shown.join('');
+}

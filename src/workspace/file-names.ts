@@ -1,0 +1,50 @@
+import { isUtf8 } from 'node:buffer';
+
+// A file's name is bytes. Where they are not UTF-8, each high byte stands as a lone surrogate, and so survives JSON.
+const ESCAPE = 0xdc00;
+
+export function nameFromBytes(bytes: Buffer): string {
+  if (isUtf8(bytes)) return bytes.toString();
+  return bytes
+    .toString('latin1')
+    .split('/')
+    .map((part) => {
+      const raw = Buffer.from(part, 'latin1');
+      return isUtf8(raw)
+        ? raw.toString()
+        : part.replace(/[\x80-\xff]/g, (byte) => String.fromCharCode(ESCAPE + byte.charCodeAt(0)));
+    })
+    .join('/');
+}
+
+export function nameToBytes(name: string): Buffer {
+  const parts = name.split(/(\p{Cs})/u);
+  if (parts.length === 1) return Buffer.from(name);
+  return Buffer.concat(parts.map((part, at) => (at % 2 ? Buffer.of(part.charCodeAt(0) - ESCAPE) : Buffer.from(part))));
+}
+
+/** The records of git's `-z` output. */
+export function splitRecords(output: Buffer): string[] {
+  if (isUtf8(output)) return output.toString().split('\0').slice(0, -1);
+  return output
+    .toString('latin1')
+    .split('\0')
+    .slice(0, -1)
+    .map((record) => nameFromBytes(Buffer.from(record, 'latin1')));
+}
+
+export function joinRecords(records: readonly string[]): Buffer {
+  return nameToBytes(records.map((record) => `${record}\0`).join(''));
+}
+
+/** `a/b/c` gives `a` and `a/b`. */
+export function parentsOf(path: string): string[] {
+  const parents: string[] = [];
+  for (let slash = path.indexOf('/'); slash > 0; slash = path.indexOf('/', slash + 1))
+    parents.push(path.slice(0, slash));
+  return parents;
+}
+
+export function isAtOrUnder(path: string, roots: ReadonlySet<string>): boolean {
+  return roots.has(path) || parentsOf(path).some((parent) => roots.has(parent));
+}

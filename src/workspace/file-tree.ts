@@ -1,0 +1,48 @@
+import { type BigIntStats, lstatSync, readdirSync } from 'node:fs';
+import type { Mount } from '../guard/sandbox/contract.ts';
+import { nameFromBytes, nameToBytes } from './file-names.ts';
+import type { GitOptions } from './git.ts';
+
+/** What was written in a tree since it was forked. */
+export interface Touched {
+  /** Files and links, with their sizes. */
+  written: Map<string, number>;
+  /** Files and directories whose former content is gone, but for what `written` names. */
+  gone: string[];
+}
+
+/** A private tree of files. It lives in one directory, and can be opened again after a crash. */
+export interface FileTree {
+  directory: string;
+  /** Holds at least the files that were written in it. */
+  files: string;
+  /** What puts it at `target`. */
+  mounts(target: string): Mount[];
+  /** What lets our own git write in it. */
+  asWorkTree(): GitOptions;
+  discard(): void;
+}
+
+/** A way to make private trees: as overlays where the sandbox can mount them, else as copies. */
+export interface TreeStore<Tree extends FileTree = FileTree> {
+  /** The run's base with what is provided. Nothing runs in it. */
+  root: Tree;
+  /** A tree that starts as `parent` is, or with `reopen` as it was left in `directory`. */
+  fork(parent: Tree, directory: string, reopen?: boolean): Promise<Tree>;
+  /** Needs no parent. `skip` says which directories are not looked into; `tracked`, which may have lost files. */
+  touched(directory: string, rules: WalkRules): Promise<Touched>;
+}
+
+export interface WalkRules {
+  skip(path: string): boolean;
+  tracked(directory: string): boolean;
+}
+
+/** Visits everything under `root`, following no link. It enters a directory when `visit` returns true. */
+export function walk(root: string, visit: (path: string, stats: BigIntStats) => boolean, under = ''): void {
+  for (const name of readdirSync(nameToBytes(`${root}/${under}`), { encoding: 'buffer' })) {
+    const path = under + nameFromBytes(name);
+    const stats = lstatSync(nameToBytes(`${root}/${path}`), { bigint: true, throwIfNoEntry: false });
+    if (stats && visit(path, stats) && stats.isDirectory()) walk(root, visit, `${path}/`);
+  }
+}

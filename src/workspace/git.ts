@@ -1,0 +1,80 @@
+import { FakError } from '../support/errors.ts';
+import { type Captured, capture } from '../support/exec.ts';
+import { oneLine } from '../support/text.ts';
+
+export interface Repository {
+  root: string;
+  gitDir: string;
+  commonDir: string;
+}
+
+export interface GitOptions {
+  input?: string | Buffer;
+  /** An index of our own. Without one, a command may only read the user's. */
+  index?: string;
+  /** A tree of our own in place of the user's checkout. */
+  workTree?: string;
+  /** The words that put `workTree` in place. */
+  within?: string[];
+  config?: string[];
+}
+
+const ALWAYS = [
+  'core.hooksPath=/dev/null',
+  'gc.auto=0',
+  'core.quotePath=false',
+  'core.safecrlf=false',
+  'core.fsync=committed',
+];
+const OWN_INDEX = ['core.fsmonitor', 'core.splitIndex', 'core.untrackedCache', 'core.ignoreStat'].map(
+  (key) => `${key}=false`,
+);
+const OWN_TREE = [
+  'core.sparseCheckout=false',
+  'core.fileMode=true',
+  'core.symlinks=true',
+  'submodule.recurse=false',
+  'checkout.workers=0',
+  'lfs.skipdownloaderrors=true',
+];
+/** Set by git for its hooks and aliases; they would point our commands at the user's index. */
+const INHERITED = /^GIT_(DIR|WORK_TREE|INDEX_FILE|PREFIX|COMMON_DIR|NAMESPACE|DIFF_OPTS|\w+_PATHSPECS)$/;
+
+let environment: NodeJS.ProcessEnv | undefined;
+
+/** Runs git in a repository, or in a directory that may be in one. It never runs a hook or refreshes the user's index. */
+export function tryGit(
+  where: Repository | string,
+  args: readonly string[],
+  options: GitOptions = {},
+): Promise<Captured> {
+  environment ??= {
+    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !INHERITED.test(name))),
+    LC_ALL: 'C',
+    GIT_OPTIONAL_LOCKS: '0',
+    GIT_TERMINAL_PROMPT: '0',
+    GIT_NO_REPLACE_OBJECTS: '1',
+  };
+  const { input, index, workTree, within = [], config = [] } = options;
+  const settings = [...ALWAYS, ...(index ? OWN_INDEX : []), ...(workTree ? OWN_TREE : []), ...config];
+  const place =
+    typeof where === 'string'
+      ? ['-C', where]
+      : ['-C', workTree ?? where.root, `--git-dir=${where.gitDir}`, `--work-tree=${workTree ?? where.root}`];
+  const argv = [...within, 'git', ...place, ...settings.flatMap((setting) => ['-c', setting]), ...args];
+  return capture(argv, { input, cwd: '/', env: index ? { ...environment, GIT_INDEX_FILE: index } : environment });
+}
+
+export class GitError extends FakError {}
+
+export async function git(repository: Repository, args: readonly string[], options?: GitOptions): Promise<Buffer> {
+  const { code, stdout, stderr } = await tryGit(repository, args, options);
+  if (code !== 0) throw new GitError(`git ${args[0]} failed: ${oneLine(stderr, 600)}`);
+  return stdout;
+}
+
+/** The one line that a query prints, or undefined when git has no answer. */
+export async function gitAnswer(repository: Repository, ...args: string[]): Promise<string | undefined> {
+  const { code, stdout } = await tryGit(repository, args);
+  return code === 0 ? stdout.toString().trim() : undefined;
+}

@@ -1,0 +1,65 @@
+import type { Change } from '../journal/records.ts';
+import { Blobs } from './blobs.ts';
+import { type Draft, writeCommits } from './commits.ts';
+import type { Repository } from './git.ts';
+import type { Snapshot } from './snapshot.ts';
+
+/** A pinned effect. */
+export interface Pinned extends Draft {
+  commit: string;
+}
+
+/** The commits of one run: its base, the effects, and any combination of them. */
+export class History {
+  readonly repository: Repository;
+  readonly base: Snapshot;
+  readonly blobs: Blobs;
+  readonly #author: string;
+  readonly #made = new Map<string, Promise<Snapshot>>();
+
+  constructor(repository: Repository, base: Snapshot, author: string) {
+    this.repository = repository;
+    this.base = base;
+    this.blobs = new Blobs(repository);
+    this.#author = author;
+  }
+
+  async pin(start: Snapshot, draft: Draft, ref: string): Promise<Snapshot> {
+    const pinned = await this.#write(start, [draft], ref);
+    if (start === this.base) this.#made.set(pinned.commit, Promise.resolve(pinned));
+    return pinned;
+  }
+
+  /** The base plus one commit for each effect. Leases keep effects apart or in order, so nothing is merged. */
+  compose(effects: readonly Pinned[]): Promise<Snapshot> {
+    const current = new Map<string, string | undefined>();
+    for (const { path, before, after } of effects.flatMap(({ changes }) => changes)) {
+      if (before !== (current.has(path) ? current.get(path) : this.base.entry(path))) {
+        throw new Error(`Two effects that are not in order both change ${path}`);
+      }
+      current.set(path, after);
+    }
+    return this.#once(effects.map(({ commit }) => commit).join(' '), this.base, effects);
+  }
+
+  /** A tree for the witness's own use, such as the result with the base's tests. */
+  vary(snapshot: Snapshot, changes: readonly Change[]): Promise<Snapshot> {
+    const drafts = changes.length > 0 ? [{ changes, message: 'Variant\n', date: Math.floor(Date.now() / 1000) }] : [];
+    return this.#once(JSON.stringify([snapshot.commit, changes]), snapshot, drafts);
+  }
+
+  #once(key: string, parent: Snapshot, drafts: readonly Draft[]): Promise<Snapshot> {
+    if (drafts.length === 0) return Promise.resolve(parent);
+    const made = this.#made.get(key) ?? this.#write(parent, drafts);
+    this.#made.set(key, made);
+    return made;
+  }
+
+  async #write(parent: Snapshot, drafts: readonly Draft[], ref?: string): Promise<Snapshot> {
+    const written = await writeCommits(this.repository, { parent: parent.commit, drafts, author: this.#author, ref });
+    return parent.with(
+      written,
+      drafts.flatMap(({ changes }) => changes),
+    );
+  }
+}

@@ -1,0 +1,53 @@
+import { copyFileSync, lstatSync, mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import type { Blobs } from './blobs.ts';
+import { joinRecords, nameToBytes, splitRecords } from './file-names.ts';
+import { GitError, type Repository, tryGit } from './git.ts';
+import type { Snapshot } from './snapshot.ts';
+
+const IGNORE_FILE = '.gitignore';
+
+export interface IgnoreSources {
+  repository: Repository;
+  blobs: Blobs;
+  scratch: string;
+}
+
+/** What a worker did to the ignore files of a tree. */
+export interface Overrides {
+  files: string;
+  written: readonly string[];
+  deleted: ReadonlySet<string>;
+}
+
+export const isIgnoreFile = (path: string): boolean => basename(path) === IGNORE_FILE;
+
+/** Which paths a tree ignores. Git is asked in a directory that holds the tree's ignore files and nothing else. */
+export async function ignoredIn(
+  { repository, blobs, scratch }: IgnoreSources,
+  snapshot: Snapshot,
+  paths: readonly string[],
+  overrides?: Overrides,
+): Promise<string[]> {
+  const workTree = mkdtempSync(join(scratch, 'ignore-'));
+  const place = (path: string): Buffer => {
+    mkdirSync(nameToBytes(join(workTree, dirname(path))), { recursive: true });
+    return nameToBytes(join(workTree, path));
+  };
+  const stored = snapshot.rulesFor(IGNORE_FILE, paths).filter((path) => !overrides?.deleted.has(path));
+  await Promise.all(
+    stored.map(async (path) => writeFileSync(place(path), await blobs.read(snapshot.entry(path) ?? ''))),
+  );
+  for (const path of overrides?.written ?? []) {
+    const source = nameToBytes(join(overrides?.files ?? '', path));
+    if (lstatSync(source).isFile()) copyFileSync(source, place(path));
+  }
+  // The prefix keeps a name that starts with a colon from being read as pathspec magic.
+  const input = joinRecords(paths.map((path) => `./${path}`));
+  const { code, stdout, stderr } = await tryGit(repository, ['check-ignore', '--no-index', '-z', '--stdin'], {
+    workTree,
+    input,
+  });
+  if (code !== 0 && code !== 1) throw new GitError(`git check-ignore failed: ${stderr}`);
+  return splitRecords(stdout).map((path) => path.slice(2));
+}

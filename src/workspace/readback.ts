@@ -1,0 +1,125 @@
+import { mkdtempSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Change } from '../journal/records.ts';
+import { covers } from '../plan/paths.ts';
+import { isAtOrUnder, joinRecords, splitRecords } from './file-names.ts';
+import type { TreeStore } from './file-tree.ts';
+import { git, type Repository } from './git.ts';
+import { type IgnoreSources, ignoredIn, isIgnoreFile } from './ignored.ts';
+import { GITLINK, type Snapshot } from './snapshot.ts';
+
+export const MAX_EFFECT_BYTES = 100 * 2 ** 20;
+export const MAX_EFFECT_FILES = 20_000;
+
+const LITTER =
+  /(^|\/)(__pycache__|\.pytest_cache|\.mypy_cache|\.ruff_cache|\.hypothesis|\.tox|\.nox|\.venv|[^/]+\.egg-info|node_modules|\.nyc_output|\.gradle|\.DS_Store|\.coverage|\.eslintcache|[^/]+\.pyc)(\/|$)/;
+const SOURCE =
+  /\.([cm]?[jt]sx?|py|rb|go|rs|java|kt|swift|cs|php|c|cc|cpp|h|hpp|sh|sql|vue|svelte|css|html|md|txt|json|ya?ml|toml)$/;
+const BUILD_OUTPUT = /(^|\/)(dist|build|out|target|coverage|tmp|\.[^/]+)\//;
+
+export interface ReadBackRequest {
+  directory: string;
+  start: Snapshot;
+  artifacts: readonly string[];
+  /** Empty files that the agent's sandbox leaves behind. */
+  placeholders: readonly string[];
+}
+
+export type Effect =
+  | { fits: true; changes: Change[] /** New source files that are left out. */; dropped: string[] }
+  | { fits: false; paths: string[]; bytes: number; largest: string };
+
+export interface ReadBackSources extends IgnoreSources {
+  store: TreeStore;
+  base: Snapshot;
+  provided: ReadonlySet<string>;
+}
+
+/** Stores files as `git add` would, with an index that holds only them and the attributes that bear on them. */
+async function storeFiles(
+  repository: Repository,
+  start: Snapshot,
+  paths: string[],
+  workTree: string,
+  index: string,
+): Promise<Change[]> {
+  if (paths.length === 0) return [];
+  const options = { index, workTree };
+  const attributes = start.rulesFor('.gitattributes', paths);
+  const known = [...attributes, ...paths].flatMap((path) =>
+    start.entry(path) ? [`${start.entry(path)}\t${path}`] : [],
+  );
+  if (known.length > 0)
+    await git(repository, ['update-index', '-z', '--index-info'], { ...options, input: joinRecords(known) });
+  await git(repository, ['update-index', '--add', '--replace', '-z', '--stdin'], {
+    ...options,
+    input: joinRecords(paths),
+  });
+  return splitRecords(await git(repository, ['ls-files', '--stage', '-z'], options)).flatMap((record) => {
+    const tab = record.indexOf('\t');
+    const [path, after] = [record.slice(tab + 1), record.slice(0, tab - 2)];
+    return after === start.entry(path) ? [] : [{ path, before: start.entry(path), after }];
+  });
+}
+
+/** What really changed in a workspace. Nothing in its `.git` is read or run. */
+export async function readBack(sources: ReadBackSources, request: ReadBackRequest): Promise<Effect> {
+  const { repository, store, base, provided, scratch } = sources;
+  const { directory, start, artifacts, placeholders } = request;
+  const files = join(directory, 'files');
+  const { written, gone } = await store.touched(directory, {
+    skip: (path) => /(^|\/)\.git$/i.test(path) || (provided.has(path) && !artifacts.includes(path)),
+    tracked: (path) => start.children(path).length > 0,
+  });
+  const deleted = new Set(gone.flatMap((path) => start.filesAtOrUnder(path)).filter((path) => !written.has(path)));
+
+  const submodules = new Set(start.inBase((_, entry) => entry.startsWith(GITLINK)).map(([path]) => path));
+  const toolCaches = new Set([...written.keys()].flatMap((path) => /^(.+)\/CACHEDIR\.TAG$/.exec(path)?.[1] ?? []));
+  const isLitter = (path: string): boolean =>
+    LITTER.test(path) || isAtOrUnder(path, toolCaches) || (written.get(path) === 0 && covers(placeholders, path));
+  const added = [...written.keys()].filter((path) => !start.entry(path));
+  const inSubmodules = added.filter((path) => isAtOrUnder(path, submodules));
+  // A declared directory brings in what is ignored there, but litter comes in only by its own name.
+  const litter = added.filter((path) => isLitter(path) && !artifacts.includes(path));
+  for (const path of [...inSubmodules, ...litter]) written.delete(path);
+
+  const undecided = added.filter(
+    (path) =>
+      written.has(path) &&
+      !covers(
+        artifacts.filter((each) => !base.has(each)),
+        path,
+      ),
+  );
+  const overrides = { files, written: [...written.keys()].filter(isIgnoreFile), deleted };
+  const rulesChanged = start !== base || overrides.written.length > 0 || [...deleted].some(isIgnoreFile);
+  const ignored = new Set<string>();
+  if (undecided.length > 0) {
+    const verdicts = [
+      ignoredIn(sources, base, undecided),
+      ...(rulesChanged ? [ignoredIn(sources, start, undecided, overrides)] : []),
+    ];
+    for (const path of (await Promise.all(verdicts)).flat()) ignored.add(path);
+  }
+  for (const path of ignored) written.delete(path);
+
+  const paths = [...written.keys()];
+  const bytes = [...written.values()].reduce((sum, size) => sum + size, 0);
+  if (bytes > MAX_EFFECT_BYTES || paths.length + deleted.size > MAX_EFFECT_FILES) {
+    const largest = paths.reduce(
+      (most, path) => ((written.get(path) ?? 0) > (written.get(most) ?? 0) ? path : most),
+      paths[0] ?? '',
+    );
+    return { fits: false, paths: [...paths, ...deleted], bytes, largest };
+  }
+  const stored = await storeFiles(repository, start, paths, files, join(mkdtempSync(join(scratch, 'index-')), 'index'));
+  const removed = [...deleted].map((path) => ({ path, before: start.entry(path) }));
+  return {
+    fits: true,
+    changes: [...stored, ...removed].sort((a, b) => (a.path < b.path ? -1 : 1)),
+    dropped: [
+      ...inSubmodules.filter((path) => !isLitter(path)),
+      ...[...ignored].filter((path) => SOURCE.test(path) && !BUILD_OUTPUT.test(path)),
+    ],
+  };
+}

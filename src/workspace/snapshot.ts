@@ -1,0 +1,105 @@
+import type { Change } from '../journal/records.ts';
+import type { Written } from './commits.ts';
+import { parentsOf, splitRecords } from './file-names.ts';
+import { git, type Repository } from './git.ts';
+
+export const GITLINK = '160000';
+export const SYMLINK = '120000';
+
+/** The files of a run's base, listed once and shared by all trees that grow from it. */
+class Listing {
+  readonly entries = new Map<string, string>();
+  #children?: Map<string, string[]>;
+
+  children(directory: string): string[] {
+    this.#children ??= childrenByDirectory(this.entries.keys());
+    return this.#children.get(directory) ?? [];
+  }
+}
+
+function childrenByDirectory(paths: Iterable<string>): Map<string, string[]> {
+  const children = new Map<string, string[]>();
+  const add = (path: string): void => {
+    const directory = path.slice(0, Math.max(0, path.lastIndexOf('/')));
+    const known = children.get(directory);
+    if (known) known.push(path);
+    else {
+      children.set(directory, [path]);
+      if (directory) add(directory);
+    }
+  };
+  for (const path of paths) add(path);
+  return children;
+}
+
+/** A commit whose files can be looked up without asking git: the run's base, and what differs from it. */
+export class Snapshot {
+  readonly commit: string;
+  readonly tree: string;
+  readonly #base: Listing;
+  readonly #differences: Map<string, string | undefined>;
+  #changedChildren?: Map<string, string[]>;
+
+  private constructor({ commit, tree }: Written, base: Listing, differences: Map<string, string | undefined>) {
+    this.commit = commit;
+    this.tree = tree;
+    this.#base = base;
+    this.#differences = differences;
+  }
+
+  static async read(repository: Repository, written: Written): Promise<Snapshot> {
+    const base = new Listing();
+    for (const record of splitRecords(await git(repository, ['ls-tree', '-r', '-z', written.commit]))) {
+      const tab = record.indexOf('\t');
+      base.entries.set(record.slice(tab + 1), record.slice(0, 7) + record.slice(record.indexOf(' ', 7) + 1, tab));
+    }
+    return new Snapshot(written, base, new Map());
+  }
+
+  with(written: Written, changes: readonly Change[]): Snapshot {
+    const differences = new Map(this.#differences);
+    for (const { path, after } of changes) {
+      if (after === this.#base.entries.get(path)) differences.delete(path);
+      else differences.set(path, after);
+    }
+    return new Snapshot(written, this.#base, differences);
+  }
+
+  /** `<mode> <object id>` of a file, a link or a submodule. */
+  entry(path: string): string | undefined {
+    return this.#differences.has(path) ? this.#differences.get(path) : this.#base.entries.get(path);
+  }
+
+  /** The paths directly in a directory; '' is the root. */
+  children(directory: string): string[] {
+    this.#changedChildren ??= childrenByDirectory(this.#differences.keys());
+    const changed = this.#changedChildren.get(directory);
+    if (!changed) return this.#base.children(directory);
+    return [...new Set([...this.#base.children(directory), ...changed])].filter((path) => this.has(path));
+  }
+
+  has(path: string): boolean {
+    return this.entry(path) !== undefined || this.children(path === '.' ? '' : path).length > 0;
+  }
+
+  filesAtOrUnder(path: string): string[] {
+    return this.entry(path) ? [path] : this.children(path).flatMap((child) => this.filesAtOrUnder(child));
+  }
+
+  /** The files of this name, such as `.gitignore`, that bear on these paths. */
+  rulesFor(name: string, paths: readonly string[]): string[] {
+    const directories = new Set(paths.flatMap(parentsOf));
+    return [name, ...[...directories].map((directory) => `${directory}/${name}`)].filter((path) => this.entry(path));
+  }
+
+  /** The base's entries that pass a test. */
+  inBase(wanted: (path: string, entry: string) => boolean): [string, string][] {
+    const found: [string, string][] = [];
+    this.#base.entries.forEach((entry, path) => wanted(path, entry) && found.push([path, entry]));
+    return found;
+  }
+
+  changesFromBase(): Change[] {
+    return [...this.#differences].map(([path, after]) => ({ path, before: this.#base.entries.get(path), after }));
+  }
+}
