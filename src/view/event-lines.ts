@@ -1,0 +1,106 @@
+import type { Entry } from '../journal/events.ts';
+import type { Rejection } from '../journal/records.ts';
+import { grouped, listed, oneLine, plural } from '../support/text.ts';
+import { clock, duration } from './figures.ts';
+import type { Progress } from './progress.ts';
+import { PHASES, refName, STOPS } from './wording.ts';
+
+/** Progress for a pipe or a CI log: one line for each event that matters to a person. */
+export function openEventLines(stream: NodeJS.WritableStream): Progress {
+  const describe = narrator();
+  let start: number | undefined;
+  return {
+    event(entry) {
+      start ??= entry.at;
+      const stamp = `[${clock(entry.at - start)}]`;
+      const lines = describe(entry).map((line) => `${stamp} ${inert(oneLine(line, 600))}\n`);
+      if (lines.length > 0) stream.write(lines.join(''));
+    },
+    close() {},
+  };
+}
+
+/** CI runners obey `##[command]` and `##vso[command]` anywhere in a line. */
+function inert(line: string): string {
+  return line.replace(/##(?=\w*\[)/g, '## ');
+}
+
+function narrator(): (entry: Entry) => string[] {
+  let baseTree: string | undefined;
+  const latest = new Map<string, string>();
+  /** Several entries can tell of one thing. */
+  const ifNew = (subject: string, line: string): string[] => {
+    if (latest.get(subject) === line) return [];
+    latest.set(subject, line);
+    return [line];
+  };
+  const rejected = (rejection: Rejection | undefined): string[] => {
+    if (!rejection) return [];
+    const { assignment, reason, detail } = rejection;
+    return ifNew(`rejection of ${assignment}`, `${assignment}: rejected (${reason}): ${detail}`);
+  };
+
+  return (entry) => {
+    switch (entry.type) {
+      case 'launched':
+        baseTree = entry.base.tree;
+        return [`run ${entry.run_id} started: ${oneLine(entry.task.text || entry.task.id, 100)}`];
+      case 'resumed':
+        latest.clear();
+        return [`resumed with a cap of ${grouped(entry.settings.max_tokens)} tokens`];
+      case 'warned':
+        return [`warning: ${entry.message} (${entry.code})`];
+      case 'entered':
+        return ifNew('phase', entry.note ? `${PHASES[entry.phase]}: ${entry.note}` : PHASES[entry.phase]);
+      case 'assigned': {
+        const ids = entry.assignments.map(({ id }) => id);
+        return [`${plural(ids.length, 'assignment')}: ${listed(ids, 10)}`];
+      }
+      case 'lease_grown':
+        return [`${entry.assignment}: lease grown to ${listed(entry.paths)}`];
+      case 'attempt_started': {
+        latest.delete(`rejection of ${entry.assignment}`);
+        const again = entry.cause === 'first' ? '' : ` attempt ${entry.attempt} (${entry.cause})`;
+        return [`${entry.assignment}: started${again} on ${entry.role}`];
+      }
+      case 'turn_ended': {
+        const { claim, assignment, failure } = entry;
+        if (!claim?.summary) return rejected(failure);
+        const verb = claim.status === 'blocked' ? 'asks' : 'claims';
+        return [`${assignment}: ${verb} “${oneLine(claim.summary)}”`, ...rejected(failure)];
+      }
+      case 'effect_pinned': {
+        const paths = entry.changes.map(({ path }) => path);
+        return paths.length > 0 ? [`${entry.assignment}: changed ${listed(paths)}`] : [];
+      }
+      case 'read_back': {
+        const found = `${entry.assignment}: ${plural(entry.findings.length, 'finding')}`;
+        return [...(entry.findings.length > 0 ? [found] : []), ...rejected(entry.rejection)];
+      }
+      case 'checked':
+        return [`check ${entry.state} on the ${entry.tree === baseTree ? 'base' : 'work'}: ${oneLine(entry.command)}`];
+      case 'rejected':
+        return entry.rejections.flatMap(rejected);
+      case 'reviewed': {
+        const accepted = entry.accepted.length > 0 ? [`the reviewer accepted ${listed(entry.accepted, 10)}`] : [];
+        return [...accepted, ...entry.rejections.flatMap(rejected)];
+      }
+      case 'lead_replied':
+        return [`the lead's split cannot be used: ${entry.problem}`];
+      case 'request_refused': {
+        const who = entry.caller.assignment ?? entry.caller.role;
+        return ifNew(`refusal of ${who}`, `${who}: model request refused (${entry.cause})`);
+      }
+      case 'tool_denied':
+        return [`${entry.caller.assignment ?? entry.caller.role}: ${entry.tool} denied (${entry.rule})`];
+      case 'paused':
+        return [`paused for ${duration(entry.until - entry.at)}: ${STOPS[entry.cause]}`];
+      case 'finished':
+        return [entry.result ? `${entry.outcome.verdict}: ${refName(entry.result.ref)}` : entry.outcome.verdict];
+      case 'stopped':
+        return [`stopped (${entry.cause}): ${entry.detail}`];
+      default:
+        return [];
+    }
+  };
+}

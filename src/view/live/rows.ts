@@ -1,0 +1,52 @@
+import stringWidth from 'string-width';
+import type { AssignmentStatus } from '../../status/schema.ts';
+import { listed, oneLine } from '../../support/text.ts';
+import { clock, compact } from '../figures.ts';
+import type { Paint } from '../paint.ts';
+import { STATE_MARKS, tally } from '../wording.ts';
+import { cell } from './fit.ts';
+
+export interface Table {
+  width: number;
+  height: number;
+  spinner: string;
+  metered: boolean;
+  paint: Paint;
+}
+
+/** When the screen is too short for all, rows are kept in this order. */
+const URGENCY: AssignmentStatus['state'][] = ['working', 'rejected', 'stopped', 'queued', 'accepted'];
+const STATE_WIDTH = 8;
+const FIGURE_WIDTH = 6;
+const NARROWEST_ACTION = 12;
+
+/** A row for each assignment, in plan order, and a count of those that find no room. */
+export function assignmentRows(assignments: AssignmentStatus[], table: Table): string[] {
+  const room = assignments.length <= table.height ? table.height : Math.max(0, table.height - 1);
+  const kept = new Set(
+    assignments.toSorted((a, b) => URGENCY.indexOf(a.state) - URGENCY.indexOf(b.state)).slice(0, room),
+  );
+  const hidden = assignments.filter((assignment) => !kept.has(assignment));
+  const shown = assignments.filter((assignment) => kept.has(assignment));
+  const idWidth = Math.min(Math.floor(table.width / 4), Math.max(0, ...shown.map(({ id }) => stringWidth(id))));
+  const rows = shown.map((assignment) => row(assignment, idWidth, table));
+  return hidden.length === 0 ? rows : [...rows, table.paint('quiet', `  … ${hidden.length} more: ${tally(hidden)}`)];
+}
+
+function row(assignment: AssignmentStatus, idWidth: number, { width, spinner, metered, paint }: Table): string {
+  const { id, state, attempts, elapsed_ms, counted_tokens } = assignment;
+  const { sign, tone } = STATE_MARKS[state];
+  const word = state === 'working' && attempts > 1 ? `try ${attempts}` : state;
+  const start = `  ${paint(tone, state === 'working' ? spinner : sign)} ${cell(oneLine(id), idWidth)}  ${paint(tone, cell(word, STATE_WIDTH))}`;
+  const figures = [clock(elapsed_ms), ...(metered ? [compact(counted_tokens)] : [])]
+    .map((figure) => (attempts > 0 ? figure : '').padStart(FIGURE_WIDTH + 1))
+    .join('');
+  const room = width - stringWidth(start) - figures.length - 2;
+  const doing = room < NARROWEST_ACTION ? '' : `  ${cell(oneLine(activity(assignment), width), room)}`;
+  return start + (state === 'working' ? doing : paint('quiet', doing)) + paint('quiet', figures);
+}
+
+function activity({ state, action, reason, detail, changed }: AssignmentStatus): string {
+  if (state === 'rejected') return [reason, detail].filter(Boolean).join(': ');
+  return action ?? (changed.length > 0 ? `changed ${listed(changed, 2)}` : '');
+}

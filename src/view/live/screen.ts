@@ -1,0 +1,55 @@
+import { createLogUpdate } from 'log-update';
+import stringWidth from 'string-width';
+import type { Status } from '../../status/schema.ts';
+import { paintFor } from '../paint.ts';
+import type { Progress } from '../progress.ts';
+import { frame } from './frame.ts';
+
+const TICK_MS = 125;
+const TICKS_PER_READ = 3;
+
+export function openLiveView(stream: NodeJS.WriteStream, readStatus: () => Status): Progress {
+  // The cursor is never hidden, so no exit can lose it, not even SIGKILL or Ctrl-Z.
+  const update = createLogUpdate(stream, { showCursor: true });
+  const paint = paintFor(stream);
+  let status: Status | undefined;
+  let drawn: string[] = [];
+  let tick = 0;
+
+  function draw(): void {
+    if (!status) return;
+    drawn = frame(status, { columns: stream.columns, rows: stream.rows, tick, paint });
+    update(drawn.join('\n'));
+  }
+
+  function advance(): void {
+    if (tick++ % TICKS_PER_READ === 0) {
+      try {
+        status = readStatus();
+      } catch {
+        // A failed look must not end the run that it looks at. The last frame stays, and the final status reports it.
+      }
+    }
+    draw();
+  }
+
+  /** A terminal that narrows folds the lines on it, and log-update erases only as many rows as it wrote. */
+  function resize(): void {
+    const folds = drawn.reduce((sum, line) => sum + Math.max(0, Math.ceil(stringWidth(line) / stream.columns) - 1), 0);
+    update.clear();
+    stream.moveCursor(0, -folds);
+    stream.clearScreenDown();
+    draw();
+  }
+
+  const timer = setInterval(advance, TICK_MS).unref();
+  stream.on('resize', resize);
+  return {
+    event() {},
+    close() {
+      clearInterval(timer);
+      stream.off('resize', resize);
+      update.clear();
+    },
+  };
+}

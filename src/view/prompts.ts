@@ -1,0 +1,59 @@
+import type { AssignmentStatus, Status } from '../status/schema.ts';
+import { grouped, oneLine } from '../support/text.ts';
+import { compact } from './figures.ts';
+import { sheetFor, textLines } from './sheet.ts';
+import { tally } from './wording.ts';
+
+/** The new total, or undefined if the user lets the run stay stopped. */
+export async function askToRaiseCap({ budget, assignments }: Status): Promise<number | undefined> {
+  const { paint, hang } = sheetFor(process.stderr);
+  const floor = Math.max(budget.max_tokens, budget.counted_tokens);
+  const example = compact(Number((floor * 3).toPrecision(1)));
+  const spent = `${grouped(budget.counted_tokens)} of ${grouped(budget.max_tokens)} tokens are spent, and the next request would not fit.`;
+  say([
+    paint('strong', paint('warn', 'The token cap is reached.')),
+    ...hang(2, '', `${spent} Nothing is lost${assignments.length > 0 ? ` (${tally(assignments)})` : ''}.`),
+  ]);
+  for await (const reply of replies(`New total, such as ${example} (Enter to stop here): `)) {
+    const total = parseTokens(reply);
+    if (total !== undefined && total > floor) return total;
+    say(hang(2, '', `Give a total above ${grouped(floor)}, such as ${example}.`));
+  }
+  return undefined;
+}
+
+/** The answer to a blocked worker's question, or undefined if the user gives none. */
+export async function askForAnswer({ id, claim }: AssignmentStatus): Promise<string | undefined> {
+  const { paint, quote } = sheetFor(process.stderr);
+  say([paint('strong', paint('warn', `${oneLine(id)} has a question:`)), ...quote(2, textLines(claim?.summary ?? ''))]);
+  for await (const reply of replies('Your answer (Enter to skip): ')) return reply;
+  return undefined;
+}
+
+function parseTokens(text: string): number | undefined {
+  const [, digits, unit = ''] = /^(\d+(?:\.\d+)?)([km]?)$/i.exec(text) ?? [];
+  return digits ? Math.round(Number(digits) * ({ k: 1e3, m: 1e6 }[unit.toLowerCase()] ?? 1)) : undefined;
+}
+
+function say(lines: string[]): void {
+  process.stderr.write(`${lines.join('\n')}\n`);
+}
+
+/** What the user types, line by line, until an empty line, Ctrl-C or the end of input. */
+async function* replies(prompt: string): AsyncGenerator<string> {
+  const { createInterface } = await import('node:readline');
+  const terminal = createInterface({ input: process.stdin, output: process.stderr, prompt });
+  terminal.on('SIGINT', () => terminal.close());
+  try {
+    terminal.prompt();
+    for await (const line of terminal) {
+      if (line.trim() === '') return;
+      yield line.trim();
+      terminal.prompt();
+    }
+    say(['']);
+  } finally {
+    terminal.close();
+    say(['']);
+  }
+}

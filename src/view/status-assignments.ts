@@ -1,0 +1,84 @@
+import type { AssignmentStatus, Status } from '../status/schema.ts';
+import { listed, oneLine, plural } from '../support/text.ts';
+import { compact, duration } from './figures.ts';
+import { lastLines, type Sheet } from './sheet.ts';
+import { type Setback, STATE_MARKS, setbacks, standing, tally, unbackedFiles } from './wording.ts';
+
+/** With more assignments than this, only those that need attention are shown in full. */
+const ROOMY = 8;
+
+export function assignmentLines(status: Status, sheet: Sheet): string[] {
+  const { assignments } = status;
+  if (assignments.length === 0) return [];
+  const { paint } = sheet;
+  const earlier = setbacks(status);
+  const heading = `${paint('strong', 'Assignments')}  ${paint('quiet', tally(assignments))}`;
+  const inFull = (shown: AssignmentStatus[]): string[] =>
+    shown.flatMap((one) => fullLines(one, earlier.get(one.id) ?? [], shown.length > ROOMY ? 3 : 20, sheet));
+  if (assignments.length <= ROOMY) return [heading, ...inFull(assignments)];
+
+  const within = (...states: AssignmentStatus['state'][]): AssignmentStatus[] =>
+    assignments.filter(({ state }) => states.includes(state));
+  const accepted = within('accepted');
+  const queued = within('queued').map(({ id }) => id);
+  const idWidth = Math.min(24, Math.max(0, ...accepted.map(({ id }) => id.length)));
+  return [
+    heading,
+    ...accepted.map((one) => briefLine(one, idWidth, sheet)),
+    ...(queued.length > 0 ? sheet.hang(2, '· queued  ', oneLine(listed(queued, 12), 1000)) : []),
+    // Last, so that they are still on the screen.
+    ...inFull(within('working', 'stopped', 'rejected')),
+  ];
+}
+
+function paths(names: readonly string[], most: number): string {
+  return oneLine(listed(names, most), 1000);
+}
+
+function briefLine({ id, changed, claim, proof }: AssignmentStatus, idWidth: number, { paint }: Sheet): string {
+  return [
+    `  ${paint('good', '✓')} ${oneLine(id).padEnd(idWidth)}`,
+    paint(proof ? 'good' : 'warn', (proof ?? 'no proof').padEnd(6)),
+    changed.length > 0 && paths(changed, 1),
+    claim?.summary && paint('quiet', `“${oneLine(claim.summary, 40)}”`),
+  ]
+    .filter(Boolean)
+    .join('  ');
+}
+
+function fullLines(assignment: AssignmentStatus, earlier: Setback[], tailLines: number, sheet: Sheet): string[] {
+  const { id, state, claim, changed, write, action, detail, tail, ref } = assignment;
+  const { sign, tone } = STATE_MARKS[state];
+  const { paint } = sheet;
+  const row = (label: string, text: string | false | null | undefined): string[] =>
+    text ? sheet.hang(6, label.padEnd(9), text) : [];
+  const readBack = write.length > 0 && (state === 'accepted' || (state === 'rejected' && assignment.attempts > 0));
+  const unbacked = readBack ? unbackedFiles(assignment) : [];
+  const title = `  ${paint(tone, sign)} ${paint('strong', oneLine(id))}  ${paint(tone, standing(assignment))}`;
+  return [
+    `${title}  ${paint('quiet', effort(assignment))}`.trimEnd(),
+    ...earlier.flatMap((span) => row('caught', setbackText(span))),
+    ...row('now', action && oneLine(action)),
+    ...row(claim?.status === 'blocked' ? 'asks' : 'claimed', claim && oneLine(claim.summary, 600)),
+    ...row('changed', changed.length > 0 ? paths(changed, 8) : readBack && 'nothing'),
+    ...row('but not', changed.length > 0 && paths(unbacked, 8)),
+    ...row('why', detail !== claim?.summary && detail && oneLine(detail, 1000)),
+    ...sheet.quote(6, lastLines(tail ?? '', tailLines)),
+    ...row('kept at', state !== 'accepted' && changed.length > 0 && ref && oneLine(ref, 1000)),
+  ];
+}
+
+function setbackText({ attempt, claim, reason, detail }: Setback): string {
+  const said = claim ? ` said “${oneLine(claim, 80)}”;` : '';
+  return `attempt ${attempt}${said} ${reason}${detail ? `: ${oneLine(detail, 300)}` : ''}`;
+}
+
+function effort({ attempts, elapsed_ms, counted_tokens }: AssignmentStatus): string {
+  return [
+    attempts > 1 && plural(attempts, 'attempt'),
+    attempts > 0 && duration(elapsed_ms),
+    counted_tokens > 0 && `${compact(counted_tokens)} tokens`,
+  ]
+    .filter(Boolean)
+    .join(' · ');
+}

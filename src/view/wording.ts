@@ -1,0 +1,125 @@
+import type { CheckReport, CheckState, Phase, RejectionReason, StopCause, Verdict } from '../journal/records.ts';
+import type { AssignmentStatus, Span, Status } from '../status/schema.ts';
+import { oneLine, plural } from '../support/text.ts';
+import type { Tone } from './paint.ts';
+
+/** A state's sign and colour. The sign alone tells states apart. */
+export interface Mark {
+  sign: string;
+  tone: Tone;
+}
+
+export const STATE_MARKS: Record<AssignmentStatus['state'], Mark> = {
+  accepted: { sign: '✓', tone: 'good' },
+  rejected: { sign: '✗', tone: 'bad' },
+  working: { sign: '●', tone: 'busy' },
+  stopped: { sign: '■', tone: 'warn' },
+  queued: { sign: '·', tone: 'quiet' },
+};
+
+export const VERDICT_MARKS: Record<Verdict, Mark> = {
+  verified: { sign: '✓', tone: 'good' },
+  partial: { sign: '◐', tone: 'warn' },
+  refuted: { sign: '✗', tone: 'bad' },
+  unverified: { sign: '?', tone: 'warn' },
+};
+
+const CHECK_MARKS: Record<CheckState, Mark> = {
+  passed: { sign: '✓', tone: 'good' },
+  failed: { sign: '✗', tone: 'bad' },
+  error: { sign: '!', tone: 'warn' },
+  flaky: { sign: '~', tone: 'warn' },
+};
+
+export function checkMark(state: CheckState | null): Mark & { word: string } {
+  return state ? { ...CHECK_MARKS[state], word: state } : { sign: '·', tone: 'quiet', word: 'not run' };
+}
+
+/** Whose check it is. */
+export function checkOwner({ assignment, source }: CheckReport): string {
+  if (assignment === null) return `${source} check`;
+  return source === 'lead' ? `the lead's check of ${assignment}` : `check of ${assignment}`;
+}
+
+export const PHASES: Record<Phase, string> = {
+  preparing: 'preparing workspaces',
+  splitting: 'the lead is splitting the task',
+  leasing: 'taking leases',
+  working: 'working',
+  checking: 'running the checks',
+  reviewing: 'reviewing the work',
+  merging: 'the lead is merging the findings',
+};
+
+export const STOPS: Record<StopCause, string> = {
+  token_cap: 'the token cap was reached',
+  deadline: 'time ran out',
+  quota: "the provider's quota is used up",
+  auth: 'the login was refused',
+  provider: 'the provider is failing',
+  environment: 'the environment is broken',
+  cancelled: 'it was cancelled',
+  crashed: 'its supervisor died',
+};
+
+/** Where an assignment stands, with its proof or its reason. */
+export function standing({ state, proof, reason }: AssignmentStatus): string {
+  if (state === 'accepted') return proof ? `accepted, proved by ${proof}` : 'accepted, without proof';
+  return state === 'rejected' && reason ? `rejected: ${reason}` : state;
+}
+
+/** `2 accepted, 1 rejected`. */
+export function tally(assignments: readonly AssignmentStatus[]): string {
+  return Object.keys(STATE_MARKS)
+    .map((state) => ({ state, count: assignments.filter((assignment) => assignment.state === state).length }))
+    .filter(({ count }) => count > 0)
+    .map(({ state, count }) => `${count} ${state}`)
+    .join(', ');
+}
+
+/** The files that a worker says it changed, and that git shows unchanged. */
+export function unbackedFiles({ claim, changed, write }: AssignmentStatus): string[] {
+  // An observer's files are those that it read.
+  if (!claim || write.length === 0) return [];
+  const real = new Set(
+    changed.flatMap((path) => path.split('/').map((_, end, parts) => parts.slice(0, end + 1).join('/'))),
+  );
+  return claim.files.filter((file) => !readings(file).some((path) => real.has(path)));
+}
+
+/** The paths in the repository that an agent may mean: it also writes `./src/a.js`, or its workspace's full path. */
+function readings(file: string): string[] {
+  const parts = file.split('/', 64).filter((part) => part !== '' && part !== '.');
+  return file.startsWith('/') ? parts.map((_, start) => parts.slice(start).join('/')) : [parts.join('/')];
+}
+
+export type Setback = Span & { reason: RejectionReason };
+
+/** For each assignment, the rejected attempts that came before its last one. */
+export function setbacks({ assignments, timeline }: Status): Map<string, Setback[]> {
+  const last = new Map(assignments.map(({ id, attempts }) => [id, attempts]));
+  // An attempt that was stopped and resumed has several spans.
+  const attempts = new Map(timeline.map((span) => [`${span.attempt} ${span.assignment}`, span]));
+  const found = new Map<string, Setback[]>();
+  for (const span of attempts.values()) {
+    const { assignment, attempt, reason } = span;
+    if (assignment === null || reason === null || attempt === last.get(assignment)) continue;
+    found.set(assignment, [...(found.get(assignment) ?? []), { ...span, reason }]);
+  }
+  return found;
+}
+
+/** A ref as one types it. */
+export function refName(ref: string): string {
+  return oneLine(ref.replace(/^refs\/heads\//, ''), 1000);
+}
+
+/** What the gateway saw, as separate remarks. None if nothing crossed it. */
+export function guarding({ forwarded, refused, denied, audit }: Status['guard']): string[] {
+  return [
+    forwarded > 0 && plural(forwarded, 'model request'),
+    refused > 0 && `${refused} refused`,
+    denied > 0 && `${plural(denied, 'tool call')} denied`,
+    audit !== 'none' && `audit log ${audit}`,
+  ].filter((remark) => remark !== false);
+}
