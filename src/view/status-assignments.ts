@@ -1,8 +1,7 @@
 import type { AssignmentStatus, Status } from '../status/schema.ts';
-import { listed, oneLine, plural } from '../support/text.ts';
-import { compact, duration } from './figures.ts';
+import { listed, oneLine } from '../support/text.ts';
 import { lastLines, type Sheet } from './sheet.ts';
-import { type Setback, STATE_MARKS, setbacks, standing, tally, unbackedFiles } from './wording.ts';
+import { effort, type Setback, STATE_MARKS, setbacks, standing, tally, unbackedFiles } from './wording.ts';
 
 /** With more assignments than this, only those that need attention are shown in full. */
 const ROOMY = 8;
@@ -71,14 +70,4 @@ function fullLines(assignment: AssignmentStatus, earlier: Setback[], tailLines: 
 function setbackText({ attempt, claim, reason, detail }: Setback): string {
   const said = claim ? ` said “${oneLine(claim, 80)}”;` : '';
   return `attempt ${attempt}${said} ${reason}${detail ? `: ${oneLine(detail, 300)}` : ''}`;
-}
-
-function effort({ attempts, elapsed_ms, counted_tokens }: AssignmentStatus): string {
-  return [
-    attempts > 1 && plural(attempts, 'attempt'),
-    attempts > 0 && duration(elapsed_ms),
-    counted_tokens > 0 && `${compact(counted_tokens)} tokens`,
-  ]
-    .filter(Boolean)
-    .join(' · ');
 }

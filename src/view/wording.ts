@@ -1,6 +1,15 @@
-import type { CheckReport, CheckState, Phase, RejectionReason, StopCause, Verdict } from '../journal/records.ts';
+import type {
+  CheckReport,
+  CheckState,
+  Outcome,
+  Phase,
+  RejectionReason,
+  StopCause,
+  Verdict,
+} from '../journal/records.ts';
 import type { AssignmentStatus, Span, Status } from '../status/schema.ts';
 import { oneLine, plural } from '../support/text.ts';
+import { compact, duration } from './figures.ts';
 import type { Tone } from './paint.ts';
 
 /** A state's sign and colour. The sign alone tells states apart. */
@@ -68,6 +77,17 @@ export function standing({ state, proof, reason }: AssignmentStatus): string {
   return state === 'rejected' && reason ? `rejected: ${reason}` : state;
 }
 
+/** What an assignment took. */
+export function effort({ attempts, elapsed_ms, counted_tokens }: AssignmentStatus): string {
+  return [
+    attempts > 1 && plural(attempts, 'attempt'),
+    attempts > 0 && duration(elapsed_ms),
+    counted_tokens > 0 && `${compact(counted_tokens)} tokens`,
+  ]
+    .filter(Boolean)
+    .join(' · ');
+}
+
 /** `2 accepted, 1 rejected`. */
 export function tally(assignments: readonly AssignmentStatus[]): string {
   return Object.keys(STATE_MARKS)
@@ -122,4 +142,22 @@ export function guarding({ forwarded, refused, denied, audit }: Status['guard'])
     denied > 0 && `${plural(denied, 'tool call')} denied`,
     audit !== 'none' && `audit log ${audit}`,
   ].filter((remark) => remark !== false);
+}
+
+/** The three stages of an outcome, in words. */
+export function stages(outcome: Outcome): (Mark & { words: string })[] {
+  const names = {
+    effect_readback: 'effects read back',
+    independent_witness: 'independent witness',
+    reconciliation: 'reconciliation',
+  } as const;
+  return (Object.keys(names) as (keyof typeof names)[]).map((stage) => {
+    const state = outcome[stage];
+    const mark = checkMark(state === 'not_observed' ? null : state);
+    return { ...mark, words: state === 'passed' ? names[stage] : `${names[stage]}: ${state.replace('_', ' ')}` };
+  });
+}
+
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
 }

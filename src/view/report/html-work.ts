@@ -1,0 +1,63 @@
+import type { AssignmentStatus, Status } from '../../status/schema.ts';
+import { grouped, listed, plural } from '../../support/text.ts';
+import { effort, type Setback, STATE_MARKS, setbacks, standing, tally, unbackedFiles } from '../wording.ts';
+import type { FileDiff } from './diff.ts';
+import { badge, type Content, html, type Markup, output, section } from './markup.ts';
+
+const MOST_FILES = 200;
+/** Diffs start open while the page stays about this short. */
+const OPEN_LINES = 1500;
+
+export function workSection(status: Status, diffs: Map<string, FileDiff[]>): Content {
+  const { assignments } = status;
+  if (assignments.length === 0) return null;
+  const earlier = setbacks(status);
+  const open = [...diffs.values()].flat().reduce((sum, file) => sum + file.lines.length, 0) <= OPEN_LINES;
+  const cards = assignments
+    .toSorted((a, b) => Number(b.state === 'rejected') - Number(a.state === 'rejected'))
+    .map((assignment) => {
+      const { id, state, role_id, model } = assignment;
+      const remarks = [role_id, model, effort(assignment)].filter(Boolean).join(' · ');
+      return html`<article class="card work"><header class="pad line"><h3>${id}</h3>
+${badge(STATE_MARKS[state], standing(assignment))}<span class="remark end">${remarks}</span></header>
+<div class="sides"><div class="pad stack">${said(assignment, earlier.get(id) ?? [])}</div>
+<div class="pad stack">${shown(assignment, diffs.get(id) ?? [], open, status)}</div></div></article>\n`;
+    });
+  return section('Claims and evidence', tally(assignments), cards);
+}
+
+function said({ text, write, claim }: AssignmentStatus, earlier: Setback[]): Markup {
+  const caught = earlier.map(
+    (span) => html`<p class="note warn"><b>Attempt ${span.attempt} was sent back: ${span.reason}.</b>
+${span.claim && html`It said <q>${span.claim}</q>`} ${span.detail}</p>`,
+  );
+  return html`<h4>Was asked</h4><p class="prose">${text}</p>
+<p class="remark">${write.length > 0 ? html`May write <code>${listed(write, 20)}</code>` : 'May only read'}</p>
+<h4>${claim?.status === 'blocked' ? 'Asks' : 'Claims'}</h4>
+${claim?.summary ? html`<p class="prose">${claim.summary}</p>` : html`<p class="remark">Nothing.</p>`}${caught}`;
+}
+
+function shown(assignment: AssignmentStatus, files: FileDiff[], open: boolean, { findings }: Status): Markup {
+  const { id, reason, detail, tail, write, changed, state, ref } = assignment;
+  const unbacked = state === 'accepted' || state === 'rejected' ? unbackedFiles(assignment) : [];
+  const found = findings.filter((finding) => finding.assignment === id).length;
+  const bare = write.length === 0 ? `It only reads: ${plural(found, 'finding')}.` : 'No file changed.';
+  const cut = files.length > MOST_FILES || files.some((file) => file.cut > 0) || files.length < changed.length / 2;
+  return html`<h4>Git shows</h4>
+${reason && html`<p class="note bad"><b>Rejected: ${reason}.</b> ${detail}</p>${output(tail)}`}
+${unbacked.length > 0 && html`<p class="note warn"><b>Claimed, but not changed:</b> <code>${listed(unbacked, 20)}</code></p>`}
+${files.slice(0, MOST_FILES).map((file) => fileView(file, open))}
+${files.length === 0 && html`<p class="remark">${changed.length > 0 ? `Changed ${listed(changed, MOST_FILES)}` : bare}</p>`}
+${cut && files.length > 0 && html`<p class="note quiet">This diff is cut. For all of it: <code>git show ${ref}</code></p>`}`;
+}
+
+export function counts({ added, removed }: { added: number; removed: number }): Markup {
+  return html`<span class="count good">+${grouped(added)}</span> <span class="count bad">−${grouped(removed)}</span>`;
+}
+
+function fileView(file: FileDiff, open: boolean): Markup {
+  const lines = file.lines.map(({ kind, text }) => html`<span class="${kind}">${text}</span>`);
+  const rest = file.cut > 0 && html`<span class="meta">… ${plural(file.cut, 'more line')} not shown</span>`;
+  return html`<details class="file"${open && html` open`}><summary><code>${file.path}</code> ${counts(file)}</summary>
+<pre class="diff">${lines}${rest}</pre></details>`;
+}

@@ -1,0 +1,90 @@
+import { createHash } from 'node:crypto';
+import type { Status } from '../../status/schema.ts';
+import { oneLine, plural } from '../../support/text.ts';
+import { compact, duration, money } from '../figures.ts';
+import { capitalised, checkMark, checkOwner, guarding, refName, STOPS, stages, VERDICT_MARKS } from '../wording.ts';
+import { type FileDiff, fileDiffs, lineCounts } from './diff.ts';
+import { timelineSection } from './html-timeline.ts';
+import { tokenSection } from './html-tokens.ts';
+import { counts, workSection } from './html-work.ts';
+import { badge, type Content, html, type Markup, output, section } from './markup.ts';
+import { STYLE } from './style.ts';
+
+/** Lines of diff on one page, shared equally by the assignments. */
+const DIFF_LINES = 20_000;
+const LONGEST_TITLE = 160;
+
+/** One page that needs nothing else. `diffs` holds each assignment's `git diff`. */
+export function htmlReport(status: Status, diffs: ReadonlyMap<string, string>): string {
+  const { run_id, task, outcome, launched_at } = status;
+  const files = new Map([...diffs].map(([id, diff]) => [id, fileDiffs(diff, DIFF_LINES / diffs.size)]));
+  const styleHash = createHash('sha256').update(STYLE).digest('base64');
+  const title = oneLine(task.text || task.id, LONGEST_TITLE);
+  const guard = [...guarding(status.guard), status.sandbox ? 'commands ran in a sandbox' : 'no sandbox'];
+  return html`<!doctype html>
+<html lang="en"><head><meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'sha256-${{ source: styleHash }}'; base-uri 'none'; form-action 'none'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>${capitalised(outcome.verdict)}: ${title}</title><style>${{ source: STYLE }}</style></head>
+<body><main><p class="remark">fak ultracode · ${run_id} · ${launched_at.slice(0, 16).replace('T', ' ')} UTC</p>
+<p class="task">${title}</p>
+${verdictCard(status, files)}
+${warningSection(status)}${proofSection(status)}${findingSection(status)}${timelineSection(status)}
+${workSection(status, files)}${tokenSection(status)}
+${task.text.length > LONGEST_TITLE && section('The whole task', '', html`<p class="card pad prose">${task.text}</p>`)}
+<footer>What an agent says is a claim. The diffs come from git, and the checks were run by fak.<br>
+${capitalised(guard.join(' · '))}</footer></main></body></html>
+`.source;
+}
+
+function verdictCard(status: Status, diffs: Map<string, FileDiff[]>): Markup {
+  const { outcome, assignments, budget, result, stopped } = status;
+  const { sign, tone } = VERDICT_MARKS[outcome.verdict];
+  const accepted = assignments.filter(({ state }) => state === 'accepted');
+  const changed = new Set(accepted.flatMap((assignment) => assignment.changed));
+  const lines = lineCounts(accepted.flatMap(({ id }) => diffs.get(id) ?? []));
+  const fact = (name: string, value: Content): Content => value && html`<div><dt>${name}</dt><dd>${value}</dd></div>`;
+  const place = (name: string, text: string | null): Content =>
+    text && html`<dt>${name}</dt><dd><code>${text}</code></dd>`;
+  return html`<header class="card"><div class="verdict stack ${tone}">
+<h1><span aria-hidden="true">${sign}</span> ${capitalised(outcome.verdict)}</h1><p class="reason">${outcome.reason}</p>
+${stopped && html`<p>The run stopped: ${STOPS[stopped]}.</p>${output(status.stop_tail)}`}
+<p class="line">${stages(outcome).map((stage) => badge(stage, stage.words))}</p></div>
+<dl class="pad facts">${fact('Accepted', assignments.length > 0 && `${accepted.length} of ${assignments.length}`)}
+${fact('Changed', changed.size > 0 && html`${plural(changed.size, 'file')} ${counts(lines)}`)}
+${fact('Time', duration(status.elapsed_ms))}
+${fact('Tokens', budget.counted_tokens > 0 && html`${compact(budget.counted_tokens)} <small>of ${compact(budget.max_tokens)}</small>`)}
+${fact('Cost', budget.cost !== undefined && money(budget.cost))}</dl>
+<dl class="pad places">${place('Result', result && refName(result.ref))}${place('Next', outcome.next)}</dl></header>`;
+}
+
+function warningSection({ warnings }: Status): Content {
+  const notes = warnings.map(({ code, message }) => html`<p class="note warn">${message} <small>${code}</small></p>`);
+  return notes.length > 0 && section('Warnings', '', html`<div class="stack">${notes}</div>`);
+}
+
+function proofSection({ checks, review }: Status): Content {
+  if (checks.length === 0 && !review) return null;
+  const rows = checks.map((check) => {
+    const [before, after] = [check.base, check.result].map(checkMark).map((mark) => badge(mark, mark.word));
+    return html`<li class="stack"><p class="line"><code>${check.command}</code><small>${checkOwner(check)}</small>
+<span class="end">${before} → ${after}</span></p>${check.result !== 'passed' && output(check.tail)}</li>`;
+  });
+  const reviewer = review && html`<li><p class="prose"><b>The reviewer:</b> ${review}</p></li>`;
+  return section(
+    'Checks and review',
+    'before the work → after it',
+    html`<ul class="card rows">${rows}${reviewer}</ul>`,
+  );
+}
+
+function findingSection({ findings, summary }: Status): Content {
+  if (findings.length === 0 && !summary) return null;
+  const rows = findings.map(
+    ({ path, line, assignment, claim, quote }) => html`<li class="stack"><p class="prose">${claim}</p>
+<p class="line"><code>${path}:${line}</code><small>${assignment}</small></p>${output(quote)}</li>`,
+  );
+  const lead = summary && html`<li class="stack"><h4>The lead's summary</h4><p class="prose">${summary}</p></li>`;
+  const remark = findings.length === 0 ? 'none' : `${findings.length}, each quote found in the file that it cites`;
+  return section('Findings', remark, html`<ul class="card rows">${lead}${rows}</ul>`);
+}

@@ -1,0 +1,43 @@
+import { oneLine, printable } from '../../support/text.ts';
+
+/** Invisible, and enough to keep GitHub from seeing a mention, a link or a keyword. */
+const JOINER = '\u2060';
+
+/** A pull request's body often becomes a commit message, where even code can close an issue. */
+function closingNothing(text: string): string {
+  return text.replace(
+    /\b(clos|fi|resolv)(?=(?:e[sd]?|x|xe[sd])\b[:\s]{1,20}(?:[\w./-]{0,200}#\d|gh-\d|https?:))/gi,
+    `$1${JOINER}`,
+  );
+}
+
+/** Someone else's words as one line of plain text, also safe in a table's cell. */
+export function prose(text: string, limit = 500): string {
+  return closingNothing(oneLine(text, limit))
+    .replace(/@|#(?=\d)|:(?=\/\/)|\bwww(?=\.)|\bgh(?=-\d)/gi, `$&${JOINER}`)
+    .replace(/[\\`*_[\]|~$#]|^[-+=]|(?<=^\d+)[.)]|:(?=[\w+-]+:)/g, '\\$&')
+    .replace(/[&<>]/g, (sign) => `&${{ '&': 'amp', '<': 'lt', '>': 'gt' }[sign]};`);
+}
+
+/** A path or a command. An odd one goes in a tag, since no escape keeps `\|` whole in a table's code span. */
+export function code(text: string, limit = 200): string {
+  return /^[\w ./:=,+-]+$/.test(text)
+    ? `\`${closingNothing(oneLine(text, limit))}\``
+    : `<code>${prose(text, limit)}</code>`;
+}
+
+/** Lines in a fence that none of them can end. */
+export function fenced(lines: readonly string[], language = 'text'): string {
+  const text = closingNothing(printable(lines.join('\n'))).replace(/`{10}(?=`)/g, `$&${JOINER}`);
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}${language}\n${text}\n${fence}`;
+}
+
+/** The text with each of these directories written as its stand-in. */
+export function withoutPlaces(text: string, places: ReadonlyMap<string, string>): string {
+  return [...places].reduce((scrubbed, [place, standIn]) => {
+    const literal = place.replace(/[^\w/]/g, '\\$&');
+    return scrubbed.replace(new RegExp(`(?:file://|(?<![\\w.~/]))${literal}(?![\\w-]|\\.\\w)`, 'g'), () => standIn);
+  }, text);
+}

@@ -1,0 +1,188 @@
+import { homedir, tmpdir } from 'node:os';
+import { dirname } from 'node:path';
+import type { AssignmentStatus, Status } from '../../status/schema.ts';
+import { userCacheDirectory } from '../../support/files.ts';
+import { grouped, plural } from '../../support/text.ts';
+import { duration, money, spending } from '../figures.ts';
+import { lastLines, textLines } from '../sheet.ts';
+import {
+  capitalised,
+  checkMark,
+  checkOwner,
+  STATE_MARKS,
+  setbacks,
+  standing,
+  tally,
+  VERDICT_MARKS,
+} from '../wording.ts';
+import { fileDiffs, lineCounts } from './diff.ts';
+import { code, fenced, prose, withoutPlaces } from './markdown-text.ts';
+
+/** GitHub refuses a body of more than 65,536 characters. Bytes are counted here, which are never fewer. */
+const MOST_BYTES = 65_000;
+const DIFF_LINES = 600;
+
+/** A pull request's body. It names no directory of this machine, `checkout` least of all. */
+export function markdownReport(local: Status, diffs: ReadonlyMap<string, string>, checkout?: string): string {
+  const places = localPlaces(local, checkout);
+  const placesAndTemp = new Map([...places, [tmpdir(), '$TMPDIR']]);
+  const status: Status = JSON.parse(JSON.stringify(local), (_key, value: unknown) =>
+    typeof value === 'string' ? withoutPlaces(value, placesAndTemp) : value,
+  );
+  const top = [verdictPart, assignmentPart, rejectionPart, checkPart, findingPart, warningPart, tokenPart].flatMap(
+    (part) => part(status),
+  );
+  const foot = `<sub>Made by <code>fak ultracode</code>, run ${prose(status.run_id)}. What an agent says is a claim. The diffs come from git, and the checks were run by fak.</sub>`;
+  const folded = status.assignments.flatMap((assignment) => {
+    const diff = withoutPlaces(diffs.get(assignment.id) ?? '', places);
+    return diff ? [diffPart(assignment, diff, Math.max(20, DIFF_LINES / diffs.size))] : [];
+  });
+  const room = MOST_BYTES - Buffer.byteLength([...top, foot].join('\n\n'));
+  return `${[...top, ...titled('Diffs', within(room, folded, 'diff', '\n\n')), foot].join('\n\n')}\n`;
+}
+
+function localPlaces({ journal_path }: Status, checkout: string | undefined): Map<string, string> {
+  const places: [string | null | undefined, string][] = [
+    [journal_path && dirname(journal_path), '$RUN'],
+    [checkout, '.'],
+    [userCacheDirectory(), '$CACHE'],
+    [homedir(), '~'],
+  ];
+  return new Map(places.flatMap(([place, standIn]) => (place && place !== '/' ? [[place, standIn]] : [])));
+}
+
+/** As many whole items as fit in `room` bytes, and a word on the rest. */
+function within(room: number, items: string[], noun: string, separator = '\n'): string {
+  let used = 0;
+  const kept = items.filter((item) => (used += Buffer.byteLength(item + separator)) <= room);
+  const rest = items.length - kept.length;
+  return `${kept.join(separator)}${rest > 0 ? `\n\n_${plural(rest, `more ${noun}`)} left out for length._` : ''}`.trim();
+}
+
+function titled(title: string, ...blocks: (string | null)[]): string[] {
+  const present = blocks.filter((block): block is string => Boolean(block));
+  return present.length > 0 ? [`### ${title}`, ...present] : [];
+}
+
+function table(room: number, heads: string[], rows: string[][]): string {
+  const lines = [heads, heads.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`);
+  return rows.length > 0 ? within(room, lines, 'row') : '';
+}
+
+function paths(names: string[]): string {
+  const shown = names.slice(0, 5).map((name) => code(name, 100));
+  return [...shown, ...(names.length > 5 ? [`and ${names.length - 5} more`] : [])].join(', ');
+}
+
+function tail(text: string | null | undefined): string {
+  return text ? `\n\n${fenced(lastLines(text.slice(-1500), 15))}` : '';
+}
+
+function verdictPart({ outcome, task, assignments, elapsed_ms, budget, sandbox, stop_tail }: Status): string[] {
+  const facts = [
+    tally(assignments),
+    duration(elapsed_ms),
+    `tokens: ${spending(budget).join(', ')}`,
+    !sandbox && 'no sandbox',
+  ];
+  return [
+    `## ${VERDICT_MARKS[outcome.verdict].sign} ${capitalised(outcome.verdict)}`,
+    within(
+      6000,
+      [prose(outcome.reason) + tail(stop_tail), `**Task:** ${prose(task.text || task.id, 600)}`],
+      'paragraph',
+      '\n\n',
+    ),
+    facts.filter(Boolean).join(' · '),
+  ];
+}
+
+function assignmentPart({ assignments }: Status): string[] {
+  const rows = assignments.map((assignment) => [
+    code(assignment.id),
+    `${STATE_MARKS[assignment.state].sign} ${prose(standing(assignment))}`,
+    prose(assignment.claim?.summary ?? '', assignments.length > 20 ? 60 : 300),
+    paths(assignment.changed) || 'no change',
+  ]);
+  return titled('Claims and evidence', table(18_000, ['Assignment', 'Outcome', 'Claims', 'Git shows'], rows));
+}
+
+function rejectionPart(status: Status): string[] {
+  const because = (detail: string | null): string => (detail ? `: ${prose(detail, 400)}` : '.');
+  const rejected = status.assignments
+    .filter(({ reason }) => reason)
+    .map((one) => `${code(one.id)} is left out (\`${one.reason}\`)${because(one.detail)}${tail(one.tail)}`);
+  const caught = [...setbacks(status)].flatMap(([id, spans]) =>
+    spans.map(
+      (span) => `${code(id)} was sent back after attempt ${span.attempt} (\`${span.reason}\`)${because(span.detail)}`,
+    ),
+  );
+  return titled('What was caught', within(8000, [...rejected, ...caught], 'rejection', '\n\n'));
+}
+
+function checkPart({ checks, review }: Status): string[] {
+  const rows = checks.map((check) => [
+    `${code(check.command)} (${prose(checkOwner(check))})`,
+    ...[check.base, check.result].map(checkMark).map(({ sign, word }) => `${sign} ${word}`),
+  ]);
+  const failures = checks
+    .filter((check) => check.assignment === null && check.result !== 'passed' && check.tail)
+    .map((check) => `${code(check.command)} ends with:${tail(check.tail)}`);
+  return titled(
+    'Checks and review',
+    table(6000, ['Check', 'Before', 'After'], rows),
+    within(6000, [...(review ? [`**The reviewer:** ${prose(review, 800)}`] : []), ...failures], 'output', '\n\n'),
+  );
+}
+
+function findingPart({ findings, summary }: Status): string[] {
+  const lead = summary
+    ? textLines(summary)
+        .filter(Boolean)
+        .map((line) => `> ${prose(line, 1500)}`)
+    : [];
+  const items = findings.map(
+    ({ path, line, claim, quote }) =>
+      `${code(`${path}:${line}`)} ${prose(claim)}\n\n${fenced(textLines(quote.slice(0, 500)))}`,
+  );
+  return titled('Findings', within(4000, lead, 'line', '\n>\n'), within(12_000, items, 'finding', '\n\n'));
+}
+
+function warningPart({ warnings }: Status): string[] {
+  return titled(
+    'Warnings',
+    within(
+      1500,
+      warnings.map(({ message }) => `- ${prose(message, 300)}`),
+      'warning',
+    ),
+  );
+}
+
+function tokenPart({ roles, budget }: Status): string[] {
+  if (budget.counted_tokens === 0) return [];
+  const priced = budget.cost !== undefined;
+  const rows = roles.map((role) => [
+    prose(role.role_id),
+    prose(role.models.join(', '), 80),
+    grouped(role.counted_tokens),
+    grouped(role.cached_input_tokens),
+    ...(priced ? [money(role.cost ?? 0)] : []),
+  ]);
+  return titled(
+    'Tokens by role',
+    table(1500, ['Role', 'Model', 'Counted', 'Cached', ...(priced ? ['Cost'] : [])], rows),
+  );
+}
+
+function diffPart({ id, state }: AssignmentStatus, diff: string, room: number): string {
+  const files = fileDiffs(diff, room);
+  const { added, removed } = lineCounts(files);
+  const shown = files.filter((file) => file.lines.length > 0 || file.cut === 0).slice(0, room);
+  const lines = shown.flatMap((file) => [`=== ${file.path}`, ...file.lines.map(({ text }) => text)]);
+  const cut = shown.length < files.length || files.some((file) => file.cut > 0);
+  // Markdown is not read inside `summary`, so the id is kept to what needs no escape.
+  const name = id.replace(/[^\w.-]/g, '').slice(0, 100);
+  const title = `<code>${name}</code> (${state}): ${plural(files.length, 'file')}, +${grouped(added)} −${grouped(removed)}`;
+  return `<details><summary>${title}</summary>\n\n${fenced(lines, 'diff')}\n\n${cut ? '_This diff is cut._\n\n' : ''}</details>`;
+}
