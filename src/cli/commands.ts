@@ -22,6 +22,7 @@ export type CommandEntry = [name: string, summary: string, load: () => Promise<C
 export const COMMANDS: CommandEntry[] = [
   ['ultracode', 'Print the plan for a task, or start it detached with --launch', () => import('./commands/ultracode.ts')],
   ['effort', 'Show the effort levels that a model takes', () => import('./commands/effort.ts')],
+  ['audit verify', 'Check that an audit log is as it was written', () => import('./commands/audit-verify.ts')],
   ['orchestration plan', 'Print the plan for a task under any profile', () => import('./commands/plan.ts')],
   ['completion', 'Print the completion script for bash or zsh', () => import('./commands/completion.ts')],
 ];
