@@ -27,7 +27,7 @@ export async function dispatch(argv: string[]): Promise<number> {
     return EXIT.ok;
   }
   if (HELP.includes(first)) return argv.length > 1 ? dispatch([...argv.slice(1), '--help']) : showHelp('', EXIT.ok);
-  if (HELP.includes(second) && COMMANDS.some(([name]) => name.startsWith(`${first} `))) {
+  if (HELP.includes(second) && COMMANDS.some(([name]) => name.split(' ')[0] === first)) {
     const [topic] = findCommand(argv.toSpliced(1, 1)) ?? [first];
     return showHelp(topic, EXIT.ok);
   }
@@ -38,6 +38,7 @@ export async function dispatch(argv: string[]): Promise<number> {
 
 async function runCommand([name, , load]: CommandEntry, argv: string[]): Promise<number> {
   const args = argv.slice(argv[0] === name ? 1 : 2);
+  if (args.length === 1 && args[0] === 'help') return showHelp(name, EXIT.ok);
   const command = await load();
   const parsed = (await import('./parse.ts')).parseArguments(args, command.options, command.flagsFirst);
   // A script that asked for a plan must not take the help for one.

@@ -68,6 +68,6 @@ function afterFault(assignments: readonly Assignment[]): Fault | undefined {
   if (!cycle) return undefined;
   return {
     path: [ids.indexOf(cycle[0] as string), 'after'],
-    message: `"after" forms a cycle (${oneLine(cycle.join(' → '), 300)}); remove one of its links`,
+    message: `the order is a cycle (${oneLine(cycle.join(' → '), 300)}); remove one of its links`,
   };
 }

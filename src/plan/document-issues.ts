@@ -13,6 +13,7 @@ const KINDS: Record<string, string> = {
   number: 'a number',
   int: 'a whole number',
   boolean: 'true or false',
+  array: 'a list',
   object: 'a set of "key: value" lines',
   record: 'a set of "key: value" lines',
 };
@@ -41,7 +42,7 @@ function complaint(issue: Issue): string {
   switch (issue.code) {
     case 'invalid_type': {
       if (issue.input === undefined) return ' is missing';
-      const hint = issue.expected === 'string' && shown(issue.input) === KINDS.object ? '; put it in quotes' : '';
+      const hint = issue.expected === 'string' && issue.input !== null ? '; put it in quotes' : '';
       return ` must be ${KINDS[issue.expected] ?? issue.expected}, not ${shown(issue.input)}${hint}`;
     }
     case 'invalid_value': {
@@ -63,7 +64,7 @@ function complaint(issue: Issue): string {
 
 function shown(value: unknown): string | undefined {
   if (value === null) return 'empty';
-  if (typeof value === 'object') return Array.isArray(value) ? 'a list' : KINDS.object;
+  if (typeof value === 'object') return Array.isArray(value) ? KINDS.array : KINDS.object;
   return oneLine(JSON.stringify(value), 80);
 }
 

@@ -30,8 +30,12 @@ export function fitToSchema(data: unknown, root: z.core.$ZodType, path: string):
     size += 1 + (typeof value === 'string' ? value.length : 0);
     if (size > MAX_DOCUMENT_BYTES) throw usageError(`${path}, with its aliases written out, is ${TOO_LARGE}`);
 
-    if (schema instanceof z.ZodArray) return [value].flat().map((item) => fit(item, schema.element));
-    if (value instanceof Unquoted) return schema instanceof z.ZodString ? fit(value.text, schema) : value.value;
+    const plain = value instanceof Unquoted ? value.value : value;
+    // `write: true` is not a list of one path.
+    if (schema instanceof z.ZodArray && typeof plain !== 'boolean') {
+      return [value].flat().map((item) => fit(item, schema.element));
+    }
+    if (value instanceof Unquoted) return schema instanceof z.ZodString ? fit(value.text, schema) : plain;
     if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
     if (schema instanceof z.ZodRecord) {
       return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, fit(item, schema.valueType)]));

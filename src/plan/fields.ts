@@ -30,9 +30,9 @@ export const editorFields = { $schema: z.string().optional().describe('For edito
 export const agentFields = {
   backend: Backend.optional().describe('The agent that does the work.'),
   model: readWith(parseName).optional().describe("The model; by default the agent's own choice."),
-  effort: readWith((text) => parseEffort(text))
+  effort: readWith(parseEffort, z.string().meta({ examples: EffortChoice.options }))
     .optional()
-    .meta({ description: 'How hard the agent thinks. ${VAR:-default} is expanded.', examples: EffortChoice.options }),
+    .describe(`One of ${EffortChoice.options.join(', ')}. \${VAR:-default} is expanded.`),
 };
 
 export const setupField = readWith(parseCommand).optional().describe('A command that installs what the checks need.');

@@ -63,7 +63,8 @@ export const TaskFile = z
     edits_checks: editsChecks,
     read_only: z.boolean().optional().describe('Allows only assignments that change nothing.'),
     setup: setupField,
-    ...agentFields,
+    model: agentFields.model,
+    effort: agentFields.effort,
     ...limitFields,
     // The resolver refuses budgets below 1, after a flag has had its chance to replace them.
     max_tokens: tokenCount()

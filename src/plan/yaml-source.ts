@@ -1,14 +1,15 @@
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, type Node, parseDocument, visit } from 'yaml';
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
 import { errorMessage, FakError, usageError } from '../support/errors.ts';
 import { oneLine } from '../support/text.ts';
 import { Unquoted } from './document-shape.ts';
 
 const MAX_ALIASES = 5000;
 
+const QUOTE_TAG = 'put text that starts with "!" in quotes';
 const ADVICE: Record<string, string> = {
   BLOCK_AS_IMPLICIT_KEY: 'check the indentation, and put text that holds ": " in quotes',
   TAB_AS_INDENT: 'indent with spaces',
-  TAG_RESOLVE_FAILED: 'put text that starts with "!" in quotes',
+  TAG_RESOLVE_FAILED: QUOTE_TAG,
 };
 
 function parse(text: string): { document: Document; lineAt: (offset?: number) => number } {
@@ -27,35 +28,46 @@ export function parseYaml(path: string, text: string): unknown {
     throw refuse(error.pos[0], [`not valid JSON or YAML: ${why}`, ADVICE[error.code]].filter(Boolean).join('; '));
   }
 
-  let aliases = 0;
   try {
-    visit(document, {
-      Alias(_key, alias) {
-        if (++aliases > MAX_ALIASES) throw refuse(alias.range?.[0], `more aliases than the limit of ${MAX_ALIASES}`);
-      },
-      Map(_key, map) {
-        const seen = new Set<string>();
-        for (const { key } of map.items) {
-          const name = String(key).toLowerCase();
-          if (seen.has(name)) throw refuse(startOf(key), `the key "${oneLine(name, 80)}" is given twice`);
-          seen.add(name);
-        }
-      },
-      Scalar(key, scalar) {
-        // YAML takes the "!" of the check `! grep -q TODO src` for a tag, which would turn the check around.
-        if (scalar.tag === '!') throw refuse(startOf(scalar), ADVICE.TAG_RESOLVE_FAILED as string);
-        if (key === 'key' || !['number', 'boolean'].includes(typeof scalar.value)) return;
-        const unquoted = new Unquoted(scalar.value, scalar.source ?? '');
-        scalar.toJSON = () => unquoted;
-      },
-    });
+    checkNodes(document, (node, why) => refuse(startOf(node), why));
     return document.toJS({ maxAliasCount: MAX_ALIASES });
   } catch (cause) {
     if (cause instanceof FakError) throw cause;
-    throw usageError(
-      `${path}: ${oneLine(errorMessage(cause))}; write aliases out, and quote text that starts with "*"`,
-    );
+    throw usageError(`${path}: its aliases or its nesting cannot be written out: ${oneLine(errorMessage(cause))}`);
   }
+}
+
+/** Refuses what YAML would silently read otherwise than it was meant, and keeps the spelling of unquoted scalars. */
+function checkNodes(document: Document, refuse: (node: unknown, why: string) => FakError): void {
+  const anchors = new Set<string>();
+  let aliases = 0;
+  visit(document, (position, node) => {
+    if (isAlias(node)) {
+      if (++aliases > MAX_ALIASES) throw refuse(node, `there are more aliases than the limit of ${MAX_ALIASES}`);
+      if (!anchors.has(node.source))
+        throw refuse(node, 'this alias has no anchor; put text that starts with "*" in quotes');
+    } else if (isNode(node) && node.anchor) {
+      anchors.add(node.anchor);
+    }
+    if (isMap(node)) {
+      const seen = new Set<string>();
+      for (const { key } of node.items) {
+        const name = String(key).toLowerCase();
+        if (seen.has(name)) throw refuse(key, `the key "${oneLine(name, 80)}" is given twice`);
+        seen.add(name);
+      }
+    }
+    if (!isScalar(node) || position === 'key') return;
+    // The "!" of the check `! grep -q TODO src` is a tag to YAML, and without it the check is turned around.
+    if (node.tag === '!') throw refuse(node, QUOTE_TAG);
+    if (typeof node.value === 'string' && node.type === 'PLAIN' && /^\d/.test(node.comment ?? '')) {
+      throw refuse(node, `"#${oneLine(node.comment ?? '', 20)}" would be dropped as a comment; put the text in quotes`);
+    }
+    if (typeof node.value === 'number' || typeof node.value === 'boolean') {
+      const unquoted = new Unquoted(node.value, node.source ?? '');
+      node.toJSON = () => unquoted;
+    }
+  });
 }
 
 /** The line of the value at `path`, or of the nearest thing around it that the text holds. */
@@ -73,5 +85,5 @@ export function lineOf(text: string, path: readonly PropertyKey[]): number {
 }
 
 function startOf(node: unknown): number | undefined {
-  return isNode(node) ? (node as Node).range?.[0] : undefined;
+  return isNode(node) ? node.range?.[0] : undefined;
 }
