@@ -1,11 +1,17 @@
+import { claudeTokens, codexTokens } from '../sandbox/logins.ts';
+
 const SECRET_NAME = /KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL/i;
 /** Shorter values, such as `true`, are ordinary words as well. */
 const SHORTEST_SECRET = 12;
 
-/** Replaces the values of the environment's keys and tokens wherever a text repeats them. */
-export function redactor(env: NodeJS.ProcessEnv = process.env): (text: string) => string {
-  const secrets = Object.entries(env).flatMap(([name, value = '']) =>
-    SECRET_NAME.test(name) && value.length >= SHORTEST_SECRET && !value.startsWith('/') ? [value] : [],
+/** Replaces the environment's keys and tokens, the agents' logins and `more`, wherever a text repeats them. */
+export function redactor(more: readonly string[] = []): (text: string) => string {
+  const inVariables = Object.keys(process.env).flatMap((name) =>
+    SECRET_NAME.test(name) ? (process.env[name] ?? []) : [],
   );
+  // The longest go first, since one may contain another.
+  const secrets = [...new Set([...inVariables, ...codexTokens(), ...claudeTokens(), ...more])]
+    .filter((secret) => secret.length >= SHORTEST_SECRET && !secret.startsWith('/'))
+    .sort((a, b) => b.length - a.length);
   return (text) => secrets.reduce((clean, secret) => clean.replaceAll(secret, '[redacted]'), text);
 }

@@ -7,14 +7,17 @@ import { redactor } from './redact.ts';
 
 /** How long the output may stay open after the command has ended, held by a process that it left behind. */
 const LINGER_MS = 1000;
+export const CANNOT_RUN = 126;
 
 export interface Supervision {
   input?: string;
   logPath: string;
   signal?: AbortSignal;
   timeoutMs?: number;
-  /** Gets each line of standard output. */
-  onLine?: (line: string) => void;
+  /** Gets standard output in blocks of whole lines. */
+  onStdout?: (lines: string) => void;
+  /** Kept out of the log, beside the environment's keys and the agents' logins. */
+  secrets?: string[];
 }
 
 /** A command line, with the means to end every process that it starts. */
@@ -27,17 +30,24 @@ export interface ProcessTree {
 }
 
 export interface Exit {
-  /** For a command that a signal ended, 128 plus the signal's number. */
   code: number;
   cut?: 'timeout' | 'aborted';
+  /** The sandbox failed before the command began. The code is then 126, as for any command that cannot run. */
+  unstarted?: boolean;
   /** The end of what it printed. */
   output: string;
+}
+
+/** For a process that a signal ended, 128 plus the signal's number. It rejects if the process did not start. */
+export async function exitCode(child: ChildProcess): Promise<number> {
+  const [code, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals];
+  return code ?? 128 + constants.signals[signal];
 }
 
 /** Runs a command to its end, with its output in a bounded log. Nothing that it started outlives it. */
 export async function supervise(tree: ProcessTree, how: Supervision): Promise<Exit> {
   if (how.signal?.aborted) return { code: 1, cut: 'aborted', output: '' };
-  const redact = redactor();
+  const redact = redactor(how.secrets);
   const log = new OutputLog(how.logPath, redact);
   const [file = '', ...args] = tree.argv;
   const child = spawn(file, args, { cwd: tree.cwd, env: tree.env, detached: true, stdio: Array(4).fill('pipe') });
@@ -54,11 +64,11 @@ export async function supervise(tree: ProcessTree, how: Supervision): Promise<Ex
   const timer = how.timeoutMs === undefined ? undefined : setTimeout(end, how.timeoutMs, 'timeout');
 
   const drained = [child.stdout, child.stderr].map((stream) => {
-    const onLine = stream === child.stdout ? how.onLine : undefined;
+    const onStdout = stream === child.stdout ? how.onStdout : undefined;
     const blocks = new LineBlocks((block) => {
       try {
         log.write(block);
-        if (onLine) for (const line of redact(block.toString()).slice(0, -1).split('\n')) onLine(line);
+        onStdout?.(redact(block.toString()));
       } catch (error) {
         fault ??= error;
         abort();
@@ -71,7 +81,7 @@ export async function supervise(tree: ProcessTree, how: Supervision): Promise<Ex
   child.stdin?.on('error', () => {}).end(how.input);
 
   try {
-    const [code, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals];
+    const code = await exitCode(child).catch((error: Error) => log.write(Buffer.from(`${error.message}\n`)));
     clearTimeout(timer);
     await processes.sweep();
     const linger = setTimeout(() => {
@@ -81,7 +91,7 @@ export async function supervise(tree: ProcessTree, how: Supervision): Promise<Ex
     clearTimeout(linger);
     const output = log.close();
     if (fault) throw fault;
-    return { code: code ?? 128 + constants.signals[signal], cut, output };
+    return code === undefined ? { code: CANNOT_RUN, unstarted: true, output } : { code, cut, output };
   } finally {
     clearTimeout(timer);
     how.signal?.removeEventListener('abort', abort);

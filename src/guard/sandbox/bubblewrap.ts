@@ -1,95 +1,80 @@
 import type { ChildProcess } from 'node:child_process';
-import { existsSync, realpathSync, statSync, writeFileSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { delimiter, dirname, join } from 'node:path';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Readable } from 'node:stream';
-import { json } from 'node:stream/consumers';
-import { isWithin } from '../../support/files.ts';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
+import { privateDirectory } from '../../support/files.ts';
 import { signalIfAlive } from '../process/identity.ts';
-import { type ProcessTree, supervise } from '../process/supervise.ts';
+import { CANNOT_RUN, type Exit, type ProcessTree, supervise } from '../process/supervise.ts';
 import type { Job, Mount, Sandbox, SandboxOptions } from './contract.ts';
 import { confinedEnvironment } from './environment.ts';
 import { openPortBridge } from './port-bridge.ts';
-import { credentialPaths, hostSockets } from './secrets.ts';
+import { mountArguments, viewArguments } from './view.ts';
 
-/** Replaced by empty, private directories: the host's sockets live there. */
-const EMPTIED = ['/tmp', '/run'];
-export const ISOLATION = [
-  '--ro-bind',
-  '/',
-  '/',
-  '--dev',
-  '/dev',
-  '--unshare-pid',
-  '--unshare-ipc',
-  '--die-with-parent',
-];
+const OWN_PROCESSES = ['--unshare-pid', '--die-with-parent'];
+export const ISOLATION = ['--ro-bind', '/', '/', '--dev', '/dev', '--unshare-ipc', ...OWN_PROCESSES];
 
-export function mountArguments(mount: Mount): string[] {
-  if (mount.kind === 'bind') return [mount.writable ? '--bind' : '--ro-bind', mount.source, mount.target];
-  const lower = mount.lower.flatMap((layer) => ['--overlay-src', layer]);
-  const top = mount.upper ? ['--overlay', mount.upper.files, mount.upper.work] : ['--ro-overlay'];
-  return [...lower, ...top, mount.target];
+function hasChildren(pid: number): boolean {
+  try {
+    return readFileSync(`/proc/${pid}/task/${pid}/children`).length > 0;
+  } catch {
+    return false;
+  }
 }
 
-const isEmptied = (path: string): boolean => EMPTIED.some((directory) => isWithin(path, directory));
+/** Follows bubblewrap's reports: the namespace's first process, whose end ends all others, and the command's exit. */
+class Namespace {
+  #reports = '';
 
-/** What programs need of the emptied directories: toolchains that live there, and the resolver's settings. */
-function stillNeeded(): string[] {
-  const programs = [...(process.env.PATH ?? '').split(delimiter), dirname(process.execPath)];
-  const prefixes = programs.map((directory) => (EMPTIED.includes(dirname(directory)) ? directory : dirname(directory)));
-  const resolver = existsSync('/etc/resolv.conf') ? [realpathSync.native('/etc/resolv.conf')] : [];
-  return [...new Set([homedir(), ...prefixes, ...resolver])].filter(
-    (path) => isEmptied(path) && !EMPTIED.includes(path),
-  );
-}
+  /** Bubblewrap reports no exit when it failed before the command began. */
+  get ranCommand(): boolean {
+    return this.#reports.includes('"exit-code"');
+  }
 
-/** Killing the namespace's first process ends all the others, and bubblewrap exits only after the last of them. */
-function watchNamespace(child: ChildProcess): ReturnType<ProcessTree['watch']> {
-  const info = json(child.stdio[3] as Readable).catch(() => undefined) as Promise<{ 'child-pid': number } | undefined>;
-  return {
-    kill: () =>
-      void info.then((known) => {
-        if (known && child.exitCode === null) signalIfAlive(known['child-pid'], 'SIGKILL');
-      }),
-    sweep() {},
-  };
+  get #firstProcess(): number {
+    return Number(/"child-pid": (\d+)\D/.exec(this.#reports)?.[1]);
+  }
+
+  watch(child: ChildProcess): ReturnType<ProcessTree['watch']> {
+    const reports = child.stdio[3] as Readable;
+    const closed = new Promise((resolve) => reports.on('close', resolve));
+    reports.on('data', (chunk: Buffer) => {
+      this.#reports += chunk.toString();
+    });
+    const kill = (): void => {
+      if (!this.#firstProcess) reports.once('data', kill);
+      else if (child.exitCode === null) signalIfAlive(this.#firstProcess, 'SIGKILL');
+    };
+    return {
+      kill,
+      // Bubblewrap exits a moment before the kernel has ended what the command left behind.
+      sweep: async () => {
+        await closed;
+        while (hasChildren(this.#firstProcess)) await sleep(1);
+      },
+    };
+  }
 }
 
 export async function bubblewrapSandbox(bwrap: string, layers: boolean, options: SandboxOptions): Promise<Sandbox> {
-  const emptyFile = join(options.scratch, 'empty');
+  const emptyFile = join(privateDirectory(options.scratch), 'empty');
   writeFileSync(emptyFile, '');
-  const credentials = credentialPaths();
-  const needed = stillNeeded();
   const bridge = options.ports.length > 0 ? await openPortBridge(options.ports) : undefined;
-  const isRoot = process.getuid?.() === 0;
 
-  function hide(paths: string[]): string[] {
-    const visible = paths.filter((path) => !isEmptied(path) || needed.some((kept) => isWithin(path, kept)));
-    return [...new Set(visible)]
-      .filter((path) => !visible.some((other) => other !== path && isWithin(path, other)))
-      .flatMap((path) => {
-        const found = statSync(path, { throwIfNoEntry: false });
-        if (!found) return [];
-        return found.isDirectory() ? ['--tmpfs', path] : ['--ro-bind', emptyFile, path];
-      });
-  }
-
-  function commandLine({ argv, place, network, vendorHome }: Job): string[] {
+  function commandLine(job: Job): string[] {
+    const { argv, place, network, vendorHome } = job;
     const bridged = network === 'closed' ? bridge : undefined;
     // As root, a fresh /proc from bubblewrap keeps Claude Code's own sandbox from mounting another.
-    const nestsAsRoot = vendorHome !== undefined && isRoot;
+    const nestsAsRoot = vendorHome !== undefined && process.getuid?.() === 0;
     return [
       bwrap,
       ...ISOLATION,
       ...(nestsAsRoot ? [] : ['--proc', '/proc', '--cap-drop', 'ALL']),
       ...(network === 'closed' ? ['--unshare-net'] : []),
-      ...EMPTIED.flatMap((directory) => ['--tmpfs', directory]),
-      ...needed.flatMap((path) => ['--ro-bind-try', path, path]),
-      ...hide([...credentials, ...hostSockets(), ...place.hidden]),
-      ...[...place.mounts, ...(bridged?.mounts ?? [])].flatMap(mountArguments),
-      ...[place.cache, ...(vendorHome ?? [])].flatMap((path) => ['--bind-try', path, path]),
-      ...['--chdir', place.cwd, '--info-fd', '3', '--'],
+      ...viewArguments(job, emptyFile),
+      ...(bridged?.mounts ?? []).flatMap(mountArguments),
+      ...['--chdir', place.cwd, '--json-status-fd', '3', '--'],
       ...(nestsAsRoot ? ['unshare', '--mount-proc'] : []),
       ...(bridged?.prefix ?? []),
       ...argv,
@@ -99,26 +84,31 @@ export async function bubblewrapSandbox(bwrap: string, layers: boolean, options:
   const environment: Sandbox['environment'] = (place, network) =>
     confinedEnvironment({ cache: place.cache, temp: '/tmp', online: network === 'open', extra: options.env });
 
+  async function run(job: Job, argv: string[]): Promise<Exit> {
+    const env = { ...environment(job.place, job.network), ...job.env };
+    const namespace = new Namespace();
+    const exit = await supervise({ argv, cwd: '/', env, watch: (child) => namespace.watch(child) }, job);
+    if (exit.cut || exit.code > 128 || namespace.ranCommand) return exit;
+    // A socket that was to be covered may have gone in the meantime.
+    const afresh = commandLine(job);
+    return isDeepStrictEqual(afresh, argv) ? { ...exit, code: CANNOT_RUN, unstarted: true } : run(job, afresh);
+  }
+
+  // With a process namespace, bubblewrap does not wait for the flush of the whole disk that ends an overlay.
+  const withMounts = (mounts: Mount[]): string[] => [
+    ...[bwrap, '--dev-bind', '/', '/', ...OWN_PROCESSES],
+    ...mounts.flatMap(mountArguments),
+    '--',
+  ];
+
   return {
     kind: 'bubblewrap',
-    // With a process namespace, bubblewrap does not wait for the flush of the whole disk that ends an overlay.
-    withMounts: layers
-      ? (mounts) => [
-          bwrap,
-          '--dev-bind',
-          '/',
-          '/',
-          '--unshare-pid',
-          '--die-with-parent',
-          ...mounts.flatMap(mountArguments),
-          '--',
-        ]
-      : undefined,
+    withMounts: layers ? withMounts : undefined,
     keepers: [],
     environment,
     run(job) {
-      const env = { ...environment(job.place, job.network), ...job.env };
-      return supervise({ argv: commandLine(job), cwd: '/', env, watch: watchNamespace }, job);
+      for (const directory of [job.place.cache, ...(job.unshared ?? [])]) privateDirectory(directory);
+      return run(job, commandLine(job));
     },
     close: () => bridge?.close(),
   };

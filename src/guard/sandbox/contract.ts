@@ -28,6 +28,10 @@ export interface Job extends Supervision {
   network: 'closed' | 'open';
   /** For Codex and Claude Code, which confine their own commands further: the paths of their login and threads. */
   vendorHome?: string[];
+  /** Directories that the job gets empty and to itself, where the sandbox can mount. */
+  unshared?: string[];
+  /** The workspace cannot be changed. */
+  readOnly?: boolean;
 }
 
 export interface SandboxOptions {

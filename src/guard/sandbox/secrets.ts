@@ -1,34 +1,51 @@
 import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { isWithin } from '../../support/files.ts';
 
 const IN_HOME = `
-  .ssh .gnupg .aws .azure .kube .docker .password-store .terraform.d .vault-token .netrc .pgpass .my.cnf
+  .ssh .gnupg .aws .azure .kube .docker .oci .password-store .terraform.d .terraformrc .vault-token .netrc .pgpass .my.cnf
   .git-credentials .npmrc .yarnrc .yarnrc.yml .pypirc .gem/credentials .bundle/config .cargo/credentials
-  .cargo/credentials.toml .m2/settings.xml .gradle/gradle.properties .codex .claude .claude.json .gemini
-  .bash_history .zsh_history .local/share/keyrings .cache/huggingface/token Library/Keychains`;
-const IN_CONFIG = 'gh hub glab-cli gcloud git/credentials op rclone pypoetry/auth.toml github-copilot anthropic';
+  .cargo/credentials.toml .m2/settings.xml .gradle/gradle.properties .s3cfg .boto .env .codex .claude .claude.json
+  .claude.json.backup .gemini .bash_history .zsh_history .local/share/keyrings .cache/huggingface/token .mozilla
+  Library/Keychains`;
+const IN_CONFIG = `
+  gh hub glab-cli gcloud git/credentials op rclone sops pypoetry/auth.toml containers/auth.json github-copilot anthropic
+  google-chrome chromium`;
+const NAMED_BY = `
+  CODEX_HOME CLAUDE_CONFIG_DIR KUBECONFIG GOOGLE_APPLICATION_CREDENTIALS AWS_SHARED_CREDENTIALS_FILE GNUPGHOME
+  DOCKER_CONFIG GH_CONFIG_DIR NPM_CONFIG_USERCONFIG npm_config_userconfig NETRC`;
 
-/** The credential files and directories that exist on this machine, with links resolved. */
-export function credentialPaths(): string[] {
-  const { CODEX_HOME, CLAUDE_CONFIG_DIR, XDG_CONFIG_HOME, KUBECONFIG, GOOGLE_APPLICATION_CREDENTIALS } = process.env;
-  const under = (root: string, names: string): string[] =>
-    names
-      .trim()
-      .split(/\s+/)
-      .map((name) => join(root, name));
-  const paths = [
-    ...under(homedir(), IN_HOME),
-    ...under(XDG_CONFIG_HOME || join(homedir(), '.config'), IN_CONFIG),
-    ...[CODEX_HOME, CLAUDE_CONFIG_DIR, KUBECONFIG, GOOGLE_APPLICATION_CREDENTIALS].filter((path) => path !== undefined),
-  ];
-  return [...new Set(paths.filter((path) => existsSync(path)).map((path) => realpathSync.native(path)))];
+const words = (text: string): string[] => text.trim().split(/\s+/);
+
+/** The paths that exist, with links resolved. One may vanish at any moment, or lie where we may not look. */
+export function realPaths(paths: readonly string[]): string[] {
+  const real = paths.flatMap((path) => {
+    try {
+      return existsSync(path) ? realpathSync.native(path) : [];
+    } catch {
+      return [];
+    }
+  });
+  return [...new Set(real)];
 }
 
-/** A read-only mount does not keep a process from connecting to a socket, so each one has to be covered. */
-export function hostSockets(): string[] {
-  const bound = readFileSync('/proc/net/unix', 'utf8').matchAll(/^(?:\S+ +){7}(\/.*)$/gm);
-  return [...new Set([...bound].map(([, path = '']) => path))]
-    .filter((path) => existsSync(path) && statSync(path).isSocket())
-    .map((path) => realpathSync.native(path));
+/** The credential files and directories that exist on this machine. */
+export function credentialPaths(): string[] {
+  const home = homedir();
+  const config = process.env.XDG_CONFIG_HOME || join(home, '.config');
+  const found = realPaths([
+    ...words(IN_HOME).map((name) => join(home, name)),
+    ...words(IN_CONFIG).map((name) => join(config, name)),
+    ...words(NAMED_BY).flatMap((name) => process.env[name] || []),
+  ]);
+  // A history file is often a link to /dev/null.
+  return found.filter((path) => !isWithin(path, '/dev'));
+}
+
+/** A read-only mount does not keep a process from connecting to a socket, so each one in sight has to be covered. */
+export function hostSockets(inSight: (path: string) => boolean): string[] {
+  const bound = [...readFileSync('/proc/net/unix', 'utf8').matchAll(/^(?:\S+ +){7}(\/.*)$/gm)];
+  const paths = [...new Set(bound.map(([, path = '']) => path))].filter(inSight);
+  return realPaths(paths).filter((path) => statSync(path, { throwIfNoEntry: false })?.isSocket());
 }

@@ -18,7 +18,7 @@ export function unmountedSandbox(
     keepers: [reaper.process],
     environment,
     run(job) {
-      privateDirectory(job.place.temp);
+      for (const directory of [job.place.cache, job.place.temp]) privateDirectory(directory);
       const env = { ...environment(job.place, job.network), ...job.env };
       return supervise(reaper.track({ argv: [...confine(job), ...job.argv], cwd: job.place.cwd, env }), job);
     },

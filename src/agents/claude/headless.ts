@@ -1,0 +1,104 @@
+import { shellWord } from '../../support/text.ts';
+import type { Launch, Session } from '../vendor.ts';
+import { SUBAGENT_CONSENT } from './consent.ts';
+import { gatewayVariables, type Settings, toolCallHook } from './route.ts';
+
+const QUIET = {
+  CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+  CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
+  CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1',
+  CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS: '1',
+  CLAUDE_CODE_DISABLE_WORKFLOWS: '1',
+  // Else an `@path` in a brief, or in a check's output that a repair quotes, pastes that file in.
+  CLAUDE_CODE_DISABLE_ATTACHMENTS: '1',
+  CLAUDE_CODE_MAX_SUBAGENT_SPAWN_DEPTH: '1',
+};
+
+/** A rule for a path and all below it. Rules are globs, and one slash at the start would mean a relative path. */
+function rules(tool: string, paths: string[]): string[] {
+  return paths.flatMap((path) => {
+    const literal = path.replace(/[\\*?[\]]/g, '\\$&');
+    return [`${tool}(/${literal})`, `${tool}(/${literal}/**)`];
+  });
+}
+
+function confinementSettings(session: Session, privateNames: string[]): Settings {
+  const { turn, sandbox, subagents, confinement } = session;
+  const { writable, hidden, readable, online } = confinement;
+  const { cwd } = turn.place;
+  // Among these rules a denial beats any grant, so a directory above the workspace is left to the default refusal.
+  const denied = hidden.filter((path) => ![cwd, ...writable].some((open) => open.startsWith(`${path}/`)));
+  return {
+    permissions: {
+      allow: [
+        'Bash',
+        ...(subagents ? ['Agent'] : []),
+        ...rules('Read', [cwd, ...writable]),
+        ...rules('Edit', writable),
+      ],
+      deny: ['Agent(model:*)', 'Agent(isolation:*)', ...rules('Read', denied), ...rules('Edit', denied)],
+    },
+    sandbox: {
+      enabled: sandbox !== 'none',
+      failIfUnavailable: true,
+      allowUnsandboxedCommands: false,
+      filesystem: {
+        allowWrite: writable,
+        denyWrite: turn.access === 'read' ? [cwd] : [],
+        denyRead: hidden,
+        allowRead: [cwd, ...readable, ...writable],
+      },
+      network: {
+        allowedDomains: online ? ['*'] : [],
+        allowLocalBinding: true,
+        allowAllUnixSockets: sandbox === 'bubblewrap',
+      },
+      credentials: { envVars: privateNames.map((name) => ({ name, mode: 'deny' })) },
+    },
+  };
+}
+
+/**
+ * The schema goes in the prompt. With `--json-schema`, Claude Code answers a reply in plain text with one more request,
+ * and turns a reply that misses a field into a failed turn.
+ */
+function replyRule(schema: object): string {
+  return `Your last message must be one JSON object, with nothing around it, that fits this JSON Schema: ${JSON.stringify(schema)}`;
+}
+
+/** One `claude -p` turn. Of the user's settings it gets only `carried`, and of the repository's none. */
+export function headlessLaunch(session: Session, { env: login, ...carried }: Settings): Launch {
+  const { turn, admission, model, effort, subagents, thread, commandEnv, agentEnv, file } = session;
+  const env = {
+    ...login,
+    ...(effort && { CLAUDE_CODE_EFFORT_LEVEL: effort }),
+    ...QUIET,
+    ...gatewayVariables(admission),
+  };
+  const privateNames = Object.keys({ ...agentEnv, ...env }).filter((name) => !(name in commandEnv));
+  const beforeEachCommand = `unset ${privateNames.join(' ')}\nexport PATH=${shellWord(commandEnv.PATH ?? '')}\n`;
+  const hooks = { PreToolUse: [toolCallHook(admission)] };
+  const settings = file(
+    'settings.json',
+    JSON.stringify({ ...carried, ...confinementSettings(session, privateNames), hooks }),
+  );
+
+  const tools = [
+    'Bash',
+    'Read',
+    ...(turn.access === 'write' ? ['Edit', 'Write'] : []),
+    ...(subagents ? ['Agent'] : []),
+  ];
+  return {
+    args: [
+      ...['--print', '--output-format', 'stream-json', '--verbose', '--permission-mode', 'dontAsk'],
+      ...['--setting-sources', '', '--strict-mcp-config', '--settings', settings, '--tools', tools.join(',')],
+      ...(model ? [`--model=${model}`] : []),
+      ...(subagents ? ['--append-system-prompt', SUBAGENT_CONSENT] : []),
+      ...(thread ? [`--resume=${thread}`, '--allow-account-switch'] : []),
+    ],
+    env: { ...env, CLAUDE_ENV_FILE: file('environment.sh', beforeEachCommand) },
+    // The rule comes first, so that no brief is taken for a slash command.
+    input: `${replyRule(turn.replySchema)}\n\n${session.prompt}`,
+  };
+}

@@ -1,0 +1,15 @@
+import { codexPackageFile } from '../../support/codex-package.ts';
+import type { Vendor } from '../vendor.ts';
+import { progress, steps } from './stream.ts';
+
+export const codex: Vendor = {
+  title: 'Codex',
+  program: 'codex',
+  npmPackage: '@openai/codex',
+  wire: 'responses',
+  sandboxNeeds: {},
+  nativeProgram: (program) => codexPackageFile(program, 'bin/codex'),
+  account: async (args) => (await import('./account.ts')).codexAccount(args),
+  progress,
+  steps,
+};

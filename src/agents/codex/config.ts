@@ -1,0 +1,78 @@
+import { join } from 'node:path';
+import { parse } from 'smol-toml';
+import { codexHome } from '../../guard/sandbox/logins.ts';
+import { usageError } from '../../support/errors.ts';
+import { readSettings } from '../user-files.ts';
+
+export interface Provider {
+  name?: string;
+  base_url?: string;
+  wire_api?: string;
+  env_key?: string;
+  experimental_bearer_token?: string;
+  auth?: { command: string; args?: string[]; cwd?: string };
+  aws?: unknown;
+  requires_openai_auth?: boolean;
+  query_params?: Record<string, string>;
+  http_headers?: Record<string, string>;
+  env_http_headers?: Record<string, string>;
+}
+
+export interface Config {
+  [key: string]: unknown;
+  model?: string;
+  model_provider?: string;
+  model_providers?: Record<string, Provider>;
+  openai_base_url?: string;
+  cli_auth_credentials_store?: string;
+  profile?: string;
+  profiles?: Record<string, Config>;
+}
+
+const LOCAL_PROVIDERS: Record<string, Provider> = {
+  ollama: { base_url: 'http://localhost:11434/v1' },
+  lmstudio: { base_url: 'http://localhost:1234/v1' },
+};
+
+/** The system's configuration, the user's over it, and their profile over both. */
+export function readConfig(chosenProfile?: string): Config {
+  const read = (path: string): Config => readSettings(path, 'TOML', parse) as Config;
+  const layers = [read('/etc/codex/config.toml'), read(join(codexHome(), 'config.toml'))];
+  const profile = chosenProfile ?? layers.findLast((layer) => layer.profile)?.profile;
+  if (profile) {
+    layers.push(...layers.map((layer) => layer.profiles?.[profile] ?? {}));
+    layers.push(read(join(codexHome(), `${profile}.config.toml`)));
+  }
+  return Object.assign({}, ...layers, {
+    model_providers: Object.assign({}, ...layers.map((layer) => layer.model_providers)),
+  });
+}
+
+export function chosenProvider({ model_provider: id = 'openai', model_providers, openai_base_url }: Config): Provider {
+  if (id === 'openai') {
+    const env_http_headers = { 'OpenAI-Organization': 'OPENAI_ORGANIZATION', 'OpenAI-Project': 'OPENAI_PROJECT' };
+    return { base_url: openai_base_url, requires_openai_auth: true, env_http_headers };
+  }
+  const provider = model_providers?.[id] ?? LOCAL_PROVIDERS[id];
+  const refuse = (why: string): Error =>
+    usageError(`Codex's model_provider "${id}" ${why}. Choose another in ${join(codexHome(), 'config.toml')}.`);
+  if (id.startsWith('amazon-bedrock') || provider?.aws) throw refuse("would go round fak's gateway and its token cap");
+  if (!provider) throw refuse('is not defined under model_providers');
+  if ((provider.wire_api ?? 'responses') !== 'responses') throw refuse('does not speak the Responses API');
+  return provider;
+}
+
+/** A value as TOML on one line. */
+function inline(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(inline).join(',')}]`;
+  if (typeof value !== 'object' || value === null) return JSON.stringify(value).replaceAll('\x7f', '\\u007f');
+  const fields = Object.entries(value).filter(([, inner]) => inner !== undefined);
+  return `{${fields.map(([key, inner]) => `${inline(key)}=${inline(inner)}`).join(',')}}`;
+}
+
+/** Settings as Codex's `-c` arguments. */
+export function overrides(settings: Record<string, unknown>): string[] {
+  return Object.entries(settings).flatMap(([key, value]) =>
+    value === undefined ? [] : ['-c', `${key}=${inline(value)}`],
+  );
+}

@@ -1,0 +1,72 @@
+import type { Session } from '../vendor.ts';
+import { type Config, overrides } from './config.ts';
+import { strictSchema } from './strict-schema.ts';
+
+/** What a fleet takes from the user's config.toml. Their MCP servers, hooks and rules stay behind. */
+const CARRIED = `model model_reasoning_effort model_reasoning_summary model_verbosity model_context_window
+  model_auto_compact_token_limit model_catalog_json service_tier cli_auth_credentials_store forced_login_method
+  forced_chatgpt_workspace_id chatgpt_base_url`;
+
+/** Tools and services that a worker has no use for. Each costs tokens, start-up time or a way out of the sandbox. */
+const UNUSED_FEATURES = 'plugins apps goals view_image sleep_tool image_generation memories shell_snapshot';
+
+const QUIET = {
+  check_for_update_on_startup: false,
+  'analytics.enabled': false,
+  'feedback.enabled': false,
+  'otel.metrics_exporter': 'none',
+  'agents.enabled': false,
+  'skills.include_instructions': false,
+  web_search: 'disabled',
+  approval_policy: 'never',
+  suppress_unstable_features_warning: true,
+  // fak passes the base's instructions on itself.
+  project_doc_max_bytes: 0,
+  // A login shell reads the user's profile, which may export anything.
+  allow_login_shell: false,
+};
+
+function permissions({ sandbox, confinement }: Session): Record<string, unknown> {
+  if (sandbox === 'none') return { sandbox_mode: 'danger-full-access' };
+  const { hidden, readable, writable, online } = confinement;
+  const rules = (paths: string[], access: string): string[][] => paths.map((path) => [path, access]);
+  const filesystem = [
+    [':root', 'read'],
+    ...rules(hidden, 'deny'),
+    ...rules(readable, 'read'),
+    ...rules(writable, 'write'),
+  ];
+  return {
+    default_permissions: 'fak',
+    // Codex's plain "no network" also breaks Node's child processes. Its proxy, with no host allowed, leaves a loopback.
+    'permissions.fak': { filesystem: Object.fromEntries(filesystem), network: { enabled: true } },
+    'features.network_proxy': !online,
+  };
+}
+
+/** The arguments of one `codex exec` turn, whose prompt comes on standard input. */
+export function execArguments(session: Session, config: Config, route: Record<string, unknown>): string[] {
+  const { turn, model, effort, thread, commandEnv, agentEnv } = session;
+  const schema = session.file('reply.schema.json', JSON.stringify(strictSchema(turn.replySchema)));
+  return [
+    ...['exec', '--json', '--ignore-user-config', '--ignore-rules', '--skip-git-repo-check'],
+    ...['--cd', turn.place.cwd, '--output-schema', schema],
+    ...overrides({
+      ...Object.fromEntries(CARRIED.split(/\s+/).map((key) => [key, config[key]])),
+      ...(model && { model }),
+      ...(effort && { model_reasoning_effort: effort }),
+      ...QUIET,
+      ...Object.fromEntries(UNUSED_FEATURES.split(' ').map((name) => [`features.${name}`, false])),
+      ...route,
+      ...permissions(session),
+      shell_environment_policy: {
+        inherit: 'all',
+        ignore_default_excludes: true,
+        include_only: Object.keys(commandEnv),
+        set: agentEnv.PATH === commandEnv.PATH ? undefined : { PATH: commandEnv.PATH },
+      },
+    }),
+    ...(thread ? ['resume', thread] : []),
+    '-',
+  ];
+}

@@ -1,0 +1,50 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import { codexHome, codexTokens } from '../../guard/sandbox/logins.ts';
+import { keyFromHelper } from '../user-files.ts';
+import { type Config, type Provider } from './config.ts';
+
+const PLATFORM_API = 'https://api.openai.com/v1';
+const CHATGPT_API = 'https://chatgpt.com/backend-api/codex';
+
+export interface Login {
+  /** A key that Codex would not find in its own store. */
+  key(): Promise<string | undefined>;
+  /** Whether Codex signs its requests with the login that it has stored. */
+  stored: boolean;
+  upstream: (headers: IncomingHttpHeaders) => string;
+  secrets: string[];
+  missing?: string;
+}
+
+export function usesKeyring(config: Config): boolean {
+  return ['keyring', 'auto'].includes(config.cli_auth_credentials_store ?? 'file');
+}
+
+export function findLogin(config: Config, provider: Provider): Login {
+  const { CODEX_API_KEY, CODEX_ACCESS_TOKEN, OPENAI_API_KEY, OPENAI_BASE_URL } = process.env;
+  const login = (key: string | undefined, more: Partial<Login> = {}, fallbackUrl?: string): Login => ({
+    key: async () => key,
+    stored: false,
+    upstream: (headers) =>
+      provider.base_url ?? (fallbackUrl || (headers['chatgpt-account-id'] ? CHATGPT_API : PLATFORM_API)),
+    secrets: key ? [key] : [],
+    ...more,
+  });
+
+  const { env_key, experimental_bearer_token, auth } = provider;
+  if (env_key) {
+    const key = process.env[env_key] || undefined;
+    return login(key, { missing: key ? undefined : `Set ${env_key}, which its model provider asks for.` });
+  }
+  if (auth) {
+    const argv = [auth.command, ...(auth.args ?? [])];
+    const key = (): Promise<string> => keyFromHelper("The provider's auth.command", argv, auth.cwd ?? codexHome());
+    return login(undefined, { key });
+  }
+  if (experimental_bearer_token || !provider.requires_openai_auth) return login(experimental_bearer_token);
+  if (CODEX_API_KEY) return login(CODEX_API_KEY);
+  if (codexTokens().length > 0 || CODEX_ACCESS_TOKEN || usesKeyring(config)) return login(undefined, { stored: true });
+  // Codex reads neither variable. A key must go only to the service that it was set for.
+  if (OPENAI_API_KEY) return login(OPENAI_API_KEY, {}, OPENAI_BASE_URL);
+  return login(undefined, { stored: true, missing: 'Run `codex login`, or set CODEX_API_KEY or OPENAI_API_KEY.' });
+}

@@ -1,0 +1,81 @@
+import type { Admission } from '../guard/gateway/contract.ts';
+import type { Exit } from '../guard/process/supervise.ts';
+import { oneLine } from '../support/text.ts';
+import type { TurnResult } from './contract.ts';
+import { jsonObject } from './json-text.ts';
+import type { Progress } from './vendor.ts';
+
+const TAIL_LENGTH = 2000;
+const THREAD_TOO_LONG = /context.(window|length)|ran out of room|prompt is too long|too large|maximum length/i;
+const NO_LOGIN = /not logged in|\/login|log in again|sign in again|refresh token|missing environment variable/i;
+const BROKEN_SANDBOX = /^(bwrap|sandbox-exec): /;
+
+export function outputTail(output: string): string {
+  return output.trimEnd().slice(-TAIL_LENGTH);
+}
+
+export function sandboxFailure(output: string): TurnResult {
+  const detail = `The agent's sandbox could not start: ${oneLine(output.trimEnd().split('\n').at(-1) ?? '')}`;
+  return { ending: 'unable', cause: 'environment', detail, tail: outputTail(output) };
+}
+
+/** What an agent's stream has told so far. */
+export class TurnRecord {
+  thread: string | undefined;
+  message = '';
+  ending: Progress['ending'];
+  #sandboxError: string | undefined;
+  #ranCommand = false;
+
+  take({ thread, message, ending, command }: Progress): void {
+    this.thread = thread ?? this.thread;
+    this.message = message ?? this.message;
+    this.ending = ending ?? this.ending;
+    if (command?.failed && BROKEN_SANDBOX.test(command.output)) this.#sandboxError = command.output;
+    else if (command) this.#ranCommand = true;
+  }
+
+  /** Set when the agent's own sandbox let none of its commands start. Its turn ends well all the same. */
+  get sandboxError(): string | undefined {
+    return this.#ranCommand ? undefined : this.#sandboxError;
+  }
+}
+
+function providerMessage(error: string): string {
+  const body = jsonObject(error) as { error?: { message?: unknown }; detail?: unknown } | undefined;
+  const message = body?.error?.message ?? body?.detail;
+  return oneLine(typeof message === 'string' ? message : error, 400);
+}
+
+/** Says how a turn ended, and whose fault that is. */
+export function judgeTurn(
+  title: string,
+  record: TurnRecord,
+  exit: Exit,
+  refusal: ReturnType<Admission['refusal']>,
+): TurnResult {
+  const { ending, sandboxError } = record;
+  if (exit.unstarted || sandboxError) return sandboxFailure(sandboxError ?? exit.output);
+  // A turn that ended is paid for, even if a stop came before its process did.
+  if (ending?.finished) return { ending: 'finished', message: record.message };
+  if (refusal === 'allowance') return { ending: 'failed', detail: 'It used up its own max_tokens.', final: true };
+  if (exit.cut || refusal) return { ending: 'stopped' };
+
+  const plain = exit.output.split('\n').filter((line) => line.trim() && !/^\s*\{|\}$/.test(line));
+  const tail = outputTail(plain.join('\n')) || undefined;
+  const reason = providerMessage(ending?.error ?? plain.findLast((line) => /error/i.test(line)) ?? plain.at(-1) ?? '');
+  const unable = (cause: 'auth' | 'provider' | 'environment', what: string): TurnResult => ({
+    ending: 'unable',
+    cause,
+    detail: `${what}: ${reason || `exit ${exit.code}`}`,
+    tail,
+  });
+  if (THREAD_TOO_LONG.test(reason)) return { ending: 'failed', detail: `${title} gave up: ${reason}`, final: true };
+  if (ending?.status === 401 || NO_LOGIN.test(reason)) return unable('auth', `${title} has no working login`);
+  if (ending?.status) return unable('provider', `The provider refused ${title}'s request`);
+  if (!record.thread) return unable('environment', `${title} could not start`);
+  const detail = ending
+    ? `${title} gave up: ${reason}`
+    : `${title} exited with ${exit.code} before it finished its turn.`;
+  return { ending: 'failed', detail, tail };
+}

@@ -1,0 +1,83 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import type { Admission, Wire } from '../guard/gateway/contract.ts';
+import type { Sandbox } from '../guard/sandbox/contract.ts';
+import type { TranscriptStep, Turn } from './contract.ts';
+
+/** What the user's own configuration of an agent says. Reading it starts no process. */
+export interface Account {
+  model?: string;
+  /** Where the agent keeps its login and threads: its own directory first. */
+  home: [string, ...string[]];
+  upstream: (headers: IncomingHttpHeaders) => string;
+  /** Keys and tokens that no log may show. */
+  secrets: string[];
+  /** Set when there is no login at all: how to get one. */
+  missingLogin?: string;
+  /** The command line of one turn in a fleet. */
+  launch(session: Session): Promise<Launch>;
+  /** The user's own command line, led through the gateway. */
+  guard(admission: Admission, scratch: string): Promise<Launch>;
+}
+
+/** What an agent's commands and file tools may touch. */
+export interface Confinement {
+  writable: string[];
+  hidden: string[];
+  /** Read-only, also where they lie in a hidden or a writable directory. */
+  readable: string[];
+  online: boolean;
+}
+
+export interface Session {
+  turn: Turn;
+  admission: Admission;
+  model?: string;
+  effort?: string;
+  subagents: boolean;
+  thread?: string;
+  prompt: string;
+  sandbox: Sandbox['kind'];
+  confinement: Confinement;
+  /** All the variables that its commands may see. */
+  commandEnv: Record<string, string>;
+  /** The agent's variables, before those of its launch. */
+  agentEnv: Record<string, string>;
+  /** Writes a file that lasts for the turn, and gives its path as the agent sees it. */
+  file: (name: string, content: string) => string;
+}
+
+export interface Launch {
+  args: string[];
+  /** For the agent itself, never for its commands. */
+  env: Record<string, string>;
+  input?: string;
+  /** Directories in its home that each process gets empty and to itself, where the sandbox can mount. */
+  unshared?: string[];
+}
+
+/** What one event of an agent's stream tells about its turn. */
+export interface Progress {
+  thread?: string;
+  /** The latest message, which is the final one if the turn ends here. */
+  message?: string;
+  ending?: { finished: true } | { finished: false; error: string; status?: number };
+  /** What a command printed, and whether it failed. */
+  command?: { output: string; failed: boolean };
+}
+
+/** An agent that talks to a model through the gateway, and confines its own commands. */
+export interface Vendor {
+  title: string;
+  program: string;
+  npmPackage: string;
+  wire: Wire;
+  /** The programs that its sandbox needs on Linux, with the packages that have them. */
+  sandboxNeeds: Record<string, string>;
+  /** A quicker way to start it than the program on PATH, whose real path this gets. */
+  nativeProgram?(program: string): string | undefined;
+  /** `args` are those of the user's own command line. It throws for a setting that would go round the gateway. */
+  account(args?: string[]): Promise<Account>;
+  progress(event: object): Progress;
+  /** Undefined for an event that is not of its stream. */
+  steps(event: object): TranscriptStep[] | undefined;
+}
