@@ -37,7 +37,8 @@ function inlineScript(program: string, args: string[]): string | undefined {
 }
 
 function runsItsInput(program: string, args: string[]): boolean {
-  if (!SHELL.test(program) && !INTERPRETER.test(program)) return false;
+  if (INTERPRETER.test(program)) return args.length === 0 || args[0] === '-' || args[0] === '/dev/stdin';
+  if (!SHELL.test(program)) return false;
   const operand = args.find((arg) => arg === '-' || arg === '-s' || !arg.startsWith('-'));
   return operand === undefined || ['-', '-s', '/dev/stdin'].includes(operand);
 }
@@ -67,6 +68,8 @@ export function* commandLines(script: string, depth = 0): Generator<string> {
     yield render(command);
     const [program = '', ...args] = invocation(command);
     for (const source of codeSources(command, program, args)) yield `${render(source)} | ${program}`;
+    const action = program === 'find' ? args.findIndex((arg) => /^-exec(?:dir)?$/.test(arg)) : -1;
+    if (action >= 0) yield render({ ...command, words: args.slice(action + 1) });
     const inline = inlineScript(program, args);
     if (inline !== undefined) yield* commandLines(inline, depth + 1);
     else if (SHELL.test(program) && runsItsInput(program, args)) {

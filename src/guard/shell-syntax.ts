@@ -18,6 +18,10 @@ const BLANKS = /(?:[ \t\r]|\\\n){1,1000}|#[^\n]*/y;
 const SEPARATOR = /\|\||\|&?|&&|&(?!>)|[;\n()]/y;
 const REDIRECTION = /\d{0,4}(?:<<<|<<-?|&>>?|>[>|&]?|<[>&]?)(?!\()/y;
 const ARITHMETIC = /\$?\(\([^()]{0,1000}\)\)/y;
+/** An array's value or the name of a function that is being defined: words that start nothing. */
+const DEFINITION = /\w{1,100}\+?=\([^()`]{0,10000}\)|[\w:.-]{1,100} ?\(\)/y;
+const CASE_HEAD = /case\s[^\n;]{1,200}?\sin\s|;;&?/y;
+const CASE_PATTERN = /\s{0,200}(?!esac\b)\(?[^()\n;]{1,500}\)/y;
 const UNQUOTED = /[^ \t\r\n|&;()<>'"`$\\]+|\$/y;
 const DOUBLE_QUOTED = /[^"`$\\]+|\$/y;
 const SINGLE_QUOTED = /'[^']*'?/y;
@@ -55,6 +59,12 @@ class Scanner {
     };
     for (let groups = 0; this.#at < this.#script.length; ) {
       if (this.#take(BLANKS) || this.#take(ARITHMETIC)) continue;
+      if (this.#take(DEFINITION, command.words.length === 0)) continue;
+      if (this.#take(CASE_HEAD, command.words.length === 0 || this.#script[this.#at] === ';')) {
+        finish();
+        this.#take(CASE_PATTERN);
+        continue;
+      }
       if (closer && groups <= 0 && this.#skip(closer)) break;
       const separator = this.#take(SEPARATOR);
       if (!separator) {

@@ -49,6 +49,8 @@ export interface Timing {
   longestPause: number;
   /** How long a stream may be silent. A reply that is not streamed gets twice as long. */
   silence: number;
+  /** How often an agent that would give up on a request that is held back gets a sign of life. */
+  keepAlive: number;
 }
 
 export interface GatewayOptions {

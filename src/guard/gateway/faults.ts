@@ -28,7 +28,8 @@ const QUOTA_MESSAGE =
 const AUTH_CODE = /authentication_error|permission_error|invalid_api_key|token_expired/;
 /** The request itself is at fault, so the agent has to hear of it: it may compact, drop a feature or give up. */
 const REQUEST_CODE =
-  /invalid_(?!api_key|workspace)|unsupported_|context_length|too_large|not_found|_policy|policy_violation|hook_denied|image_/;
+  /invalid_|unsupported_|context_length|too_large|not_found|_policy|policy_violation|hook_denied|image_/;
+const FORBIDDEN_REQUEST = /policy|hook_denied/;
 const PASSING_STATUSES = [407, 408, 409, 425, 429];
 
 function textOf(value: unknown): string {
@@ -76,7 +77,7 @@ function fault(cause: Fault['cause'], what: string, error: ProviderError, header
 function causeOfStatus(status: number, error: ProviderError, headers: IncomingHttpHeaders): Fault['cause'] | undefined {
   const subscriptionSpent = status === 429 && headers['anthropic-ratelimit-unified-status'] === 'rejected';
   if (status === 402 || subscriptionSpent || isQuota(error)) return 'quota';
-  if (status === 401 || (status === 403 && !REQUEST_CODE.test(textOf(error.code)))) return 'auth';
+  if (status === 401 || (status === 403 && !FORBIDDEN_REQUEST.test(textOf(error.code)))) return 'auth';
   // An agent that followed a redirect would go round the gateway.
   return status < 400 || status >= 500 || PASSING_STATUSES.includes(status) ? 'provider' : undefined;
 }

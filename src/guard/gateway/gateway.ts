@@ -4,6 +4,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { errorMessage } from '../../support/errors.ts';
 import { oneLine } from '../../support/text.ts';
+import { Answer } from './answer.ts';
 import { readBody } from './body.ts';
 import type { Admission, AdmissionRequest, Gateway, GatewayOptions, Timing } from './contract.ts';
 import { Gate } from './gate.ts';
@@ -18,6 +19,7 @@ const TIMING: Timing = {
   longestPause: 8000,
   // A model may reason for minutes without a byte. Both agents give up at 300 s, and we have to notice first.
   silence: 290_000,
+  keepAlive: 60_000,
 };
 
 type Route = (request: IncomingMessage, response: ServerResponse, path: string, search: string) => void;
@@ -74,24 +76,18 @@ function admit(
 ): Admission {
   const passage = new Passage(shared, agent);
   const secrets: string[] = [];
-  const open = new Map<Promise<void>, () => void>();
+  const open = new Map<Answer, Promise<void>>();
 
   /** Gives a handler a URL of its own that cannot be guessed. */
   function mount(handle: (call: Call) => Promise<void> | void): string {
     const secret = randomBytes(16).toString('hex');
     secrets.push(secret);
     routes.set(secret, (request, response, path, search) => {
-      const left = new AbortController();
-      response.on('close', () => {
-        if (!response.writableFinished) left.abort();
-      });
-      const served = serve({ request, response, path, search, signal: left.signal }, handle).finally(() =>
-        open.delete(served),
+      const answer = new Answer(response, agent.wire);
+      open.set(
+        answer,
+        serve({ request, answer, path, search }, handle).finally(() => open.delete(answer)),
       );
-      open.set(served, () => {
-        left.abort();
-        response.destroy();
-      });
     });
     return `${origin}/${secret}`;
   }
@@ -99,25 +95,25 @@ function admit(
   async function serve(call: Omit<Call, 'body'>, handle: (call: Call) => Promise<void> | void): Promise<void> {
     // Reading fails only when the agent has left.
     const body = await readBody(call.request).catch(() => undefined);
-    if (!body) return passage.refuse(call.response, 'The request is larger than 128 MB.');
+    if (!body) return call.answer.refuse('The request is larger than 128 MB.');
     try {
       await handle({ ...call, body });
     } catch (error) {
       shared.options.onFailure?.(error);
-      passage.refuse(call.response, `The gateway could not go on: ${oneLine(errorMessage(error))}`);
+      call.answer.refuse(`The gateway could not go on: ${oneLine(errorMessage(error))}`);
     }
   }
 
   return {
     baseUrl: mount((call) => passage.serve(call)),
     hookCommand: hookCommand(
-      mount(({ body, response }) => answerHook(body, response, agent.caller, shared.options.policy, shared.records)),
+      mount(({ body, answer }) => answerHook(body, answer, agent.caller, shared.options.policy, shared.records)),
     ),
     refusal: () => passage.refusal(),
     async close() {
       for (const secret of secrets) routes.delete(secret);
-      for (const end of open.values()) end();
-      await Promise.all(open.keys());
+      for (const answer of open.keys()) answer.cut();
+      await Promise.all(open.values());
       passage.close();
       onClosed();
     },

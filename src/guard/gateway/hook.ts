@@ -1,7 +1,7 @@
-import type { ServerResponse } from 'node:http';
 import type { Caller } from '../../journal/guard-events.ts';
 import { oneLine, shellWord } from '../../support/text.ts';
 import { judgeToolCall, type Policy } from '../policy.ts';
+import type { Answer } from './answer.ts';
 import { parseJson } from './body.ts';
 import type { Records } from './records.ts';
 
@@ -24,13 +24,7 @@ export function hookCommand(url: string): string {
 }
 
 /** Judges and records the tool call that a PreToolUse hook sent. */
-export function answerHook(
-  body: Buffer,
-  response: ServerResponse,
-  caller: Caller,
-  policy: Policy,
-  records: Records,
-): void {
+export function answerHook(body: Buffer, answer: Answer, caller: Caller, policy: Policy, records: Records): void {
   const sent = parseJson<{ tool_name?: unknown; tool_input?: unknown }>(body.toString());
   const tool = typeof sent?.tool_name === 'string' ? sent.tool_name : undefined;
   const call = { tool: oneLine(tool ?? 'unknown'), input: sent?.tool_input };
@@ -38,9 +32,7 @@ export function answerHook(
     ? judgeToolCall(policy, call)
     : ({ rule: 'unreadable', reason: 'the hook was not given a tool call', code: 'MALFORMED' } as const);
   records.toolCall(caller, call, denial);
-  if (!denial) response.writeHead(ALLOWED).end();
-  else {
-    const advice = 'No part of it ran. Go on with the task without it, and do not look for another way to do the same.';
-    response.writeHead(403).end(`fak denied this call by its rule "${denial.rule}": ${denial.reason}. ${advice}\n`);
-  }
+  if (!denial) return answer.send(ALLOWED);
+  const advice = 'No part of it ran. Go on with the task without it, and do not look for another way to do the same.';
+  answer.send(403, {}, `fak denied this call by its rule "${denial.rule}": ${denial.reason}. ${advice}\n`);
 }

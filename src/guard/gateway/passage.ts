@@ -1,7 +1,7 @@
-import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
-import { pipeline } from 'node:stream/promises';
+import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { errorCode } from '../../support/errors.ts';
 import { oneLine } from '../../support/text.ts';
+import type { Answer } from './answer.ts';
 import { decoded, readBody } from './body.ts';
 import { Budget } from './budget.ts';
 import type { AdmissionRequest, GatewayOptions, RefusalCause, Timing } from './contract.ts';
@@ -18,8 +18,6 @@ import { crossingHeaders, type Upstream, type UpstreamRequest, upstreamHeaders, 
 const COSTS_NOTHING = /\/(?:messages\/count_tokens|responses\/input_tokens)$/;
 const MAX_ERROR_BYTES = 1024 * 1024;
 const FREE: Charge = { usage: { input: 0, cached: 0, output: 0 }, estimated: false };
-/** The status on which each agent ends at once, with no retry and with our message. */
-const REFUSAL_STATUS = { responses: 400, messages: 402 };
 
 /** What all the passages of a gateway share. */
 export interface Shared {
@@ -30,14 +28,13 @@ export interface Shared {
   upstream: Upstream;
 }
 
-/** An agent's request. `signal` fires when the agent leaves or its admission is closed. */
+/** An agent's request. `path` and `search` are what it appended to its base URL. */
 export interface Call {
   request: IncomingMessage;
-  response: ServerResponse;
+  answer: Answer;
   path: string;
   search: string;
   body: Buffer;
-  signal: AbortSignal;
 }
 
 interface Failure {
@@ -68,13 +65,6 @@ export class Passage {
     if (this.#setbacks.loginRefused) this.#shared.gate.halt('auth', this.#setbacks.loginRefused);
   }
 
-  refuse(response: ServerResponse, detail: string): void {
-    if (response.headersSent) return void response.destroy();
-    const body = JSON.stringify({ type: 'error', error: { type: 'fak_refused', message: `fak: ${detail}` } });
-    const headers = { 'content-type': 'application/json', 'x-should-retry': 'false' };
-    response.writeHead(REFUSAL_STATUS[this.#account.wire], headers).end(body);
-  }
-
   serve(call: Call): Promise<void> {
     const { method = 'GET', headers } = call.request;
     const outgoing = {
@@ -83,34 +73,35 @@ export class Passage {
       headers: upstreamHeaders(headers, this.#shared.options.runId, this.#account.caller),
       body: call.body,
       silenceMs: this.#shared.timing.silence,
-      signal: call.signal,
+      signal: call.answer.signal,
     };
     const free = method === 'GET' || method === 'HEAD' || COSTS_NOTHING.test(call.path);
     return free ? this.#lookUp(call, outgoing) : this.#ask(call, outgoing);
   }
 
   /** The agents get along without these, so a failure is theirs to see and says nothing about the provider. */
-  async #lookUp({ response }: Call, outgoing: UpstreamRequest): Promise<void> {
+  async #lookUp({ answer }: Call, outgoing: UpstreamRequest): Promise<void> {
     const refusal = this.#shared.gate.refusalOf(this.#account);
-    if (refusal) return this.refuse(response, refusal.detail);
+    if (refusal) return answer.refuse(refusal.detail);
     this.#shared.records.lookedUp(this.#account.caller);
     const result = await this.#shared.upstream.send(outgoing);
-    if ('error' in result) return void response.writeHead(502).end();
-    response.writeHead(result.reply.statusCode ?? 502, crossingHeaders(result.reply.headers));
-    // A failure has already cut the agent's connection.
-    await pipeline(result.reply, response).catch(() => {});
+    const body = 'reply' in result && (await readBody(result.reply).catch(() => undefined));
+    if (body) answer.send(result.reply.statusCode ?? 502, crossingHeaders(result.reply.headers), body);
+    else answer.send(502);
   }
 
   async #ask(call: Call, outgoing: UpstreamRequest): Promise<void> {
-    const { request, response, body, signal } = call;
+    const { request, answer, body } = call;
+    const { signal } = answer;
     const { gate } = this.#shared;
     const prompt = await readPrompt(body, request.headers, this.#account.caller);
     const { origin: provider, host } = outgoing.url;
     const silenceMs = outgoing.silenceMs * (prompt.streams ? 1 : 2);
+    if (prompt.streams) answer.keepAlive(this.#shared.timing.keepAlive);
     do {
       const ticket = await gate.enter({ account: this.#account, prompt, body, provider, signal });
       if (!ticket) return;
-      if ('cause' in ticket) return this.refuse(response, ticket.detail);
+      if ('cause' in ticket) return answer.refuse(ticket.detail);
       const failure = await this.#attempt(call, { ...outgoing, silenceMs }, ticket, prompt.thread);
       if (!failure || signal.aborted) return;
       const detail = oneLine(withoutCredentials(failure.fault.detail, request.headers));
@@ -123,9 +114,8 @@ export class Passage {
         this.#account.refusal ??= remedy;
         gate.halt(remedy.cause, remedy.detail);
       }
-    } while (!response.headersSent);
-    // Part of the reply has gone out, so only the agent can ask again. A cut makes it do that.
-    response.destroy();
+    } while (!answer.begun);
+    answer.cut();
   }
 
   /** Sends the request once and settles its ticket, whatever happens. */
@@ -153,17 +143,17 @@ export class Passage {
       ticket.settle(meter.charge(ticket.estimate), !meter.failed);
     };
     try {
-      return await relay({ reply, response: call.response, meter, signal: call.signal, onWhole });
+      return await relay({ reply, answer: call.answer, meter, onWhole });
     } finally {
       if (!meter.ended || meter.fault) settleBroken();
     }
   }
 
-  #httpError({ request, response }: Call, reply: IncomingMessage, text: string, thread: string): Failure | undefined {
+  #httpError({ request, answer }: Call, reply: IncomingMessage, text: string, thread: string): Failure | undefined {
     const status = reply.statusCode ?? 502;
     const { 'content-encoding': _, ...headers }: IncomingHttpHeaders = crossingHeaders(reply.headers);
     // The agent writes what it is told into its log.
-    const passOn = (): void => void response.writeHead(status, headers).end(withoutCredentials(text, request.headers));
+    const passOn = (): void => answer.send(status, headers, withoutCredentials(text, request.headers));
     const fault = faultOfStatus(status, reply.headers, text);
     if (fault) return { fault, passOn };
     this.#setbacks.overcome(thread);

@@ -5,8 +5,13 @@ import { decodedBody } from './body.ts';
 
 const THREAD_HEADERS = ['thread-id', 'x-claude-code-session-id', 'x-claude-code-agent-id'];
 const PIECE_BYTES = 1024;
+const OBJECT_START = Uint8Array.of(0x7b, 0x22);
+/** A request's settings stand before or after its conversation. */
+const SETTINGS_BYTES = 4096;
 /** About how much text shrinks, for a body that cannot be decoded. */
 const COMPRESSION_RATIO = 4;
+
+let crc32: ((data: Uint8Array) => number) | undefined;
 
 /** What the gateway needs to know of a model request. */
 export interface Prompt {
@@ -24,12 +29,12 @@ export interface Prompt {
  * Cuts at each JSON object, so a piece keeps its checksum when text is added before it, and within long ones, so a
  * cache marker that moves spoils little. Parsing the body instead would take longer than all else that is done to it.
  */
-async function cutIntoPieces(body: Buffer, text: string): Promise<Map<number, number>> {
-  const { crc32 } = await import('node:zlib');
+async function cutIntoPieces(body: Buffer): Promise<Map<number, number>> {
+  crc32 ??= (await import('node:zlib')).crc32;
   const pieces = new Map<number, number>();
-  for (let start = 0; start < text.length; ) {
-    const next = text.indexOf('{"', start + 1);
-    const end = next < 0 ? text.length : next;
+  for (let start = 0; start < body.length; ) {
+    const next = body.indexOf(OBJECT_START, start + 1);
+    const end = next < 0 ? body.length : next;
     for (; start < end; start = Math.min(start + PIECE_BYTES, end)) {
       const length = Math.min(PIECE_BYTES, end - start);
       const checksum = crc32(new Uint8Array(body.buffer, body.byteOffset + start, length)) | 0;
@@ -41,14 +46,16 @@ async function cutIntoPieces(body: Buffer, text: string): Promise<Map<number, nu
 
 export async function readPrompt(sent: Buffer, headers: IncomingHttpHeaders, caller: Caller): Promise<Prompt> {
   const body = await decodedBody(sent, headers['content-encoding']);
-  const text = body?.toString('latin1') ?? '';
+  const text = body
+    ? body.toString('latin1', 0, SETTINGS_BYTES) + body.subarray(-SETTINGS_BYTES).toString('latin1')
+    : '';
   const model = /"model":\s*"([ !#-[\]-~]{1,200})"/.exec(text)?.[1];
   const names = [caller.assignment ?? caller.role, model, ...THREAD_HEADERS.map((name) => headers[name])];
   return {
     thread: digest(JSON.stringify(names)).slice(0, 16),
     model,
-    streams: !body || /"stream":\s*true/.test(text),
+    streams: headers.accept === 'text/event-stream' || /"stream":\s*true/.test(text),
     bytes: body?.length ?? sent.length * COMPRESSION_RATIO,
-    pieces: body ? await cutIntoPieces(body, text) : new Map(),
+    pieces: body ? await cutIntoPieces(body) : new Map(),
   };
 }

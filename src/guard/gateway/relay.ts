@@ -1,6 +1,6 @@
-import { once } from 'node:events';
-import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { IncomingMessage } from 'node:http';
 import { errorMessage } from '../../support/errors.ts';
+import type { Answer } from './answer.ts';
 import { decoded } from './body.ts';
 import type { Fault } from './faults.ts';
 import type { Meter } from './meter.ts';
@@ -8,9 +8,8 @@ import { crossingHeaders } from './upstream.ts';
 
 export interface Relay {
   reply: IncomingMessage;
-  response: ServerResponse;
+  answer: Answer;
   meter: Meter;
-  signal: AbortSignal;
   /** Called when the reply is whole, before the agent gets its last event. */
   onWhole: () => void;
 }
@@ -25,7 +24,7 @@ export interface Broken {
  * Passes a 2xx reply to the agent as it arrives, and says why if it broke. The agent never sees a fault's own event,
  * as it would give up on some; and until a first byte is passed on, the request can be sent again behind its back.
  */
-export async function relay({ reply, response, meter, signal, onWhole }: Relay): Promise<Broken | undefined> {
+export async function relay({ reply, answer, meter, onWhole }: Relay): Promise<Broken | undefined> {
   const headers = crossingHeaders(reply.headers);
   const readable = await decoded(reply, headers['content-encoding']);
   if (readable) delete headers['content-encoding'];
@@ -58,13 +57,9 @@ export async function relay({ reply, response, meter, signal, onWhole }: Relay):
         return { fault: { cause: 'provider', detail: `a broken reply: ${failure}` }, workedMs };
       if (meter.ended && !whole) onWhole();
       whole = meter.ended;
-      if (!response.headersSent) response.writeHead(reply.statusCode ?? 200, headers);
-      if (!chunk) break;
-      // When the agent leaves, the same signal ends the reply.
-      if (!response.write(chunk)) await once(response, 'drain', { signal }).catch(() => {});
+      await answer.stream(reply.statusCode ?? 200, headers, chunk);
+      if (!chunk) return undefined;
     }
-    response.end();
-    return undefined;
   } finally {
     if (!reply.complete) reply.destroy();
     await chunks.return?.();
