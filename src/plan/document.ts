@@ -26,7 +26,7 @@ async function readText(path: string): Promise<string> {
   });
   if (bytes.length > MAX_DOCUMENT_BYTES) throw usageError(`${path} is ${TOO_LARGE}`);
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes).replace(/\r\n?/g, '\n');
   } catch {
     throw usageError(`${path} is not UTF-8 text; save it as UTF-8`);
   }

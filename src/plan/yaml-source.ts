@@ -25,7 +25,9 @@ export function parseYaml(path: string, text: string): unknown {
   const [error] = [...document.errors, ...document.warnings];
   if (error) {
     const why = error.code === 'MULTIPLE_DOCS' ? 'a second document starts here' : oneLine(error.message);
-    throw refuse(error.pos[0], [`not valid JSON or YAML: ${why}`, ADVICE[error.code]].filter(Boolean).join('; '));
+    const line = text.split('\n')[lineAt(error.pos[0]) - 1] ?? '';
+    const advice = line.includes('\u00a0') ? 'replace the no-break space on this line' : ADVICE[error.code];
+    throw refuse(error.pos[0], [`not valid JSON or YAML: ${why}`, advice].filter(Boolean).join('; '));
   }
 
   try {

@@ -9,10 +9,11 @@ const read = (content) => readTaskFile(scratchFile('task', content));
 const withAssignments = (...items) =>
   `${HEAD}assignments:\n${items.map((item) => `  - {text: x, ${item}}\n`).join('')}`;
 
-test.each(readdirSync('fixtures/tasks'))('%s reads the same with a BOM and CRLF', async (name) => {
+test.each(readdirSync('fixtures/tasks'))('%s reads the same with a BOM and any line ends', async (name) => {
   const text = readFileSync(`fixtures/tasks/${name}`, 'utf8');
   const plain = await read(text);
   expect(plain.task.text).toMatch(/\.$/);
+  expect(await read(text.replaceAll('\n', '\r'))).toEqual(plain);
   expect(await read(`\ufeff${text.replaceAll('\n', '\r\n')}`)).toEqual(plain);
 });
 
@@ -44,6 +45,7 @@ test.each([
   ['a newer format', '{"schema": "fak-orchestration-task/2", "new": 1}', /not "fak-orchestration-task\/2"/],
   ['an empty file', '', /"schema" is missing/],
   ['a second document', '{"schema": "fak-orchestration-task/1", "id": "t"} {}', /not valid JSON or YAML/],
+  ['a pasted no-break space', `${HEAD}text:\u00a0x\nchecks: x`, /:3: .*no-break space/],
   ['a repeated key', `${HEAD}id: u`, /:3: .*given twice/],
   ['a wrong type', `${HEAD}attended: yes`, /:3: "attended" must be true or false/],
   ['a switch for a list', withAssignments('id: a, write: true'), /"write" must be a list/],
