@@ -1,4 +1,7 @@
 #!/usr/bin/env node
-import { loadBundle } from './bundle.js';
+import { createRequire } from 'node:module';
+import { BUNDLE_URL, compileBundle } from './bundle.js';
 
-await loadBundle().exports.main(process.argv.slice(2));
+const bundle = { exports: {} };
+compileBundle().runInThisContext()(bundle, createRequire(BUNDLE_URL), BUNDLE_URL.href);
+await bundle.exports.main(process.argv.slice(2));

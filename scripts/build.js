@@ -1,7 +1,8 @@
 import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { build } from 'esbuild';
-import { BUNDLE, CODE_CACHE } from '../bin/bundle.js';
+import { BUNDLE, CODE_CACHE, compileBundle } from '../bin/bundle.js';
 
 const { outputFiles } = await build({
   entryPoints: ['src/cli/main.ts'],
@@ -16,7 +17,17 @@ const { outputFiles } = await build({
   define: { 'import.meta.url': 'bundleUrl' },
 });
 
+function replace(path, contents) {
+  writeFileSync(`${path}.${process.pid}`, contents);
+  renameSync(`${path}.${process.pid}`, path);
+}
+
 mkdirSync(dirname(BUNDLE), { recursive: true });
 rmSync(CODE_CACHE, { force: true });
-writeFileSync(`${BUNDLE}.${process.pid}`, outputFiles[0].contents);
-renameSync(`${BUNDLE}.${process.pid}`, BUNDLE);
+replace(BUNDLE, outputFiles[0].contents);
+
+// V8 compiles a function when it is first called. Compiling all of them now takes that work out of every start.
+setFlagsFromString('--no-lazy');
+const script = compileBundle();
+setFlagsFromString('--lazy');
+replace(CODE_CACHE, script.createCachedData());

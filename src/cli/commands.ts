@@ -20,15 +20,29 @@ export type CommandEntry = [name: string, summary: string, load: () => Promise<C
 /** In the order of the help: everyday commands first. */
 // biome-ignore format: one line for each command
 export const COMMANDS: CommandEntry[] = [
+  ['ultracode run', 'Give a task to the fleet, and follow it to its verdict', () => import('./commands/run.ts')],
+  ['ultracode status', 'Show what a run did and what to type next', () => import('./commands/status.ts')],
+  ['ultracode diff', 'Show what a run changed', () => import('./commands/diff.ts')],
+  ['ultracode apply', "Lay a run's result on your working tree", () => import('./commands/apply.ts')],
+  ['ultracode resume', 'Go on after a stop, answer a worker, or ask for more', () => import('./commands/resume.ts')],
+  ['ultracode cancel', 'Stop a run and keep its work', () => import('./commands/cancel.ts')],
+  ['ultracode wait', 'Follow a detached run to its verdict', () => import('./commands/wait.ts')],
+  ['ultracode split', 'Ask only the lead, and print a task file to edit', () => import('./commands/split.ts')],
   ['ultracode', 'Print the plan for a task, or start it detached with --launch', () => import('./commands/ultracode.ts')],
   ['effort', 'Show the effort levels that a model takes', () => import('./commands/effort.ts')],
+  ['guard', 'Run one codex or claude command under a token cap, a policy and an audit log', () => import('./commands/guard.ts')],
+  ['accounts launch', 'Start Claude Code under the guard, with ultracode on', () => import('./commands/accounts-launch.ts')],
   ['audit verify', 'Check that an audit log is as it was written', () => import('./commands/audit-verify.ts')],
   ['orchestration plan', 'Print the plan for a task under any profile', () => import('./commands/plan.ts')],
+  ['orchestration status', 'The same as ultracode status', () => import('./commands/status.ts')],
   ['completion', 'Print the completion script for bash or zsh', () => import('./commands/completion.ts')],
 ];
 
+/** What fak starts itself for. They are in no help. */
+const INTERNAL: CommandEntry[] = [['internal supervise', '', () => import('./commands/supervise.ts')]];
+
 /** The command that these words start with. */
 export function findCommand(argv: string[]): CommandEntry | undefined {
-  const named = (words: number) => COMMANDS.find(([name]) => name === argv.slice(0, words).join(' '));
+  const named = (words: number) => [...COMMANDS, ...INTERNAL].find(([name]) => name === argv.slice(0, words).join(' '));
   return named(2) ?? named(1);
 }

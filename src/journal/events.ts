@@ -74,7 +74,13 @@ export const RunEvent = z.discriminatedUnion('type', [
   event('warned', Warning.shape),
   event('entered', { phase: Phase, note: z.string().optional() }),
   /** They start from the work of those in `follows` that stands, and are not blocked by those that were rejected. */
-  event('assigned', { author: Author, assignments: z.array(Assignment), follows: ids }),
+  event('assigned', {
+    author: Author,
+    assignments: z.array(Assignment),
+    follows: ids,
+    /** The end of the output that made it necessary. */
+    failure: z.string().optional(),
+  }),
   /** `follows` names the siblings that hold some of these paths, and so go first. */
   event('lease_grown', { assignment: z.string(), paths: ids, follows: ids }),
   event('messaged', { assignment: z.string(), text: z.string() }),
@@ -127,7 +133,7 @@ export const RunEvent = z.discriminatedUnion('type', [
     result: Result.nullable(),
     proofs: z.record(z.string(), Proof),
     checks: z.array(CheckReport),
-    audit: AuditPin,
+    audit: AuditPin.optional(),
     summary: RunSummary,
   }),
   event('stopped', {

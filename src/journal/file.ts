@@ -33,6 +33,8 @@ const lastLineStart = (lines: Buffer): number => lines.lastIndexOf(NEWLINE, -2) 
 export class StoredJournal {
   readonly integrity: Integrity;
   readonly lines: Buffer;
+  /** Of the file, with any torn line. */
+  readonly size: number;
 
   constructor(path: string) {
     const bytes = readFileSync(path);
@@ -48,6 +50,7 @@ export class StoredJournal {
       sealed = isSealed(lines);
     }
     this.lines = lines;
+    this.size = bytes.length;
     if (!sealed && lines.length > 0) this.integrity = 'altered';
     else this.integrity = sealed && lines.length === bytes.length ? 'intact' : 'torn';
   }
@@ -59,6 +62,11 @@ export class StoredJournal {
       .split('\n')
       .slice(0, -1)
       .flatMap((line) => parseEntry(line) ?? []);
+  }
+
+  launch(): Entry<'launched'> | undefined {
+    const first = parseEntry(this.lines.toString('utf8', 0, this.lines.indexOf(NEWLINE)));
+    return first?.type === 'launched' ? first : undefined;
   }
 
   last(): Entry | undefined {

@@ -5,10 +5,11 @@ import type { RunState } from './state.ts';
 /** The open journal of a supervisor: each event is on disk before the state, or anybody else, knows of it. */
 export class Journal {
   readonly state: RunState;
-  onEntry: (entry: Entry) => void = () => {};
+  readonly #onEntry?: (entry: Entry) => void;
   readonly #writer: JournalWriter;
 
-  constructor(writer: JournalWriter, state: RunState) {
+  constructor(writer: JournalWriter, state: RunState, onEntry?: (entry: Entry) => void) {
+    this.#onEntry = onEntry;
     this.#writer = writer;
     this.state = state;
   }
@@ -16,7 +17,7 @@ export class Journal {
   record(event: RunEvent): void {
     const entry = this.#writer.append(event);
     this.state.apply(entry);
-    this.onEntry(entry);
+    this.#onEntry?.(entry);
   }
 
   warn(code: string, message: string): void {

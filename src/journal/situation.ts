@@ -35,25 +35,32 @@ function ownSituation(work: Work, basis: Basis, maxRepairs: number): Situation {
   return { work, kind: 'rejected', rejection: last.rejection };
 }
 
+const predecessors = ({ spec, follows }: Work): string[] => [...spec.after, ...follows];
+
+/** The assignments in force, each with all that it is ordered after. */
+export function orderOf(state: RunState): { id: string; after: string[]; work: Work }[] {
+  return [...state.works.values()]
+    .filter(({ standing }) => standing !== 'withdrawn')
+    .map((work) => ({ id: work.spec.id, after: predecessors(work), work }));
+}
+
 /** Every assignment's situation, each after those that it starts from. */
 export function situations(state: RunState): Situation[] {
-  const works = [...state.works.values()].filter(({ standing }) => standing !== 'withdrawn');
   const known = new Map<string, Situation>();
-  const ordered = inPlanOrder(
-    works.map((work) => ({ id: work.spec.id, after: [...work.spec.after, ...work.follows], work })),
-  );
-  for (const { id, after, work } of ordered) {
+  for (const { id, after, work } of inPlanOrder(orderOf(state))) {
     const basis: Basis = {};
     const awaited: string[] = [];
-    let blocker: string | undefined;
-    for (const earlier of after) {
-      const before = known.get(earlier);
-      const required = work.spec.after.includes(earlier);
-      if (before?.kind === 'rejected') blocker ??= required ? earlier : undefined;
-      else if (before?.kind === 'submitted' && (before.attempt.cleared || !required))
-        basis[earlier] = before.attempt.attempt;
-      else awaited.push(earlier);
+    const earlier = new Set(after);
+    for (const other of earlier) {
+      const before = known.get(other);
+      const mayStart = before?.kind === 'submitted' && (before.attempt.cleared || !work.spec.after.includes(other));
+      if (!before) continue;
+      if (mayStart) basis[other] = before.attempt.attempt;
+      else if (before.kind !== 'rejected') awaited.push(other);
+      // The order holds across a link that has dropped out.
+      else for (const beyond of predecessors(before.work)) earlier.add(beyond);
     }
+    const blocker = work.spec.after.find((other) => known.get(other)?.kind === 'rejected');
     if (blocker) {
       const detail = `It comes after ${blocker}, which was rejected.`;
       known.set(id, { work, kind: 'rejected', rejection: { assignment: id, reason: 'blocked', detail } });
@@ -63,11 +70,11 @@ export function situations(state: RunState): Situation[] {
   return [...known.values()];
 }
 
-/** The assignments whose work is in the tree that this basis stands for. */
-export function foundations(state: RunState, basis: Basis): Set<string> {
-  const ids = new Set(Object.keys(basis));
-  for (const id of ids) {
-    for (const earlier of Object.keys(state.works.get(id)?.attempts.at(-1)?.basis ?? {})) ids.add(earlier);
+/** The attempts whose work is in the tree that a basis stands for, each after its own foundations. */
+export function foundations(state: RunState, basis: Basis, found = new Set<Attempt>()): Set<Attempt> {
+  for (const [id, number] of Object.entries(basis)) {
+    const attempt = state.works.get(id)?.attempts[number - 1];
+    if (attempt && !found.has(attempt)) foundations(state, attempt.basis, found).add(attempt);
   }
-  return ids;
+  return found;
 }

@@ -9,6 +9,7 @@ export const RECONCILE = 'reconcile';
 export interface Attempt extends Omit<Entry<'attempt_started'>, 'type' | 'at'> {
   turn?: Entry<'turn_ended'>;
   effect?: Entry<'effect_pinned'>;
+  growth?: Entry<'lease_grown'>;
   readBack?: Entry<'read_back'>;
   cleared?: boolean;
   rejection?: Rejection;
@@ -22,6 +23,7 @@ export interface Work {
   spec: Assignment;
   author: Author;
   follows: string[];
+  failure?: string;
   attempts: Attempt[];
   thread?: string;
   /** From the user, and not yet passed on. */
@@ -58,12 +60,15 @@ export class RunState {
   review?: string;
   summary?: string;
   lastAt: number;
+  everUnconfined: boolean;
   readonly warnings: Warning[] = [];
   readonly works = new Map<string, Work>();
   readonly checks = new Map<string, Entry<'checked'>[]>();
   readonly answers = new Map<string, Entry<'answered'>>();
   readonly stretches: Stretch[] = [];
   readonly spend = new Spend();
+  /** The audit log's last row, each time that the run ended. */
+  readonly auditPins: Entry<'finished'>['audit'][] = [];
   readonly #busy = new Map<string, Stretch>();
   #sessionStart: number;
   #earlierMs = 0;
@@ -72,6 +77,7 @@ export class RunState {
     this.launch = launch;
     this.settings = launch.settings;
     this.supervisor = launch.supervisor;
+    this.everUnconfined = !launch.settings.sandbox;
     this.lastAt = this.#sessionStart = launch.at;
   }
 
@@ -136,6 +142,7 @@ export class RunState {
       case 'finished':
       case 'stopped':
         this.ending = entry;
+        if (entry.audit) this.auditPins.push(entry.audit);
         if (entry.type === 'finished') this.finished = entry;
         this.closeSession();
         break;
@@ -156,8 +163,7 @@ export class RunState {
     const { id } = work.spec;
     switch (entry.type) {
       case 'lease_grown':
-        work.spec = { ...work.spec, write: [...work.spec.write, ...entry.paths] };
-        work.follows = [...new Set([...work.follows, ...entry.follows])];
+        this.#update(id, { growth: entry });
         break;
       case 'messaged':
         if (work.standing === 'withdrawn') work.standing = 'reassigned';
@@ -182,9 +188,14 @@ export class RunState {
       case 'effect_pinned':
         this.#update(id, { effect: entry });
         break;
-      case 'read_back':
+      case 'read_back': {
+        // The growth takes effect with the judgement that goes with it, so that a crash cannot part the two.
+        const { paths = [], follows = [] } = work.attempts.at(-1)?.growth ?? {};
+        work.spec = { ...work.spec, write: [...work.spec.write, ...paths] };
+        work.follows = [...new Set([...work.follows, ...follows])];
         this.#update(id, { readBack: entry, rejection: entry.rejection });
         break;
+      }
       case 'cleared':
         this.#update(id, { cleared: true });
         break;
@@ -192,15 +203,17 @@ export class RunState {
     }
   }
 
-  #assign(spec: Assignment, { author, follows }: Entry<'assigned'>): void {
+  #assign(spec: Assignment, { author, follows, failure }: Entry<'assigned'>): void {
     const earlier = this.works.get(spec.id);
     this.works.delete(spec.id);
+    for (const work of this.works.values()) work.follows = work.follows.filter((id) => id !== spec.id);
     this.works.set(spec.id, {
       attempts: [],
       ...earlier,
       spec,
       author,
       follows,
+      failure,
       standing: earlier ? 'reassigned' : 'assigned',
     });
   }
@@ -236,7 +249,6 @@ export class RunState {
     if (reopened && reconcile?.attempts.at(-1)?.rejection) reconcile.standing = 'withdrawn';
     for (const work of this.works.values()) {
       const last = work.attempts.at(-1);
-      if (reconcile?.standing === 'withdrawn') work.follows = work.follows.filter((id) => id !== RECONCILE);
       if (newRules && BY_CHECKS.has(last?.rejection?.reason ?? ''))
         this.#update(work.spec.id, { rejection: undefined });
       if (reopened && last?.review === 'missing') last.review = undefined;
@@ -245,6 +257,7 @@ export class RunState {
     this.#sessionStart = at;
     this.settings = settings;
     this.supervisor = supervisor;
+    this.everUnconfined ||= !settings.sandbox;
     this.phase = { phase: 'preparing' };
     this.ending = undefined;
   }

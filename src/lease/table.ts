@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import { isAlive } from '../guard/process/identity.ts';
 import { ProcessId } from '../journal/events.ts';
@@ -80,6 +81,13 @@ export class Leases {
       };
     });
     return conflict;
+  }
+
+  /** Takes the seat alone, once the keepers of a dead supervisor have ended its agents. */
+  async takeSeat(): Promise<Conflict | undefined> {
+    const isWindingDown = ({ run, holders }: Seat): boolean => run === this.#run && !holders.slice(0, 1).some(isAlive);
+    while (parseLiveSeats(readVersioned(this.#directory).text).some(isWindingDown)) await sleep(20);
+    return this.take([]);
   }
 
   /** Keeps the seat taken, after a crash, until these have ended too. */

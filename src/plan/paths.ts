@@ -35,7 +35,7 @@ export function lineage(path: string): [string, ...string[]] {
   return paths;
 }
 
-function coveredBy(lease: readonly string[]): (path: string) => boolean {
+export function coveredBy(lease: readonly string[]): (path: string) => boolean {
   const held = new Set(lease.map((path) => path.normalize('NFC')));
   return (path) => lineage(path).some((above) => held.has(above));
 }

@@ -34,6 +34,6 @@ export function reviewerOf(settings: Settings): Casting | undefined {
   return settings.review ? adviser(settings, settings.reviewer) : undefined;
 }
 
-export function workerSlots({ solo, max_workers }: Settings): number {
-  return solo ? 1 : Math.max(1, max_workers - 1);
+export function workerRoles({ solo, max_workers }: Settings): string[] {
+  return Array.from({ length: solo ? 1 : Math.max(1, max_workers - 1) }, (_, at) => `worker-${at + 1}`);
 }

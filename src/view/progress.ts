@@ -15,7 +15,7 @@ export async function openProgress(stream: NodeJS.WriteStream, status: () => Sta
   return openLiveView(stream, status);
 }
 
-function canRedraw({ isTTY, columns, rows }: NodeJS.WriteStream): boolean {
+export function canRedraw({ isTTY, columns, rows }: NodeJS.WriteStream): boolean {
   const { CI = '', TERM } = process.env;
   return isTTY && columns > 0 && rows > 0 && TERM !== 'dumb' && ['', '0', 'false'].includes(CI);
 }

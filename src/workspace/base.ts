@@ -20,7 +20,7 @@ export interface BaseRequest {
   /** From `--base`. */
   revision?: string;
   taskFile?: string;
-  author: Promise<string>;
+  author: string;
   ref: string;
   scratch: string;
 }
@@ -90,7 +90,7 @@ export async function pinBase(repository: Repository, commit: string, request: B
     const changes = (await uncommittedChanges(repository, commit, paths, scratch)).filter(({ path }) => path !== aside);
     if (changes.length > 0) {
       const drafts = [{ changes, message: 'Uncommitted work\n', date: Math.floor(Date.now() / 1000) }];
-      const written = await writeCommits(repository, { parent: commit, drafts, author: await request.author, ref });
+      const written = await writeCommits(repository, { parent: commit, drafts, author: request.author, ref });
       return { ...written, uncommitted: true };
     }
   }

@@ -74,3 +74,16 @@ export async function publish(repository: Repository, { commit, pin, branch, ear
   }
   throw refusal;
 }
+
+/** Deletes the refs under these prefixes, and returns how many there were. */
+export async function deleteRefs(repository: Repository, prefixes: readonly string[]): Promise<number> {
+  const under = new Set(prefixes);
+  const refs = [...(await refTips(repository, 'refs/fak')).keys()].filter((ref) =>
+    under.has(`${ref.split('/', 3).join('/')}/`),
+  );
+  if (refs.length > 0)
+    await git(repository, ['update-ref', '--no-deref', '--stdin'], {
+      input: refs.map((ref) => `delete ${ref}\n`).join(''),
+    });
+  return refs.length;
+}

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import type { Mount, Place, Sandbox } from '../guard/sandbox/contract.ts';
 import { unlessMissing } from '../support/errors.ts';
 import { privateDirectory, removeTrees } from '../support/files.ts';
-import { cacheRoot, repositoryCache, runCache, toolCache } from './cache.ts';
+import { cacheRoot, keptWorkspaces, repositoryCache, toolCache } from './cache.ts';
 import { checkOut, pointGitAt, trustIndex } from './checkout.ts';
 import { copiedStore } from './copied.ts';
 import { joinRecords } from './file-names.ts';
@@ -164,12 +164,17 @@ export class Workspaces {
     return readBack(sources, { ...request, directory: this.#directoryOf(assignment) });
   }
 
-  place({ tree }: Workspace, user: 'workers' | 'witness'): Place {
-    const { history, sandbox, scratch } = this.#options;
-    const cwd = sandbox.kind === 'bubblewrap' ? history.repository.root : tree.files;
+  /** The path at which commands see a workspace. */
+  cwd({ tree }: Workspace): string {
+    return this.#options.sandbox.kind === 'bubblewrap' ? this.#options.history.repository.root : tree.files;
+  }
+
+  place(workspace: Workspace, user: 'workers' | 'witness'): Place {
+    const { history, scratch } = this.#options;
+    const cwd = this.cwd(workspace);
     return {
       cwd,
-      mounts: [...tree.mounts(cwd), ...this.#objects],
+      mounts: [...workspace.tree.mounts(cwd), ...this.#objects],
       hidden: this.#hidden,
       cache: privateDirectory(toolCache(history.repository, user)),
       temp: join(scratch, `temp-${this.#forks++}`),
@@ -177,7 +182,7 @@ export class Workspaces {
   }
 
   #directoryOf(assignment: string): string {
-    return join(runCache(this.#options.history.repository, this.#options.run), 'work', assignment);
+    return join(keptWorkspaces(this.#options.history.repository, this.#options.run), assignment);
   }
 
   #copyIndex(from: string, to: string): string {

@@ -1,0 +1,50 @@
+import type { Status } from '../../status/schema.ts';
+import { EXIT, usageError } from '../../support/errors.ts';
+import { listed, printable } from '../../support/text.ts';
+import { diffBetween } from '../../workspace/diff.ts';
+import { type Flags, text, toggle } from '../options.ts';
+import { findJournalledRun, referenceOptions } from '../run-reference.ts';
+
+export const usage = '[RUN] [flags]';
+export const examples = [
+  ['fak ultracode diff', 'What the result changes'],
+  ['fak ultracode diff --assignment parser', 'What one worker did, even if it was rejected'],
+];
+export const options = {
+  assignment: text('ID', "Show this assignment's effect"),
+  stat: toggle('Show only the files and how much each changed'),
+  ...referenceOptions,
+};
+export const maxPositionals = 1;
+
+function ranges({ result, assignments }: Status, id: string | undefined): [from: string, to: string][] {
+  if (result && id === undefined) return [[result.base, result.commit]];
+  const chosen = assignments.filter((assignment) => id === undefined || assignment.id === id);
+  if (id !== undefined && chosen.length === 0) {
+    throw usageError(
+      `This run has no assignment ${id}. It has ${listed(
+        assignments.map((each) => each.id),
+        20,
+      )}.`,
+    );
+  }
+  const pinned = chosen.filter(({ commit }) => commit);
+  if (pinned.length === 0) process.stderr.write('Nothing was changed.\n');
+  else if (id === undefined)
+    process.stderr.write(
+      `There is no result. This is the unproven work of ${listed(pinned.map((each) => each.id))}.\n`,
+    );
+  return pinned.map(({ commit }) => [`${commit}^`, `${commit}`]);
+}
+
+export async function run(flags: Flags<typeof options>, [prefix]: string[]): Promise<number> {
+  const { repository, status } = await findJournalledRun(flags, prefix);
+  const onTerminal = process.stdout.isTTY;
+  const form = flags.stat ? ['--stat', '-M'] : ['-p', '-M', ...(onTerminal ? [] : ['--binary'])];
+  for (const [from, to] of ranges(await status(), flags.assignment)) {
+    const diff = await diffBetween(repository, from, to, form);
+    // A pipe gets the exact patch. A terminal must not obey what an agent wrote.
+    process.stdout.write(onTerminal ? printable(diff.toString()) : diff);
+  }
+  return EXIT.ok;
+}

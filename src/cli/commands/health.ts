@@ -1,0 +1,17 @@
+import { healthOf } from '../../status/health.ts';
+import { recordedRuns } from '../../status/history.ts';
+import { EXIT } from '../../support/errors.ts';
+import { type Flags, homeOption, jsonOption } from '../options.ts';
+import { printJson } from '../print-status.ts';
+import { openHome } from '../run-reference.ts';
+
+export const usage = '[flags]';
+export const examples = [['fak ultracode health', 'How the runs of this repository have gone']];
+export const options = { ...homeOption, ...jsonOption };
+
+export async function run(flags: Flags<typeof options>): Promise<number> {
+  const health = healthOf(recordedRuns((await openHome(flags.home)).home));
+  if (flags.json) printJson(health);
+  else process.stdout.write((await import('../../view/runs-text.ts')).healthText(health));
+  return EXIT.ok;
+}

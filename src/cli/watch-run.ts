@@ -1,0 +1,21 @@
+import type { RunLocation } from '../journal/layout.ts';
+import { runningStatus } from '../status/project.ts';
+import { RunWatcher } from '../status/watch.ts';
+import { openProgress } from '../view/progress.ts';
+import { interruptible } from './interruption.ts';
+
+/** Shows the progress of another process's run until it ends. Ctrl-C and the time-out end only the watching. */
+export async function watchRun(location: RunLocation, timeoutMs?: number): Promise<void> {
+  const watcher = new RunWatcher(location);
+  const { state } = watcher;
+  if (!state || !watcher.running) return;
+  const progress = await openProgress(process.stderr, () => runningStatus(location, state));
+  progress.event(state.launch);
+  await interruptible((interrupted) => {
+    const signal =
+      timeoutMs === undefined
+        ? interrupted
+        : AbortSignal.any([interrupted, AbortSignal.timeout(Math.min(timeoutMs, 2 ** 31 - 1))]);
+    return watcher.untilEnded((entry) => progress.event(entry), signal);
+  }).finally(() => progress.close());
+}

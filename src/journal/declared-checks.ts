@@ -1,0 +1,23 @@
+import type { CheckReport } from './records.ts';
+import { RECONCILE, type RunState, type Work } from './state.ts';
+
+export type DeclaredCheck = Pick<CheckReport, 'command' | 'assignment' | 'source'>;
+
+export function ownChecks({ spec, author }: Work): DeclaredCheck[] {
+  return spec.checks.map((command) => ({ command, assignment: spec.id, source: author === 'user' ? 'task' : 'lead' }));
+}
+
+/** The checks of the run and of the project. One that is both counts as the run's. */
+export function sharedChecks({ settings: { task_checks, project_checks } }: RunState): DeclaredCheck[] {
+  return [...new Set([...task_checks, ...project_checks])].map((command) => ({
+    command,
+    assignment: null,
+    source: task_checks.includes(command) ? 'task' : 'project',
+  }));
+}
+
+/** What the status lists. The checks of `reconcile` are the run's own. */
+export function listedChecks(state: RunState): DeclaredCheck[] {
+  const works = [...state.works.values()].filter(({ spec }) => spec.id !== RECONCILE);
+  return [...sharedChecks(state), ...works.flatMap(ownChecks)];
+}

@@ -1,0 +1,41 @@
+import { readFileSync } from 'node:fs';
+import * as z from 'zod';
+
+export const RECEIPT_SCHEMA = 'fak.codex_orchestration_launch.v1';
+
+/** Upstream's record of a launch. There is one for each session, so it is the journals that tell which runs there are. */
+export const Receipt = z.object({
+  schema: z.literal(RECEIPT_SCHEMA),
+  session_id: z.string(),
+  run_id: z.string(),
+  launched_at: z.string(),
+  task_id: z.string(),
+  requested_profile: z.string(),
+  resolved_profile: z.string(),
+  work_class: z.string(),
+  capability_profile: z.string(),
+  degradations: z.array(z.string()).nullable(),
+  status: z.string(),
+  decline_reason: z.string().optional(),
+  workers: z
+    .array(
+      z.object({
+        role_id: z.string(),
+        pid: z.number().optional(),
+        status: z.string(),
+        log_path: z.string().optional(),
+        model: z.string().optional(),
+      }),
+    )
+    .nullable(),
+});
+export type Receipt = z.infer<typeof Receipt>;
+
+/** Undefined for a file that is missing or is no receipt. */
+export function readReceipt(path: string): Receipt | undefined {
+  try {
+    return Receipt.parse(JSON.parse(readFileSync(path, 'utf8')));
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,62 @@
+import type { RunEvent } from '../journal/events.ts';
+import { orderOf } from '../journal/situation.ts';
+import { RECONCILE, type RunState } from '../journal/state.ts';
+import type { Assignment } from '../plan/assignment.ts';
+import { EVERYTHING } from '../plan/paths.ts';
+import type { CheckEvidence } from '../witness/examine.ts';
+
+type Assigned = Extract<RunEvent, { type: 'assigned' }>;
+
+const distinct = (lists: string[][]): string[] => [...new Set(lists.flat())];
+const assignment = (id: string, text: string, more: Partial<Assignment>): Assignment => ({
+  id,
+  text,
+  write: [],
+  artifacts: [],
+  checks: [],
+  after: [],
+  ...more,
+});
+
+/** One assignment that holds the whole task. */
+export function single({ launch: { task }, settings }: RunState): Assigned {
+  const parts = task.assignments ?? [];
+  const observes = settings.read_only || (parts.length > 0 && parts.every(({ write }) => write.length === 0));
+  const whole = assignment(
+    'single',
+    [task.text, ...parts.map(({ text }) => `- ${text}`)].filter(Boolean).join('\n\n'),
+    {
+      write: observes ? [] : [EVERYTHING],
+      artifacts: distinct(parts.map(({ artifacts }) => artifacts)),
+      checks: distinct(parts.map(({ checks }) => checks)),
+      ...(parts.length > 0 && parts.every(({ edits_checks }) => edits_checks) && { edits_checks: true }),
+    },
+  );
+  return { type: 'assigned', author: 'user', assignments: [whole], follows: [] };
+}
+
+/** Starts from the combined work, with all the run's leases, to mend what the pieces left red. */
+export function reconcile(state: RunState, red: readonly CheckEvidence[]): Assigned {
+  const works = orderOf(state).map(({ work }) => work);
+  const text =
+    'Make the combined work pass its checks. Mend what the other assignments left undone, or what does not fit.';
+  const spec = assignment(RECONCILE, text, {
+    write: distinct(works.map((work) => work.spec.write)),
+    checks: red.map(({ command }) => command),
+  });
+  return {
+    type: 'assigned',
+    author: works[0]?.author ?? 'user',
+    assignments: [spec],
+    follows: works.map((work) => work.spec.id),
+    failure: red.map(({ result }) => result.tail).join('\n'),
+  };
+}
+
+/** What the user asks for on top of the result. */
+export function followUp(state: RunState, text: string): Assigned {
+  const earlier = [...state.works.keys()];
+  const id = `follow-up-${earlier.filter((other) => other.startsWith('follow-up-')).length + 1}`;
+  const spec = assignment(id, text, { write: state.settings.read_only ? [] : [EVERYTHING] });
+  return { type: 'assigned', author: 'user', assignments: [spec], follows: earlier };
+}

@@ -1,0 +1,172 @@
+import { rmSync, symlinkSync } from 'node:fs';
+import { relative } from 'node:path';
+import { claimSchema, readClaim } from '../agents/briefs/replies.ts';
+import { continuationBrief, workerBrief } from '../agents/briefs/worker.ts';
+import { PLACEHOLDERS } from '../agents/placeholders.ts';
+import { attemptLogPath, refPrefix, roleLogPath, runDirectory } from '../journal/layout.ts';
+import type { Change } from '../journal/records.ts';
+import { foundations, type Situation } from '../journal/situation.ts';
+import type { Attempt, Work } from '../journal/state.ts';
+import { coveredBy } from '../plan/paths.ts';
+import { workerFor } from '../plan/roles.ts';
+import { listed } from '../support/text.ts';
+import { checkCitations } from '../witness/citations.ts';
+import { inspect } from '../witness/inspect.ts';
+import { effectOf } from '../witness/pieces.ts';
+import { commitMessage } from '../workspace/commit-message.ts';
+import type { Effect } from '../workspace/readback.ts';
+import type { Snapshot } from '../workspace/snapshot.ts';
+import type { Workspace } from '../workspace/workspaces.ts';
+import { trespass } from './leasing.ts';
+import { type Run, takeTurn } from './run.ts';
+
+function startOf({ state, history }: Run, basis: Attempt['basis']): Promise<Snapshot> {
+  return history.compose([...foundations(state, basis)].flatMap((attempt) => effectOf(state, attempt) ?? []));
+}
+
+/** A worker's earlier changes, sorted into those that it goes on from and those that no longer fit or were never its own. */
+function earlierChanges(work: Work, start: Snapshot): { commit: string; carried: Change[]; lost: string[] } {
+  const source = work.attempts.findLast(
+    ({ effect, readBack, rejection }) => effect || (readBack && rejection?.reason !== 'too_large'),
+  );
+  const { commit = '', changes = [] } = source?.effect ?? {};
+  const isLeased = source === work.attempts.at(-1) ? () => true : coveredBy(work.spec.write);
+  const fits = ({ path, before }: Change): boolean => isLeased(path) && start.entry(path) === before;
+  return {
+    commit,
+    carried: changes.filter(fits),
+    lost: changes.filter((change) => !fits(change)).map(({ path }) => path),
+  };
+}
+
+async function turnOf(
+  run: Run,
+  work: Work,
+  attempt: Attempt,
+  workspace: Workspace,
+  interrupted: boolean,
+): Promise<void> {
+  const { state, journal, location } = run;
+  const { id: assignment, write, max_tokens } = work.spec;
+  const { commit, lost } = earlierChanges(work, workspace.snapshot);
+  const others = [...state.works.values()].flatMap((other) =>
+    other === work ? [] : (other.attempts.at(-1)?.effect?.commit.slice(0, 12) ?? []),
+  );
+  const more = interrupted || attempt.attempt > 1 || attempt.message !== undefined;
+  const continuation = more
+    ? continuationBrief(work, attempt, {
+        interrupted,
+        others,
+        lost: lost.length > 0 ? { commit, paths: lost } : undefined,
+      })
+    : '';
+  const whole = `${workerBrief(state, work)}\n${continuation}`;
+  const logPath = attemptLogPath(location, assignment, attempt.attempt);
+  rmSync(roleLogPath(location, attempt.role), { force: true });
+  symlinkSync(relative(runDirectory(location), logPath), roleLogPath(location, attempt.role));
+
+  const result = await takeTurn(run, workspace, {
+    ...workerFor(state.settings, work.spec),
+    caller: { role: attempt.role, assignment, attempt: attempt.attempt },
+    access: write.length > 0 || attempt.backend === 'command' ? 'write' : 'read',
+    prompt: work.thread ? continuation : whole,
+    thread: work.thread ? { id: work.thread, promptAfresh: whole } : undefined,
+    replySchema: claimSchema(),
+    allowance: max_tokens === undefined ? undefined : max_tokens - state.spend.counted({ assignment }),
+    logPath,
+    onThread: (thread) => thread !== work.thread && journal.record({ type: 'thread_opened', assignment, thread }),
+  });
+  if (result.ending === 'finished')
+    return journal.record({ type: 'turn_ended', assignment, claim: readClaim(result.message) });
+  const { detail, tail, final } = result;
+  journal.record({
+    type: 'turn_ended',
+    assignment,
+    failure: { assignment, reason: 'agent_failed', detail, tail, final },
+  });
+}
+
+/** Reads a workspace back, and pins what changed in it to a ref. */
+async function pin(
+  run: Run,
+  { spec }: Work,
+  attempt: Attempt,
+  start: Snapshot,
+): Promise<{ effect: Effect; end: Snapshot }> {
+  const { journal, history, workspaces, location } = run;
+  const placeholders = attempt.backend === 'command' ? [] : PLACEHOLDERS;
+  const effect = await workspaces.readBack(spec.id, { start, artifacts: spec.artifacts, placeholders });
+  if (effect.fits && effect.dropped.length > 0) {
+    journal.warn(
+      'ignored_files',
+      `${spec.id} wrote ${listed(effect.dropped)}, which git does not track here and the result leaves out. Name a file under artifacts to keep it.`,
+    );
+  }
+  if (!effect.fits || (effect.changes.length === 0 && !attempt.effect)) return { effect, end: start };
+  const { changes } = effect;
+  const ref = `${refPrefix(location.id)}effects/${spec.id}/${attempt.attempt}`;
+  const date = attempt.effect?.date ?? Math.floor(Date.now() / 1000);
+  const end = await history.pin(start, { changes, date, message: commitMessage(spec, location.id) }, ref);
+  if (end.commit !== attempt.effect?.commit)
+    journal.record({ type: 'effect_pinned', assignment: spec.id, ref, commit: end.commit, date, changes });
+  return { effect, end };
+}
+
+/** Takes one attempt from wherever the journal left it to its readback. */
+export async function workOn(
+  run: Run,
+  { work, attempt: number, cause, basis }: Extract<Situation, { kind: 'ready' }>,
+  role: string,
+): Promise<void> {
+  const { state, journal, history, workspaces, stages } = run;
+  const assignment = work.spec.id;
+  const start = await startOf(run, basis);
+  const open = work.attempts[number - 1];
+  if (!open?.turn) {
+    const { backend } = workerFor(state.settings, work.spec);
+    journal.record({
+      type: 'attempt_started',
+      assignment,
+      attempt: number,
+      cause,
+      role,
+      backend,
+      start: start.commit,
+      basis,
+    });
+  }
+  const attempt = work.attempts[number - 1] as Attempt;
+
+  await stages.use(start, async (stage) => {
+    const workspace = await workspaces.forWorker(assignment, stage.workspace, () =>
+      history.vary(start, earlierChanges(work, start).carried),
+    );
+    if (!attempt.turn) await turnOf(run, work, attempt, workspace, open !== undefined);
+    const turn = attempt.turn as NonNullable<Attempt['turn']>;
+    const [{ effect, end }, citations] = await Promise.all([
+      pin(run, work, attempt, start),
+      checkCitations(history, start, turn.claim, workspaces.cwd(workspace)),
+    ]);
+    if (effect.fits) workspace.tree.discard();
+    const rejection = inspect({
+      spec: work.spec,
+      turn,
+      effect,
+      end,
+      citations,
+      trespass: (paths) => trespass(run, work, paths),
+    });
+    journal.record({ type: 'read_back', assignment, findings: citations.sound, read: citations.read, rejection });
+  });
+}
+
+/** Pins what the workers that were stopped had done. Their workspaces stay, for the resume. */
+export async function pinOpenWork(run: Run): Promise<void> {
+  const pinning = [...run.state.works.values()].map(async (work) => {
+    const attempt = work.attempts.at(-1);
+    if (!attempt || attempt.readBack || !run.workspaces.isKept(work.spec.id, attempt.start)) return;
+    await pin(run, work, attempt, await startOf(run, attempt.basis));
+  });
+  // What cannot be pinned, on a full disk, is still in its workspace.
+  await Promise.allSettled(pinning);
+}

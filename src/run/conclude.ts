@@ -1,0 +1,96 @@
+import { checksSoFar } from '../journal/check-reports.ts';
+import type { RunEvent } from '../journal/events.ts';
+import { refPrefix } from '../journal/layout.ts';
+import type { CheckReport, Proof, Result, Verdict } from '../journal/records.ts';
+import { situations } from '../journal/situation.ts';
+import { reviewerOf } from '../plan/roles.ts';
+import { proposedSetup } from '../witness/check-files/dependencies.ts';
+import type { Evidence } from '../witness/examine.ts';
+import { explain } from '../witness/explain.ts';
+import { type Piece, treeReader } from '../witness/pieces.ts';
+import { type Facts, isSound, verdictOf } from '../witness/verdict.ts';
+import { publish } from '../workspace/publish.ts';
+import type { Run } from './run.ts';
+
+export type Conclusion = Omit<Extract<RunEvent, { type: 'finished' }>, 'audit' | 'summary'>;
+
+function proofOf({ id, attempt }: Piece, { uninstalled, provenBy }: Evidence): Proof | undefined {
+  if (uninstalled.has(id)) return undefined;
+  if (provenBy.has(id)) return 'check';
+  return attempt.review === 'accepted' ? 'review' : undefined;
+}
+
+function finalChecks({ state }: Run, evidence: Evidence | undefined): CheckReport[] {
+  return checksSoFar(state).map((report) => {
+    const found = evidence?.checks.find(
+      ({ command, assignment }) => command === report.command && assignment === report.assignment,
+    );
+    if (!found) return report;
+    return {
+      ...report,
+      result: found.result.state,
+      log_path: found.result.log_path,
+      tail: found.result.tail || undefined,
+    };
+  });
+}
+
+async function publishResult(
+  { state, repository, location: { id } }: Run,
+  evidence: Evidence | undefined,
+  verdict: Verdict,
+): Promise<Result | null> {
+  if (!evidence?.pieces.some(({ effect }) => effect)) return null;
+  const { base, publishes } = state.launch;
+  const { commit } = evidence.result;
+  const branch =
+    publishes && isSound(verdict) && !base.uncommitted
+      ? { name: state.settings.branch ?? `fak/${id}`, otherwise: `fak-${id}` }
+      : undefined;
+  const ref = await publish(repository, {
+    commit,
+    pin: `${refPrefix(id)}result`,
+    branch,
+    earlier: state.finished?.result,
+  });
+  return { ref, commit, base: base.commit };
+}
+
+/** Draws the verdict from the evidence, and publishes the very commit that the checks ran on. */
+export async function conclude(run: Run, evidence: Evidence | undefined): Promise<Conclusion> {
+  const { state, history, location } = run;
+  const { settings } = state;
+  const all = situations(state);
+  const pieces = new Map(evidence?.pieces.map((piece) => [piece.id, piece]));
+  const checks = finalChecks(run, evidence);
+  const facts: Facts = {
+    reviewer: reviewerOf(settings) !== undefined,
+    checks,
+    assignments: all.map(({ work: { spec } }) => {
+      const piece = pieces.get(spec.id);
+      const proof = piece && evidence && proofOf(piece, evidence);
+      return {
+        id: spec.id,
+        accepted: piece !== undefined,
+        proof,
+        reviewerAccepted: piece?.attempt.review === 'accepted',
+      };
+    }),
+  };
+  const verdict = verdictOf(facts);
+  const result = await publishResult(run, evidence, verdict);
+  const manifests = [...(evidence?.uninstalled.values() ?? [])].flat();
+  const outcome = explain({
+    ...facts,
+    run: location,
+    settings,
+    verdict,
+    checks,
+    evidence,
+    result,
+    rejections: all.flatMap((each) => (each.kind === 'rejected' ? [each.rejection] : [])),
+    proposedSetup: manifests.length > 0 ? await proposedSetup(manifests, treeReader(history, history.base)) : undefined,
+  });
+  const proofs = Object.fromEntries(facts.assignments.flatMap(({ id, proof }) => (proof ? [[id, proof]] : [])));
+  return { type: 'finished', outcome, result, proofs, checks };
+}

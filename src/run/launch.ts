@@ -1,0 +1,148 @@
+import { randomBytes } from 'node:crypto';
+import { realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { identify } from '../guard/process/identity.ts';
+import { type Entry, JOURNAL_SCHEMA } from '../journal/events.ts';
+import { JournalWriter } from '../journal/file.ts';
+import { Journal } from '../journal/journal.ts';
+import { homeOf, journalPath, newestRunPath, refPrefix, runDirectory } from '../journal/layout.ts';
+import type { Warning } from '../journal/records.ts';
+import { RunState } from '../journal/state.ts';
+import { Leases } from '../lease/table.ts';
+import type { Resolution } from '../plan/resolve.ts';
+import { reviewerOf } from '../plan/roles.ts';
+import type { Settings } from '../plan/settings.ts';
+import type { Task } from '../plan/task.ts';
+import { FakError } from '../support/errors.ts';
+import { isWithin, privateDirectory, removeTrees } from '../support/files.ts';
+import { grouped, listed } from '../support/text.ts';
+import { type Base, pinBase, startingCommit } from '../workspace/base.ts';
+import { runCache } from '../workspace/cache.ts';
+import { type Repository, tryGit } from '../workspace/git.ts';
+import { assertNewBranch } from '../workspace/publish.ts';
+import { assertNoOperationInProgress, commitAuthor, findRepository } from '../workspace/repository.ts';
+import { type Survey, surveyCheckout } from '../workspace/survey.ts';
+import { checkCast, withInstalledBackend } from './casting.ts';
+import { sessionIdFor, writeReceipt } from './receipt.ts';
+import { assertNotNested, leaseHeld, openSurroundings, type Session } from './session.ts';
+
+export interface Launch extends Resolution {
+  task: Task;
+  taskFile?: string;
+  home?: string;
+  /** Where to look for the repository. */
+  directory?: string;
+  /** False keeps the result under `refs/fak/` whatever the verdict. */
+  publishes?: boolean;
+  /** Starts another process to supervise the run, and returns its pid. */
+  delegate?: () => number;
+  onEntry?: (entry: Entry) => void;
+}
+
+export const newRunId = (): string => `orch-${randomBytes(12).toString('hex')}`;
+
+function cautions(launch: Launch, settings: Settings, repository: Repository, survey: Survey, base: Base): Warning[] {
+  const { capIsPreset, plan, directory = process.cwd() } = launch;
+  const metered = settings.backend !== 'command' || reviewerOf(settings) !== undefined;
+  const nested = settings.base === undefined ? survey.untracked.filter((path) => path.endsWith('/')) : [];
+  const all: Record<string, string | false | undefined> = {
+    preset_cap:
+      capIsPreset &&
+      metered &&
+      `The cap is the preset ${grouped(settings.max_tokens)} tokens, and one real task often takes 100,000 or more; raise it with --max-tokens 500k.`,
+    consult_only:
+      plan.resolved.sol_route.consult_only &&
+      'The plan routes this task to a consultation, which fak does not hold; it runs as ordinary work.',
+    no_sandbox: !settings.sandbox && 'With --no-sandbox, agents and checks can read and change whatever you can.',
+    subdirectory:
+      realpathSync.native(directory) !== repository.root &&
+      "Paths and checks start from the repository's root, not from this directory.",
+    private_result:
+      base.uncommitted &&
+      settings.branch !== undefined &&
+      'The base holds uncommitted work, so no branch will be made. Commit it, or use --base HEAD.',
+    nested_repository: nested.length > 0 && `Untracked repositories inside this one are left out: ${listed(nested)}.`,
+  };
+  return Object.entries(all).flatMap(([code, message]) => (message ? [{ code, message }] : []));
+}
+
+/** Checks all that can be checked, takes the leases that the task asks for, and starts the journal. No agent starts. */
+export async function launchRun(launch: Launch): Promise<Session> {
+  assertNotNested();
+  const { task, plan, taskFile, publishes = true } = launch;
+  const repository = await findRepository(launch.directory);
+  assertNoOperationInProgress(repository);
+  const solo = launch.settings.solo || plan.resolved.dag === null;
+  const settings = { ...withInstalledBackend(launch.settings), solo };
+  const home = homeOf(repository.commonDir, launch.home);
+  if (isWithin(home.directory, repository.root) && !isWithin(home.directory, repository.commonDir)) {
+    throw new FakError(
+      `${home.directory} is inside the working tree, where a run must not write. Choose a --home outside it.`,
+    );
+  }
+  const [survey, author, castWarnings] = await Promise.all([
+    surveyCheckout(repository),
+    commitAuthor(repository),
+    checkCast(settings, task.assignments),
+    settings.branch === undefined ? undefined : assertNewBranch(repository, settings.branch),
+  ]);
+  const commit = await startingCommit(repository, survey, settings.base);
+
+  const location = { home, id: newRunId() };
+  const ref = `${refPrefix(location.id)}base`;
+  const supervisor = identify(launch.delegate?.() ?? process.pid);
+  const leases = new Leases(repository.commonDir, location.id, supervisor);
+  const conflict = leases.take(solo ? [] : (task.assignments ?? []).flatMap(({ write }) => write));
+  if (conflict) throw leaseHeld(conflict);
+
+  const opening = openSurroundings(repository, location.id, settings);
+  const pinning = pinBase(repository, commit, {
+    survey,
+    revision: settings.base,
+    taskFile,
+    author,
+    ref,
+    scratch: runCache(repository, location.id),
+  });
+  try {
+    const [surroundings, base] = await Promise.all([opening, pinning]);
+    privateDirectory(runDirectory(location));
+    const writer = new JournalWriter(journalPath(location));
+    const launched = writer.append({
+      type: 'launched',
+      schema: JOURNAL_SCHEMA,
+      run_id: location.id,
+      session_id: sessionIdFor(location.id),
+      worktree: repository.root,
+      plan: {
+        requested_profile: plan.requested.name,
+        resolved_profile: plan.resolved.profile,
+        work_class: plan.resolved.work_class,
+      },
+      task: { id: task.id, text: task.text, assignments: task.assignments },
+      base,
+      author,
+      publishes,
+      supervisor,
+      settings,
+    }) as Entry<'launched'>;
+    const journal = new Journal(writer, new RunState(launched), launch.onEntry);
+    launch.onEntry?.(launched);
+    const newest = newestRunPath(home, repository.root);
+    privateDirectory(dirname(newest));
+    writeFileSync(newest, location.id, { mode: 0o600 });
+    writeReceipt(location, journal.state, plan);
+    for (const { code, message } of [...cautions(launch, settings, repository, survey, base), ...castWarnings])
+      journal.warn(code, message);
+    return { location, repository, journal, leases, survey, ...surroundings };
+  } catch (error) {
+    await Promise.allSettled([opening.then(({ sandbox }) => sandbox.close()), pinning]);
+    rmSync(runDirectory(location), { recursive: true, force: true });
+    await Promise.all([
+      tryGit(repository, ['update-ref', '-d', ref]),
+      removeTrees([runCache(repository, location.id)]),
+    ]);
+    leases.release();
+    throw error;
+  }
+}

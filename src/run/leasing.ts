@@ -1,0 +1,52 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { orderOf, situations } from '../journal/situation.ts';
+import type { Work } from '../journal/state.ts';
+import { ancestors } from '../plan/ordering.ts';
+import { coveredBy, overlap } from '../plan/paths.ts';
+import { listed } from '../support/text.ts';
+import type { Run } from './run.ts';
+
+/** A holder's death is no event that could be waited on. */
+const POLL_MS = 100;
+
+/** Takes all the run's leases at once, so that two waiting runs cannot hold each other up. */
+export async function awaitLeases({ state, leases, journal, halting }: Run): Promise<void> {
+  const paths = [...state.works.values()].flatMap(({ spec }) => spec.write);
+  for (let conflict = leases.take(paths); conflict; conflict = leases.take(paths)) {
+    journal.enter('leasing', `${conflict.run} holds ${conflict.path}`);
+    await sleep(POLL_MS);
+    halting.throwIfStopping();
+  }
+}
+
+/** Says why an effect on these paths is outside its lease, if it is. A lease that the lead drew grows where it can. */
+export function trespass(
+  { state, leases, journal }: Run,
+  { spec, author }: Work,
+  paths: readonly string[],
+): string | undefined {
+  const isLeased = coveredBy(spec.write);
+  const outside = paths.filter((path) => !isLeased(path));
+  if (outside.length === 0) return undefined;
+  const lease = spec.write.length > 0 ? `outside its lease (${listed(spec.write)})` : 'but may only read';
+  if (author === 'user' || spec.write.length === 0) return `It changed ${listed(outside)}, ${lease}.`;
+
+  const rival = leases.take(outside);
+  if (rival) return `It changed ${rival.path}, which the run ${rival.run} holds.`;
+  const order = orderOf(state);
+  const isOrdered = (other: string): boolean =>
+    ancestors(order, spec.id).has(other) || ancestors(order, other).has(spec.id);
+  const holders = situations(state).filter(
+    ({ work }) => work.spec.id !== spec.id && overlap(work.spec.write, outside) && !isOrdered(work.spec.id),
+  );
+  journal.record({
+    type: 'lease_grown',
+    assignment: spec.id,
+    paths: outside,
+    follows: holders.map(({ work }) => work.spec.id),
+  });
+  const standing = holders.filter(({ kind }) => kind !== 'rejected').map(({ work }) => work.spec);
+  if (standing.length === 0) return undefined;
+  const contested = outside.filter((path) => standing.some(({ write }) => overlap(write, [path])));
+  return `It changed ${listed(contested)}, which ${listed(standing.map(({ id }) => id))} holds.`;
+}

@@ -1,0 +1,93 @@
+import { existsSync } from 'node:fs';
+import { identify } from '../guard/process/identity.ts';
+import type { Entry, RunEvent } from '../journal/events.ts';
+import { JournalWriter } from '../journal/file.ts';
+import { Journal } from '../journal/journal.ts';
+import { journalPath, type RunLocation } from '../journal/layout.ts';
+import { loadRun } from '../journal/load.ts';
+import { commandFor } from '../journal/next-command.ts';
+import type { RunState } from '../journal/state.ts';
+import { Leases } from '../lease/table.ts';
+import type { Settings } from '../plan/settings.ts';
+import { FakError, usageError } from '../support/errors.ts';
+import { listed } from '../support/text.ts';
+import type { Repository } from '../workspace/git.ts';
+import { findRepository, resolveCommit } from '../workspace/repository.ts';
+import { followUp } from './assignments.ts';
+import { checkCast } from './casting.ts';
+import { assertNotNested, leaseHeld, openSurroundings, type Session } from './session.ts';
+
+export interface Resumption {
+  correct?: (settings: Settings) => Settings;
+  message?: { text: string; assignment?: string };
+  /** Only to pin what a crash left: it needs no agent and no lease on any path. */
+  salvageOnly?: boolean;
+  onEntry?: (entry: Entry) => void;
+}
+
+/** The working tree that a run was launched from, or if that is gone, the one that we are in. */
+export function repositoryOf({ launch }: RunState): Promise<Repository> {
+  return findRepository(existsSync(launch.worktree) ? launch.worktree : undefined);
+}
+
+function messageEvent(state: RunState, { text, assignment }: NonNullable<Resumption['message']>): RunEvent {
+  if (state.works.size === 0) throw usageError('This run has no assignments yet. Resume it without --message first.');
+  if (assignment === undefined) return followUp(state, text);
+  if (state.works.has(assignment)) return { type: 'messaged', assignment, text };
+  throw usageError(`This run has no assignment ${assignment}. It has ${listed([...state.works.keys()], 20)}.`);
+}
+
+/** Takes over a run that has no supervisor. */
+export async function resumeRun(
+  location: RunLocation,
+  { correct, message, salvageOnly, onEntry }: Resumption,
+): Promise<Session> {
+  assertNotNested();
+  const repository = await repositoryOf(loadRun(location).state);
+  const supervisor = identify(process.pid);
+  const leases = new Leases(repository.commonDir, location.id, supervisor);
+  if (await leases.takeSeat()) {
+    throw new FakError(`The run ${location.id} is still running. Follow it with \`${commandFor(location, 'wait')}\`.`);
+  }
+  try {
+    // Only now can nobody else add to it.
+    const { stored, state } = loadRun(location);
+    const settings = correct?.(state.settings) ?? state.settings;
+    const events = message ? [messageEvent(state, message)] : [];
+    if (!(await resolveCommit(repository, state.launch.base.commit))) {
+      throw new FakError(`The base of ${location.id} is no longer in the repository. Start a new run.`);
+    }
+    const specs = [...state.works.values()].map(({ spec }) => spec);
+    const warnings = salvageOnly
+      ? []
+      : await checkCast(settings, specs.length > 0 ? specs : state.launch.task.assignments);
+    const asked = specs.length > 0 || settings.solo ? specs : (state.launch.task.assignments ?? []);
+    const conflict = salvageOnly ? undefined : leases.take(asked.flatMap(({ write }) => write));
+    if (conflict) throw leaseHeld(conflict);
+    const surroundings = await openSurroundings(repository, location.id, settings);
+
+    const journal = new Journal(new JournalWriter(journalPath(location), stored.lines), state, onEntry);
+    for (const event of [{ type: 'resumed', supervisor, settings } as const, ...events]) journal.record(event);
+    for (const warning of warnings) journal.warn(warning.code, warning.message);
+    return { location, repository, journal, leases, ...surroundings };
+  } catch (error) {
+    leases.release();
+    throw error;
+  }
+}
+
+/** Takes up a run that another process launched for this one. */
+export async function adoptRun(location: RunLocation): Promise<Session> {
+  const { stored, state } = loadRun(location);
+  const repository = await repositoryOf(state);
+  const leases = new Leases(repository.commonDir, location.id, identify(process.pid));
+  if (leases.take([])) throw new FakError(`The run ${location.id} has another supervisor.`);
+  const journal = new Journal(new JournalWriter(journalPath(location), stored.lines), state);
+  return {
+    location,
+    repository,
+    journal,
+    leases,
+    ...(await openSurroundings(repository, location.id, state.settings)),
+  };
+}

@@ -1,0 +1,57 @@
+import { ownChecks } from '../journal/declared-checks.ts';
+import { type Situation, situations } from '../journal/situation.ts';
+import { Stop } from '../journal/stop.ts';
+import { workerRoles } from '../plan/roles.ts';
+import { examine } from '../witness/examine.ts';
+import { alone, piecesOf } from '../witness/pieces.ts';
+import { workOn } from './attempt.ts';
+import type { Run } from './run.ts';
+
+/** Runs an assignment's own checks before any tokens go into what comes after it. */
+async function clear(run: Run, all: readonly Situation[], id: string): Promise<void> {
+  const pieces = piecesOf(run.state, all);
+  const piece = pieces.find((each) => each.id === id);
+  const examination = piece && (await examine(run, alone(piece, pieces), ownChecks(piece.work)));
+  const own =
+    examination && 'rejections' in examination
+      ? examination.rejections.filter(({ assignment }) => assignment === id)
+      : [];
+  run.journal.record(own.length > 0 ? { type: 'rejected', rejections: own } : { type: 'cleared', assignment: id });
+}
+
+/** Keeps the worker slots busy until every assignment is submitted or rejected. */
+export async function workUntilSettled(run: Run): Promise<void> {
+  const { state, halting, journal } = run;
+  const free = workerRoles(state.settings);
+  const awaitedByOthers = new Set([...state.works.values()].flatMap(({ spec }) => spec.after));
+  const active = new Map<string, Promise<void>>();
+
+  function begin(id: string, step: () => Promise<void>, role?: string): void {
+    const settled = Promise.resolve()
+      .then(() => journal.enter('working'))
+      .then(step)
+      .catch((error: unknown) => {
+        // At the cap, the others finish the reply that they are getting.
+        if (!(error instanceof Stop && error.cause === 'token_cap')) halting.abort(error);
+      })
+      .finally(() => {
+        active.delete(id);
+        if (role) free.push(role);
+      });
+    active.set(id, settled);
+  }
+
+  for (;;) {
+    const all = halting.stop ? [] : situations(state);
+    for (const situation of all.filter(({ work }) => !active.has(work.spec.id))) {
+      const { id } = situation.work.spec;
+      if (situation.kind === 'submitted' && !situation.attempt.cleared && awaitedByOthers.has(id))
+        begin(id, () => clear(run, all, id));
+      if (situation.kind !== 'ready' || free.length === 0) continue;
+      const [role = ''] = free.splice(Math.max(0, free.indexOf(situation.work.attempts.at(-1)?.role ?? '')), 1);
+      begin(id, () => workOn(run, situation, role), role);
+    }
+    if (active.size === 0) return halting.throwIfStopping();
+    await Promise.race(active.values());
+  }
+}

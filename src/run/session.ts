@@ -1,0 +1,56 @@
+import { mkdtempSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Sandbox } from '../guard/sandbox/contract.ts';
+import { CHILD_MARKER } from '../guard/sandbox/environment.ts';
+import { openSandbox } from '../guard/sandbox/open.ts';
+import type { Journal } from '../journal/journal.ts';
+import type { RunLocation } from '../journal/layout.ts';
+import type { Conflict, Leases } from '../lease/table.ts';
+import type { Settings } from '../plan/settings.ts';
+import { EXIT, FakError, usageError } from '../support/errors.ts';
+import { privateDirectory, removeTrees } from '../support/files.ts';
+import { scratchRoot } from '../workspace/cache.ts';
+import type { Repository } from '../workspace/git.ts';
+import type { Survey } from '../workspace/survey.ts';
+
+/** The right to supervise a run, from a launch or a resume until it ends or stops. */
+export interface Session {
+  location: RunLocation;
+  repository: Repository;
+  journal: Journal;
+  leases: Leases;
+  sandbox: Sandbox;
+  scratch: string;
+  /** The launch has just taken one. */
+  survey?: Survey;
+}
+
+export function assertNotNested(): void {
+  if (process.env[CHILD_MARKER])
+    throw usageError('An agent of a fleet cannot start a fleet of its own. Do the work in this thread.');
+}
+
+export function leaseHeld({ run, path }: Conflict): FakError {
+  const what = path === '.' ? 'the whole repository' : path;
+  const ways = `Wait for it with \`fak ultracode wait ${run}\`, or stop it with \`fak ultracode cancel ${run}\`.`;
+  return new FakError(`The run ${run} holds a lease on ${what}. ${ways}`, EXIT.leaseHeld);
+}
+
+/** A scratch directory, in place of any that a crash left, and a sandbox that has been seen to work. */
+export async function openSurroundings(
+  repository: Repository,
+  run: string,
+  settings: Settings,
+): Promise<Pick<Session, 'sandbox' | 'scratch'>> {
+  const root = privateDirectory(scratchRoot(repository, run));
+  const leftovers = readdirSync(root).map((name) => join(root, name));
+  if (leftovers.length > 0) void removeTrees(leftovers, { background: true });
+  const scratch = mkdtempSync(`${root}/`);
+  const sandbox = await openSandbox({
+    enabled: settings.sandbox,
+    env: settings.env,
+    ports: settings.allow_ports,
+    scratch,
+  });
+  return { sandbox, scratch };
+}

@@ -1,0 +1,70 @@
+import { effortBrief, splitBrief } from '../agents/briefs/lead.ts';
+import { effortQuestion } from '../agents/briefs/replies.ts';
+import { sharedChecks } from '../journal/declared-checks.ts';
+import type { Assignment } from '../plan/assignment.ts';
+import { drawnReplySchema, readDrawnAssignments } from '../plan/drawn.ts';
+import { type Casting, leadOf, workerRoles } from '../plan/roles.ts';
+import { single } from './assignments.ts';
+import { consult } from './consult.ts';
+import type { Run } from './run.ts';
+
+const OVERVIEW_PATHS = 200;
+
+async function draw(run: Run, lead: Casting): Promise<Assignment[] | undefined> {
+  const { state, journal, history } = run;
+  const { settings } = state;
+  const effort = settings.effort === 'auto';
+  const checks = sharedChecks(state).map(({ command }) => command);
+  const overview = history.base
+    .children('')
+    .slice(0, OVERVIEW_PATHS)
+    .map((path) => (history.base.entry(path) ? path : `${path}/`));
+  journal.enter('splitting');
+  const reply = await consult<Assignment[]>(run, 'lead', lead, {
+    prompt: splitBrief({
+      task: state.launch.task.text,
+      workers: workerRoles(settings).length,
+      checks,
+      readOnly: settings.read_only,
+      choosesEffort: effort,
+      overview,
+    }),
+    replySchema: drawnReplySchema({ effort }),
+    read(drawn, last) {
+      const read = readDrawnAssignments(drawn, { effort, readOnly: settings.read_only, orderOverlaps: last });
+      return 'error' in read ? read : { answer: read.assignments };
+    },
+  });
+  if ('error' in reply) {
+    journal.warn('went_solo', `The lead's split cannot be used (${reply.error}), so one worker takes the whole task.`);
+    return undefined;
+  }
+  // A check of the whole would get each part rejected for the others' sake.
+  return reply.answer.map((spec, _, all) =>
+    all.length > 1 ? { ...spec, checks: spec.checks.filter((check) => !checks.includes(check)) } : spec,
+  );
+}
+
+async function withChosenEfforts(run: Run, written: Assignment[], lead: Casting | undefined): Promise<Assignment[]> {
+  const open = written.filter(({ effort }) => (effort ?? run.state.settings.effort) === 'auto');
+  if (!lead || open.length === 0) return written;
+  run.journal.enter('splitting');
+  const reply = await consult(run, 'lead', lead, {
+    ...effortQuestion(),
+    prompt: effortBrief(run.state.launch.task.text, open),
+  });
+  const chosen = new Map('answer' in reply ? reply.answer.assignments.map(({ id, effort }) => [id, effort]) : []);
+  return written.map((spec) => (open.includes(spec) ? { ...spec, effort: chosen.get(spec.id) ?? 'auto' } : spec));
+}
+
+/** Gives the run its first assignments: the user's, the lead's, or one for the whole task. */
+export async function assign(run: Run): Promise<void> {
+  const { state, journal } = run;
+  if (state.works.size > 0) return;
+  const lead = leadOf(state.settings);
+  const written = state.settings.solo ? undefined : state.launch.task.assignments;
+  const assignments = written ? await withChosenEfforts(run, written, lead) : lead && (await draw(run, lead));
+  journal.record(
+    assignments ? { type: 'assigned', author: written ? 'user' : 'lead', assignments, follows: [] } : single(state),
+  );
+}

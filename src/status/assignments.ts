@@ -1,0 +1,67 @@
+import { attemptLogPath } from '../journal/layout.ts';
+import type { Situation } from '../journal/situation.ts';
+import type { RunState } from '../journal/state.ts';
+import { modelOf } from '../journal/summary.ts';
+import { listed } from '../support/text.ts';
+import { currentAction } from './log-facts.ts';
+import type { Circumstances } from './outcome.ts';
+import type { AssignmentStatus } from './schema.ts';
+
+function progressOf(
+  situation: Situation,
+  { location, running }: Circumstances,
+): Pick<AssignmentStatus, 'state' | 'action'> {
+  const { spec, attempts } = situation.work;
+  const whileRunning = (action: string | undefined): string | null => (running && action) || null;
+  switch (situation.kind) {
+    case 'rejected':
+      return { state: 'rejected', action: null };
+    case 'submitted':
+      return { state: 'accepted', action: whileRunning('so far; no proof until the verdict') };
+    case 'waiting':
+      return { state: 'queued', action: whileRunning(`after ${listed(situation.on, 3)}`) };
+    case 'ready':
+      if (situation.attempt > attempts.length)
+        return { state: 'queued', action: whileRunning(attempts.length > 0 ? situation.cause : undefined) };
+      if (!running) return { state: 'stopped', action: null };
+      return {
+        state: 'working',
+        action: currentAction(attemptLogPath(location, spec.id, situation.attempt)) ?? 'starting',
+      };
+  }
+}
+
+export function assignmentStatus(
+  state: RunState,
+  situation: Situation,
+  circumstances: Circumstances,
+  now: number,
+): AssignmentStatus {
+  const { spec, attempts } = situation.work;
+  const last = attempts.at(-1);
+  const rejection = situation.kind === 'rejected' ? situation.rejection : undefined;
+  const effect = last?.readBack && !rejection ? last.effect : attempts.findLast((attempt) => attempt.effect)?.effect;
+  const proofs = state.ending?.type === 'finished' && circumstances.integrity === 'intact' ? state.ending.proofs : {};
+  const stretches = state.stretches.filter(({ attempt }) => attempt?.assignment === spec.id);
+  return {
+    id: spec.id,
+    text: spec.text,
+    write: spec.write,
+    after: spec.after,
+    role_id: last?.role ?? null,
+    attempts: attempts.length,
+    ...progressOf(situation, circumstances),
+    reason: rejection?.reason ?? null,
+    detail: rejection?.detail ?? null,
+    tail: rejection?.tail ?? null,
+    proof: Object.hasOwn(proofs, spec.id) ? (proofs[spec.id] ?? null) : null,
+    claim: last?.turn?.claim ?? null,
+    changed: (last?.readBack ? last.effect : effect)?.changes.map(({ path }) => path) ?? [],
+    ref: effect?.ref ?? null,
+    commit: effect?.commit ?? null,
+    backend: last?.backend ?? null,
+    model: (last && modelOf(state, last)) ?? null,
+    counted_tokens: state.spend.counted({ assignment: spec.id }),
+    elapsed_ms: stretches.reduce((sum, { from, until = now }) => sum + until - from, 0),
+  };
+}

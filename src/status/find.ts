@@ -1,0 +1,74 @@
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { StoredJournal } from '../journal/file.ts';
+import {
+  type Home,
+  journalPath,
+  newestRunPath,
+  receiptPath,
+  receiptsDirectory,
+  runsDirectory,
+} from '../journal/layout.ts';
+import { type Receipt, readReceipt } from '../journal/receipt.ts';
+import { FakError, unlessMissing, usageError } from '../support/errors.ts';
+import { listed, oneLine } from '../support/text.ts';
+
+/** A run of ours, by its id, or one of which there is only a receipt. */
+export type Found = string | Receipt;
+
+export interface Query {
+  /** An id, or the start of one, with or without `orch-`. */
+  prefix?: string;
+  session?: string;
+  worktree?: string;
+}
+
+const namesIn = (directory: string): string[] => unlessMissing(() => readdirSync(directory)) ?? [];
+const hasJournal = (home: Home, id: string): boolean => /^[\w-]+$/.test(id) && existsSync(journalPath({ home, id }));
+
+export function runIds(home: Home): string[] {
+  return namesIn(runsDirectory(home)).filter((id) => hasJournal(home, id));
+}
+
+/** Those with no journal, newest first. */
+function bareReceipts(home: Home): Receipt[] {
+  return namesIn(receiptsDirectory(home))
+    .map((name) => join(receiptsDirectory(home), name))
+    .filter((path) => path.endsWith('.json'))
+    .map((path) => ({ path, modified: statSync(path).mtimeMs }))
+    .sort((a, b) => b.modified - a.modified)
+    .flatMap(({ path }) => readReceipt(path) ?? [])
+    .filter(({ run_id }) => !hasJournal(home, run_id));
+}
+
+function newest(home: Home, worktree: string | undefined): Found | undefined {
+  const noted = worktree && unlessMissing(() => readFileSync(newestRunPath(home, worktree), 'utf8'));
+  if (noted && hasJournal(home, noted)) return noted;
+  const launches = runIds(home).flatMap((id) => new StoredJournal(journalPath({ home, id })).launch() ?? []);
+  // A working tree that is gone may be this one, moved.
+  const ours = launches.filter((launch) => home.chosen || launch.worktree === worktree || !existsSync(launch.worktree));
+  return ours.sort((a, b) => b.at - a.at)[0]?.run_id ?? bareReceipts(home)[0];
+}
+
+function byPrefix(home: Home, prefix: string): Found | undefined {
+  if (hasJournal(home, prefix)) return prefix;
+  const matches = (id: string): boolean => id.startsWith(prefix) || id.startsWith(`orch-${prefix}`);
+  const ids = namesIn(runsDirectory(home)).filter((id) => matches(id) && hasJournal(home, id));
+  if (ids.length > 1) throw usageError(`${prefix} matches more than one run: ${listed(ids)}. Give more of the id.`);
+  return ids[0] ?? bareReceipts(home).find(({ run_id }) => matches(run_id));
+}
+
+function bySession(home: Home, session: string): Found | undefined {
+  const receipt = readReceipt(receiptPath(home, session));
+  return receipt && hasJournal(home, receipt.run_id) ? receipt.run_id : receipt;
+}
+
+export function findRun(home: Home, { prefix, session, worktree }: Query): Found {
+  const found = prefix ? byPrefix(home, prefix) : session ? bySession(home, session) : newest(home, worktree);
+  if (found) return found;
+  if (prefix || session)
+    throw new FakError(
+      `There is no run ${oneLine(prefix ?? `of the session ${session}`)}. \`fak ultracode list\` shows them all.`,
+    );
+  throw new FakError('No run was launched from here. Start one with: fak ultracode run "TASK" --check "COMMAND"');
+}

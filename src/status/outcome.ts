@@ -1,0 +1,52 @@
+import type { Integrity } from '../journal/file.ts';
+import type { RunLocation } from '../journal/layout.ts';
+import { commandFor } from '../journal/next-command.ts';
+import type { Outcome } from '../journal/records.ts';
+import type { RunState } from '../journal/state.ts';
+import { shellWord } from '../support/text.ts';
+import { notObserved } from './unwitnessed.ts';
+
+const SMALLEST_PROPOSED_CAP = 500_000;
+
+/** What stands around a journal when it is read. */
+export interface Circumstances {
+  location: RunLocation;
+  integrity: Integrity;
+  /** The run has not ended, and its supervisor lives. */
+  running: boolean;
+  /** The result's ref was moved off it. */
+  resultLost: boolean;
+}
+
+export function alteredOutcome(): Outcome {
+  return notObserved('The journal was altered, so nothing in it can be relied on.', 'fak ultracode run --help');
+}
+
+function resumeFlags({ ending, settings, spend }: RunState): string[] {
+  if (ending?.type !== 'stopped') return [];
+  if (ending.cause === 'quota') return ['--wait-for-quota'];
+  if (ending.cause !== 'token_cap') return [];
+  const doubled = Math.ceil((Math.max(settings.max_tokens, spend.counted()) * 2) / 100_000) * 100_000;
+  return ['--max-tokens', `${Math.max(SMALLEST_PROPOSED_CAP, doubled) / 1000}k`];
+}
+
+/** The recorded outcome stands only while the journal is whole and the result is where it was put. */
+export function outcomeOf(state: RunState, { location, integrity, running, resultLost }: Circumstances): Outcome {
+  const { ending } = state;
+  const resume = commandFor(location, 'resume', ...resumeFlags(state));
+  if (integrity === 'altered') return alteredOutcome();
+  if (running) return notObserved('The run is still going.', commandFor(location, 'wait'));
+  if (integrity === 'torn')
+    return notObserved("The journal's last line is torn, so the run did not end in order.", resume);
+  if (!ending) return notObserved('The supervisor died before the run ended.', resume);
+  if (ending.type === 'stopped') return notObserved(ending.detail, resume);
+  if (!resultLost || !ending.result) return ending.outcome;
+  const { ref, commit } = ending.result;
+  const reason = `${ref} no longer contains the commit that was checked.`;
+  return {
+    ...ending.outcome,
+    verdict: 'unverified',
+    reason,
+    next: `git diff ${commit.slice(0, 12)} ${shellWord(ref)}`,
+  };
+}

@@ -1,0 +1,119 @@
+import { checksSoFar } from '../journal/check-reports.ts';
+import { attemptLogPath, auditPath, journalPath, type RunLocation, roleLogPath } from '../journal/layout.ts';
+import { situations } from '../journal/situation.ts';
+import type { RunState, Stretch } from '../journal/state.ts';
+import { assignmentStatus } from './assignments.ts';
+import { lastEvent, logFile } from './log-facts.ts';
+import { type Circumstances, outcomeOf } from './outcome.ts';
+import { type Span, STATUS_SCHEMA, type Status, type WorkerStatus } from './schema.ts';
+import { budgetOf, rolesOf } from './tokens.ts';
+import { workerCounts } from './unwitnessed.ts';
+
+function logOf(location: RunLocation, { role, attempt }: Stretch): string | null {
+  if (attempt) return attemptLogPath(location, attempt.assignment, attempt.attempt);
+  return role === 'witness' ? null : roleLogPath(location, role);
+}
+
+function workersOf({ stretches }: RunState, { location, running }: Circumstances): WorkerStatus[] {
+  const turns = stretches.filter(({ attempt }) => attempt);
+  const roles = [...new Set(turns.map(({ role }) => role))].sort((a, b) => a.length - b.length || (a < b ? -1 : 1));
+  return roles.map((role) => {
+    const own = turns.filter((turn) => turn.role === role);
+    const last = own.at(-1) as Stretch;
+    const isComplete = (turn: Stretch): boolean =>
+      turn.attempt?.turn?.claim !== undefined && turn.attempt.turn.at === turn.until;
+    const process_alive = running && last.until === undefined;
+    const log = logOf(location, last) ?? '';
+    return {
+      role_id: role,
+      state: process_alive ? 'running' : isComplete(last) ? 'completed' : 'exited',
+      process_alive,
+      ...logFile(log),
+      turns_started: own.length,
+      turns_completed: own.filter(isComplete).length,
+      last_event: lastEvent(log),
+    };
+  });
+}
+
+function timelineOf({ stretches, launch }: RunState, location: RunLocation, now: number): Span[] {
+  return stretches.map((stretch) => {
+    const { role, attempt, from, until = now } = stretch;
+    return {
+      role_id: role,
+      assignment: attempt?.assignment ?? null,
+      attempt: attempt?.attempt ?? null,
+      cause: attempt?.cause ?? null,
+      start_ms: from - launch.at,
+      end_ms: until - launch.at,
+      reason: attempt?.rejection?.reason ?? null,
+      detail: attempt?.rejection?.detail ?? null,
+      claim: attempt?.turn?.claim?.summary ?? null,
+      log_path: logOf(location, stretch),
+    };
+  });
+}
+
+function phaseOf({ phase: { phase, note }, pause }: RunState, now: number): Status['phase'] {
+  if (!pause || pause.until <= now) return { name: phase, note };
+  return {
+    name: phase,
+    note: `waiting for the ${pause.cause} until ${new Date(pause.until).toTimeString().slice(0, 8)}`,
+  };
+}
+
+/** A run's status, from its state and what stands around it. */
+export function projectStatus(state: RunState, circumstances: Circumstances, audit: Status['guard']['audit']): Status {
+  const { location, running, integrity } = circumstances;
+  const { launch, ending, spend } = state;
+  const now = running ? Date.now() : state.lastAt;
+  const finished = ending?.type === 'finished' && integrity === 'intact' ? ending : undefined;
+  const stopped = ending?.type === 'stopped' ? ending : undefined;
+  const planned = [...state.works.keys()];
+  const all = situations(state).sort((a, b) => planned.indexOf(a.work.spec.id) - planned.indexOf(b.work.spec.id));
+  const workers = workersOf(state, circumstances);
+  const counts = workerCounts(workers);
+  return {
+    schema: STATUS_SCHEMA,
+    session_id: launch.session_id,
+    run_id: launch.run_id,
+    launched_at: new Date(launch.at).toISOString(),
+    ...launch.plan,
+    state: running ? 'running' : finished && counts.exited === 0 ? 'complete' : 'attention',
+    ...counts,
+    outcome: outcomeOf(state, circumstances),
+    workers,
+    task: { id: launch.task.id, text: launch.task.text },
+    phase: running ? phaseOf(state, now) : null,
+    elapsed_ms: state.elapsedMs(now),
+    stopped: running || finished || integrity === 'altered' ? null : (stopped?.cause ?? 'crashed'),
+    stop_tail: stopped?.tail ?? null,
+    assignments: all.map((situation) => assignmentStatus(state, situation, circumstances, now)),
+    checks: finished?.checks ?? checksSoFar(state),
+    review: state.review || null,
+    findings: all.flatMap(({ work: { spec, attempts } }) =>
+      (attempts.at(-1)?.readBack?.findings ?? []).map((finding) => ({ assignment: spec.id, ...finding })),
+    ),
+    summary: state.summary ?? null,
+    result: finished?.result ?? null,
+    budget: budgetOf(state),
+    roles: rolesOf(state),
+    timeline: timelineOf(state, location, now),
+    guard: {
+      forwarded: spend.forwarded,
+      refused: spend.refused,
+      denied: spend.denied,
+      audit,
+      audit_path: audit === 'none' ? null : auditPath(location),
+    },
+    sandbox: !state.everUnconfined,
+    warnings: state.warnings,
+    supervisor_pid: state.supervisor.pid,
+    journal_path: journalPath(location),
+  };
+}
+
+/** For the live view, which has no time to ask git or to read the audit log. */
+export function runningStatus(location: RunLocation, state: RunState): Status {
+  return projectStatus(state, { location, integrity: 'intact', running: !state.ending, resultLost: false }, 'none');
+}

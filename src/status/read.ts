@@ -1,0 +1,62 @@
+import { existsSync, statSync } from 'node:fs';
+import { verifyAuditLog } from '../guard/audit.ts';
+import { isAlive } from '../guard/process/identity.ts';
+import { type Integrity, StoredJournal } from '../journal/file.ts';
+import { auditPath, journalPath, type RunLocation } from '../journal/layout.ts';
+import { RunState } from '../journal/state.ts';
+import type { Repository } from '../workspace/git.ts';
+import { isLost, refTips } from '../workspace/publish.ts';
+import { alteredOutcome } from './outcome.ts';
+import { projectStatus } from './project.ts';
+import type { Status } from './schema.ts';
+import { unwitnessedStatus } from './unwitnessed.ts';
+
+export interface Reading {
+  /** Undefined when the journal's first line is gone. */
+  state?: RunState;
+  integrity: Integrity;
+  running: boolean;
+}
+
+/** A run as it is on disk now. */
+export function readRun(location: RunLocation): Reading {
+  for (;;) {
+    const stored = new StoredJournal(journalPath(location));
+    const state = RunState.of(stored.entries());
+    const running = state !== undefined && !state.ending && isAlive(state.supervisor);
+    // A supervisor may have written its last line, and exited, since the file was read.
+    if (!running && statSync(journalPath(location)).size !== stored.size) continue;
+    if (!running) state?.closeSession();
+    return { state, integrity: stored.integrity, running };
+  }
+}
+
+function auditOf(location: RunLocation, { auditPins, spend }: RunState, running: boolean): Status['guard']['audit'] {
+  const path = auditPath(location);
+  if (!existsSync(path)) return spend.forwarded > 0 ? 'broken' : 'none';
+  const pins = auditPins.length > 0 ? auditPins : [undefined];
+  // A row that is being written is not a broken one.
+  const holds = (): boolean => pins.every((pin) => verifyAuditLog(path, pin).intact);
+  return holds() || (running && holds()) ? 'intact' : 'broken';
+}
+
+/** `repository` is asked whether the result is still on its ref; without one, nothing says that it is not. */
+export async function statusOf(
+  location: RunLocation,
+  { state, integrity, running }: Reading,
+  repository?: Repository,
+): Promise<Status> {
+  if (!state) {
+    const unknown = { launched_at: '', requested_profile: '', resolved_profile: '', work_class: '' };
+    const status = unwitnessedStatus(
+      { ...unknown, session_id: location.id, run_id: location.id },
+      alteredOutcome(),
+      [],
+    );
+    return { ...status, state: 'attention', journal_path: journalPath(location) };
+  }
+  const result = state.ending?.type === 'finished' ? state.ending.result : null;
+  const resultLost =
+    !!result && !!repository && (await isLost(repository, result, await refTips(repository, result.ref)));
+  return projectStatus(state, { location, integrity, running, resultLost }, auditOf(location, state, running));
+}

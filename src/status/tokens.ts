@@ -1,0 +1,54 @@
+import { countedTokens } from '../journal/guard-events.ts';
+import { type Account, totalUsage } from '../journal/spend.ts';
+import type { RunState } from '../journal/state.ts';
+import { bareModelName } from '../plan/effort.ts';
+import type { Settings } from '../plan/settings.ts';
+import type { Status } from './schema.ts';
+
+type Tokens = Omit<Status['roles'][number], 'role_id' | 'models'>;
+
+/** Undefined unless every model that ran has a price. */
+function costOf(accounts: readonly Account[], prices: Settings['prices']): number | undefined {
+  if (!prices || accounts.length === 0) return undefined;
+  let millionths = 0;
+  for (const { model = '', usage } of accounts) {
+    const price = prices[model] ?? prices[bareModelName(model)];
+    if (!price) return undefined;
+    millionths +=
+      (usage.input - usage.cached) * price.input + usage.cached * price.cached_input + usage.output * price.output;
+  }
+  return millionths / 1e6;
+}
+
+function tokensOf(accounts: readonly Account[], { prices }: Settings): Tokens {
+  const usage = totalUsage(accounts);
+  return {
+    counted_tokens: countedTokens(usage),
+    input_tokens: usage.input,
+    cached_input_tokens: usage.cached,
+    output_tokens: usage.output,
+    cost: costOf(accounts, prices),
+  };
+}
+
+export function budgetOf({ spend, settings }: RunState): Status['budget'] {
+  const tokens = tokensOf(spend.accounts(), settings);
+  const unmetered = settings.backend === 'command' && spend.forwarded === 0;
+  return {
+    max_tokens: settings.max_tokens,
+    ...tokens,
+    overshoot_tokens: Math.max(0, tokens.counted_tokens - settings.max_tokens),
+    metering: unmetered ? 'none' : spend.estimated ? 'estimated' : 'exact',
+  };
+}
+
+export function rolesOf({ spend, settings }: RunState): Status['roles'] {
+  return [...new Set(spend.accounts().map(({ caller }) => caller.role))].map((role) => {
+    const accounts = spend.accounts({ role });
+    return {
+      role_id: role,
+      models: [...new Set(accounts.flatMap(({ model }) => model ?? []))],
+      ...tokensOf(accounts, settings),
+    };
+  });
+}

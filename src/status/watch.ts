@@ -1,0 +1,63 @@
+import { statSync, watch } from 'node:fs';
+import { isAlive } from '../guard/process/identity.ts';
+import type { Entry } from '../journal/events.ts';
+import { StoredJournal } from '../journal/file.ts';
+import { journalPath, type RunLocation } from '../journal/layout.ts';
+import { RunState } from '../journal/state.ts';
+
+/** A supervisor's death changes no file. */
+const LIVENESS_POLL_MS = 200;
+
+/** Follows the journal that another process writes. */
+export class RunWatcher {
+  state?: RunState;
+  readonly #path: string;
+  #offset = 0;
+
+  constructor(location: RunLocation) {
+    this.#path = journalPath(location);
+    this.#catchUp(() => {});
+  }
+
+  get running(): boolean {
+    return this.state !== undefined && !this.state.ending && isAlive(this.state.supervisor);
+  }
+
+  /** Returns when the run has ended or lost its supervisor, or when the signal fires. */
+  async untilEnded(onEntry: (entry: Entry) => void, signal?: AbortSignal): Promise<void> {
+    let wake = (): void => {};
+    const poll = setInterval(() => wake(), LIVENESS_POLL_MS);
+    const changes = this.#watchFile(() => wake());
+    signal?.addEventListener('abort', () => wake(), { once: true });
+    try {
+      for (this.#catchUp(onEntry); this.running && !signal?.aborted; this.#catchUp(onEntry)) {
+        await new Promise<void>((resolve) => {
+          wake = resolve;
+        });
+      }
+    } finally {
+      clearInterval(poll);
+      changes?.close();
+    }
+  }
+
+  /** Where the system is out of watches, the poll does the work alone. */
+  #watchFile(onChange: () => void): { close(): void } | undefined {
+    try {
+      return watch(this.#path, onChange).on('error', () => {});
+    } catch {
+      return undefined;
+    }
+  }
+
+  #catchUp(onEntry: (entry: Entry) => void): void {
+    if (statSync(this.#path).size <= this.#offset) return;
+    const stored = new StoredJournal(this.#path);
+    for (const entry of stored.entries(this.#offset)) {
+      if (entry.type === 'launched') this.state = new RunState(entry);
+      this.state?.apply(entry);
+      onEntry(entry);
+    }
+    this.#offset = stored.lines.length;
+  }
+}

@@ -1,0 +1,90 @@
+import type { DeclaredCheck } from '../journal/declared-checks.ts';
+import type { Rejection } from '../journal/records.ts';
+import { listed, oneLine } from '../support/text.ts';
+import { type CheckRun, SETUP } from './checks.ts';
+import { alone, compose, type Piece, type Witness, without } from './pieces.ts';
+
+/** How far back to look for a point at which a check that was red on the base had been mended. */
+const MENDED_LOOKBACK = 4;
+
+export const checkName = (command: string): string => (command === SETUP ? 'the setup' : `\`${oneLine(command, 80)}\``);
+
+/** Finds who keeps one check from passing on a combination, in a number of runs that grows with the log of its size. */
+export class Blame {
+  readonly #witness: Witness;
+  readonly #check: DeclaredCheck;
+  readonly #green: boolean;
+
+  constructor(witness: Witness, check: DeclaredCheck, base: CheckRun) {
+    this.#witness = witness;
+    this.#check = check;
+    this.#green = base.state === 'passed';
+  }
+
+  async culprits(pieces: readonly Piece[]): Promise<Rejection[]> {
+    const owner = pieces.find(({ id }) => id === this.#check.assignment);
+    if (this.#green) return this.#breakers(pieces);
+    if (!owner) return this.#undoer(pieces);
+    const own = await this.#run(alone(owner, pieces));
+    return own.state === 'passed' ? this.#breakers(pieces) : [this.#failed(owner, own)];
+  }
+
+  async #run(pieces: readonly Piece[]): Promise<CheckRun> {
+    return this.#witness.checks.once(await compose(this.#witness.history, pieces), this.#check.command);
+  }
+
+  /** A check that was red on the base is not expected to pass without its owner. */
+  async #holds(pieces: readonly Piece[]): Promise<boolean> {
+    const expected = this.#green || pieces.some(({ id }) => id === this.#check.assignment);
+    return !expected || (await this.#run(pieces)).state === 'passed';
+  }
+
+  async #breakers(all: readonly Piece[]): Promise<Rejection[]> {
+    const found = new Map<Piece, Rejection>();
+    let pieces = all;
+    let [holding, failing] = [0, all.length];
+    while (!(await this.#holds(pieces))) {
+      while (failing - holding > 1) {
+        const middle = (holding + failing) >> 1;
+        if (await this.#holds(pieces.slice(0, middle))) holding = middle;
+        else failing = middle;
+      }
+      const suspect = pieces[holding];
+      if (!suspect) break;
+      found.set(suspect, await this.#judge(suspect, pieces.slice(0, failing)));
+      pieces = without(pieces, suspect);
+      failing = pieces.length;
+    }
+    // Effects that pass only together each fail alone. They are not to blame if one other explains the failure.
+    for (const [suspect, rejection] of found.size > 1 ? [...found].reverse() : []) {
+      if (await this.#holds(without(all, suspect))) return [rejection];
+    }
+    return [...found.values()];
+  }
+
+  async #judge(suspect: Piece, upToIt: readonly Piece[]): Promise<Rejection> {
+    const own = this.#green ? await this.#run(alone(suspect, upToIt)) : undefined;
+    return own && own.state !== 'passed' ? this.#failed(suspect, own) : this.#conflict(suspect, upToIt);
+  }
+
+  /** A check of the whole run may be red because the work is not done yet, which is nobody's fault. */
+  async #undoer(pieces: readonly Piece[]): Promise<Rejection[]> {
+    for (let kept = pieces.length - 1; kept >= Math.max(1, pieces.length - MENDED_LOOKBACK); kept--) {
+      const [mended, suspect] = [(await this.#run(pieces.slice(0, kept))).state === 'passed', pieces[kept]];
+      if (mended && suspect) return [await this.#conflict(suspect, pieces.slice(0, kept + 1))];
+    }
+    return [];
+  }
+
+  #failed({ id }: Piece, { tail }: CheckRun): Rejection {
+    const name = checkName(this.#check.command);
+    const detail = this.#green ? `It breaks ${name}, which passed on the base.` : `Its check ${name} does not pass.`;
+    return { assignment: id, reason: 'check_failed', detail, tail };
+  }
+
+  async #conflict(suspect: Piece, upToIt: readonly Piece[]): Promise<Rejection> {
+    const others = upToIt.filter((piece) => piece !== suspect && piece.effect).map(({ id }) => id);
+    const detail = `Together with the work of ${listed(others)}, it makes ${checkName(this.#check.command)} fail.`;
+    return { assignment: suspect.id, reason: 'conflict', detail, tail: (await this.#run(upToIt)).tail };
+  }
+}

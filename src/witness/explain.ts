@@ -1,0 +1,159 @@
+import type { RunLocation } from '../journal/layout.ts';
+import { commandFor } from '../journal/next-command.ts';
+import type { CheckReport, Outcome, Rejection, Result, Verdict } from '../journal/records.ts';
+import { RECONCILE } from '../journal/state.ts';
+import { reviewerOf } from '../plan/roles.ts';
+import type { Settings } from '../plan/settings.ts';
+import { listed, oneLine, plural, shellWord } from '../support/text.ts';
+import { branchOf } from '../workspace/publish.ts';
+import { checkName } from './blame.ts';
+import type { Evidence } from './examine.ts';
+import { OUT_OF_TIME } from './stages.ts';
+import { type Facts, isRedRunCheck } from './verdict.ts';
+
+export interface Findings extends Facts {
+  run: RunLocation;
+  settings: Settings;
+  verdict: Verdict;
+  checks: readonly CheckReport[];
+  rejections: readonly Rejection[];
+  evidence?: Evidence;
+  result: Result | null;
+  /** What would install the dependencies that an effect declares. */
+  proposedSetup?: string;
+}
+
+type Words = Pick<Outcome, 'reason' | 'next'>;
+
+const AT_READBACK = new Set(['agent_failed', 'no_effect', 'outside_lease', 'too_large', 'missing_artifact']);
+const AT_WITNESS = new Set(['check_failed', 'checks_edited', 'bad_citation', 'review_rejected']);
+
+function proofClause({ evidence, assignments, reviewer }: Findings): string {
+  const commands = [...new Set(evidence?.provenBy.values())].map(checkName);
+  const byCheck = `${listed(commands, 3)} failed on the base and ${commands.length > 1 ? 'pass' : 'passes'} on the result`;
+  const reviewed = assignments.some(({ proof }) => proof === 'review');
+  if (commands.length === 0) return 'the proof is the review, as no check of yours went from red to green untouched';
+  return reviewer ? `${byCheck}, and the reviewer accepted ${reviewed ? 'all of the work' : 'the diff'}` : byCheck;
+}
+
+const rejectedClause = ({ rejections }: Findings): string =>
+  listed(rejections.map(({ assignment, reason }) => `${assignment} (${reason})`));
+
+function takeResult({ run, result }: Findings): string {
+  const branch = result && branchOf(result.ref);
+  return branch ? `git merge ${shellWord(branch)}` : commandFor(run, result ? 'apply' : 'report');
+}
+
+function retryRejected({ run, rejections, settings }: Findings): string {
+  const question = rejections.find(({ reason, final }) => reason === 'blocked' && final);
+  if (question)
+    return commandFor(run, 'resume', '--assignment', question.assignment, '--message', 'Decide as you think best.');
+  const repairable = rejections.some(({ reason, final }) => !final && reason !== 'blocked');
+  if (repairable) return commandFor(run, 'resume', '--max-repairs', String(settings.max_repairs + 1));
+  return commandFor(run, 'logs', '--assignment', rejections[0]?.assignment ?? '');
+}
+
+function refuted(findings: Findings): Words {
+  const { run, checks, rejections } = findings;
+  const red = checks.find(isRedRunCheck);
+  if (!red) {
+    const [only, second] = rejections;
+    const why =
+      only && !second
+        ? `${only.assignment} (${only.reason}): ${oneLine(only.detail, 300)}`
+        : `${rejectedClause(findings)}.`;
+    return { reason: `No assignment was accepted: ${why}`, next: retryRejected(findings) };
+  }
+  const without = rejections.some(({ assignment }) => assignment !== RECONCILE)
+    ? `, which lacks ${rejectedClause(findings)}`
+    : '';
+  const next =
+    rejections.length > 0
+      ? retryRejected(findings)
+      : commandFor(run, 'resume', '--message', `Make this pass: ${oneLine(red.command, 500)}`);
+  return { reason: `The check ${checkName(red.command)} fails on the result${without}.`, next };
+}
+
+function doubtfulCheck({ run, settings, result }: Findings, check: CheckReport): Words {
+  const name = checkName(check.command);
+  const look = commandFor(run, result ? 'diff' : 'report');
+  if (check.result === 'flaky')
+    return { reason: `The check ${name} is flaky: it gave two different answers on the result.`, next: look };
+  if (check.result === 'failed')
+    return { reason: `The project's check ${name} fails on the result, as it did on the base.`, next: look };
+  if (!check.tail?.endsWith(OUT_OF_TIME))
+    return { reason: `The check ${name} cannot run here, so it shows nothing.`, next: look };
+  const longer = `${Math.ceil((settings.check_timeout_ms * 3) / 1000)}s`;
+  return { reason: `The check ${name} ran out of time.`, next: commandFor(run, 'resume', '--check-timeout', longer) };
+}
+
+function unverified(findings: Findings): Words {
+  const { run, settings, evidence, assignments, checks, proposedSetup, result } = findings;
+  const accepted = assignments.filter((assignment) => assignment.accepted);
+  if (proposedSetup) {
+    const files = listed([...new Set([...(evidence?.uninstalled.values() ?? [])].flat())]);
+    return {
+      reason: `The work changes the dependencies in ${files}, and the checks ran on the old ones.`,
+      next: commandFor(
+        run,
+        'resume',
+        '--setup',
+        proposedSetup,
+        ...(settings.network === 'none' ? ['--network', 'setup'] : []),
+      ),
+    };
+  }
+  const counts = ({ assignment }: CheckReport): boolean =>
+    assignment === null || accepted.some(({ id }) => id === assignment);
+  const doubtful = checks.find((check) => counts(check) && check.result !== 'passed');
+  if (doubtful) return doubtfulCheck(findings, doubtful);
+  const reviewer = reviewerOf(settings);
+  if (reviewer) {
+    const who = [reviewer.backend, reviewer.model].filter(Boolean).join(':');
+    return { reason: 'The reviewer gave no usable answer.', next: commandFor(run, 'resume', '--reviewer', who) };
+  }
+  const unproven = listed(accepted.filter(({ proof }) => !proof).map(({ id }) => id));
+  return {
+    reason: `Nothing proves ${unproven}: no check of yours went from red to green with the base's check files, and there was no reviewer.`,
+    next: commandFor(run, result ? 'diff' : 'report'),
+  };
+}
+
+function words(findings: Findings): Words {
+  const { verdict, assignments, rejections } = findings;
+  const total = plural(assignments.length, 'assignment');
+  switch (verdict) {
+    case 'verified': {
+      const all = assignments.length === 1 ? 'The assignment was' : `All ${total} were`;
+      return { reason: `${all} accepted: ${proofClause(findings)}.`, next: takeResult(findings) };
+    }
+    case 'partial': {
+      const share = `${assignments.length - rejections.length} of ${total}`;
+      return {
+        reason: `Accepted ${share} and left out ${rejectedClause(findings)}; ${proofClause(findings)}.`,
+        next: retryRejected(findings),
+      };
+    }
+    case 'refuted':
+      return refuted(findings);
+    case 'unverified':
+      return unverified(findings);
+  }
+}
+
+/** The verdict in one sentence, the command to type now, and how each of the three stages went. */
+export function explain(findings: Findings): Outcome {
+  const { verdict, rejections, evidence, checks } = findings;
+  const rejectedAt = (reasons: Set<string>): boolean => rejections.some(({ reason }) => reasons.has(reason));
+  const stage = (failed: boolean, passed: boolean): Outcome['reconciliation'] =>
+    failed ? 'failed' : passed ? 'passed' : 'not_observed';
+  const sharedFail = checks.some(({ assignment, result }) => assignment === null && result === 'failed');
+  const allPass = evidence?.checks.every(({ result }) => result.state === 'passed') ?? false;
+  return {
+    verdict,
+    ...words(findings),
+    effect_readback: stage(rejectedAt(AT_READBACK), true),
+    independent_witness: stage(rejectedAt(AT_WITNESS) || sharedFail, verdict === 'verified' || verdict === 'partial'),
+    reconciliation: stage(rejectedAt(new Set(['conflict'])) || sharedFail, allPass),
+  };
+}

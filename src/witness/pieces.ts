@@ -1,0 +1,65 @@
+import { foundations, type Situation } from '../journal/situation.ts';
+import { type Attempt, type RunState, type Work } from '../journal/state.ts';
+import { commitMessage } from '../workspace/commit-message.ts';
+import type { History, Pinned } from '../workspace/history.ts';
+import type { Snapshot } from '../workspace/snapshot.ts';
+import type { FileChange, TreeReader } from './check-files/classify.ts';
+import type { Checks } from './checks.ts';
+
+export interface Witness {
+  state: RunState;
+  history: History;
+  checks: Checks;
+}
+
+/** An assignment's work, read back and not rejected so far. */
+export interface Piece {
+  id: string;
+  work: Work;
+  attempt: Attempt;
+  effect?: Pinned;
+  /** The pieces whose work it starts from. */
+  foundations: Set<string>;
+}
+
+export function effectOf(state: RunState, { assignment, effect }: Attempt): Pinned | undefined {
+  const spec = state.works.get(assignment)?.spec;
+  if (!effect || !spec?.write.length) return undefined;
+  return { ...effect, message: commitMessage(spec, state.launch.run_id) };
+}
+
+export function piecesOf(state: RunState, all: readonly Situation[]): Piece[] {
+  return all.flatMap((situation) => {
+    if (situation.kind !== 'submitted') return [];
+    const { work, attempt } = situation;
+    const earlier = new Set([...foundations(state, attempt.basis)].map(({ assignment }) => assignment));
+    return [{ id: work.spec.id, work, attempt, effect: effectOf(state, attempt), foundations: earlier }];
+  });
+}
+
+export function compose(history: History, pieces: readonly Piece[]): Promise<Snapshot> {
+  return history.compose(pieces.flatMap(({ effect }) => effect ?? []));
+}
+
+/** A piece with no other than those that it cannot do without. */
+export function alone(piece: Piece, pieces: readonly Piece[]): Piece[] {
+  return pieces.filter((other) => other === piece || piece.foundations.has(other.id));
+}
+
+export function without(pieces: readonly Piece[], left: Piece): Piece[] {
+  return pieces.filter((piece) => piece !== left && !piece.foundations.has(left.id));
+}
+
+export function treeReader({ blobs }: History, snapshot: Snapshot): TreeReader {
+  return {
+    read: (path) => blobs.text(snapshot, path),
+    list: async (directory) => snapshot.children(directory).map((path) => path.slice(path.lastIndexOf('/') + 1)),
+  };
+}
+
+export function fileChanges(changes: Pinned['changes']): FileChange[] {
+  return changes.map(({ path, before, after }) => ({
+    path,
+    status: !before ? 'added' : after ? 'modified' : 'deleted',
+  }));
+}
