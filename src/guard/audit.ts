@@ -130,18 +130,12 @@ export function openAuditLog(path: string): AuditLog {
   catchUp();
 
   return {
-    append({ kind, tool, trace_id, verdict, reason, by, args_digest, witness }) {
+    append({ witness, ...entry }) {
       catchUp();
       const row = {
         seq: head.rows + 1,
         ts_unix_nano: `${Date.now()}000000`,
-        kind,
-        tool,
-        trace_id,
-        verdict,
-        reason,
-        by,
-        args_digest,
+        ...entry,
         result_digest: witness && digest(witness),
         prev_hash: head.hash,
       };

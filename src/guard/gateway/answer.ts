@@ -45,11 +45,11 @@ export class Answer {
     this.#response.on('close', () => clearInterval(timer));
   }
 
-  /** Passes on a part of a reply, or with no chunk its end, and waits while the agent lags behind. */
-  async stream(status: number, headers: OutgoingHttpHeaders, chunk: Buffer | undefined): Promise<void> {
+  /** Passes on a part of a reply, and waits while the agent lags behind. */
+  async stream(status: number, headers: OutgoingHttpHeaders, chunk: Buffer | undefined, last: boolean): Promise<void> {
     this.#begun = true;
     if (!this.#response.headersSent) this.#response.writeHead(status, headers);
-    if (!chunk) this.#response.end();
+    if (last) this.#response.end(chunk);
     // The wait fails when the agent leaves, which also ends the provider's reply.
     else if (!this.#response.write(chunk)) await once(this.#response, 'drain', { signal: this.signal }).catch(() => {});
   }

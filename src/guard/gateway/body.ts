@@ -1,4 +1,5 @@
 import { pipeline, Readable } from 'node:stream';
+import { finished } from 'node:stream/promises';
 
 /** Four times what the vendors accept in one request. */
 export const MAX_BODY_BYTES = 128 * 1024 * 1024;
@@ -7,11 +8,12 @@ export const MAX_BODY_BYTES = 128 * 1024 * 1024;
 export async function readBody(stream: Readable, limit = MAX_BODY_BYTES): Promise<Buffer | undefined> {
   const chunks: Buffer[] = [];
   let size = 0;
-  for await (const chunk of stream as AsyncIterable<Buffer>) {
+  stream.on('data', (chunk: Buffer) => {
     size += chunk.length;
     if (size > limit) chunks.length = 0;
     else chunks.push(chunk);
-  }
+  });
+  await finished(stream);
   return size > limit ? undefined : Buffer.concat(chunks, size);
 }
 

@@ -31,7 +31,6 @@ export interface Ticket {
 export interface Entry {
   account: Account;
   prompt: Prompt;
-  body: Buffer;
   /** The origin of the upstream. */
   provider: string;
   signal: AbortSignal;
@@ -113,10 +112,10 @@ export class Gate {
     return refusal;
   }
 
-  #letThrough({ account, prompt, body }: Entry, estimate: number): Ticket {
+  #letThrough({ account, prompt }: Entry, estimate: number): Ticket {
     const request = ++this.#requests;
     const budgets = [this.#budget, account.budget];
-    this.#records.forwarded(request, account.caller, body, prompt, estimate);
+    this.#records.forwarded(request, account.caller, prompt, estimate);
     for (const budget of budgets) budget.reserve(estimate);
     let settled = false;
     const settle = (charge: Charge, whole: boolean): void => {

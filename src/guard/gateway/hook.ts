@@ -6,8 +6,8 @@ import { parseJson } from './body.ts';
 import type { Records } from './records.ts';
 
 const ALLOWED = 204;
-/** Codex lets a call run when its hook times out, at 10 s, so the hook gives up first. */
-const HOOK_LIMIT_MS = 8000;
+/** Codex lets a call run when its hook times out, so the hook gives up long before that. */
+const HOOK_LIMIT_MS = 60_000;
 
 // Inline, because the hook runs where fak's own files may be hidden.
 const HOOK_SCRIPT = [

@@ -93,6 +93,7 @@ export class Meter {
 
   /** Call when the provider has closed the reply in good order. */
   finish(): void {
+    if (this.ended) return;
     if (this.#format === 'stream') {
       this.#events.feed('\n\n');
       this.ended ||= this.#wire === 'messages' && this.#outputIsFinal;

@@ -99,7 +99,7 @@ export class Passage {
     const silenceMs = outgoing.silenceMs * (prompt.streams ? 1 : 2);
     if (prompt.streams) answer.keepAlive(this.#shared.timing.keepAlive);
     do {
-      const ticket = await gate.enter({ account: this.#account, prompt, body, provider, signal });
+      const ticket = await gate.enter({ account: this.#account, prompt, provider, signal });
       if (!ticket) return;
       if ('cause' in ticket) return answer.refuse(ticket.detail);
       const failure = await this.#attempt(call, { ...outgoing, silenceMs }, ticket, prompt.thread);

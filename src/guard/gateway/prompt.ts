@@ -5,13 +5,12 @@ import { decodedBody } from './body.ts';
 
 const THREAD_HEADERS = ['thread-id', 'x-claude-code-session-id', 'x-claude-code-agent-id'];
 const PIECE_BYTES = 1024;
+const SAMPLES_PER_PIECE = 48;
 const OBJECT_START = Uint8Array.of(0x7b, 0x22);
 /** A request's settings stand before or after its conversation. */
 const SETTINGS_BYTES = 4096;
 /** About how much text shrinks, for a body that cannot be decoded. */
 const COMPRESSION_RATIO = 4;
-
-let crc32: ((data: Uint8Array) => number) | undefined;
 
 /** What the gateway needs to know of a model request. */
 export interface Prompt {
@@ -25,19 +24,26 @@ export interface Prompt {
   pieces: Map<number, number>;
 }
 
+/** FNV-1a of evenly spaced bytes. Two pieces that agree on all of them differ in too little to matter. */
+function checksumOf(body: Buffer, start: number, length: number): number {
+  const step = Math.floor(length / SAMPLES_PER_PIECE) | 1;
+  let checksum = length;
+  for (let at = start; at < start + length; at += step) checksum = Math.imul(checksum ^ (body[at] ?? 0), 0x01000193);
+  return checksum;
+}
+
 /**
  * Cuts at each JSON object, so a piece keeps its checksum when text is added before it, and within long ones, so a
  * cache marker that moves spoils little. Parsing the body instead would take longer than all else that is done to it.
  */
-async function cutIntoPieces(body: Buffer): Promise<Map<number, number>> {
-  crc32 ??= (await import('node:zlib')).crc32;
+function cutIntoPieces(body: Buffer): Map<number, number> {
   const pieces = new Map<number, number>();
   for (let start = 0; start < body.length; ) {
     const next = body.indexOf(OBJECT_START, start + 1);
     const end = next < 0 ? body.length : next;
     for (; start < end; start = Math.min(start + PIECE_BYTES, end)) {
       const length = Math.min(PIECE_BYTES, end - start);
-      const checksum = crc32(new Uint8Array(body.buffer, body.byteOffset + start, length)) | 0;
+      const checksum = checksumOf(body, start, length);
       pieces.set(checksum, (pieces.get(checksum) ?? 0) + length);
     }
   }
@@ -56,6 +62,6 @@ export async function readPrompt(sent: Buffer, headers: IncomingHttpHeaders, cal
     model,
     streams: headers.accept === 'text/event-stream' || /"stream":\s*true/.test(text),
     bytes: body?.length ?? sent.length * COMPRESSION_RATIO,
-    pieces: body ? await cutIntoPieces(body) : new Map(),
+    pieces: body ? cutIntoPieces(body) : new Map(),
   };
 }

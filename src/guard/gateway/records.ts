@@ -45,9 +45,9 @@ export class Records {
     });
   }
 
-  forwarded(request: number, caller: Caller, body: Buffer, { model }: Prompt, estimate: number): void {
+  forwarded(request: number, caller: Caller, { model }: Prompt, estimate: number): void {
     const witness = JSON.stringify({ request, model, estimate });
-    this.#allow(caller, { tool: REQUEST, args_digest: digest(body), witness });
+    this.#allow(caller, { tool: REQUEST, witness });
     // Last, so that no request is announced and then held back.
     this.#emit({ type: 'request_forwarded', request, caller, model, estimate });
   }
@@ -94,7 +94,7 @@ export class Records {
     if (denial) this.#emit({ type: 'tool_denied', caller, tool, rule: denial.rule });
   }
 
-  #allow(caller: Caller, entry: { tool: string; args_digest?: string; witness?: string }): void {
+  #allow(caller: Caller, entry: { tool: string; witness?: string }): void {
     this.#audit.append({
       kind: 'DECIDE',
       verdict: 'ALLOW',

@@ -50,16 +50,17 @@ export async function relay({ reply, answer, meter, onWhole }: Relay): Promise<B
   }
 
   try {
-    for (let whole = false; ; ) {
+    while (!meter.ended) {
       const chunk = await next();
-      if (meter.fault) return { fault: meter.fault, workedMs };
-      if (!chunk && !meter.ended)
-        return { fault: { cause: 'provider', detail: `a broken reply: ${failure}` }, workedMs };
-      if (meter.ended && !whole) onWhole();
-      whole = meter.ended;
-      await answer.stream(reply.statusCode ?? 200, headers, chunk);
-      if (!chunk) return undefined;
+      const cut = !chunk && !meter.ended;
+      const fault = cut ? ({ cause: 'provider', detail: `a broken reply: ${failure}` } as const) : meter.fault;
+      if (fault) return { fault, workedMs };
+      if (meter.ended) onWhole();
+      await answer.stream(reply.statusCode ?? 200, headers, chunk, meter.ended);
     }
+    // A connection can be used again only when its reply has been read to the end.
+    while (await next());
+    return undefined;
   } finally {
     if (!reply.complete) reply.destroy();
     await chunks.return?.();
