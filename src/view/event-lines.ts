@@ -85,8 +85,6 @@ function narrator(): (entry: Entry) => string[] {
         const accepted = entry.accepted.length > 0 ? [`the reviewer accepted ${listed(entry.accepted, 10)}`] : [];
         return [...accepted, ...entry.rejections.flatMap(rejected)];
       }
-      case 'lead_replied':
-        return [`the lead's split cannot be used: ${entry.problem}`];
       case 'request_refused': {
         const who = entry.caller.assignment ?? entry.caller.role;
         return ifNew(`refusal of ${who}`, `${who}: model request refused (${entry.cause})`);

@@ -34,10 +34,10 @@ export function percent(part: number, whole: number): string {
   return `${whole === 0 ? 0 : Math.round((100 * part) / whole)}%`;
 }
 
-/** `2026-08-20 14:05`, in the machine's time zone. */
+/** `08-20 14:05`, in the machine's time zone. */
 export function localTime(iso: string): string {
   const at = new Date(iso);
-  const day = `${at.getFullYear()}-${twoDigits(at.getMonth() + 1)}-${twoDigits(at.getDate())}`;
+  const day = `${twoDigits(at.getMonth() + 1)}-${twoDigits(at.getDate())}`;
   return `${day} ${twoDigits(at.getHours())}:${twoDigits(at.getMinutes())}`;
 }
 

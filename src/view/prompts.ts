@@ -1,3 +1,4 @@
+import { parseTokens } from '../plan/values.ts';
 import type { AssignmentStatus, Status } from '../status/schema.ts';
 import { grouped, oneLine } from '../support/text.ts';
 import { compact } from './figures.ts';
@@ -15,8 +16,8 @@ export async function askToRaiseCap({ budget, assignments }: Status): Promise<nu
     ...hang(2, '', `${spent} Nothing is lost${assignments.length > 0 ? ` (${tally(assignments)})` : ''}.`),
   ]);
   for await (const reply of replies(`New total, such as ${example} (Enter to stop here): `)) {
-    const total = parseTokens(reply);
-    if (total !== undefined && total > floor) return total;
+    const total = tokensIn(reply);
+    if (total > floor) return total;
     say(hang(2, '', `Give a total above ${grouped(floor)}, such as ${example}.`));
   }
   return undefined;
@@ -30,9 +31,12 @@ export async function askForAnswer({ id, claim }: AssignmentStatus): Promise<str
   return undefined;
 }
 
-function parseTokens(text: string): number | undefined {
-  const [, digits, unit = ''] = /^(\d+(?:\.\d+)?)([km]?)$/i.exec(text) ?? [];
-  return digits ? Math.round(Number(digits) * ({ k: 1e3, m: 1e6 }[unit.toLowerCase()] ?? 1)) : undefined;
+function tokensIn(reply: string): number {
+  try {
+    return parseTokens(reply);
+  } catch {
+    return 0;
+  }
 }
 
 function say(lines: string[]): void {

@@ -1,7 +1,7 @@
 import type { AssignmentStatus, Status } from '../status/schema.ts';
 import { listed, oneLine } from '../support/text.ts';
 import { lastLines, type Sheet } from './sheet.ts';
-import { effort, type Setback, STATE_MARKS, setbacks, standing, tally, unbackedFiles } from './wording.ts';
+import { effort, type Setback, setbacks, standing, stateMark, tally, unbackedFiles } from './wording.ts';
 
 /** With more assignments than this, only those that need attention are shown in full. */
 const ROOMY = 8;
@@ -34,10 +34,12 @@ function paths(names: readonly string[], most: number): string {
   return oneLine(listed(names, most), 1000);
 }
 
-function briefLine({ id, changed, claim, proof }: AssignmentStatus, idWidth: number, { paint }: Sheet): string {
+function briefLine(assignment: AssignmentStatus, idWidth: number, { paint }: Sheet): string {
+  const { id, changed, claim, proof } = assignment;
+  const { sign, tone } = stateMark(assignment);
   return [
-    `  ${paint('good', '✓')} ${oneLine(id).padEnd(idWidth)}`,
-    paint(proof ? 'good' : 'warn', (proof ?? 'no proof').padEnd(6)),
+    `  ${paint(tone, sign)} ${oneLine(id).padEnd(idWidth)}`,
+    paint(tone, (proof ?? 'no proof').padEnd(6)),
     changed.length > 0 && paths(changed, 1),
     claim?.summary && paint('quiet', `“${oneLine(claim.summary, 40)}”`),
   ]
@@ -47,7 +49,7 @@ function briefLine({ id, changed, claim, proof }: AssignmentStatus, idWidth: num
 
 function fullLines(assignment: AssignmentStatus, earlier: Setback[], tailLines: number, sheet: Sheet): string[] {
   const { id, state, claim, changed, write, action, detail, tail, ref } = assignment;
-  const { sign, tone } = STATE_MARKS[state];
+  const { sign, tone } = stateMark(assignment);
   const { paint } = sheet;
   const row = (label: string, text: string | false | null | undefined): string[] =>
     text ? sheet.hang(6, label.padEnd(9), text) : [];
@@ -57,7 +59,7 @@ function fullLines(assignment: AssignmentStatus, earlier: Setback[], tailLines: 
   return [
     `${title}  ${paint('quiet', effort(assignment))}`.trimEnd(),
     ...earlier.flatMap((span) => row('caught', setbackText(span))),
-    ...row('now', action && oneLine(action)),
+    ...row('now', state !== 'accepted' && action && oneLine(action)),
     ...row(claim?.status === 'blocked' ? 'asks' : 'claimed', claim && oneLine(claim.summary, 600)),
     ...row('changed', changed.length > 0 ? paths(changed, 8) : readBack && 'nothing'),
     ...row('but not', changed.length > 0 && paths(unbacked, 8)),

@@ -8,13 +8,14 @@ import { checkMark, checkOwner, guarding, PHASES, refName, STOPS, VERDICT_MARKS 
 
 const MOST_PASSED_CHECKS = 10;
 
-/** The plain form of a status, coloured and folded if `stream` is a terminal. It has no final line end. */
+/** The plain form of a status, coloured and folded if `stream` is a terminal. */
 export function statusText(status: Status, stream: NodeJS.WriteStream = process.stdout): string {
   const sheet = sheetFor(stream);
   return [headLines, assignmentLines, workerLines, checkLines, findingLines, warningLines, totalLines, nextLines]
     .map((section) => section(status, sheet).join('\n'))
     .filter(Boolean)
-    .join('\n\n');
+    .join('\n\n')
+    .concat('\n');
 }
 
 function headLines({ run_id, state, outcome, task }: Status, { paint, hang }: Sheet): string[] {

@@ -1,6 +1,9 @@
+import { inspect } from 'node:util';
 import type { TranscriptStep } from '../agents/contract.ts';
+import { jsonObject } from '../agents/json-text.ts';
 import type { Span } from '../status/schema.ts';
 import { oneLine, plural } from '../support/text.ts';
+import type { LogItem } from './log-reader.ts';
 import type { Tone } from './paint.ts';
 import { type Sheet, textLines } from './sheet.ts';
 
@@ -20,26 +23,49 @@ const LOOKS: Record<TranscriptStep['kind'], { sign: string; tone?: Tone }> = {
   text: { sign: '│' },
 };
 
-/** Says whose steps follow. */
-export function turnHeading({ role_id, assignment, attempt, cause }: Span, { paint }: Sheet): string {
+function turnHeading({ role_id, assignment, attempt, cause }: Span, { paint }: Sheet): string {
   const round = attempt !== null && attempt > 1 && `attempt ${attempt} (${cause})`;
   const rest = [assignment !== null && role_id, round].filter(Boolean).join(' · ');
   return `${paint('quiet', '──')} ${paint('strong', oneLine(assignment ?? role_id))}${paint('quiet', rest && ` · ${oneLine(rest)}`)}`;
 }
 
-/** Why a turn's work was refused, if it was. */
-export function turnEnding({ reason, detail }: Span, { paint }: Sheet): string[] {
-  return reason ? [paint('bad', `── rejected: ${reason}${detail ? `: ${oneLine(detail, 600)}` : ''}`)] : [];
+function rejectionLine({ reason, detail }: Span, { paint }: Sheet): string {
+  return paint('bad', `── rejected: ${reason}${detail ? `: ${oneLine(detail, 600)}` : ''}`);
 }
 
-export function stepLines({ kind, text }: TranscriptStep, { paint, fold }: Sheet): string[] {
+function stepLines({ kind, text }: TranscriptStep, { paint, fold }: Sheet): string[] {
   const { sign, tone } = LOOKS[kind];
-  const all = textLines(text);
+  const all = textLines(kind === 'message' ? readable(text) : text);
   if (all.join('') === '') return [];
   return (kind === 'output' ? bothEnds(all) : all)
     .flatMap((line) => fold(line.length > LONGEST_LINE ? oneLine(line, LONGEST_LINE) : line, 4))
     .map((line, index) => `${index === 0 || sign === '│' ? sign : '┆'} ${line}`.trimEnd())
     .map((line) => `  ${tone ? paint(tone, line) : line}`);
+}
+
+/** A final message is JSON. It reads better as a line for each field that says something. */
+function readable(message: string): string {
+  const fields = Object.entries(jsonObject(message) ?? {}).flatMap(([name, value]: [string, unknown]) => {
+    if (!Array.isArray(value) || !value.some((item) => typeof item === 'object')) return fieldText(name, value);
+    return [
+      `${name}:`,
+      ...value.map(
+        (item) =>
+          `  - ${Object.entries(Object(item))
+            .flatMap((field) => fieldText(...field))
+            .join('\n    ')}`,
+      ),
+    ];
+  });
+  return fields.length > 0 ? fields.join('\n') : message;
+}
+
+function fieldText(name: string, value: unknown): string[] {
+  const words = [value ?? []]
+    .flat()
+    .map((item) => (typeof item === 'string' ? item : inspect(item)))
+    .join(', ');
+  return words ? [`${name}: ${words}`] : [];
 }
 
 function bothEnds(lines: string[]): string[] {
@@ -50,4 +76,19 @@ function bothEnds(lines: string[]): string[] {
     `… ${plural(skipped, 'more line')} (--json has all)`,
     ...lines.slice(-OUTPUT_ENDS),
   ];
+}
+
+/** The text of a run's log. A heading stands wherever another turn takes the word. */
+export async function* transcriptText(items: AsyncIterable<LogItem>, sheet: Sheet): AsyncGenerator<string> {
+  let speaking: string | null | undefined;
+  for await (const { turn, steps, rejected } of items) {
+    const lines = [
+      ...steps.flatMap((step) => stepLines(step, sheet)),
+      ...(rejected ? [rejectionLine(turn, sheet)] : []),
+    ];
+    if (lines.length === 0) continue;
+    const heading = turn.log_path === speaking ? '' : `${speaking ? '\n' : ''}${turnHeading(turn, sheet)}\n`;
+    speaking = turn.log_path;
+    yield `${heading}${lines.join('\n')}\n`;
+  }
 }

@@ -18,8 +18,21 @@ export interface Mark {
   tone: Tone;
 }
 
-export const STATE_MARKS: Record<AssignmentStatus['state'], Mark> = {
+export type ShownState = AssignmentStatus['state'] | 'handed in';
+
+/** While a run goes on, `accepted` means only that nothing has spoken against the work so far. That earns no tick. */
+export function shownState({ state, action }: AssignmentStatus): ShownState {
+  return state === 'accepted' && action !== null ? 'handed in' : state;
+}
+
+export function stateMark(assignment: AssignmentStatus): Mark {
+  const state = shownState(assignment);
+  return state === 'accepted' && !assignment.proof ? VERDICT_MARKS.unverified : STATE_MARKS[state];
+}
+
+const STATE_MARKS: Record<ShownState, Mark> = {
   accepted: { sign: '✓', tone: 'good' },
+  'handed in': { sign: '○', tone: 'busy' },
   rejected: { sign: '✗', tone: 'bad' },
   working: { sign: '●', tone: 'busy' },
   stopped: { sign: '■', tone: 'warn' },
@@ -72,7 +85,9 @@ export const STOPS: Record<StopCause, string> = {
 };
 
 /** Where an assignment stands, with its proof or its reason. */
-export function standing({ state, proof, reason }: AssignmentStatus): string {
+export function standing(assignment: AssignmentStatus): string {
+  const { proof, reason } = assignment;
+  const state = shownState(assignment);
   if (state === 'accepted') return proof ? `accepted, proved by ${proof}` : 'accepted, without proof';
   return state === 'rejected' && reason ? `rejected: ${reason}` : state;
 }
@@ -91,7 +106,7 @@ export function effort({ attempts, elapsed_ms, counted_tokens }: AssignmentStatu
 /** `2 accepted, 1 rejected`. */
 export function tally(assignments: readonly AssignmentStatus[]): string {
   return Object.keys(STATE_MARKS)
-    .map((state) => ({ state, count: assignments.filter((assignment) => assignment.state === state).length }))
+    .map((state) => ({ state, count: assignments.filter((assignment) => shownState(assignment) === state).length }))
     .filter(({ count }) => count > 0)
     .map(({ state, count }) => `${count} ${state}`)
     .join(', ');
@@ -160,4 +175,9 @@ export function stages(outcome: Outcome): (Mark & { words: string })[] {
 
 export function capitalised(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** Enough of a run's id to name it in a command. */
+export function shortRunId(id: string): string {
+  return id.slice(0, 'orch-'.length + 8);
 }

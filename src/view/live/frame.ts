@@ -4,7 +4,7 @@ import type { Status } from '../../status/schema.ts';
 import { oneLine } from '../../support/text.ts';
 import { clock, compact, money } from '../figures.ts';
 import type { Paint } from '../paint.ts';
-import { capitalised, checkMark, PHASES, setbacks } from '../wording.ts';
+import { capitalised, checkMark, PHASES, setbacks, shortRunId } from '../wording.ts';
 import { cell, cut } from './fit.ts';
 import { assignmentRows } from './rows.ts';
 
@@ -52,7 +52,7 @@ function heading({ phase, state, run_id, elapsed_ms }: Status, spinner: string, 
   const doing = phase ? PHASES[phase.name] : state;
   const note = phase?.note ? `: ${oneLine(phase.note, width)}` : '';
   const left = `${paint('busy', spinner)} ${paint('strong', capitalised(doing))}${note}`;
-  const named = `  ${oneLine(run_id).slice(0, 13)} · ${clock(elapsed_ms)}`;
+  const named = `  ${oneLine(shortRunId(run_id))} · ${clock(elapsed_ms)}`;
   const right = stringWidth(left) + named.length <= width ? named : `  ${clock(elapsed_ms)}`;
   return cell(left, width - right.length) + paint('quiet', right);
 }

@@ -3,7 +3,7 @@ import type { AssignmentStatus } from '../../status/schema.ts';
 import { listed, oneLine } from '../../support/text.ts';
 import { clock, compact } from '../figures.ts';
 import type { Paint } from '../paint.ts';
-import { STATE_MARKS, tally } from '../wording.ts';
+import { shownState, stateMark, tally } from '../wording.ts';
 import { cell } from './fit.ts';
 
 export interface Table {
@@ -16,7 +16,7 @@ export interface Table {
 
 /** When the screen is too short for all, rows are kept in this order. */
 const URGENCY: AssignmentStatus['state'][] = ['working', 'rejected', 'stopped', 'queued', 'accepted'];
-const STATE_WIDTH = 8;
+const STATE_WIDTH = 9;
 const FIGURE_WIDTH = 6;
 const NARROWEST_ACTION = 12;
 
@@ -35,8 +35,8 @@ export function assignmentRows(assignments: AssignmentStatus[], table: Table): s
 
 function row(assignment: AssignmentStatus, idWidth: number, { width, spinner, metered, paint }: Table): string {
   const { id, state, attempts, elapsed_ms, counted_tokens } = assignment;
-  const { sign, tone } = STATE_MARKS[state];
-  const word = state === 'working' && attempts > 1 ? `try ${attempts}` : state;
+  const { sign, tone } = stateMark(assignment);
+  const word = state === 'working' && attempts > 1 ? `try ${attempts}` : shownState(assignment);
   const start = `  ${paint(tone, state === 'working' ? spinner : sign)} ${cell(oneLine(id), idWidth)}  ${paint(tone, cell(word, STATE_WIDTH))}`;
   const figures = [clock(elapsed_ms), ...(metered ? [compact(counted_tokens)] : [])]
     .map((figure) => (attempts > 0 ? figure : '').padStart(FIGURE_WIDTH + 1))
@@ -46,7 +46,8 @@ function row(assignment: AssignmentStatus, idWidth: number, { width, spinner, me
   return start + (state === 'working' ? doing : paint('quiet', doing)) + paint('quiet', figures);
 }
 
-function activity({ state, action, reason, detail, changed }: AssignmentStatus): string {
+function activity({ state, action, reason, detail, changed, claim }: AssignmentStatus): string {
   if (state === 'rejected') return [reason, detail].filter(Boolean).join(': ');
-  return action ?? (changed.length > 0 ? `changed ${listed(changed, 2)}` : '');
+  if (state !== 'accepted') return action ?? '';
+  return changed.length > 0 ? `changed ${listed(changed, 2)}` : (claim?.summary ?? '');
 }

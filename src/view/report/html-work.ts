@@ -1,6 +1,6 @@
 import type { AssignmentStatus, Status } from '../../status/schema.ts';
 import { grouped, listed, plural } from '../../support/text.ts';
-import { effort, type Setback, STATE_MARKS, setbacks, standing, tally, unbackedFiles } from '../wording.ts';
+import { effort, type Setback, setbacks, standing, stateMark, tally, unbackedFiles } from '../wording.ts';
 import type { FileDiff } from './diff.ts';
 import { badge, type Content, html, type Markup, output, section } from './markup.ts';
 
@@ -16,10 +16,10 @@ export function workSection(status: Status, diffs: Map<string, FileDiff[]>): Con
   const cards = assignments
     .toSorted((a, b) => Number(b.state === 'rejected') - Number(a.state === 'rejected'))
     .map((assignment) => {
-      const { id, state, role_id, model } = assignment;
+      const { id, role_id, model } = assignment;
       const remarks = [role_id, model, effort(assignment)].filter(Boolean).join(' · ');
       return html`<article class="card work"><header class="pad line"><h3>${id}</h3>
-${badge(STATE_MARKS[state], standing(assignment))}<span class="remark end">${remarks}</span></header>
+${badge(stateMark(assignment), standing(assignment))}<span class="remark end">${remarks}</span></header>
 <div class="sides"><div class="pad stack">${said(assignment, earlier.get(id) ?? [])}</div>
 <div class="pad stack">${shown(assignment, diffs.get(id) ?? [], open, status)}</div></div></article>\n`;
     });

@@ -5,16 +5,7 @@ import { userCacheDirectory } from '../../support/files.ts';
 import { grouped, plural } from '../../support/text.ts';
 import { duration, money, spending } from '../figures.ts';
 import { lastLines, textLines } from '../sheet.ts';
-import {
-  capitalised,
-  checkMark,
-  checkOwner,
-  STATE_MARKS,
-  setbacks,
-  standing,
-  tally,
-  VERDICT_MARKS,
-} from '../wording.ts';
+import { capitalised, checkMark, checkOwner, setbacks, standing, stateMark, tally, VERDICT_MARKS } from '../wording.ts';
 import { fileDiffs, lineCounts } from './diff.ts';
 import { code, fenced, prose, withoutPlaces } from './markdown-text.ts';
 
@@ -100,7 +91,7 @@ function verdictPart({ outcome, task, assignments, elapsed_ms, budget, sandbox, 
 function assignmentPart({ assignments }: Status): string[] {
   const rows = assignments.map((assignment) => [
     code(assignment.id),
-    `${STATE_MARKS[assignment.state].sign} ${prose(standing(assignment))}`,
+    `${stateMark(assignment).sign} ${prose(standing(assignment))}`,
     prose(assignment.claim?.summary ?? '', assignments.length > 20 ? 60 : 300),
     paths(assignment.changed) || 'no change',
   ]);
