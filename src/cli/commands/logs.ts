@@ -54,15 +54,15 @@ async function* records(items: AsyncIterable<LogItem>): AsyncGenerator<object> {
 
 export async function run(flags: Flags<typeof options>, [prefix]: string[]): Promise<number> {
   const { assignment: name, follow, json } = flags;
-  const { location, status } = await findJournalledRun(flags, prefix);
-  const first = await status();
+  const found = await findJournalledRun(flags, prefix);
+  const first = await found.status();
   if (name !== undefined) refuseUnknown(name, first);
   const chosen = ({ timeline }: Status): Span[] =>
     timeline.filter((turn) => name === undefined || turn.assignment === name || turn.role_id === name);
 
   async function* looks(): AsyncGenerator<{ turns: Span[]; last: boolean }> {
-    if (follow) for await (const now of whileRunning(location)) yield { turns: chosen(now), last: false };
-    yield { turns: chosen(follow ? await status() : first), last: true };
+    if (follow) for await (const now of whileRunning(found.location)) yield { turns: chosen(now), last: false };
+    yield { turns: chosen(follow ? await found.status() : first), last: true };
   }
 
   const items = logItems(looks());

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import pLimit from 'p-limit';
-import type { Status } from '../../status/schema.ts';
+import type { AssignmentStatus, Status } from '../../status/schema.ts';
 import { EXIT } from '../../support/errors.ts';
 import { oneLine } from '../../support/text.ts';
 import { htmlReport } from '../../view/report/html.ts';
@@ -26,22 +26,24 @@ export const maxPositionals = 1;
 async function effectDiffs(repository: Repository, { assignments }: Status): Promise<Map<string, string>> {
   const diffs = new Map<string, string>();
   const changing = assignments.filter(({ commit, changed }) => commit && changed.length > 0);
-  await pLimit(4).map(changing, async ({ id, commit }) => {
+  const limit = pLimit(4);
+  const read = async ({ id, commit }: AssignmentStatus): Promise<void> => {
     try {
       diffs.set(id, (await diffBetween(repository, `${commit}^`, `${commit}`, ['-p', '-M'])).toString());
     } catch (error) {
       if (!(error instanceof GitError)) throw error;
     }
-  });
+  };
+  await Promise.all(changing.map((assignment) => limit(read, assignment)));
   return diffs;
 }
 
 export async function run(flags: Flags<typeof options>, [prefix]: string[]): Promise<number> {
   const { out = '-', format = /\.(md|markdown)$/i.test(out) ? 'md' : 'html' } = flags;
-  const { repository, status: readStatus } = await findJournalledRun(flags, prefix);
-  const status = await readStatus();
-  const diffs = await effectDiffs(repository, status);
-  const report = format === 'md' ? markdownReport(status, diffs, repository.root) : htmlReport(status, diffs);
+  const found = await findJournalledRun(flags, prefix);
+  const status = await found.status();
+  const diffs = await effectDiffs(found.repository, status);
+  const report = format === 'md' ? markdownReport(status, diffs, found.repository.root) : htmlReport(status, diffs);
   if (out === '-') {
     process.stdout.write(report);
   } else {
