@@ -27,14 +27,17 @@ interface Call {
   scratch: string;
 }
 
-function confinement({ fleet, turn: { place, access } }: Call, home: string[], temp: string): Confinement {
+function confinement({ fleet, turn: { place } }: Call, home: string[], temp: string): Confinement {
   // Seatbelt does not nest, so there the agent's own sandbox has to hide everything.
   const alone = fleet.sandbox.kind === 'seatbelt';
   const lent = alone ? place.mounts.map(({ target }) => target).filter((path) => !isWithin(path, place.cwd)) : [];
   const hidden = alone ? [...home, ...credentialPaths(), ...place.hidden] : home;
+  // Both vendors would take such a path for a pattern, and hide something else.
+  const pattern = fleet.sandbox.kind !== 'none' && hidden.find((path) => /[*?[\]]/.test(path));
+  if (pattern) throw new FakError(`${pattern} cannot be hidden from commands: its path has one of * ? [ ]. Rename it.`);
   return {
-    writable: [...(access === 'write' ? [place.cwd] : []), temp, place.cache],
-    readable: [...(access === 'read' ? [place.cwd] : []), ...lent],
+    writable: [temp, place.cache],
+    readable: lent,
     hidden: [...new Set(hidden)].filter((path) => !isWithin(path, place.cwd) || home.includes(path)),
     online: fleet.settings.network === 'all',
   };

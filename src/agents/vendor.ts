@@ -19,11 +19,11 @@ export interface Account {
   guard(admission: Admission, scratch: string): Promise<Launch>;
 }
 
-/** What an agent's commands and file tools may touch. */
+/** What an agent's commands and file tools may touch, beside the workspace. */
 export interface Confinement {
   writable: string[];
   hidden: string[];
-  /** Read-only, also where they lie in a hidden or a writable directory. */
+  /** Readable although they lie in a hidden directory. */
   readable: string[];
   online: boolean;
 }

@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { claudeHome, claudeTokens } from '../../guard/sandbox/logins.ts';
+import { takeFlag } from '../arguments.ts';
 import { jsonObject } from '../json-text.ts';
 import { keyFromHelper, readIfThere, readSettings, variablesMatching } from '../user-files.ts';
 import type { Account } from '../vendor.ts';
@@ -18,19 +19,28 @@ const CARRIED_VARIABLES = new RegExp(
 );
 const CARRIED_SETTINGS = ['model', 'effortLevel', 'alwaysThinkingEnabled', 'modelOverrides', 'forceLoginMethod'];
 
+const read = (path: string): Settings => readSettings(path, 'JSON', JSON.parse);
+
 function managedSettings(): Settings {
   const directory = process.platform === 'darwin' ? '/Library/Application Support/ClaudeCode' : '/etc/claude-code';
-  return readSettings(join(directory, 'managed-settings.json'), 'JSON', JSON.parse);
+  return read(join(directory, 'managed-settings.json'));
 }
 
-export function claudeAccount(args: string[] = []): Account {
+/** The variables of the settings files that the user's own command line loads. A fleet loads no project's. */
+function loadedVariables(args: string[], own: Settings): Settings['env'] {
+  const sources = takeFlag(args, '--setting-sources').values.at(-1) ?? 'user,project,local';
+  const layers = { user: own, project: read('.claude/settings.json'), local: read('.claude/settings.local.json') };
+  return Object.assign({}, ...Object.entries(layers).map(([source, { env }]) => (sources.includes(source) ? env : {})));
+}
+
+export function claudeAccount(args?: string[]): Account {
   const { CLAUDE_CONFIG_DIR } = process.env;
   const directory = claudeHome();
   const state = join(CLAUDE_CONFIG_DIR ? directory : homedir(), '.claude.json');
-  const own: Settings = readSettings(join(directory, 'settings.json'), 'JSON', JSON.parse);
-  const given = settingsIn(args);
+  const own = read(join(directory, 'settings.json'));
+  const given = settingsIn(args ?? []);
   const managed = managedSettings();
-  const env = { ...process.env, ...own.env, ...given.env, ...managed.env };
+  const env = { ...process.env, ...(args ? loadedVariables(args, own) : own.env), ...given.env, ...managed.env };
   refuseOtherRoutes(env, managed);
 
   const { primaryApiKey, oauthAccount } = (jsonObject(readIfThere(state) ?? '') ?? {}) as Record<string, string>;
@@ -58,6 +68,6 @@ export function claudeAccount(args: string[] = []): Account {
         ...Object.fromEntries(CARRIED_SETTINGS.map((key) => [key, own[key]])),
         env: { ...variablesMatching(CARRIED_VARIABLES, env), ...(await helperKey()) },
       }),
-    guard: async (admission, scratch) => guardedLaunch(args, given, admission, scratch),
+    guard: async (admission, scratch) => guardedLaunch(args ?? [], given, admission, scratch),
   };
 }

@@ -1,9 +1,41 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Admission } from '../../guard/gateway/contract.ts';
+import { usageError } from '../../support/errors.ts';
+import { oneLine } from '../../support/text.ts';
+import { goesRound, refuseWords, takeFlag } from '../arguments.ts';
+import { jsonObject } from '../json-text.ts';
+import { readIfThere } from '../user-files.ts';
 import type { Launch } from '../vendor.ts';
-import { gatewayVariables, type Settings } from './route.ts';
-export function settingsIn(_args: string[]): Settings {
-  return {};
+import { gatewayVariables, type Settings, toolCallHook } from './route.ts';
+
+const LEAVING = '--bare --safe-mode --bg --background --cloud --environment --desktop';
+/** The variables that `--bare` and `--safe-mode` set. Both drop our hook. */
+const WITHOUT_HOOKS = { CLAUDE_CODE_SIMPLE: '0', CLAUDE_CODE_SAFE_MODE: '0' };
+
+/** The `--settings` of a command line, merged. It refuses a line by which Claude Code would leave the guard. */
+export function settingsIn(args: string[]): Settings {
+  refuseWords(args, LEAVING, 'attach ultrareview');
+  const layers = takeFlag(args, '--settings').values.map((given) => {
+    const settings = jsonObject(given.trimStart().startsWith('{') ? given : (readIfThere(given) ?? ''));
+    if (!settings) throw usageError(`--settings ${oneLine(given, 20)} is neither a JSON object nor a file with one.`);
+    return settings;
+  });
+  const settings: Settings = Object.assign({}, ...layers);
+  if (settings.env?.ANTHROPIC_BASE_URL) throw goesRound('ANTHROPIC_BASE_URL in --settings');
+  if (settings.disableAllHooks) throw goesRound('disableAllHooks in --settings');
+  return settings;
 }
-export function guardedLaunch(args: string[], _given: Settings, admission: Admission, _scratch: string): Launch {
-  return { args, env: gatewayVariables(admission) };
+
+/** The route goes in `--settings` too, since a variable in the user's or the project's settings beats the environment. */
+export function guardedLaunch(args: string[], given: Settings, admission: Admission, scratch: string): Launch {
+  const env = { ...gatewayVariables(admission), ...WITHOUT_HOOKS };
+  const hooks = { ...given.hooks, PreToolUse: [toolCallHook(admission), ...(given.hooks?.PreToolUse ?? [])] };
+  const settings = JSON.stringify({ ...given, env: { ...given.env, ...env }, hooks, disableAllHooks: false });
+  const { values, rest } = takeFlag(args, '--settings');
+  if (values.every((text) => jsonObject(text))) return { args: ['--settings', settings, ...rest], env };
+  // What the user kept in a file may hold a key, and stays out of the process list.
+  const file = join(scratch, 'settings.json');
+  writeFileSync(file, settings);
+  return { args: ['--settings', file, ...rest], env };
 }

@@ -11,8 +11,14 @@ const QUIET = {
   CLAUDE_CODE_DISABLE_WORKFLOWS: '1',
   // Else an `@path` in a brief, or in a check's output that a repair quotes, pastes that file in.
   CLAUDE_CODE_DISABLE_ATTACHMENTS: '1',
+  // Else its sandbox leaves placeholders in every directory that a command has changed to.
+  CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR: '1',
   CLAUDE_CODE_MAX_SUBAGENT_SPAWN_DEPTH: '1',
 };
+
+/** Its sandbox sends every HTTP client to a proxy that refuses it, also on the way to the command's own servers. */
+const OWN_LOOPBACK = 'export NO_PROXY=localhost,127.0.0.1,::1,0.0.0.0; export no_proxy="$NO_PROXY"';
+const MESSAGING_SOCKETS = '/tmp/cc-socks';
 
 /** A rule for a path and all below it. Rules are globs, and one slash at the start would mean a relative path. */
 function rules(tool: string, paths: string[]): string[] {
@@ -24,8 +30,9 @@ function rules(tool: string, paths: string[]): string[] {
 
 function confinementSettings(session: Session, privateNames: string[]): Settings {
   const { turn, sandbox, subagents, confinement } = session;
-  const { writable, hidden, readable, online } = confinement;
+  const { hidden, readable, online } = confinement;
   const { cwd } = turn.place;
+  const writable = [...(turn.access === 'write' ? [cwd] : []), ...confinement.writable];
   // Among these rules a denial beats any grant, so a directory above the workspace is left to the default refusal.
   const denied = hidden.filter((path) => ![cwd, ...writable].some((open) => open.startsWith(`${path}/`)));
   return {
@@ -45,7 +52,7 @@ function confinementSettings(session: Session, privateNames: string[]): Settings
       filesystem: {
         allowWrite: writable,
         denyWrite: turn.access === 'read' ? [cwd] : [],
-        denyRead: hidden,
+        denyRead: [...hidden, MESSAGING_SOCKETS],
         allowRead: [cwd, ...readable, ...writable],
       },
       network: {
@@ -75,8 +82,15 @@ export function headlessLaunch(session: Session, { env: login, ...carried }: Set
     ...QUIET,
     ...gatewayVariables(admission),
   };
-  const privateNames = Object.keys({ ...agentEnv, ...env }).filter((name) => !(name in commandEnv));
-  const beforeEachCommand = `unset ${privateNames.join(' ')}\nexport PATH=${shellWord(commandEnv.PATH ?? '')}\n`;
+  // Its sandbox sets the proxy variables anew, to a proxy of its own.
+  const privateNames = Object.keys({ ...agentEnv, ...env }).filter(
+    (name) => !(name in commandEnv || /_proxy$/i.test(name)),
+  );
+  const beforeEachCommand = [
+    `unset ${privateNames.join(' ')}`,
+    `export PATH=${shellWord(commandEnv.PATH ?? '')}`,
+    ...(session.sandbox === 'none' ? [] : [OWN_LOOPBACK]),
+  ].join('\n');
   const hooks = { PreToolUse: [toolCallHook(admission)] };
   const settings = file(
     'settings.json',

@@ -11,7 +11,7 @@ export interface Settings {
 }
 
 /** Each sends requests to a service by another way than ANTHROPIC_BASE_URL. */
-export const OTHER_ROUTES = [
+const OTHER_ROUTES = [
   ...'BEDROCK VERTEX FOUNDRY MANTLE GATEWAY ANTHROPIC_AWS ANTHROPIC_GOOGLE_CLOUD'
     .split(' ')
     .map((service) => `CLAUDE_CODE_USE_${service}`),

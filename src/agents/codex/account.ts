@@ -1,9 +1,10 @@
 import { codexHome } from '../../guard/sandbox/logins.ts';
+import { takeFlag } from '../arguments.ts';
 import { variablesMatching } from '../user-files.ts';
 import type { Account } from '../vendor.ts';
 import { chosenProvider, readConfig } from './config.ts';
 import { execArguments } from './exec.ts';
-import { guardedArguments, profileIn } from './guarded.ts';
+import { guardedArguments, refuseOtherRoutes } from './guarded.ts';
 import { findLogin, usesKeyring } from './login.ts';
 import { throughGateway } from './route.ts';
 
@@ -15,7 +16,10 @@ function keyringSocket(): string[] {
 }
 
 export function codexAccount(args: string[] = []): Account {
-  const config = readConfig(profileIn(args));
+  refuseOtherRoutes(args);
+  const config = args.includes('--ignore-user-config')
+    ? {}
+    : readConfig(takeFlag(args, '--profile', '-p').values.at(-1));
   const provider = chosenProvider(config);
   const login = findLogin(config, provider);
   const keyring = login.stored && usesKeyring(config);

@@ -1,6 +1,6 @@
+import { join } from 'node:path';
 import type { Session } from '../vendor.ts';
 import { type Config, overrides } from './config.ts';
-import { strictSchema } from './strict-schema.ts';
 
 /** What a fleet takes from the user's config.toml. Their MCP servers, hooks and rules stay behind. */
 const CARRIED = `model model_reasoning_effort model_reasoning_summary model_verbosity model_context_window
@@ -17,6 +17,10 @@ const QUIET = {
   'otel.metrics_exporter': 'none',
   'agents.enabled': false,
   'skills.include_instructions': false,
+  'tools.experimental_request_user_input.enabled': false,
+  // These two spend 500 tokens on the permission profile, and call a closed network open. `surroundings` stands in.
+  include_permissions_instructions: false,
+  include_environment_context: false,
   web_search: 'disabled',
   approval_policy: 'never',
   suppress_unstable_features_warning: true,
@@ -26,20 +30,37 @@ const QUIET = {
   allow_login_shell: false,
 };
 
-function permissions({ sandbox, confinement }: Session): Record<string, unknown> {
+function surroundings({ turn, sandbox, confinement }: Session): string {
+  const writable = turn.access === 'write' ? 'the workspace and $TMPDIR' : '$TMPDIR';
+  const network = confinement.online || sandbox === 'none' ? '' : ' There is no network but a loopback of your own.';
+  return `Commands start in the root of your workspace, ${turn.place.cwd}. Write only to ${writable}.${network} Nobody can approve more, so never set sandbox_permissions.`;
+}
+
+/**
+ * Codex mounts over these names in each writable directory, unless they have a rule. That would make tracked files
+ * read-only, and agents that share a cache would remove each other's mount points.
+ */
+const PROTECTED = ['.codex', '.agents', '.aws'];
+
+function permissions({ turn, sandbox, confinement }: Session): Record<string, unknown> {
   if (sandbox === 'none') return { sandbox_mode: 'danger-full-access' };
   const { hidden, readable, writable, online } = confinement;
-  const rules = (paths: string[], access: string): string[][] => paths.map((path) => [path, access]);
-  const filesystem = [
-    [':root', 'read'],
+  const rules = (paths: string[], access: string) => Object.fromEntries(paths.map((path) => [path, access]));
+  const filesystem = {
+    ':root': 'read',
     ...rules(hidden, 'deny'),
     ...rules(readable, 'read'),
-    ...rules(writable, 'write'),
-  ];
+    ...rules(
+      writable.flatMap((root) => ['.', '.git', ...PROTECTED].map((name) => join(root, name))),
+      'write',
+    ),
+    // Its .git stays read-only, since Codex runs git there outside its sandbox.
+    ':workspace_roots': rules(['.', ...PROTECTED], turn.access),
+  };
   return {
     default_permissions: 'fak',
     // Codex's plain "no network" also breaks Node's child processes. Its proxy, with no host allowed, leaves a loopback.
-    'permissions.fak': { filesystem: Object.fromEntries(filesystem), network: { enabled: true } },
+    'permissions.fak': { filesystem, network: { enabled: true, allow_local_binding: true } },
     'features.network_proxy': !online,
   };
 }
@@ -47,7 +68,7 @@ function permissions({ sandbox, confinement }: Session): Record<string, unknown>
 /** The arguments of one `codex exec` turn, whose prompt comes on standard input. */
 export function execArguments(session: Session, config: Config, route: Record<string, unknown>): string[] {
   const { turn, model, effort, thread, commandEnv, agentEnv } = session;
-  const schema = session.file('reply.schema.json', JSON.stringify(strictSchema(turn.replySchema)));
+  const schema = session.file('reply.schema.json', JSON.stringify(turn.replySchema));
   return [
     ...['exec', '--json', '--ignore-user-config', '--ignore-rules', '--skip-git-repo-check'],
     ...['--cd', turn.place.cwd, '--output-schema', schema],
@@ -56,6 +77,7 @@ export function execArguments(session: Session, config: Config, route: Record<st
       ...(model && { model }),
       ...(effort && { model_reasoning_effort: effort }),
       ...QUIET,
+      developer_instructions: surroundings(session),
       ...Object.fromEntries(UNUSED_FEATURES.split(' ').map((name) => [`features.${name}`, false])),
       ...route,
       ...permissions(session),

@@ -3,12 +3,13 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { isWithin } from '../../support/files.ts';
 
+// Shell profiles are here because keys are commonly exported from them.
 const IN_HOME = `
   .ssh .gnupg .aws .azure .kube .docker .oci .password-store .terraform.d .terraformrc .vault-token .netrc .pgpass .my.cnf
   .git-credentials .npmrc .yarnrc .yarnrc.yml .pypirc .gem/credentials .bundle/config .cargo/credentials
   .cargo/credentials.toml .m2/settings.xml .gradle/gradle.properties .s3cfg .boto .env .codex .claude .claude.json
   .claude.json.backup .gemini .bash_history .zsh_history .local/share/keyrings .cache/huggingface/token .mozilla
-  Library/Keychains`;
+  .bashrc .bash_profile .bash_login .profile .zshrc .zshenv .zprofile Library/Keychains`;
 const IN_CONFIG = `
   gh hub glab-cli gcloud git/credentials op rclone sops pypoetry/auth.toml containers/auth.json github-copilot anthropic
   google-chrome chromium`;

@@ -1,0 +1,117 @@
+import { spawn } from 'node:child_process';
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, join } from 'node:path';
+import { openAuditLog } from '../guard/audit.ts';
+import type { Halt } from '../guard/gateway/contract.ts';
+import { startGateway } from '../guard/gateway/gateway.ts';
+import type { Policy } from '../guard/policy.ts';
+import { exitCode } from '../guard/process/supervise.ts';
+import type { GuardEvent, Usage } from '../journal/guard-events.ts';
+import { usageError } from '../support/errors.ts';
+import { oneLine } from '../support/text.ts';
+import { installedProgram, VENDORS } from './backends.ts';
+import { LONGEST_WAIT_MS } from './patience.ts';
+import { loopbackUnproxied } from './proxy.ts';
+import type { Launch, Vendor } from './vendor.ts';
+
+const PASSED_ON = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
+const GRACE_MS = 5000;
+
+export interface GuardRequest {
+  command: string[];
+  maxTokens: number;
+  maxDurationMs?: number;
+  /** Without it, no audit log is kept. */
+  auditPath?: string;
+  upstream?: string;
+  policy: Policy;
+}
+
+/** What passed the gateway. */
+export class Tally {
+  usage: Usage = { input: 0, cached: 0, output: 0 };
+  estimated = false;
+  forwarded = 0;
+  refused = 0;
+  denied = 0;
+  halt: Halt | undefined;
+
+  count(event: GuardEvent): void {
+    if (event.type === 'request_forwarded') this.forwarded++;
+    if (event.type === 'request_refused') this.refused++;
+    if (event.type === 'tool_denied') this.denied++;
+    if (event.type !== 'request_settled') return;
+    for (const kind of ['input', 'cached', 'output'] as const) this.usage[kind] += event.usage[kind];
+    this.estimated ||= event.estimated;
+  }
+}
+
+export interface GuardOutcome {
+  code: number;
+  outOfTime: boolean;
+  tally: Tally;
+}
+
+function vendorOf(typed: string): Vendor {
+  const vendors = Object.values(VENDORS);
+  const vendor = vendors.find(({ program }) => program === basename(typed).replace(/\.(js|exe)$/, ''));
+  if (vendor) return vendor;
+  const known = vendors.map(({ program }) => program).join(' or ');
+  throw usageError(
+    `the command after -- must be ${known}, not "${oneLine(typed, 80)}": no other can be led through the gateway`,
+  );
+}
+
+async function runOnTerminal(program: string, launch: Launch, limitMs?: number): Promise<Omit<GuardOutcome, 'tally'>> {
+  const env = { ...process.env, ...loopbackUnproxied(), ...launch.env };
+  const child = spawn(program, launch.args, { stdio: 'inherit', env });
+  const passOn = (signal: NodeJS.Signals): void => void child.kill(signal);
+  for (const signal of PASSED_ON) process.on(signal, passOn);
+  let outOfTime = false;
+  const end = (signal: NodeJS.Signals): void => {
+    outOfTime = true;
+    child.kill(signal);
+  };
+  const after = (ms: number, signal: NodeJS.Signals) => setTimeout(end, Math.min(ms, LONGEST_WAIT_MS), signal);
+  const timers = limitMs === undefined ? [] : [after(limitMs, 'SIGTERM'), after(limitMs + GRACE_MS, 'SIGKILL')];
+  try {
+    return { code: await exitCode(child), outOfTime };
+  } finally {
+    for (const timer of timers) clearTimeout(timer);
+    for (const signal of PASSED_ON) process.off(signal, passOn);
+  }
+}
+
+/** Runs the user's own agent command on their terminal, unconfined, with its requests and tool calls behind the gateway. */
+export async function guardSession(request: GuardRequest): Promise<GuardOutcome> {
+  const { command, maxTokens, maxDurationMs, auditPath, upstream, policy } = request;
+  const [typed = '', ...args] = command;
+  const vendor = vendorOf(typed);
+  const account = await vendor.account(args);
+  const found = typed.includes('/') ? typed : installedProgram(vendor);
+  // A kill would not get past npm's shim.
+  const program = vendor.nativeProgram?.(realpathSync.native(found)) ?? found;
+
+  const scratch = mkdtempSync(join(tmpdir(), 'fak-guard-'));
+  const closers: (() => unknown)[] = [() => rmSync(scratch, { recursive: true, force: true })];
+  try {
+    const audit = openAuditLog(auditPath ?? join(scratch, 'audit.jsonl'));
+    closers.unshift(() => audit.close());
+    const tally = new Tally();
+    const gateway = await startGateway({
+      ...{ maxTokens, spent: 0, audit, policy, waitForQuota: false },
+      onEvent: (event) => tally.count(event),
+      onHalt: (halt) => Object.assign(tally, { halt }),
+    });
+    closers.unshift(() => gateway.close());
+    const admission = gateway.admit({
+      caller: { role: 'guard' },
+      wire: vendor.wire,
+      upstream: upstream ? () => upstream : account.upstream,
+    });
+    return { ...(await runOnTerminal(program, await account.guard(admission, scratch), maxDurationMs)), tally };
+  } finally {
+    for (const close of closers) await close();
+  }
+}

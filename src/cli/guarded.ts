@@ -1,0 +1,61 @@
+import { homedir } from 'node:os';
+import { isAbsolute, join, resolve } from 'node:path';
+import { type GuardOutcome, guardSession } from '../agents/guard-session.ts';
+import { loadPolicy, type Policy } from '../guard/policy.ts';
+import { countedTokens } from '../journal/guard-events.ts';
+import { readUserConfig } from '../plan/settings-files.ts';
+import { parseDuration, parseName, parseTokens, parseUpstream } from '../plan/values.ts';
+import { EXIT } from '../support/errors.ts';
+import { grouped, plural, printable } from '../support/text.ts';
+import { type Flags, value } from './options.ts';
+
+/** The flags of every command that starts one agent under the guard. */
+export const guardOptions = {
+  'max-tokens': value('N', 'The cap in counted tokens, such as 500k (default: none)', (count) => parseTokens(count, 1)),
+  'max-duration': value('DURATION', 'End the agent after this long, such as 20m', parseDuration),
+  audit: value('FILE', 'The audit log, or "off" (default: a new file under ~/.local/state/fak)', parseName),
+  upstream: value('URL', "The API base URL (default: the agent's own)", parseUpstream),
+  policy: value('FILE', 'Deny rules for tool calls, in place of the default ones', parseName),
+};
+type GuardFlags = Flags<typeof guardOptions>;
+
+export async function chosenPolicy(flags: GuardFlags): Promise<Policy> {
+  return loadPolicy(flags.policy ?? (await readUserConfig()).policy);
+}
+
+function newAuditPath(): string {
+  const chosen = process.env.XDG_STATE_HOME ?? '';
+  const state = isAbsolute(chosen) ? chosen : join(homedir(), '.local', 'state');
+  return join(state, 'fak', 'guard', `${new Date().toISOString().replace(/[-:]|\.\d+/g, '')}-${process.pid}.jsonl`);
+}
+
+function summary({ tally, outOfTime }: GuardOutcome, cap: number | undefined, auditPath: string | undefined): string[] {
+  const { usage, halt } = tally;
+  const counted = countedTokens(usage);
+  const over = cap !== undefined && counted > cap ? `, ${grouped(counted - cap)} over` : '';
+  const spent = `${tally.estimated ? 'about ' : ''}${grouped(counted)}${cap === undefined ? '' : ` of ${grouped(cap)}`}`;
+  return [
+    ...(halt ? [`stopped: ${halt.detail}`] : []),
+    ...(outOfTime ? ['stopped: --max-duration has passed'] : []),
+    `spent ${spent} counted tokens${over} (input ${grouped(usage.input)}, of it cached ${grouped(usage.cached)}; output ${grouped(usage.output)})`,
+    `${plural(tally.forwarded, 'request')} forwarded, ${tally.refused} refused; ${plural(tally.denied, 'tool call')} denied`,
+    ...(auditPath ? [`audit log: ${auditPath}`] : []),
+  ];
+}
+
+/** Runs the command under the guard, prints what it spent, and gives its exit code. */
+export async function runGuarded(flags: GuardFlags, command: string[]): Promise<number> {
+  const auditPath = flags.audit === 'off' ? undefined : resolve(flags.audit ?? newAuditPath());
+  const outcome = await guardSession({
+    command,
+    maxTokens: flags['max-tokens'] ?? Number.POSITIVE_INFINITY,
+    maxDurationMs: flags['max-duration'],
+    auditPath,
+    upstream: flags.upstream,
+    policy: await chosenPolicy(flags),
+  });
+  const lines = summary(outcome, flags['max-tokens'], auditPath);
+  process.stderr.write(lines.map((line) => `fak guard: ${printable(line)}\n`).join(''));
+  // An interactive agent leaves with 0 when it is told to.
+  return outcome.code || (outcome.outOfTime ? EXIT.failure : EXIT.ok);
+}
