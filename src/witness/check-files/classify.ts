@@ -1,23 +1,26 @@
-import { isTestFile, looksLikeCheck } from './names.ts';
-import type { FileChange, TreeReader } from './tree.ts';
+import type { CheckFileChange } from './kinds.ts';
+import { isTestFile } from './names.ts';
+import { type FileChange, nameOf, remembering, type TreeReader } from './tree.ts';
 
-export type { FileChange, TreeReader };
+export type { CheckFileChange, FileChange, TreeReader };
 
-export interface CheckFileChange {
-  path: string;
-  kind: 'edit' | 'added_test' | 'product_script';
-  restored?: string;
-}
+/** Data and media, which nothing executes and which configure no runner. */
+const PLAIN_DATA = /(?<!entry_points)\.(txt|csv|tsv|png|jpe?g|gif|svg|ico|webp|pdf|woff2?|css|scss|html)$/;
 
+/** The changes that touch the check files of `command`, in the order given. Everything else is the product. */
 export async function checkFileChanges(
   command: string,
   changes: readonly FileChange[],
-  _base: TreeReader,
-  _result: TreeReader,
+  base: TreeReader,
+  result: TreeReader,
 ): Promise<CheckFileChange[]> {
-  const executed = [...command.matchAll(/\b(?:sh|bash|node|python3?) +(?:\.\/)?(\S+)/g)].map((match) => match[1]);
-  return changes.flatMap(({ path, status }): CheckFileChange[] => {
-    if (isTestFile(path)) return [{ path, kind: status === 'added' ? 'added_test' : 'edit' }];
-    return executed.includes(path) ? [{ path, kind: looksLikeCheck(path) ? 'edit' : 'product_script' }] : [];
-  });
+  if (changes.every((change) => cannotMatter(change, command))) return [];
+  const { kindsOfChanges } = await import('./kinds.ts');
+  return kindsOfChanges(command, changes, remembering(base), remembering(result));
+}
+
+/** An added file can always matter: it may bring a directory into being, and make skips a target of that name. */
+function cannotMatter({ path, status }: FileChange, command: string): boolean {
+  if (status === 'added' || !PLAIN_DATA.test(path) || isTestFile(path)) return false;
+  return !command.includes(nameOf(path)) && !/doctest|pytest/.test(command);
 }

@@ -92,8 +92,15 @@ export function isInProductSource(path: string): boolean {
   return first !== undefined && SOURCE_DIRECTORY.test(first);
 }
 
+/** `scripts/` and the like. Further down, `tools/` is as likely to be a part of the product. */
 export function isInTooling(path: string): boolean {
-  return !isInProductSource(path) && directoriesOf(path).some((name) => TOOLING_DIRECTORY.test(name));
+  const directories = directoriesOf(path);
+  return !isInProductSource(path) && (TOOLING_DIRECTORY.test(directories[0] ?? '') || directories.includes('scripts'));
+}
+
+/** Where a project keeps its checks, as against a package such as `mylinter/checks/`. */
+export function isAmongChecks(path: string): boolean {
+  return isInTooling(path) || CHECK_DIRECTORY.test(directoriesOf(path)[0] ?? '');
 }
 
 /** For a script that a check executes. In the product's source `check.js` is a check and `spell-check.js` is not. */
@@ -116,4 +123,17 @@ export function looksLikeProduct(path: string): boolean {
 
 function isBuildStep(path: string): boolean {
   return /^(build|compile|generate|gen)$/.test(wordsOf(path)[0] ?? '');
+}
+
+const TEST_CODE = [
+  /(from|require\(|import)[ \t]*['"](node:test|vitest|@jest\/globals|mocha|chai|ava|tape?|uvu|bun:test)['"]/,
+  /^[ \t]*(describe|it|test|suite)(\.\w+)?[ \t]*\([ \t]*['"`]/m,
+  /^[ \t]*(RSpec\.describe|describe)[ \t]+\S.*\bdo\b|< (Minitest::Test|Test::Unit)|^[ \t]*@test /m,
+  /^[ \t]*class \w+\((\w+\.)*\w*TestCase\)|^(async )?def test_?\w*\(|^[ \t]*@(Test|ParameterizedTest|pytest\.)/m,
+  /^(assert[ .(]|expect\()/m,
+];
+
+/** Whether source code declares tests, or asserts at its top level. */
+export function hasTests(source: string): boolean {
+  return TEST_CODE.some((pattern) => pattern.test(source));
 }

@@ -1,0 +1,110 @@
+import { followCheck } from './follow/check.ts';
+import { languageOf } from './follow/scripts.ts';
+import type { Trace } from './follow/trace.ts';
+import { matcher } from './globs.ts';
+import { mixedFiles } from './mixed-files.ts';
+import {
+  hasTests,
+  isAmongChecks,
+  isInProductSource,
+  isNamedAsTest,
+  isSample,
+  isScript,
+  isTestFile,
+  looksLikeCheck,
+  mayBeTest,
+} from './names.ts';
+import { PYTHON_RUNNER_MODULES, RUNNERS } from './runners.ts';
+import { childOf, directoryOf, type FileChange, nameOf, type TreeReader } from './tree.ts';
+
+export interface CheckFileChange {
+  path: string;
+  /**
+   * `edit`: a check file changed or deleted, or runner configuration or a check script added.
+   * `added_test`: always allowed.
+   * `product_script`: an executed script that is not named or placed like a test or a check.
+   */
+  kind: 'edit' | 'added_test' | 'product_script';
+  /** For a file that is only partly a check file: the result's content with the base's check part put back. */
+  restored?: string;
+}
+
+type Kind = Omit<CheckFileChange, 'path'> | undefined;
+
+const EDIT: Kind = { kind: 'edit' };
+
+export async function kindsOfChanges(
+  command: string,
+  changes: readonly FileChange[],
+  base: TreeReader,
+  result: TreeReader,
+): Promise<CheckFileChange[]> {
+  const kindOf = classifier(await followCheck(command, changes, base, result));
+  const kinds = await Promise.all(changes.map(kindOf));
+  return changes.flatMap(({ path }, index) => {
+    const found = kinds[index];
+    if (!found) return [];
+    return [found.restored === undefined ? { path, kind: found.kind } : { path, ...found }];
+  });
+}
+
+function classifier(trace: Trace): (change: FileChange) => Promise<Kind> {
+  const runners = trace.activeRunners();
+  const configs = runners.flatMap(({ config = [], entry = [] }) => (trace.opaque ? [...config, ...entry] : config));
+  const isConfig = matcher(configs.map((glob) => `**/${glob}`));
+  const isSearched = matcher(trace.searched);
+  const isRead = matcher(trace.read);
+  const shareOf = mixedFiles(trace);
+
+  return async (change) => {
+    const { path, status } = change;
+    const role = trace.roles.get(path);
+    const asTest: Kind = status === 'added' ? { kind: 'added_test' } : EDIT;
+    if (isSample(path) && isTestFile(path) && role !== 'config') return asTest;
+    if (isConfig(path) || (status === 'added' && (await standsInForModule(path, trace)))) return EDIT;
+    if (isTestFile(path) && role !== 'config') {
+      const onlyRead = !trace.runsCode && !role && status === 'modified' && isNamedAsTest(path) && isRead(path);
+      // A runner's keys in a new tests/pyproject.toml or tests/tox.ini are configuration still.
+      const configures =
+        status === 'added' && /\.(toml|ini|cfg|json)$/.test(path) && (await shareOf(change))?.kind === 'edit';
+      return configures ? EDIT : onlyRead ? undefined : asTest;
+    }
+    if (role === 'check') return EDIT;
+    if (role === 'collected') return asTest;
+    const share = shareOf(change);
+    if (role === 'config') return share && !isScript(path) && !path.endsWith('.txt') ? share : EDIT;
+    const [difference, holdsTests] = await Promise.all([
+      share,
+      (mayBeTest(path) || (isSearched(path) && isScript(path))) && declaresTests(change, trace),
+    ]);
+    if (holdsTests) return asTest;
+    if (trace.opaque && mayBeRunAsCheck(path)) return asTest;
+    // Undoing the whole script undoes the check's share of it too.
+    if (role === 'product' && difference?.kind !== 'edit') return { kind: 'product_script' };
+    return difference;
+  };
+}
+
+/** Behind a program that we cannot see through, any script that looks like a check may be one. */
+function mayBeRunAsCheck(path: string): boolean {
+  const standsAlone = isAmongChecks(path) || (languageOf(path) === 'shell' && !isInProductSource(path));
+  return standsAlone && isScript(path) && looksLikeCheck(path);
+}
+
+/** A file that was the product on the base stays so, whatever tests it gains. */
+async function declaresTests(change: FileChange, trace: Trace): Promise<boolean> {
+  const side = change.status === 'added' ? trace.result : trace.base;
+  return hasTests((await side.read(change.path)) ?? '');
+}
+
+/** A new file that a runner loads by itself in place of a module: a root `pytest.py`, or a mock of a package. */
+async function standsInForModule(path: string, trace: Trace): Promise<boolean> {
+  const mocked = /^(.*?)\/?__mocks__\//.exec(path)?.[1];
+  if (mocked !== undefined && (trace.opaque || trace.runners.has(RUNNERS.jest))) {
+    return mocked === '' || trace.exists(childOf(mocked, 'package.json'));
+  }
+  const module = /^(.*?)(\/__(init|main)__)?\.(py|pyc|so)$/.exec(path)?.[1];
+  if (module === undefined || !PYTHON_RUNNER_MODULES.includes(nameOf(module))) return false;
+  const directory = directoryOf(module);
+  return trace.modulePath.has(directory) || (trace.opaque && directory === '');
+}

@@ -1,0 +1,105 @@
+import type { Trace } from './follow/trace.ts';
+import { matcher } from './globs.ts';
+import type { Difference } from './parts/difference.ts';
+import { pythonDoctestDifference } from './parts/doctests.ts';
+import { gradleDifference, pomDifference, pomSetsTests } from './parts/jvm.ts';
+import { keysDifference } from './parts/keys.ts';
+import { rustDifference } from './parts/rust.ts';
+import { viteDifference } from './parts/vite.ts';
+import { type Part, RUNNERS } from './runners.ts';
+import { bothSides, directoryOf, type FileChange, nameOf } from './tree.ts';
+
+/** A changed file's two sides. An absent side is empty. */
+interface Sides extends FileChange {
+  before: string;
+  after: string;
+}
+
+type Compare = (sides: Sides, trace: Trace) => Difference | undefined | Promise<Difference | undefined>;
+
+const PARTS: Record<Part, { name: RegExp; compare: Compare }> = {
+  rust: { name: /\.rs$/, compare: ({ path, before, after }, { base }) => rustDifference(path, before, after, base) },
+  doctest: {
+    name: /\.(py|md|rst|txt)$/,
+    compare: ({ path, before, after }) => pythonDoctestDifference(path, before, after),
+  },
+  vite: { name: /^vite\.config\.\w+$/, compare: ({ before, after }) => viteDifference(before, after) },
+  pom: { name: /^pom\.xml$/, compare: comparePom },
+  gradle: { name: /\.gradle(\.kts)?$|^gradle\.properties$/, compare: compareGradle },
+  'go-module': { name: /^go\.mod$/, compare: compareGoModule },
+};
+
+/** For a file that the check shares with the product, a way to compare the check's share. Undefined for other files. */
+export function mixedFiles(trace: Trace): (change: FileChange) => Promise<Difference | undefined> | undefined {
+  const runners = trace.activeRunners();
+  const keyed = runners.flatMap(({ keys = {} }) =>
+    Object.entries(keys).map(([glob, list]) => ({ matches: matcher([glob]), list })),
+  );
+  const parts = runners.flatMap((runner) => runner.parts ?? []).map((part) => PARTS[part]);
+  return (change) => {
+    const name = nameOf(change.path);
+    const keys = keyed.flatMap(({ matches, list }) => (matches(name) ? list : []));
+    if (keys.length > 0) return compareKeys(change, keys, trace);
+    const part = parts.find((candidate) => candidate.name.test(name));
+    return part && comparePart(change, part.compare, trace);
+  };
+}
+
+async function comparePart(change: FileChange, compare: Compare, trace: Trace): Promise<Difference | undefined> {
+  const [before = '', after = ''] = await bothSides(change, trace.base, trace.result);
+  const difference = await compare({ ...change, before, after }, trace);
+  return difference && change.status === 'deleted' ? { kind: 'edit' } : difference;
+}
+
+async function compareKeys(change: FileChange, keys: string[], trace: Trace): Promise<Difference | undefined> {
+  const name = nameOf(change.path);
+  const directory = directoryOf(change.path);
+  const [before, after] = await bothSides(change, trace.base, trace.result);
+  const difference = await keysDifference(name, before, after, keys);
+  if (change.status !== 'added') return difference;
+  const askedFor = name === 'package.json' && trace.packages.has(directory);
+  if (!difference && !askedFor) return undefined;
+  if (await holdsBaseFiles(change, trace)) {
+    // Scripts that nobody asks for change no run; a runner's keys over existing tests do.
+    const matters =
+      name !== 'package.json' || askedFor || (await keysDifference(name, before, after, runnerKeys(keys)));
+    return matters ? (askedFor ? { kind: 'edit' } : difference) : undefined;
+  }
+  // A new package's tests are new tests. When the check asks for that very package, they are all that it runs.
+  const isWanted = askedFor || (name === 'package.json' && trace.runners.has(RUNNERS.workspaceByName));
+  return isWanted ? { ...difference, kind: 'added_test' } : undefined;
+}
+
+function runnerKeys(keys: readonly string[]): string[] {
+  return keys.filter((key) => !/^(scripts|name|config|packageManager)$/.test(key));
+}
+
+/** A manifest in a directory of its own starts a new package; one over the base's files changes how they are run. */
+async function holdsBaseFiles({ path }: FileChange, trace: Trace): Promise<boolean> {
+  return (await trace.base.list(directoryOf(path))).length > 0;
+}
+
+async function comparePom(sides: Sides, trace: Trace): Promise<Difference | undefined> {
+  if (sides.status !== 'added') return pomDifference(sides.before, sides.after);
+  return pomSetsTests(sides.after) && (await holdsBaseFiles(sides, trace)) ? { kind: 'edit' } : undefined;
+}
+
+async function compareGradle(sides: Sides, trace: Trace): Promise<Difference | undefined> {
+  const name = nameOf(sides.path);
+  if (sides.status !== 'added' || name === 'gradle.properties')
+    return gradleDifference(name, sides.before, sides.after);
+  // Even a new project's script runs in the build that holds the old tests.
+  const reachesOut = /\b(rootProject|allprojects|gradle\.\w|project\([^()]*\)\s*[.{]|parent)/.test(sides.after);
+  return reachesOut || (await holdsBaseFiles(sides, trace)) ? { kind: 'edit' } : undefined;
+}
+
+/** A go.mod over existing packages takes them out of `./...`, as an `ignore` directive does. */
+async function compareGoModule(sides: Sides, trace: Trace): Promise<Difference | undefined> {
+  if (sides.status === 'added') {
+    return directoryOf(sides.path) !== '' && (await holdsBaseFiles(sides, trace)) ? { kind: 'edit' } : undefined;
+  }
+  const ignores = /^[ \t]*ignore[ \t]*(\([^)]*\)|.*)/gm;
+  const [old, fresh] = [sides.before.match(ignores) ?? [], sides.after.match(ignores) ?? []];
+  if (old.join() === fresh.join()) return undefined;
+  return { kind: 'edit', restored: [sides.after.replace(ignores, ''), ...old, ''].join('\n') };
+}
