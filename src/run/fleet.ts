@@ -51,14 +51,10 @@ export class RunFleet implements Fleet {
       policy: loadPolicy(this.settings.policy),
       waitForQuota: this.settings.wait_for_quota,
       onEvent(event) {
-        try {
-          journal.record(event);
-        } catch (error) {
-          halting.abort(error);
-          throw error;
-        }
+        journal.record(event);
         if (event.type === 'paused' && event.cause === 'quota') halting.excuseUntil(event.until);
       },
+      onFailure: (error) => halting.abort(error),
       onHalt({ cause, detail }) {
         if (cause === 'token_cap') halting.windDown(new Stop(cause, detail));
         else halting.abort(new Stop(cause, detail));

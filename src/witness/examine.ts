@@ -60,8 +60,14 @@ async function blame(
     ({ base, result }) => result.state === 'failed' || (result.state === 'error' && base.state !== 'error'),
   );
   const effects = pieces.filter(({ effect, id }) => effect || blames.some(({ assignment }) => assignment === id));
-  const found = await Promise.all(blames.map((check) => new Blame(witness, check, check.base).culprits(effects)));
-  return firstReasons(found.flat());
+  const culpritsOf = async (chosen: readonly CheckEvidence[]): Promise<Rejection[]> =>
+    firstReasons(
+      (await Promise.all(chosen.map((check) => new Blame(witness, check, check.base).culprits(effects)))).flat(),
+    );
+  // A shared check that is red as it was on the base most likely waits for whoever fails another.
+  const stillRed = blames.filter(({ assignment, base }) => assignment === null && base.state !== 'passed');
+  const culprits = await culpritsOf(blames.filter((check) => !stillRed.includes(check)));
+  return culprits.length > 0 ? culprits : culpritsOf(stillRed);
 }
 
 async function uninstalledDependencies(

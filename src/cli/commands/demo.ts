@@ -1,0 +1,41 @@
+import { enterDemoProject } from '../../demo/project.ts';
+import { DEMO_TASK, demoScript } from '../../demo/script.ts';
+import { startScriptedModel } from '../../demo/scripted-model.ts';
+import { launchRun } from '../../run/launch.ts';
+import { shellWord } from '../../support/text.ts';
+import { superviseHere } from '../foreground.ts';
+import { launchOptions, readLaunchRequest } from '../launch-request.ts';
+import { type Flags, jsonOption } from '../options.ts';
+import { exitCodeOf, printStatus } from '../print-status.ts';
+
+export const usage = '[flags]';
+export const examples = [['fak ultracode demo', 'Needs Codex on PATH, but no account and no network']];
+export const options = { 'no-sandbox': launchOptions['no-sandbox'], ...jsonOption };
+
+/** Slow enough for a person to follow the live view. */
+const PAUSE_MS = 600;
+
+export async function run(flags: Flags<typeof options>): Promise<number> {
+  const project = await enterDemoProject();
+  const model = await startScriptedModel(demoScript(process.stderr.isTTY ? PAUSE_MS : 0));
+  try {
+    process.stderr.write(
+      'The model in this demo is scripted, and so are its token counts.\nCodex, the sandbox, git and the tests are real. One worker will lie.\n\n' +
+        `$ fak ultracode run "${DEMO_TASK}" --check "npm test"\n\n`,
+    );
+    const given = {
+      ...flags,
+      check: ['npm test'],
+      backend: 'codex' as const,
+      upstream: model.url,
+      'max-tokens': 200_000,
+    };
+    const request = await readLaunchRequest(given, { text: DEMO_TASK });
+    const { status } = await superviseHere((onEntry) => launchRun({ ...request, onEntry }));
+    const next = `cd ${shellWord(project)} && ${status.outcome.next}`;
+    await printStatus({ ...status, outcome: { ...status.outcome, next } }, flags.json);
+    return exitCodeOf(status);
+  } finally {
+    model.close();
+  }
+}
