@@ -97,7 +97,7 @@ async function followProgramText(
   if (words.length === 0 && input?.words.length) trace.loseSight();
   for (const word of words) {
     if (await followScript(trace, word, { args, language }, scope)) continue;
-    // Node finds `check` as check.js, and a built `dist/check.js` comes from a source that we cannot name.
+    // Node finds `check` as check.js, and its TypeScript loaders find `check.js` as check.ts.
     const others = language === 'node' ? moduleFiles(word, language, scope.directory).slice(1) : [];
     for (const path of others) await followScript(trace, absolute(path), { args, language }, scope);
   }
