@@ -44,7 +44,10 @@ export const COMMANDS: CommandEntry[] = [
 ];
 
 /** What fak starts itself for. They are in no help. */
-const INTERNAL: CommandEntry[] = [['internal supervise', '', () => import('./commands/supervise.ts')]];
+const INTERNAL: CommandEntry[] = [
+  ['internal reap', '', () => import('./commands/reap.ts')],
+  ['internal supervise', '', () => import('./commands/supervise.ts')],
+];
 
 /** The command that these words start with. */
 export function findCommand(argv: string[]): CommandEntry | undefined {

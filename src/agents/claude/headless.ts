@@ -13,6 +13,8 @@ const QUIET = {
   CLAUDE_CODE_DISABLE_ATTACHMENTS: '1',
   // Else its sandbox leaves placeholders in every directory that a command has changed to.
   CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR: '1',
+  // A top-level bash whose input is a socket takes itself for a remote shell, and reads the user's .bashrc.
+  SHLVL: '1',
   CLAUDE_CODE_MAX_SUBAGENT_SPAWN_DEPTH: '1',
 };
 

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { PROCESS_TAG } from '../../guard/process/reaper.ts';
 import type { Session } from '../vendor.ts';
 import { type Config, overrides } from './config.ts';
 
@@ -55,7 +56,7 @@ function permissions({ turn, sandbox, confinement }: Session): Record<string, un
       'write',
     ),
     // Its .git stays read-only, since Codex runs git there outside its sandbox.
-    ':workspace_roots': rules(['.', ...PROTECTED], turn.access),
+    ':workspace_roots': rules(turn.access === 'write' ? ['.', ...PROTECTED] : ['.'], turn.access),
   };
   return {
     default_permissions: 'fak',
@@ -84,7 +85,7 @@ export function execArguments(session: Session, config: Config, route: Record<st
       shell_environment_policy: {
         inherit: 'all',
         ignore_default_excludes: true,
-        include_only: Object.keys(commandEnv),
+        include_only: [...Object.keys(commandEnv), PROCESS_TAG],
         set: agentEnv.PATH === commandEnv.PATH ? undefined : { PATH: commandEnv.PATH },
       },
     }),

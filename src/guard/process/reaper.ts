@@ -9,10 +9,11 @@ import { ownCommand } from '../../support/installation.ts';
 import { identify, signalIfAlive } from './identity.ts';
 import type { ProcessTree } from './supervise.ts';
 
-const TAG = 'FAK_PROCESS_TAG';
+/** The variable by which the processes of one tree are found. */
+export const PROCESS_TAG = 'FAK_PROCESS_TAG';
 
 function tagged(tag: string): number[] {
-  const mark = `${TAG}=${tag}`;
+  const mark = `${PROCESS_TAG}=${tag}`;
   if (process.platform !== 'linux') {
     const table = execFileSync('/bin/ps', ['-axEww', '-o', 'pid=,command='], { encoding: 'utf8', maxBuffer: 2 ** 28 });
     return table.split('\n').flatMap((line) => (line.includes(mark) ? [Number.parseInt(line, 10)] : []));
@@ -62,7 +63,7 @@ export function startReaper(): Reaper {
       const tag = randomUUID();
       return {
         ...command,
-        env: { ...command.env, [TAG]: tag },
+        env: { ...command.env, [PROCESS_TAG]: tag },
         watch({ pid }) {
           if (pid === undefined) return { kill() {}, sweep() {} };
           reaper.stdin.write(`${tag} ${pid}\n`);
