@@ -50,7 +50,7 @@ const limits = grouped('Limits', {
   'wait-for-quota': toggle('Sleep until a spent quota is reset, and go on'),
 });
 
-const environment = grouped('Environment', {
+export const environmentOptions = grouped('Environment', {
   setup: value('CMD', 'A command that installs what the checks need', parseCommand),
   env: list('NAME', 'A variable that agents and checks may see', parseVariableName),
   'allow-port': list('N', 'A port of this host that checks may reach', parsePort),
@@ -74,7 +74,7 @@ export const launchOptions = {
   ...work,
   ...agents,
   ...limits,
-  ...environment,
+  ...environmentOptions,
   ...planning,
   ...homeOption,
   ...jsonOption,
@@ -88,7 +88,7 @@ export const correctionOptions = {
   'edits-checks': work['edits-checks'],
   ...correctableAgents,
   ...limits,
-  ...environment,
+  ...environmentOptions,
 };
 
 export function layerOf(flags: LaunchFlags): Layer {

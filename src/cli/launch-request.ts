@@ -29,10 +29,14 @@ interface PlanSource {
   profile?: string;
   /** Reads neither `fak.yaml` nor the user's config. */
   withoutConfig?: boolean;
+  withoutProjectFile?: boolean;
 }
 
 /** Everything that a launch needs, checked before anything is spent or written. */
-export async function readLaunchRequest(flags: LaunchFlags, options: { text?: string } = {}): Promise<LaunchRequest> {
+export async function readLaunchRequest(
+  flags: LaunchFlags,
+  options: Omit<PlanSource, 'profile'> = {},
+): Promise<LaunchRequest> {
   const request = await readPlanRequest(flags, options);
   requireWork(request);
   return request;
@@ -44,7 +48,7 @@ export async function readPlanRequest(flags: LaunchFlags, source: PlanSource): P
   const layers: Layers = {
     operator: withImpliedBackend(layerOf(flags), task),
     task: layer,
-    project: source.withoutConfig ? {} : await readProjectFile(),
+    project: source.withoutConfig || source.withoutProjectFile ? {} : await readProjectFile(),
     user: source.withoutConfig ? {} : await readUserConfig(),
   };
   const { capabilities, strict, attended } = flags;

@@ -1,26 +1,16 @@
 import { cpSync, mkdtempSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
-import { FakError } from '../support/errors.ts';
+import { commitScratchRepository } from '../operator/scratch-repository.ts';
 import { privateDirectory } from '../support/files.ts';
 import { packageFile } from '../support/installation.ts';
-import { tryGit } from '../workspace/git.ts';
-
-const AS_NOBODY = ['user.name=fak demo', 'user.email=demo@localhost', 'commit.gpgSign=false'];
 
 /** Moves this process into a fresh copy of the demo project, away from the user's logins, settings and cache. */
 export async function enterDemoProject(): Promise<string> {
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'fak-demo-')));
   const project = join(root, 'text-utils');
   cpSync(packageFile('fixtures/demo/project'), project, { recursive: true });
-  for (const args of [
-    ['init', '-q', '-b', 'main'],
-    ['add', '--force', '.'],
-    ['commit', '-q', '-m', 'Add three empty modules and their tests'],
-  ]) {
-    const { code, stderr } = await tryGit(project, args, { config: AS_NOBODY });
-    if (code !== 0) throw new FakError(`The demo needs a working git: ${stderr}`);
-  }
+  await commitScratchRepository(project, 'Add three empty modules and their tests');
   process.chdir(project);
   Object.assign(process.env, {
     // In a clone of fak, Codex is among the dev dependencies.

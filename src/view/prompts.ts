@@ -1,9 +1,12 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { parseTokens } from '../plan/values.ts';
 import type { AssignmentStatus, Status } from '../status/schema.ts';
 import { grouped, oneLine } from '../support/text.ts';
 import { compact } from './figures.ts';
 import { sheetFor, textLines } from './sheet.ts';
 import { tally } from './wording.ts';
+
+const TYPE_AHEAD_MS = 50;
 
 /** The new total, or undefined if the user lets the run stay stopped. */
 export async function askToRaiseCap({ budget, assignments }: Status): Promise<number | undefined> {
@@ -31,6 +34,12 @@ export async function askForAnswer({ id, claim }: AssignmentStatus): Promise<str
   return undefined;
 }
 
+/** Only a yes is a yes. */
+export async function confirm(question: string): Promise<boolean> {
+  for await (const reply of replies(`${question} [y/N] `)) return /^y(es)?$/i.test(reply);
+  return false;
+}
+
 function tokensIn(reply: string): number {
   try {
     return parseTokens(reply);
@@ -46,6 +55,9 @@ function say(lines: string[]): void {
 /** What the user types, line by line, until an empty line, Ctrl-C or the end of input. */
 async function* replies(prompt: string): AsyncGenerator<string> {
   const { createInterface } = await import('node:readline');
+  // Keys that were pressed while the run went on are no answer.
+  process.stdin.setRawMode(true).resume();
+  await sleep(TYPE_AHEAD_MS);
   const terminal = createInterface({ input: process.stdin, output: process.stderr, prompt });
   terminal.on('SIGINT', () => terminal.close());
   try {

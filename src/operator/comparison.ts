@@ -1,0 +1,80 @@
+import * as z from 'zod';
+import type { Status } from '../status/schema.ts';
+
+const Arm = z.object({
+  runs: z.array(z.string()),
+  /** How many of them ended `verified`. */
+  verified: z.number(),
+  /** The median, of the verified runs if there are any. */
+  wall_ms: z.number(),
+  wall_range_ms: z.tuple([z.number(), z.number()]),
+  /** Tokens and money are sums over all its runs. */
+  counted_tokens: z.number(),
+  cached_input_tokens: z.number(),
+  cost: z.number().optional(),
+});
+export type Arm = z.infer<typeof Arm>;
+
+export const Comparison = z.object({
+  single: Arm,
+  fleet: Arm,
+  verdict: z.enum(['GAIN', 'NO_GAIN', 'ABSTAIN']),
+  reason: z.string(),
+  /** Single's time over the fleet's. */
+  speedup: z.number(),
+  /** The fleet's counted tokens over single's; null where nothing was metered. */
+  token_ratio: z.number().nullable(),
+});
+export type Comparison = z.infer<typeof Comparison>;
+
+export type Sample = Pick<Status, 'run_id' | 'elapsed_ms' | 'budget'> & { verified: boolean };
+
+const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
+
+function armOf(samples: readonly Sample[]): Arm {
+  const verified = samples.filter((sample) => sample.verified);
+  const times = (verified.length > 0 ? verified : samples).map(({ elapsed_ms }) => elapsed_ms).sort((a, b) => a - b);
+  const costs = samples.flatMap(({ budget }) => budget.cost ?? []);
+  return {
+    runs: samples.map(({ run_id }) => run_id),
+    verified: verified.length,
+    wall_ms: sum([(times.length - 1) >> 1, times.length >> 1].map((middle) => times[middle] ?? 0)) / 2,
+    wall_range_ms: [Math.min(...times), Math.max(...times)],
+    counted_tokens: sum(samples.map(({ budget }) => budget.counted_tokens)),
+    cached_input_tokens: sum(samples.map(({ budget }) => budget.cached_input_tokens)),
+    cost: costs.length === samples.length ? sum(costs) : undefined,
+  };
+}
+
+function judge(single: Arm, fleet: Arm): Pick<Comparison, 'verdict' | 'reason'> {
+  const spread = Math.max(...[single, fleet].map(({ wall_range_ms: [least, most] }) => most - least));
+  if (fleet.verified < single.verified) return { verdict: 'NO_GAIN', reason: 'The fleet was verified less often.' };
+  if (fleet.wall_ms >= single.wall_ms) return { verdict: 'NO_GAIN', reason: 'The fleet was no faster.' };
+  if (fleet.verified === 0)
+    return { verdict: 'ABSTAIN', reason: 'Neither way was verified, so their times say nothing.' };
+  if (fleet.verified < 2 || single.verified === 1) {
+    return {
+      verdict: 'ABSTAIN',
+      reason: 'The fleet was faster, but one verified run shows no spread. Use more --repeats.',
+    };
+  }
+  if (single.wall_ms - fleet.wall_ms <= spread || fleet.wall_range_ms[1] >= single.wall_range_ms[0]) {
+    return { verdict: 'ABSTAIN', reason: 'The fleet was faster, but not beyond the spread of the repeats.' };
+  }
+  return {
+    verdict: 'GAIN',
+    reason: 'The fleet was verified at least as often, and was faster beyond the spread of the repeats.',
+  };
+}
+
+export function compare(samples: Record<'single' | 'fleet', Sample[]>): Comparison {
+  const [single, fleet] = [armOf(samples.single), armOf(samples.fleet)];
+  const ratio = (a: number, b: number): number => Number((a / b).toFixed(2));
+  return {
+    single,
+    fleet,
+    ...judge(single, fleet),
+    speedup: ratio(single.wall_ms, fleet.wall_ms),
+    token_ratio: single.counted_tokens > 0 ? ratio(fleet.counted_tokens, single.counted_tokens) : null,
+  };
+}
