@@ -3,6 +3,7 @@ import type { Rejection } from '../journal/records.ts';
 import { grouped, listed, oneLine, plural } from '../support/text.ts';
 import { clock, duration } from './figures.ts';
 import type { Progress } from './progress.ts';
+import { inert } from './sheet.ts';
 import { PHASES, refName, STOPS } from './wording.ts';
 
 /** Progress for a pipe or a CI log: one line for each event that matters to a person. */
@@ -18,11 +19,6 @@ export function openEventLines(stream: NodeJS.WritableStream): Progress {
     },
     close() {},
   };
-}
-
-/** CI runners obey `##[command]` and `##vso[command]` anywhere in a line. */
-function inert(line: string): string {
-  return line.replace(/##(?=\w*\[)/g, '## ');
 }
 
 function narrator(): (entry: Entry) => string[] {

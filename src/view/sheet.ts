@@ -51,3 +51,8 @@ export function lastLines(text: string, most: number): string[] {
   const lines = textLines(text).filter((line) => line.trim() !== '');
   return lines.length > most ? ['…', ...lines.slice(-most)] : lines;
 }
+
+/** CI runners obey `##[command]` and `##vso[command]` anywhere in a line. */
+export function inert(text: string): string {
+  return text.replace(/##(?=\w*\[)/g, '## ');
+}

@@ -1,7 +1,7 @@
 import type { AssignmentStatus, Status } from '../status/schema.ts';
 import { listed, oneLine } from '../support/text.ts';
 import { lastLines, type Sheet } from './sheet.ts';
-import { effort, type Setback, setbacks, standing, stateMark, tally, unbackedFiles } from './wording.ts';
+import { actionText, effort, type Setback, setbacks, standing, stateMark, tally, unbackedFiles } from './wording.ts';
 
 /** With more assignments than this, only those that need attention are shown in full. */
 const ROOMY = 8;
@@ -59,7 +59,7 @@ function fullLines(assignment: AssignmentStatus, earlier: Setback[], tailLines: 
   return [
     `${title}  ${paint('quiet', effort(assignment))}`.trimEnd(),
     ...earlier.flatMap((span) => row('caught', setbackText(span))),
-    ...row('now', state !== 'accepted' && action && oneLine(action)),
+    ...row('now', state !== 'accepted' && action && oneLine(actionText(action))),
     ...row(claim?.status === 'blocked' ? 'asks' : 'claimed', claim && oneLine(claim.summary, 600)),
     ...row('changed', changed.length > 0 ? paths(changed, 8) : readBack && 'nothing'),
     ...row('but not', changed.length > 0 && paths(unbacked, 8)),
@@ -70,6 +70,6 @@ function fullLines(assignment: AssignmentStatus, earlier: Setback[], tailLines: 
 }
 
 function setbackText({ attempt, claim, reason, detail }: Setback): string {
-  const said = claim ? ` said “${oneLine(claim, 80)}”;` : '';
-  return `attempt ${attempt}${said} ${reason}${detail ? `: ${oneLine(detail, 300)}` : ''}`;
+  const said = claim ? ` It had claimed “${oneLine(claim, 80)}”` : '';
+  return `attempt ${attempt} (${reason}): ${oneLine(detail ?? '', 300)}${said}`;
 }

@@ -2,7 +2,7 @@ import type { CheckReport } from '../journal/records.ts';
 import type { Status } from '../status/schema.ts';
 import { oneLine, plural, printable } from '../support/text.ts';
 import { duration, spending } from './figures.ts';
-import { lastLines, type Sheet, sheetFor, textLines } from './sheet.ts';
+import { inert, lastLines, type Sheet, sheetFor, textLines } from './sheet.ts';
 import { assignmentLines } from './status-assignments.ts';
 import { checkMark, checkOwner, guarding, PHASES, refName, STOPS, VERDICT_MARKS } from './wording.ts';
 
@@ -12,7 +12,7 @@ const MOST_PASSED_CHECKS = 10;
 export function statusText(status: Status, stream: NodeJS.WriteStream = process.stdout): string {
   const sheet = sheetFor(stream);
   return [headLines, assignmentLines, workerLines, checkLines, findingLines, warningLines, totalLines, nextLines]
-    .map((section) => section(status, sheet).join('\n'))
+    .map((section) => inert(section(status, sheet).join('\n')))
     .filter(Boolean)
     .join('\n\n')
     .concat('\n');
@@ -50,11 +50,12 @@ function checkLines({ checks, assignments }: Status, { paint, quote, hang }: She
   const shown = checks.filter((check) => !folded.has(check));
   const states = (check: CheckReport): string => `${checkMark(check.base).word} → ${checkMark(check.result).word}`;
   const width = Math.max(0, ...shown.map((check) => states(check).length));
+  const commandWidth = Math.min(28, Math.max(0, ...shown.map(({ command }) => command.length)));
 
   const lines = shown.flatMap((check) => {
     const { sign, tone } = checkMark(check.result);
     const owner = paint('quiet', oneLine(checkOwner(check)));
-    const line = `  ${paint(tone, `${sign} ${states(check).padEnd(width)}`)}  ${oneLine(check.command)}  ${owner}`;
+    const line = `  ${paint(tone, `${sign} ${states(check).padEnd(width)}`)}  ${oneLine(check.command).padEnd(commandWidth)}  ${owner}`;
     if (check.result === 'passed' || !check.tail || tailsShown.has(check.tail)) return [line];
     tailsShown.add(check.tail);
     return [line, ...quote(6, lastLines(check.tail, shown.length > MOST_PASSED_CHECKS ? 3 : 20))];
@@ -73,8 +74,8 @@ function findingLines({ findings, summary }: Status, { paint, hang, quote }: She
   return [
     `${paint('strong', 'Findings')}  ${paint('quiet', count)}`,
     ...findings.flatMap((finding) => [
-      `  ${paint('busy', `${oneLine(finding.path, 1000)}:${finding.line}`)}  ${paint('quiet', oneLine(finding.assignment))}`,
-      ...hang(6, '', oneLine(finding.claim, 2000)),
+      `  • ${paint('busy', `${oneLine(finding.path, 1000)}:${finding.line}`)}  ${paint('quiet', oneLine(finding.assignment))}`,
+      ...hang(6, 'says  ', oneLine(finding.claim, 2000)),
       ...quote(6, textLines(finding.quote).slice(0, 6)),
     ]),
     ...(summary ? ['', paint('strong', 'Summary'), ...quote(2, textLines(summary))] : []),

@@ -5,7 +5,8 @@ import type { Span } from '../status/schema.ts';
 import { oneLine, plural } from '../support/text.ts';
 import type { LogItem } from './log-reader.ts';
 import type { Tone } from './paint.ts';
-import { type Sheet, textLines } from './sheet.ts';
+import { inert, type Sheet, textLines } from './sheet.ts';
+import { bareCommand } from './wording.ts';
 
 /** Of a long output, this many lines are shown from each end. */
 const OUTPUT_ENDS = 10;
@@ -30,12 +31,12 @@ function turnHeading({ role_id, assignment, attempt, cause }: Span, { paint }: S
 }
 
 function rejectionLine({ reason, detail }: Span, { paint }: Sheet): string {
-  return paint('bad', `── rejected: ${reason}${detail ? `: ${oneLine(detail, 600)}` : ''}`);
+  return paint('bad', `── rejected (${reason})${detail ? `: ${oneLine(detail, 600)}` : ''}`);
 }
 
 function stepLines({ kind, text }: TranscriptStep, { paint, fold }: Sheet): string[] {
   const { sign, tone } = LOOKS[kind];
-  const all = textLines(kind === 'message' ? readable(text) : text);
+  const all = textLines(kind === 'message' ? readable(text) : kind === 'command' ? bareCommand(text) : text);
   if (all.join('') === '') return [];
   return (kind === 'output' ? bothEnds(all) : all)
     .flatMap((line) => fold(line.length > LONGEST_LINE ? oneLine(line, LONGEST_LINE) : line, 4))
@@ -89,6 +90,7 @@ export async function* transcriptText(items: AsyncIterable<LogItem>, sheet: Shee
     if (lines.length === 0) continue;
     const heading = turn.log_path === speaking ? '' : `${speaking ? '\n' : ''}${turnHeading(turn, sheet)}\n`;
     speaking = turn.log_path;
-    yield `${heading}${lines.join('\n')}\n`;
+    yield inert(`${heading}${lines.join('\n')}\n`);
   }
+  if (!speaking) yield 'Nothing is in the log.\n';
 }

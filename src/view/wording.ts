@@ -181,3 +181,28 @@ export function capitalised(text: string): string {
 export function shortRunId(id: string): string {
   return id.slice(0, 'orch-'.length + 8);
 }
+
+/** The lead, the workers by their numbers, the witness, the reviewer. */
+export function byPlaceInRun(a: string, b: string): number {
+  const place = (role: string): number =>
+    ({ lead: -1, witness: 1e6, reviewer: 1e6 + 1 })[role] ?? Number(/\d+$/.exec(role));
+  return place(a) - place(b);
+}
+
+/** A command as the agent wrote it, without the `bash -lc '…'` that its program put round it. It may be cut short. */
+export function bareCommand(command: string): string {
+  const [wrapper] = /^(?:\/[\w./-]*\/)?(?:ba|z)?sh -l?c /.exec(command) ?? [];
+  if (!wrapper) return command;
+  return command
+    .slice(wrapper.length, 100_000)
+    .replace(
+      /'([^']*)'?|"((?:\\.|[^"\\])*)"?/gs,
+      (_all, single?: string, double = '') => single ?? double.replace(/\\([\\"$`])/g, '$1'),
+    );
+}
+
+/** What an assignment is doing, for a person. */
+export function actionText(action: string): string {
+  if (action.startsWith('$ ')) return `$ ${bareCommand(action.slice(2))}`;
+  return action.startsWith('{') ? 'reporting back' : action;
+}

@@ -1,11 +1,11 @@
 import stringWidth from 'string-width';
-import wrapAnsi from 'wrap-ansi';
 import type { Status } from '../../status/schema.ts';
 import { oneLine } from '../../support/text.ts';
 import { clock, compact, money } from '../figures.ts';
 import type { Paint } from '../paint.ts';
-import { capitalised, checkMark, PHASES, setbacks, shortRunId } from '../wording.ts';
+import { capitalised, PHASES, shortRunId } from '../wording.ts';
 import { cell, cut } from './fit.ts';
+import { noteLines } from './notes.ts';
 import { assignmentRows } from './rows.ts';
 
 export interface Screen {
@@ -16,16 +16,19 @@ export interface Screen {
 }
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
-const WIDEST = 120;
+/** Also on a wide terminal, so that no resize down to 80 columns folds a line. */
+const WIDEST = 79;
 const WIDEST_BAR = 30;
 /** The heading, the task, the bar and the blank lines between the parts. */
 const FIXED_LINES = 6;
 const FEWEST_ROWS = 4;
+const USUAL_HEIGHT = 18;
 
 /** One picture of a run. No line reaches the last column, and the last row stays free for the cursor. */
 export function frame(status: Status, { columns, rows, tick, paint }: Screen): string[] {
   const width = Math.min(WIDEST, columns - 1);
-  const height = Math.max(1, rows - 1);
+  // What a narrowing terminal folds off its top can no longer be erased, so a tall screen keeps half its rows free.
+  const height = Math.max(1, Math.min(rows - 1, Math.max(USUAL_HEIGHT, Math.floor(rows / 2) - 1)));
   const spinner = SPINNER.charAt(tick % SPINNER.length);
   const metered = status.budget.metering !== 'none';
   const roomy = height >= FIXED_LINES + FEWEST_ROWS;
@@ -55,35 +58,6 @@ function heading({ phase, state, run_id, elapsed_ms }: Status, spinner: string, 
   const named = `  ${oneLine(shortRunId(run_id))} · ${clock(elapsed_ms)}`;
   const right = stringWidth(left) + named.length <= width ? named : `  ${clock(elapsed_ms)}`;
   return cell(left, width - right.length) + paint('quiet', right);
-}
-
-/** What a person should know before the verdict, the most pressing first. */
-function noteLines(status: Status, width: number, paint: Paint): string[] {
-  const failing = status.checks.filter(({ base }) => base !== null && base !== 'passed');
-  // A task check that is red on the base is the job itself. A project check that is red there is trouble.
-  const baseNotes = [...new Map(failing.map((check) => [check.command, check])).values()]
-    .toSorted((a, b) => Number(a.assignment !== null) - Number(b.assignment !== null))
-    .map(({ base, command, source }) => {
-      const expected = base === 'failed' && source !== 'project';
-      const words = `${base === 'error' ? 'cannot run' : checkMark(base).word} on the base:`;
-      return `  ${paint(expected ? 'quiet' : 'warn', `${checkMark(base).sign} ${words}`)} ${oneLine(command, width)}`;
-    });
-  const caught = [...setbacks(status)].flatMap(([id, spans]) =>
-    spans
-      .slice(-1)
-      .map(
-        ({ reason, detail }) =>
-          `  ${paint('warn', `↻ ${oneLine(id)} was sent back:`)} ${oneLine(detail ?? reason, width)}`,
-      ),
-  );
-  const warnings = status.warnings.slice(-3).flatMap(({ message }) =>
-    wrapAnsi(oneLine(message, width * 2), Math.max(1, width - 4), { hard: true })
-      .split('\n')
-      .map((line, index) => `  ${index === 0 ? paint('warn', '!') : ' '} ${line}`),
-  );
-  const more =
-    baseNotes.length > 4 ? [paint('quiet', `  … and ${baseNotes.length - 3} more on the base`)] : baseNotes.slice(3);
-  return [...baseNotes.slice(0, 3), ...more, ...caught.slice(-3), ...warnings];
 }
 
 function capBar({ budget }: Status, width: number, paint: Paint): string {

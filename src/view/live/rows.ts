@@ -3,7 +3,7 @@ import type { AssignmentStatus } from '../../status/schema.ts';
 import { listed, oneLine } from '../../support/text.ts';
 import { clock, compact } from '../figures.ts';
 import type { Paint } from '../paint.ts';
-import { shownState, stateMark, tally } from '../wording.ts';
+import { actionText, shownState, stateMark, tally } from '../wording.ts';
 import { cell } from './fit.ts';
 
 export interface Table {
@@ -38,8 +38,9 @@ function row(assignment: AssignmentStatus, idWidth: number, { width, spinner, me
   const { sign, tone } = stateMark(assignment);
   const word = state === 'working' && attempts > 1 ? `try ${attempts}` : shownState(assignment);
   const start = `  ${paint(tone, state === 'working' ? spinner : sign)} ${cell(oneLine(id), idWidth)}  ${paint(tone, cell(word, STATE_WIDTH))}`;
+  if (attempts === 0) return `${start}  ${paint('quiet', oneLine(activity(assignment), width))}`.trimEnd();
   const figures = [clock(elapsed_ms), ...(metered ? [compact(counted_tokens)] : [])]
-    .map((figure) => (attempts > 0 ? figure : '').padStart(FIGURE_WIDTH + 1))
+    .map((figure) => figure.padStart(FIGURE_WIDTH + 1))
     .join('');
   const room = width - stringWidth(start) - figures.length - 2;
   const doing = room < NARROWEST_ACTION ? '' : `  ${cell(oneLine(activity(assignment), width), room)}`;
@@ -48,6 +49,6 @@ function row(assignment: AssignmentStatus, idWidth: number, { width, spinner, me
 
 function activity({ state, action, reason, detail, changed, claim }: AssignmentStatus): string {
   if (state === 'rejected') return [reason, detail].filter(Boolean).join(': ');
-  if (state !== 'accepted') return action ?? '';
+  if (state !== 'accepted') return actionText(action ?? '');
   return changed.length > 0 ? `changed ${listed(changed, 2)}` : (claim?.summary ?? '');
 }

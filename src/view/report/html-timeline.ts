@@ -1,11 +1,13 @@
 import type { Span, Status } from '../../status/schema.ts';
 import { duration } from '../figures.ts';
 import type { Tone } from '../paint.ts';
+import { byPlaceInRun } from '../wording.ts';
 import { badge, type Content, html, type Markup, section } from './markup.ts';
 
 const KEY = { good: 'work', bad: 'rejected work', busy: 'lead and reviewer', quiet: 'checks' } as const;
 const TICKS = [0, 0.25, 0.5, 0.75, 1];
 const THINNEST_BAR = 0.004;
+const LONGEST_GAP_MS = 10_000;
 
 // Bars are placed by SVG attributes, because the page's policy allows no inline style.
 const place = (share: number): string => `${(100 * share).toFixed(2)}%`;
@@ -33,14 +35,6 @@ export function timelineSection({ timeline }: Status): Content {
     html`<div class="card pad">${lanes}${axis}<p class="line">${key}</p></div>`,
   );
 }
-
-function byPlaceInRun(a: string, b: string): number {
-  const place = (role: string): number =>
-    ({ lead: -1, witness: 1e6, reviewer: 1e6 + 1 })[role] ?? Number(/\d+$/.exec(role));
-  return place(a) - place(b);
-}
-
-const LONGEST_GAP_MS = 10_000;
 
 /** A night between a stop and a resume would squeeze all the work into two slivers. */
 function withoutPauses(timeline: Span[]): Span[] {

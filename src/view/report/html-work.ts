@@ -1,8 +1,8 @@
 import type { AssignmentStatus, Status } from '../../status/schema.ts';
-import { grouped, listed, plural } from '../../support/text.ts';
-import { effort, type Setback, setbacks, standing, stateMark, tally, unbackedFiles } from '../wording.ts';
+import { grouped, listed, oneLine, plural } from '../../support/text.ts';
+import { effort, type Setback, setbacks, shortRunId, standing, stateMark, tally, unbackedFiles } from '../wording.ts';
 import type { FileDiff } from './diff.ts';
-import { badge, type Content, html, type Markup, output, section } from './markup.ts';
+import { badge, type Content, html, type Markup, output, section, sentence } from './markup.ts';
 
 const MOST_FILES = 200;
 /** Diffs start open while the page stays about this short. */
@@ -29,26 +29,26 @@ ${badge(stateMark(assignment), standing(assignment))}<span class="remark end">${
 function said({ text, write, claim }: AssignmentStatus, earlier: Setback[]): Markup {
   const caught = earlier.map(
     (span) => html`<p class="note warn"><b>Attempt ${span.attempt} was sent back: ${span.reason}.</b>
-${span.claim && html`It said <q>${span.claim}</q>`} ${span.detail}</p>`,
+${sentence(span.detail)} ${span.claim && html`It had claimed <q>${oneLine(span.claim)}</q>`}</p>`,
   );
-  return html`<h4>Was asked</h4><p class="prose">${text}</p>
+  return html`<h4>Was asked</h4><p class="prose">${sentence(text)}</p>
 <p class="remark">${write.length > 0 ? html`May write <code>${listed(write, 20)}</code>` : 'May only read'}</p>
 <h4>${claim?.status === 'blocked' ? 'Asks' : 'Claims'}</h4>
-${claim?.summary ? html`<p class="prose">${claim.summary}</p>` : html`<p class="remark">Nothing.</p>`}${caught}`;
+${claim?.summary ? html`<p class="prose">${sentence(claim.summary)}</p>` : html`<p class="remark">Nothing.</p>`}${caught}`;
 }
 
-function shown(assignment: AssignmentStatus, files: FileDiff[], open: boolean, { findings }: Status): Markup {
-  const { id, reason, detail, tail, write, changed, state, ref } = assignment;
+function shown(assignment: AssignmentStatus, files: FileDiff[], open: boolean, { findings, run_id }: Status): Markup {
+  const { id, reason, detail, tail, write, changed, state } = assignment;
   const unbacked = state === 'accepted' || state === 'rejected' ? unbackedFiles(assignment) : [];
   const found = findings.filter((finding) => finding.assignment === id).length;
   const bare = write.length === 0 ? `It only reads: ${plural(found, 'finding')}.` : 'No file changed.';
-  const cut = files.length > MOST_FILES || files.some((file) => file.cut > 0) || files.length < changed.length / 2;
-  return html`<h4>Git shows</h4>
-${reason && html`<p class="note bad"><b>Rejected: ${reason}.</b> ${detail}</p>${output(tail)}`}
+  const cut = files.length > MOST_FILES || files.some((file) => file.cut > 0);
+  return html`${reason && html`<h4>Why it was rejected</h4><p class="note bad">${sentence(detail ?? reason)}</p>${output(tail)}`}
+<h4>Git shows</h4>
 ${unbacked.length > 0 && html`<p class="note warn"><b>Claimed, but not changed:</b> <code>${listed(unbacked, 20)}</code></p>`}
 ${files.slice(0, MOST_FILES).map((file) => fileView(file, open))}
 ${files.length === 0 && html`<p class="remark">${changed.length > 0 ? `Changed ${listed(changed, MOST_FILES)}` : bare}</p>`}
-${cut && files.length > 0 && html`<p class="note quiet">This diff is cut. For all of it: <code>git show ${ref}</code></p>`}`;
+${cut && files.length > 0 && html`<p class="note quiet">This diff is cut. For all of it: <code>fak ultracode diff ${shortRunId(run_id)} --assignment ${id}</code></p>`}`;
 }
 
 export function counts({ added, removed }: { added: number; removed: number }): Markup {

@@ -7,7 +7,7 @@ import { type FileDiff, fileDiffs, lineCounts } from './diff.ts';
 import { timelineSection } from './html-timeline.ts';
 import { tokenSection } from './html-tokens.ts';
 import { counts, workSection } from './html-work.ts';
-import { badge, type Content, html, type Markup, output, section } from './markup.ts';
+import { badge, type Content, html, type Markup, output, section, sentence } from './markup.ts';
 import { STYLE } from './style.ts';
 
 /** Lines of diff on one page, shared equally by the assignments. */
@@ -47,7 +47,7 @@ function verdictCard(status: Status, diffs: Map<string, FileDiff[]>): Markup {
   const place = (name: string, text: string | null): Content =>
     text && html`<dt>${name}</dt><dd><code>${text}</code></dd>`;
   return html`<header class="card"><div class="verdict stack ${tone}">
-<h1><span aria-hidden="true">${sign}</span> ${capitalised(outcome.verdict)}</h1><p class="reason">${outcome.reason}</p>
+<h1><span aria-hidden="true">${sign}</span> ${capitalised(outcome.verdict)}</h1><p class="reason">${sentence(outcome.reason)}</p>
 ${stopped && html`<p>The run stopped: ${STOPS[stopped]}.</p>${output(status.stop_tail)}`}
 <p class="line">${stages(outcome).map((stage) => badge(stage, stage.words))}</p></div>
 <dl class="pad facts">${fact('Accepted', assignments.length > 0 && `${accepted.length} of ${assignments.length}`)}
@@ -59,7 +59,9 @@ ${fact('Cost', budget.cost !== undefined && money(budget.cost))}</dl>
 }
 
 function warningSection({ warnings }: Status): Content {
-  const notes = warnings.map(({ code, message }) => html`<p class="note warn">${message} <small>${code}</small></p>`);
+  const notes = warnings.map(
+    ({ code, message }) => html`<p class="note warn">${sentence(message)} <small>${code}</small></p>`,
+  );
   return notes.length > 0 && section('Warnings', '', html`<div class="stack">${notes}</div>`);
 }
 
@@ -70,7 +72,7 @@ function proofSection({ checks, review }: Status): Content {
     return html`<li class="stack"><p class="line"><code>${check.command}</code><small>${checkOwner(check)}</small>
 <span class="end">${before} → ${after}</span></p>${check.result !== 'passed' && output(check.tail)}</li>`;
   });
-  const reviewer = review && html`<li><p class="prose"><b>The reviewer:</b> ${review}</p></li>`;
+  const reviewer = review && html`<li><p class="prose"><b>The reviewer:</b> ${sentence(review)}</p></li>`;
   return section(
     'Checks and review',
     'before the work → after it',
@@ -81,10 +83,11 @@ function proofSection({ checks, review }: Status): Content {
 function findingSection({ findings, summary }: Status): Content {
   if (findings.length === 0 && !summary) return null;
   const rows = findings.map(
-    ({ path, line, assignment, claim, quote }) => html`<li class="stack"><p class="prose">${claim}</p>
+    ({ path, line, assignment, claim, quote }) => html`<li class="stack"><p class="prose">${sentence(claim)}</p>
 <p class="line"><code>${path}:${line}</code><small>${assignment}</small></p>${output(quote)}</li>`,
   );
-  const lead = summary && html`<li class="stack"><h4>The lead's summary</h4><p class="prose">${summary}</p></li>`;
+  const lead =
+    summary && html`<li class="stack"><h4>The lead's summary</h4><p class="prose">${sentence(summary)}</p></li>`;
   const remark = findings.length === 0 ? 'none' : `${findings.length}, each quote found in the file that it cites`;
   return section('Findings', remark, html`<ul class="card rows">${lead}${rows}</ul>`);
 }

@@ -6,7 +6,7 @@ const JOINER = '\u2060';
 /** A pull request's body often becomes a commit message, where even code can close an issue. */
 function closingNothing(text: string): string {
   return text.replace(
-    /\b(clos|fi|resolv)(?=(?:e[sd]?|x|xe[sd])\b[:\s]{1,20}(?:[\w./-]{0,200}#\d|gh-\d|https?:))/gi,
+    /(clos|fi|resolv)(?=(?:e[sd]?|x|xe[sd])\b[:\s]{1,20}(?:[\w./-]{0,200}#\d|gh-\d|https?:))/gi,
     `$1${JOINER}`,
   );
 }
@@ -14,9 +14,10 @@ function closingNothing(text: string): string {
 /** Someone else's words as one line of plain text, also safe in a table's cell. */
 export function prose(text: string, limit = 500): string {
   return closingNothing(oneLine(text, limit))
-    .replace(/@|#(?=\d)|:(?=\/\/)|\bwww(?=\.)|\bgh(?=-\d)/gi, `$&${JOINER}`)
-    .replace(/[\\`*_[\]|~$#]|^[-+=]|(?<=^\d+)[.)]|:(?=[\w+-]+:)/g, '\\$&')
-    .replace(/[&<>]/g, (sign) => `&${{ '&': 'amp', '<': 'lt', '>': 'gt' }[sign]};`);
+    .replace(/@|#(?=\d)|:(?=\/\/)|www(?=\.)|gh(?=-\d)/gi, `$&${JOINER}`)
+    .replace(/[\\`*[\]|~$#]|(?<![a-z\d])_|_(?![a-z\d])|^[-+=]|(?<=^\d+)[.)]|:(?=[\w+-]+:)/g, '\\$&')
+    .replace(/[&<>]/g, (sign) => `&${{ '&': 'amp', '<': 'lt', '>': 'gt' }[sign]};`)
+    .replace(/\\`(.+?)\\`/g, '<code>$1</code>');
 }
 
 /** A path or a command. An odd one goes in a tag, since no escape keeps `\|` whole in a table's code span. */

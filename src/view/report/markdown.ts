@@ -5,7 +5,17 @@ import { userCacheDirectory } from '../../support/files.ts';
 import { grouped, plural } from '../../support/text.ts';
 import { duration, money, spending } from '../figures.ts';
 import { lastLines, textLines } from '../sheet.ts';
-import { capitalised, checkMark, checkOwner, setbacks, standing, stateMark, tally, VERDICT_MARKS } from '../wording.ts';
+import {
+  byPlaceInRun,
+  capitalised,
+  checkMark,
+  checkOwner,
+  setbacks,
+  standing,
+  stateMark,
+  tally,
+  VERDICT_MARKS,
+} from '../wording.ts';
 import { fileDiffs, lineCounts } from './diff.ts';
 import { code, fenced, prose, withoutPlaces } from './markdown-text.ts';
 
@@ -153,13 +163,15 @@ function warningPart({ warnings }: Status): string[] {
 function tokenPart({ roles, budget }: Status): string[] {
   if (budget.counted_tokens === 0) return [];
   const priced = budget.cost !== undefined;
-  const rows = roles.map((role) => [
-    prose(role.role_id),
-    prose(role.models.join(', '), 80),
-    grouped(role.counted_tokens),
-    grouped(role.cached_input_tokens),
-    ...(priced ? [money(role.cost ?? 0)] : []),
-  ]);
+  const rows = roles
+    .toSorted((a, b) => byPlaceInRun(a.role_id, b.role_id))
+    .map((role) => [
+      prose(role.role_id),
+      prose(role.models.join(', '), 80),
+      grouped(role.counted_tokens),
+      grouped(role.cached_input_tokens),
+      ...(priced ? [money(role.cost ?? 0)] : []),
+    ]);
   return titled(
     'Tokens by role',
     table(1500, ['Role', 'Model', 'Counted', 'Cached', ...(priced ? ['Cost'] : [])], rows),

@@ -30,3 +30,8 @@ export function badge({ sign, tone }: { sign: string; tone: string }, words: str
 export function output(text: string | null | undefined): Content {
   return text && html`<pre class="output">${text.trimEnd()}</pre>`;
 }
+
+/** Words, with what stands between backticks set as code. */
+export function sentence(text: string | null): Content {
+  return text?.split(/`([^`\n]+)`/).map((part, index) => (index % 2 === 1 ? html`<code>${part}</code>` : part));
+}

@@ -29,6 +29,7 @@ h4{color:var(--quiet);font-size:11.5px;font-weight:600;letter-spacing:.05em;text
 .note b{color:var(--tone)}
 .output{padding:10px 12px;border-radius:6px;background:var(--sunk);white-space:pre-wrap;max-height:24em;overflow:auto}
 .line{display:flex;flex-wrap:wrap;align-items:baseline;gap:6px 10px}.line>.end{margin-left:auto}
+.end>.badge{min-width:6.6em;text-align:center}
 
 .task{font-size:20px;font-weight:600;line-height:1.3;margin:2px 0 16px}
 .verdict{padding:20px 18px;background:var(--wash)}
@@ -57,7 +58,7 @@ table{width:100%;border-collapse:collapse;font-variant-numeric:tabular-nums}
 th,td{padding:8px 18px 8px 0;text-align:right;white-space:nowrap}
 th:first-child,td:first-child{padding-left:18px;text-align:left;white-space:normal}
 td{border-top:1px solid var(--line)}tfoot td{font-weight:600}
-.share{width:30%}.share svg{display:block;width:100%;height:8px;fill:var(--busy)}
+.share{width:30%;text-align:left}.share svg{display:block;width:100%;height:8px;fill:var(--busy)}
 footer{margin-top:28px}
 
 @media (max-width:720px){main{padding:16px 12px 28px}.pad,.rows>li,.verdict{padding:12px}

@@ -1,0 +1,39 @@
+import wrapAnsi from 'wrap-ansi';
+import type { CheckReport } from '../../journal/records.ts';
+import type { Status } from '../../status/schema.ts';
+import { oneLine, plural } from '../../support/text.ts';
+import type { Paint, Tone } from '../paint.ts';
+import { setbacks } from '../wording.ts';
+
+const MOST_OF_A_KIND = 3;
+
+/** What a person should know before the verdict, the most pressing first. */
+export function noteLines(status: Status, width: number, paint: Paint): string[] {
+  const onBase = (tone: Tone, sign: string, words: string, matches: (check: CheckReport) => boolean): string[] => {
+    const commands = [...new Set(status.checks.filter(matches).map(({ command }) => command))];
+    if (commands.length === 0) return [];
+    const count = commands.length > 1 ? `${plural(commands.length, 'check')} ` : '';
+    return [`  ${paint(tone, `${sign} ${count}${words} on the base:`)} ${oneLine(commands.join(', '), width)}`];
+  };
+  const rejected = new Set(status.assignments.filter(({ reason }) => reason).map(({ id }) => id));
+  const sentBack = [...setbacks(status)]
+    .flatMap(([id, spans]) => (rejected.has(id) ? [] : spans.slice(-1).map((span) => ({ id, ...span }))))
+    .slice(-MOST_OF_A_KIND)
+    .map(
+      ({ id, reason, detail }) =>
+        `  ${paint('warn', `↻ ${oneLine(id)} was sent back:`)} ${oneLine(detail ?? reason, width)}`,
+    );
+  const warnings = status.warnings.slice(-MOST_OF_A_KIND).flatMap(({ message }) =>
+    wrapAnsi(oneLine(message, width * 2), Math.max(1, width - 4), { hard: true })
+      .split('\n')
+      .map((line, index) => `  ${index === 0 ? paint('warn', '!') : ' '} ${line}`),
+  );
+  return [
+    ...onBase('warn', '!', 'could not run', ({ base }) => base === 'error'),
+    // A project check that is red on the base is trouble. Any other is the job itself.
+    ...onBase('warn', '✗', 'already failed', ({ base, source }) => base === 'failed' && source === 'project'),
+    ...onBase('quiet', '✗', 'failed', ({ base, source }) => base === 'failed' && source !== 'project'),
+    ...sentBack,
+    ...warnings,
+  ];
+}
