@@ -8,21 +8,29 @@ import { outputTail, sandboxFailure } from './outcome.ts';
 const MAX_REPLY_LENGTH = 2 ** 20;
 /** The program that a command starts with, or the script that it gives an interpreter. */
 const SCRIPT_IN_TMP = /^\s*(?:\S*(?:sh|node|python[\d.]*|ruby|perl)\s+)?(?:(\/tmp\/[^\s;&|]+)|(["'])(\/tmp\/.+?)\2)/;
+const OBJECT_LINE = /^[ \t]*\{[ \t]*["}]/m;
 
-/** Finds the reply in what a command prints, in bounded memory. */
+/** Finds the reply in what a command prints, in bounded memory. Nothing is parsed until the end. */
 class ReplyFinder {
   #whole = '';
-  #lastObject: string | undefined;
+  /** The latest blocks that may have a JSON object on a line. */
+  #candidates: string[] = [];
+  #candidatesLength = 0;
 
   take(lines: string): void {
     if (this.#whole.length <= MAX_REPLY_LENGTH) this.#whole += lines;
-    if (lines.includes('{'))
-      this.#lastObject = lines.split('\n').findLast((line) => jsonObject(line)) ?? this.#lastObject;
+    if (!OBJECT_LINE.test(lines)) return;
+    while (this.#candidatesLength > MAX_REPLY_LENGTH) this.#candidatesLength -= this.#candidates.shift()?.length ?? 0;
+    this.#candidates.push(lines);
+    this.#candidatesLength += lines.length;
   }
 
   reply(): string | undefined {
-    const whole = this.#whole.length <= MAX_REPLY_LENGTH && jsonObject(this.#whole);
-    return (whole ? this.#whole : this.#lastObject)?.trim();
+    const whole = this.#whole.length <= MAX_REPLY_LENGTH ? [this.#whole] : [];
+    const lines = this.#candidates.join('').split('\n');
+    return (
+      whole.find(jsonObject)?.trim() ?? lines.findLast((line) => OBJECT_LINE.test(line) && jsonObject(line))?.trim()
+    );
   }
 }
 

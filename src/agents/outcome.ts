@@ -8,6 +8,7 @@ import type { Progress } from './vendor.ts';
 const TAIL_LENGTH = 2000;
 const THREAD_TOO_LONG = /context.(window|length)|ran out of room|prompt is too long|too large|maximum length/i;
 const NO_LOGIN = /not logged in|\/login|log in again|sign in again|refresh token|missing environment variable/i;
+const PROVIDER_FAULT = /^API Error|stream disconnected|high demand|at capacity/i;
 const BROKEN_SANDBOX = /^(bwrap|sandbox-exec): /;
 
 export function outputTail(output: string): string {
@@ -15,7 +16,7 @@ export function outputTail(output: string): string {
 }
 
 export function sandboxFailure(output: string): TurnResult {
-  const detail = `The agent's sandbox could not start: ${oneLine(output.trimEnd().split('\n').at(-1) ?? '')}`;
+  const detail = `The agent's sandbox could not start: ${oneLine(output.trimEnd().split('\n').at(-1) ?? '', 600)}`;
   return { ending: 'unable', cause: 'environment', detail, tail: outputTail(output) };
 }
 
@@ -72,7 +73,7 @@ export function judgeTurn(
   });
   if (THREAD_TOO_LONG.test(reason)) return { ending: 'failed', detail: `${title} gave up: ${reason}`, final: true };
   if (ending?.status === 401 || NO_LOGIN.test(reason)) return unable('auth', `${title} has no working login`);
-  if (ending?.status) return unable('provider', `The provider refused ${title}'s request`);
+  if (ending?.status || PROVIDER_FAULT.test(reason)) return unable('provider', `The provider did not serve ${title}`);
   if (!record.thread) return unable('environment', `${title} could not start`);
   const detail = ending
     ? `${title} gave up: ${reason}`

@@ -1,18 +1,19 @@
-import { existsSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { accessSync, constants, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
 import type { Admission } from '../guard/gateway/contract.ts';
 import type { Mount } from '../guard/sandbox/contract.ts';
-import { credentialPaths } from '../guard/sandbox/secrets.ts';
+import { credentialPaths, realPaths } from '../guard/sandbox/secrets.ts';
 import { EMPTIED } from '../guard/sandbox/view.ts';
 import { resolveEffort } from '../plan/effort.ts';
 import { FakError } from '../support/errors.ts';
 import { isWithin, privateDirectory } from '../support/files.ts';
+import { describeSystemError } from '../support/system-error.ts';
 import type { Fleet, Turn, TurnResult } from './contract.ts';
 import { jsonObject } from './json-text.ts';
 import { judgeTurn, TurnRecord } from './outcome.ts';
 import { locateProgram } from './program.ts';
 import { loopbackUnproxied } from './proxy.ts';
-import { NoKey } from './user-files.ts';
+import { NoKey, variablesMatching } from './user-files.ts';
 import type { Account, Confinement, Session, Vendor } from './vendor.ts';
 
 const TURN_FILES = '/run/fak-turn';
@@ -55,7 +56,7 @@ async function attempt(call: Call, prompt: string, thread?: string): Promise<{ s
   const { place, logPath, signal } = turn;
   const canMount = sandbox.kind === 'bubblewrap';
 
-  const home = account.home.filter((path) => existsSync(path)).map((path) => realpathSync.native(path));
+  const home = realPaths(account.home);
   const covered = canMount ? [...EMPTIED, place.cwd, ...place.hidden, ...credentialPaths()] : [];
   const program = locateProgram(vendor, covered);
   const inherited = sandbox.environment(place, settings.network === 'all' ? 'open' : 'closed');
@@ -94,7 +95,7 @@ async function attempt(call: Call, prompt: string, thread?: string): Promise<{ s
     env: { ...agentEnv, ...launch.env },
     vendorHome: account.home,
     unshared: launch.unshared,
-    secrets: account.secrets,
+    secrets: [...(account.secrets ?? []), ...Object.values(variablesMatching(/KEY|TOKEN|SECRET|HEADERS/, launch.env))],
     input: launch.input,
     logPath,
     signal,
@@ -116,9 +117,17 @@ async function continueOrStart(call: Call): Promise<TurnResult> {
   return threadIsGone ? (await attempt(call, thread.promptAfresh)).result : result;
 }
 
+function ensureHome({ title }: Vendor, home: string): void {
+  try {
+    accessSync(privateDirectory(home), constants.W_OK);
+  } catch (error) {
+    throw new FakError(`${title} cannot keep its threads in ${home}: ${describeSystemError(error)}.`);
+  }
+}
+
 async function admitted(vendor: Vendor, fleet: Fleet, turn: Turn): Promise<TurnResult> {
   const [account, gateway] = await Promise.all([vendor.account(), fleet.gateway()]);
-  privateDirectory(account.home[0]);
+  ensureHome(vendor, account.home[0]);
   const chosen = turn.backend === fleet.settings.backend ? fleet.settings.upstream : undefined;
   const scratch = mkdtempSync(join(privateDirectory(dirname(turn.logPath)), '.turn-'));
   const admission = gateway.admit({

@@ -9,8 +9,8 @@ export interface Account {
   /** Where the agent keeps its login and threads: its own directory first. */
   home: [string, ...string[]];
   upstream: (headers: IncomingHttpHeaders) => string;
-  /** Keys and tokens that no log may show. */
-  secrets: string[];
+  /** Keys that no log may show, beside those in its login file and its variables. */
+  secrets?: string[];
   /** Set when there is no login at all: how to get one. */
   missingLogin?: string;
   /** The command line of one turn in a fleet. */

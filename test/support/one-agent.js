@@ -1,15 +1,17 @@
 import { join } from 'node:path';
+import { onTestFinished } from 'vitest';
 import { runTurn } from '../../src/agents/turn.ts';
 import { openAuditLog } from '../../src/guard/audit.ts';
 import { startGateway } from '../../src/guard/gateway/gateway.ts';
 import { loadPolicy } from '../../src/guard/policy.ts';
+import { findProgram } from '../../src/support/installation.ts';
 import { Confined } from './confined.js';
 import { startModel } from './model.js';
 
 const REPLY_SCHEMA = { type: 'object', properties: { summary: { type: 'string' } } };
 
 /** One real agent with its sandbox and gateway, and no supervisor. */
-export class OneAgent extends Confined {
+class OneAgent extends Confined {
   events = [];
   threads = [];
 
@@ -21,6 +23,8 @@ export class OneAgent extends Confined {
   /** Starts the model on `steps`, then the sandbox and the gateway. Gives the model. */
   async start(steps, settings = {}, maxTokens = Number.POSITIVE_INFINITY) {
     const model = this.closeLater(await startModel(this.backend === 'claude' ? 'claude' : 'codex', { anyone: steps }));
+    // Whatever else an agent would fetch ends at the scripted model, which refuses it.
+    process.env.HTTPS_PROXY = new URL(model.url).origin;
     const sandbox = await this.openSandbox({ enabled: settings.sandbox ?? true, env: settings.env ?? [] });
     const gateway = await startGateway({
       runId: 'run',
@@ -53,4 +57,17 @@ export class OneAgent extends Confined {
       ...more,
     });
   }
+}
+
+/** The vendors' agents, each with whether its tests have to be skipped on this machine. */
+export const VENDOR_BACKENDS = [
+  { backend: 'codex', skip: false },
+  { backend: 'claude', skip: !(findProgram('socat') && findProgram('bwrap')) },
+];
+
+/** An agent that is closed when the running test ends. */
+export function oneAgent(backend, options) {
+  const agent = new OneAgent(backend, options);
+  onTestFinished(() => agent.close());
+  return agent;
 }

@@ -27,7 +27,6 @@ export function codexAccount(args: string[] = []): Account {
     model: config.model,
     home: [codexHome(), ...(keyring ? keyringSocket() : [])],
     upstream: login.upstream,
-    secrets: login.secrets,
     missingLogin: login.missing,
     async launch(session) {
       const route = await throughGateway(provider, login, session.admission);

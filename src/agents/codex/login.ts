@@ -1,6 +1,8 @@
 import type { IncomingHttpHeaders } from 'node:http';
+import { join } from 'node:path';
+import { parseEnv } from 'node:util';
 import { codexHome, codexTokens } from '../../guard/sandbox/logins.ts';
-import { keyFromHelper } from '../user-files.ts';
+import { keyFromHelper, readIfThere } from '../user-files.ts';
 import { type Config, type Provider } from './config.ts';
 
 const PLATFORM_API = 'https://api.openai.com/v1';
@@ -12,7 +14,6 @@ export interface Login {
   /** Whether Codex signs its requests with the login that it has stored. */
   stored: boolean;
   upstream: (headers: IncomingHttpHeaders) => string;
-  secrets: string[];
   missing?: string;
 }
 
@@ -20,20 +21,28 @@ export function usesKeyring(config: Config): boolean {
   return ['keyring', 'auto'].includes(config.cli_auth_credentials_store ?? 'file');
 }
 
+/** The gateway adds these, since one may be a key and Codex takes them only on its command line. */
+function withQuery(base: string, parameters: Provider['query_params']): string {
+  return parameters ? `${base}?${new URLSearchParams(parameters).toString()}` : base;
+}
+
 export function findLogin(config: Config, provider: Provider): Login {
-  const { CODEX_API_KEY, CODEX_ACCESS_TOKEN, OPENAI_API_KEY, OPENAI_BASE_URL } = process.env;
+  const env = { ...process.env, ...parseEnv(readIfThere(join(codexHome(), '.env')) ?? '') };
+  const { CODEX_API_KEY, CODEX_ACCESS_TOKEN, OPENAI_API_KEY, OPENAI_BASE_URL } = env;
   const login = (key: string | undefined, more: Partial<Login> = {}, fallbackUrl?: string): Login => ({
     key: async () => key,
     stored: false,
     upstream: (headers) =>
-      provider.base_url ?? (fallbackUrl || (headers['chatgpt-account-id'] ? CHATGPT_API : PLATFORM_API)),
-    secrets: key ? [key] : [],
+      withQuery(
+        provider.base_url ?? (fallbackUrl || (headers['chatgpt-account-id'] ? CHATGPT_API : PLATFORM_API)),
+        provider.query_params,
+      ),
     ...more,
   });
 
   const { env_key, experimental_bearer_token, auth } = provider;
   if (env_key) {
-    const key = process.env[env_key] || undefined;
+    const key = env[env_key] || undefined;
     return login(key, { missing: key ? undefined : `Set ${env_key}, which its model provider asks for.` });
   }
   if (auth) {

@@ -41,7 +41,6 @@ export async function throughGateway(provider: Provider, login: Login, admission
         wire_api: 'responses',
         env_key: key && 'FAK_PROVIDER_KEY',
         requires_openai_auth: login.stored,
-        query_params: provider.query_params,
         env_http_headers: Object.fromEntries(headers.map(([header], index) => [header, variable(index)])),
         supports_websockets: false,
         stream_max_retries: STREAM_RETRIES,

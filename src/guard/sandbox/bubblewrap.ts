@@ -8,10 +8,12 @@ import { privateDirectory } from '../../support/files.ts';
 import { signalIfAlive } from '../process/identity.ts';
 import { CANNOT_RUN, type Exit, type ProcessTree, supervise } from '../process/supervise.ts';
 import type { Job, Mount, Sandbox, SandboxOptions } from './contract.ts';
+import { explainNoSandbox } from './diagnosis.ts';
 import { confinedEnvironment } from './environment.ts';
 import { openPortBridge } from './port-bridge.ts';
 import { mountArguments, viewArguments } from './view.ts';
 
+const INNER_BWRAP = '/run/bwrap';
 const OWN_PROCESSES = ['--unshare-pid', '--die-with-parent'];
 export const ISOLATION = ['--ro-bind', '/', '/', '--dev', '/dev', '--unshare-ipc', ...OWN_PROCESSES];
 
@@ -82,7 +84,7 @@ export async function bubblewrapSandbox(bwrap: string, layers: boolean, options:
   }
 
   const environment: Sandbox['environment'] = (place, network) =>
-    confinedEnvironment({ cache: place.cache, temp: '/tmp', online: network === 'open', extra: options.env });
+    confinedEnvironment({ ...place, temp: '/tmp', online: network === 'open', extra: options.env });
 
   async function run(job: Job, argv: string[]): Promise<Exit> {
     const env = { ...environment(job.place, job.network), ...job.env };
@@ -93,6 +95,16 @@ export async function bubblewrapSandbox(bwrap: string, layers: boolean, options:
     const afresh = commandLine(job);
     return isDeepStrictEqual(afresh, argv) ? { ...exit, code: CANNOT_RUN, unstarted: true } : run(job, afresh);
   }
+
+  /** Where a second sandbox cannot start inside this one, an agent would spend a whole turn on commands that all fail. */
+  async function nestingFault({ place, logPath }: Job): Promise<Exit | undefined> {
+    const mounts: Mount[] = [{ kind: 'bind', source: bwrap, target: INNER_BWRAP, writable: false }];
+    const argv = [INNER_BWRAP, '--unshare-user', '--unshare-net', '--ro-bind', '/', '/', '/bin/sh', '-c', ':'];
+    const probe: Job = { argv, place: { ...place, cwd: '/dev', mounts }, network: 'open', vendorHome: [], logPath };
+    const { code, output } = await run(probe, commandLine(probe));
+    return code === 0 ? undefined : { code: CANNOT_RUN, unstarted: true, output: explainNoSandbox(output) };
+  }
+  let nesting: Promise<Exit | undefined> | undefined;
 
   // With a process namespace, bubblewrap does not wait for the flush of the whole disk that ends an overlay.
   const withMounts = (mounts: Mount[]): string[] => [
@@ -106,9 +118,10 @@ export async function bubblewrapSandbox(bwrap: string, layers: boolean, options:
     withMounts: layers ? withMounts : undefined,
     keepers: [],
     environment,
-    run(job) {
+    async run(job) {
       for (const directory of [job.place.cache, ...(job.unshared ?? [])]) privateDirectory(directory);
-      return run(job, commandLine(job));
+      const fault = job.vendorHome && (await (nesting ??= nestingFault(job)));
+      return fault || run(job, commandLine(job));
     },
     close: () => bridge?.close(),
   };

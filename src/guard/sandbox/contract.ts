@@ -18,6 +18,8 @@ export interface Place {
   cache: string;
   /** A writable directory for temporary files, where the sandbox has no private `/tmp`. */
   temp: string;
+  /** Fits the variables that are let through to this workspace and its toolchains. */
+  adapt?: (allowed: Record<string, string>, online: boolean) => Record<string, string>;
 }
 
 export interface Job extends Supervision {

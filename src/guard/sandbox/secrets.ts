@@ -7,7 +7,7 @@ import { isWithin } from '../../support/files.ts';
 const IN_HOME = `
   .ssh .gnupg .aws .azure .kube .docker .oci .password-store .terraform.d .terraformrc .vault-token .netrc .pgpass .my.cnf
   .git-credentials .npmrc .yarnrc .yarnrc.yml .pypirc .gem/credentials .bundle/config .cargo/credentials
-  .cargo/credentials.toml .m2/settings.xml .gradle/gradle.properties .s3cfg .boto .env .codex .claude .claude.json
+  .cargo/credentials.toml .m2/settings.xml .gradle/gradle.properties .s3cfg .boto .codex .claude .claude.json
   .claude.json.backup .gemini .bash_history .zsh_history .local/share/keyrings .cache/huggingface/token .mozilla
   .bashrc .bash_profile .bash_login .profile .zshrc .zshenv .zprofile Library/Keychains`;
 const IN_CONFIG = `

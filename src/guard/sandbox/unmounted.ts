@@ -11,8 +11,8 @@ export function unmountedSandbox(
   options: SandboxOptions,
 ): Sandbox {
   const reaper = startReaper();
-  const environment: Sandbox['environment'] = ({ cache, temp }, network) =>
-    confinedEnvironment({ cache, temp, online: network === 'open' || kind === 'none', extra: options.env });
+  const environment: Sandbox['environment'] = ({ cache, temp, adapt }, network) =>
+    confinedEnvironment({ cache, temp, adapt, online: network === 'open' || kind === 'none', extra: options.env });
   return {
     kind,
     keepers: [reaper.process],

@@ -23,6 +23,7 @@ export function mountArguments(mount: Mount): string[] {
 }
 
 const withinAny = (path: string, directories: string[]): boolean => directories.some((each) => isWithin(path, each));
+const isDirectory = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
 const emptied = (target: string): Layer => ({ target, shows: 'nothing', words: ['--tmpfs', target] });
 const lent = (option: string, target: string): Layer => ({ target, shows: 'host', words: [option, target, target] });
 
@@ -44,9 +45,7 @@ export function viewArguments({ place, vendorHome = [], unshared = [], readOnly 
   const home = realPaths(vendorHome);
   const covers = [...new Set([...secret, ...sockets])].map(
     (target): Layer =>
-      statSync(target, { throwIfNoEntry: false })?.isDirectory()
-        ? emptied(target)
-        : { target, shows: 'nothing', words: ['--ro-bind', emptyFile, target] },
+      isDirectory(target) ? emptied(target) : { target, shows: 'nothing', words: ['--ro-bind', emptyFile, target] },
   );
   // Outer paths go first: a checkout may lie in an agent's home, and that home in /tmp.
   const layers = [
@@ -54,7 +53,8 @@ export function viewArguments({ place, vendorHome = [], unshared = [], readOnly 
     ...needed.map((path) => lent('--ro-bind-try', path)),
     ...covers.filter(({ target }) => !home.includes(target)),
     ...place.mounts.map((mount): Layer => ({ target: mount.target, shows: 'workspace', words: mountArguments(mount) })),
-    ...[place.cache, ...home].map((path) => lent('--bind-try', path)),
+    // A single file could only be rewritten in place, by several agents at once and with no lock.
+    ...[place.cache, ...home].map((path) => lent(isDirectory(path) ? '--bind' : '--ro-bind', path)),
     ...realPaths(unshared).map(emptied),
   ].sort((a, b) => a.target.length - b.target.length);
 
