@@ -40,13 +40,9 @@ export async function prepareRun(session: Session, halting: Halting, fleet: Flee
     run: location.id,
     checkout: leases.checkout,
     home: location.home.directory,
+    hasSetup: state.settings.setup !== undefined,
   });
-  for (const path of workspaces.missingSubmodules) {
-    journal.warn(
-      'empty_submodule',
-      `The submodule ${path} is empty in the workspaces. Run \`git submodule update --init\` to have it there.`,
-    );
-  }
+  for (const { code, message } of workspaces.warnings) journal.warn(code, message);
   const slots = new Slots();
   const { signal } = halting;
   const stages = new Stages({

@@ -102,7 +102,7 @@ export class Stages {
     const workspace = await workspaces.checkOut(snapshot);
     if (command === undefined) return { workspace };
     const setup = await this.#limit(() => this.#execute(workspace, command, 'setup'));
-    await workspaces.restoreTracked(workspace);
+    await workspaces.settle(workspace);
     return { workspace, setup };
   }
 
@@ -133,7 +133,7 @@ export class Stages {
     );
     const { code, cut, output } = await slots.use((slot) =>
       sandbox.run({
-        argv: ['/bin/sh', '-c', command],
+        argv: ['/bin/sh', '-c', workspaces.relocate(workspace, command)],
         place: workspaces.place(workspace, 'witness'),
         env: { FAK_SLOT: String(slot) },
         network: settings.network === 'all' || settings.network === kind ? 'open' : 'closed',

@@ -1,10 +1,17 @@
-import type { Result } from '../journal/records.ts';
-import { FakError } from '../support/errors.ts';
+import { chmodSync, mkdirSync, mkdtempSync, renameSync, rmdirSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { Change, Result } from '../journal/records.ts';
+import { errorCode, FakError } from '../support/errors.ts';
+import { isWithin } from '../support/files.ts';
 import { listed, oneLine } from '../support/text.ts';
-import { diffBetween } from './diff.ts';
-import { splitRecords } from './file-names.ts';
-import { type Repository, tryGit } from './git.ts';
+import { lookAt, planApply } from './apply-plan.ts';
+import { changesIn, diffBetween, RAW } from './diff.ts';
+import { joinRecords, nameToBytes, parentsOf } from './file-names.ts';
+import { namesIn } from './file-tree.ts';
+import { git, type Repository } from './git.ts';
 import { assertNoOperationInProgress } from './repository.ts';
+import { GITLINK } from './snapshot.ts';
+import { indexOf } from './store-files.ts';
 
 export interface Applied {
   paths: string[];
@@ -12,24 +19,104 @@ export interface Applied {
   already: boolean;
 }
 
-/** Lays a result's own diff on the working tree, whole or not at all. The index and `HEAD` stay as they are. */
-export async function applyResult(repository: Repository, { base, commit }: Result): Promise<Applied> {
+/** Writes the new files under `staging` as a checkout would, with line ends and LFS content. */
+async function stage(repository: Repository, steps: readonly Change[], staging: string): Promise<void> {
+  const written = steps.filter(({ after }) => after);
+  const index = await indexOf(repository, new Map(written.map(({ path, after }) => [path, after])), staging);
+  const input = joinRecords(written.map(({ path }) => path));
+  await git(repository, ['checkout-index', `--prefix=${staging}/new/`, '-z', '--stdin'], { index, input });
+  for (const { path } of written) {
+    const [old, made] = [lookAt(repository.root, path), lookAt(staging, `new/${path}`)];
+    if (!old?.isFile() || !made?.isFile()) continue;
+    // Git knows only whether a file is executable. Who may read and write it is the user's choice.
+    const executable = made.mode & 0o100 ? old.mode & 0o111 || (old.mode & 0o444) >> 2 : 0;
+    chmodSync(nameToBytes(join(staging, 'new', path)), (old.mode & 0o666) | executable);
+  }
+}
+
+/** Moves the old files out and the new ones in. If one move fails, all are undone. */
+function swap(root: string, steps: readonly Change[], staging: string): void {
+  const undo: (() => void)[] = [];
+  const move = (from: string, to: string): void => {
+    renameSync(nameToBytes(from), nameToBytes(to));
+    undo.push(() => renameSync(nameToBytes(to), nameToBytes(from)));
+  };
+  const moveOut = (path: string): void =>
+    lookAt(root, path) && move(join(root, path), join(staging, `old-${undo.length}`));
+  let current = '';
+  try {
+    for (current of steps.flatMap(({ path, before }) => (before ? [path] : []))) moveOut(current);
+    for (current of steps.flatMap(({ path, after }) => (after ? [path] : []))) {
+      if (lookAt(root, current)?.isDirectory()) moveOut(current);
+      for (const parent of parentsOf(current).filter((each) => !lookAt(root, each))) {
+        mkdirSync(nameToBytes(join(root, parent)));
+        undo.push(() => rmdirSync(nameToBytes(join(root, parent))));
+      }
+      move(join(staging, 'new', current), join(root, current));
+    }
+  } catch (error) {
+    // Should undoing fail too, the user's files must outlive the clean-up.
+    const kept = `${staging}-kept`;
+    try {
+      for (const step of undo.reverse()) step();
+    } catch {
+      renameSync(staging, kept);
+      throw new FakError(`The working tree changed during the apply, which is half done. Your files are in ${kept}.`);
+    }
+    throw new FakError(
+      `Nothing was applied: ${oneLine(current)} cannot be written (${errorCode(error)}). Make it writable, then try again.`,
+    );
+  }
+}
+
+function removeEmptied(root: string, steps: readonly Change[]): void {
+  for (const { path } of steps.filter(({ after }) => !after)) {
+    for (let parent = dirname(path); parent !== '.'; parent = dirname(parent)) {
+      const directory = join(root, parent);
+      if (!lookAt(root, parent)?.isDirectory() || namesIn(directory).length > 0 || isWithin(process.cwd(), directory))
+        break;
+      rmdirSync(nameToBytes(directory));
+    }
+  }
+}
+
+/**
+ * Lays a result's own diff on the working tree, whole or not at all. The index and `HEAD` stay as they are. `earlier`
+ * is the result that this run gave before it went on, if that was applied.
+ */
+export async function applyResult(
+  repository: Repository,
+  { base, commit }: Result,
+  earlier?: string,
+): Promise<Applied> {
   assertNoOperationInProgress(repository);
-  const [input, names] = await Promise.all([
-    diffBetween(repository, base, commit, ['-p', '--binary', '--full-index', '--no-renames']),
-    diffBetween(repository, base, commit, ['--name-only', '-z', '--no-renames']),
+  const changesTo = async (end: string): Promise<Change[]> => changesIn(await diffBetween(repository, base, end, RAW));
+  const [all, applied = []] = await Promise.all([
+    changesTo(commit),
+    earlier ? changesTo(earlier).catch(() => []) : undefined,
   ]);
-  const paths = splitRecords(names);
-  const config = ['apply.ignoreWhitespace=no'];
-  const apply = (...flags: string[]) =>
-    tryGit(repository, ['apply', '--whitespace=nowarn', ...flags], { input, config });
-  if (paths.length === 0) return { paths, already: true };
-  const { code, stderr } = await apply();
-  if (code === 0) return { paths, already: false };
-  if ((await apply('--reverse', '--check')).code === 0) return { paths, already: true };
-  const inTheWay = paths.filter((path) => stderr.includes(` ${path}:`) || stderr.includes(`'${path}'`));
-  const cause = inTheWay.length > 0 ? `your changes to ${listed(inTheWay, 50)} are in the way` : oneLine(stderr, 600);
-  throw new FakError(
-    `Nothing was applied: ${cause}. Commit or stash them and try again, or merge the result: git cherry-pick ${base.slice(0, 12)}..${commit.slice(0, 12)}`,
-  );
+  // A submodule's directory is a repository of the user's, so it stays even where the result drops it.
+  const changes = all.filter(({ before, after }) => after || !before?.startsWith(GITLINK));
+  const paths = changes.map(({ path }) => path);
+
+  // In the working tree, so that each file takes its place by a rename.
+  const staging = mkdtempSync(join(repository.root, '.fak-apply-'));
+  const carryOn = (): void => {};
+  process.on('SIGINT', carryOn).on('SIGTERM', carryOn);
+  try {
+    const before = new Map(applied.map(({ path, after }) => [path, after]));
+    const { steps, inTheWay } = await planApply(repository, changes, before, staging);
+    if (inTheWay.length > 0) {
+      throw new FakError(
+        `Nothing was applied: your changes to ${oneLine(listed(inTheWay, 50), 5000)} are in the way. Stash them and try again, or commit them and merge the result: git cherry-pick ${base.slice(0, 12)}..${commit.slice(0, 12)}`,
+      );
+    }
+    await stage(repository, steps, staging);
+    swap(repository.root, steps, staging);
+    removeEmptied(repository.root, steps);
+    return { paths, already: steps.length === 0 };
+  } finally {
+    rmSync(staging, { recursive: true, force: true });
+    process.off('SIGINT', carryOn).off('SIGTERM', carryOn);
+  }
 }

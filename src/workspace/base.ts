@@ -4,7 +4,8 @@ import type { Change } from '../journal/records.ts';
 import { FakError, unlessMissing, usageError } from '../support/errors.ts';
 import { listed } from '../support/text.ts';
 import { type Written, writeCommits } from './commits.ts';
-import { joinRecords, nameToBytes, splitRecords } from './file-names.ts';
+import { changesIn, RAW } from './diff.ts';
+import { joinRecords, nameToBytes } from './file-names.ts';
 import { git, gitAnswer, type Repository } from './git.ts';
 import { resolveCommit } from './repository.ts';
 import type { Survey } from './survey.ts';
@@ -50,7 +51,7 @@ export async function startingCommit(repository: Repository, survey: Survey, rev
 async function uncommittedChanges(
   repository: Repository,
   head: string,
-  paths: string[],
+  { written, removed }: { written: string[]; removed: string[] },
   scratch: string,
 ): Promise<Change[]> {
   const index = join(scratch, 'snapshot-index');
@@ -60,24 +61,13 @@ async function uncommittedChanges(
     copyFileSync(join(repository.gitDir, 'index'), index);
     utimesSync(index, atime, mtime);
   });
-  const update = ['update-index', '--add', '--remove', '--replace', '-z', '--stdin'];
-  await git(repository, update, { index, input: joinRecords(paths) });
-  const compare = [
-    'diff-index',
-    '--cached',
-    '--raw',
-    '-z',
-    '--no-renames',
-    '--no-abbrev',
-    '--ignore-submodules=none',
-    head,
-  ];
-  const records = splitRecords(await git(repository, compare, { index }));
-  return records.flatMap((record, at) => {
-    if (at % 2) return [];
-    const [, mode, , id, status] = record.split(' ');
-    return [{ path: records[at + 1] ?? '', after: status === 'D' ? undefined : `${mode} ${id}` }];
-  });
+  const update = (paths: string[], ...flags: string[]) =>
+    git(repository, ['update-index', ...flags, '-z', '--stdin'], { index, input: joinRecords(paths) });
+  // Git refuses to look at a path whose directory has become a link.
+  if (removed.length > 0) await update(removed, '--force-remove');
+  if (written.length > 0) await update(written, '--add', '--remove', '--replace');
+  const compare = ['diff-index', '--cached', '--ignore-submodules=none', ...RAW, head];
+  return changesIn(await git(repository, compare, { index }));
 }
 
 /** Pins `commit`, with the user's uncommitted work on top unless they chose the commit. */
@@ -85,8 +75,9 @@ export async function pinBase(repository: Repository, commit: string, request: B
   const { survey, revision, taskFile, ref, scratch } = request;
   const aside = taskFile && relative(repository.root, join(realpathSync.native(dirname(taskFile)), basename(taskFile)));
   // A directory among the untracked paths is a repository of its own.
-  const paths = [...survey.edited, ...survey.untracked].filter((path) => path !== aside && !path.endsWith('/'));
-  if (revision === undefined && paths.length > 0) {
+  const isWork = (path: string): boolean => path !== aside && !path.endsWith('/');
+  if (revision === undefined && (survey.edited.some(isWork) || survey.untracked.some(isWork))) {
+    const paths = { written: [...survey.unstaged, ...survey.untracked].filter(isWork), removed: survey.removed };
     const changes = (await uncommittedChanges(repository, commit, paths, scratch)).filter(({ path }) => path !== aside);
     if (changes.length > 0) {
       const drafts = [{ changes, message: 'Uncommitted work\n', date: Math.floor(Date.now() / 1000) }];

@@ -38,7 +38,7 @@ export class Blobs {
       : content;
   }
 
-  async store(content: string): Promise<string> {
+  async store(content: string | Buffer): Promise<string> {
     return (await git(this.#repository, ['hash-object', '-w', '--stdin'], { input: content })).toString().trim();
   }
 

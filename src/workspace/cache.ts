@@ -1,16 +1,31 @@
+import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { renameSync, statfsSync } from 'node:fs';
+import { lstatSync, mkdtempSync, readdirSync, renameSync, statfsSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { shortDigest } from '../journal/layout.ts';
-import { unlessMissing } from '../support/errors.ts';
-import { isWithin, userCacheDirectory } from '../support/files.ts';
+import { FakError, unlessMissing } from '../support/errors.ts';
+import { isWithin, privateDirectory, removeTrees, userCacheDirectory } from '../support/files.ts';
+import { ownCommand } from '../support/installation.ts';
 import type { Repository } from './git.ts';
+
+export const DAY_MS = 24 * 3600 * 1000;
+/** A trim closes a cache for a few renames, so a notice of this age is from one that was killed. */
+const LONGEST_CLOSURE_MS = 10_000;
+const NEARLY_FULL_BYTES = 2 ** 20;
+
+function sharedTempCache(): string {
+  const directory = privateDirectory(tmpdir(), `fak-${process.getuid?.()}`);
+  const stats = lstatSync(directory);
+  if (stats.isDirectory() && stats.uid === process.getuid?.() && (stats.mode & 0o077) === 0) return directory;
+  throw new FakError(`${directory} is not yours alone. Set XDG_CACHE_HOME to a directory outside the repository.`);
+}
 
 /** Holds every repository's workspaces. It is never inside the repository, even where that is the home directory. */
 export function cacheRoot({ root }: Repository): string {
   const usual = userCacheDirectory();
-  return isWithin(usual, root) ? join(tmpdir(), `fak-${process.getuid?.()}`) : usual;
+  return isWithin(usual, root) ? sharedTempCache() : usual;
 }
 
 export const repositoryCache = (repository: Repository): string =>
@@ -21,21 +36,56 @@ export const runCache = (repository: Repository, run: string): string => join(re
 /** The assignments' workspaces, which outlast a stop or a crash. */
 export const keptWorkspaces = (repository: Repository, run: string): string => join(runCache(repository, run), 'work');
 
-/** Frees a directory's name at once, so that it can be deleted at leisure. Returns where it is now. */
-export function moveToTrash(repository: Repository, directory: string): string {
-  const trash = join(repositoryCache(repository), `trash-${randomUUID()}`);
-  unlessMissing(() => renameSync(directory, trash));
-  return trash;
-}
-
-/** What a supervisor needs only while it lives. */
-export const scratchRoot = (repository: Repository, run: string): string => join(runCache(repository, run), 'scratch');
-
 /** Workers never share a tool cache with the checks that judge them. */
 export const toolCache = (repository: Repository, user: 'workers' | 'witness'): string =>
   join(repositoryCache(repository), 'tools', user);
 
-const NEARLY_FULL_BYTES = 2 ** 20;
+/** Frees a directory's name at once, so that it can be deleted at leisure. Returns where in `parent` it is now. */
+export function moveToTrash(parent: string, directory: string): string {
+  const trash = join(parent, `trash-${randomUUID()}`);
+  unlessMissing(() => renameSync(directory, trash));
+  return trash;
+}
+
+export const ageOf = (path: string): number | undefined => {
+  const modified = statSync(path, { throwIfNoEntry: false })?.mtimeMs;
+  return modified === undefined ? undefined : Math.abs(Date.now() - modified);
+};
+
+export const closureNotice = (cache: string): string => `${cache}.closed`;
+
+/**
+ * Makes a directory for what a supervisor needs only while it lives, in place of any that a crash left. Its name starts
+ * with the pid, which tells a trim that the cache is in use. A trim posts its notice before it looks for these, so one
+ * of the two always sees the other.
+ */
+export async function openScratch(repository: Repository, run: string): Promise<string> {
+  const root = privateDirectory(runCache(repository, run), 'scratch');
+  const leftovers = readdirSync(root).map((name) => join(root, name));
+  if (leftovers.length > 0) void removeTrees(leftovers, { background: true });
+  const scratch = mkdtempSync(join(root, `${process.pid}-`));
+  while ((ageOf(closureNotice(repositoryCache(repository))) ?? Infinity) < LONGEST_CLOSURE_MS) await sleep(10);
+  return scratch;
+}
+
+/** A workspace that is still there holds work that is not pinned, or that a resume goes on from. */
+export function closeScratch(repository: Repository, run: string, scratch: string): void {
+  const kept = unlessMissing(() => readdirSync(keptWorkspaces(repository, run))) ?? [];
+  const unneeded = kept.length > 0 ? scratch : runCache(repository, run);
+  void removeTrees([moveToTrash(repositoryCache(repository), unneeded)], { background: true });
+}
+
+/** Starts a trim of the whole cache that nobody waits for, if a day has passed since the last. */
+export function trimIfDue(repository: Repository): void {
+  const root = cacheRoot(repository);
+  const stamp = join(root, 'trimmed');
+  const age = ageOf(stamp);
+  if (age !== undefined && age < DAY_MS) return;
+  writeFileSync(stamp, new Date().toISOString());
+  if (age === undefined) return;
+  const trim = spawn(...ownCommand('internal', 'trim', root), { cwd: '/', detached: true, stdio: 'ignore' });
+  trim.on('error', () => {}).unref();
+}
 
 /** A command that fails on a full disk says nothing about the work. */
 export function isCacheFull(repository: Repository): boolean {

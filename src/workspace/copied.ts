@@ -1,29 +1,44 @@
 import { mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { shortDigest } from '../journal/layout.ts';
-import { privateDirectory, removeTrees } from '../support/files.ts';
-import { type FileTree, type TreeStore, walk } from './file-tree.ts';
-import { mirror, readManifest, signature } from './mirror.ts';
+import { dirname, isAbsolute, join } from 'node:path';
+import type { Mount } from '../guard/sandbox/contract.ts';
+import { isWithin, privateDirectory, removeTrees } from '../support/files.ts';
+import { isAtOrUnder } from './file-names.ts';
+import { type FileTree, type TreeStore, unlock, walk } from './file-tree.ts';
+import { type Adaptation, mirror, readManifest, signature } from './mirror.ts';
 import type { Provided } from './provided.ts';
+import { relocation } from './relocation.ts';
+import type { Snapshot } from './snapshot.ts';
+
+/** Files in which installers write the project's absolute path. */
+const NAMES_ITS_HOME = /(\.pth|\.egg-link|\/(__editable__|_editable_impl_)[^/]*\.py|\/\.?bin\/[^/]+)$/;
 
 export interface CopiedOptions {
   base: string;
   provided: readonly Provided[];
-  /** Given where commands run at a workspace's own path, so that links into the checkout have to be moved there. */
-  relink?: { checkout: string; isTracked(path: string): boolean };
+  snapshot: Snapshot;
+  /** The user's checkout, where the sandbox cannot put a workspace at its path. */
+  movedFrom?: string;
+}
+
+/** Where each of the user's directories is in a workspace that runs at its own path. */
+export function movesTo(files: string, checkout: string, provided: readonly Provided[]): Map<string, string> {
+  const elsewhere = provided.filter(({ path, source, kind }) => kind !== 'link' && source !== join(checkout, path));
+  return new Map([[checkout, files], ...elsewhere.map(({ path, source }) => [source, join(files, path)] as const)]);
 }
 
 /** Trees that are whole copies. One that is discarded is kept as a spare, so that the next copy is mostly there. */
-export async function copiedStore({ base, provided, relink }: CopiedOptions): Promise<TreeStore> {
+export function copiedStore({ base, provided, snapshot, movedFrom }: CopiedOptions): TreeStore {
   const spares = privateDirectory(base, 'spares');
   const manifestOf = (directory: string): string => join(directory, 'manifest');
+  const outside = movedFrom ? [] : provided.filter(({ kind }) => kind === 'outside');
 
   function tree(directory: string): FileTree {
     const files = join(directory, 'files');
+    const bind = (source: string, target: string): Mount => ({ kind: 'bind', source, target, writable: true });
     return {
       directory,
       files,
-      mounts: (target) => [{ kind: 'bind', source: files, target, writable: true }],
+      mounts: (target) => [bind(files, target), ...outside.map(({ path, source }) => bind(join(files, path), source))],
       asWorkTree: () => ({ workTree: files }),
       discard() {
         for (const name of readdirSync(directory)) {
@@ -34,13 +49,23 @@ export async function copiedStore({ base, provided, relink }: CopiedOptions): Pr
     };
   }
 
-  const root = tree(base);
-  for (const { path, source, isDirectory } of provided) {
-    if (isDirectory) await mirror(source, join(root.files, path), join(base, `manifest-${shortDigest(path)}`));
+  function adaptation(checkout: string, parent: FileTree, copy: FileTree): Adaptation {
+    const text = relocation(movesTo(copy.files, checkout, provided).set(parent.files, copy.files));
+    return {
+      text,
+      // Tracked files are the project's own, and stay as they are.
+      appliesTo: (path) => NAMES_ITS_HOME.test(path) && !snapshot.has(path),
+      link(path, target) {
+        if (isAbsolute(target)) return text(target);
+        // One that leaves the tree, for a sibling project or to come back in, means what it means in the checkout.
+        const leaves = !isWithin(join(copy.files, dirname(path), target), copy.files);
+        return leaves ? text(join(checkout, dirname(path), target)) : target;
+      },
+    };
   }
 
   return {
-    root,
+    root: tree(base),
 
     async fork(parent, directory, reopen) {
       const copy = tree(directory);
@@ -48,31 +73,36 @@ export async function copiedStore({ base, provided, relink }: CopiedOptions): Pr
       const [spare] = readdirSync(spares);
       mkdirSync(dirname(directory), { recursive: true });
       if (spare) renameSync(join(spares, spare), directory);
-      const moves = relink && { ...relink, from: parent === root ? relink.checkout : parent.files, to: copy.files };
-      const fill = (): Promise<void> => mirror(parent.files, copy.files, manifestOf(directory), moves);
-      // A spare may hold directories that its last user locked.
+      const fill = (): Promise<void> =>
+        mirror({
+          source: parent.files,
+          target: copy.files,
+          manifest: manifestOf(directory),
+          ancestry: manifestOf(parent.directory),
+          adaptation: movedFrom ? adaptation(movedFrom, parent, copy) : undefined,
+        });
+      // A spare is as its last user left it, and may be past mending.
       await fill().catch(() => removeTrees([directory]).then(fill));
       return copy;
     },
 
     async touched(directory, rules) {
-      const missing = readManifest(manifestOf(directory));
+      const { files } = tree(directory);
+      const copied = readManifest(manifestOf(directory));
       const written = new Map<string, number>();
-      const skipped: string[] = [];
-      walk(tree(directory).files, (path, stats) => {
+      const gone = new Set(copied.keys());
+      const skipped = new Set<string>();
+      walk(files, (path, stats) => {
         if (rules.skip(path)) {
-          skipped.push(`${path}/`);
-          missing.delete(path);
+          skipped.add(path);
           return false;
         }
-        if (missing.get(path)?.[1] === signature(stats)) missing.delete(path);
+        unlock(files, path, stats);
+        if (copied.get(path)?.[1] === signature(stats)) gone.delete(path);
         else if (stats.isFile() || stats.isSymbolicLink()) written.set(path, Number(stats.size));
         return true;
       });
-      return {
-        written,
-        gone: [...missing.keys()].filter((path) => !skipped.some((unseen) => path.startsWith(unseen))),
-      };
+      return { written, gone: [...gone].filter((path) => !isAtOrUnder(path, skipped)) };
     },
   };
 }

@@ -1,9 +1,23 @@
 import { isUtf8 } from 'node:buffer';
 import type { Change } from '../journal/records.ts';
+import { splitRecords } from './file-names.ts';
 import { git, type Repository } from './git.ts';
 import type { History } from './history.ts';
 
 const PATCH = ['diff-tree', '-r', '--no-ext-diff', '--no-textconv', '--ignore-submodules=none'];
+
+/** The form of a diff that `changesIn` reads. */
+export const RAW = ['--raw', '-z', '--no-renames', '--no-abbrev'];
+
+export function changesIn(raw: Buffer): Change[] {
+  const records = splitRecords(raw);
+  return records.flatMap((record, at) => {
+    if (at % 2) return [];
+    const [oldMode, mode, oldId, id, status] = record.slice(1).split(' ');
+    const before = status === 'A' ? undefined : `${oldMode} ${oldId}`;
+    return [{ path: records[at + 1] ?? '', before, after: status === 'D' ? undefined : `${mode} ${id}` }];
+  });
+}
 
 export function diffBetween(
   repository: Repository,

@@ -1,5 +1,6 @@
-import { type BigIntStats, lstatSync, readdirSync } from 'node:fs';
+import { accessSync, type BigIntStats, chmodSync, lstatSync, readdirSync } from 'node:fs';
 import type { Mount } from '../guard/sandbox/contract.ts';
+import { errorCode } from '../support/errors.ts';
 import { nameFromBytes, nameToBytes } from './file-names.ts';
 import type { GitOptions } from './git.ts';
 
@@ -38,11 +39,30 @@ export interface WalkRules {
   tracked(directory: string): boolean;
 }
 
+/** The names in a directory. One that is gone, or that we may not read, has none. */
+export function namesIn(directory: string): string[] {
+  try {
+    return readdirSync(nameToBytes(directory), { encoding: 'buffer' }).map(nameFromBytes);
+  } catch (error) {
+    if (['ENOENT', 'ENOTDIR', 'EACCES'].includes(errorCode(error) ?? '')) return [];
+    throw error;
+  }
+}
+
 /** Visits everything under `root`, following no link. It enters a directory when `visit` returns true. */
 export function walk(root: string, visit: (path: string, stats: BigIntStats) => boolean, under = ''): void {
-  for (const name of readdirSync(nameToBytes(`${root}/${under}`), { encoding: 'buffer' })) {
-    const path = under + nameFromBytes(name);
+  // A tree that is gone must not pass for an empty one.
+  if (!under) accessSync(root);
+  for (const name of namesIn(`${root}/${under}`)) {
+    const path = under + name;
     const stats = lstatSync(nameToBytes(`${root}/${path}`), { bigint: true, throwIfNoEntry: false });
     if (stats && visit(path, stats) && stats.isDirectory()) walk(root, visit, `${path}/`);
   }
+}
+
+/** In a tree of our own, gives back the rights that a command took from a file's owner. */
+export function unlock(root: string, path: string, stats: BigIntStats): void {
+  const needed = stats.isDirectory() ? 0o700 : stats.isFile() ? 0o400 : 0;
+  const mode = Number(stats.mode);
+  if ((mode & needed) !== needed) chmodSync(nameToBytes(`${root}/${path}`), (mode & 0o777) | needed);
 }

@@ -21,14 +21,13 @@ export interface GitOptions {
 
 const ALWAYS = [
   'core.hooksPath=/dev/null',
+  'core.fsmonitor=false',
   'gc.auto=0',
   'core.quotePath=false',
   'core.safecrlf=false',
   'core.fsync=committed',
 ];
-const OWN_INDEX = ['core.fsmonitor', 'core.splitIndex', 'core.untrackedCache', 'core.ignoreStat'].map(
-  (key) => `${key}=false`,
-);
+const OWN_INDEX = ['core.splitIndex', 'core.untrackedCache', 'core.ignoreStat'].map((key) => `${key}=false`);
 const OWN_TREE = [
   'core.sparseCheckout=false',
   'core.fileMode=true',
@@ -67,10 +66,14 @@ export function tryGit(
 
 export class GitError extends FakError {}
 
+export function gitFailure(command: string | undefined, { stderr }: Captured): GitError {
+  return new GitError(`git ${command} failed: ${oneLine(stderr, 600)}`);
+}
+
 export async function git(repository: Repository, args: readonly string[], options?: GitOptions): Promise<Buffer> {
-  const { code, stdout, stderr } = await tryGit(repository, args, options);
-  if (code !== 0) throw new GitError(`git ${args[0]} failed: ${oneLine(stderr, 600)}`);
-  return stdout;
+  const ended = await tryGit(repository, args, options);
+  if (ended.code !== 0) throw gitFailure(args[0], ended);
+  return ended.stdout;
 }
 
 /** The one line that a query prints, or undefined when git has no answer. */

@@ -2,7 +2,7 @@ import { copyFileSync, lstatSync, mkdirSync, mkdtempSync, writeFileSync } from '
 import { basename, dirname, join } from 'node:path';
 import type { Blobs } from './blobs.ts';
 import { joinRecords, nameToBytes, splitRecords } from './file-names.ts';
-import { GitError, type Repository, tryGit } from './git.ts';
+import { gitFailure, type Repository, tryGit } from './git.ts';
 import type { Snapshot } from './snapshot.ts';
 
 const IGNORE_FILE = '.gitignore';
@@ -44,10 +44,10 @@ export async function ignoredIn(
   }
   // The prefix keeps a name that starts with a colon from being read as pathspec magic.
   const input = joinRecords(paths.map((path) => `./${path}`));
-  const { code, stdout, stderr } = await tryGit(repository, ['check-ignore', '--no-index', '-z', '--stdin'], {
+  const ended = await tryGit(repository, ['check-ignore', '--no-index', '-z', '--stdin'], {
     workTree,
     input,
   });
-  if (code !== 0 && code !== 1) throw new GitError(`git check-ignore failed: ${stderr}`);
-  return splitRecords(stdout).map((path) => path.slice(2));
+  if (ended.code !== 0 && ended.code !== 1) throw gitFailure('check-ignore', ended);
+  return splitRecords(ended.stdout).map((path) => path.slice(2));
 }

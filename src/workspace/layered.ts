@@ -1,30 +1,31 @@
 import { mkdirSync, mkdtempSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import type { Mount } from '../guard/sandbox/contract.ts';
 import { shortDigest } from '../journal/layout.ts';
 import { FakError, unlessMissing } from '../support/errors.ts';
 import { capture } from '../support/exec.ts';
 import { privateDirectory, removeTrees } from '../support/files.ts';
 import { nameToBytes, splitRecords } from './file-names.ts';
-import { type FileTree, type TreeStore, walk } from './file-tree.ts';
+import { type FileTree, type TreeStore, unlock, walk } from './file-tree.ts';
 import type { Provided } from './provided.ts';
 
 const MARKER = '.fak-lower';
 
 interface LayeredTree extends FileTree {
-  /** For each mount point, '' being the root, its layers from the bottom up. */
+  /** For each mount point ('' is the root, and one outside it is absolute), its layers from the bottom up. */
   layers: Map<string, string[]>;
 }
 
 export interface LayeredOptions {
   base: string;
-  provided: readonly Provided[];
+  /** The provided directories that are mounted, not copied. */
+  mounted: readonly Provided[];
   scratch: string;
   withMounts: (mounts: Mount[]) => string[];
 }
 
 /** Trees that are overlays on one checkout and on the user's dependencies: making one copies nothing. */
-export function layeredStore({ base, provided, scratch, withMounts }: LayeredOptions): TreeStore<LayeredTree> {
+export function layeredStore({ base, mounted, scratch, withMounts }: LayeredOptions): TreeStore<LayeredTree> {
   const filesOf = (directory: string, point: string): string =>
     join(directory, point ? `files-${shortDigest(point)}` : 'files');
 
@@ -35,7 +36,7 @@ export function layeredStore({ base, provided, scratch, withMounts }: LayeredOpt
         lower: stack.slice(0, -1),
         // The kernel may still be letting go of the last mount's work directory.
         upper: { files: filesOf(directory, point), work: mkdtempSync(join(directory, 'work-')) },
-        target: join(target, point),
+        target: resolve(target, point),
       }));
     const files = filesOf(directory, '');
     return {
@@ -73,15 +74,14 @@ export function layeredStore({ base, provided, scratch, withMounts }: LayeredOpt
     return directories.filter((directory) => !showing.has(join(probe, directory, MARKER)));
   }
 
-  const directories = provided.filter(({ isDirectory }) => isDirectory);
-  for (const { path } of directories) mkdirSync(join(base, 'files', path), { recursive: true });
+  for (const { path } of mounted) mkdirSync(join(base, 'files', path), { recursive: true });
 
   return {
     root: tree(
       base,
       new Map([
         ['', [join(base, 'files')]],
-        ...directories.map(({ path, source }): [string, string[]] => [path, [source]]),
+        ...mounted.map(({ path, source, kind }): [string, string[]] => [kind === 'outside' ? source : path, [source]]),
       ]),
     ),
 
@@ -100,6 +100,7 @@ export function layeredStore({ base, provided, scratch, withMounts }: LayeredOpt
       const entered: string[] = [];
       walk(files, (path, stats) => {
         if (rules.skip(path)) return false;
+        unlock(files, path, stats);
         if (stats.isFile() || stats.isSymbolicLink()) written.set(path, Number(stats.size));
         // Whatever is here, a whiteout above all, hides a directory of the same name, or a file.
         if (stats.isDirectory() && rules.tracked(path)) entered.push(path);

@@ -1,22 +1,33 @@
-import { existsSync, realpathSync, statSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
-import { isAtOrUnder, parentsOf, splitRecords } from './file-names.ts';
+import { copyFileSync, existsSync, lstatSync, mkdirSync, realpathSync, statSync, symlinkSync } from 'node:fs';
+import { basename, dirname, join, relative } from 'node:path';
+import { shortDigest } from '../journal/layout.ts';
+import { isWithin, removeTrees } from '../support/files.ts';
+import { isAtOrUnder, nameToBytes, parentsOf, splitRecords } from './file-names.ts';
+import { namesIn } from './file-tree.ts';
 import { git, type Repository } from './git.ts';
+import { mirror } from './mirror.ts';
 import type { Snapshot } from './snapshot.ts';
 import type { Survey } from './survey.ts';
 
 const DEPENDENCY =
-  /(^|\/)(node_modules|bower_components|jspm_packages|\.venv|vendor|vendor\/bundle|Pods|\.yarn\/(cache|unplugged|install-state\.gz)|\.pnp\.(cjs|loader\.mjs|data\.json))$/;
+  /(^|\/)(node_modules|bower_components|jspm_packages|\.venv|[^/]+\.egg-info|vendor|vendor\/bundle|Pods|\.yarn\/(cache|unplugged|install-state\.gz)|\.pnp\.(cjs|loader\.mjs|data\.json))$/;
 
-/** An ignored file or directory of the user's checkout, of which each workspace gets a private copy. */
+/** Below both limits, copying a directory costs no more than mounting it for each command. */
+const SMALL = { entries: 100, bytes: 2 ** 20 };
+
+/** An ignored file or directory of the user's, of which each workspace gets a private copy. */
 export interface Provided {
   path: string;
   /** Where it really is: it may be a link. */
   source: string;
-  isDirectory: boolean;
+  /** A `link` leads to something that the workspace has. `outside` is a directory that commands know by `source`. */
+  kind: 'file' | 'directory' | 'link' | 'outside';
 }
 
+export const isDirectory = ({ kind }: Provided): boolean => kind === 'directory' || kind === 'outside';
+
 const bare = (path: string): string => path.replace(/\/$/, '');
+const isVirtualEnvironment = (directory: string): boolean => existsSync(join(directory, 'pyvenv.cfg'));
 
 async function included(repository: Repository, ignored: ReadonlySet<string>): Promise<string[]> {
   if (!existsSync(join(repository.root, '.worktreeinclude'))) return [];
@@ -26,9 +37,9 @@ async function included(repository: Repository, ignored: ReadonlySet<string>): P
 }
 
 export async function findProvided(repository: Repository, survey: Survey, base: Snapshot): Promise<Provided[]> {
+  const { root } = repository;
   const ignored = survey.ignored.map(bare);
-  const isDependency = (path: string): boolean =>
-    DEPENDENCY.test(path) || existsSync(join(repository.root, path, 'pyvenv.cfg'));
+  const isDependency = (path: string): boolean => DEPENDENCY.test(path) || isVirtualEnvironment(join(root, path));
   const dependencies = new Set([...new Set([...ignored, ...ignored.flatMap(parentsOf)])].filter(isDependency));
   const paths = new Set([
     // Git lists what is in a directory that ignores itself. One that holds tracked files too is provided piece by piece.
@@ -39,10 +50,51 @@ export async function findProvided(repository: Repository, survey: Survey, base:
     ...(await included(repository, new Set(ignored))),
   ]);
   return [...paths]
-    .filter((path) => !isAtOrUnder(dirname(path), paths) && !base.has(path) && existsSync(join(repository.root, path)))
+    .filter((path) => !isAtOrUnder(dirname(path), paths) && !base.has(path) && existsSync(join(root, path)))
     .filter((path) => !parentsOf(path).some((parent) => base.entry(parent)))
-    .map((path) => {
-      const source = realpathSync.native(join(repository.root, path));
-      return { path, source, isDirectory: statSync(source).isDirectory() };
+    .flatMap((path): Provided[] => {
+      const source = realpathSync.native(join(root, path));
+      const inner = relative(root, source) || '.';
+      // A copy of what such a link leads to would show the user's files in place of the result.
+      if (inner !== path && (base.has(inner) || isAtOrUnder(inner, paths))) return [{ path, source, kind: 'link' }];
+      const stats = statSync(source);
+      if (isWithin(root, source) || !(stats.isFile() || stats.isDirectory())) return [];
+      return [{ path, source, kind: stats.isFile() ? 'file' : 'directory' }];
     });
+}
+
+/** The activated virtual environment, if it lies outside the checkout. Its copy is kept where no tool looks. */
+export function activatedEnvironment({ root }: Repository): Provided | undefined {
+  const named = process.env.VIRTUAL_ENV;
+  const source = named && isVirtualEnvironment(named) && realpathSync.native(named);
+  if (!source || isWithin(source, root) || isWithin(root, source)) return undefined;
+  return { path: '.git/fak/venv', source, kind: 'outside' };
+}
+
+export function isSmall(directory: string, left = { ...SMALL }): boolean {
+  const names = namesIn(directory);
+  left.entries -= names.length;
+  return (
+    left.entries >= 0 &&
+    names.every((name) => {
+      const stats = lstatSync(nameToBytes(join(directory, name)), { throwIfNoEntry: false });
+      left.bytes -= stats?.size ?? 0;
+      return left.bytes >= 0 && (!stats?.isDirectory() || isSmall(join(directory, name), left));
+    })
+  );
+}
+
+/** Copies into the cached checkout in `base`. Of a directory, only what changed since the last run is written. */
+export async function copyProvided({ root }: Repository, base: string, provided: readonly Provided[]): Promise<void> {
+  for (const { path, source, kind } of provided) {
+    const target = join(base, 'files', path);
+    mkdirSync(dirname(target), { recursive: true });
+    if (kind === 'file') copyFileSync(source, target);
+    else if (kind === 'link') symlinkSync(relative(dirname(join(root, path)), source) || '.', target);
+    else {
+      const manifest = join(base, `manifest-${shortDigest(path)}`);
+      const fill = (): Promise<void> => mirror({ source, target, manifest });
+      await fill().catch(() => removeTrees([target, manifest]).then(fill));
+    }
+  }
 }

@@ -57,7 +57,11 @@ export async function publish(repository: Repository, { commit, pin, branch, ear
     git(repository, ['update-ref', '--stdin'], { input: [`update ${pin} ${commit}`, ...commands, ''].join('\n') });
   if (!branch) return update().then(() => pin);
 
-  const names = [branch.name, ...Array.from({ length: MOST_BRANCH_NAMES }, (_, at) => `${branch.otherwise}-${at + 2}`)];
+  const names = [
+    branch.name,
+    branch.otherwise,
+    ...Array.from({ length: MOST_BRANCH_NAMES }, (_, at) => `${branch.otherwise}-${at + 2}`),
+  ];
   let refusal: unknown;
   for (const ref of names.map((name) => HEADS + name)) {
     try {
@@ -67,10 +71,12 @@ export async function publish(repository: Repository, { commit, pin, branch, ear
       if (!(error instanceof GitError)) throw error;
       refusal = error;
     }
-    const state = await gitAnswer(repository, 'for-each-ref', '--format=%(objectname)%(worktreepath)', ref);
-    if (state?.startsWith(commit)) return update().then(() => ref);
-    if (ref === earlier?.ref && state === earlier.commit)
-      return update(`update ${ref} ${commit} ${state}`).then(() => ref);
+    const format = '--format=%(refname) %(objectname) %(worktreepath)';
+    const [found, tip = '', checkedOut] = (await gitAnswer(repository, 'for-each-ref', format, ref))?.split(' ') ?? [];
+    if (found !== ref) continue;
+    if (await contains(repository, tip, commit)) return update().then(() => ref);
+    if (ref === earlier?.ref && tip === earlier.commit && !checkedOut)
+      return update(`update ${ref} ${commit} ${tip}`).then(() => ref);
   }
   throw refusal;
 }

@@ -1,18 +1,17 @@
-import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Change } from '../journal/records.ts';
 import { covers } from '../plan/paths.ts';
-import { isAtOrUnder, joinRecords, splitRecords } from './file-names.ts';
+import { isAtOrUnder, parentsOf } from './file-names.ts';
 import type { TreeStore } from './file-tree.ts';
-import { git, type Repository } from './git.ts';
 import { type IgnoreSources, ignoredIn, isIgnoreFile } from './ignored.ts';
-import { GITLINK, type Snapshot } from './snapshot.ts';
+import type { Snapshot } from './snapshot.ts';
+import { storeFiles } from './store-files.ts';
 
 export const MAX_EFFECT_BYTES = 100 * 2 ** 20;
 export const MAX_EFFECT_FILES = 20_000;
 
 const LITTER =
-  /(^|\/)(__pycache__|\.pytest_cache|\.mypy_cache|\.ruff_cache|\.hypothesis|\.tox|\.nox|\.venv|[^/]+\.egg-info|node_modules|\.nyc_output|\.gradle|\.DS_Store|\.coverage|\.eslintcache|[^/]+\.pyc)(\/|$)/;
+  /(^|\/)(__pycache__|\.pytest_cache|\.mypy_cache|\.ruff_cache|\.hypothesis|\.tox|\.nox|\.venv|[^/]+\.egg-info|node_modules|\.nyc_output|\.gradle|\.DS_Store|\.coverage|\.eslintcache|[^/]+\.pyc)$/;
 const SOURCE =
   /\.([cm]?[jt]sx?|py|rb|go|rs|java|kt|swift|cs|php|c|cc|cpp|h|hpp|sh|sql|vue|svelte|css|html|md|txt|json|ya?ml|toml)$/;
 const BUILD_OUTPUT = /(^|\/)(dist|build|out|target|coverage|tmp|\.[^/]+)\//;
@@ -35,31 +34,9 @@ export interface ReadBackSources extends IgnoreSources {
   provided: ReadonlySet<string>;
 }
 
-/** Stores files as `git add` would, with an index that holds only them and the attributes that bear on them. */
-async function storeFiles(
-  repository: Repository,
-  start: Snapshot,
-  paths: string[],
-  workTree: string,
-  index: string,
-): Promise<Change[]> {
-  if (paths.length === 0) return [];
-  const options = { index, workTree };
-  const attributes = start.rulesFor('.gitattributes', paths);
-  const known = [...attributes, ...paths].flatMap((path) =>
-    start.entry(path) ? [`${start.entry(path)}\t${path}`] : [],
-  );
-  if (known.length > 0)
-    await git(repository, ['update-index', '-z', '--index-info'], { ...options, input: joinRecords(known) });
-  await git(repository, ['update-index', '--add', '--replace', '-z', '--stdin'], {
-    ...options,
-    input: joinRecords(paths),
-  });
-  return splitRecords(await git(repository, ['ls-files', '--stage', '-z'], options)).flatMap((record) => {
-    const tab = record.indexOf('\t');
-    const [path, after] = [record.slice(tab + 1), record.slice(0, tab - 2)];
-    return after === start.entry(path) ? [] : [{ path, before: start.entry(path), after }];
-  });
+/** A project may track a directory of such a name, as it does with fixtures. What is added there is its own. */
+function isUntrackedLitter(start: Snapshot, path: string): boolean {
+  return [...parentsOf(path), path].some((each) => LITTER.test(each) && !start.has(each));
 }
 
 /** What really changed in a workspace. Nothing in its `.git` is read or run. */
@@ -69,14 +46,18 @@ export async function readBack(sources: ReadBackSources, request: ReadBackReques
   const files = join(directory, 'files');
   const { written, gone } = await store.touched(directory, {
     skip: (path) => /(^|\/)\.git$/i.test(path) || (provided.has(path) && !artifacts.includes(path)),
-    tracked: (path) => start.children(path).length > 0,
+    tracked: (path) => start.isDirectory(path),
   });
   const deleted = new Set(gone.flatMap((path) => start.filesAtOrUnder(path)).filter((path) => !written.has(path)));
 
-  const submodules = new Set(start.inBase((_, entry) => entry.startsWith(GITLINK)).map(([path]) => path));
+  const submodules = new Set(
+    [...start.submodules.keys()].filter((path) => start.isDirectory(path) && !deleted.has(path) && !written.has(path)),
+  );
   const toolCaches = new Set([...written.keys()].flatMap((path) => /^(.+)\/CACHEDIR\.TAG$/.exec(path)?.[1] ?? []));
   const isLitter = (path: string): boolean =>
-    LITTER.test(path) || isAtOrUnder(path, toolCaches) || (written.get(path) === 0 && covers(placeholders, path));
+    isUntrackedLitter(start, path) ||
+    isAtOrUnder(path, toolCaches) ||
+    (written.get(path) === 0 && covers(placeholders, path));
   const added = [...written.keys()].filter((path) => !start.entry(path));
   const inSubmodules = added.filter((path) => isAtOrUnder(path, submodules));
   // A declared directory brings in what is ignored there, but litter comes in only by its own name.
@@ -112,7 +93,12 @@ export async function readBack(sources: ReadBackSources, request: ReadBackReques
     );
     return { fits: false, paths: [...paths, ...deleted], bytes, largest };
   }
-  const stored = await storeFiles(repository, start, paths, files, join(mkdtempSync(join(scratch, 'index-')), 'index'));
+  const attributes = start.rulesFor('.gitattributes', paths).filter((path) => !deleted.has(path));
+  const known = new Map([...attributes, ...paths].map((path) => [path, start.entry(path)]));
+  const entries = await storeFiles(repository, { paths, known, workTree: files, scratch });
+  const stored = [...entries].flatMap(([path, after]) =>
+    after === start.entry(path) ? [] : [{ path, before: start.entry(path), after }],
+  );
   const removed = [...deleted].map((path) => ({ path, before: start.entry(path) }));
   return {
     fits: true,

@@ -9,6 +9,8 @@ export const SYMLINK = '120000';
 /** The files of a run's base, listed once and shared by all trees that grow from it. */
 class Listing {
   readonly entries = new Map<string, string>();
+  /** Commits by path. */
+  readonly submodules = new Map<string, string>();
   #children?: Map<string, string[]>;
 
   children(directory: string): string[] {
@@ -51,7 +53,9 @@ export class Snapshot {
     const base = new Listing();
     for (const record of splitRecords(await git(repository, ['ls-tree', '-r', '-z', written.commit]))) {
       const tab = record.indexOf('\t');
-      base.entries.set(record.slice(tab + 1), record.slice(0, 7) + record.slice(record.indexOf(' ', 7) + 1, tab));
+      const [path, id] = [record.slice(tab + 1), record.slice(record.indexOf(' ', 7) + 1, tab)];
+      base.entries.set(path, record.slice(0, 7) + id);
+      if (record.startsWith(GITLINK)) base.submodules.set(path, id);
     }
     return new Snapshot(written, base, new Map());
   }
@@ -63,6 +67,11 @@ export class Snapshot {
       else differences.set(path, after);
     }
     return new Snapshot(written, this.#base, differences);
+  }
+
+  /** The commit of each of the base's submodules. */
+  get submodules(): ReadonlyMap<string, string> {
+    return this.#base.submodules;
   }
 
   /** `<mode> <object id>` of a file, a link or a submodule. */
@@ -80,6 +89,11 @@ export class Snapshot {
 
   has(path: string): boolean {
     return this.entry(path) !== undefined || this.children(path === '.' ? '' : path).length > 0;
+  }
+
+  /** Whether a checkout has a directory here, as it has for a submodule. */
+  isDirectory(path: string): boolean {
+    return this.entry(path)?.startsWith(GITLINK) ?? this.children(path).length > 0;
   }
 
   filesAtOrUnder(path: string): string[] {

@@ -6,22 +6,31 @@ export interface Survey {
   head: string | undefined;
   /** Tracked files that differ from `HEAD`, staged or not. */
   edited: string[];
+  /** Of those, the ones whose file differs from the index, and the ones whose file is gone. */
+  unstaged: string[];
+  removed: string[];
   unmerged: string[];
   untracked: string[];
   ignored: string[];
 }
 
+/** A link to another checkout's dependencies escapes an ignore rule that ends in a slash, but is no work of the user's. */
+const LINKED_DEPENDENCIES = /(^|\/)(node_modules|\.venv)$/;
+
 export async function surveyCheckout(repository: Repository): Promise<Survey> {
   const flags =
     '--porcelain=v2 -z --branch --no-ahead-behind --no-renames -uall --ignored=matching --ignore-submodules=dirty';
   const records = splitRecords(await git(repository, ['status', ...flags.split(' ')]));
-  const paths = (kind: string, fields: number): string[] =>
-    records.filter((record) => record.startsWith(kind)).map((record) => record.split(' ').slice(fields).join(' '));
+  const paths = (kind: RegExp, fields: number): string[] =>
+    records.filter((record) => kind.test(record)).map((record) => record.split(' ').slice(fields).join(' '));
+  const untracked = paths(/^\? /, 1);
   return {
-    head: paths('# branch.oid ', 2).find((commit) => commit !== '(initial)'),
-    edited: paths('1 ', 8),
-    unmerged: paths('u ', 10),
-    untracked: paths('? ', 1),
-    ignored: paths('! ', 1),
+    head: paths(/^# branch\.oid /, 2).find((commit) => commit !== '(initial)'),
+    edited: paths(/^1 /, 8),
+    unstaged: paths(/^1 .[^.D]/, 8),
+    removed: paths(/^1 .D/, 8),
+    unmerged: paths(/^u /, 10),
+    untracked: untracked.filter((path) => !LINKED_DEPENDENCIES.test(path)),
+    ignored: [...paths(/^! /, 1), ...untracked.filter((path) => LINKED_DEPENDENCIES.test(path))],
   };
 }

@@ -1,21 +1,19 @@
-import { copyFileSync, existsSync, mkdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import type { Mount, Place, Sandbox } from '../guard/sandbox/contract.ts';
+import { copyFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Place } from '../guard/sandbox/contract.ts';
+import type { Warning } from '../journal/records.ts';
 import { unlessMissing } from '../support/errors.ts';
-import { privateDirectory, removeTrees } from '../support/files.ts';
-import { cacheRoot, keptWorkspaces, repositoryCache, toolCache } from './cache.ts';
-import { checkOut, pointGitAt, trustIndex } from './checkout.ts';
-import { copiedStore } from './copied.ts';
+import { removeTrees } from '../support/files.ts';
+import { keptWorkspaces } from './cache.ts';
+import { trustIndex } from './checkout.ts';
 import { joinRecords } from './file-names.ts';
 import type { FileTree, TreeStore } from './file-tree.ts';
+import { type Foundation, layFoundation, type WorkspacesOptions } from './foundation.ts';
 import { git } from './git.ts';
-import type { History } from './history.ts';
-import { layeredStore } from './layered.ts';
-import { findProvided } from './provided.ts';
+import { COPY_PROOF, pointGitAt } from './git-directory.ts';
+import { Places, type User } from './places.ts';
 import { type Effect, type ReadBackRequest, readBack } from './readback.ts';
-import { userDirectories } from './repository.ts';
 import type { Snapshot } from './snapshot.ts';
-import type { Survey } from './survey.ts';
 
 /** A private tree in which git sees `snapshot` checked out. */
 export interface Workspace {
@@ -25,84 +23,30 @@ export interface Workspace {
   index: string;
 }
 
-export interface WorkspacesOptions {
-  history: History;
-  survey: Survey;
-  sandbox: Sandbox;
-  run: string;
-  /** Which of the repository's cached checkouts this run has to itself. */
-  checkout: number;
-  scratch: string;
-  /** Where the runs are stored. */
-  home: string;
-}
-
 /** All the file trees of one run. They grow from one cached checkout of its base, in which nothing runs. */
 export class Workspaces {
   readonly root: Workspace;
-  readonly missingSubmodules: string[];
+  readonly warnings: Warning[];
   readonly #options: WorkspacesOptions;
   readonly #store: TreeStore;
   readonly #provided: Set<string>;
-  readonly #objects: Mount[];
-  readonly #hidden: string[];
+  readonly #places: Places;
   #forks = 0;
 
-  private constructor(
-    options: WorkspacesOptions,
-    store: TreeStore,
-    provided: string[],
-    objects: Mount[],
-    missing: string[],
-  ) {
-    const { base, repository } = options.history;
-    this.root = { tree: store.root, snapshot: base, index: join(store.root.directory, 'index') };
-    this.missingSubmodules = missing;
+  private constructor(options: WorkspacesOptions, foundation: Foundation) {
+    const { store, provided, warnings } = foundation;
+    this.root = { tree: store.root, snapshot: options.history.base, index: join(store.root.directory, 'index') };
+    this.warnings = warnings;
     this.#options = options;
     this.#store = store;
-    this.#provided = new Set(provided);
-    this.#objects = objects;
-    this.#hidden = [...userDirectories(repository), cacheRoot(repository), options.home];
+    this.#provided = new Set(provided.map(({ path }) => path));
+    this.#places = new Places(options, foundation);
   }
 
   static async open(options: WorkspacesOptions): Promise<Workspaces> {
-    const { history, survey, sandbox, scratch } = options;
-    const { repository, base: snapshot } = history;
-    const { withMounts } = sandbox;
-    const mounted = sandbox.kind === 'bubblewrap';
-    const base = privateDirectory(
-      repositoryCache(repository),
-      'checkouts',
-      `${withMounts ? 'layered' : 'copied'}-${options.checkout}`,
-    );
-    utimesSync(repositoryCache(repository), new Date(), new Date());
-    const files = join(base, 'files');
-    const provided = await findProvided(repository, survey, snapshot);
-
-    const objects: Mount[] = [];
-    const shareObjects = (source: string): string => {
-      const target = mounted ? `/run/fak-objects/${objects.length}` : source;
-      objects.push({ kind: 'bind', source, target, writable: false });
-      return target;
-    };
-    const keep = withMounts ? [] : provided.filter(({ isDirectory }) => isDirectory).map(({ path }) => path);
-    const missing = await checkOut({ repository, snapshot, files, index: join(base, 'index'), keep, shareObjects });
-    for (const { path, source } of provided.filter(({ isDirectory }) => !isDirectory)) {
-      mkdirSync(dirname(join(files, path)), { recursive: true });
-      copyFileSync(source, join(files, path));
-    }
-
-    const relink = mounted ? undefined : { checkout: repository.root, isTracked: (path: string) => snapshot.has(path) };
-    const store = withMounts
-      ? layeredStore({ base, provided, scratch, withMounts })
-      : await copiedStore({ base, provided, relink });
-    return new Workspaces(
-      options,
-      store as TreeStore,
-      provided.map(({ path }) => path),
-      objects,
-      missing,
-    );
+    const workspaces = new Workspaces(options, await layFoundation(options));
+    await workspaces.#places.seedCaches();
+    return workspaces;
   }
 
   /** A workspace that starts as `parent` is, and is of no use after this supervisor. */
@@ -120,28 +64,16 @@ export class Workspaces {
     return { tree: workspace.tree, snapshot, index };
   }
 
-  /** Undoes what commands did to the tracked files. */
-  async restoreTracked({ tree, snapshot, index }: Workspace): Promise<void> {
-    const rules = {
-      skip: (path: string) => !snapshot.has(path),
-      tracked: (path: string) => snapshot.children(path).length > 0,
-    };
-    const { written, gone } = await this.#store.touched(tree.directory, rules);
-    const touched = [...written.keys(), ...gone].flatMap((path) => snapshot.filesAtOrUnder(path));
-    if (touched.length === 0) return;
-    const { repository } = this.#options.history;
-    const own = this.#copyIndex(index, join(tree.directory, 'restored-index'));
-    await git(repository, ['update-index', '--force-remove', '-z', '--stdin'], {
-      index: own,
-      workTree: tree.files,
-      input: joinRecords(touched),
-    });
-    await git(repository, ['read-tree', '--reset', '-u', snapshot.commit], { index: own, ...tree.asWorkTree() });
+  /** After a setup: the tracked files are the snapshot's again, and workers have what it downloaded. */
+  async settle(workspace: Workspace): Promise<void> {
+    await Promise.all([this.#restoreTracked(workspace), this.#places.shareDownloads()]);
   }
 
   /** Whether an assignment still has a workspace that started from this commit, from before a stop or a crash. */
   isKept(assignment: string, start: string): boolean {
-    return unlessMissing(() => readFileSync(join(this.#directoryOf(assignment), 'start'), 'utf8')) === start;
+    return (
+      unlessMissing(() => readFileSync(join(this.#directoryOf(assignment), 'start'), 'utf8')) === this.#startMark(start)
+    );
   }
 
   /** An assignment's workspace: the one that it has, else a new one on `stage` with `carried` as uncommitted work. */
@@ -153,7 +85,7 @@ export class Workspaces {
     if (kept) return workspace;
     const earlier = await carried();
     if (earlier !== stage.snapshot) await this.#lay(workspace, earlier);
-    writeFileSync(join(directory, 'start'), stage.snapshot.commit);
+    writeFileSync(join(directory, 'start'), this.#startMark(stage.snapshot.commit));
     return workspace;
   }
 
@@ -166,19 +98,43 @@ export class Workspaces {
 
   /** The path at which commands see a workspace. */
   cwd({ tree }: Workspace): string {
-    return this.#options.sandbox.kind === 'bubblewrap' ? this.#options.history.repository.root : tree.files;
+    return this.#places.cwd(tree);
   }
 
-  place(workspace: Workspace, user: 'workers' | 'witness'): Place {
-    const { history, scratch } = this.#options;
-    const cwd = this.cwd(workspace);
-    return {
-      cwd,
-      mounts: [...workspace.tree.mounts(cwd), ...this.#objects],
-      hidden: this.#hidden,
-      cache: privateDirectory(toolCache(history.repository, user)),
-      temp: join(scratch, `temp-${this.#forks++}`),
+  /** A command that names the user's checkout, made to name this workspace. */
+  relocate({ tree }: Workspace, command: string): string {
+    return this.#places.relocate(tree)(command);
+  }
+
+  place({ tree }: Workspace, user: User): Place {
+    return this.#places.of(tree, user);
+  }
+
+  async #restoreTracked({ tree, snapshot, index }: Workspace): Promise<void> {
+    const rules = {
+      skip: (path: string) => !snapshot.has(path),
+      tracked: (path: string) => snapshot.isDirectory(path),
     };
+    const { written, gone } = await this.#store.touched(tree.directory, rules);
+    const touched = [...written.keys(), ...gone].flatMap((path) => snapshot.filesAtOrUnder(path));
+    if (touched.length === 0) return;
+    const { repository } = this.#options.history;
+    const own = this.#copyIndex(index, join(tree.directory, 'restored-index'));
+    await git(repository, ['update-index', '--force-remove', '-z', '--stdin'], {
+      index: own,
+      workTree: tree.files,
+      input: joinRecords(touched),
+    });
+    await git(repository, ['read-tree', '--reset', '-u', snapshot.commit], {
+      index: own,
+      config: COPY_PROOF.map((setting) => `core.${setting}`),
+      ...tree.asWorkTree(),
+    });
+  }
+
+  /** A resume may come with another sandbox, and an overlay's files are no whole copy. */
+  #startMark(commit: string): string {
+    return `${this.#options.sandbox.kind} ${this.#options.sandbox.withMounts ? 'layered' : 'copied'} ${commit}`;
   }
 
   #directoryOf(assignment: string): string {

@@ -1,7 +1,7 @@
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { appliedPath } from '../../journal/layout.ts';
 import { commandFor } from '../../journal/next-command.ts';
-import { EXIT, FakError } from '../../support/errors.ts';
+import { EXIT, FakError, unlessMissing } from '../../support/errors.ts';
 import { listed, oneLine, plural } from '../../support/text.ts';
 import { isSound } from '../../witness/verdict.ts';
 import { applyResult } from '../../workspace/apply.ts';
@@ -27,7 +27,8 @@ export async function run(flags: Flags<typeof options>, [prefix]: string[]): Pro
       `This run is ${outcome.verdict}. ${outcome.reason}\nTo take it anyway: ${commandFor(location, 'apply', '--force')}`,
     );
   }
-  const { paths, already } = await applyResult(repository, result);
+  const earlier = unlessMissing(() => readFileSync(appliedPath(location), 'utf8'));
+  const { paths, already } = await applyResult(repository, result, earlier);
   writeFileSync(appliedPath(location), result.commit, { mode: 0o600 });
   if (flags.json) printJson({ run_id: location.id, verdict: outcome.verdict, applied: paths, already });
   else if (already) process.stdout.write('Your working tree already holds this result.\n');

@@ -1,8 +1,10 @@
 import type { Status } from '../../status/schema.ts';
 import { EXIT, usageError } from '../../support/errors.ts';
 import { listed, printable } from '../../support/text.ts';
+import { paintFor, type Tone } from '../../view/paint.ts';
 import { diffBetween } from '../../workspace/diff.ts';
-import { type Flags, text, toggle } from '../options.ts';
+import { type Flags, jsonOption, text, toggle } from '../options.ts';
+import { printJson } from '../print-status.ts';
 import { findJournalledRun, referenceOptions } from '../run-reference.ts';
 
 export const usage = '[RUN] [flags]';
@@ -14,6 +16,7 @@ export const options = {
   assignment: text('ID', "Show this assignment's effect"),
   stat: toggle('Show only the files and how much each changed'),
   ...referenceOptions,
+  ...jsonOption,
 };
 export const maxPositionals = 1;
 
@@ -37,14 +40,23 @@ function ranges({ result, assignments }: Status, id: string | undefined): [from:
   return pinned.map(({ commit }) => [`${commit}^`, `${commit}`]);
 }
 
+const TONES: Record<string, Tone> = { '+': 'good', '-': 'bad', '@@': 'busy', 'diff ': 'strong' };
+
+/** A terminal must not obey what an agent wrote. */
+function forTerminal(diff: Buffer): string {
+  const paint = paintFor(process.stdout);
+  return printable(diff.toString()).replace(/^(\+|-|@@|diff ).*/gm, (line, start: string) =>
+    paint(TONES[start] ?? 'quiet', line),
+  );
+}
+
 export async function run(flags: Flags<typeof options>, [prefix]: string[]): Promise<number> {
-  const { repository, status } = await findJournalledRun(flags, prefix);
-  const onTerminal = process.stdout.isTTY;
+  const { location, repository, status } = await findJournalledRun(flags, prefix);
+  const onTerminal = process.stdout.isTTY && !flags.json;
   const form = flags.stat ? ['--stat', '-M'] : ['-p', '-M', ...(onTerminal ? [] : ['--binary'])];
-  for (const [from, to] of ranges(await status(), flags.assignment)) {
-    const diff = await diffBetween(repository, from, to, form);
-    // A pipe gets the exact patch. A terminal must not obey what an agent wrote.
-    process.stdout.write(onTerminal ? printable(diff.toString()) : diff);
-  }
+  const shown = ranges(await status(), flags.assignment);
+  const diff = Buffer.concat(await Promise.all(shown.map(([from, to]) => diffBetween(repository, from, to, form))));
+  if (flags.json) printJson({ run_id: location.id, diff: diff.toString() });
+  else process.stdout.write(onTerminal ? forTerminal(diff) : diff);
   return EXIT.ok;
 }

@@ -1,0 +1,34 @@
+import { lstatSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { unlessMissing } from '../support/errors.ts';
+import { capture } from '../support/exec.ts';
+import { removeTrees } from '../support/files.ts';
+
+const PATHS_PER_COMMAND = 500;
+
+export const isRealDirectory = (path: string): boolean => unlessMissing(() => lstatSync(path))?.isDirectory() ?? false;
+
+/** The paths of what a directory holds. A link to a directory holds nothing. */
+export function entriesOf(directory: string): string[] {
+  const names = isRealDirectory(directory) ? unlessMissing(() => readdirSync(directory)) : undefined;
+  return (names ?? []).map((name) => join(directory, name));
+}
+
+export async function bytesOnDisk(paths: readonly string[]): Promise<number> {
+  if (paths.length === 0) return 0;
+  const { stdout } = await capture(['du', '-skc', '--', ...paths], {
+    env: { PATH: `/usr/bin:/bin:${process.env.PATH}` },
+  });
+  return Number(/(\d+)\ttotal\n$/.exec(stdout.toString())?.[1] ?? 0) * 1024;
+}
+
+/** Deletes files and trees, and returns the bytes that they took. No link is followed. */
+export async function free(paths: readonly string[]): Promise<number> {
+  let bytes = 0;
+  for (let from = 0; from < paths.length; from += PATHS_PER_COMMAND) {
+    const some = paths.slice(from, from + PATHS_PER_COMMAND);
+    bytes += await bytesOnDisk(some);
+    await removeTrees(some);
+  }
+  return bytes;
+}

@@ -1,0 +1,73 @@
+import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { unlessMissing } from '../support/errors.ts';
+import { git, type Repository } from './git.ts';
+import type { Checkout } from './sources.ts';
+
+/** A copy has other inodes and change times than the files that the index was made from. */
+export const COPY_PROOF = ['checkStat=minimal', 'trustctime=false'];
+
+const usersFile = ({ commonDir }: Repository, name: string): string | undefined =>
+  unlessMissing(() => readFileSync(join(commonDir, name), 'utf8'));
+
+const lineEndSettings = (repository: Repository): string[] =>
+  usersFile(repository, 'config')?.match(/^[ \t]*(autocrlf|eol)[ \t]*=.*$/gim) ?? [];
+
+/** What the repository itself says on how files are written out, beside its tracked attributes. */
+export const localConversions = (repository: Repository): unknown => [
+  lineEndSettings(repository),
+  usersFile(repository, 'info/attributes'),
+];
+
+/** The repository's objects, and those that it borrows, as a clone made with `--reference` does. */
+export function objectDirectories(repository: Repository): string[] {
+  const own = join(repository.commonDir, 'objects');
+  const borrowed = usersFile(repository, 'objects/info/alternates')?.match(/^[^#\n].*$/gm) ?? [];
+  return [own, ...borrowed.map((directory) => resolve(own, directory))];
+}
+
+/** Makes git in a workspace see this commit as checked out. */
+export function pointGitAt(files: string, commit: string, index: string): void {
+  mkdirSync(join(files, '.git'), { recursive: true });
+  writeFileSync(join(files, '.git/HEAD'), `${commit}\n`);
+  copyFileSync(index, join(files, '.git/index'));
+}
+
+export function listRefs(repository: Repository): Promise<Buffer> {
+  const kinds = ['refs/heads', 'refs/tags', 'refs/remotes'];
+  return git(repository, ['for-each-ref', '--format=%(objectname) %(refname)', ...kinds]);
+}
+
+/** Commits in a workspace are thrown away, so they need neither the user's name nor their key and hooks. */
+function configOf({ repository, snapshot }: Checkout): string {
+  const isSha256 = snapshot.commit.length > 40;
+  return `[core]
+repositoryFormatVersion=${Number(isSha256)}
+hooksPath=.git/hooks
+fsmonitor=false
+${[...COPY_PROOF, ...lineEndSettings(repository)].join('\n')}
+[user]\nname=fak\nemail=fak@localhost
+[commit]\ngpgSign=false
+[tag]\ngpgSign=false
+[gc]\nauto=0
+[submodule]\nactive=.
+${isSha256 ? '[extensions]\nobjectFormat=sha256\n' : ''}`;
+}
+
+/** A git directory of the workspace's own, which borrows the user's objects and knows their branches and tags. */
+export function writeGitDirectory(checkout: Checkout, files: string, refs: Buffer, objects: string): void {
+  const copied = ['info/exclude', 'info/attributes', 'shallow'];
+  const contents = {
+    config: configOf(checkout),
+    'packed-refs': refs,
+    'objects/info/alternates': `${objects}\n`,
+    ...Object.fromEntries(copied.map((name) => [name, usersFile(checkout.repository, name)])),
+  };
+  mkdirSync(join(files, '.git/refs'), { recursive: true });
+  for (const [name, content] of Object.entries(contents)) {
+    const path = join(files, '.git', name);
+    mkdirSync(dirname(path), { recursive: true });
+    if (content === undefined) rmSync(path, { force: true });
+    else writeFileSync(path, content);
+  }
+}

@@ -1,0 +1,56 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Warning } from '../journal/records.ts';
+import type { Repository } from './git.ts';
+import { findProvided, type Provided } from './provided.ts';
+import { findRepository, resolveCommit } from './repository.ts';
+import { Snapshot } from './snapshot.ts';
+import { type Survey, surveyCheckout } from './survey.ts';
+
+/** A commit of the user's repository or of a submodule, and its path in a workspace; '' is the root. */
+export interface Checkout {
+  path: string;
+  repository: Repository;
+  snapshot: Snapshot;
+}
+
+/** All that a workspace is made from. */
+export interface Sources {
+  /** Outer ones first. */
+  checkouts: Checkout[];
+  provided: Provided[];
+  warnings: Warning[];
+}
+
+async function addSubmodule(sources: Sources, path: string, root: string, commit: string): Promise<void> {
+  const repository = existsSync(join(root, '.git')) ? await findRepository(root) : undefined;
+  if (!repository || !(await resolveCommit(repository, commit))) {
+    const message = `The submodule ${path} is empty in the workspaces. Run \`git submodule update --init --recursive\` to have it there.`;
+    sources.warnings.push({ code: 'empty_submodule', message });
+    return;
+  }
+  const [snapshot, survey] = await Promise.all([
+    Snapshot.read(repository, { commit, tree: commit }),
+    surveyCheckout(repository),
+  ]);
+  if (survey.edited.length > 0) {
+    const message = `Uncommitted changes in the submodule ${path} are not in the workspaces. Commit them there to have them checked.`;
+    sources.warnings.push({ code: 'dirty_submodule', message });
+  }
+  await add(sources, { path, repository, snapshot }, survey);
+}
+
+async function add(sources: Sources, checkout: Checkout, survey: Survey): Promise<void> {
+  const { path, repository, snapshot } = checkout;
+  sources.checkouts.push(checkout);
+  for (const each of await findProvided(repository, survey, snapshot))
+    sources.provided.push({ ...each, path: join(path, each.path) });
+  for (const [inner, commit] of snapshot.submodules)
+    await addSubmodule(sources, join(path, inner), join(repository.root, inner), commit);
+}
+
+export async function findSources(repository: Repository, snapshot: Snapshot, survey: Survey): Promise<Sources> {
+  const sources: Sources = { checkouts: [], provided: [], warnings: [] };
+  await add(sources, { path: '', repository, snapshot }, survey);
+  return sources;
+}

@@ -1,0 +1,40 @@
+import { mkdtempSync } from 'node:fs';
+import { join } from 'node:path';
+import { joinRecords, splitRecords } from './file-names.ts';
+import { git, type Repository } from './git.ts';
+
+/** `<mode> <object id>` by path. */
+export type Entries = ReadonlyMap<string, string | undefined>;
+
+/** A new index that holds these entries and no others. */
+export async function indexOf(repository: Repository, entries: Entries, scratch: string): Promise<string> {
+  const index = join(mkdtempSync(join(scratch, 'index-')), 'index');
+  const records = [...entries].flatMap(([path, entry]) => (entry ? [`${entry}\t${path}`] : []));
+  if (records.length > 0)
+    await git(repository, ['update-index', '-z', '--index-info'], { index, input: joinRecords(records) });
+  return index;
+}
+
+export interface StoreRequest {
+  paths: readonly string[];
+  /** What git had at these paths before, and the attribute files that bear on them: both decide line ends. */
+  known: Entries;
+  /** A tree of our own, in place of the user's checkout. */
+  workTree?: string;
+  scratch: string;
+}
+
+/** Stores files as `git add` would, and returns their entries with the known ones. */
+export async function storeFiles(repository: Repository, request: StoreRequest): Promise<Map<string, string>> {
+  const { paths, known, workTree, scratch } = request;
+  if (paths.length === 0) return new Map();
+  const options = { index: await indexOf(repository, known, scratch), workTree };
+  const input = joinRecords(paths);
+  await git(repository, ['update-index', '--add', '--replace', '-z', '--stdin'], { ...options, input });
+  return new Map(
+    splitRecords(await git(repository, ['ls-files', '--stage', '-z'], options)).map((record) => {
+      const tab = record.indexOf('\t');
+      return [record.slice(tab + 1), record.slice(0, tab - 2)];
+    }),
+  );
+}

@@ -1,0 +1,21 @@
+import { dirname } from 'node:path';
+import { shellWord } from '../../support/text.ts';
+
+// These commands run confined, in the cache that they fill: whoever used it last may have left links there.
+
+const COPY_NEWER = process.platform === 'darwin' ? 'rsync -au' : 'cp -RPpuf';
+
+/** Copies `path` of `source`, where it is newer. */
+export function copy(source: string, path: string, into: string): string {
+  const [from, to] = [shellWord(`${source}/${path}`), shellWord(`${into}/${dirname(path)}`)];
+  return `[ ! -e ${from} ] || { mkdir -p ${to} && ${COPY_NEWER} ${from} ${to}; }`;
+}
+
+/** Links to downloads that never change: the `names` in each of the `directories` of `source`. Both are patterns. */
+export function link(source: string, directories: string, names: string, into: string): string {
+  return `from=${shellWord(source)}
+for directory in "$from"/${directories}; do
+  set -- "$directory"/${names}; to=${into}\${directory#"$from"}
+  [ -e "$1" ] && mkdir -p "$to" && find -L "$to" -maxdepth 1 -type l -exec rm {} + && ln -s "$@" "$to"
+done`;
+}

@@ -1,0 +1,32 @@
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { options, type Toolchain } from './contract.ts';
+import { link } from './filling.ts';
+
+const usersRepository = (): string => join(homedir(), '.m2/repository');
+const usersGradle = (): string => process.env.GRADLE_USER_HOME || join(homedir(), '.gradle');
+
+export const maven: Toolchain = {
+  markers: ['pom.xml'],
+  variables({ given, cache, online }) {
+    const chain = [`-Dmaven.repo.local=${join(cache, 'maven')}`, `-Dmaven.repo.local.tail=${usersRepository()}`];
+    // Maven splits this variable at spaces. Before 3.9 it reads neither the variable nor a second repository.
+    const usable = chain.some((word) => /\s/.test(word)) ? [] : chain;
+    return { MAVEN_ARGS: options(...usable, !online && '--offline', given.MAVEN_ARGS) };
+  },
+};
+
+export const gradle: Toolchain = {
+  markers: ['build.gradle', 'build.gradle.kts', 'settings.gradle', 'settings.gradle.kts'],
+  reads: () => ['caches', 'wrapper'].map((name) => join(usersGradle(), name)),
+  seed: () => ['gradle-*[0-9]', '*.ok'].map((names) => link(usersGradle(), 'wrapper/dists/*/*', names, 'gradle')),
+  variables: ({ given, cache }) => ({
+    GRADLE_USER_HOME: join(cache, 'gradle'),
+    GRADLE_RO_DEP_CACHE: existsSync(join(usersGradle(), 'caches/modules-2'))
+      ? join(usersGradle(), 'caches')
+      : undefined,
+    // The build cache would repeat a pass for a test that reads a file which its task does not declare.
+    GRADLE_OPTS: options(given.GRADLE_OPTS, '-Dorg.gradle.caching=false -Dorg.gradle.daemon=false'),
+  }),
+};

@@ -1,0 +1,82 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { unlessMissing } from '../../support/errors.ts';
+import type { Toolchain, Variables } from './contract.ts';
+
+/** Commands get a cache directory of their own, so a tool has to be told of what it installed in the user's. */
+function installedIn(directories: Record<string, string>): Variables {
+  const usual = process.env.XDG_CACHE_HOME || join(homedir(), '.cache');
+  return Object.fromEntries(
+    Object.entries(directories).map(([name, directory]) => {
+      const path = process.env[name] || join(usual, directory);
+      return [name, existsSync(path) ? path : undefined];
+    }),
+  );
+}
+
+const withoutLogin = (address: string | undefined): string | undefined =>
+  address && /^https?:\/\/[^\s@?$]+$/.test(address) ? address : undefined;
+
+/** `~/.npmrc` is hidden for its tokens, but an install needs the registry that it names. */
+function npmRegistry(): string | undefined {
+  const { npm_config_registry, NPM_CONFIG_REGISTRY } = process.env;
+  const config = unlessMissing(() => readFileSync(join(homedir(), '.npmrc'), 'utf8')) ?? '';
+  return withoutLogin(npm_config_registry ?? NPM_CONFIG_REGISTRY ?? /^registry\s*=\s*(\S+)/m.exec(config)?.[1]);
+}
+
+export const node: Toolchain = {
+  markers: ['package.json'],
+  variables({ online }) {
+    return {
+      ...installedIn({
+        COREPACK_HOME: 'node/corepack',
+        PLAYWRIGHT_BROWSERS_PATH: 'ms-playwright',
+        CYPRESS_CACHE_FOLDER: 'Cypress',
+      }),
+      npm_config_registry: online ? npmRegistry() : undefined,
+      // Without this, npm retries for over a minute before it says that there is no network.
+      npm_config_fetch_retries: online ? undefined : '0',
+    };
+  },
+};
+
+export const pnpm: Toolchain = {
+  markers: ['pnpm-lock.yaml', 'pnpm-workspace.yaml'],
+  variables: ({ cache }) =>
+    Object.fromEntries(
+      // Version 10 reads the first prefix, and version 11 the second.
+      ['npm', 'pnpm'].flatMap((prefix) => [
+        [`${prefix}_config_store_dir`, join(cache, 'pnpm-store')],
+        [`${prefix}_config_confirm_modules_purge`, 'false'],
+        [`${prefix}_config_verify_deps_before_run`, 'false'],
+      ]),
+    ),
+};
+
+export const yarn: Toolchain = {
+  markers: ['.yarnrc.yml'],
+  variables: ({ cache, online }) => ({ YARN_GLOBAL_FOLDER: online ? join(cache, 'yarn-berry') : undefined }),
+};
+
+export const python: Toolchain = {
+  markers: ['pyproject.toml', 'setup.py', 'setup.cfg', 'requirements.txt'],
+  variables: ({ online }, { provided }) => ({
+    ...installedIn({ POETRY_VIRTUALENVS_PATH: 'pypoetry/virtualenvs' }),
+    // An environment in the cache would be shared by all trees.
+    POETRY_VIRTUALENVS_IN_PROJECT: 'true',
+    // A checkout's files are newer than the install, so `uv run` would build the project again, with the network.
+    UV_NO_SYNC: provided.has('.venv') ? '1' : undefined,
+    ...Object.fromEntries(
+      ['PIP_INDEX_URL', 'UV_DEFAULT_INDEX'].map((name) => [name, online ? withoutLogin(process.env[name]) : undefined]),
+    ),
+  }),
+};
+
+export const ruby: Toolchain = {
+  markers: ['Gemfile'],
+  // The ignored `.bundle/config` that says so may hold passwords, and stays out.
+  variables: (_, { provided }) => ({
+    BUNDLE_PATH: provided.has('vendor/bundle') || provided.has('vendor') ? 'vendor/bundle' : undefined,
+  }),
+};

@@ -1,0 +1,39 @@
+import type { Mount } from '../../guard/sandbox/contract.ts';
+import { realPaths } from '../../guard/sandbox/secrets.ts';
+import type { Snapshot } from '../snapshot.ts';
+import type { Project, Surroundings, Toolchain } from './contract.ts';
+import { go } from './go.ts';
+import { gradle, maven } from './jvm.ts';
+import { rust } from './rust.ts';
+import { node, pnpm, python, ruby, yarn } from './scripting.ts';
+
+const TOOLCHAINS = [node, pnpm, yarn, python, ruby, go, rust, maven, gradle];
+
+/** The toolchains that a project uses. */
+export class Tools {
+  readonly #used: Toolchain[];
+  readonly #project: Project;
+
+  constructor(base: Snapshot, project: Project) {
+    const markers = new Set(TOOLCHAINS.flatMap((toolchain) => toolchain.markers));
+    const nameOf = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
+    const found = new Set(base.inBase((path) => markers.has(nameOf(path))).map(([path]) => nameOf(path)));
+    this.#used = TOOLCHAINS.filter((toolchain) => toolchain.markers.some((name) => found.has(name)));
+    this.#project = project;
+  }
+
+  /** The user's caches, which may lie where the sandbox shows nothing. */
+  mounts(): Mount[] {
+    const directories = realPaths(this.#used.flatMap((toolchain) => toolchain.reads?.() ?? []));
+    return directories.map((source) => ({ kind: 'bind', source, target: source, writable: false }));
+  }
+
+  seed(): string[] {
+    return this.#used.flatMap((toolchain) => toolchain.seed?.() ?? []);
+  }
+
+  variables(surroundings: Surroundings): Record<string, string> {
+    const set = this.#used.flatMap((toolchain) => Object.entries(toolchain.variables(surroundings, this.#project)));
+    return Object.fromEntries(set.flatMap(([name, value]) => (value ? [[name, value]] : [])));
+  }
+}

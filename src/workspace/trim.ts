@@ -1,0 +1,65 @@
+import { closeSync, constants, futimesSync, openSync, rmSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { pidIsAlive } from '../guard/process/identity.ts';
+import { ageOf, closureNotice, DAY_MS, moveToTrash } from './cache.ts';
+import { bytesOnDisk, entriesOf, free, isRealDirectory } from './disk-use.ts';
+
+/** For the checkouts and tool caches of all repositories together. */
+const MAX_REBUILDABLE_BYTES = 10 * 2 ** 30;
+const MAX_IDLE_MS = 30 * DAY_MS;
+
+const named = (directory: string, pattern: RegExp): string[] =>
+  entriesOf(directory).filter((path) => pattern.test(basename(path)));
+const trashIn = (directory: string): string[] => named(directory, /^trash-/);
+const ofEachRun = (cache: string, part: 'scratch' | 'work'): string[] =>
+  entriesOf(join(cache, 'runs'))
+    .filter(isRealDirectory)
+    .flatMap((run) => entriesOf(join(run, part)));
+const hasOwner = (scratch: string): boolean => pidIsAlive(Number.parseInt(basename(scratch), 10));
+
+/** The checkouts and tool caches, which the next run makes again. */
+const rebuildable = (cache: string): string[] => named(cache, /^(?!runs$|trash-)/);
+
+/** What supervisors that were killed had no time to delete. */
+function leftovers(cache: string): string[] {
+  return [...trashIn(cache), ...ofEachRun(cache, 'scratch').filter((scratch) => !hasOwner(scratch))];
+}
+
+/** Takes parts out of a cache, unless a run is using it. Returns what is to be deleted. */
+function evict(cache: string, parts: string[] = rebuildable(cache)): string[] {
+  if (!isRealDirectory(cache)) return [];
+  // It is empty, so that a full disk has room for it.
+  const notice = openSync(closureNotice(cache), constants.O_CREAT | constants.O_WRONLY | constants.O_NOFOLLOW, 0o600);
+  try {
+    futimesSync(notice, new Date(), new Date());
+    if (ofEachRun(cache, 'scratch').some(hasOwner)) return [];
+    return parts.map((path) => moveToTrash(dirname(cache), path));
+  } finally {
+    closeSync(notice);
+    rmSync(closureNotice(cache), { force: true });
+  }
+}
+
+/** Frees all of one repository's cache that no run needs. Returns the bytes. */
+export async function emptyCache(cache: string): Promise<number> {
+  return (await free(leftovers(cache))) + (await free(evict(cache)));
+}
+
+/** Holds the cache to its bound, giving up first what was used longest ago. An assignment's workspace always stays. */
+export async function trimCache(root: string, maxBytes: number = MAX_REBUILDABLE_BYTES): Promise<void> {
+  const caches = named(root, /^[\da-f]{16}$/)
+    .map((cache) => ({ cache, idleMs: ageOf(cache) ?? 0 }))
+    .sort((a, b) => a.idleMs - b.idleMs);
+  let room = maxBytes;
+  for (const { cache, idleMs } of caches) {
+    await free(leftovers(cache));
+    if (idleMs > MAX_IDLE_MS) {
+      await free(evict(cache, ofEachRun(cache, 'work').length > 0 ? rebuildable(cache) : [cache]));
+      continue;
+    }
+    const bytes = await bytesOnDisk(rebuildable(cache));
+    if (bytes <= room) room -= bytes;
+    else await free(evict(cache));
+  }
+  await free(trashIn(root));
+}
