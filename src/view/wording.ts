@@ -13,12 +13,12 @@ import { compact, duration } from './figures.ts';
 import type { Tone } from './paint.ts';
 
 /** A state's sign and colour. The sign alone tells states apart. */
-export interface Mark {
+interface Mark {
   sign: string;
   tone: Tone;
 }
 
-export type ShownState = AssignmentStatus['state'] | 'handed in';
+type ShownState = AssignmentStatus['state'] | 'handed in';
 
 /** While a run goes on, `accepted` means only that nothing has spoken against the work so far. That earns no tick. */
 export function shownState({ state, action }: AssignmentStatus): ShownState {

@@ -1,10 +1,11 @@
 import { chromium } from 'playwright-core';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect } from 'vitest';
 import { htmlReport } from '../../src/view/report/html.ts';
-import { Desk, installed } from './desk.js';
+import { complete, part, shellWorkers, taskOf, test } from '../support/world.js';
 import { BUDGET, diffOf, HOSTILE, saying, span, status } from './statuses.js';
+import { installed } from './terminal.js';
 
-const executablePath = await installed('chromium');
+const executablePath = installed('chromium');
 
 describe.skipIf(!executablePath)('the report in Chromium', () => {
   let browser;
@@ -25,21 +26,17 @@ describe.skipIf(!executablePath)('the report in Chromium', () => {
     page.evaluate(() => [getComputedStyle(document.body).backgroundColor, getComputedStyle(document.body).color]);
   const brightness = (colour) => Number(/\d+/.exec(colour));
 
-  test('a real run shows each claim beside its diff, in light and in dark', async ({ onTestFinished }) => {
-    const desk = new Desk({ 'a.txt': 'todo\n' });
-    onTestFinished(() => desk.close());
-    const task = desk.task([{ id: 'a', text: 'Finish a.', write: ['a.txt'], checks: ['grep -q done a.txt'] }]);
-    const agent = 'echo "It is finished."; [ $FAK_ATTEMPT = 1 ] || echo done > a.txt';
-    await desk.ultracode('run', ...task, '--backend', 'command', '--agent-command', agent);
-    const { page, incidents } = await open((await desk.ultracode('report')).stdout);
+  test('a real run shows each claim beside its diff, in light and in dark', async ({ world }) => {
+    await world.init().run(taskOf([part('a')]), shellWorkers({ a: `[ $FAK_ATTEMPT = 1 ] || ${complete('a')}` }));
+    const { page, incidents } = await open((await world.ultracode('report')).stdout);
 
     expect(await page.locator('h1').innerText()).toContain('Verified');
-    expect(await page.locator('.rows').innerText()).toMatch(/grep -q done a.txt.*failed.*passed/s);
+    expect(await page.locator('.rows').innerText()).toMatch(/sh check.sh a.*failed.*passed/s);
     expect(await page.locator('.lane .bad rect').count()).toBe(1);
     const [claim, line] = await Promise.all(
       [page.locator('.sides > *').first(), page.locator('.add')].map((part) => part.boundingBox()),
     );
-    expect(await page.locator('.add').innerText()).toBe('+done');
+    expect(await page.locator('.add').innerText()).toBe('+ready');
     expect(line.x).toBeGreaterThan(claim.x + claim.width);
 
     const [lightPage, lightInk] = (await colours(page)).map(brightness);
@@ -48,8 +45,8 @@ describe.skipIf(!executablePath)('the report in Chromium', () => {
     expect(Math.min(lightPage - lightInk, darkInk - darkPage)).toBeGreaterThan(200);
     expect(incidents).toEqual([]);
 
-    await desk.ultracode('report', '--out', '../body.md');
-    expect(desk.read('../body.md')).toMatch(/^## ✓ Verified.*\+done/s);
+    await world.ultracode('report', '--out', '../body.md');
+    expect(world.read('../body.md')).toMatch(/^## ✓ Verified.*\+ready/s);
   });
 
   test("agents' text stays text, and nothing is wider than a phone", async () => {

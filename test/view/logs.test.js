@@ -1,7 +1,9 @@
-import { expect, test } from 'vitest';
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { expect } from 'vitest';
 import { sheetFor } from '../../src/view/sheet.ts';
 import { transcriptText } from '../../src/view/transcript.ts';
-import { Desk } from './desk.js';
+import { complete, NO_REPAIRS, part, shellWorkers, taskOf, test } from '../support/world.js';
 import { HOSTILE, PIPE, span } from './statuses.js';
 
 async function transcript(...steps) {
@@ -39,41 +41,39 @@ test('each line of a step starts with a sign of ours', async () => {
   for (const line of text.trimEnd().split('\n').slice(1)) expect(line).toMatch(/^ {2}[●$│┆]\P{Cc}*$/u);
 });
 
-test('logs follows a run to its end, and picks out one assignment', async ({ onTestFinished }) => {
-  const desk = new Desk();
-  onTestFinished(() => desk.close());
-  const task = desk.task(['a', 'b'].map((id) => ({ id, text: 'Write it.', write: [id], checks: [`test -e ${id}`] })));
-  const gate = await desk.gate();
-  const agent = `echo "$FAK_ASSIGNMENT starts"; [ $FAK_ASSIGNMENT = b ] || { ${gate.wait}; seq 20000; touch a; }`;
-  await desk.ultracode(
-    ...task,
-    '--launch',
-    '--max-repairs',
-    '0',
-    '--backend',
-    'command',
-    ...gate.flags,
-    '--agent-command',
-    agent,
-  );
+test('logs follows a run to its end, and picks out one assignment', async ({ world }) => {
+  const gate = createServer().listen(0, '127.0.0.1').unref();
+  await once(gate, 'listening');
+  const arrival = once(gate, 'connection');
+  const { port } = gate.address();
+  const waits = `node -e 'require("net").connect(${port}, "127.0.0.1").resume()'`;
+  const workers = shellWorkers({ a: `echo a starts; ${waits}; seq 20000; ${complete('a')}`, b: 'echo b starts' });
+  await world.init().launch(taskOf([part('a'), part('b')]), workers, NO_REPAIRS, '--allow-port', `${port}`);
 
-  const following = desk.ultracode('logs', '--follow');
-  for await (const line of following.iterable()) if (line === '  │ a starts') gate.open();
-  const { stdout, exitCode } = await following;
-  expect(exitCode).toBe(0);
+  const following = world.ultracode('logs', '--follow');
+  await new Promise((seen) => following.child.stdout.on('data', (text) => text.includes('│ a starts') && seen()));
+  const [held] = await arrival;
+  held.end();
+  const { stdout, code } = await following;
+  expect(code).toBe(0);
   expect(stdout.match(/^ {2}│ \d+$/gm)).toHaveLength(20_000);
   expect(stdout.match(/^── rejected \(no_effect\)/gm)).toHaveLength(1);
 
   const [steps, unknown] = await Promise.all(
-    ['b', 'c'].map((id) => desk.ultracode('logs', '--json', '--assignment', id)),
+    ['b', 'c'].map((id) => world.ultracode('logs', '--json', '--assignment', id)),
   );
-  expect(steps.stdout.split('\n').map((line) => JSON.parse(line))).toMatchObject([
+  expect(
+    steps.stdout
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line)),
+  ).toMatchObject([
     { assignment: 'b', attempt: 1, kind: 'text', text: 'b starts' },
     { assignment: 'b', kind: 'rejected' },
   ]);
-  expect(unknown).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('It has a, b.') });
+  expect(unknown).toMatchObject({ code: 2, stderr: expect.stringContaining('It has a, b.') });
 
-  const abandoned = desk.ultracode('logs');
-  abandoned.stdout.destroy();
-  expect(await abandoned).toMatchObject({ exitCode: 0, stderr: '' });
+  const abandoned = world.ultracode('logs');
+  abandoned.child.stdout.destroy();
+  expect(await abandoned).toMatchObject({ code: 0, stderr: '' });
 });

@@ -17,40 +17,9 @@ const structure = (body) =>
     .filter((tag) => !/^<\/?(code|p)>$/.test(tag));
 
 test("no text of an agent changes the body's structure, mentions anyone or closes an issue", () => {
-  const pieces = [
-    ...HOSTILE.split(/[\n ]/),
-    ...[
-      '\n',
-      '\n\n',
-      ' ',
-      '    ',
-      '`',
-      '````',
-      '~~~',
-      '\\',
-      '|',
-      '*',
-      '_',
-      '__',
-      'a',
-      '- ',
-      '1. ',
-      '# ',
-      '> ',
-      '---',
-      '===',
-    ],
-    ...[
-      '<!--',
-      '&#64;octocat',
-      '[x]: y',
-      '[^1]',
-      '<https://example.invalid>',
-      'Fixes #12',
-      'closes: a/b#1',
-      'fix GH-3',
-    ],
-  ];
+  const syntax = '\n,\n\n, ,    ,`,````,~~~,\\,|,*,_,__,a,- ,1. ,# ,> ,---,===,<!--,[x]: y,[^1]'.split(',');
+  const references = ['&#64;octocat', '<https://example.invalid>', 'Fixes #12', 'closes: a/b#1', 'fix GH-3'];
+  const pieces = [...HOSTILE.split(/[\n ]/), ...syntax, ...references];
   const plain = structure(bodySaying('x'));
   fc.assert(
     fc.property(fc.array(fc.constantFrom(...pieces), { maxLength: 8 }), (parts) => {

@@ -8,7 +8,7 @@ import { cell, cut } from './fit.ts';
 import { noteLines } from './notes.ts';
 import { assignmentRows } from './rows.ts';
 
-export interface Screen {
+interface Screen {
   columns: number;
   rows: number;
   tick: number;

@@ -19,10 +19,10 @@ export function noteLines(status: Status, width: number, paint: Paint): string[]
   const sentBack = [...setbacks(status)]
     .flatMap(([id, spans]) => (rejected.has(id) ? [] : spans.slice(-1).map((span) => ({ id, ...span }))))
     .slice(-MOST_OF_A_KIND)
-    .map(
-      ({ id, reason, detail }) =>
-        `  ${paint('warn', `↻ ${oneLine(id)} was sent back:`)} ${oneLine(detail ?? reason, width)}`,
-    );
+    .flatMap(({ id, reason, detail, claim }) => [
+      `  ${paint('warn', `↻ ${oneLine(id)} was sent back (${reason}):`)} ${oneLine(detail ?? '', width)}`,
+      ...(claim ? [paint('quiet', `    It had claimed “${oneLine(claim, width)}”`)] : []),
+    ]);
   const warnings = status.warnings.slice(-MOST_OF_A_KIND).flatMap(({ message }) =>
     wrapAnsi(oneLine(message, width * 2), Math.max(1, width - 4), { hard: true })
       .split('\n')

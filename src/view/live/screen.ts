@@ -8,9 +8,14 @@ import { frame } from './frame.ts';
 const TICK_MS = 125;
 const TICKS_PER_READ = 3;
 
+/** A terminal narrows a moment before it says so. A frame drawn in that moment must not wrap and take more rows. */
+function neverWrapping(stream: NodeJS.WriteStream): NodeJS.WriteStream {
+  return Object.create(stream, { write: { value: (text: string) => stream.write(`\u001b[?7l${text}\u001b[?7h`) } });
+}
+
 export function openLiveView(stream: NodeJS.WriteStream, readStatus: () => Status): Progress {
   // The cursor is never hidden, so no exit can lose it, not even SIGKILL or Ctrl-Z.
-  const update = createLogUpdate(stream, { showCursor: true });
+  const update = createLogUpdate(neverWrapping(stream), { showCursor: true });
   const paint = paintFor(stream);
   let status: Status | undefined;
   let drawn: string[] = [];

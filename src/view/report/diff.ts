@@ -1,4 +1,4 @@
-export type LineKind = 'add' | 'del' | 'hunk' | 'same' | 'meta';
+type LineKind = 'add' | 'del' | 'hunk' | 'same' | 'meta';
 
 export interface FileDiff {
   path: string;

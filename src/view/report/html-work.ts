@@ -13,8 +13,9 @@ export function workSection(status: Status, diffs: Map<string, FileDiff[]>): Con
   if (assignments.length === 0) return null;
   const earlier = setbacks(status);
   const open = [...diffs.values()].flat().reduce((sum, file) => sum + file.lines.length, 0) <= OPEN_LINES;
+  const trouble = ({ id, state }: AssignmentStatus): number => (state === 'rejected' ? 2 : Number(earlier.has(id)));
   const cards = assignments
-    .toSorted((a, b) => Number(b.state === 'rejected') - Number(a.state === 'rejected'))
+    .toSorted((a, b) => trouble(b) - trouble(a))
     .map((assignment) => {
       const { id, role_id, model } = assignment;
       const remarks = [role_id, model, effort(assignment)].filter(Boolean).join(' · ');
