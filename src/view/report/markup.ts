@@ -1,7 +1,7 @@
 import { printable } from '../../support/text.ts';
 
 /** HTML that we wrote. Anything else that goes into a page is escaped on its way in. */
-interface Markup {
+export interface Markup {
   readonly source: string;
 }
 
