@@ -34,6 +34,7 @@ export const COMMANDS: CommandEntry[] = [
   ['ultracode health', 'Show how runs, models and repairs have fared', () => import('./commands/health.ts')],
   ['ultracode bench', 'Run a task solo and as a fleet, and say which was better', () => import('./commands/bench.ts')],
   ['ultracode init', "Find the project's tests, try them, and write fak.yaml", () => import('./commands/init.ts')],
+  ['ultracode clean', 'Remove the workspaces, logs and refs of finished runs', () => import('./commands/clean.ts')],
   ['ultracode demo', 'Watch a whole run on a scripted model, with no account', () => import('./commands/demo.ts')],
   ['ultracode', 'Print the plan for a task, or start it detached with --launch', () => import('./commands/ultracode.ts')],
   ['doctor', 'Check that a run can work here, and say what to mend', () => import('./commands/doctor.ts')],
@@ -48,6 +49,7 @@ export const COMMANDS: CommandEntry[] = [
 
 /** What fak starts itself for. They are in no help. */
 const INTERNAL: CommandEntry[] = [
+  ['internal trim', '', () => import('./commands/trim.ts')],
   ['internal reap', '', () => import('./commands/reap.ts')],
   ['internal supervise', '', () => import('./commands/supervise.ts')],
 ];

@@ -1,7 +1,12 @@
 import * as z from 'zod';
+import { RunEvent } from '../journal/events.ts';
 import { Plan } from '../plan/plan.ts';
 import { ProjectFile, UserConfig } from '../plan/settings-formats.ts';
 import { TaskFile } from '../plan/task-file.ts';
+import { Cleaning } from '../run/clean.ts';
+import { Health } from '../status/health.ts';
+import { RunList } from '../status/history.ts';
+import { Status } from '../status/schema.ts';
 
 /** Each is published as schemas/NAME.schema.json. */
 const FORMATS: Record<string, z.ZodType> = {
@@ -9,6 +14,11 @@ const FORMATS: Record<string, z.ZodType> = {
   fak: ProjectFile,
   config: UserConfig,
   plan: Plan,
+  status: Status,
+  'journal-entry': z.object({ at: z.number(), hash: z.string() }).and(RunEvent),
+  list: RunList,
+  health: Health,
+  clean: Cleaning,
 };
 
 export function jsonSchemas(): [name: string, schema: object][] {

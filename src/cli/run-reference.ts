@@ -1,7 +1,7 @@
-import { existsSync } from 'node:fs';
+import { StoredJournal } from '../journal/file.ts';
 import { type Home, homeOf, type RunLocation } from '../journal/layout.ts';
-import type { RunState } from '../journal/state.ts';
 import { findRun } from '../status/find.ts';
+import { repositoryOf } from '../status/origin.ts';
 import { readRun, statusOf } from '../status/read.ts';
 import type { Status } from '../status/schema.ts';
 import { receiptStatus } from '../status/unwitnessed.ts';
@@ -21,25 +21,13 @@ export interface RunReference {
   location: RunLocation;
   repository: Repository;
   /** Reads it afresh each time. */
-  status(): Promise<Status>;
+  status: () => Promise<Status>;
 }
 
 /** With `--home`, runs can be read from outside any repository. */
 export async function openHome(chosen: string | undefined): Promise<{ home: Home; repository?: Repository }> {
   const repository = chosen ? await findRepository().catch(() => undefined) : await findRepository();
   return { home: homeOf(repository?.commonDir ?? '', chosen), repository };
-}
-
-/** A home of the user's choosing may hold the runs of several repositories. */
-function repositoryOf(
-  { home }: RunLocation,
-  state: RunState | undefined,
-  here?: Repository,
-): Promise<Repository | undefined> {
-  const launchedFrom = state?.launch.worktree;
-  const elsewhere =
-    home.chosen && launchedFrom !== undefined && launchedFrom !== here?.root && existsSync(launchedFrom);
-  return elsewhere ? findRepository(launchedFrom) : Promise.resolve(here);
 }
 
 /** The status of a run, or of a receipt that has no journal. */
@@ -51,7 +39,8 @@ export async function findStatus(
   const found = findRun(home, { prefix, session: flags.session, worktree: here?.root });
   if (typeof found !== 'string') return { status: () => receiptStatus(home, found) };
   const location = { home, id: found };
-  const repository = await repositoryOf(location, home.chosen ? readRun(location).state : undefined, here);
+  const launchedFrom = home.chosen ? new StoredJournal(location).launch()?.worktree : undefined;
+  const repository = await repositoryOf(home, launchedFrom, here);
   return { location, repository, status: () => statusOf(location, readRun(location), repository) };
 }
 

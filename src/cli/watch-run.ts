@@ -11,11 +11,16 @@ export async function watchRun(location: RunLocation, timeoutMs?: number): Promi
   if (!state || !watcher.running) return;
   const progress = await openProgress(process.stderr, () => runningStatus(location, state));
   progress.event(state.launch);
-  await interruptible((interrupted) => {
-    const signal =
-      timeoutMs === undefined
-        ? interrupted
-        : AbortSignal.any([interrupted, AbortSignal.timeout(Math.min(timeoutMs, 2 ** 31 - 1))]);
-    return watcher.untilEnded((entry) => progress.event(entry), signal);
-  }).finally(() => progress.close());
+  const timedOut = new AbortController();
+  // Node 20 may collect an `AbortSignal.timeout` that only `AbortSignal.any` refers to, and then it never fires.
+  const timer =
+    timeoutMs === undefined ? undefined : setTimeout(() => timedOut.abort(), Math.min(timeoutMs, 2 ** 31 - 1));
+  try {
+    await interruptible((interrupted) =>
+      watcher.untilEnded((entry) => progress.event(entry), AbortSignal.any([interrupted, timedOut.signal])),
+    );
+  } finally {
+    clearTimeout(timer);
+    progress.close();
+  }
 }

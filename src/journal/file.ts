@@ -1,12 +1,15 @@
 import { createHash, type Hash } from 'node:crypto';
 import { closeSync, fdatasyncSync, fsyncSync, ftruncateSync, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { FakError } from '../support/errors.ts';
 import { type Entry, JOURNAL_SCHEMA, RunEvent } from './events.ts';
+import { journalPath, type RunLocation } from './layout.ts';
+import { refuseNewer } from './versions.ts';
 
 // Each line ends with the SHA-256 of every byte of the file before that value, so the last line vouches for all.
 const SEAL_BYTES = 64 + '"}\n'.length;
 const NEWLINE = 0x0a;
+/** The format and the run's id come within these. */
+const HEAD_BYTES = 200;
 
 /** Losing one of these to a power cut loses no work, and the gateway's latency would pay for the sync. */
 const UNSYNCED = new Set<RunEvent['type']>(['entered', 'asked', 'request_forwarded']);
@@ -36,12 +39,10 @@ export class StoredJournal {
   /** Of the file, with any torn line. */
   readonly size: number;
 
-  constructor(path: string) {
-    const bytes = readFileSync(path);
-    const schema = /"schema":"(fak-journal\/\d+)"/.exec(bytes.toString('latin1', 0, 100))?.[1];
-    if (schema && schema !== JOURNAL_SCHEMA) {
-      throw new FakError(`${path} has the format ${schema}, and this fak reads ${JOURNAL_SCHEMA}. Upgrade fak.`);
-    }
+  constructor(location: RunLocation) {
+    const bytes = readFileSync(journalPath(location));
+    const head = bytes.toString('latin1', 0, HEAD_BYTES);
+    refuseNewer(head, JOURNAL_SCHEMA, `The journal of ${location.id}`);
     let lines = bytes.subarray(0, bytes.lastIndexOf(NEWLINE) + 1);
     let sealed = isSealed(lines);
     // A power cut can also leave a last line whose end reached the disk and whose start did not.
@@ -51,7 +52,8 @@ export class StoredJournal {
     }
     this.lines = lines;
     this.size = bytes.length;
-    if (!sealed && lines.length > 0) this.integrity = 'altered';
+    const isGenuine = sealed && head.includes(`"run_id":"${location.id}"`);
+    if (!isGenuine && lines.length > 0) this.integrity = 'altered';
     else this.integrity = sealed && lines.length === bytes.length ? 'intact' : 'torn';
   }
 

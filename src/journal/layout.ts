@@ -33,6 +33,8 @@ export const journalPath = (run: RunLocation): string => join(runDirectory(run),
 export const auditPath = (run: RunLocation): string => join(runDirectory(run), 'guard.audit.jsonl');
 /** Holds the commit that `apply` laid on a working tree. */
 export const appliedPath = (run: RunLocation): string => join(runDirectory(run), 'applied');
+/** Is there once `clean` has taken the run's workspaces, logs and refs. */
+export const cleanedPath = (run: RunLocation): string => join(runDirectory(run), 'cleaned');
 export const logsDirectory = (run: RunLocation): string => join(runDirectory(run), 'logs');
 export const attemptLogPath = (run: RunLocation, assignment: string, attempt: number): string =>
   join(logsDirectory(run), `${assignment}.${attempt}.jsonl`);

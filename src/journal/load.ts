@@ -1,16 +1,22 @@
+import { existsSync } from 'node:fs';
 import { FakError } from '../support/errors.ts';
 import { StoredJournal } from './file.ts';
-import { journalPath, type RunLocation } from './layout.ts';
+import { cleanedPath, type RunLocation } from './layout.ts';
 import { RunState } from './state.ts';
+
+export const isCleaned = (location: RunLocation): boolean => existsSync(cleanedPath(location));
 
 /** A run's journal and its state, for one that is to be acted on. */
 export function loadRun(location: RunLocation): { stored: StoredJournal; state: RunState } {
-  const stored = new StoredJournal(journalPath(location));
+  const stored = new StoredJournal(location);
   const state = RunState.of(stored.entries());
   if (!state || stored.integrity === 'altered') {
     throw new FakError(
       `The journal of ${location.id} was altered, so nothing in it can be relied on. Start a new run.`,
     );
+  }
+  if (isCleaned(location)) {
+    throw new FakError(`The work of ${location.id} was removed by \`fak ultracode clean\`. Start a new run.`);
   }
   return { stored, state };
 }

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import * as z from 'zod';
+import { NewerFormat, refuseNewer } from './versions.ts';
 
 export const RECEIPT_SCHEMA = 'fak.codex_orchestration_launch.v1';
 
@@ -22,7 +23,7 @@ export const Receipt = z.object({
       z.object({
         role_id: z.string(),
         pid: z.number().optional(),
-        status: z.string(),
+        status: z.string().optional(),
         log_path: z.string().optional(),
         model: z.string().optional(),
       }),
@@ -31,11 +32,27 @@ export const Receipt = z.object({
 });
 export type Receipt = z.infer<typeof Receipt>;
 
+/** Upstream reads a field that is left out as empty. */
+const EMPTY_FIELDS = {
+  launched_at: '',
+  task_id: '',
+  requested_profile: '',
+  resolved_profile: '',
+  work_class: '',
+  capability_profile: '',
+  degradations: null,
+  status: '',
+  workers: null,
+};
+
 /** Undefined for a file that is missing or is no receipt. */
 export function readReceipt(path: string): Receipt | undefined {
   try {
-    return Receipt.parse(JSON.parse(readFileSync(path, 'utf8')));
-  } catch {
+    const json = readFileSync(path, 'utf8');
+    refuseNewer(json, RECEIPT_SCHEMA, path);
+    return Receipt.parse({ ...EMPTY_FIELDS, ...JSON.parse(json) });
+  } catch (error) {
+    if (error instanceof NewerFormat) throw error;
     return undefined;
   }
 }

@@ -70,6 +70,7 @@ export class RunState {
   /** The audit log's last row, each time that the run ended. */
   readonly auditPins: Entry<'finished'>['audit'][] = [];
   readonly #busy = new Map<string, Stretch>();
+  readonly #reviewQuestions = new Set<string>();
   #sessionStart: number;
   #earlierMs = 0;
 
@@ -118,6 +119,7 @@ export class RunState {
         break;
       case 'answered':
         this.answers.set(entry.question, entry);
+        if (this.phase.phase === 'reviewing') this.#reviewQuestions.add(entry.question);
         break;
       case 'assigned':
         for (const spec of entry.assignments) this.#assign(spec, entry);
@@ -241,10 +243,12 @@ export class RunState {
     const newEnvironment = checkEnvironment(settings) !== checkEnvironment(this.settings);
     const newRules = checkRules(settings) !== checkRules(this.settings);
     for (const [key, runs] of this.checks) {
-      const doubtful = runs.some(({ state }) => state === 'error' || state !== runs[0]?.state);
-      if (newEnvironment || (this.ending && doubtful)) this.checks.delete(key);
+      const couldNotRun = this.ending && runs.every(({ state }) => state === 'error');
+      // A mere stop must not turn a flaky check into a green one.
+      const flaky = runs.some(({ state }) => state !== runs[0]?.state);
+      if (newEnvironment || couldNotRun || (reopened && flaky)) this.checks.delete(key);
     }
-    if (reopened) this.answers.clear();
+    if (reopened) for (const question of this.#reviewQuestions) this.answers.delete(question);
     const reconcile = this.works.get(RECONCILE);
     if (reopened && reconcile?.attempts.at(-1)?.rejection) reconcile.standing = 'withdrawn';
     for (const work of this.works.values()) {

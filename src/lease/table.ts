@@ -1,14 +1,16 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import { isAlive } from '../guard/process/identity.ts';
 import { ProcessId } from '../journal/events.ts';
 import { stateDirectory } from '../journal/layout.ts';
+import { refuseNewer } from '../journal/versions.ts';
 import { overlap } from '../plan/paths.ts';
-import { FakError } from '../support/errors.ts';
 import { readVersioned, updateVersioned } from './versioned-file.ts';
 
 const LEASES_SCHEMA = 'fak-leases/1';
+const WIND_DOWN_MS = 10_000;
 
 const Seat = z.object({
   run: z.string(),
@@ -30,10 +32,7 @@ export interface Conflict {
 const tableDirectory = (commonDir: string): string => join(stateDirectory(commonDir), 'leases');
 
 function parseLiveSeats(text: string): Seat[] {
-  const schema = /"schema":"(fak-leases\/\d+)"/.exec(text)?.[1];
-  if (schema && schema !== LEASES_SCHEMA) {
-    throw new FakError(`The lease table has the format ${schema}, and this fak reads ${LEASES_SCHEMA}. Upgrade fak.`);
-  }
+  refuseNewer(text, LEASES_SCHEMA, 'The lease table');
   try {
     return LeaseTable.parse(JSON.parse(text)).seats.filter(({ holders }) => holders.some(isAlive));
   } catch {
@@ -83,11 +82,14 @@ export class Leases {
     return conflict;
   }
 
-  /** Takes the seat alone, once the keepers of a dead supervisor have ended its agents. */
-  async takeSeat(): Promise<Conflict | undefined> {
-    const isWindingDown = ({ run, holders }: Seat): boolean => run === this.#run && !holders.slice(0, 1).some(isAlive);
-    while (parseLiveSeats(readVersioned(this.#directory).text).some(isWindingDown)) await sleep(20);
-    return this.take([]);
+  /** As `take`, but it first lets the keepers of a dead supervisor end its agents. */
+  async claim(paths: readonly string[]): Promise<Conflict | undefined> {
+    for (const end = performance.now() + WIND_DOWN_MS; ; await sleep(10)) {
+      const conflict = this.take(paths);
+      if (!conflict || performance.now() > end) return conflict;
+      const rival = parseLiveSeats(readVersioned(this.#directory).text).find(({ run }) => run === conflict.run);
+      if (rival?.holders.slice(0, 1).some(isAlive)) return conflict;
+    }
   }
 
   /** Keeps the seat taken, after a crash, until these have ended too. */
@@ -104,7 +106,9 @@ export class Leases {
   #update(change: (mine: Seat | undefined, others: Seat[]) => Seat | undefined): void {
     updateVersioned(this.#directory, (text) => {
       const seats = parseLiveSeats(text);
-      const mine = seats.find(({ run, holders }) => run === this.#run && holders[0]?.pid === this.#holders[0]?.pid);
+      const mine = seats.find(
+        ({ run, holders }) => run === this.#run && isDeepStrictEqual(holders[0], this.#holders[0]),
+      );
       const others = seats.filter((seat) => seat !== mine);
       const next = change(mine, others);
       if (JSON.stringify(next) === JSON.stringify(mine)) return text;

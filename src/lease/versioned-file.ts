@@ -6,13 +6,18 @@ import { privateDirectory } from '../support/files.ts';
 
 const KEPT_VERSIONS = 8;
 
+const versionsIn = (directory: string): number[] =>
+  (unlessMissing(() => readdirSync(directory)) ?? []).map(Number).filter(Number.isInteger);
+
 /** The newest version. The versions are files named by their number. */
 export function readVersioned(directory: string): { number: number; text: string; outdated: number[] } {
   for (;;) {
-    const numbers = (unlessMissing(() => readdirSync(directory)) ?? []).map(Number).filter(Number.isInteger);
+    const numbers = versionsIn(directory);
     const number = Math.max(0, ...numbers);
     const text = number === 0 ? '' : unlessMissing(() => readFileSync(join(directory, String(number)), 'utf8'));
-    if (text !== undefined) return { number, text, outdated: numbers.filter((old) => old <= number - KEPT_VERSIONS) };
+    // Only a number that is still the highest was never deleted, and so never linked again by a writer that slept.
+    if (text === undefined || Math.max(0, ...versionsIn(directory)) !== number) continue;
+    return { number, text, outdated: numbers.filter((old) => old <= number - KEPT_VERSIONS) };
   }
 }
 

@@ -1,27 +1,64 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isAlive, signalIfAlive } from '../guard/process/identity.ts';
+import type { ProcessId } from '../journal/events.ts';
 import type { RunLocation } from '../journal/layout.ts';
+import { isCleaned } from '../journal/load.ts';
 import { liveSeats } from '../lease/table.ts';
 import { readRun } from '../status/read.ts';
+import { RunWatcher } from '../status/watch.ts';
 import type { Repository } from '../workspace/git.ts';
-import { resumeRun } from './resume.ts';
+import { resumeRun, StillRunning } from './resume.ts';
 import { superviseRun } from './supervisor.ts';
 
 /** Time enough to end the agents and pin their work, after which a supervisor is taken to hang. */
 const GRACE_MS = 30_000;
-const POLL_MS = 20;
+/** One that has recorded the stop is about to exit, unless it has more to do than this run. */
+const EXIT_MS = 2000;
+const POLL_MS = 10;
+
+async function until(holds: () => boolean, patienceMs: number): Promise<boolean> {
+  for (const end = performance.now() + patienceMs; !holds(); await sleep(POLL_MS)) {
+    if (performance.now() > end) return false;
+  }
+  return true;
+}
+
+async function dismiss(supervisor: ProcessId, hasLetGo: () => boolean): Promise<void> {
+  // A suspended process acts on no signal until it is continued.
+  for (const signal of ['SIGTERM', 'SIGCONT'] as const) signalIfAlive(supervisor.pid, signal);
+  const isGone = (): boolean => !isAlive(supervisor);
+  if (!(await until(() => isGone() || hasLetGo(), GRACE_MS))) signalIfAlive(supervisor.pid, 'SIGKILL');
+  await until(isGone, EXIT_MS);
+}
+
+/** Pins what a crash left in the workspaces, and records the run as cancelled. */
+export async function salvage(location: RunLocation): Promise<void> {
+  // Meanwhile this process is the run's supervisor, which another `cancel` would signal.
+  const carryOn = (): void => {};
+  process.on('SIGTERM', carryOn);
+  try {
+    await superviseRun(await resumeRun(location, { salvageOnly: true }), AbortSignal.abort());
+  } finally {
+    process.off('SIGTERM', carryOn);
+  }
+}
 
 /** Returns once every process of the run is dead, its work is pinned and its leases are free. */
 export async function cancelRun(location: RunLocation, { commonDir }: Repository): Promise<void> {
   const seat = () => liveSeats(commonDir).find(({ run }) => run === location.id);
-  const supervisor = seat()?.holders.find((holder, at) => at === 0 && isAlive(holder));
-  if (supervisor) {
-    for (const signal of ['SIGTERM', 'SIGCONT'] as const) signalIfAlive(supervisor.pid, signal);
-    for (const end = Date.now() + GRACE_MS; seat()?.holders[0]?.pid === supervisor.pid; await sleep(POLL_MS)) {
-      if (Date.now() > end && isAlive(supervisor)) signalIfAlive(supervisor.pid, 'SIGKILL');
+  for (; ; await sleep(POLL_MS)) {
+    const seated = seat();
+    const { state, integrity, running } = readRun(location);
+    // A resume has the seat a moment before the journal names it, and an altered journal may name nobody.
+    const supervisor = running ? state?.supervisor : seated?.holders.slice(0, 1).find(isAlive);
+    if (supervisor) {
+      const watcher = new RunWatcher(location);
+      await dismiss(supervisor, () => !seat() && !watcher.catchUp().running);
+    } else if (!seated) {
+      if (!state || state.ending || integrity === 'altered' || isCleaned(location)) return;
+      await salvage(location).catch((error: unknown) => {
+        if (!(error instanceof StillRunning)) throw error;
+      });
     }
   }
-  const { state, integrity, running } = readRun(location);
-  if (!state || state.ending || running || integrity === 'altered') return;
-  await superviseRun(await resumeRun(location, { salvageOnly: true }), AbortSignal.abort());
 }

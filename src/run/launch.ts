@@ -92,7 +92,7 @@ export async function launchRun(launch: Launch): Promise<Session> {
   const ref = `${refPrefix(location.id)}base`;
   const supervisor = identify(launch.delegate?.() ?? process.pid);
   const leases = new Leases(repository.commonDir, location.id, supervisor);
-  const conflict = leases.take(solo ? [] : (task.assignments ?? []).flatMap(({ write }) => write));
+  const conflict = await leases.claim(solo ? [] : (task.assignments ?? []).flatMap(({ write }) => write));
   if (conflict) throw leaseHeld(conflict);
 
   const opening = openSurroundings(repository, location.id, settings);
@@ -128,12 +128,12 @@ export async function launchRun(launch: Launch): Promise<Session> {
     }) as Entry<'launched'>;
     const journal = new Journal(writer, new RunState(launched), launch.onEntry);
     launch.onEntry?.(launched);
-    const newest = newestRunPath(home, repository.root);
-    privateDirectory(dirname(newest));
-    writeFileSync(newest, location.id, { mode: 0o600 });
     writeReceipt(location, journal.state, plan);
     for (const { code, message } of [...cautions(launch, settings, repository, survey, base), ...castWarnings])
       journal.warn(code, message);
+    const newest = newestRunPath(home, repository.root);
+    privateDirectory(dirname(newest));
+    writeFileSync(newest, location.id, { mode: 0o600 });
     return { location, repository, journal, leases, survey, ...surroundings };
   } catch (error) {
     await Promise.allSettled([opening.then(({ sandbox }) => sandbox.close()), pinning]);

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { identify } from '../guard/process/identity.ts';
 import type { Entry, RunEvent } from '../journal/events.ts';
 import { JournalWriter } from '../journal/file.ts';
@@ -9,6 +8,8 @@ import { commandFor } from '../journal/next-command.ts';
 import type { RunState } from '../journal/state.ts';
 import { Leases } from '../lease/table.ts';
 import type { Settings } from '../plan/settings.ts';
+import { originOf } from '../status/origin.ts';
+import { readRun } from '../status/read.ts';
 import { FakError, usageError } from '../support/errors.ts';
 import { listed } from '../support/text.ts';
 import type { Repository } from '../workspace/git.ts';
@@ -25,9 +26,20 @@ export interface Resumption {
   onEntry?: (entry: Entry) => void;
 }
 
-/** The working tree that a run was launched from, or if that is gone, the one that we are in. */
-export function repositoryOf({ launch }: RunState): Promise<Repository> {
-  return findRepository(existsSync(launch.worktree) ? launch.worktree : undefined);
+export class StillRunning extends FakError {
+  constructor(location: RunLocation) {
+    super(`The run ${location.id} is still running. Follow it with \`${commandFor(location, 'wait')}\`.`);
+  }
+}
+
+async function repositoryOf({ home }: RunLocation, { launch }: RunState): Promise<Repository> {
+  return (await originOf(home, launch.worktree)) ?? findRepository();
+}
+
+/** The task file's paths, and any that the run has worked on. For others it waits, as it would have without the stop. */
+function pathsToRetake({ works, launch, settings }: RunState): string[] {
+  const begun = [...works.values()].filter(({ attempts }) => attempts.length > 0).map(({ spec }) => spec);
+  return [...(settings.solo ? [] : (launch.task.assignments ?? [])), ...begun].flatMap(({ write }) => write);
 }
 
 function messageEvent(state: RunState, { text, assignment }: NonNullable<Resumption['message']>): RunEvent {
@@ -43,14 +55,13 @@ export async function resumeRun(
   { correct, message, salvageOnly, onEntry }: Resumption,
 ): Promise<Session> {
   assertNotNested();
-  const repository = await repositoryOf(loadRun(location).state);
+  const repository = await repositoryOf(location, loadRun(location).state);
   const supervisor = identify(process.pid);
   const leases = new Leases(repository.commonDir, location.id, supervisor);
-  if (await leases.takeSeat()) {
-    throw new FakError(`The run ${location.id} is still running. Follow it with \`${commandFor(location, 'wait')}\`.`);
-  }
+  if (await leases.claim([])) throw new StillRunning(location);
   try {
-    // Only now can nobody else add to it.
+    // A supervisor gives up its seat just before its last line. Only when that is written can nobody add to the journal.
+    if (readRun(location).running) throw new StillRunning(location);
     const { stored, state } = loadRun(location);
     const settings = correct?.(state.settings) ?? state.settings;
     const events = message ? [messageEvent(state, message)] : [];
@@ -61,8 +72,7 @@ export async function resumeRun(
     const warnings = salvageOnly
       ? []
       : await checkCast(settings, specs.length > 0 ? specs : state.launch.task.assignments);
-    const asked = specs.length > 0 || settings.solo ? specs : (state.launch.task.assignments ?? []);
-    const conflict = salvageOnly ? undefined : leases.take(asked.flatMap(({ write }) => write));
+    const conflict = salvageOnly ? undefined : await leases.claim(pathsToRetake(state));
     if (conflict) throw leaseHeld(conflict);
     const surroundings = await openSurroundings(repository, location.id, settings);
 
@@ -79,7 +89,7 @@ export async function resumeRun(
 /** Takes up a run that another process launched for this one. */
 export async function adoptRun(location: RunLocation): Promise<Session> {
   const { stored, state } = loadRun(location);
-  const repository = await repositoryOf(state);
+  const repository = await repositoryOf(location, state);
   const leases = new Leases(repository.commonDir, location.id, identify(process.pid));
   if (leases.take([])) throw new FakError(`The run ${location.id} has another supervisor.`);
   const journal = new Journal(new JournalWriter(journalPath(location), stored.lines), state);

@@ -1,5 +1,3 @@
-import { mkdtempSync, readdirSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Sandbox } from '../guard/sandbox/contract.ts';
 import { CHILD_MARKER } from '../guard/sandbox/environment.ts';
 import { openSandbox } from '../guard/sandbox/open.ts';
@@ -8,8 +6,7 @@ import type { RunLocation } from '../journal/layout.ts';
 import type { Conflict, Leases } from '../lease/table.ts';
 import type { Settings } from '../plan/settings.ts';
 import { EXIT, FakError, usageError } from '../support/errors.ts';
-import { privateDirectory, removeTrees } from '../support/files.ts';
-import { scratchRoot } from '../workspace/cache.ts';
+import { openScratch } from '../workspace/cache.ts';
 import type { Repository } from '../workspace/git.ts';
 import type { Survey } from '../workspace/survey.ts';
 
@@ -36,16 +33,13 @@ export function leaseHeld({ run, path }: Conflict): FakError {
   return new FakError(`The run ${run} holds a lease on ${what}. ${ways}`, EXIT.leaseHeld);
 }
 
-/** A scratch directory, in place of any that a crash left, and a sandbox that has been seen to work. */
+/** A scratch directory, and a sandbox that has been seen to work. */
 export async function openSurroundings(
   repository: Repository,
   run: string,
   settings: Settings,
 ): Promise<Pick<Session, 'sandbox' | 'scratch'>> {
-  const root = privateDirectory(scratchRoot(repository, run));
-  const leftovers = readdirSync(root).map((name) => join(root, name));
-  if (leftovers.length > 0) void removeTrees(leftovers, { background: true });
-  const scratch = mkdtempSync(`${root}/`);
+  const scratch = await openScratch(repository, run);
   const sandbox = await openSandbox({
     enabled: settings.sandbox,
     env: settings.env,

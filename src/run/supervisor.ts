@@ -1,11 +1,9 @@
-import { readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { runDirectory } from '../journal/layout.ts';
 import { Stop } from '../journal/stop.ts';
 import { summarise } from '../journal/summary.ts';
-import { unlessMissing } from '../support/errors.ts';
-import { removeTrees } from '../support/files.ts';
-import { keptWorkspaces, moveToTrash, runCache } from '../workspace/cache.ts';
+import { closeScratch, trimIfDue } from '../workspace/cache.ts';
 import { pinOpenWork } from './attempt.ts';
 import type { Conclusion } from './conclude.ts';
 import { RunFleet } from './fleet.ts';
@@ -20,12 +18,21 @@ const RESERVE_BYTES = 128 * 2 ** 10;
 
 export const cancellation = (): Stop => new Stop('cancelled', 'The run was cancelled.');
 
-/** A workspace that is still there holds work that is not pinned, or that a resume goes on from. */
-function tidyCache({ repository, location, scratch }: Session): void {
-  const kept = unlessMissing(() => readdirSync(keptWorkspaces(repository, location.id))) ?? [];
-  void removeTrees([kept.length > 0 ? scratch : moveToTrash(repository, runCache(repository, location.id))], {
-    background: true,
-  });
+/** Tidies up as far as it can. On a full disk any step may fail, and none may keep the ending from being recorded. */
+function letGo({ repository, location, scratch, sandbox, leases, journal }: Session): void {
+  for (const step of [
+    () => sandbox.close(),
+    () => closeScratch(repository, location.id, scratch),
+    () => leases.release(),
+    () => completeReceipt(location, journal.state),
+    () => trimIfDue(repository),
+  ]) {
+    try {
+      step();
+    } catch {
+      // The leases end with this process, and the next trim takes the scratch directory.
+    }
+  }
 }
 
 /**
@@ -37,7 +44,7 @@ export async function superviseRun(
   cancel: AbortSignal,
   steps: (run: Run) => Promise<Conclusion | undefined> = runToVerdict,
 ): Promise<void> {
-  const { journal, leases, sandbox, location } = session;
+  const { journal, location } = session;
   const halting = new Halting(journal.state.settings.max_wall_ms);
   const fleet = new RunFleet(session, halting);
   const reserve = join(runDirectory(location), 'reserve');
@@ -56,24 +63,22 @@ export async function superviseRun(
     halting.abort(error);
   }
 
+  halting.abort(cancellation());
+  await run?.stages.close().catch(() => {});
+  const audit = await fleet.close().catch(() => undefined);
+  if (run && !conclusion) await pinOpenWork(run);
+  cancel.removeEventListener('abort', onCancel);
+  halting.close();
+  rmSync(reserve, { force: true });
+  // Whoever reads that the run has ended can rely on its leases being free.
+  letGo(session);
   try {
-    halting.abort(cancellation());
-    rmSync(reserve, { force: true });
-    await run?.stages.close();
-    const audit = await fleet.close();
-    if (run && !conclusion) await pinOpenWork(run);
     const summary = summarise(journal.state, conclusion !== undefined);
     const { cause, message: detail, tail } = halting.stop ?? cancellation();
     journal.record(
       conclusion ? { ...conclusion, audit, summary } : { type: 'stopped', cause, detail, tail, audit, summary },
     );
-    completeReceipt(location, journal.state);
   } finally {
-    cancel.removeEventListener('abort', onCancel);
-    halting.close();
-    sandbox.close();
     journal.close();
-    tidyCache(session);
-    leases.release();
   }
 }

@@ -30,32 +30,46 @@ export function runIds(home: Home): string[] {
   return namesIn(runsDirectory(home)).filter((id) => hasJournal(home, id));
 }
 
-/** Those with no journal, newest first. */
-function bareReceipts(home: Home): Receipt[] {
-  return namesIn(receiptsDirectory(home))
+/** The first that has no journal, from the newest on. */
+function bareReceipt(home: Home, matches: (id: string) => boolean = () => true): Receipt | undefined {
+  const newestFirst = namesIn(receiptsDirectory(home))
     .map((name) => join(receiptsDirectory(home), name))
     .filter((path) => path.endsWith('.json'))
-    .map((path) => ({ path, modified: statSync(path).mtimeMs }))
-    .sort((a, b) => b.modified - a.modified)
-    .flatMap(({ path }) => readReceipt(path) ?? [])
-    .filter(({ run_id }) => !hasJournal(home, run_id));
+    .map((path) => ({ path, modified: unlessMissing(() => statSync(path).mtimeMs) ?? 0 }))
+    .sort((a, b) => b.modified - a.modified);
+  for (const { path } of newestFirst) {
+    const receipt = readReceipt(path);
+    if (receipt && !hasJournal(home, receipt.run_id) && matches(receipt.run_id)) return receipt;
+  }
+  return undefined;
 }
 
 function newest(home: Home, worktree: string | undefined): Found | undefined {
   const noted = worktree && unlessMissing(() => readFileSync(newestRunPath(home, worktree), 'utf8'));
-  if (noted && hasJournal(home, noted)) return noted;
-  const launches = runIds(home).flatMap((id) => new StoredJournal(journalPath({ home, id })).launch() ?? []);
+  if (noted) {
+    // An older run's verdict must not stand in for this one's.
+    const found = hasJournal(home, noted) ? noted : bareReceipt(home, (id) => id === noted);
+    if (found) return found;
+    throw new FakError(
+      `The journal of the newest run, ${oneLine(noted)}, is gone. \`fak ultracode list\` shows the others.`,
+    );
+  }
+  const launches = runIds(home).flatMap((id) => {
+    const launch = new StoredJournal({ home, id }).launch();
+    return launch ? [{ ...launch, id }] : [];
+  });
   // A working tree that is gone may be this one, moved.
   const ours = launches.filter((launch) => home.chosen || launch.worktree === worktree || !existsSync(launch.worktree));
-  return ours.sort((a, b) => b.at - a.at)[0]?.run_id ?? bareReceipts(home)[0];
+  return ours.sort((a, b) => b.at - a.at)[0]?.id ?? bareReceipt(home);
 }
 
 function byPrefix(home: Home, prefix: string): Found | undefined {
   if (hasJournal(home, prefix)) return prefix;
   const matches = (id: string): boolean => id.startsWith(prefix) || id.startsWith(`orch-${prefix}`);
   const ids = namesIn(runsDirectory(home)).filter((id) => matches(id) && hasJournal(home, id));
-  if (ids.length > 1) throw usageError(`${prefix} matches more than one run: ${listed(ids)}. Give more of the id.`);
-  return ids[0] ?? bareReceipts(home).find(({ run_id }) => matches(run_id));
+  if (ids.length > 1)
+    throw usageError(`${oneLine(prefix)} matches more than one run: ${listed(ids)}. Give more of the id.`);
+  return ids[0] ?? bareReceipt(home, matches);
 }
 
 function bySession(home: Home, session: string): Found | undefined {

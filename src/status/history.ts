@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import pLimit from 'p-limit';
 import * as z from 'zod';
 import type { RunSummary } from '../journal/events.ts';
@@ -5,15 +6,18 @@ import { StoredJournal } from '../journal/file.ts';
 import { type Home, journalPath, type RunLocation } from '../journal/layout.ts';
 import { type Result, StopCause, Verdict } from '../journal/records.ts';
 import { summarise } from '../journal/summary.ts';
+import { NewerFormat } from '../journal/versions.ts';
 import type { Repository } from '../workspace/git.ts';
 import { isLost, refTips } from '../workspace/publish.ts';
 import { runIds } from './find.ts';
+import { repositoryOf } from './origin.ts';
 import { readRun } from './read.ts';
 
 export const RunRow = z.object({
   run_id: z.string(),
   verdict: Verdict,
-  state: z.enum(['running', 'stopped', 'finished', 'altered']),
+  /** `newer` is a journal in a format that this release does not read. */
+  state: z.enum(['running', 'stopped', 'finished', 'altered', 'newer']),
   stopped: StopCause.nullable(),
   launched_at: z.string(),
   task: z.string(),
@@ -23,11 +27,18 @@ export const RunRow = z.object({
 });
 export type RunRow = z.infer<typeof RunRow>;
 
+export const RunList = z.object({ runs: z.array(RunRow) });
+
 /** A run with the verdict that its journal records. */
 export interface Recorded extends Pick<RunRow, 'run_id' | 'verdict' | 'state' | 'stopped'> {
   summary: RunSummary;
   result: Result | null;
+  journalBytes: number;
+  /** Where it was launched. Only a home that several repositories can share needs to know. */
+  worktree?: string;
 }
+
+const UNFINISHED = { verdict: 'unverified', stopped: null, result: null } as const;
 
 const NOTHING_KNOWN: RunSummary = {
   task: '',
@@ -41,51 +52,82 @@ const NOTHING_KNOWN: RunSummary = {
 
 /** For a run that ended in order, the last line is enough: it holds a summary, and its hash covers the whole file. */
 function recorded(location: RunLocation): Recorded {
-  const stored = new StoredJournal(journalPath(location));
+  const stored = new StoredJournal(location);
   const last = stored.integrity === 'intact' ? stored.last() : undefined;
-  const unfinished = { run_id: location.id, verdict: 'unverified', stopped: null, result: null } as const;
-  if (last?.type === 'finished')
-    return {
-      ...unfinished,
-      state: 'finished',
-      verdict: last.outcome.verdict,
-      summary: last.summary,
-      result: last.result,
-    };
+  const unfinished = {
+    ...UNFINISHED,
+    run_id: location.id,
+    journalBytes: stored.size,
+    worktree: location.home.chosen ? stored.launch()?.worktree : undefined,
+  };
+  if (last?.type === 'finished') {
+    const { outcome, summary, result } = last;
+    return { ...unfinished, state: 'finished', verdict: outcome.verdict, summary, result };
+  }
   if (last?.type === 'stopped') return { ...unfinished, state: 'stopped', stopped: last.cause, summary: last.summary };
   const { state, running, integrity } = readRun(location);
+  if (!running && statSync(journalPath(location)).size !== stored.size) return recorded(location);
   const summary = state ? summarise(state, false) : NOTHING_KNOWN;
-  if (integrity === 'altered') return { ...unfinished, state: 'altered', summary };
-  return running
-    ? { ...unfinished, state: 'running', summary }
-    : { ...unfinished, state: 'stopped', stopped: 'crashed', summary };
+  if (running) return { ...unfinished, state: 'running', summary };
+  if (integrity === 'altered' || !state) return { ...unfinished, state: 'altered', summary };
+  const stopped = state.ending?.type === 'stopped' ? state.ending.cause : 'crashed';
+  return { ...unfinished, state: 'stopped', stopped, summary };
 }
 
 /** Newest first. */
 export function recordedRuns(home: Home): Recorded[] {
-  return runIds(home)
-    .map((id) => recorded({ home, id }))
-    .sort((a, b) => (a.summary.launched_at < b.summary.launched_at ? 1 : -1));
+  const runs = runIds(home).map((id): Recorded => {
+    try {
+      return recorded({ home, id });
+    } catch (error) {
+      if (!(error instanceof NewerFormat)) throw error;
+      const summary = { ...NOTHING_KNOWN, task: error.message };
+      return { ...UNFINISHED, run_id: id, journalBytes: 0, state: 'newer', summary };
+    }
+  });
+  return runs.sort((a, b) => (a.summary.launched_at < b.summary.launched_at ? 1 : -1));
+}
+
+/** Asks once for each distinct key. */
+function memoised<Key, Value>(ask: (key: Key) => Value): (key: Key) => Value {
+  const known = new Map<Key, Value>();
+  return (key) => (known.has(key) ? known : known.set(key, ask(key))).get(key) as Value;
+}
+
+export function withRepositories(
+  home: Home,
+  runs: readonly Recorded[],
+  here: Repository | undefined,
+): Promise<(Recorded & { repository?: Repository })[]> {
+  const repositoryAt = memoised((worktree: string | undefined) => repositoryOf(home, worktree, here));
+  return Promise.all(runs.map(async (run) => ({ ...run, repository: await repositoryAt(run.worktree) })));
 }
 
 /** With the verdicts as they stand today. */
-export async function listRuns(home: Home, repository?: Repository): Promise<RunRow[]> {
-  const fetching = repository && refTips(repository, 'refs/heads', 'refs/fak/*/result');
-  const runs = recordedRuns(home);
-  const tips = await fetching;
+export async function listRuns(home: Home, here?: Repository): Promise<RunRow[]> {
+  const tipsOf = memoised((repository: Repository) => refTips(repository, 'refs/heads', 'refs/fak/*/result'));
+  // Git answers while the journals are read.
+  if (here) void tipsOf(here);
   const limit = pLimit(8);
-  const rows = runs.map(async ({ summary, result, ...run }): Promise<RunRow> => {
-    const moved = repository && tips && result && (tips.get(result.ref) ?? result.commit) !== result.commit;
-    const lost = moved && (await limit(() => isLost(repository, result, tips)));
+  const isMovedOff = async (repository: Repository, result: Result): Promise<boolean> => {
+    const tips = await tipsOf(repository);
+    return (tips.get(result.ref) ?? result.commit) !== result.commit && limit(() => isLost(repository, result, tips));
+  };
+  const runs = await withRepositories(home, recordedRuns(home), here);
+  const rows = runs.map(async ({ run_id, verdict, state, stopped, summary, result, repository }): Promise<RunRow> => {
+    const lost = repository && result && (await isMovedOff(repository, result));
     const { launched_at, task, wall_ms, counted_tokens } = summary;
+    const ref = result?.ref ?? null;
     return {
-      ...run,
-      verdict: lost ? 'unverified' : run.verdict,
+      run_id,
+      verdict: lost ? 'unverified' : verdict,
+      state,
+      stopped,
       launched_at,
       task,
       wall_ms,
       counted_tokens,
-      ref: result?.ref ?? null,
+      ref,
     };
   });
   return Promise.all(rows);

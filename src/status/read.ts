@@ -3,9 +3,11 @@ import { verifyAuditLog } from '../guard/audit.ts';
 import { isAlive } from '../guard/process/identity.ts';
 import { type Integrity, StoredJournal } from '../journal/file.ts';
 import { auditPath, journalPath, type RunLocation } from '../journal/layout.ts';
+import { isCleaned } from '../journal/load.ts';
 import { RunState } from '../journal/state.ts';
 import type { Repository } from '../workspace/git.ts';
 import { isLost, refTips } from '../workspace/publish.ts';
+import { asCleaned } from './cleaned.ts';
 import { alteredOutcome } from './outcome.ts';
 import { projectStatus } from './project.ts';
 import type { Status } from './schema.ts';
@@ -21,7 +23,7 @@ export interface Reading {
 /** A run as it is on disk now. */
 export function readRun(location: RunLocation): Reading {
   for (;;) {
-    const stored = new StoredJournal(journalPath(location));
+    const stored = new StoredJournal(location);
     const state = RunState.of(stored.entries());
     const running = state !== undefined && !state.ending && isAlive(state.supervisor);
     // A supervisor may have written its last line, and exited, since the file was read.
@@ -58,5 +60,6 @@ export async function statusOf(
   const result = state.ending?.type === 'finished' ? state.ending.result : null;
   const resultLost =
     !!result && !!repository && (await isLost(repository, result, await refTips(repository, result.ref)));
-  return projectStatus(state, { location, integrity, running, resultLost }, auditOf(location, state, running));
+  const status = projectStatus(state, { location, integrity, running, resultLost }, auditOf(location, state, running));
+  return !running && isCleaned(location) ? asCleaned(status) : status;
 }

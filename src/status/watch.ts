@@ -11,12 +11,14 @@ const LIVENESS_POLL_MS = 200;
 /** Follows the journal that another process writes. */
 export class RunWatcher {
   state?: RunState;
+  readonly #location: RunLocation;
   readonly #path: string;
   #offset = 0;
 
   constructor(location: RunLocation) {
+    this.#location = location;
     this.#path = journalPath(location);
-    this.#catchUp(() => {});
+    this.catchUp();
   }
 
   get running(): boolean {
@@ -30,7 +32,7 @@ export class RunWatcher {
     const changes = this.#watchFile(() => wake());
     signal?.addEventListener('abort', () => wake(), { once: true });
     try {
-      for (this.#catchUp(onEntry); this.running && !signal?.aborted; this.#catchUp(onEntry)) {
+      for (this.catchUp(onEntry); this.running && !signal?.aborted; this.catchUp(onEntry)) {
         await new Promise<void>((resolve) => {
           wake = resolve;
         });
@@ -50,14 +52,15 @@ export class RunWatcher {
     }
   }
 
-  #catchUp(onEntry: (entry: Entry) => void): void {
-    if (statSync(this.#path).size <= this.#offset) return;
-    const stored = new StoredJournal(this.#path);
+  catchUp(onEntry?: (entry: Entry) => void): this {
+    if (statSync(this.#path).size <= this.#offset) return this;
+    const stored = new StoredJournal(this.#location);
     for (const entry of stored.entries(this.#offset)) {
       if (entry.type === 'launched') this.state = new RunState(entry);
       this.state?.apply(entry);
-      onEntry(entry);
+      onEntry?.(entry);
     }
     this.#offset = stored.lines.length;
+    return this;
   }
 }

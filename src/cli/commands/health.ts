@@ -10,7 +10,8 @@ export const examples = [['fak ultracode health', 'How the runs of this reposito
 export const options = { ...homeOption, ...jsonOption };
 
 export async function run(flags: Flags<typeof options>): Promise<number> {
-  const health = healthOf(recordedRuns((await openHome(flags.home)).home));
+  const { home } = await openHome(flags.home);
+  const health = healthOf(recordedRuns(home).filter(({ state }) => state !== 'newer'));
   if (flags.json) printJson(health);
   else process.stdout.write((await import('../../view/runs-text.ts')).healthText(health));
   return EXIT.ok;

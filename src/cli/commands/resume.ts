@@ -1,3 +1,4 @@
+import { salvage } from '../../run/cancel.ts';
 import { readRun } from '../../status/read.ts';
 import { usageError } from '../../support/errors.ts';
 import { resumeHere } from '../foreground.ts';
@@ -34,5 +35,7 @@ export async function run(flags: Flags<typeof options>, [prefix]: string[]): Pro
     return exitCodeOf(final);
   }
   const correct = (settings: Parameters<typeof correctSettings>[0]) => correctSettings(settings, flags);
+  // Workspaces are of another kind without the sandbox, so what a crash left in them is pinned first.
+  if (state && !state.ending && correct(state.settings).sandbox !== state.settings.sandbox) await salvage(location);
   return resumeHere(location, { correct, message: message ? { text: message, assignment } : undefined }, json);
 }

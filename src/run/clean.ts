@@ -1,0 +1,120 @@
+import { readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import pLimit from 'p-limit';
+import { lock } from 'proper-lockfile';
+import * as z from 'zod';
+import {
+  appliedPath,
+  auditPath,
+  cleanedPath,
+  type Home,
+  journalPath,
+  type RunLocation,
+  refPrefix,
+  runDirectory,
+  runsDirectory,
+} from '../journal/layout.ts';
+import { isCleaned } from '../journal/load.ts';
+import { liveSeats } from '../lease/table.ts';
+import { type Recorded, recordedRuns, withRepositories } from '../status/history.ts';
+import { errorCode, FakError, unlessMissing } from '../support/errors.ts';
+import { repositoryCache, runCache } from '../workspace/cache.ts';
+import { entriesOf, free, isRealDirectory } from '../workspace/disk-use.ts';
+import type { Repository } from '../workspace/git.ts';
+import { isMerged } from '../workspace/merged.ts';
+import { deleteRefs } from '../workspace/publish.ts';
+import { emptyCache } from '../workspace/trim.ts';
+
+const KeepReason = z.enum(['running', 'stopped', 'unapplied', 'altered', 'newer']);
+export type KeepReason = z.infer<typeof KeepReason>;
+
+export const Cleaning = z.object({
+  /** The ids of the runs whose workspaces, logs and refs were removed. */
+  cleaned: z.array(z.string()),
+  kept: z.array(z.object({ run_id: z.string(), reason: KeepReason })),
+  removed_refs: z.number(),
+  freed_bytes: z.number(),
+});
+export type Cleaning = z.infer<typeof Cleaning>;
+
+type Candidate = Recorded & { location: RunLocation; repository?: Repository };
+
+async function reasonToKeep(run: Candidate, all: boolean): Promise<KeepReason | undefined> {
+  const { state, result, location, repository } = run;
+  if (state === 'running' || state === 'newer') return state;
+  if (all) return undefined;
+  if (state !== 'finished') return state;
+  if (!result || unlessMissing(() => readFileSync(appliedPath(location), 'utf8')) === result.commit) return undefined;
+  return repository && (await isMerged(repository, result)) ? undefined : 'unapplied';
+}
+
+/**
+ * Marks a run as cleaned, unless it was resumed since it was read. A resume takes its seat before it looks for the
+ * mark, so one of the two always sees the other.
+ */
+function mark({ location, repository, journalBytes }: Candidate): boolean {
+  writeFileSync(cleanedPath(location), '', { flag: 'wx', mode: 0o600 });
+  let untouched = false;
+  try {
+    const seated = repository && liveSeats(repository.commonDir).some(({ run }) => run === location.id);
+    untouched = !seated && statSync(journalPath(location)).size === journalBytes;
+  } finally {
+    if (!untouched) rmSync(cleanedPath(location));
+  }
+  return untouched;
+}
+
+/** The journal and the audit log stay, for `list`, `health` and `fak audit verify`. */
+function filesOf({ location, repository }: Candidate): string[] {
+  const staying = [journalPath, auditPath, appliedPath, cleanedPath].map((path) => basename(path(location)));
+  const logs = entriesOf(runDirectory(location)).filter((path) => !staying.includes(basename(path)));
+  const cache = repository && runCache(repository, location.id);
+  const isOurs = cache && [cache, dirname(cache), dirname(dirname(cache))].every(isRealDirectory);
+  return isOurs ? [...logs, cache] : logs;
+}
+
+/** Keeps two cleans from counting and deleting the same files. Both are safe without it, as a full disk may demand. */
+async function alone<T>(home: Home, work: () => Promise<T>): Promise<T> {
+  const retries = { retries: 300, minTimeout: 50, maxTimeout: 200 };
+  const take = (patient: boolean) =>
+    lock(runsDirectory(home), { realpath: false, retries: patient ? retries : 0, onCompromised() {} });
+  const release = await take(false)
+    .catch((error: unknown) => (errorCode(error) === 'ELOCKED' ? take(true) : undefined))
+    .catch(() => {
+      throw new FakError('Another `fak ultracode clean` is at work here. Try again when it has ended.');
+    });
+  try {
+    return await work();
+  } finally {
+    await release?.().catch(() => {});
+  }
+}
+
+/** Removes what the runs of a home no longer need, and with `all` whatever is not running. */
+export function clean(home: Home, here: Repository | undefined, all: boolean): Promise<Cleaning> {
+  return alone(home, async () => {
+    const runs = (await withRepositories(home, recordedRuns(home), here))
+      .map((run) => ({ ...run, location: { home, id: run.run_id } }))
+      .filter(({ location }) => isRealDirectory(runDirectory(location)));
+    const cleaning: Cleaning = { cleaned: [], kept: [], removed_refs: 0, freed_bytes: 0 };
+    const fresh = runs.filter(({ location }) => !isCleaned(location));
+    const limit = pLimit(4);
+    const reasons = await Promise.all(fresh.map((run) => limit(reasonToKeep, run, all)));
+    for (const [at, run] of fresh.entries()) {
+      const reason = reasons[at] ?? (mark(run) ? undefined : 'running');
+      if (reason) cleaning.kept.push({ run_id: run.run_id, reason });
+      else cleaning.cleaned.push(run.run_id);
+    }
+
+    // Those of an earlier clean too, which may have been cut short.
+    const marked = runs.filter(({ location, state }) => state !== 'running' && isCleaned(location));
+    cleaning.freed_bytes = await free(marked.flatMap(filesOf));
+    const repositories = [here, ...runs.map(({ repository }) => repository)].filter((each) => each !== undefined);
+    const prefixes = marked.map(({ run_id }) => refPrefix(run_id));
+    for (const repository of new Map(repositories.map((each) => [each.commonDir, each])).values()) {
+      cleaning.freed_bytes += await emptyCache(repositoryCache(repository));
+      cleaning.removed_refs += await deleteRefs(repository, prefixes);
+    }
+    return cleaning;
+  });
+}
