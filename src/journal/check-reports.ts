@@ -4,14 +4,14 @@ import { checkKey, type RunState } from './state.ts';
 
 /** Each check with what is known of it on the base, and for a rejected assignment's, where it failed. */
 export function checksSoFar(state: RunState): CheckReport[] {
+  const failed = [...state.checks.values()].flatMap(([run]) => (run && run.state !== 'passed' ? [run] : []));
   const failures = new Map(
-    [...state.checks.values()].flatMap(([run]) => (run && run.state !== 'passed' ? [[run.command, run]] : [])),
+    failed.filter(({ tree }) => tree !== state.launch.base.tree).map((run) => [run.command, run]),
   );
   return listedChecks(state).map((check) => {
     const base = state.checks.get(checkKey(state.launch.base.tree, check.command))?.[0];
     const rejection = state.works.get(check.assignment ?? '')?.attempts.at(-1)?.rejection;
-    const failure = rejection?.reason === 'check_failed' ? failures.get(check.command) : undefined;
-    const result = failure === base ? undefined : failure;
+    const result = rejection?.reason === 'check_failed' ? failures.get(check.command) : undefined;
     const shown = result ?? base;
     return {
       ...check,

@@ -109,6 +109,8 @@ export const RunEvent = z.discriminatedUnion('type', [
   event('read_back', {
     assignment: z.string(),
     findings: z.array(Finding),
+    /** The findings whose quotes are not where they say. */
+    unsound: z.array(Finding),
     read: ids,
     rejection: Rejection.optional(),
   }),

@@ -34,6 +34,10 @@ export function reviewerOf(settings: Settings): Casting | undefined {
   return settings.review ? adviser(settings, settings.reviewer) : undefined;
 }
 
+export function mayEditChecks(settings: Settings, own: Pick<Assignment, 'edits_checks'>): boolean {
+  return own.edits_checks ?? settings.edits_checks;
+}
+
 export function workerRoles({ solo, max_workers }: Settings): string[] {
   return Array.from({ length: solo ? 1 : Math.max(1, max_workers - 1) }, (_, at) => `worker-${at + 1}`);
 }

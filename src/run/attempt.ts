@@ -143,10 +143,8 @@ export async function workOn(
     );
     if (!attempt.turn) await turnOf(run, work, attempt, workspace, open !== undefined);
     const turn = attempt.turn as NonNullable<Attempt['turn']>;
-    const [{ effect, end }, citations] = await Promise.all([
-      pin(run, work, attempt, start),
-      checkCitations(history, start, turn.claim, workspaces.cwd(workspace)),
-    ]);
+    const { effect, end } = await pin(run, work, attempt, start);
+    const citations = await checkCitations(history, { start, end }, turn.claim, workspaces.cwd(workspace));
     if (effect.fits) workspace.tree.discard();
     const rejection = inspect({
       spec: work.spec,
@@ -156,7 +154,8 @@ export async function workOn(
       citations,
       trespass: (paths) => trespass(run, work, paths),
     });
-    journal.record({ type: 'read_back', assignment, findings: citations.sound, read: citations.read, rejection });
+    const { sound: findings, unsound, read } = citations;
+    journal.record({ type: 'read_back', assignment, findings, unsound, read, rejection });
   });
 }
 

@@ -2,11 +2,11 @@ import { checksSoFar } from '../journal/check-reports.ts';
 import type { RunEvent } from '../journal/events.ts';
 import { refPrefix } from '../journal/layout.ts';
 import type { CheckReport, Proof, Result, Verdict } from '../journal/records.ts';
-import { situations } from '../journal/situation.ts';
+import { type Situation, situations } from '../journal/situation.ts';
 import { reviewerOf } from '../plan/roles.ts';
 import { proposedSetup } from '../witness/check-files/dependencies.ts';
-import type { Evidence } from '../witness/examine.ts';
-import { explain } from '../witness/explain.ts';
+import { type Evidence, uninstalledIn } from '../witness/examine.ts';
+import { explain, type Findings } from '../witness/explain.ts';
 import { type Piece, treeReader } from '../witness/pieces.ts';
 import { type Facts, isSound, verdictOf } from '../witness/verdict.ts';
 import { publish } from '../workspace/publish.ts';
@@ -35,6 +35,23 @@ function finalChecks({ state }: Run, evidence: Evidence | undefined): CheckRepor
   });
 }
 
+/** Work that fails a check may only lack the dependencies that it declares, so that counts too. */
+async function uninstalledDependencies(
+  run: Run,
+  all: readonly Situation[],
+  evidence: Evidence | undefined,
+): Promise<Findings['uninstalled']> {
+  const { history } = run;
+  const failing = all.flatMap((each) =>
+    each.kind === 'rejected' && each.rejection.reason === 'check_failed'
+      ? (each.work.attempts.at(-1)?.effect?.changes ?? [])
+      : [],
+  );
+  const declared = await uninstalledIn(run, await history.vary(history.base, failing));
+  const files = [...new Set([...(evidence?.uninstalled.values() ?? []), declared].flat())];
+  return files.length > 0 ? { files, setup: await proposedSetup(files, treeReader(history, history.base)) } : undefined;
+}
+
 async function publishResult(
   { state, repository, location: { id } }: Run,
   evidence: Evidence | undefined,
@@ -58,7 +75,7 @@ async function publishResult(
 
 /** Draws the verdict from the evidence, and publishes the very commit that the checks ran on. */
 export async function conclude(run: Run, evidence: Evidence | undefined): Promise<Conclusion> {
-  const { state, history, location } = run;
+  const { state, location } = run;
   const { settings } = state;
   const all = situations(state);
   const pieces = new Map(evidence?.pieces.map((piece) => [piece.id, piece]));
@@ -79,7 +96,6 @@ export async function conclude(run: Run, evidence: Evidence | undefined): Promis
   };
   const verdict = verdictOf(facts);
   const result = await publishResult(run, evidence, verdict);
-  const manifests = [...(evidence?.uninstalled.values() ?? [])].flat();
   const outcome = explain({
     ...facts,
     run: location,
@@ -89,7 +105,7 @@ export async function conclude(run: Run, evidence: Evidence | undefined): Promis
     evidence,
     result,
     rejections: all.flatMap((each) => (each.kind === 'rejected' ? [each.rejection] : [])),
-    proposedSetup: manifests.length > 0 ? await proposedSetup(manifests, treeReader(history, history.base)) : undefined,
+    uninstalled: await uninstalledDependencies(run, all, evidence),
   });
   const proofs = Object.fromEntries(facts.assignments.flatMap(({ id, proof }) => (proof ? [[id, proof]] : [])));
   return { type: 'finished', outcome, result, proofs, checks };

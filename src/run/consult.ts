@@ -45,7 +45,7 @@ export async function consult<Answer>(
   }
 
   const read = ({ message }: Entry<'answered'>, last: boolean): { answer: Answer } | { error: string } => {
-    const reply = replyIn(message);
+    const reply = replyIn(message, question.bare);
     return reply ? question.read(reply, last) : { error: message ? 'it is not a JSON object' : 'there was none' };
   };
   const first = await hear(question.prompt);

@@ -5,7 +5,7 @@ import { situations } from '../journal/situation.ts';
 import { RECONCILE } from '../journal/state.ts';
 import { Stop } from '../journal/stop.ts';
 import { leadOf, reviewerOf } from '../plan/roles.ts';
-import { checkName } from '../witness/blame.ts';
+import { checkName } from '../witness/checks.ts';
 import { type Evidence, examine } from '../witness/examine.ts';
 import { piecesOf } from '../witness/pieces.ts';
 import { review } from '../witness/review.ts';

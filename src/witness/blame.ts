@@ -1,13 +1,11 @@
 import type { DeclaredCheck } from '../journal/declared-checks.ts';
 import type { Rejection } from '../journal/records.ts';
-import { listed, oneLine } from '../support/text.ts';
-import { type CheckRun, SETUP } from './checks.ts';
+import { listed } from '../support/text.ts';
+import { type CheckRun, checkName } from './checks.ts';
 import { alone, compose, type Piece, type Witness, without } from './pieces.ts';
 
 /** How far back to look for a point at which a check that was red on the base had been mended. */
 const MENDED_LOOKBACK = 4;
-
-export const checkName = (command: string): string => (command === SETUP ? 'the setup' : `\`${oneLine(command, 80)}\``);
 
 /** Finds who keeps one check from passing on a combination, in a number of runs that grows with the log of its size. */
 export class Blame {
@@ -39,11 +37,18 @@ export class Blame {
     return !expected || (await this.#run(pieces)).state === 'passed';
   }
 
+  /** What is left once a culprit is out gets its second run too, before one more is blamed. */
+  async #failsTwice(pieces: readonly Piece[]): Promise<boolean> {
+    if (await this.#holds(pieces)) return false;
+    const { checks, history } = this.#witness;
+    return (await checks.confirmed(await compose(history, pieces), this.#check.command)).state !== 'flaky';
+  }
+
   async #breakers(all: readonly Piece[]): Promise<Rejection[]> {
     const found = new Map<Piece, Rejection>();
     let pieces = all;
     let [holding, failing] = [0, all.length];
-    while (!(await this.#holds(pieces))) {
+    while (await this.#failsTwice(pieces)) {
       while (failing - holding > 1) {
         const middle = (holding + failing) >> 1;
         if (await this.#holds(pieces.slice(0, middle))) holding = middle;

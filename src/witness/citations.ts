@@ -1,7 +1,9 @@
 import { posix } from 'node:path';
-import type { Claim, Finding } from '../journal/records.ts';
+import type { Claim, Finding, Rejection } from '../journal/records.ts';
+import { listed, oneLine } from '../support/text.ts';
 import type { History } from '../workspace/history.ts';
 import type { Snapshot } from '../workspace/snapshot.ts';
+import type { Piece } from './pieces.ts';
 
 const NEAR_LINES = 5;
 
@@ -21,21 +23,33 @@ function isQuotedNear(text: string, { quote, line }: Finding): boolean {
   return wanted !== '' && squeezed(near.join('\n')).includes(wanted);
 }
 
-/** Compares each finding's quote with the tree that the worker was given. `cwd` is where it saw that tree. */
+/**
+ * Compares each finding's quote with the tree that the worker was given. One that quotes the worker's own new lines is
+ * neither sound nor unsound. `cwd` is where it saw those trees.
+ */
 export async function checkCitations(
   { blobs }: History,
-  start: Snapshot,
+  { start, end }: { start: Snapshot; end: Snapshot },
   claim: Claim | undefined,
   cwd: string,
 ): Promise<Citations> {
   const inTree = (path: string): string => posix.relative(cwd, posix.resolve(cwd, path));
   const findings = (claim?.findings ?? []).map((finding) => ({ ...finding, path: inTree(finding.path) }));
-  const holds = await Promise.all(
-    findings.map(async (finding) => isQuotedNear((await blobs.text(start, finding.path)) ?? '', finding)),
-  );
+  const quotedIn = (tree: Snapshot): Promise<boolean[]> =>
+    Promise.all(findings.map(async (finding) => isQuotedNear((await blobs.text(tree, finding.path)) ?? '', finding)));
+  const [before, after] = await Promise.all([quotedIn(start), end === start ? [] : quotedIn(end)]);
   return {
-    sound: findings.filter((_, at) => holds[at]),
-    unsound: findings.filter((_, at) => !holds[at]),
+    sound: findings.filter((_, at) => before[at]),
+    unsound: findings.filter((_, at) => !before[at] && !after[at]),
     read: (claim?.files ?? []).map(inTree).filter((path) => start.entry(path)),
   };
+}
+
+export function badCitation({ id, attempt }: Piece): Rejection | undefined {
+  const cited = attempt.readBack?.unsound.map(
+    ({ path, line, quote }) => `${oneLine(path)}:${line} "${oneLine(quote, 60)}"`,
+  );
+  if (!cited?.length) return undefined;
+  const detail = `These quotes are not at the lines that it cites: ${listed(cited)}.`;
+  return { assignment: id, reason: 'bad_citation', detail };
 }

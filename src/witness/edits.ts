@@ -1,11 +1,12 @@
-import type { Change, Rejection } from '../journal/records.ts';
-import { reviewerOf } from '../plan/roles.ts';
+import type { Rejection } from '../journal/records.ts';
+import { mayEditChecks, reviewerOf } from '../plan/roles.ts';
 import { listed } from '../support/text.ts';
 import { parentsOf } from '../workspace/file-names.ts';
 import type { Snapshot } from '../workspace/snapshot.ts';
-import { checkName } from './blame.ts';
-import { type CheckFileChange, checkFileChanges } from './check-files/classify.ts';
-import { fileChanges, type Piece, treeReader, type Witness } from './pieces.ts';
+import { namesPath } from './check-files/names.ts';
+import { checkName } from './checks.ts';
+import type { Piece, Witness } from './pieces.ts';
+import { Retrial, type Touch } from './retrial.ts';
 
 /** What a pass on the result is worth, given what was done to the check's own files. */
 export interface EditFindings {
@@ -17,64 +18,88 @@ export interface EditFindings {
   notices: string[];
 }
 
-const pathsOf = (changes: readonly CheckFileChange[]): string[] => changes.map(({ path }) => path);
-
-const authorsOf = (pieces: readonly Piece[], { path }: CheckFileChange): Piece[] =>
-  pieces.filter(({ effect }) => effect?.changes.some((change) => change.path === path));
-
-/** Runs one check that passed on the result again, with some changes to its files taken back. */
-class Retrial {
-  readonly #witness: Witness;
-  readonly #result: Snapshot;
-  readonly #command: string;
-
-  constructor(witness: Witness, result: Snapshot, command: string) {
-    this.#witness = witness;
-    this.#result = result;
-    this.#command = command;
-  }
-
-  async without(undone: readonly CheckFileChange[]): Promise<{ passes: boolean; tail: string }> {
-    const { history, checks } = this.#witness;
-    const changes = await Promise.all(undone.map((change) => this.#undo(change)));
-    const { state, tail } = await checks.confirmed(await history.vary(this.#result, changes), this.#command);
-    return { passes: state === 'passed' || state === 'flaky', tail };
-  }
-
-  /** New tests that pass on the base as well say nothing about the change. */
-  async passesOnBaseWith(tests: readonly CheckFileChange[]): Promise<boolean> {
-    const { history, checks } = this.#witness;
-    const changes = tests.map(({ path }) => ({ path, after: this.#result.entry(path) }));
-    return (await checks.once(await history.vary(history.base, changes), this.#command)).state === 'passed';
-  }
-
-  async #undo({ path, restored }: CheckFileChange): Promise<Change> {
-    const { base, blobs } = this.#witness.history;
-    if (restored === undefined) return { path, after: base.entry(path) };
-    return {
-      path,
-      after: `${this.#result.entry(path)?.startsWith('100755') ? '100755' : '100644'} ${await blobs.store(restored)}`,
-    };
-  }
+/** A check that passed on the result, with the changes to its files by kind. */
+interface Case {
+  witness: Witness;
+  retrial: Retrial;
+  command: string;
+  /** It passed on the base. */
+  green: boolean;
+  reviewed: boolean;
+  edits: Touch[];
+  tests: Touch[];
+  /** Executed scripts that may be the product, but for those that the user named. */
+  scripts: Touch[];
 }
 
-/** Of those who edited check files, the ones whose edits the check cannot do without. */
-async function blameEdits(
-  retrial: Retrial,
-  edits: CheckFileChange[],
-  editors: Piece[],
-  why: string,
-  tail: string,
-): Promise<Rejection[]> {
-  const editsBy = (piece: Piece): CheckFileChange[] => edits.filter((edit) => authorsOf([piece], edit).length > 0);
-  const needed: Piece[] = [];
-  for (const editor of editors) if (!(await retrial.without(editsBy(editor))).passes) needed.push(editor);
-  return (needed.length > 0 ? needed : editors).map((piece) => ({
-    assignment: piece.id,
-    reason: 'checks_edited',
-    detail: why.replace('{}', () => listed(pathsOf(editsBy(piece)))),
-    tail,
-  }));
+const pathsOf = (touches: readonly Touch[]): string[] => [...new Set(touches.map(({ path }) => path))];
+const named = (touches: readonly Touch[]): string => listed(pathsOf(touches), 20);
+
+/** New tests may lean on the edits, or stand in for them, so both ways are tried. */
+async function doesWithout({ retrial, tests }: Case, edits: readonly Touch[]): Promise<boolean> {
+  return (await retrial.passesWithout(edits, tests)) || retrial.passesWithout(edits);
+}
+
+/** Takes the edits back piece by piece. Whoever's cannot go is to blame, so a harmless edit beside it is not. */
+async function blameEditors(check: Case, forbidden: readonly Touch[]): Promise<Rejection[]> {
+  const rule = check.green
+    ? 'there is no reviewer to accept that'
+    : 'a check that did not pass on the base is the specification';
+  const rejections: Rejection[] = [];
+  const needed = new Set<string>();
+  let harmless: Touch[] = [];
+  for (const piece of new Set(forbidden.map((edit) => edit.piece))) {
+    const own = forbidden.filter((edit) => edit.piece === piece && !needed.has(edit.path));
+    const undone = [...harmless, ...own];
+    if (await doesWithout(check, undone)) harmless = undone;
+    else {
+      for (const { path } of own) needed.add(path);
+      const detail = `${checkName(check.command)} passes only with its edits to ${listed(pathsOf(own))}, and ${rule}.`;
+      const { tail } = await check.retrial.without(undone);
+      rejections.push({ assignment: piece.id, reason: 'checks_edited', detail, tail });
+    }
+  }
+  return rejections;
+}
+
+/** The check names a test that the base lacks, so it cannot be expected to pass without new tests. */
+function asksForTests({ witness, command, green, tests }: Case): boolean {
+  const isNamedAndNew = (path: string): boolean => !witness.history.base.has(path) && namesPath(command, path);
+  return !green && tests.some(({ path }) => [path, ...parentsOf(path)].some(isNamedAndNew));
+}
+
+/** For a check that does not pass with the base's check files: whether the rules allow what it needs. */
+async function judgeNeeds(check: Case): Promise<Partial<EditFindings>> {
+  const { witness, retrial, edits, tests } = check;
+  const forbidden = edits.filter(({ piece }) => !mayEditChecks(witness.state.settings, piece.work.spec));
+  if (await retrial.passesWithout(forbidden, tests)) return {};
+  if (await retrial.passesWithout(forbidden))
+    return { doubted: asksForTests(check) ? [] : tests.map(({ piece }) => piece.id) };
+  return check.green && check.reviewed ? {} : { rejections: await blameEditors(check, forbidden) };
+}
+
+async function weigh(check: Case): Promise<EditFindings> {
+  const { retrial, green, reviewed, edits, tests, scripts } = check;
+  const newFiles = tests.filter(({ restored }) => restored === undefined);
+  const [standsAsItWas, needsScripts, idleTests] = await Promise.all([
+    retrial.passesWithout(edits, tests),
+    !green && retrial.passesWithout(edits, tests, scripts).then((passes) => !passes),
+    reviewed && newFiles.length > 0 && retrial.passesOnBaseWith(pathsOf(newFiles)),
+  ]);
+  const name = checkName(check.command);
+  const notices = [
+    edits.length > 0 && `Files of the check ${name} were edited: ${named(edits)}.`,
+    idleTests && `With only the new tests (${named(newFiles)}) added to the base, ${name} passes too.`,
+    !standsAsItWas && `The check ${name} does not pass with the base's own check files.`,
+    standsAsItWas && needsScripts && `The check ${name} executes ${named(scripts)}, and needs the changes there.`,
+  ];
+  return {
+    untouched: standsAsItWas && !needsScripts,
+    rejections: [],
+    doubted: [],
+    notices: notices.filter((notice) => notice !== false),
+    ...(!standsAsItWas && (await judgeNeeds(check))),
+  };
 }
 
 export async function weighEdits(
@@ -83,78 +108,18 @@ export async function weighEdits(
   result: Snapshot,
   command: string,
 ): Promise<EditFindings> {
-  const { state, history, checks } = witness;
-  const { base } = history;
-  const changed = await checkFileChanges(
-    command,
-    fileChanges(result.changesFromBase()),
-    treeReader(history, base),
-    treeReader(history, result),
-  );
-  const findings: EditFindings = { untouched: true, rejections: [], doubted: [], notices: [] };
-  if (changed.length === 0) return findings;
-
-  const green = (await checks.onBase(command)).state === 'passed';
-  const reviewed = reviewerOf(state.settings) !== undefined;
-  const namedByUser = new Set(
-    state.launch.task.assignments?.flatMap(({ write, artifacts }) => [...write, ...artifacts]),
-  );
-  const ofKind = (kind: CheckFileChange['kind']): CheckFileChange[] => changed.filter((change) => change.kind === kind);
-  const [edits, tests] = [ofKind('edit'), ofKind('added_test')];
-  const scripts = ofKind('product_script').filter(({ path }) => !namedByUser.has(path));
+  const { settings, launch } = witness.state;
   const retrial = new Retrial(witness, result, command);
-  const name = checkName(command);
-
-  if (edits.length > 0) findings.notices.push(`Files of the check ${name} were edited: ${listed(pathsOf(edits), 20)}.`);
-  const wholeTests = tests.filter(({ restored }) => restored === undefined);
-  const [asInBase, idleTests] = await Promise.all([
-    retrial.without([...edits, ...tests]),
-    reviewed && wholeTests.length > 0 && retrial.passesOnBaseWith(wholeTests),
-  ]);
-  if (idleTests) {
-    findings.notices.push(
-      `With only the new tests (${listed(pathsOf(wholeTests), 20)}) added to the base, ${name} passes too.`,
-    );
-  }
-  if (asInBase.passes) {
-    if (!green && !(await retrial.without([...edits, ...tests, ...scripts])).passes) {
-      findings.untouched = false;
-      findings.notices.push(
-        `The check ${name} executes ${listed(pathsOf(scripts))}, and passes only with the changes there.`,
-      );
-    }
-    return findings;
-  }
-
-  findings.untouched = false;
-  const mayEdit = ({ work }: Piece): boolean => state.settings.edits_checks || work.spec.edits_checks === true;
-  const forbidden = edits.filter((edit) => !authorsOf(pieces, edit).every(mayEdit));
-  const unedited = await retrial.without(forbidden);
-  const needsForbidden = !unedited.passes && !(await retrial.without([...forbidden, ...tests])).passes;
-  if (needsForbidden && !(green && reviewed)) {
-    const editors = [...new Set(forbidden.flatMap((edit) => authorsOf(pieces, edit)))].filter(
-      (piece) => !mayEdit(piece),
-    );
-    const rule = green
-      ? 'and there is no reviewer to accept that'
-      : 'and a check that was red on the base is the specification';
-    findings.rejections = await blameEdits(
-      retrial,
-      forbidden,
-      editors,
-      `${name} passes only with its edits to {}, ${rule}.`,
-      unedited.tail,
-    );
-    return findings;
-  }
-
-  findings.notices.push(
-    `The check ${name} does not pass with the base's own check files. Judge whether the task calls for that.`,
-  );
-  const isAskedFor = ({ path }: CheckFileChange): boolean =>
-    !green && [path, ...parentsOf(path)].some((each) => !base.has(each) && command.includes(each));
-  if (!tests.some(isAskedFor) && !(await retrial.without(tests)).passes) {
-    findings.doubted = tests.flatMap((test) => authorsOf(pieces, test)).map(({ id }) => id);
-  }
-  return findings;
+  const touches = await retrial.touches(pieces);
+  const namedByUser = new Set(launch.task.assignments?.flatMap(({ write, artifacts }) => [...write, ...artifacts]));
+  return weigh({
+    witness,
+    retrial,
+    command,
+    green: (await witness.checks.onBase(command)).state === 'passed',
+    reviewed: reviewerOf(settings) !== undefined,
+    edits: touches.filter(({ kind }) => kind === 'edit'),
+    tests: touches.filter(({ kind }) => kind === 'added_test'),
+    scripts: touches.filter(({ kind, path }) => kind === 'product_script' && !namedByUser.has(path)),
+  });
 }

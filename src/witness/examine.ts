@@ -1,9 +1,10 @@
 import type { DeclaredCheck } from '../journal/declared-checks.ts';
-import { type Rejection, RejectionReason } from '../journal/records.ts';
+import type { Rejection } from '../journal/records.ts';
 import type { Snapshot } from '../workspace/snapshot.ts';
 import { Blame } from './blame.ts';
 import { changedDependencies } from './check-files/dependencies.ts';
 import { type CheckRun, SETUP } from './checks.ts';
+import { badCitation } from './citations.ts';
 import { type EditFindings, weighEdits } from './edits.ts';
 import { compose, fileChanges, type Piece, treeReader, type Witness } from './pieces.ts';
 
@@ -26,14 +27,10 @@ export interface Evidence {
 
 export type Examination = { rejections: Rejection[] } | { evidence: Evidence };
 
-/** For each assignment, the first reason that applies. */
-function firstReasons(rejections: readonly Rejection[]): Rejection[] {
-  const rank = ({ reason }: Rejection): number => RejectionReason.options.indexOf(reason);
-  const ranked = rejections.toSorted((a, b) => rank(a) - rank(b));
-  return ranked.filter(
-    (rejection) => rejection === ranked.find(({ assignment }) => assignment === rejection.assignment),
+const onePerAssignment = (rejections: readonly Rejection[]): Rejection[] =>
+  rejections.filter(
+    (rejection) => rejection === rejections.find(({ assignment }) => assignment === rejection.assignment),
   );
-}
 
 async function runChecks(
   { checks }: Witness,
@@ -61,23 +58,21 @@ async function blame(
   );
   const effects = pieces.filter(({ effect, id }) => effect || blames.some(({ assignment }) => assignment === id));
   const culpritsOf = async (chosen: readonly CheckEvidence[]): Promise<Rejection[]> =>
-    firstReasons(
-      (await Promise.all(chosen.map((check) => new Blame(witness, check, check.base).culprits(effects)))).flat(),
-    );
+    (await Promise.all(chosen.map((check) => new Blame(witness, check, check.base).culprits(effects)))).flat();
   // A shared check that is red as it was on the base most likely waits for whoever fails another.
   const stillRed = blames.filter(({ assignment, base }) => assignment === null && base.state !== 'passed');
   const culprits = await culpritsOf(blames.filter((check) => !stillRed.includes(check)));
   return culprits.length > 0 ? culprits : culpritsOf(stillRed);
 }
 
-async function uninstalledDependencies(
-  { state, history }: Witness,
-  pieces: readonly Piece[],
-  result: Snapshot,
-): Promise<Evidence['uninstalled']> {
-  if (state.settings.setup !== undefined) return new Map();
-  const readers = [treeReader(history, history.base), treeReader(history, result)] as const;
-  const changed = await changedDependencies(fileChanges(result.changesFromBase()), ...readers);
+/** The files of a tree that declare other dependencies than the base's, unless a `setup` installs them. */
+export async function uninstalledIn({ state, history }: Witness, tree: Snapshot): Promise<string[]> {
+  if (state.settings.setup !== undefined) return [];
+  const changes = fileChanges(tree.changesFromBase());
+  return changedDependencies(changes, treeReader(history, history.base), treeReader(history, tree));
+}
+
+function byAuthor(pieces: readonly Piece[], changed: readonly string[]): Evidence['uninstalled'] {
   const byPiece = pieces.map(({ id, effect }): [string, string[]] => [
     id,
     changed.filter((path) => effect?.changes.some((change) => change.path === path)),
@@ -102,24 +97,27 @@ function proofsByCheck(
   );
 }
 
-/** Tries the whole combination first, and takes it apart only if a check fails. */
+/** A conflict may end when the one that it is with is mended or left out, so only the first counts. */
+function firstConflict(pieces: readonly Piece[], culprits: readonly Rejection[]): Rejection[] {
+  return pieces.flatMap(({ id }) => culprits.filter(({ assignment }) => assignment === id)).slice(0, 1);
+}
+
+/** Tries the whole combination first, and takes it apart only if a check fails. Reasons are looked for in their order. */
 export async function examine(
   witness: Witness,
   pieces: readonly Piece[],
   declared: readonly DeclaredCheck[],
 ): Promise<Examination> {
   const result = await compose(witness.history, pieces);
-  if (witness.state.settings.setup !== undefined) {
-    const setup = await runChecks(witness, result, [{ command: SETUP, assignment: null, source: 'project' }]);
-    const rejections = await blame(witness, pieces, setup);
-    if (rejections.length > 0) return { rejections };
-  }
-  const [checks, uninstalled] = await Promise.all([
-    runChecks(witness, result, declared),
-    uninstalledDependencies(witness, pieces, result),
-  ]);
-  const culprits = await blame(witness, pieces, checks);
-  if (culprits.length > 0) return { rejections: culprits };
+  const setup: DeclaredCheck[] = [{ command: SETUP, assignment: null, source: 'project' }];
+  const setupBreakers =
+    witness.state.settings.setup === undefined
+      ? []
+      : await blame(witness, pieces, await runChecks(witness, result, setup));
+  const checks = setupBreakers.length > 0 ? [] : await runChecks(witness, result, declared);
+  const culprits = [...setupBreakers, ...(await blame(witness, pieces, checks))];
+  const failing = culprits.filter(({ reason }) => reason === 'check_failed');
+  if (failing.length > 0) return { rejections: onePerAssignment(failing) };
 
   const passing = [...new Set(checks.filter((check) => check.result.state === 'passed').map(({ command }) => command))];
   const edits = new Map(
@@ -127,9 +125,21 @@ export async function examine(
       passing.map(async (command) => [command, await weighEdits(witness, pieces, result, command)] as const),
     ),
   );
-  const editors = firstReasons([...edits.values()].flatMap(({ rejections }) => rejections));
-  if (editors.length > 0) return { rejections: editors };
+  const rejections = [
+    [...edits.values()].flatMap((findings) => findings.rejections),
+    firstConflict(pieces, culprits),
+    pieces.flatMap((piece) => badCitation(piece) ?? []),
+  ].find((found) => found.length > 0);
+  if (rejections) return { rejections: onePerAssignment(rejections) };
 
-  const notices = [...edits.values()].flatMap((findings) => findings.notices);
-  return { evidence: { pieces, result, checks, provenBy: proofsByCheck(pieces, checks, edits), uninstalled, notices } };
+  return {
+    evidence: {
+      pieces,
+      result,
+      checks,
+      provenBy: proofsByCheck(pieces, checks, edits),
+      uninstalled: byAuthor(pieces, await uninstalledIn(witness, result)),
+      notices: [...edits.values()].flatMap((findings) => findings.notices),
+    },
+  };
 }

@@ -6,7 +6,7 @@ import { reviewerOf } from '../plan/roles.ts';
 import type { Settings } from '../plan/settings.ts';
 import { listed, oneLine, plural, shellWord } from '../support/text.ts';
 import { branchOf } from '../workspace/publish.ts';
-import { checkName } from './blame.ts';
+import { checkName } from './checks.ts';
 import type { Evidence } from './examine.ts';
 import { OUT_OF_TIME } from './stages.ts';
 import { type Facts, isRedRunCheck } from './verdict.ts';
@@ -19,8 +19,8 @@ export interface Findings extends Facts {
   rejections: readonly Rejection[];
   evidence?: Evidence;
   result: Result | null;
-  /** What would install the dependencies that an effect declares. */
-  proposedSetup?: string;
+  /** The files in which the work declares dependencies that nothing installed, and what would install them. */
+  uninstalled?: { files: string[]; setup: string };
 }
 
 type Words = Pick<Outcome, 'reason' | 'next'>;
@@ -28,10 +28,11 @@ type Words = Pick<Outcome, 'reason' | 'next'>;
 const AT_READBACK = new Set(['agent_failed', 'no_effect', 'outside_lease', 'too_large', 'missing_artifact']);
 const AT_WITNESS = new Set(['check_failed', 'checks_edited', 'bad_citation', 'review_rejected']);
 
-function proofClause({ evidence, assignments, reviewer }: Findings): string {
+function proofClause({ evidence, assignments, reviewer, result }: Findings): string {
   const commands = [...new Set(evidence?.provenBy.values())].map(checkName);
   const byCheck = `${listed(commands, 3)} failed on the base and ${commands.length > 1 ? 'pass' : 'passes'} on the result`;
   const reviewed = assignments.some(({ proof }) => proof === 'review');
+  if (!result && commands.length === 0) return 'the proof is the review, and each quote is in the file that it cites';
   if (commands.length === 0) return 'the proof is the review, as no check of yours went from red to green untouched';
   return reviewer ? `${byCheck}, and the reviewer accepted ${reviewed ? 'all of the work' : 'the diff'}` : byCheck;
 }
@@ -53,8 +54,15 @@ function retryRejected({ run, rejections, settings }: Findings): string {
   return commandFor(run, 'logs', '--assignment', rejections[0]?.assignment ?? '');
 }
 
+function mendRedCheck({ run, settings, result }: Findings, { command }: CheckReport): string {
+  if (!result) return commandFor(run, 'report');
+  // With repairs allowed, the run assigns `reconcile`.
+  if (settings.max_repairs === 0) return commandFor(run, 'resume', '--max-repairs', '1');
+  return commandFor(run, 'resume', '--message', `Make this pass: ${oneLine(command, 500)}`);
+}
+
 function refuted(findings: Findings): Words {
-  const { run, checks, rejections } = findings;
+  const { checks, rejections } = findings;
   const red = checks.find(isRedRunCheck);
   if (!red) {
     const [only, second] = rejections;
@@ -67,16 +75,12 @@ function refuted(findings: Findings): Words {
   const without = rejections.some(({ assignment }) => assignment !== RECONCILE)
     ? `, which lacks ${rejectedClause(findings)}`
     : '';
-  const next =
-    rejections.length > 0
-      ? retryRejected(findings)
-      : commandFor(run, 'resume', '--message', `Make this pass: ${oneLine(red.command, 500)}`);
+  const next = rejections.length > 0 ? retryRejected(findings) : mendRedCheck(findings, red);
   return { reason: `The check ${checkName(red.command)} fails on the result${without}.`, next };
 }
 
-function doubtfulCheck({ run, settings, result }: Findings, check: CheckReport): Words {
+function doubtfulCheck({ run, settings }: Findings, check: CheckReport, look: string): Words {
   const name = checkName(check.command);
-  const look = commandFor(run, result ? 'diff' : 'report');
   if (check.result === 'flaky')
     return { reason: `The check ${name} is flaky: it gave two different answers on the result.`, next: look };
   if (check.result === 'failed')
@@ -88,25 +92,17 @@ function doubtfulCheck({ run, settings, result }: Findings, check: CheckReport):
 }
 
 function unverified(findings: Findings): Words {
-  const { run, settings, evidence, assignments, checks, proposedSetup, result } = findings;
+  const { run, settings, evidence, assignments, checks, uninstalled, result } = findings;
   const accepted = assignments.filter((assignment) => assignment.accepted);
-  if (proposedSetup) {
-    const files = listed([...new Set([...(evidence?.uninstalled.values() ?? [])].flat())]);
-    return {
-      reason: `The work changes the dependencies in ${files}, and the checks ran on the old ones.`,
-      next: commandFor(
-        run,
-        'resume',
-        '--setup',
-        proposedSetup,
-        ...(settings.network === 'none' ? ['--network', 'setup'] : []),
-      ),
-    };
+  const look = commandFor(run, result ? 'diff' : 'report');
+  if (uninstalled && evidence?.uninstalled.size) {
+    const files = listed(uninstalled.files);
+    return { reason: `The work changes the dependencies in ${files}, and the checks ran on the old ones.`, next: look };
   }
   const counts = ({ assignment }: CheckReport): boolean =>
     assignment === null || accepted.some(({ id }) => id === assignment);
   const doubtful = checks.find((check) => counts(check) && check.result !== 'passed');
-  if (doubtful) return doubtfulCheck(findings, doubtful);
+  if (doubtful) return doubtfulCheck(findings, doubtful, look);
   const reviewer = reviewerOf(settings);
   if (reviewer) {
     const who = [reviewer.backend, reviewer.model].filter(Boolean).join(':');
@@ -115,7 +111,7 @@ function unverified(findings: Findings): Words {
   const unproven = listed(accepted.filter(({ proof }) => !proof).map(({ id }) => id));
   return {
     reason: `Nothing proves ${unproven}: no check of yours went from red to green with the base's check files, and there was no reviewer.`,
-    next: commandFor(run, result ? 'diff' : 'report'),
+    next: look,
   };
 }
 
@@ -141,18 +137,26 @@ function words(findings: Findings): Words {
   }
 }
 
+/** Whatever else went wrong, checks that ran on the old dependencies have to run again first. */
+function install({ run, settings, uninstalled }: Findings): Partial<Words> {
+  const network = settings.network === 'none' ? ['--network', 'setup'] : [];
+  return uninstalled ? { next: commandFor(run, 'resume', '--setup', uninstalled.setup, ...network) } : {};
+}
+
 /** The verdict in one sentence, the command to type now, and how each of the three stages went. */
 export function explain(findings: Findings): Outcome {
-  const { verdict, rejections, evidence, checks } = findings;
+  const { verdict, assignments, rejections, evidence, checks } = findings;
   const rejectedAt = (reasons: Set<string>): boolean => rejections.some(({ reason }) => reasons.has(reason));
   const stage = (failed: boolean, passed: boolean): Outcome['reconciliation'] =>
     failed ? 'failed' : passed ? 'passed' : 'not_observed';
   const sharedFail = checks.some(({ assignment, result }) => assignment === null && result === 'failed');
+  const allBlocked = rejections.filter(({ reason }) => reason === 'blocked').length === assignments.length;
   const allPass = evidence?.checks.every(({ result }) => result.state === 'passed') ?? false;
   return {
     verdict,
     ...words(findings),
-    effect_readback: stage(rejectedAt(AT_READBACK), true),
+    ...install(findings),
+    effect_readback: stage(rejectedAt(AT_READBACK), !allBlocked),
     independent_witness: stage(rejectedAt(AT_WITNESS) || sharedFail, verdict === 'verified' || verdict === 'partial'),
     reconciliation: stage(rejectedAt(new Set(['conflict'])) || sharedFail, allPass),
   };

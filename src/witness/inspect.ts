@@ -52,10 +52,5 @@ export function inspect({ spec, turn, effect, end, citations, trespass }: Inspec
   }
   const missing = spec.artifacts.filter((path) => !['NFC', 'NFD'].some((form) => end.has(path.normalize(form))));
   if (missing.length > 0) return reject('missing_artifact', `It did not leave ${listed(missing)}.`);
-  // One that changes files may well cite its own new lines; such findings are only left out.
-  if (observes && citations.unsound.length > 0) {
-    const cited = citations.unsound.map(({ path, line, quote }) => `${oneLine(path)}:${line} "${oneLine(quote, 60)}"`);
-    return reject('bad_citation', `These quotes are not at the lines that it cites: ${listed(cited)}.`);
-  }
   return undefined;
 }

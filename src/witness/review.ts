@@ -15,9 +15,9 @@ export const REVIEW_PART_CHARACTERS = 200_000;
 export function cutToFit(text: string, size: number): string[] {
   const parts: string[] = [];
   for (let rest = text; rest.length > 0; ) {
-    const room = rest.slice(0, size);
-    const breaks = [room.lastIndexOf('\ndiff --git ') + 1, room.lastIndexOf('\n') + 1, size];
-    const end = rest.length <= size ? size : (breaks.find((at) => at > size / 2) ?? size);
+    const room = rest.slice(0, size).replace(/\p{Cs}$/u, '');
+    const breaks = [room.lastIndexOf('\ndiff --git ') + 1, room.lastIndexOf('\n') + 1];
+    const end = rest.length <= size ? size : (breaks.find((at) => at > size / 2) ?? room.length);
     parts.push(rest.slice(0, end));
     rest = rest.slice(end);
   }

@@ -13,11 +13,13 @@ export interface Question<Answer> {
   /** Tells two askings of the same words apart. */
   occasion?: string;
   replySchema: object;
+  /** JSON amid other words does not count, since it may be a quotation. */
+  bare?: boolean;
   /** `last` when there will be no second asking. */
   read(reply: unknown, last: boolean): { answer: Answer } | { error: string };
 }
 
-type Form<Answer> = Pick<Question<Answer>, 'replySchema' | 'read'>;
+type Form<Answer> = Pick<Question<Answer>, 'replySchema' | 'bare' | 'read'>;
 
 /** The form that both vendors take for structured output. */
 function schemaOf(shape: z.ZodType): object {
@@ -32,7 +34,9 @@ function reading<Answer>(shape: z.ZodType<Answer>): Form<Answer>['read'] {
   };
 }
 
-export const replyIn = (message: string): object | undefined => jsonObject(unwrapped(message));
+export function replyIn(message: string, bare = false): object | undefined {
+  return jsonObject(bare ? message.trim().replace(/^```(json)?|```$/g, '') : unwrapped(message));
+}
 
 const cut = (text: string): string => (text.length > MAX_TEXT ? `${text.slice(0, MAX_TEXT)} [cut by fak]` : text);
 const textOrNone = () =>
@@ -75,6 +79,7 @@ export function reviewQuestion(assignments: readonly string[]): Form<Review> {
   const refusal = z.object({ assignment: z.enum(assignments), reason: z.string() });
   return {
     replySchema: schemaOf(z.object({ reason: z.string(), rejected: z.array(refusal), accept: z.boolean() })),
+    bare: true,
     read: reading(
       z.object({
         accept: z.boolean().nullish().transform(Boolean),

@@ -1,6 +1,7 @@
 import { sharedChecks } from '../../journal/declared-checks.ts';
 import type { Rejection } from '../../journal/records.ts';
 import type { Attempt, RunState, Work } from '../../journal/state.ts';
+import { mayEditChecks } from '../../plan/roles.ts';
 import { listed, oneLine } from '../../support/text.ts';
 import { bullets, paragraphs, quoted, section } from './layout.ts';
 
@@ -24,16 +25,22 @@ you changed or, if you only read, that you read, "findings": []}. A finding is {
 the quote copied exactly from that line. Give findings only if your assignment is to read and report.`;
 
 const ADVICE: Partial<Record<Rejection['reason'], string>> = {
-  outside_lease:
-    'Your changes to those paths were taken back. If the work cannot be done within your lease, end as "blocked" and say why.',
+  outside_lease: 'If the work cannot be done within your lease, end as "blocked" and say why.',
   checks_edited:
     'Put those files back as they were (`git show HEAD:PATH` prints one), and make the check pass by mending the product.',
   too_large: 'Delete what is generated or not needed.',
   conflict: 'Your work passes alone. Change it so that it also holds beside theirs.',
-  bad_citation: 'Read those lines again, then give all your findings once more, with exact quotes.',
+  bad_citation:
+    'Read those lines again, then give all your findings once more, with exact quotes. If your assignment is to change files, give none.',
 };
 
-function ownPart({ settings }: RunState, { spec, follows, failure }: Work): string | false | undefined {
+function ownPart({ settings, works }: RunState, { spec, follows, failure }: Work): string | false | undefined {
+  const standing = [...spec.after, ...follows].flatMap((id) => {
+    const last = works.get(id)?.attempts.at(-1);
+    return last && !last.rejection ? [last] : [];
+  });
+  const effects = standing.filter(({ effect }) => effect).map(({ assignment }) => assignment);
+  const findings = standing.flatMap(({ readBack }) => readBack?.findings ?? []).map((each) => JSON.stringify(each));
   const lease = spec.write.includes('.') ? 'the whole repository' : listed(spec.write, 200);
   return section(
     `Your assignment: ${spec.id}`,
@@ -43,10 +50,10 @@ function ownPart({ settings }: RunState, { spec, follows, failure }: Work): stri
       : 'You only read and report: change no file. Finding nothing wrong is a good result; list the files that you read.',
     spec.artifacts.length > 0 && `These must exist afterwards: ${spec.artifacts.join(', ')}`,
     spec.checks.length > 0 && `These must pass; run them before you end:\n${bullets(spec.checks)}`,
-    (spec.edits_checks ?? settings.edits_checks) && 'You may change existing tests where the assignment calls for it.',
+    mayEditChecks(settings, spec) && 'You may change existing tests where the assignment calls for it.',
     failure && quoted('what they print now', failure),
-    spec.after.length + follows.length > 0 &&
-      `The work of ${listed([...spec.after, ...follows])} is already in your copy.`,
+    effects.length > 0 && `The work of ${listed(effects)} is already in your copy.`,
+    findings.length > 0 && quoted('what was found before you', findings.join('\n')),
   );
 }
 
@@ -91,12 +98,11 @@ export function continuationBrief(work: Work, attempt: Attempt, { interrupted, l
     rejection && `Your work was rejected (${rejection.reason}). ${rejection.detail}`,
     rejection?.tail && quoted('the end of the output', rejection.tail),
     rejection && !moved && ADVICE[rejection.reason],
-    rejection?.reason === 'conflict' && `\`git show\` prints their work: ${listed(others, 10)}.`,
+    rejection?.reason === 'conflict' && `\`git show\` prints the others' work: ${listed(others, 30)}.`,
     moved &&
       'The work that you start from has changed, and your copy now holds its new state. See what that means for your part.',
-    moved &&
-      lost &&
-      `Your own changes to ${listed(lost.paths, 20)} are not in it; \`git show ${lost.commit}\` prints them. Make them again as needed.`,
+    lost &&
+      `Your own changes to ${listed(lost.paths, 20)} were taken back; \`git show ${lost.commit}\` prints them. Make those again that are needed and within your lease.`,
     attempt.message !== undefined && section('From the user', attempt.message),
     work.spec.write.length > 0 && `Your lease: ${listed(work.spec.write, 200)}`,
     'Finish your assignment, and end with the same JSON as before.',

@@ -13,6 +13,7 @@ import {
   isTestFile,
   looksLikeCheck,
   mayBeTest,
+  namesPath,
 } from './names.ts';
 import { PYTHON_RUNNER_MODULES, RUNNERS } from './runners.ts';
 import { childOf, directoryOf, type FileChange, nameOf, type TreeReader } from './tree.ts';
@@ -39,7 +40,7 @@ export async function kindsOfChanges(
   base: TreeReader,
   result: TreeReader,
 ): Promise<CheckFileChange[]> {
-  const kindOf = classifier(await followCheck(command, changes, base, result));
+  const kindOf = classifier(command, await followCheck(command, changes, base, result));
   const kinds = await Promise.all(changes.map(kindOf));
   return changes.flatMap(({ path }, index) => {
     const found = kinds[index];
@@ -48,7 +49,7 @@ export async function kindsOfChanges(
   });
 }
 
-function classifier(trace: Trace): (change: FileChange) => Promise<Kind> {
+function classifier(command: string, trace: Trace): (change: FileChange) => Promise<Kind> {
   const runners = trace.activeRunners();
   const configs = runners.flatMap(({ config = [], entry = [] }) => (trace.opaque ? [...config, ...entry] : config));
   const isConfig = matcher(configs.map((glob) => `**/${glob}`));
@@ -69,7 +70,8 @@ function classifier(trace: Trace): (change: FileChange) => Promise<Kind> {
         status === 'added' && /\.(toml|ini|cfg|json)$/.test(path) && (await shareOf(change))?.kind === 'edit';
       return configures ? EDIT : onlyRead ? undefined : asTest;
     }
-    if (role === 'check') return EDIT;
+    // A new script that the command itself asks for is a new test. One without an ending could shadow another.
+    if (role === 'check') return nameOf(path).includes('.') && namesPath(command, path) ? asTest : EDIT;
     if (role === 'collected') return asTest;
     const share = shareOf(change);
     if (role === 'config') return share && !isScript(path) && !path.endsWith('.txt') ? share : EDIT;

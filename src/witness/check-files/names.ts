@@ -81,6 +81,12 @@ export function isSample(path: string): boolean {
   return SAMPLE_DIRECTORY.test(path);
 }
 
+/** Whether a command has this path for a word. `test` alone is a runner's verb. */
+export function namesPath(command: string, path: string): boolean {
+  const words = command.split(/[\s'"=:;&|()]+/).filter((word) => word !== 'test');
+  return words.some((word) => word.replace(/^\.\/|\/$/g, '') === path);
+}
+
 export function isScript(path: string): boolean {
   return SCRIPT_NAME.test(nameOf(path));
 }
