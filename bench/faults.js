@@ -1,11 +1,14 @@
 import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { PEERS, RALPHY_PACKAGE } from './peers.js';
-import { FAK, fakRun, INSTANT, makeRepository, PARTS, sh, start, taskFile } from './rig.js';
+import { FAK, fakRun, INSTANT, makeRepository, PARTS, SCRATCH, sh, start, taskFile, write } from './rig.js';
 
 /** No other process sleeps for this long, so it marks the worker that was left running. */
 const STALL = `8.${process.pid}`;
+/** Gets a line from each worker that a peer starts. Ours cannot write there, so our own output is counted. */
+const STARTS = join(SCRATCH, 'starts');
 const forB = (script) => `if [ $id = b ]; then ${script}; else ${INSTANT}; fi`;
 
 /** Each is a script for the workers. `lease` is what else the user lets a part change, where a tool asks. */
@@ -19,7 +22,7 @@ const FAULTS = {
     work: INSTANT,
     before: 'echo staged > notes; git add notes; echo unstaged >> notes; echo new > draft',
   },
-  'the runner is killed': { work: forB(`sleep ${STALL}; ${INSTANT}`), kill: true },
+  'the runner is killed': { work: `echo >> ${STARTS} || true\n${forB(`sleep ${STALL}; ${INSTANT}`)}`, kill: true },
 };
 
 const TOOLS = {
@@ -82,8 +85,9 @@ async function killAndRerun(tool, root, { argv, env }) {
   await sleep(5000);
   const killed = { workers_alive_after_5_s: stalled(), ...(await aftermath(tool, root, '')) };
   await running;
-  const { code, stderr, stdout } = await start(tool === 'fak' ? [...FAK, 'ultracode', 'resume'] : argv, root, env);
-  const workers_started = (stdout + stderr).match(/: started |-> Complete part/g)?.length ?? 0;
+  write(STARTS, '');
+  const { code, stderr } = await start(tool === 'fak' ? [...FAK, 'ultracode', 'resume'] : argv, root, env);
+  const workers_started = tool === 'fak' ? stderr.match(/: started /g).length : readFileSync(STARTS).length;
   return {
     'the runner is killed': killed,
     'it is run again': { exit: code, workers_started, ...(await aftermath(tool, root, '')) },
