@@ -1,4 +1,4 @@
-import { execa } from 'execa';
+import { spawn } from 'node:child_process';
 
 export interface Captured {
   /** Undefined when the program did not start or a signal ended it. */
@@ -13,25 +13,27 @@ export interface CaptureOptions {
   input?: string | Buffer;
 }
 
-/** Runs a trusted program to its end. It has a process group of its own, so that Ctrl-C cannot cut it short. */
-export async function capture(
+/**
+ * Runs a trusted program to its end. It has a process group of its own, so that Ctrl-C cannot cut it short. A run
+ * makes some thirty of these calls, and execa would add over a millisecond to each.
+ */
+export function capture(
   [file = '', ...args]: readonly string[],
-  options: CaptureOptions = {},
+  { input, ...options }: CaptureOptions = {},
 ): Promise<Captured> {
-  const result = await execa(file, args, {
+  const child = spawn(file, args, {
     ...options,
-    stdin: options.input === undefined ? 'ignore' : 'pipe',
-    extendEnv: options.env === undefined,
     detached: true,
-    encoding: 'buffer',
-    maxBuffer: 2 ** 31,
-    reject: false,
-    stripFinalNewline: false,
+    stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
   });
-  const bytes = (data: Uint8Array = new Uint8Array()): Buffer => Buffer.from(data.buffer, data.byteOffset, data.length);
-  return {
-    code: result.exitCode,
-    stdout: bytes(result.stdout),
-    stderr: bytes(result.stderr).toString() || (result.shortMessage ?? ''),
-  };
+  const [stdout, stderr]: [Buffer[], Buffer[]] = [[], []];
+  child.stdout?.on('data', (chunk: Buffer) => stdout.push(chunk));
+  child.stderr?.on('data', (chunk: Buffer) => stderr.push(chunk));
+  child.stdin?.on('error', () => {}).end(input);
+  return new Promise((resolve) => {
+    child.on('error', ({ message }) => resolve({ code: undefined, stdout: Buffer.alloc(0), stderr: message }));
+    child.on('close', (code) =>
+      resolve({ code: code ?? undefined, stdout: Buffer.concat(stdout), stderr: Buffer.concat(stderr).toString() }),
+    );
+  });
 }
