@@ -1,15 +1,16 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
-import { Script } from 'node:vm';
+const { existsSync, readFileSync } = require('node:fs');
+const { join } = require('node:path');
+const { Script } = require('node:vm');
 
-export const BUNDLE_URL = new URL('../dist/fak.cjs', import.meta.url);
-export const BUNDLE = fileURLToPath(BUNDLE_URL);
-export const CODE_CACHE = `${BUNDLE}.cache`;
+const BUNDLE = join(__dirname, '../dist/fak.cjs');
+const CODE_CACHE = `${BUNDLE}.cache`;
 
 /** Takes the code that the build compiled. Another version of Node ignores that code and compiles afresh. */
-export function compileBundle() {
-  return new Script(`(function (module, require, bundleUrl) {${readFileSync(BUNDLE, 'utf8')}\n})`, {
+function compileBundle() {
+  return new Script(readFileSync(BUNDLE, 'latin1'), {
     filename: BUNDLE,
     cachedData: existsSync(CODE_CACHE) ? readFileSync(CODE_CACHE) : undefined,
   });
 }
+
+module.exports = { BUNDLE, CODE_CACHE, compileBundle };

@@ -1,6 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { Script } from 'node:vm';
 import * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
 import { errorMessage, usageError } from '../support/errors.ts';
 import { oneLine } from '../support/text.ts';
 import { DEFAULT_POLICY } from './default-policy.ts';
@@ -78,7 +79,7 @@ export function loadPolicy(file?: string): Policy {
   const parsed = Policy.safeParse(readPolicyFile(file));
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues.map(({ path, message }) =>
-    path.length ? `${z.core.toDotPath(path)}: ${message}` : message,
+    path.length ? `${toDotPath(path)}: ${message}` : message,
   );
   throw badPolicy(file, problems.join('; '));
 }
