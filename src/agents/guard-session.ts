@@ -100,7 +100,11 @@ export async function guardSession(request: GuardRequest): Promise<GuardOutcome>
     closers.unshift(() => audit.close());
     const tally = new Tally();
     const gateway = await startGateway({
-      ...{ maxTokens, spent: 0, audit, policy, waitForQuota: false },
+      maxTokens,
+      spent: 0,
+      audit,
+      policy,
+      waitForQuota: false,
       onEvent: (event) => tally.count(event),
       onHalt: (halt) => Object.assign(tally, { halt }),
     });
@@ -110,7 +114,10 @@ export async function guardSession(request: GuardRequest): Promise<GuardOutcome>
       wire: vendor.wire,
       upstream: upstream ? () => upstream : account.upstream,
     });
-    return { ...(await runOnTerminal(program, await account.guard(admission, scratch), maxDurationMs)), tally };
+    return {
+      ...(await runOnTerminal(program, await account.guard({ admission, program, scratch }), maxDurationMs)),
+      tally,
+    };
   } finally {
     for (const close of closers) await close();
   }

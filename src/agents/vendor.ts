@@ -16,7 +16,7 @@ export interface Account {
   /** The command line of one turn in a fleet. */
   launch(session: Session): Promise<Launch>;
   /** The user's own command line, led through the gateway. */
-  guard(admission: Admission, scratch: string): Promise<Launch>;
+  guard(guarding: Guarding): Promise<Launch>;
 }
 
 /** What an agent's commands and file tools may touch, beside the workspace. */
@@ -44,6 +44,13 @@ export interface Session {
   agentEnv: Record<string, string>;
   /** Writes a file that lasts for the turn, and gives its path as the agent sees it. */
   file: (name: string, content: string) => string;
+}
+
+export interface Guarding {
+  admission: Admission;
+  program: string;
+  /** A private directory that lasts as long as the agent. */
+  scratch: string;
 }
 
 export interface Launch {

@@ -105,7 +105,7 @@ describe.skipIf(VENDOR_BACKENDS.find(({ backend }) => backend === 'claude').skip
     ],
   ])('it logs in with %s, which stays out of the log', async ([, file, login, headers]) => {
     const agent = oneAgent('claude', noKey);
-    agent.write({ [`home/${file}`]: JSON.stringify(login) });
+    agent.write({ [join('home', file)]: JSON.stringify(login) });
     const model = await agent.start([{ text: Object.values(headers)[0] }]);
     expect(await agent.turn()).toMatchObject({ ending: 'finished' });
     expect(model.requests).toMatchObject([{ headers }]);

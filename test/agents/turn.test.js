@@ -92,7 +92,7 @@ for (const { backend, skip } of VENDOR_BACKENDS) {
       const litter = files.filter(
         (name) => !/^(a|src\/b)\.txt$/.test(name) && statSync(join(agent.workspace, name)).isFile(),
       );
-      expect(litter.sort()).toEqual(sandbox && backend === 'claude' ? PLACEHOLDERS.toSorted() : []);
+      expect(new Set(litter)).toEqual(new Set(sandbox && backend === 'claude' ? PLACEHOLDERS : []));
 
       const thread = { id: agent.threads[0], promptAfresh: 'From the start.' };
       expect(await agent.turn({ prompt: 'Go on.', thread })).toEqual(finished);

@@ -98,6 +98,7 @@ test.for([
   ['codex --disable hooks', 'features.hooks'],
   ['codex exec --oss x', '--oss'],
   ['claude --bare', '--bare'],
+  ['claude --settings {"model":5}', 'Expected string'],
   ['claude --settings={"env":{"ANTHROPIC_BASE_URL":"x"}}', 'ANTHROPIC_BASE_URL'],
   ['claude --settings {"env":{"CLAUDE_CODE_USE_BEDROCK":"1"}}', 'CLAUDE_CODE_USE_BEDROCK'],
 ])('"%s" is refused', async ([command, named]) => {
@@ -115,12 +116,12 @@ test('--dump-policy prints a policy that --policy reads', async () => {
 });
 
 test.for([
-  [[], 'Fix it', true],
-  [['--ultracode=off'], 'Drain the backlog overnight', false],
-  [['--ultracode=auto'], 'Drain the backlog overnight', true],
-  [['--ultracode=auto'], 'Fix it', false],
-])('fak accounts launch %j -- -p %j has ultracode: %s', async ([flags, prompt, on]) => {
+  ['--audit=off', 'Fix it', true],
+  ['--ultracode=off', 'Drain the backlog overnight', false],
+  ['--ultracode=auto', 'Drain the backlog overnight', true],
+  ['--ultracode=auto', 'Fix it', false],
+])('fak accounts launch %s -- -p %j has ultracode: %s', async ([flag, prompt, on]) => {
   const { model, fak } = await start('claude', [{ text: 'Finished.' }]);
-  const { exitCode } = await fak('accounts', 'launch', ...flags, '--upstream', model.url, '--', '-p', prompt);
+  const { exitCode } = await fak('accounts', 'launch', flag, '--upstream', model.url, '--', '-p', prompt);
   expect([exitCode, /ultracode is on/i.test(JSON.stringify(model.requests[0].body.messages))]).toEqual([0, on]);
 });

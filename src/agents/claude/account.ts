@@ -68,6 +68,6 @@ export function claudeAccount(args?: string[]): Account {
         ...Object.fromEntries(CARRIED_SETTINGS.map((key) => [key, own[key]])),
         env: { ...variablesMatching(CARRIED_VARIABLES, env), ...(await helperKey()) },
       }),
-    guard: async (admission, scratch) => guardedLaunch(args ?? [], given, admission, scratch),
+    guard: (guarding) => guardedLaunch(args ?? [], given, guarding),
   };
 }

@@ -1,12 +1,12 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Admission } from '../../guard/gateway/contract.ts';
 import { usageError } from '../../support/errors.ts';
+import { capture } from '../../support/exec.ts';
 import { oneLine } from '../../support/text.ts';
 import { goesRound, refuseWords, takeFlag } from '../arguments.ts';
 import { jsonObject } from '../json-text.ts';
 import { readIfThere } from '../user-files.ts';
-import type { Launch } from '../vendor.ts';
+import type { Guarding, Launch } from '../vendor.ts';
 import { gatewayVariables, type Settings, toolCallHook } from './route.ts';
 
 const LEAVING = '--bare --safe-mode --bg --background --cloud --environment --desktop';
@@ -27,15 +27,29 @@ export function settingsIn(args: string[]): Settings {
   return settings;
 }
 
+/** For one wrongly typed value Claude Code drops all of `--settings`, our route too, and goes on. With no prompt it only says so. */
+async function assertLoads(program: string, settings: string, env: Launch['env']): Promise<void> {
+  const dryRun = [program, '--safe-mode', '--setting-sources', '', '--settings', settings, '--print'];
+  const { stderr } = await capture(dryRun, { env: { ...process.env, ...env } });
+  const problem = /settings did not load.*\n(.*)/.exec(stderr)?.[1];
+  if (problem)
+    throw usageError(`Claude Code would drop these settings, and the guard's with them. Mend ${oneLine(problem)}`);
+}
+
 /** The route goes in `--settings` too, since a variable in the user's or the project's settings beats the environment. */
-export function guardedLaunch(args: string[], given: Settings, admission: Admission, scratch: string): Launch {
+export async function guardedLaunch(
+  args: string[],
+  given: Settings,
+  { admission, program, scratch }: Guarding,
+): Promise<Launch> {
   const env = { ...gatewayVariables(admission), ...WITHOUT_HOOKS };
-  const hooks = { ...given.hooks, PreToolUse: [toolCallHook(admission), ...(given.hooks?.PreToolUse ?? [])] };
-  const settings = JSON.stringify({ ...given, env: { ...given.env, ...env }, hooks, disableAllHooks: false });
+  const hooks = { ...given.hooks, PreToolUse: [toolCallHook(admission), given.hooks?.PreToolUse ?? []].flat() };
+  const merged = JSON.stringify({ ...given, env: { ...given.env, ...env }, hooks, disableAllHooks: false });
   const { values, rest } = takeFlag(args, '--settings');
-  if (values.every((text) => jsonObject(text))) return { args: ['--settings', settings, ...rest], env };
   // What the user kept in a file may hold a key, and stays out of the process list.
-  const file = join(scratch, 'settings.json');
-  writeFileSync(file, settings);
-  return { args: ['--settings', file, ...rest], env };
+  const file = values.every((text) => jsonObject(text)) ? undefined : join(scratch, 'settings.json');
+  if (file) writeFileSync(file, merged);
+  const isOnlyOurs = Object.entries(given).every(([key, value]) => key === 'ultracode' && value === true);
+  if (!isOnlyOurs) await assertLoads(program, file ?? merged, gatewayVariables(admission));
+  return { args: ['--settings', file ?? merged, ...rest], env };
 }

@@ -3,6 +3,9 @@ import type { Launch, Session } from '../vendor.ts';
 import { SUBAGENT_CONSENT } from './consent.ts';
 import { gatewayVariables, type Settings, toolCallHook } from './route.ts';
 
+const HEADLESS = ['--print', '--output-format', 'stream-json', '--verbose', '--permission-mode', 'dontAsk'];
+const OUR_SETTINGS_ONLY = ['--setting-sources', '', '--strict-mcp-config'];
+
 const QUIET = {
   CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
   CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
@@ -107,8 +110,11 @@ export function headlessLaunch(session: Session, { env: login, ...carried }: Set
   ];
   return {
     args: [
-      ...['--print', '--output-format', 'stream-json', '--verbose', '--permission-mode', 'dontAsk'],
-      ...['--setting-sources', '', '--strict-mcp-config', '--settings', settings, '--tools', tools.join(',')],
+      ...HEADLESS,
+      ...OUR_SETTINGS_ONLY,
+      '--settings',
+      settings,
+      `--tools=${tools.join(',')}`,
       ...(model ? [`--model=${model}`] : []),
       ...(subagents ? ['--append-system-prompt', SUBAGENT_CONSENT] : []),
       ...(thread ? [`--resume=${thread}`, '--allow-account-switch'] : []),

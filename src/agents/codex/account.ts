@@ -43,7 +43,7 @@ export function codexAccount(args: string[] = []): Account {
         unshared: [`${codexHome()}/tmp`],
       };
     },
-    async guard(admission) {
+    async guard({ admission }) {
       const route = await throughGateway(provider, login, admission);
       return { args: guardedArguments(args, route.settings), env: route.env };
     },

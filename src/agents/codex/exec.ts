@@ -3,6 +3,8 @@ import { PROCESS_TAG } from '../../guard/process/reaper.ts';
 import type { Session } from '../vendor.ts';
 import { type Config, overrides } from './config.ts';
 
+const HEADLESS = ['exec', '--json', '--ignore-user-config', '--ignore-rules', '--skip-git-repo-check'];
+
 /** What a fleet takes from the user's config.toml. Their MCP servers, hooks and rules stay behind. */
 const CARRIED = `model model_reasoning_effort model_reasoning_summary model_verbosity model_context_window
   model_auto_compact_token_limit model_catalog_json service_tier cli_auth_credentials_store forced_login_method
@@ -71,8 +73,9 @@ export function execArguments(session: Session, config: Config, route: Record<st
   const { turn, model, effort, thread, commandEnv, agentEnv } = session;
   const schema = session.file('reply.schema.json', JSON.stringify(turn.replySchema));
   return [
-    ...['exec', '--json', '--ignore-user-config', '--ignore-rules', '--skip-git-repo-check'],
-    ...['--cd', turn.place.cwd, '--output-schema', schema],
+    ...HEADLESS,
+    `--cd=${turn.place.cwd}`,
+    `--output-schema=${schema}`,
     ...overrides({
       ...Object.fromEntries(CARRIED.split(/\s+/).map((key) => [key, config[key]])),
       ...(model && { model }),

@@ -29,9 +29,9 @@ function tagged(tag: string): number[] {
 
 /** The group misses a process that called `setsid`; the tag misses one that cleared its environment. */
 async function endTree(group: number, tag: string): Promise<void> {
-  signalIfAlive(-group, 'SIGKILL');
+  if (group) signalIfAlive(-group, 'SIGKILL');
   for (let left = tagged(tag); left.length > 0; left = tagged(tag)) {
-    for (const pid of left) signalIfAlive(pid, 'SIGKILL');
+    for (const pid of left.flatMap((each) => [-each, each])) signalIfAlive(pid, 'SIGKILL');
     await sleep(5);
   }
 }
@@ -61,6 +61,8 @@ export function startReaper(): Reaper {
     process: identify(reaper.pid ?? 0),
     track(command) {
       const tag = randomUUID();
+      // The supervisor may die between starting a command and learning its group.
+      reaper.stdin.write(`${tag} 0\n`);
       return {
         ...command,
         env: { ...command.env, [PROCESS_TAG]: tag },

@@ -76,7 +76,11 @@ export async function bubblewrapSandbox(bwrap: string, layers: boolean, options:
       ...(network === 'closed' ? ['--unshare-net'] : []),
       ...viewArguments(job, emptyFile),
       ...(bridged?.mounts ?? []).flatMap(mountArguments),
-      ...['--chdir', place.cwd, '--json-status-fd', '3', '--'],
+      '--chdir',
+      place.cwd,
+      '--json-status-fd',
+      '3',
+      '--',
       ...(nestsAsRoot ? ['unshare', '--mount-proc'] : []),
       ...(bridged?.prefix ?? []),
       ...argv,
@@ -108,7 +112,11 @@ export async function bubblewrapSandbox(bwrap: string, layers: boolean, options:
 
   // With a process namespace, bubblewrap does not wait for the flush of the whole disk that ends an overlay.
   const withMounts = (mounts: Mount[]): string[] => [
-    ...[bwrap, '--dev-bind', '/', '/', ...OWN_PROCESSES],
+    bwrap,
+    '--dev-bind',
+    '/',
+    '/',
+    ...OWN_PROCESSES,
     ...mounts.flatMap(mountArguments),
     '--',
   ];

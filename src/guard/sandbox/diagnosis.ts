@@ -6,7 +6,7 @@ export interface Machine {
   platform: NodeJS.Platform;
   env: NodeJS.ProcessEnv;
   /** The trimmed text of a file, if it is there. */
-  read(path: string): string | undefined;
+  read: (path: string) => string | undefined;
 }
 
 const UNCONFINED = 'Or pass --no-sandbox, which runs agents and checks with all your rights.';
