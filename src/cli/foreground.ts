@@ -2,7 +2,7 @@ import type { Entry } from '../journal/events.ts';
 import type { Resumption } from '../run/resume.ts';
 import type { Session } from '../run/session.ts';
 import { superviseRun } from '../run/supervisor.ts';
-import { CLEANED } from '../status/cleaned.ts';
+import { wasCleaned } from '../status/cleaned.ts';
 import { runningStatus } from '../status/project.ts';
 import { statusOf } from '../status/read.ts';
 import type { Status } from '../status/schema.ts';
@@ -36,7 +36,7 @@ export function superviseHere(open: Opener, steps?: Steps): Promise<{ session: S
 
 /** On a terminal, asks for what would let the run go on: a higher cap, or the answer to a worker's question. */
 async function askToGoOn(status: Status): Promise<Resumption | undefined> {
-  const cannotResume = status.state === 'running' || status.warnings.some(({ code }) => code === CLEANED);
+  const cannotResume = status.state === 'running' || wasCleaned(status);
   if (cannotResume || !canRedraw(process.stderr) || !process.stdin.isTTY) return undefined;
   const { askForAnswer, askToRaiseCap } = await import('../view/prompts.ts');
   if (status.stopped === 'token_cap') {

@@ -19,7 +19,8 @@ export type Integrity = 'intact' | 'torn' | 'altered';
 function parseEntry(line: string): Entry | undefined {
   try {
     const value = JSON.parse(line) as { at: number };
-    return { ...RunEvent.parse(value), at: Number(value.at) };
+    const isTime = typeof value.at === 'number' && !Number.isNaN(new Date(value.at).getTime());
+    return isTime ? { ...RunEvent.parse(value), at: value.at } : undefined;
   } catch {
     return undefined;
   }

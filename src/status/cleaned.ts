@@ -1,6 +1,23 @@
+import { FakError } from '../support/errors.ts';
+import type { Repository } from '../workspace/git.ts';
+import { resolveCommit } from '../workspace/repository.ts';
 import type { Status } from './schema.ts';
 
-export const CLEANED = 'cleaned';
+const CLEANED = 'cleaned';
+
+export const wasCleaned = ({ warnings }: Status): boolean => warnings.some(({ code }) => code === CLEANED);
+
+/** The commits of a cleaned run last only until git prunes them, unless a branch has them. */
+export async function assertNotPruned(
+  repository: Repository,
+  status: Status,
+  commits: readonly string[],
+): Promise<void> {
+  for (const commit of wasCleaned(status) ? commits : []) {
+    if (await resolveCommit(repository, commit)) continue;
+    throw new FakError('`fak ultracode clean` gave up this work, and git has pruned it since. Start a new run.');
+  }
+}
 
 /** A status that names no log, ref or next step that `clean` has taken away. */
 export function asCleaned(status: Status): Status {

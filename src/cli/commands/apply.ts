@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { appliedPath } from '../../journal/layout.ts';
 import { commandFor } from '../../journal/next-command.ts';
+import { assertNotPruned } from '../../status/cleaned.ts';
 import { EXIT, FakError, unlessMissing } from '../../support/errors.ts';
 import { listed, oneLine, plural } from '../../support/text.ts';
 import { isSound } from '../../witness/verdict.ts';
@@ -20,13 +21,15 @@ export const maxPositionals = 1;
 
 export async function run(flags: Flags<typeof options>, [prefix]: string[]): Promise<number> {
   const { location, repository, status } = await findJournalledRun(flags, prefix);
-  const { result, outcome } = await status();
+  const now = await status();
+  const { result, outcome } = now;
   if (!result) throw new FakError(`There is no result to apply. ${outcome.reason}\nNext: ${outcome.next}`);
   if (!isSound(outcome.verdict) && !flags.force) {
     throw new FakError(
       `This run is ${outcome.verdict}. ${outcome.reason}\nTo take it anyway: ${commandFor(location, 'apply', '--force')}`,
     );
   }
+  await assertNotPruned(repository, now, [result.commit]);
   const earlier = unlessMissing(() => readFileSync(appliedPath(location), 'utf8'));
   const { paths, already } = await applyResult(repository, result, earlier);
   writeFileSync(appliedPath(location), result.commit, { mode: 0o600 });

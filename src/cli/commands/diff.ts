@@ -1,3 +1,4 @@
+import { assertNotPruned } from '../../status/cleaned.ts';
 import type { Status } from '../../status/schema.ts';
 import { EXIT, usageError } from '../../support/errors.ts';
 import { listed, printable } from '../../support/text.ts';
@@ -54,7 +55,9 @@ export async function run(flags: Flags<typeof options>, [prefix]: string[]): Pro
   const { location, repository, status } = await findJournalledRun(flags, prefix);
   const onTerminal = process.stdout.isTTY && !flags.json;
   const form = flags.stat ? ['--stat', '-M'] : ['-p', '-M', ...(onTerminal ? [] : ['--binary'])];
-  const shown = ranges(await status(), flags.assignment);
+  const now = await status();
+  const shown = ranges(now, flags.assignment);
+  await assertNotPruned(repository, now, shown.flat());
   const diff = Buffer.concat(await Promise.all(shown.map(([from, to]) => diffBetween(repository, from, to, form))));
   if (flags.json) printJson({ run_id: location.id, diff: diff.toString() });
   else process.stdout.write(onTerminal ? forTerminal(diff) : diff);
