@@ -22,7 +22,7 @@ describe.skipIf(VENDOR_BACKENDS.find(({ backend }) => backend === 'claude').skip
       write(join(agent.home, '.claude/settings.json')),
       read(join(agent.checkout, 'a.txt')),
       write(join(agent.checkout, 'src/new.txt')),
-      { text: 'Here it is:\n```json\n{"summary":"Done."}\n```' },
+      { reply: { summary: 'Done.' } },
     ]);
     expect(await agent.turn()).toEqual({ ending: 'finished', message: '{"summary":"Done."}' });
     const history = JSON.stringify(model.requests.at(-1).body.messages);

@@ -1,5 +1,4 @@
 import type { TranscriptStep } from '../contract.ts';
-import { unwrapped } from '../json-text.ts';
 import type { Progress } from '../vendor.ts';
 
 type Block =
@@ -38,7 +37,7 @@ export function progress(line: object): Progress {
   if (event.type === 'system') return event.subtype === 'init' ? { thread: event.session_id } : {};
   if (event.type === 'result') {
     return !event.is_error && event.terminal_reason === 'completed'
-      ? { ending: { finished: true }, message: unwrapped(event.result ?? '') }
+      ? { ending: { finished: true }, message: event.result ?? '' }
       : { ending: { finished: false, error: failure(event), status: event.api_error_status ?? undefined } };
   }
   const block = event.type === 'user' ? event.message.content[0] : undefined;
