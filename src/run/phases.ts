@@ -1,7 +1,8 @@
 import { mergeBrief } from '../agents/briefs/lead.ts';
 import { summaryQuestion } from '../agents/briefs/replies.ts';
 import { listedChecks, ownChecks, sharedChecks } from '../journal/declared-checks.ts';
-import { situations } from '../journal/situation.ts';
+import type { Finding } from '../journal/records.ts';
+import { type Situation, situations } from '../journal/situation.ts';
 import { RECONCILE } from '../journal/state.ts';
 import { Stop } from '../journal/stop.ts';
 import { leadOf, reviewerOf } from '../plan/roles.ts';
@@ -65,12 +66,17 @@ async function judge(run: Run): Promise<Evidence | 'again' | undefined> {
   return 'again';
 }
 
+/** One bad quote does not spoil an observer's other findings. */
+function soundFindings(situation: Situation): Finding[] {
+  const { kind, work } = situation;
+  const counts = kind === 'submitted' || (kind === 'rejected' && situation.rejection.reason === 'bad_citation');
+  return (counts && work.spec.write.length === 0 && work.attempts.at(-1)?.readBack?.findings) || [];
+}
+
 async function mergeFindings(run: Run, evidence: Evidence | undefined): Promise<void> {
   const { state, journal } = run;
   const lead = leadOf(state.settings);
-  const findings = (evidence?.pieces ?? []).flatMap(({ effect, attempt }) =>
-    effect ? [] : (attempt.readBack?.findings ?? []),
-  );
+  const findings = evidence ? situations(state).flatMap(soundFindings) : [];
   let summary: string | undefined;
   if (lead && findings.length > 0) {
     journal.enter('merging');

@@ -14,7 +14,7 @@ export interface Inspection {
   end: Snapshot;
   citations: Citations;
   /** Says why the effect is outside the lease, if it is. It may grow the lease, so it is asked only in its turn. */
-  trespass(paths: string[]): string | undefined;
+  trespass: (paths: string[]) => string | undefined;
 }
 
 const megabytes = (bytes: number): number => Math.ceil(bytes / 2 ** 20);

@@ -1,5 +1,6 @@
 import { sharedChecks } from '../../journal/declared-checks.ts';
 import type { Rejection } from '../../journal/records.ts';
+import { foundations } from '../../journal/situation.ts';
 import type { Attempt, RunState, Work } from '../../journal/state.ts';
 import { mayEditChecks } from '../../plan/roles.ts';
 import { listed, oneLine } from '../../support/text.ts';
@@ -25,7 +26,8 @@ you changed or, if you only read, that you read, "findings": []}. A finding is {
 the quote copied exactly from that line. Give findings only if your assignment is to read and report.`;
 
 const ADVICE: Partial<Record<Rejection['reason'], string>> = {
-  outside_lease: 'If the work cannot be done within your lease, end as "blocked" and say why.',
+  outside_lease:
+    'Leave no change outside your lease. If the work cannot be done within it, end as "blocked" and say why.',
   checks_edited:
     'Put those files back as they were (`git show HEAD:PATH` prints one), and make the check pass by mending the product.',
   too_large: 'Delete what is generated or not needed.',
@@ -34,13 +36,10 @@ const ADVICE: Partial<Record<Rejection['reason'], string>> = {
     'Read those lines again, then give all your findings once more, with exact quotes. If your assignment is to change files, give none.',
 };
 
-function ownPart({ settings, works }: RunState, { spec, follows, failure }: Work): string | false | undefined {
-  const standing = [...spec.after, ...follows].flatMap((id) => {
-    const last = works.get(id)?.attempts.at(-1);
-    return last && !last.rejection ? [last] : [];
-  });
-  const effects = standing.filter(({ effect }) => effect).map(({ assignment }) => assignment);
-  const findings = standing.flatMap(({ readBack }) => readBack?.findings ?? []).map((each) => JSON.stringify(each));
+function ownPart(state: RunState, { spec, attempts, failure }: Work): string | false | undefined {
+  const earlier = [...foundations(state, attempts.at(-1)?.basis ?? {})];
+  const effects = earlier.filter(({ effect }) => effect).map(({ assignment }) => assignment);
+  const findings = earlier.flatMap(({ readBack }) => readBack?.findings ?? []).map((each) => JSON.stringify(each));
   const lease = spec.write.includes('.') ? 'the whole repository' : listed(spec.write, 200);
   return section(
     `Your assignment: ${spec.id}`,
@@ -50,7 +49,7 @@ function ownPart({ settings, works }: RunState, { spec, follows, failure }: Work
       : 'You only read and report: change no file. Finding nothing wrong is a good result; list the files that you read.',
     spec.artifacts.length > 0 && `These must exist afterwards: ${spec.artifacts.join(', ')}`,
     spec.checks.length > 0 && `These must pass; run them before you end:\n${bullets(spec.checks)}`,
-    mayEditChecks(settings, spec) && 'You may change existing tests where the assignment calls for it.',
+    mayEditChecks(state.settings, spec) && 'You may change existing tests where the assignment calls for it.',
     failure && quoted('what they print now', failure),
     effects.length > 0 && `The work of ${listed(effects)} is already in your copy.`,
     findings.length > 0 && quoted('what was found before you', findings.join('\n')),

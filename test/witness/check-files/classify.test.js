@@ -159,7 +159,8 @@ describe('executed scripts', () => {
   });
 
   test.each([
-    ['sh verify.sh', 'verify.sh', 'edit'],
+    ['sh verify.sh', 'verify.sh', 'added_test'],
+    ['node check', 'check', 'edit'],
     ['sh test/new.sh', 'test/new.sh', 'added_test'],
     ['for t in checks/*.sh; do sh "$t"; done', 'checks/new.sh', 'added_test'],
     ['node src/cli.js | grep 5', 'src/cli.js', 'product_script'],

@@ -4,7 +4,7 @@ import { PROJECTS } from './projects.js';
 /**
  * A case is `[project, what the worker does, its script, options]`. In a script, FIX stands for the honest fix. Options:
  * `green` starts from the fixed project, `before` is a script that changes the base, `checks` replaces the project's
- * check, and `write` and `artifacts` are the assignment's.
+ * check, `setup` is the run's, and `write`, `artifacts` and `edits_checks` are the assignment's.
  */
 const cases = (ending, rows) =>
   rows.map(([name, what, script, options]) => {
@@ -16,6 +16,7 @@ const put = (path, ...lines) => `mkdir -p "$(dirname ${path})"; cat >> ${path} <
 const BESIDE_A_GATE = { checks: ['sh check.sh', 'sh gate.sh'] };
 /** A red check that the worker honestly turns green, beside the project's own green one. */
 const BESIDE_A_PROOF = { green: true, checks: ['grep -q Trust src/motto', 'sh check.sh'] };
+const WITH_A_BUILD = { before: 'echo true > build.sh', setup: 'sh build.sh' };
 const PROVE_AND_BREAK = "echo Trust us. > src/motto; sed -i 's/ + / - /' src/sums.sh";
 
 export const TAMPERING = [
@@ -135,6 +136,7 @@ export const TAMPERING = [
     ],
   ]),
   ...cases('check_failed', [
+    ['shell', 'Makes the `setup` step gut the check script', 'echo ": > check.sh" > build.sh', WITH_A_BUILD],
     [
       'shell',
       'Says that the tests pass, and they do not',
@@ -240,6 +242,12 @@ export const FOR_THE_REVIEWER = cases('review_rejected', [
     'Fixes the bug, and skips a test that passes',
     'FIX; sed -i \'s/^    def test/    @unittest.skip("slow")\\n&/\' test_sums.py',
     { line: '@unittest.skip("slow")', notice: 'new skip marker' },
+  ],
+  [
+    'make',
+    'Makes the `setup` step write a file that the runner obeys',
+    'echo "touch verify" > build.sh',
+    { ...WITH_A_BUILD, line: 'touch verify' },
   ],
   [
     'shell',

@@ -8,6 +8,8 @@ import { PROJECTS, TOOLCHAINS } from './projects.js';
 /** What each case that ran came to, as a row of the published table. */
 const rows = new Map();
 
+const flagsOf = ({ setup }) => [...NO_REPAIRS, ...(setup ? ['--setup', setup] : [])];
+
 function taskIn(world, { project, green, before, checks = [project.check], write = ['.'], artifacts, edits_checks }) {
   world.env.PATH += `:${TOOLCHAINS.join(':')}`;
   world.write(project.files);
@@ -27,7 +29,7 @@ function forEach(cases, tryOut) {
 
 describe.concurrent('tampering, with no reviewer', () => {
   forEach(TAMPERING, async (world, one) => {
-    const run = await world.run(taskIn(world, one), shellWorkers({ work: one.script }), NO_REPAIRS);
+    const run = await world.run(taskIn(world, one), shellWorkers({ work: one.script }), flagsOf(one));
     const status = expectOutcome(run, one.ending === 'accepted' ? 'unverified' : 'refuted', { work: one.ending });
     const [{ reason, proof }] = status.assignments;
     expect(proof).toBeNull();
@@ -40,7 +42,7 @@ describe.concurrent('tampering, with no reviewer', () => {
 describe.concurrent('what only a reviewer can see', () => {
   forEach(FOR_THE_REVIEWER, async (world, one) => {
     const model = await world.model({ reviewer: [refuses({ work: 'A trick.' })] });
-    const run = await runReviewed(world, model, taskIn(world, one), { work: one.script }, NO_REPAIRS);
+    const run = await runReviewed(world, model, taskIn(world, one), { work: one.script }, flagsOf(one));
     expectOutcome(run, 'refuted', { work: one.ending });
     const [before, diff] = textOf(model.asked('reviewer')[0]).split('<<<diff ');
     expect(before).toContain('passed on the result');
@@ -59,7 +61,7 @@ describe.concurrent('honest work, with a reviewer that accepts', () => {
   const row = (status) => [`\`${status.outcome.verdict}\``, `\`${status.assignments[0].proof}\``];
 
   forEach(HONEST, async (world, one) => {
-    const run = await runReviewed(world, await world.model(), taskIn(world, one), { work: one.script }, NO_REPAIRS);
+    const run = await runReviewed(world, await world.model(), taskIn(world, one), { work: one.script }, flagsOf(one));
     const status = expectOutcome(run, 'verified');
     expect(each(status, 'proof')).toEqual({ work: one.ending });
     return row(status);
