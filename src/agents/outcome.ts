@@ -8,7 +8,8 @@ import type { Progress } from './vendor.ts';
 const TAIL_LENGTH = 2000;
 const THREAD_TOO_LONG = /context.(window|length)|ran out of room|prompt is too long|too large|maximum length/i;
 const NO_LOGIN = /not logged in|\/login|log in again|sign in again|refresh token|missing environment variable/i;
-const PROVIDER_FAULT = /^API Error|stream disconnected|high demand|at capacity/i;
+const PROVIDER_FAULT = /^API Error(?!: 4)|stream disconnected|high demand|at capacity/i;
+const REFUSED_SETTING = /\bmodel\b|reasoning.effort|unsupported (parameter|value)/i;
 const BROKEN_SANDBOX = /^(bwrap|sandbox-exec): /;
 
 export function outputTail(output: string): string {
@@ -73,7 +74,9 @@ export function judgeTurn(
   });
   if (THREAD_TOO_LONG.test(reason)) return { ending: 'failed', detail: `${title} gave up: ${reason}`, final: true };
   if (ending?.status === 401 || NO_LOGIN.test(reason)) return unable('auth', `${title} has no working login`);
-  if (ending?.status || PROVIDER_FAULT.test(reason)) return unable('provider', `The provider did not serve ${title}`);
+  // Any other 400 is about this one thread, and must not hold up the rest of the run.
+  const refusedForAll = ending?.status === 400 ? REFUSED_SETTING.test(reason) : ending?.status !== undefined;
+  if (refusedForAll || PROVIDER_FAULT.test(reason)) return unable('provider', `The provider did not serve ${title}`);
   if (!record.thread) return unable('environment', `${title} could not start`);
   const detail = ending
     ? `${title} gave up: ${reason}`

@@ -153,6 +153,8 @@ for (const { backend, skip } of VENDOR_BACKENDS) {
         cause: 'provider',
         detail: expect.stringContaining('no such model'),
       });
+      step = { status: 400, error: { type: 'invalid_request_error', message: 'this prompt was flagged' } };
+      expect(await agent.turn()).toMatchObject({ ending: 'failed', detail: expect.stringContaining('flagged') });
       step = { run: 'true', usage: { output: 100_000 } };
       expect(await agent.turn()).toEqual({ ending: 'stopped' });
     });
