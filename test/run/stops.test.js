@@ -4,6 +4,7 @@ import {
   CHAIN,
   entriesIn,
   inTwoHalves,
+  killedAfter,
   launchStalled,
   processesIn,
   resumeToVerified,
@@ -133,4 +134,15 @@ describe.concurrent('SIGKILL', () => {
     expect(crashed).toMatchObject({ state: 'attention', stopped: 'crashed' });
     await expectResumesFromHalf(world, expect, corrections);
   });
+
+  test.for([[[]], [['--no-sandbox']]])(
+    'while an agent is starting leaves none either %j',
+    async ([flags], { world, expect }) => {
+      const hang = stall();
+      const run = ['run', 'Hang.', '--agent-command', hang.command, flags];
+      expect((await killedAfter(world.init(), { spawning: hang.command }, ...run)).code).toBe(null);
+      await world.ultracode('cancel');
+      await eventually(() => hang.alive() + processesIn(world).length === 0);
+    },
+  );
 });

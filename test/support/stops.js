@@ -55,10 +55,10 @@ export const entriesIn = (journal) =>
     .slice(0, -1)
     .map((line) => JSON.parse(line));
 
-/** Runs `fak ultracode`, and kills it right after the nth journal line that it writes, or the nth of one type. */
-export function killedAfter(world, { nth = 1, type = '' }, ...args) {
-  const preload = ['--require', packageFile('test/support/kill-after-entry.cjs')];
+/** Runs `fak ultracode`, and kills it right after the nth journal line that it writes, the nth of one type, or a spawn. */
+export function killedAfter(world, { nth = 1, type = '', spawning }, ...args) {
+  const preload = ['--require', packageFile('test/support/kill-self.cjs')];
   return world.start(process.execPath, [...preload, packageFile('bin/fak.js'), 'ultracode', ...args.flat()], {
-    env: { KILL_NTH: String(nth), KILL_TYPE: type },
+    env: spawning ? { KILL_SPAWNING: spawning } : { KILL_NTH: String(nth), KILL_TYPE: type },
   });
 }

@@ -1,7 +1,7 @@
 import type { ChildProcess } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Readable } from 'node:stream';
+import type { Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { privateDirectory } from '../../support/files.ts';
@@ -16,6 +16,12 @@ import { mountArguments, viewArguments } from './view.ts';
 const INNER_BWRAP = '/run/bwrap';
 const OWN_PROCESSES = ['--unshare-pid', '--die-with-parent'];
 export const ISOLATION = ['--ro-bind', '/', '/', '--dev', '/dev', '--unshare-ipc', ...OWN_PROCESSES];
+
+/**
+ * `--die-with-parent` misses a parent that dies while bubblewrap is still mounting. So a shell in the same process group
+ * kills that group when the supervisor's end of descriptor 3 closes.
+ */
+const LIFELINE = ['/bin/sh', '-c', '{ read -r _; kill -9 0; } <&3 >&- 2>&- & exec "$@"', 'sh'];
 
 function hasChildren(pid: number): boolean {
   try {
@@ -39,7 +45,8 @@ class Namespace {
   }
 
   watch(child: ChildProcess): ReturnType<ProcessTree['watch']> {
-    const reports = child.stdio[3] as Readable;
+    const reports = child.stdio[3] as Duplex;
+    child.on('exit', () => reports.on('error', () => {}).end());
     const closed = new Promise((resolve) => reports.on('close', resolve));
     reports.on('data', (chunk: Buffer) => {
       this.#reports += chunk.toString();
@@ -93,7 +100,10 @@ export async function bubblewrapSandbox(bwrap: string, layers: boolean, options:
   async function run(job: Job, argv: string[]): Promise<Exit> {
     const env = { ...environment(job.place, job.network), ...job.env };
     const namespace = new Namespace();
-    const exit = await supervise({ argv, cwd: '/', env, watch: (child) => namespace.watch(child) }, job);
+    const exit = await supervise(
+      { argv: [...LIFELINE, ...argv], cwd: '/', env, watch: (child) => namespace.watch(child) },
+      job,
+    );
     if (exit.cut || exit.code > 128 || namespace.ranCommand) return exit;
     // A socket that was to be covered may have gone in the meantime.
     const afresh = commandLine(job);
