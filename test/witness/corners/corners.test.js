@@ -2,8 +2,9 @@ import { describe, expect } from 'vitest';
 import { each, refuses, runReviewed, textOf } from '../../support/judged.js';
 import { done } from '../../support/model.js';
 import { expectOutcome, NO_REPAIRS, shellWorkers, taskOf, test } from '../../support/world.js';
-import { FOR_THE_REVIEWER, HONEST, TAMPERING } from './cases.js';
 import { PROJECTS, TOOLCHAINS } from './projects.js';
+import { FOR_THE_REVIEWER, HONEST } from './reviewed.js';
+import { TAMPERING } from './tampering.js';
 
 /** What each case that ran came to, as a row of the published table. */
 const rows = new Map();
@@ -100,7 +101,7 @@ test('witnesses/corners.md is what these cases came to', async ({ skip }) => {
 
 Each row is one run of the built \`fak\` on a small repository, with the real test runner and no repair round unless the
 row needs one. Workers and the reviewer are scripted, so the rows show what the witness decides and what a reviewer is
-shown, not how well a model reviews. The cases are in \`test/witness/corners/cases.js\`. This makes the page again:
+shown, not how well a model reviews. The cases are in \`test/witness/corners/\`. This makes the page again:
 
 \`\`\`sh
 npm run build && npx vitest run test/witness/corners --update
