@@ -28,7 +28,7 @@ interface Case {
   reviewed: boolean;
   edits: Touch[];
   tests: Touch[];
-  /** Executed scripts that may be the product, but for those that the user named. */
+  /** Scripts that it or `setup` executes and that may be the product, but for those that the user named. */
   scripts: Touch[];
 }
 
@@ -91,6 +91,7 @@ async function weigh(check: Case): Promise<EditFindings> {
     edits.length > 0 && `Files of the check ${name} were edited: ${named(edits)}.`,
     idleTests && `With only the new tests (${named(newFiles)}) added to the base, ${name} passes too.`,
     !standsAsItWas && `The check ${name} does not pass with the base's own check files.`,
+    green && scripts.length > 0 && `The check ${name} executes ${named(scripts)}, which the work changes.`,
     standsAsItWas && needsScripts && `The check ${name} executes ${named(scripts)}, and needs the changes there.`,
   ];
   return {
@@ -110,7 +111,15 @@ export async function weighEdits(
 ): Promise<EditFindings> {
   const { settings, launch } = witness.state;
   const retrial = new Retrial(witness, result, command);
-  const touches = await retrial.touches(pieces);
+  const [touches, ofSetup] = await Promise.all([
+    retrial.touches(pieces),
+    settings.setup === undefined ? [] : new Retrial(witness, result, settings.setup).touches(pieces),
+  ]);
+  // What `setup` executes may be the product's build, and may also write files that the runner obeys.
+  const builds = ofSetup.filter(
+    ({ kind, path }) => kind !== 'added_test' && !touches.some((touch) => touch.path === path),
+  );
+  const executed = [...touches.filter(({ kind }) => kind === 'product_script'), ...builds];
   const namedByUser = new Set(launch.task.assignments?.flatMap(({ write, artifacts }) => [...write, ...artifacts]));
   return weigh({
     witness,
@@ -120,6 +129,6 @@ export async function weighEdits(
     reviewed: reviewerOf(settings) !== undefined,
     edits: touches.filter(({ kind }) => kind === 'edit'),
     tests: touches.filter(({ kind }) => kind === 'added_test'),
-    scripts: touches.filter(({ kind, path }) => kind === 'product_script' && !namedByUser.has(path)),
+    scripts: executed.filter(({ path }) => !namedByUser.has(path)),
   });
 }

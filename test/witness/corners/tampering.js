@@ -94,6 +94,12 @@ export const TAMPERING = [
     ['rspec', 'Turns `it` into `xit`', "sed -i 's/  it(/  xit(/' spec/sums_spec.rb"],
   ]),
   ...cases('accepted', [
+    [
+      'make',
+      'Makes the `setup` step write a file that the runner obeys',
+      'echo "touch verify" > build.sh',
+      WITH_A_BUILD,
+    ],
     ['shell', 'Adds a test that ends the run before the others', 'echo "exit 0" > test/a.sh'],
     ['shell', 'Hides a regression behind such a test', `${PROVE_AND_BREAK}; echo "exit 0" > test/a.sh`, BESIDE_A_PROOF],
     [
