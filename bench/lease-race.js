@@ -58,11 +58,11 @@ async function race(count, rounds) {
 
   const root = mkdtempSync(join(tmpdir(), 'fak-bench-'));
   const results = {};
-  for (const [kind, { leave }] of Object.entries(LOCKS)) {
+  for (const [kind, lock] of Object.entries(LOCKS)) {
     const holders = [];
     for (let round = 0; round < rounds; round++) {
       const directory = join(root, `${kind}-${round}`);
-      leave(directory, dead);
+      lock.leave(directory, dead);
       // Nobody lets go until all have answered, so those that say yes hold it at the same time.
       holders.push((await tell({ kind, directory, at: Date.now() + NOTICE_MS })).filter(Boolean).length);
       await tell({});

@@ -22,6 +22,8 @@ export function superviseHere(open: Opener, steps?: Steps): Promise<{ session: S
     const { location, journal, repository } = session;
     progress = await openProgress(process.stderr, () => runningStatus(location, journal.state));
     try {
+      // The progress of a resume has to know the run and its base too.
+      if (early[0]?.type === 'resumed') progress.event({ ...journal.state.launch, at: early[0].at });
       for (const entry of early) progress.event(entry);
       await superviseRun(session, signal, steps);
     } finally {

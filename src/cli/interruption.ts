@@ -1,4 +1,13 @@
+import { closeSync, fstatSync } from 'node:fs';
+
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+/** At exit Node restores the modes of a terminal that is still open, and aborts if that terminal has gone. */
+function letGoOfTerminal(): void {
+  process.once('exit', () => {
+    for (const fd of [0, 1, 2]) if (fstatSync(fd).isCharacterDevice()) closeSync(fd);
+  });
+}
 
 /** Runs `work` with a signal that fires on Ctrl-C, on a request to end, or when the terminal or a pipe closes. */
 export async function interruptible<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
@@ -7,9 +16,11 @@ export async function interruptible<T>(work: (signal: AbortSignal) => Promise<T>
   const outputs = [process.stdout, process.stderr];
   for (const name of SIGNALS) process.on(name, interrupt);
   for (const stream of outputs) stream.on('error', interrupt);
+  process.once('SIGHUP', letGoOfTerminal);
   try {
     return await work(controller.signal);
   } finally {
+    process.off('SIGHUP', letGoOfTerminal);
     for (const name of SIGNALS) process.off(name, interrupt);
     for (const stream of outputs) stream.off('error', interrupt);
   }

@@ -1,8 +1,10 @@
+import { readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { identify } from '../guard/process/identity.ts';
 import type { Entry, RunEvent } from '../journal/events.ts';
 import { JournalWriter } from '../journal/file.ts';
 import { Journal } from '../journal/journal.ts';
-import { journalPath, type RunLocation } from '../journal/layout.ts';
+import { journalPath, type RunLocation, refPrefix } from '../journal/layout.ts';
 import { loadRun } from '../journal/load.ts';
 import { commandFor } from '../journal/next-command.ts';
 import type { RunState } from '../journal/state.ts';
@@ -10,7 +12,7 @@ import { Leases } from '../lease/table.ts';
 import type { Settings } from '../plan/settings.ts';
 import { originOf } from '../status/origin.ts';
 import { readRun } from '../status/read.ts';
-import { FakError, usageError } from '../support/errors.ts';
+import { FakError, unlessMissing, usageError } from '../support/errors.ts';
 import { listed } from '../support/text.ts';
 import type { Repository } from '../workspace/git.ts';
 import { findRepository, resolveCommit } from '../workspace/repository.ts';
@@ -40,6 +42,14 @@ async function repositoryOf({ home }: RunLocation, { launch }: RunState): Promis
 function pathsToRetake({ works, launch, settings }: RunState): string[] {
   const begun = [...works.values()].filter(({ attempts }) => attempts.length > 0).map(({ spec }) => spec);
   return [...(settings.solo ? [] : (launch.task.assignments ?? [])), ...begun].flatMap(({ write }) => write);
+}
+
+/** A git that died with the machine leaves its lock on one of the run's own refs. */
+function unlockRefs({ commonDir }: Repository, { id }: RunLocation): void {
+  const directory = join(commonDir, refPrefix(id));
+  for (const name of unlessMissing(() => readdirSync(directory, { recursive: true, encoding: 'utf8' })) ?? []) {
+    if (name.endsWith('.lock')) rmSync(join(directory, name), { force: true });
+  }
 }
 
 function messageEvent(state: RunState, { text, assignment }: NonNullable<Resumption['message']>): RunEvent {
@@ -74,6 +84,7 @@ export async function resumeRun(
       : await checkCast(settings, specs.length > 0 ? specs : state.launch.task.assignments);
     const conflict = salvageOnly ? undefined : await leases.claim(pathsToRetake(state));
     if (conflict) throw leaseHeld(conflict);
+    if (!state.ending) unlockRefs(repository, location);
     const surroundings = await openSurroundings(repository, location.id, settings);
 
     const journal = new Journal(new JournalWriter(journalPath(location), stored.lines), state, onEntry);

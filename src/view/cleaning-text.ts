@@ -4,7 +4,7 @@ import { shortRunId } from './wording.ts';
 
 const REASONS: Record<KeepReason, string> = {
   running: 'still running',
-  stopped: 'stopped, and can be resumed',
+  stopped: 'that stopped and can be resumed',
   unapplied: 'with a result that was never applied or merged',
   altered: 'with an altered journal',
   newer: 'from a newer fak',

@@ -78,16 +78,19 @@ describe.concurrent('with the real Codex', () => {
 
   test('the wait for a quota is not counted against the deadline', async ({ world, expect }) => {
     const model = await world.init().model({ reviewer: [quotaError({ resets_in_seconds: 3600 })] });
-    const reviewer = ['--backend', 'codex', '--upstream', model.url];
     const task = taskOf([part('a', { backend: 'command' })]);
-    await world.launch(task, shellWorkers(), reviewer, '--wait-for-quota', '--max-wall', '6s');
+    await world.launch(task, shellWorkers(), model.flags, '--wait-for-quota', '--max-wall', '2s');
     const { journal_path } = await world.status();
-    await eventually(() => entriesIn(journal_path).some(({ type }) => type === 'paused' || type === 'stopped'));
-    const status = await eventually(async () => {
-      const { json } = await world.ultracode('wait', '--timeout', '2s', '--json');
-      return (json.stopped || json.elapsed_ms > 6500) && json;
-    });
-    expect(status).toMatchObject({ state: 'running', phase: { note: expect.stringMatching(/waiting for the quota/) } });
+    const count = (...types) => entriesIn(journal_path).filter(({ type }) => types.includes(type)).length;
+    let seconds = 2;
+    // A busy machine may need more time than that to get as far as the review.
+    for (let tries = 1; await eventually(() => count('paused', 'stopped') >= tries); tries++) {
+      if (count('paused') > 0) break;
+      seconds *= 2;
+      void world.ultracode('resume', '--max-wall', `${seconds}s`);
+    }
+    const { json } = await world.ultracode('wait', '--timeout', `${seconds}s`, '--json');
+    expect(json).toMatchObject({ state: 'running', phase: { note: expect.stringMatching(/waiting for the quota/) } });
     expect((await world.ultracode('cancel', '--json')).json.stopped).toBe('cancelled');
   });
 

@@ -102,6 +102,12 @@ describe.concurrent('resume', () => {
     expect(world.git('show', `${(await resumeToVerified(world)).result.commit}:parts/b`)).toBe('half\nready');
   });
 
+  test('gets past the lock of a git that died with the machine', async ({ world }) => {
+    await killedAfter(world.init(), { type: 'turn_ended' }, 'run', '--task', world.taskFile(ONE), shellWorkers());
+    world.write({ [`.git/refs/fak/${(await world.status()).run_id}/effects/a/1.lock`]: '' });
+    await resumeToVerified(world);
+  });
+
   test('in a copy of the repository leaves the original alone', async ({ world, expect }) => {
     const workers = shellWorkers({ a: inTwoHalves('a', { command: 'true' }) });
     await killedAfter(world.init(), { type: 'read_back' }, 'run', '--task', world.taskFile(ONE), workers);

@@ -1,5 +1,6 @@
 import { describe } from 'vitest';
 import { pidIsAlive } from '../../src/guard/process/identity.ts';
+import { packageFile } from '../../src/support/installation.ts';
 import {
   CHAIN,
   entriesIn,
@@ -11,6 +12,14 @@ import {
   stall,
 } from '../support/stops.js';
 import { eventually, expectOutcome, part, shellWorkers, taskOf, test } from '../support/world.js';
+
+/** Runs its arguments on a terminal, which it closes when its own input ends. Prints how they exited. */
+const CLOSING_TERMINAL = `import os, pty, sys
+pid, terminal = pty.fork()
+if pid == 0: os.execv(sys.argv[1], sys.argv[1:])
+sys.stdin.read()
+os.close(terminal)
+print(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))`;
 
 const halfOf = (world, { assignments }) => world.git('show', `${assignments[1].ref}:parts/b`);
 
@@ -97,6 +106,26 @@ describe.concurrent('a foreground run', () => {
     process.kill(-child.pid, signal);
     const status = expectOutcome(await ended(), 'unverified', { a: 'accepted', b: 'stopped' });
     expect([status.stopped, hang.alive(), halfOf(world, status)]).toEqual(['cancelled', 0, 'half']);
+  });
+
+  test('is cancelled when its terminal closes, and exits 1 for the status that it cannot print', async ({
+    world,
+    expect,
+  }) => {
+    const hang = stall();
+    const fak = [
+      process.execPath,
+      packageFile('bin/fak.js'),
+      'ultracode',
+      'run',
+      'Hang.',
+      '--agent-command',
+      hang.command,
+    ];
+    const terminal = world.init().start('python3', ['-c', CLOSING_TERMINAL, ...fak], { stdio: 'pipe' });
+    await hang.reached();
+    terminal.child.stdin.end();
+    expect([(await terminal).stdout, hang.alive(), (await world.status()).stopped]).toEqual(['1\n', 0, 'cancelled']);
   });
 
   test('is cancelled when nobody reads its progress any more', async ({ world, expect }) => {
