@@ -1,5 +1,5 @@
 import { chmodSync, mkdirSync, mkdtempSync, renameSync, rmdirSync, rmSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import type { Change, Result } from '../journal/records.ts';
 import { errorCode, FakError } from '../support/errors.ts';
 import { isWithin } from '../support/files.ts';
@@ -7,7 +7,6 @@ import { listed, oneLine } from '../support/text.ts';
 import { lookAt, planApply } from './apply-plan.ts';
 import { changesIn, diffBetween, RAW } from './diff.ts';
 import { joinRecords, nameToBytes, parentsOf } from './file-names.ts';
-import { namesIn } from './file-tree.ts';
 import { git, type Repository } from './git.ts';
 import { assertNoOperationInProgress } from './repository.ts';
 import { GITLINK } from './snapshot.ts';
@@ -25,12 +24,13 @@ async function stage(repository: Repository, steps: readonly Change[], staging: 
   const index = await indexOf(repository, new Map(written.map(({ path, after }) => [path, after])), staging);
   const input = joinRecords(written.map(({ path }) => path));
   await git(repository, ['checkout-index', `--prefix=${staging}/new/`, '-z', '--stdin'], { index, input });
-  for (const { path } of written) {
+  for (const { path, before, after } of written) {
     const [old, made] = [lookAt(repository.root, path), lookAt(staging, `new/${path}`)];
     if (!old?.isFile() || !made?.isFile()) continue;
     // Git knows only whether a file is executable. Who may read and write it is the user's choice.
-    const executable = made.mode & 0o100 ? old.mode & 0o111 || (old.mode & 0o444) >> 2 : 0;
-    chmodSync(nameToBytes(join(staging, 'new', path)), (old.mode & 0o666) | executable);
+    const changed = (old.mode & 0o666) | (made.mode & 0o100 ? (old.mode & 0o444) >> 2 : 0);
+    const mode = before?.slice(0, 6) === after?.slice(0, 6) ? old.mode & 0o777 : changed;
+    chmodSync(nameToBytes(join(staging, 'new', path)), mode);
   }
 }
 
@@ -70,12 +70,12 @@ function swap(root: string, steps: readonly Change[], staging: string): void {
 }
 
 function removeEmptied(root: string, steps: readonly Change[]): void {
-  for (const { path } of steps.filter(({ after }) => !after)) {
-    for (let parent = dirname(path); parent !== '.'; parent = dirname(parent)) {
-      const directory = join(root, parent);
-      if (!lookAt(root, parent)?.isDirectory() || namesIn(directory).length > 0 || isWithin(process.cwd(), directory))
-        break;
-      rmdirSync(nameToBytes(directory));
+  const directories = new Set(steps.flatMap(({ path, after }) => (after ? [] : parentsOf(path))));
+  for (const directory of [...directories].sort((a, b) => b.length - a.length)) {
+    try {
+      if (!isWithin(process.cwd(), join(root, directory))) rmdirSync(nameToBytes(join(root, directory)));
+    } catch {
+      // It is not empty, or no longer a directory.
     }
   }
 }

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { shortDigest } from '../journal/layout.ts';
 import { unlessMissing } from '../support/errors.ts';
@@ -16,15 +16,6 @@ export interface CheckoutRequest {
   keep: readonly string[];
   /** The path at which commands will find a checkout's objects. */
   objectsOf: (checkout: Checkout) => string;
-}
-
-/**
- * Git reads again every file that is as new as its index, in case it changed within that second. Nothing changes
- * these files, so the index is dated ahead.
- */
-export function trustIndex(index: string): void {
-  const soon = Date.now() / 1000 + 2;
-  utimesSync(index, soon, soon);
 }
 
 /** What git does not notice when it updates a tree: changed attributes, and submodules that came or went. */
@@ -49,7 +40,6 @@ async function update(request: CheckoutRequest, checkout: Checkout, reused: bool
     tryGit(repository, ['read-tree', '--reset', '-u', snapshot.commit], options),
   ]);
   if (written.code !== 0) throw gitFailure('read-tree', written);
-  trustIndex(options.index);
   const prefix = path && `${path}/`;
   const kept = request.keep
     .filter((each) => each.startsWith(prefix))

@@ -4,6 +4,7 @@ import {
   constants,
   copyFileSync,
   lstatSync,
+  lutimesSync,
   mkdirSync,
   readFileSync,
   readlinkSync,
@@ -57,10 +58,12 @@ function copyEntry({ source, target, adaptation }: MirrorRequest, path: string, 
     mkdirSync(to);
     return true;
   }
+  const modified = Number(stats.mtimeNs / 1000n) / 1e6;
   if (stats.isSymbolicLink()) {
     const link = nameFromBytes(readlinkSync(from, 'buffer'));
     const moved = adaptation?.link(path, link) ?? link;
     symlinkSync(nameToBytes(moved), to);
+    lutimesSync(to, modified, modified);
     return moved === link;
   }
   const content = stats.size < LARGEST_LAUNCHER && adaptation?.appliesTo(path) ? readFileSync(from) : undefined;
@@ -69,7 +72,7 @@ function copyEntry({ source, target, adaptation }: MirrorRequest, path: string, 
   if (moved === text) copyFileSync(from, to, constants.COPYFILE_FICLONE);
   else writeFileSync(to, moved, { mode: Number(stats.mode) });
   // Python would take the bytecode of the original for that of a rewritten file with the same size and time.
-  const seconds = Number(stats.mtimeNs / 1000n) / 1e6 - (moved === text ? 0 : 2);
+  const seconds = moved === text ? modified : modified - 2;
   utimesSync(to, seconds, seconds);
   return moved === text;
 }

@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync, lstatSync, mkdirSync, realpathSync, statSync, symlinkSync } from 'node:fs';
+import { copyFileSync, existsSync, lstatSync, mkdirSync, realpathSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { shortDigest } from '../journal/layout.ts';
 import { isWithin, removeTrees } from '../support/files.ts';
@@ -11,6 +11,9 @@ import type { Survey } from './survey.ts';
 
 const DEPENDENCY =
   /(^|\/)(node_modules|bower_components|jspm_packages|\.venv|[^/]+\.egg-info|vendor|vendor\/bundle|Pods|\.yarn\/(cache|unplugged|install-state\.gz)|\.pnp\.(cjs|loader\.mjs|data\.json))$/;
+
+/** Where the copy of a virtual environment from outside the checkout is kept. No tool looks there. */
+const ACTIVATED = '.git/fak/venv';
 
 /** Below both limits, copying a directory costs no more than mounting it for each command. */
 const SMALL = { entries: 100, bytes: 2 ** 20 };
@@ -63,12 +66,12 @@ export async function findProvided(repository: Repository, survey: Survey, base:
     });
 }
 
-/** The activated virtual environment, if it lies outside the checkout. Its copy is kept where no tool looks. */
+/** The activated virtual environment, if it lies outside the checkout. */
 export function activatedEnvironment({ root }: Repository): Provided | undefined {
   const named = process.env.VIRTUAL_ENV;
   const source = named && isVirtualEnvironment(named) && realpathSync.native(named);
   if (!source || isWithin(source, root) || isWithin(root, source)) return undefined;
-  return { path: '.git/fak/venv', source, kind: 'outside' };
+  return { path: ACTIVATED, source, kind: 'outside' };
 }
 
 export function isSmall(directory: string, left = { ...SMALL }): boolean {
@@ -86,6 +89,8 @@ export function isSmall(directory: string, left = { ...SMALL }): boolean {
 
 /** Copies into the cached checkout in `base`. Of a directory, only what changed since the last run is written. */
 export async function copyProvided({ root }: Repository, base: string, provided: readonly Provided[]): Promise<void> {
+  if (!provided.some(({ path }) => path === ACTIVATED))
+    rmSync(join(base, 'files', ACTIVATED), { recursive: true, force: true });
   for (const { path, source, kind } of provided) {
     const target = join(base, 'files', path);
     mkdirSync(dirname(target), { recursive: true });

@@ -1,11 +1,10 @@
-import { copyFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Place } from '../guard/sandbox/contract.ts';
 import type { Warning } from '../journal/records.ts';
 import { unlessMissing } from '../support/errors.ts';
 import { removeTrees } from '../support/files.ts';
 import { keptWorkspaces } from './cache.ts';
-import { trustIndex } from './checkout.ts';
 import { joinRecords } from './file-names.ts';
 import type { FileTree, TreeStore } from './file-tree.ts';
 import { type Foundation, layFoundation, type WorkspacesOptions } from './foundation.ts';
@@ -141,9 +140,11 @@ export class Workspaces {
     return join(keptWorkspaces(this.#options.history.repository, this.#options.run), assignment);
   }
 
+  /** Git reads again every file that is as new as its index. We know which ones changed, so the copy is dated ahead. */
   #copyIndex(from: string, to: string): string {
     copyFileSync(from, to);
-    trustIndex(to);
+    const soon = Date.now() / 1000 + 2;
+    utimesSync(to, soon, soon);
     return to;
   }
 

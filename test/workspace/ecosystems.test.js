@@ -54,7 +54,7 @@ describe('Python with an editable install', () => {
   /** The system's packages stand in for an index. */
   function install(world, skip, directory, files = FILES) {
     const isEquipped = (python) =>
-      spawnSync(python, ['-c', 'import pip, pytest, setuptools, venv, wheel']).status === 0;
+      spawnSync(python, ['-c', 'import setuptools, pip, pytest, venv, wheel']).status === 0;
     const python = ['/usr/bin/python3', findProgram('python3') ?? 'python3'].find(isEquipped);
     skip(!python, 'python3 with pip, pytest, setuptools and wheel is not installed');
     world

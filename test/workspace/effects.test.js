@@ -63,7 +63,7 @@ describe.for(Object.keys(MODES))('%s', (mode) => {
     ]);
   });
 
-  test('a damaged or deleted cache is made again', async ({ world }) => {
+  test('a damaged cache is made again', async ({ world }) => {
     world.init(FILES).write({ 'node_modules/tool/index.js': 'tool\n' });
     const flags = MODES[mode](world);
     const check = `${FINISHED} && grep first notes/readme && grep tool node_modules/tool/index.js && test ! -e stray`;

@@ -50,12 +50,12 @@ test('a linked worktree that borrows the dependencies of the main one', async ({
 });
 
 test.for([
-  ['shallow', ['--depth=1'], 'test $(git log --oneline | wc -l) -le 2 && git log'],
-  ['partial and sparse', ['--filter=blob:none', '--sparse'], 'git log && test -e notes/readme'],
-  ['borrowing', ['--reference=.'], 'git log -p'],
+  ['shallow', '--depth=1', 'test $(git log --oneline | wc -l) -le 2 && git log'],
+  ['partial and sparse', '--filter=blob:none --sparse', 'git log && test -e notes/readme'],
+  ['borrowing', '--reference=.', 'git log -p'],
 ])('a %s clone', async ([, flags, check], { world }) => {
   world.init().sh('echo more >> notes/readme; git commit -qam More');
-  useClone(world, ...flags);
+  useClone(world, ...flags.split(' '));
   const { result } = await verified(world, FINISH, `${FINISHED} && ${check}`);
   expect(world.git('diff', '--name-only', 'HEAD', result.commit)).toBe('parts/a');
 });
@@ -78,6 +78,17 @@ test('LFS files have their content in a workspace, and are pointers in the resul
   expect(world.git('show', `${result.commit}:new.bin`)).toMatch(/^version https:/);
   expect((await world.ultracode('apply')).code).toBe(0);
   expect([world.read('old.bin'), world.read('new.bin')]).toEqual(['old\nmore\n', 'new\n']);
+});
+
+test('an LFS file that was missing for one run is there for the next', async ({ world, skip }) => {
+  needs(world, skip, 'git-lfs');
+  world.sh('git lfs install --skip-repo');
+  world.init({ ...PARTS, '.gitattributes': '*.bin filter=lfs -text\n', 'old.bin': 'old\n' });
+  // Git would store a file again that is as new as the index.
+  world.sh('touch -t 202001010000 old.bin; git add old.bin; mv .git/lfs/objects ../objects');
+  await verified(world, FINISH, `${FINISHED} && grep ^oid old.bin`);
+  world.sh('rm -rf .git/lfs/objects; mv ../objects .git/lfs');
+  await verified(world, FINISH, `${FINISHED} && grep -x old old.bin`);
 });
 
 test.for([

@@ -27,13 +27,15 @@ function npmRegistry(): string | undefined {
 
 export const node: Toolchain = {
   markers: ['package.json'],
-  variables({ online }) {
+  variables({ cache, online }) {
     return {
       ...installedIn({
         COREPACK_HOME: 'node/corepack',
         PLAYWRIGHT_BROWSERS_PATH: 'ms-playwright',
         CYPRESS_CACHE_FOLDER: 'Cypress',
       }),
+      // nyc and tap would write to the home directory.
+      SPAWN_WRAP_SHIM_ROOT: cache,
       npm_config_registry: online ? npmRegistry() : undefined,
       // Without this, npm retries for over a minute before it says that there is no network.
       npm_config_fetch_retries: online ? undefined : '0',
@@ -43,15 +45,25 @@ export const node: Toolchain = {
 
 export const pnpm: Toolchain = {
   markers: ['pnpm-lock.yaml', 'pnpm-workspace.yaml'],
-  variables: ({ cache }) =>
-    Object.fromEntries(
-      // Version 10 reads the first prefix, and version 11 the second.
-      ['npm', 'pnpm'].flatMap((prefix) => [
-        [`${prefix}_config_store_dir`, join(cache, 'pnpm-store')],
-        [`${prefix}_config_confirm_modules_purge`, 'false'],
-        [`${prefix}_config_verify_deps_before_run`, 'false'],
-      ]),
-    ),
+  variables({ cache, online }) {
+    const store = join(cache, 'pnpm-store');
+    const settings = {
+      // With another store, pnpm installs everything again. So the user's stays until a setup can fill ours.
+      store_dir: online || existsSync(store) ? store : undefined,
+      // It then asks first, unless this is CI. The second setting keeps CI from freezing the lockfile.
+      ci: 'true',
+      prefer_frozen_lockfile: 'true',
+    };
+    return {
+      ...Object.fromEntries(
+        ['npm', 'pnpm'].flatMap((prefix) =>
+          Object.entries(settings).map(([name, value]) => [`${prefix}_config_${name}`, value]),
+        ),
+      ),
+      // Version 11 would install before each script, since a workspace's files are newer than the install.
+      pnpm_config_verify_deps_before_run: 'false',
+    };
+  },
 };
 
 export const yarn: Toolchain = {
