@@ -54,7 +54,7 @@ async function race(count, rounds) {
   const dead = identify(victim.pid);
   victim.kill('SIGKILL');
   await once(victim, 'exit');
-  const tell = (message) => Promise.all(contenders.map((child) => child.send(message) && heard(child)));
+  const tell = (message) => Promise.all(contenders.map(async (child) => child.send(message) && heard(child)));
 
   const root = mkdtempSync(join(tmpdir(), 'fak-bench-'));
   const results = {};

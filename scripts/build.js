@@ -1,18 +1,23 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { build } from 'esbuild';
-import { BUNDLE, CODE_CACHE, compileBundle } from '../bin/bundle.js';
+import { codeCacheOf, compile, DIST } from '../bin/bundle.js';
 
-const DIST = dirname(BUNDLE);
-
-/** Every start pays for each byte of the bundle, so libraries that few commands need get a file of their own. */
-const SELDOM_USED =
-  /^(yargs|execa|ndjson|log-update|string-width|slice-ansi|wrap-ansi|proper-lockfile|https-proxy-agent|smol-toml)$/;
+/** Every start pays for each byte of the main bundle, so libraries that not every run needs get one of their own. */
+const SET_APART =
+  /^(yargs|yaml|execa|ndjson|log-update|string-width|slice-ansi|wrap-ansi|proper-lockfile|https-proxy-agent|smol-toml)$/;
 
 const inputs = new Set();
+const libraries = new Set();
 
-async function bundle(options) {
+/** A fak that starts during a build finds the old file or the new one, whole. */
+function replace(path, contents) {
+  writeFileSync(`${path}.${process.pid}`, contents);
+  renameSync(`${path}.${process.pid}`, path);
+}
+
+async function bundle(name, options) {
   const { outputFiles, metafile } = await build({
     bundle: true,
     platform: 'node',
@@ -25,57 +30,43 @@ async function bundle(options) {
     // A script that is compiled by hand has no `import()`.
     supported: { 'dynamic-import': false },
     define: { 'import.meta.url': 'bundleUrl' },
+    banner: { js: '(function (module, require, bundleUrl) {' },
+    footer: { js: '})' },
     ...options,
   });
   for (const path of Object.keys(metafile.inputs)) inputs.add(path);
-  return outputFiles[0].text;
+  const file = join(DIST, `${name}.cjs`);
+  rmSync(codeCacheOf(file), { force: true });
+  // As ASCII it loads without being decoded.
+  const escape = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  replace(file, outputFiles[0].text.replace(/[\u0080-\uffff]/g, escape));
+
+  // V8 compiles a function when it is first called. Compiling all of them now takes that work out of every start.
+  setFlagsFromString('--no-lazy');
+  const script = compile(file);
+  setFlagsFromString('--lazy');
+  replace(codeCacheOf(file), script.createCachedData());
 }
 
-/** A fak that starts during a build finds the old file or the new one, whole. */
-function replace(path, contents) {
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(`${path}.${process.pid}`, contents);
-  renameSync(`${path}.${process.pid}`, path);
-}
-
-const libraries = new Set();
 const setApart = {
   name: 'set-apart',
   setup({ onResolve, onLoad }) {
-    onResolve({ filter: /^\.\/lib\/.*\.cjs$/, namespace: 'apart' }, ({ path }) => ({ path, external: true }));
-    onResolve({ filter: SELDOM_USED }, ({ path }) => ({ path, namespace: 'apart' }));
+    onResolve({ filter: /\.cjs$/, namespace: 'apart' }, ({ path }) => ({ path, external: true }));
+    onResolve({ filter: SET_APART }, ({ path }) => ({ path, namespace: 'apart' }));
     onLoad({ filter: /./, namespace: 'apart' }, ({ path }) => {
       libraries.add(path);
-      const file = `'./lib/${path}.cjs'`;
+      const file = `'./${path}.cjs'`;
       return { contents: `import library from ${file}; export * from ${file}; export default library;` };
     });
   },
 };
 
-const main = await bundle({
-  entryPoints: ['src/cli/main.ts'],
-  plugins: [setApart],
-  banner: { js: '(function (module, require, bundleUrl) {' },
-  footer: { js: '})' },
-});
-const ownUrl = { js: "const bundleUrl = require('node:url').pathToFileURL(__filename).href;" };
+mkdirSync(DIST, { recursive: true });
+await bundle('fak', { entryPoints: ['src/cli/main.ts'], plugins: [setApart] });
 for (const name of libraries) {
   const stdin = { contents: `module.exports = require('${name}');`, resolveDir: '.' };
-  replace(join(DIST, 'lib', `${name}.cjs`), await bundle({ stdin, banner: ownUrl, conditions: ['import'] }));
+  await bundle(name, { stdin, conditions: ['import'] });
 }
-
-rmSync(CODE_CACHE, { force: true });
-// As ASCII it loads without being decoded.
-replace(
-  BUNDLE,
-  main.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`),
-);
-
-// V8 compiles a function when it is first called. Compiling all of them now takes that work out of every start.
-setFlagsFromString('--no-lazy');
-const script = compileBundle();
-setFlagsFromString('--lazy');
-replace(CODE_CACHE, script.createCachedData());
 
 const packages = new Set([...inputs].flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));
 const licences = [...packages].map((directory) => {

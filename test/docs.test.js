@@ -9,7 +9,9 @@ const doc = (name) => readFileSync(packageFile('docs', name), 'utf8');
 test('imports point down the list in docs/architecture.md', () => {
   const layers = [...doc('architecture.md').matchAll(/^\| `src\/(\w+)` /gm)].map(([, folder]) => folder);
   const depth = (path) => layers.indexOf(path.split('/')[0]);
-  const files = readdirSync(packageFile('src'), { recursive: true }).filter((path) => path.endsWith('.ts'));
+  const files = readdirSync(packageFile('src'), { recursive: true, encoding: 'utf8' }).filter((path) =>
+    path.endsWith('.ts'),
+  );
   const upward = files.flatMap((file) =>
     [...readFileSync(packageFile('src', file), 'utf8').matchAll(/(?:from |import\()'(\.[^']+\.ts)'/g)]
       .map(([, target]) => join(dirname(file), target))

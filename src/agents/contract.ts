@@ -26,7 +26,7 @@ export interface Turn {
   /** The repository's AGENTS.md or CLAUDE.md. A vendor's model gets it once, at the start of its thread. */
   instructions?: string;
   /** JSON Schema of the final message. */
-  replySchema: object;
+  replySchema: () => object;
   /** The thread to go on with. If it is gone, a new one starts from `promptAfresh`. */
   thread?: { id: string; promptAfresh: string };
   /** Counted tokens that it may still spend by its own `max_tokens`. */

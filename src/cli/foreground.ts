@@ -11,28 +11,25 @@ import { interruptible } from './interruption.ts';
 import { exitCodeOf, printStatus } from './print-status.ts';
 
 type Opener = (onEntry: (entry: Entry) => void) => Promise<Session>;
-type Steps = Parameters<typeof superviseRun>[2];
 
 /** Supervises a run in this process, with its progress on stderr. */
-export function superviseHere(open: Opener, steps?: Steps): Promise<{ session: Session; status: Status }> {
+export function superviseHere(open: Opener): Promise<{ session: Session; status: Status }> {
   return interruptible(async (signal) => {
     const early: Entry[] = [];
     let progress: Progress | undefined;
     const session = await open((entry) => (progress ? progress.event(entry) : early.push(entry)));
-    const { location, journal, repository } = session;
+    const { location, journal } = session;
     progress = await openProgress(process.stderr, () => runningStatus(location, journal.state));
     try {
       // The progress of a resume has to know the run and its base too.
       if (early[0]?.type === 'resumed') progress.event({ ...journal.state.launch, at: early[0].at });
       for (const entry of early) progress.event(entry);
-      await superviseRun(session, signal, steps);
+      await superviseRun(session, signal);
     } finally {
       progress.close();
     }
-    return {
-      session,
-      status: await statusOf(location, { state: journal.state, integrity: 'intact', running: false }, repository),
-    };
+    // The result has only just been published, so git need not be asked where it is.
+    return { session, status: await statusOf(location, { state: journal.state, integrity: 'intact', running: false }) };
   });
 }
 

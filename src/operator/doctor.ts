@@ -107,7 +107,7 @@ export async function examineLive(launch: Launch, signal: AbortSignal): Promise<
         caller: { role: 'lead' },
         access: 'read',
         prompt: 'Use no tool. Reply with {"summary": "ready"}.',
-        replySchema: summaryQuestion().replySchema,
+        replySchema: () => summaryQuestion().replySchema,
         logPath: roleLogPath(run.location, 'lead'),
         onThread() {},
       });

@@ -12,9 +12,9 @@ export interface Guess {
 }
 
 interface Project {
-  has(...names: string[]): boolean;
-  read(name: string): string;
-  list(directory: string): string[];
+  has: (...names: string[]) => boolean;
+  read: (name: string) => string;
+  list: (directory: string) => string[];
 }
 
 const PACKAGE_MANAGERS = [

@@ -71,7 +71,7 @@ async function turnOf(
     access: write.length > 0 || attempt.backend === 'command' ? 'write' : 'read',
     prompt: work.thread ? continuation : whole,
     thread: work.thread ? { id: work.thread, promptAfresh: whole } : undefined,
-    replySchema: claimSchema(),
+    replySchema: claimSchema,
     allowance: max_tokens === undefined ? undefined : max_tokens - state.spend.counted({ assignment }),
     logPath,
     onThread: (thread) => thread !== work.thread && journal.record({ type: 'thread_opened', assignment, thread }),

@@ -33,7 +33,7 @@ export async function consult<Answer>(
       access: 'read',
       prompt: thread ? prompt : whole,
       thread: thread ? { id: thread, promptAfresh: whole } : undefined,
-      replySchema: question.replySchema,
+      replySchema: () => question.replySchema,
       logPath: roleLogPath(location, role),
       onThread: (id) => {
         thread = id;

@@ -1,4 +1,4 @@
-import { availableParallelism } from 'node:os';
+import { availableParallelism, homedir } from 'node:os';
 import { join } from 'node:path';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Slots } from '../guard/process/slots.ts';
@@ -16,6 +16,8 @@ import type { Workspace, Workspaces } from '../workspace/workspaces.ts';
 const IDLE_STAGES_KEPT = 2;
 const TAIL_LINES = 40;
 const TAIL_CHARACTERS = 3000;
+const READ_ONLY_HOME =
+  'Your home directory is read-only here. Start the command with `export HOME=$TMPDIR;` to give it one of its own.';
 export const OUT_OF_TIME = 'It ran out of time; --check-timeout gives it more.';
 
 export type Execution = Pick<Entry<'checked'>, 'state' | 'log_path' | 'tail'>;
@@ -145,12 +147,15 @@ export class Stages {
     signal.throwIfAborted();
     if (code === 0 && !cut) return { state: 'passed', log_path: logPath, tail: '' };
     if (isCacheFull(repository)) throw diskIsFull();
-    const neverRan = code === 126 || code === 127 || /^(bwrap|sandbox-exec): [^\n]*\n$/.test(output);
+    const neverRan = code === 126 || code === 127;
     const end = printable(output).trimEnd().split('\n').slice(-TAIL_LINES).join('\n').slice(-TAIL_CHARACTERS);
+    const wroteAtHome = output
+      .split('\n')
+      .some((line) => /read-only file system/i.test(line) && line.includes(homedir()));
     return {
       state: cut || neverRan ? 'error' : 'failed',
       log_path: logPath,
-      tail: cut ? `${end}\n${OUT_OF_TIME}`.trim() : end,
+      tail: [end, cut ? OUT_OF_TIME : wroteAtHome && READ_ONLY_HOME].filter(Boolean).join('\n'),
     };
   }
 }

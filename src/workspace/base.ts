@@ -6,7 +6,7 @@ import { listed } from '../support/text.ts';
 import { type Written, writeCommits } from './commits.ts';
 import { changesIn, RAW } from './diff.ts';
 import { joinRecords, nameToBytes } from './file-names.ts';
-import { git, gitAnswer, type Repository } from './git.ts';
+import { git, type Repository } from './git.ts';
 import { resolveCommit } from './repository.ts';
 import type { Survey } from './survey.ts';
 
@@ -85,9 +85,5 @@ export async function pinBase(repository: Repository, commit: string, request: B
       return { ...written, uncommitted: true };
     }
   }
-  const [tree = ''] = await Promise.all([
-    gitAnswer(repository, 'rev-parse', `${commit}^{tree}`),
-    git(repository, ['update-ref', ref, commit]),
-  ]);
-  return { commit, tree, uncommitted: false };
+  return { ...(await writeCommits(repository, { parent: commit, drafts: [], author: '', ref })), uncommitted: false };
 }

@@ -18,28 +18,29 @@ const quoted = (path: string): string => `"${path.replace(/["\\]/g, '\\$&').repl
 
 /**
  * Writes one commit for each draft on top of `parent`, in one process and with no index, hook or signature. The same
- * drafts give the same commits. With `ref`, the last one is pinned there.
+ * drafts give the same commits. With `ref`, the last one, or with no drafts `parent`, is pinned there.
  */
 export async function writeCommits(
   repository: Repository,
   { parent, drafts, author, ref }: { parent: string; drafts: readonly Draft[]; author: string; ref?: string },
 ): Promise<Written> {
   const target = ref ?? 'refs/fak/unpinned';
-  const commands = drafts.flatMap(({ changes, message, date }, at) => [
+  const commands = drafts.flatMap(({ changes, message, date }) => [
     `commit ${target}`,
     'mark :1',
     `committer ${author} ${date} +0000`,
     `data ${Buffer.byteLength(message)}\n${message}`,
-    ...(at === 0 ? [`from ${parent}`] : []),
     // Deletions go first, since a file may take the place of a directory.
     ...changes.flatMap(({ path, after }) => (after ? [] : [`D ${quoted(path)}`])),
     ...changes.flatMap(({ path, after }) => (after ? [`M ${after} ${quoted(path)}`] : [])),
     '',
   ]);
-  const stream = [...commands, 'get-mark :1', 'ls :1 ""', ...(ref ? [] : [`reset ${target}`, '']), 'done', ''];
+  const report = drafts.length > 0 ? ['ls :1 ""', 'get-mark :1'] : [`ls ${parent} ""`];
+  const unpin = ref ? [] : [`reset ${target}`, ''];
+  const stream = [`reset ${target}`, `from ${parent}`, '', ...commands, ...report, ...unpin, 'done', ''];
   const output = await git(repository, ['fast-import', '--quiet', '--force', '--done'], {
     input: nameToBytes(stream.join('\n')),
   });
-  const [commit = '', , , tree = ''] = output.toString().split(/\s/);
+  const [, , tree = '', commit = parent] = output.toString().trim().split(/\s+/);
   return { commit, tree };
 }

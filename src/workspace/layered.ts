@@ -1,15 +1,18 @@
-import { mkdirSync, mkdtempSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Mount } from '../guard/sandbox/contract.ts';
 import { shortDigest } from '../journal/layout.ts';
 import { FakError, unlessMissing } from '../support/errors.ts';
 import { capture } from '../support/exec.ts';
 import { privateDirectory, removeTrees } from '../support/files.ts';
+import { moveToTrash } from './cache.ts';
 import { nameToBytes, splitRecords } from './file-names.ts';
 import { type FileTree, type TreeStore, unlock, walk } from './file-tree.ts';
 import type { Provided } from './provided.ts';
 
 const MARKER = '.fak-lower';
+const LITTLE_BYTES = 2 ** 20;
+const BYTES_PER_ENTRY = 2 ** 14;
 
 interface LayeredTree extends FileTree {
   /** For each mount point ('' is the root, and one outside it is absolute), its layers from the bottom up. */
@@ -22,6 +25,18 @@ export interface LayeredOptions {
   mounted: readonly Provided[];
   scratch: string;
   withMounts: (mounts: Mount[]) => string[];
+}
+
+/** A few small files can wait for the end of the run, which saves starting a process to delete them. */
+function holdsLittle(files: string): boolean {
+  let room = LITTLE_BYTES;
+  unlessMissing(() =>
+    walk(files, (_, { size }) => {
+      room -= Number(size) + BYTES_PER_ENTRY;
+      return room > 0;
+    }),
+  );
+  return room > 0;
 }
 
 /** Trees that are overlays on one checkout and on the user's dependencies: making one copies nothing. */
@@ -49,12 +64,9 @@ export function layeredStore({ base, mounted, scratch, withMounts }: LayeredOpti
         return { workTree, within: withMounts(mounts(workTree).slice(0, 1)) };
       },
       discard() {
-        const written = [...layers.keys()].some(
-          (point) => unlessMissing(() => readdirSync(filesOf(directory, point)))?.length,
-        );
-        const trash = mkdtempSync(join(scratch, 'trash-'));
-        renameSync(directory, trash);
-        if (written) void removeTrees([trash], { background: true });
+        const small = [...layers.keys()].every((point) => holdsLittle(filesOf(directory, point)));
+        const trash = moveToTrash(scratch, directory);
+        if (!small) void removeTrees([trash], { background: true });
       },
     };
   }

@@ -3,6 +3,8 @@ import { join } from 'node:path';
 import { joinRecords, splitRecords } from './file-names.ts';
 import { git, type Repository } from './git.ts';
 
+const MOST_INLINE = 100;
+
 /** `<mode> <object id>` by path. */
 export type Entries = ReadonlyMap<string, string | undefined>;
 
@@ -28,9 +30,14 @@ export interface StoreRequest {
 export async function storeFiles(repository: Repository, request: StoreRequest): Promise<Map<string, string>> {
   const { paths, known, workTree, scratch } = request;
   if (paths.length === 0) return new Map();
-  const options = { index: await indexOf(repository, known, scratch), workTree };
+  // A few known entries go on the command line, which saves a process.
+  const inline = known.size <= MOST_INLINE && [...known.keys()].every((path) => !/\p{Cs}/u.test(path));
+  const options = { index: await indexOf(repository, inline ? new Map() : known, scratch), workTree };
+  const seeds = [...(inline ? known : [])].flatMap(([path, entry]) =>
+    entry ? ['--cacheinfo', `${entry.replace(' ', ',')},${path}`] : [],
+  );
   const input = joinRecords(paths);
-  await git(repository, ['update-index', '--add', '--replace', '-z', '--stdin'], { ...options, input });
+  await git(repository, ['update-index', '--add', '--replace', ...seeds, '-z', '--stdin'], { ...options, input });
   return new Map(
     splitRecords(await git(repository, ['ls-files', '--stage', '-z'], options)).map((record) => {
       const tab = record.indexOf('\t');

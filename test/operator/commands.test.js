@@ -110,12 +110,10 @@ describe('bench', () => {
   });
 
   test("shows money where the user's config has prices", async ({ world }) => {
-    world
-      .init()
-      .write({
-        [join(world.home, '.config/fak/config.yaml')]:
-          'model: gpt-6-sol\nprices:\n  gpt-6-sol: {input: 1000, cached_input: 0, output: 10000}\n',
-      });
+    world.init().write({
+      [join(world.home, '.config/fak/config.yaml')]:
+        'model: gpt-6-sol\nprices:\n  gpt-6-sol: {input: 1000, cached_input: 0, output: 10000}\n',
+    });
     const model = await world.model({ anyone: [{ run: complete('a') }, done()] });
     const task = world.taskFile(taskOf([part('a')]));
     const bench = await world.ultracode('bench', '--task', task, '--repeats', '1', '--no-review', model.flags);

@@ -36,7 +36,7 @@ describe.concurrent('a lease that the lead drew', () => {
     expect(
       eventsOf(status, 'lease_grown')
         .map(({ assignment }) => assignment)
-        .sort(),
+        .sort((a, b) => a.localeCompare(b)),
     ).toEqual(['a', 'b']);
     expect(textOf(model.asked('a')[2])).toMatch(
       /parts\/b, which b holds[^]*Your own changes to parts\/b were taken back/,

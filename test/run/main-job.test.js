@@ -90,7 +90,7 @@ test('the cap stops workers that would never end their turn', async ({ world }) 
 });
 
 test('seven assignments queue for three workers', async ({ world }) => {
-  const task = taskOf([...'abcdefg'].map((id) => part(id)));
+  const task = taskOf('a b c d e f g'.split(' ').map((id) => part(id)));
   const { workers, result } = expectOutcome(await world.init().run(task, shellWorkers()), 'verified');
   expect(workers.map(({ role_id }) => role_id)).toEqual(['worker-1', 'worker-2', 'worker-3']);
   expect(world.git('rev-list', '--count', `main..${result.commit}`)).toBe('7');

@@ -50,7 +50,7 @@ class OneAgent extends Confined {
       place: this.place,
       access: 'write',
       prompt: 'Finish a.',
-      replySchema: REPLY_SCHEMA,
+      replySchema: () => REPLY_SCHEMA,
       logPath: this.logPath,
       signal: new AbortController().signal,
       onThread: (id) => this.threads.push(id),

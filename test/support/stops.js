@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
+import { signalIfAlive } from '../../src/guard/process/identity.ts';
 import { packageFile } from '../../src/support/installation.ts';
 import { eventually, expectOutcome, part, shellWorkers, taskOf } from './world.js';
 
@@ -26,7 +27,7 @@ export function stall() {
     alive: () => pids().length,
     reached: () => eventually(() => pids().length >= 2),
     release() {
-      for (const pid of pids()) process.kill(pid);
+      for (const pid of pids()) signalIfAlive(pid, 'SIGTERM');
     },
   };
 }

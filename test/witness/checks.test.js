@@ -34,6 +34,16 @@ describe.concurrent('checks', () => {
     expect((await world.paste(status.outcome.next)).stdout).toContain('+ready');
   });
 
+  test('a check that writes in the home directory is told a way out that works', async ({ world }) => {
+    const check = 'touch ~/.tool && sh check.sh a';
+    const { assignments } = expectOutcome(
+      await world.init().run(onlyA({ checks: [check] }), shellWorkers(), NO_REPAIRS),
+      'refuted',
+    );
+    const [, wayOut] = /`(.*)`/.exec(assignments[0].tail);
+    expectOutcome(await world.run(onlyA({ checks: [`${wayOut} ${check}`] }), shellWorkers()), 'verified');
+  });
+
   test('two different answers make a check flaky, and nobody is blamed', async ({ world }) => {
     const flaky = '! grep -q ready parts/a || ! mkdir "$XDG_CACHE_HOME/seen"';
     const status = expectOutcome(await world.init().run(onlyA(), shellWorkers(), '--check', flaky), 'unverified', {

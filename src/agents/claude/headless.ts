@@ -121,6 +121,6 @@ export function headlessLaunch(session: Session, { env: login, ...carried }: Set
     ],
     env: { ...env, CLAUDE_ENV_FILE: file('environment.sh', beforeEachCommand) },
     // The rule comes first, so that no brief is taken for a slash command.
-    input: `${replyRule(turn.replySchema)}\n\n${session.prompt}`,
+    input: `${replyRule(turn.replySchema())}\n\n${session.prompt}`,
   };
 }

@@ -71,7 +71,7 @@ function permissions({ turn, sandbox, confinement }: Session): Record<string, un
 /** The arguments of one `codex exec` turn, whose prompt comes on standard input. */
 export function execArguments(session: Session, config: Config, route: Record<string, unknown>): string[] {
   const { turn, model, effort, thread, commandEnv, agentEnv } = session;
-  const schema = session.file('reply.schema.json', JSON.stringify(turn.replySchema));
+  const schema = session.file('reply.schema.json', JSON.stringify(turn.replySchema()));
   return [
     ...HEADLESS,
     `--cd=${turn.place.cwd}`,
