@@ -24,7 +24,9 @@ async function finishedRun(root, argv = fakRun(taskFile())) {
 /** Copies of one real run, each with its own id, sealed journal, refs and branch. */
 async function multiply(root, { run_id, journal_path, result }, count) {
   const { JournalWriter, StoredJournal } = await loadSource('journal/file.ts');
-  const entries = JSON.stringify(new StoredJournal(journal_path).entries());
+  const entries = JSON.stringify(
+    new StoredJournal({ home: { directory: join(root, '.git/fak') }, id: run_id }).entries(),
+  );
   const refs = [];
   for (let at = 0; at < count; at++) {
     const id = `orch-${String(at).padStart(24, '0')}`;
