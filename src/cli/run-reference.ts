@@ -6,8 +6,8 @@ import { readRun, statusOf } from '../status/read.ts';
 import type { Status } from '../status/schema.ts';
 import { receiptStatus } from '../status/unwitnessed.ts';
 import { FakError } from '../support/errors.ts';
-import type { Repository } from '../workspace/git.ts';
-import { findRepository } from '../workspace/repository.ts';
+import type { Repository } from '../workspace/git/git.ts';
+import { findRepository } from '../workspace/git/repository.ts';
 import { type Flags, homeOption, text } from './options.ts';
 
 /** The flags of every command that takes `[RUN]`. */

@@ -13,7 +13,7 @@ import { errorMessage, FakError } from '../support/errors.ts';
 import { capture } from '../support/exec.ts';
 import { privateDirectory, removeTrees, userCacheDirectory } from '../support/files.ts';
 import { grouped, oneLine } from '../support/text.ts';
-import { repositoryCache } from '../workspace/cache.ts';
+import { repositoryCache } from '../workspace/cache/cache.ts';
 import { commitScratchRepository } from './scratch-repository.ts';
 import { inTrialRun, type Tried } from './trial.ts';
 

@@ -1,5 +1,5 @@
 import { FakError } from '../support/errors.ts';
-import { tryGit } from '../workspace/git.ts';
+import { tryGit } from '../workspace/git/git.ts';
 
 const AS_NOBODY = ['user.name=fak', 'user.email=fak@localhost', 'commit.gpgSign=false'];
 

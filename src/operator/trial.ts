@@ -8,7 +8,7 @@ import { superviseRun } from '../run/supervisor.ts';
 import { FakError } from '../support/errors.ts';
 import { removeTrees } from '../support/files.ts';
 import type { CheckRun } from '../witness/checks.ts';
-import { deleteRefs } from '../workspace/publish.ts';
+import { deleteRefs } from '../workspace/result/publish.ts';
 
 /** Does one thing with all that a run has (workspaces, sandbox, gateway and cap), and leaves no run behind. */
 export async function inTrialRun<T>(launch: Launch, signal: AbortSignal, errand: (run: Run) => Promise<T>): Promise<T> {

@@ -6,7 +6,7 @@ import { isCleaned } from '../journal/load.ts';
 import { liveSeats } from '../lease/table.ts';
 import { readRun } from '../status/read.ts';
 import { RunWatcher } from '../status/watch.ts';
-import type { Repository } from '../workspace/git.ts';
+import type { Repository } from '../workspace/git/git.ts';
 import { resumeRun, StillRunning } from './resume.ts';
 import { superviseRun } from './supervisor.ts';
 

@@ -18,12 +18,12 @@ import { isCleaned } from '../journal/load.ts';
 import { liveSeats } from '../lease/table.ts';
 import { type Recorded, recordedRuns, withRepositories } from '../status/history.ts';
 import { errorCode, FakError, unlessMissing } from '../support/errors.ts';
-import { repositoryCache, runCache } from '../workspace/cache.ts';
-import { entriesOf, free, isRealDirectory } from '../workspace/disk-use.ts';
-import type { Repository } from '../workspace/git.ts';
-import { isMerged } from '../workspace/merged.ts';
-import { deleteRefs } from '../workspace/publish.ts';
-import { emptyCache } from '../workspace/trim.ts';
+import { repositoryCache, runCache } from '../workspace/cache/cache.ts';
+import { entriesOf, free, isRealDirectory } from '../workspace/cache/disk-use.ts';
+import { emptyCache } from '../workspace/cache/trim.ts';
+import type { Repository } from '../workspace/git/git.ts';
+import { isMerged } from '../workspace/result/merged.ts';
+import { deleteRefs } from '../workspace/result/publish.ts';
 
 const KeepReason = z.enum(['running', 'stopped', 'unapplied', 'altered', 'newer']);
 export type KeepReason = z.infer<typeof KeepReason>;

@@ -9,7 +9,7 @@ import { type Evidence, uninstalledIn } from '../witness/examine.ts';
 import { explain, type Findings } from '../witness/explain.ts';
 import { type Piece, treeReader } from '../witness/pieces.ts';
 import { type Facts, isSound, verdictOf } from '../witness/verdict.ts';
-import { publish } from '../workspace/publish.ts';
+import { publish } from '../workspace/result/publish.ts';
 import type { Run } from './run.ts';
 
 export type Conclusion = Omit<Extract<RunEvent, { type: 'finished' }>, 'audit' | 'summary'>;

@@ -6,9 +6,9 @@ import type { RunLocation } from '../journal/layout.ts';
 import type { Conflict, Leases } from '../lease/table.ts';
 import type { Settings } from '../plan/settings.ts';
 import { EXIT, FakError, usageError } from '../support/errors.ts';
-import { openScratch } from '../workspace/cache.ts';
-import type { Repository } from '../workspace/git.ts';
-import type { Survey } from '../workspace/survey.ts';
+import { openScratch } from '../workspace/cache/cache.ts';
+import type { Repository } from '../workspace/git/git.ts';
+import type { Survey } from '../workspace/git/survey.ts';
 
 /** The right to supervise a run, from a launch or a resume until it ends or stops. */
 export interface Session {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { runDirectory } from '../journal/layout.ts';
 import { Stop } from '../journal/stop.ts';
 import { summarise } from '../journal/summary.ts';
-import { closeScratch, trimIfDue } from '../workspace/cache.ts';
+import { closeScratch, trimIfDue } from '../workspace/cache/cache.ts';
 import { pinOpenWork } from './attempt.ts';
 import type { Conclusion } from './conclude.ts';
 import { RunFleet } from './fleet.ts';

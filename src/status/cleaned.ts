@@ -1,6 +1,6 @@
 import { FakError } from '../support/errors.ts';
-import type { Repository } from '../workspace/git.ts';
-import { resolveCommit } from '../workspace/repository.ts';
+import type { Repository } from '../workspace/git/git.ts';
+import { resolveCommit } from '../workspace/git/repository.ts';
 import type { Status } from './schema.ts';
 
 const CLEANED = 'cleaned';

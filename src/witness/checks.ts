@@ -2,7 +2,7 @@ import type { Journal } from '../journal/journal.ts';
 import type { CheckState } from '../journal/records.ts';
 import { checkKey } from '../journal/state.ts';
 import { oneLine } from '../support/text.ts';
-import type { Snapshot } from '../workspace/snapshot.ts';
+import type { Snapshot } from '../workspace/git/snapshot.ts';
 import { type Execution, requireSetup, type Stages } from './stages.ts';
 
 /** Stands for the `setup` command among the checks: an effect can break it as it can break any of them. */

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import type { Claim, Finding, Rejection } from '../journal/records.ts';
 import { listed, oneLine } from '../support/text.ts';
-import type { History } from '../workspace/history.ts';
-import type { Snapshot } from '../workspace/snapshot.ts';
+import type { History } from '../workspace/git/history.ts';
+import type { Snapshot } from '../workspace/git/snapshot.ts';
 import type { Piece } from './pieces.ts';
 
 const NEAR_LINES = 5;

@@ -2,7 +2,7 @@ import type { Rejection } from '../journal/records.ts';
 import { mayEditChecks, reviewerOf } from '../plan/roles.ts';
 import { listed } from '../support/text.ts';
 import { parentsOf } from '../workspace/file-names.ts';
-import type { Snapshot } from '../workspace/snapshot.ts';
+import type { Snapshot } from '../workspace/git/snapshot.ts';
 import { namesPath } from './check-files/names.ts';
 import { checkName } from './checks.ts';
 import type { Piece, Witness } from './pieces.ts';

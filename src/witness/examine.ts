@@ -1,6 +1,6 @@
 import type { DeclaredCheck } from '../journal/declared-checks.ts';
 import type { Rejection } from '../journal/records.ts';
-import type { Snapshot } from '../workspace/snapshot.ts';
+import type { Snapshot } from '../workspace/git/snapshot.ts';
 import { Blame } from './blame.ts';
 import { changedDependencies } from './check-files/dependencies.ts';
 import { type CheckRun, SETUP } from './checks.ts';

@@ -5,7 +5,7 @@ import { RECONCILE } from '../journal/state.ts';
 import { reviewerOf } from '../plan/roles.ts';
 import type { Settings } from '../plan/settings.ts';
 import { listed, oneLine, plural, shellWord } from '../support/text.ts';
-import { branchOf } from '../workspace/publish.ts';
+import { branchOf } from '../workspace/result/publish.ts';
 import { checkName } from './checks.ts';
 import type { Evidence } from './examine.ts';
 import { OUT_OF_TIME } from './stages.ts';

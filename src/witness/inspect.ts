@@ -2,8 +2,8 @@ import type { Entry } from '../journal/events.ts';
 import type { Rejection } from '../journal/records.ts';
 import type { Assignment } from '../plan/assignment.ts';
 import { listed, oneLine, plural } from '../support/text.ts';
+import type { Snapshot } from '../workspace/git/snapshot.ts';
 import { type Effect, MAX_EFFECT_BYTES, MAX_EFFECT_FILES } from '../workspace/readback.ts';
-import type { Snapshot } from '../workspace/snapshot.ts';
 import type { Citations } from './citations.ts';
 
 export interface Inspection {

@@ -1,8 +1,8 @@
 import { foundations, type Situation } from '../journal/situation.ts';
 import { type Attempt, type RunState, type Work } from '../journal/state.ts';
-import { commitMessage } from '../workspace/commit-message.ts';
-import type { History, Pinned } from '../workspace/history.ts';
-import type { Snapshot } from '../workspace/snapshot.ts';
+import type { History, Pinned } from '../workspace/git/history.ts';
+import type { Snapshot } from '../workspace/git/snapshot.ts';
+import { commitMessage } from '../workspace/result/commit-message.ts';
 import type { FileChange, TreeReader } from './check-files/classify.ts';
 import type { Checks } from './checks.ts';
 

@@ -1,5 +1,5 @@
 import type { Change } from '../journal/records.ts';
-import type { Snapshot } from '../workspace/snapshot.ts';
+import type { Snapshot } from '../workspace/git/snapshot.ts';
 import { type CheckFileChange, checkFileChanges } from './check-files/classify.ts';
 import type { CheckRun } from './checks.ts';
 import { fileChanges, type Piece, treeReader, type Witness } from './pieces.ts';

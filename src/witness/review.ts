@@ -3,7 +3,7 @@ import { type Exhibit, reviewerBrief } from '../agents/briefs/reviewer.ts';
 import type { RunEvent } from '../journal/events.ts';
 import type { Rejection } from '../journal/records.ts';
 import { oneLine } from '../support/text.ts';
-import { diffForReview } from '../workspace/diff.ts';
+import { diffForReview } from '../workspace/git/diff.ts';
 import type { Evidence } from './examine.ts';
 import { noticesInDiff } from './notices.ts';
 import type { Piece, Witness } from './pieces.ts';

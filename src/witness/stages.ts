@@ -8,9 +8,9 @@ import { shortDigest } from '../journal/layout.ts';
 import { diskIsFull, Stop } from '../journal/stop.ts';
 import type { Settings } from '../plan/settings.ts';
 import { printable } from '../support/text.ts';
-import { isCacheFull } from '../workspace/cache.ts';
-import type { Repository } from '../workspace/git.ts';
-import type { Snapshot } from '../workspace/snapshot.ts';
+import { isCacheFull } from '../workspace/cache/cache.ts';
+import type { Repository } from '../workspace/git/git.ts';
+import type { Snapshot } from '../workspace/git/snapshot.ts';
 import type { Workspace, Workspaces } from '../workspace/workspaces.ts';
 
 const IDLE_STAGES_KEPT = 2;

@@ -3,12 +3,12 @@ import { basename, dirname, join, relative } from 'node:path';
 import type { Change } from '../journal/records.ts';
 import { FakError, unlessMissing, usageError } from '../support/errors.ts';
 import { listed } from '../support/text.ts';
-import { type Written, writeCommits } from './commits.ts';
-import { changesIn, RAW } from './diff.ts';
 import { joinRecords, nameToBytes } from './file-names.ts';
-import { git, type Repository } from './git.ts';
-import { resolveCommit } from './repository.ts';
-import type { Survey } from './survey.ts';
+import { type Written, writeCommits } from './git/commits.ts';
+import { changesIn, RAW } from './git/diff.ts';
+import { git, type Repository } from './git/git.ts';
+import { resolveCommit } from './git/repository.ts';
+import type { Survey } from './git/survey.ts';
 
 export const MAX_UNTRACKED_BYTES = 2 ** 30;
 

@@ -1,15 +1,15 @@
 import { delimiter, join } from 'node:path';
 import type { Mount, Place } from '../guard/sandbox/contract.ts';
 import { privateDirectory } from '../support/files.ts';
-import { cacheRoot, toolCache } from './cache.ts';
-import { movesTo } from './copied.ts';
-import { type FileTree, namesIn } from './file-tree.ts';
+import { cacheRoot, toolCache } from './cache/cache.ts';
 import type { Foundation, WorkspacesOptions } from './foundation.ts';
-import { type Relocate, relocation } from './relocation.ts';
-import { userDirectories } from './repository.ts';
-import { PROGRAM_SHIMS, PYTHON_SHIMS } from './shims.ts';
+import { userDirectories } from './git/repository.ts';
 import { copy } from './toolchains/filling.ts';
 import { Tools } from './toolchains/tools.ts';
+import { movesTo } from './trees/copied.ts';
+import { type FileTree, namesIn } from './trees/file-tree.ts';
+import { type Relocate, relocation } from './trees/relocation.ts';
+import { PROGRAM_SHIMS, PYTHON_SHIMS } from './trees/shims.ts';
 
 export type User = 'workers' | 'witness';
 

@@ -2,10 +2,10 @@ import { join } from 'node:path';
 import type { Change } from '../journal/records.ts';
 import { covers } from '../plan/paths.ts';
 import { isAtOrUnder, parentsOf } from './file-names.ts';
-import type { TreeStore } from './file-tree.ts';
-import { type IgnoreSources, ignoredIn, isIgnoreFile } from './ignored.ts';
-import type { Snapshot } from './snapshot.ts';
-import { storeFiles } from './store-files.ts';
+import { type IgnoreSources, ignoredIn, isIgnoreFile } from './git/ignored.ts';
+import type { Snapshot } from './git/snapshot.ts';
+import { storeFiles } from './git/store-files.ts';
+import type { TreeStore } from './trees/file-tree.ts';
 
 export const MAX_EFFECT_BYTES = 100 * 2 ** 20;
 export const MAX_EFFECT_FILES = 20_000;

@@ -4,15 +4,15 @@ import type { Place } from '../guard/sandbox/contract.ts';
 import type { Warning } from '../journal/records.ts';
 import { unlessMissing } from '../support/errors.ts';
 import { removeTrees } from '../support/files.ts';
-import { keptWorkspaces } from './cache.ts';
+import { keptWorkspaces } from './cache/cache.ts';
 import { joinRecords } from './file-names.ts';
-import type { FileTree, TreeStore } from './file-tree.ts';
 import { type Foundation, layFoundation, type WorkspacesOptions } from './foundation.ts';
-import { git } from './git.ts';
-import { COPY_PROOF, pointGitAt } from './git-directory.ts';
+import { git } from './git/git.ts';
+import type { Snapshot } from './git/snapshot.ts';
 import { Places, type User } from './places.ts';
 import { type Effect, type ReadBackRequest, readBack } from './readback.ts';
-import type { Snapshot } from './snapshot.ts';
+import type { FileTree, TreeStore } from './trees/file-tree.ts';
+import { COPY_PROOF, pointGitAt } from './trees/git-directory.ts';
 
 /** A private tree in which git sees `snapshot` checked out. */
 export interface Workspace {

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { commitMessage } from '../../src/workspace/commit-message.ts';
+import { commitMessage } from '../../src/workspace/result/commit-message.ts';
 import { expectOutcome, test } from '../support/world.js';
 import { FINISH, FINISHED, verified, work } from './rig.js';
 

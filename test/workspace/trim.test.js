@@ -1,7 +1,7 @@
 import { utimesSync } from 'node:fs';
 import { expect } from 'vitest';
-import { DAY_MS } from '../../src/workspace/cache.ts';
-import { trimCache } from '../../src/workspace/trim.ts';
+import { DAY_MS } from '../../src/workspace/cache/cache.ts';
+import { trimCache } from '../../src/workspace/cache/trim.ts';
 import { eventually, expectOutcome, part, shellWorkers, taskOf, test } from '../support/world.js';
 
 const NO_SUCH_PID = 2 ** 30;

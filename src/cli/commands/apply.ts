@@ -5,7 +5,7 @@ import { assertNotPruned } from '../../status/cleaned.ts';
 import { EXIT, FakError, unlessMissing } from '../../support/errors.ts';
 import { listed, oneLine, plural } from '../../support/text.ts';
 import { isSound } from '../../witness/verdict.ts';
-import { applyResult } from '../../workspace/apply.ts';
+import { applyResult } from '../../workspace/result/apply.ts';
 import { type Flags, jsonOption, toggle } from '../options.ts';
 import { printJson } from '../print-status.ts';
 import { findJournalledRun, referenceOptions } from '../run-reference.ts';

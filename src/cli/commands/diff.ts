@@ -3,7 +3,7 @@ import type { Status } from '../../status/schema.ts';
 import { EXIT, usageError } from '../../support/errors.ts';
 import { listed, printable } from '../../support/text.ts';
 import { paintFor, type Tone } from '../../view/paint.ts';
-import { diffBetween } from '../../workspace/diff.ts';
+import { diffBetween } from '../../workspace/git/diff.ts';
 import { type Flags, jsonOption, text, toggle } from '../options.ts';
 import { printJson } from '../print-status.ts';
 import { findJournalledRun, referenceOptions } from '../run-reference.ts';

@@ -9,7 +9,7 @@ import { grouped, printable } from '../../support/text.ts';
 import { diagnosisText } from '../../view/operator-text.ts';
 import { canRedraw } from '../../view/progress.ts';
 import { confirm } from '../../view/prompts.ts';
-import { findRepository } from '../../workspace/repository.ts';
+import { findRepository } from '../../workspace/git/repository.ts';
 import { interruptible } from '../interruption.ts';
 import { environmentOptions } from '../launch-options.ts';
 import { launchOptions, readLaunchRequest } from '../launch-request.ts';

@@ -5,8 +5,8 @@ import { EXIT } from '../../support/errors.ts';
 import { oneLine } from '../../support/text.ts';
 import { htmlReport } from '../../view/report/html.ts';
 import { markdownReport } from '../../view/report/markdown.ts';
-import { diffBetween } from '../../workspace/diff.ts';
-import { GitError, type Repository } from '../../workspace/git.ts';
+import { diffBetween } from '../../workspace/git/diff.ts';
+import { GitError, type Repository } from '../../workspace/git/git.ts';
 import { choice, type Flags, text } from '../options.ts';
 import { findJournalledRun, referenceOptions } from '../run-reference.ts';
 

@@ -1,5 +1,5 @@
 import { EXIT } from '../../support/errors.ts';
-import { trimCache } from '../../workspace/trim.ts';
+import { trimCache } from '../../workspace/cache/trim.ts';
 
 export const usage = 'CACHE';
 export const examples = [];

@@ -1,6 +1,6 @@
 import type { Mount } from '../../guard/sandbox/contract.ts';
 import { realPaths } from '../../guard/sandbox/secrets.ts';
-import type { Snapshot } from '../snapshot.ts';
+import type { Snapshot } from '../git/snapshot.ts';
 import type { Project, Surroundings, Toolchain } from './contract.ts';
 import { go } from './go.ts';
 import { gradle, maven } from './jvm.ts';

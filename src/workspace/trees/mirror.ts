@@ -15,8 +15,8 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
-import { errorCode, unlessMissing } from '../support/errors.ts';
-import { nameFromBytes, nameToBytes } from './file-names.ts';
+import { errorCode, unlessMissing } from '../../support/errors.ts';
+import { nameFromBytes, nameToBytes } from '../file-names.ts';
 import { unlock, walk } from './file-tree.ts';
 
 const LARGEST_LAUNCHER = 2 ** 20;

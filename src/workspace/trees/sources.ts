@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Warning } from '../journal/records.ts';
-import type { Repository } from './git.ts';
+import type { Warning } from '../../journal/records.ts';
+import type { Repository } from '../git/git.ts';
+import { findRepository, resolveCommit } from '../git/repository.ts';
+import { Snapshot } from '../git/snapshot.ts';
+import { type Survey, surveyCheckout } from '../git/survey.ts';
 import { findProvided, type Provided } from './provided.ts';
-import { findRepository, resolveCommit } from './repository.ts';
-import { Snapshot } from './snapshot.ts';
-import { type Survey, surveyCheckout } from './survey.ts';
 
 /** A commit of the user's repository or of a submodule, and its path in a workspace; '' is the root. */
 export interface Checkout {

@@ -1,12 +1,12 @@
 import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import type { Mount } from '../guard/sandbox/contract.ts';
-import { shortDigest } from '../journal/layout.ts';
-import { FakError, unlessMissing } from '../support/errors.ts';
-import { capture } from '../support/exec.ts';
-import { privateDirectory, removeTrees } from '../support/files.ts';
-import { moveToTrash } from './cache.ts';
-import { nameToBytes, splitRecords } from './file-names.ts';
+import type { Mount } from '../../guard/sandbox/contract.ts';
+import { shortDigest } from '../../journal/layout.ts';
+import { FakError, unlessMissing } from '../../support/errors.ts';
+import { capture } from '../../support/exec.ts';
+import { privateDirectory, removeTrees } from '../../support/files.ts';
+import { moveToTrash } from '../cache/cache.ts';
+import { nameToBytes, splitRecords } from '../file-names.ts';
 import { type FileTree, type TreeStore, unlock, walk } from './file-tree.ts';
 import type { Provided } from './provided.ts';
 

@@ -1,7 +1,7 @@
 import { copyFileSync, lstatSync, mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { joinRecords, nameToBytes, splitRecords } from '../file-names.ts';
 import type { Blobs } from './blobs.ts';
-import { joinRecords, nameToBytes, splitRecords } from './file-names.ts';
 import { gitFailure, type Repository, tryGit } from './git.ts';
 import type { Snapshot } from './snapshot.ts';
 

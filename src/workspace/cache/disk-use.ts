@@ -1,8 +1,8 @@
 import { lstatSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { unlessMissing } from '../support/errors.ts';
-import { capture } from '../support/exec.ts';
-import { removeTrees } from '../support/files.ts';
+import { unlessMissing } from '../../support/errors.ts';
+import { capture } from '../../support/exec.ts';
+import { removeTrees } from '../../support/files.ts';
 
 const PATHS_PER_COMMAND = 500;
 

@@ -1,13 +1,13 @@
 import { copyFileSync, existsSync, lstatSync, mkdirSync, realpathSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
-import { shortDigest } from '../journal/layout.ts';
-import { isWithin, removeTrees } from '../support/files.ts';
-import { isAtOrUnder, nameToBytes, parentsOf, splitRecords } from './file-names.ts';
+import { shortDigest } from '../../journal/layout.ts';
+import { isWithin, removeTrees } from '../../support/files.ts';
+import { isAtOrUnder, nameToBytes, parentsOf, splitRecords } from '../file-names.ts';
+import { git, type Repository } from '../git/git.ts';
+import type { Snapshot } from '../git/snapshot.ts';
+import type { Survey } from '../git/survey.ts';
 import { namesIn } from './file-tree.ts';
-import { git, type Repository } from './git.ts';
 import { mirror } from './mirror.ts';
-import type { Snapshot } from './snapshot.ts';
-import type { Survey } from './survey.ts';
 
 const DEPENDENCY =
   /(^|\/)(node_modules|bower_components|jspm_packages|\.venv|[^/]+\.egg-info|vendor|vendor\/bundle|Pods|\.yarn\/(cache|unplugged|install-state\.gz)|\.pnp\.(cjs|loader\.mjs|data\.json))$/;

@@ -1,5 +1,5 @@
-import type { Assignment } from '../plan/assignment.ts';
-import { oneLine, printable } from '../support/text.ts';
+import type { Assignment } from '../../plan/assignment.ts';
+import { oneLine, printable } from '../../support/text.ts';
 
 const SUBJECT_LENGTH = 72;
 const BODY_LENGTH = 4000;

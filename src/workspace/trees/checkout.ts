@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { shortDigest } from '../journal/layout.ts';
-import { unlessMissing } from '../support/errors.ts';
-import { removeTrees } from '../support/files.ts';
+import { shortDigest } from '../../journal/layout.ts';
+import { unlessMissing } from '../../support/errors.ts';
+import { removeTrees } from '../../support/files.ts';
+import { git, gitFailure, tryGit } from '../git/git.ts';
 import { namesIn } from './file-tree.ts';
-import { git, gitFailure, tryGit } from './git.ts';
 import { listRefs, localConversions, pointGitAt, writeGitDirectory } from './git-directory.ts';
 import type { Checkout } from './sources.ts';
 

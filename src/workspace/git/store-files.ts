@@ -1,6 +1,6 @@
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
-import { joinRecords, splitRecords } from './file-names.ts';
+import { joinRecords, splitRecords } from '../file-names.ts';
 import { git, type Repository } from './git.ts';
 
 const MOST_INLINE = 100;

@@ -1,16 +1,16 @@
 import { chmodSync, mkdirSync, mkdtempSync, renameSync, rmdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Change, Result } from '../journal/records.ts';
-import { errorCode, FakError } from '../support/errors.ts';
-import { isWithin } from '../support/files.ts';
-import { listed, oneLine } from '../support/text.ts';
+import type { Change, Result } from '../../journal/records.ts';
+import { errorCode, FakError } from '../../support/errors.ts';
+import { isWithin } from '../../support/files.ts';
+import { listed, oneLine } from '../../support/text.ts';
+import { joinRecords, nameToBytes, parentsOf } from '../file-names.ts';
+import { changesIn, diffBetween, RAW } from '../git/diff.ts';
+import { git, type Repository } from '../git/git.ts';
+import { assertNoOperationInProgress } from '../git/repository.ts';
+import { GITLINK } from '../git/snapshot.ts';
+import { indexOf } from '../git/store-files.ts';
 import { lookAt, planApply } from './apply-plan.ts';
-import { changesIn, diffBetween, RAW } from './diff.ts';
-import { joinRecords, nameToBytes, parentsOf } from './file-names.ts';
-import { git, type Repository } from './git.ts';
-import { assertNoOperationInProgress } from './repository.ts';
-import { GITLINK } from './snapshot.ts';
-import { indexOf } from './store-files.ts';
 
 export interface Applied {
   paths: string[];

@@ -1,6 +1,6 @@
-import type { Result } from '../journal/records.ts';
-import { usageError } from '../support/errors.ts';
-import { GitError, git, gitAnswer, type Repository, tryGit } from './git.ts';
+import type { Result } from '../../journal/records.ts';
+import { usageError } from '../../support/errors.ts';
+import { GitError, git, gitAnswer, type Repository, tryGit } from '../git/git.ts';
 
 const HEADS = 'refs/heads/';
 const MOST_BRANCH_NAMES = 100;

@@ -1,5 +1,5 @@
-import type { Change } from '../journal/records.ts';
-import { nameToBytes } from './file-names.ts';
+import type { Change } from '../../journal/records.ts';
+import { nameToBytes } from '../file-names.ts';
 import { git, type Repository } from './git.ts';
 
 export interface Draft {

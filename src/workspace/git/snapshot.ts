@@ -1,6 +1,6 @@
-import type { Change } from '../journal/records.ts';
+import type { Change } from '../../journal/records.ts';
+import { parentsOf, splitRecords } from '../file-names.ts';
 import type { Written } from './commits.ts';
-import { parentsOf, splitRecords } from './file-names.ts';
 import { git, type Repository } from './git.ts';
 
 export const GITLINK = '160000';

@@ -1,6 +1,6 @@
-import { FakError } from '../support/errors.ts';
-import { type Captured, capture } from '../support/exec.ts';
-import { oneLine } from '../support/text.ts';
+import { FakError } from '../../support/errors.ts';
+import { type Captured, capture } from '../../support/exec.ts';
+import { oneLine } from '../../support/text.ts';
 
 export interface Repository {
   root: string;

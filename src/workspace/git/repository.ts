@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { FakError, unlessMissing } from '../support/errors.ts';
-import { findProgram } from '../support/installation.ts';
-import { oneLine } from '../support/text.ts';
+import { FakError, unlessMissing } from '../../support/errors.ts';
+import { findProgram } from '../../support/installation.ts';
+import { oneLine } from '../../support/text.ts';
 import { gitAnswer, type Repository, tryGit } from './git.ts';
 
 export async function findRepository(directory: string = process.cwd()): Promise<Repository> {

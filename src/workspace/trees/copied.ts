@@ -1,13 +1,13 @@
 import { mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
-import type { Mount } from '../guard/sandbox/contract.ts';
-import { isWithin, privateDirectory, removeTrees } from '../support/files.ts';
-import { isAtOrUnder } from './file-names.ts';
+import type { Mount } from '../../guard/sandbox/contract.ts';
+import { isWithin, privateDirectory, removeTrees } from '../../support/files.ts';
+import { isAtOrUnder } from '../file-names.ts';
+import type { Snapshot } from '../git/snapshot.ts';
 import { type FileTree, type TreeStore, unlock, walk } from './file-tree.ts';
 import { type Adaptation, mirror, readManifest, signature } from './mirror.ts';
 import type { Provided } from './provided.ts';
 import { relocation } from './relocation.ts';
-import type { Snapshot } from './snapshot.ts';
 
 /** Files in which installers write the project's absolute path. */
 const NAMES_ITS_HOME = /(\.pth|\.egg-link|\/(__editable__|_editable_impl_)[^/]*\.py|\/\.?bin\/[^/]+)$/;

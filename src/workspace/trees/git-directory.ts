@@ -1,7 +1,7 @@
 import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { unlessMissing } from '../support/errors.ts';
-import { git, type Repository } from './git.ts';
+import { unlessMissing } from '../../support/errors.ts';
+import { git, type Repository } from '../git/git.ts';
 import type { Checkout } from './sources.ts';
 
 /** A copy has other inodes and change times than the files that the index was made from. */

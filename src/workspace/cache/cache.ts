@@ -4,11 +4,11 @@ import { lstatSync, mkdtempSync, readdirSync, renameSync, statfsSync, statSync, 
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { shortDigest } from '../journal/layout.ts';
-import { FakError, unlessMissing } from '../support/errors.ts';
-import { isWithin, privateDirectory, removeTrees, userCacheDirectory } from '../support/files.ts';
-import { ownCommand } from '../support/installation.ts';
-import type { Repository } from './git.ts';
+import { shortDigest } from '../../journal/layout.ts';
+import { FakError, unlessMissing } from '../../support/errors.ts';
+import { isWithin, privateDirectory, removeTrees, userCacheDirectory } from '../../support/files.ts';
+import { ownCommand } from '../../support/installation.ts';
+import type { Repository } from '../git/git.ts';
 
 export const DAY_MS = 24 * 3600 * 1000;
 /** A trim closes a cache for a few renames, so a notice of this age is from one that was killed. */

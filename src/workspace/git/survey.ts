@@ -1,4 +1,4 @@
-import { splitRecords } from './file-names.ts';
+import { splitRecords } from '../file-names.ts';
 import { git, type Repository } from './git.ts';
 
 /** What one `git status` tells of the user's checkout. Directories end in a slash. */

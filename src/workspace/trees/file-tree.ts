@@ -1,8 +1,8 @@
 import { accessSync, type BigIntStats, chmodSync, lstatSync, readdirSync } from 'node:fs';
-import type { Mount } from '../guard/sandbox/contract.ts';
-import { errorCode } from '../support/errors.ts';
-import { nameFromBytes, nameToBytes } from './file-names.ts';
-import type { GitOptions } from './git.ts';
+import type { Mount } from '../../guard/sandbox/contract.ts';
+import { errorCode } from '../../support/errors.ts';
+import { nameFromBytes, nameToBytes } from '../file-names.ts';
+import type { GitOptions } from '../git/git.ts';
 
 /** What was written in a tree since it was forked. */
 export interface Touched {

@@ -1,4 +1,4 @@
-import type { Change } from '../journal/records.ts';
+import type { Change } from '../../journal/records.ts';
 import { Blobs } from './blobs.ts';
 import { type Draft, writeCommits } from './commits.ts';
 import type { Repository } from './git.ts';
