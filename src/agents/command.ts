@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
 import type { Mount } from '../guard/sandbox/contract.ts';
 import { isWithin } from '../support/files.ts';
+import { jsonObject } from '../support/json.ts';
 import type { Fleet, Turn, TurnResult } from './contract.ts';
-import { jsonObject } from './json-text.ts';
 import { outputTail, sandboxFailure } from './outcome.ts';
 
 const MAX_REPLY_LENGTH = 2 ** 20;

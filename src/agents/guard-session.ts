@@ -5,7 +5,7 @@ import { basename, join } from 'node:path';
 import { openAuditLog } from '../guard/audit.ts';
 import type { Halt } from '../guard/gateway/contract.ts';
 import { startGateway } from '../guard/gateway/gateway.ts';
-import type { Policy } from '../guard/policy.ts';
+import type { Policy } from '../guard/policy/policy.ts';
 import { exitCode } from '../guard/process/supervise.ts';
 import type { GuardEvent, Usage } from '../journal/guard-events.ts';
 import { usageError } from '../support/errors.ts';

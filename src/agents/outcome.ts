@@ -1,8 +1,8 @@
 import type { Admission } from '../guard/gateway/contract.ts';
 import type { Exit } from '../guard/process/supervise.ts';
+import { jsonObject } from '../support/json.ts';
 import { oneLine } from '../support/text.ts';
 import type { TurnResult } from './contract.ts';
-import { jsonObject } from './json-text.ts';
 import type { Progress } from './vendor.ts';
 
 const TAIL_LENGTH = 2000;

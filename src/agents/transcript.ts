@@ -1,6 +1,6 @@
+import { jsonObject } from '../support/json.ts';
 import { VENDORS } from './backends.ts';
 import type { TranscriptStep } from './contract.ts';
-import { jsonObject } from './json-text.ts';
 
 function vendorSteps(event: object): TranscriptStep[] | undefined {
   try {

@@ -3,12 +3,12 @@ import type { Resumption } from '../run/resume.ts';
 import type { Session } from '../run/session.ts';
 import { superviseRun } from '../run/supervisor.ts';
 import { wasCleaned } from '../status/cleaned.ts';
-import { runningStatus } from '../status/project.ts';
+import { runningStatus } from '../status/projection.ts';
 import { statusOf } from '../status/read.ts';
 import type { Status } from '../status/schema.ts';
 import { canRedraw, openProgress, type Progress } from '../view/progress.ts';
 import { interruptible } from './interruption.ts';
-import { exitCodeOf, printStatus } from './print-status.ts';
+import { exitCodeOf, printStatus } from './output.ts';
 
 type Opener = (onEntry: (entry: Entry) => void) => Promise<Session>;
 

@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
 import { type GuardOutcome, guardSession } from '../agents/guard-session.ts';
-import { loadPolicy, type Policy } from '../guard/policy.ts';
+import { loadPolicy, type Policy } from '../guard/policy/policy.ts';
 import { countedTokens } from '../journal/guard-events.ts';
 import { readUserConfig } from '../plan/settings-files.ts';
 import { parseDuration, parseName, parseTokens, parseUpstream } from '../plan/values.ts';

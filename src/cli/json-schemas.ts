@@ -5,7 +5,7 @@ import { ProjectFile, UserConfig } from '../plan/settings-formats.ts';
 import { TaskFile } from '../plan/task-file.ts';
 import { Cleaning } from '../run/clean.ts';
 import { Health } from '../status/health.ts';
-import { RunList } from '../status/history.ts';
+import { RunList } from '../status/list.ts';
 import { Status } from '../status/schema.ts';
 
 /** Each is published as schemas/NAME.schema.json. */

@@ -1,5 +1,5 @@
 import type { RunLocation } from '../journal/layout.ts';
-import { runningStatus } from '../status/project.ts';
+import { runningStatus } from '../status/projection.ts';
 import { RunWatcher } from '../status/watch.ts';
 import { openProgress } from '../view/progress.ts';
 import { interruptible } from './interruption.ts';

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { jsonObject } from '../agents/json-text.ts';
+import { jsonObject } from '../support/json.ts';
 
 /** A guess at how a project is tested. */
 export interface Guess {

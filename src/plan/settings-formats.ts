@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { dirname, resolve } from 'node:path';
 import * as z from 'zod';
-import { readDocument } from './document.ts';
+import { readDocument } from './document/read.ts';
 import { agentFields, commands, editorFields, limitFields, readWith, setupField, toLayer } from './fields.ts';
 import type { Layer } from './layers.ts';
 import { Settings } from './settings.ts';

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { ASSIGNMENT_ID, graphFault, overlapFault } from './assignment-rules.ts';
-import { readDocument } from './document.ts';
+import { readDocument } from './document/read.ts';
 import {
   agentFields,
   commands,

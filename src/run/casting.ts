@@ -1,5 +1,5 @@
 import { assertUsable, configuredModel, defaultBackend } from '../agents/backends.ts';
-import { loadPolicy } from '../guard/policy.ts';
+import { loadPolicy } from '../guard/policy/policy.ts';
 import type { Warning } from '../journal/records.ts';
 import type { Assignment } from '../plan/assignment.ts';
 import { resolveEffort } from '../plan/effort.ts';

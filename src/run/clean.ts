@@ -16,7 +16,7 @@ import {
 } from '../journal/layout.ts';
 import { isCleaned } from '../journal/load.ts';
 import { liveSeats } from '../lease/table.ts';
-import { type Recorded, recordedRuns, withRepositories } from '../status/history.ts';
+import { type Recorded, recordedRuns, withRepositories } from '../status/list.ts';
 import { errorCode, FakError, unlessMissing } from '../support/errors.ts';
 import { repositoryCache, runCache } from '../workspace/cache/cache.ts';
 import { entriesOf, free, isRealDirectory } from '../workspace/cache/disk-use.ts';

@@ -1,7 +1,7 @@
 import type { Fleet } from '../agents/contract.ts';
 import { type AuditHead, type AuditLog, openAuditLog } from '../guard/audit.ts';
 import type { Gateway } from '../guard/gateway/contract.ts';
-import { loadPolicy } from '../guard/policy.ts';
+import { loadPolicy } from '../guard/policy/policy.ts';
 import type { Sandbox } from '../guard/sandbox/contract.ts';
 import { auditPath } from '../journal/layout.ts';
 import { Stop } from '../journal/stop.ts';

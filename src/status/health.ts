@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Recorded } from './history.ts';
+import type { Recorded } from './list.ts';
 
 const Verdicts = z.object({ verified: z.number(), partial: z.number(), refuted: z.number(), unverified: z.number() });
 

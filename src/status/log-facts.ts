@@ -1,8 +1,8 @@
 import { closeSync, createReadStream, openSync, readSync, statSync } from 'node:fs';
-import { jsonObject } from '../agents/json-text.ts';
 import { transcriptSteps } from '../agents/transcript.ts';
 import { LineBlocks } from '../guard/process/output-log.ts';
 import { unlessMissing } from '../support/errors.ts';
+import { jsonObject } from '../support/json.ts';
 import { oneLine } from '../support/text.ts';
 import type { WorkerStatus } from './schema.ts';
 

@@ -9,7 +9,7 @@ import type { Repository } from '../workspace/git/git.ts';
 import { isLost, refTips } from '../workspace/result/publish.ts';
 import { asCleaned } from './cleaned.ts';
 import { alteredOutcome } from './outcome.ts';
-import { projectStatus } from './project.ts';
+import { projectStatus } from './projection.ts';
 import type { Status } from './schema.ts';
 import { unwitnessedStatus } from './unwitnessed.ts';
 

@@ -1,6 +1,6 @@
 import type { Verdict } from '../journal/records.ts';
 import type { Health } from '../status/health.ts';
-import type { RunRow } from '../status/history.ts';
+import type { RunRow } from '../status/list.ts';
 import { grouped, oneLine, plural } from '../support/text.ts';
 import { compact, duration, localTime, percent } from './figures.ts';
 import { type Paint, paintFor } from './paint.ts';

@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import type { TranscriptStep } from '../agents/contract.ts';
-import { jsonObject } from '../agents/json-text.ts';
 import type { Span } from '../status/schema.ts';
+import { jsonObject } from '../support/json.ts';
 import { oneLine, plural } from '../support/text.ts';
 import type { LogItem } from './log-reader.ts';
 import type { Tone } from './paint.ts';

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { dumpPolicy, judgeToolCall, loadPolicy } from '../../src/guard/policy.ts';
+import { dumpPolicy, judgeToolCall, loadPolicy } from '../../src/guard/policy/policy.ts';
 import { scratchDirectory } from './gateway/rig.js';
 
 // These commands are only ever judged as text.

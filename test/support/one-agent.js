@@ -3,7 +3,7 @@ import { onTestFinished } from 'vitest';
 import { runTurn } from '../../src/agents/turn.ts';
 import { openAuditLog } from '../../src/guard/audit.ts';
 import { startGateway } from '../../src/guard/gateway/gateway.ts';
-import { loadPolicy } from '../../src/guard/policy.ts';
+import { loadPolicy } from '../../src/guard/policy/policy.ts';
 import { findProgram } from '../../src/support/installation.ts';
 import { Confined } from './confined.js';
 import { startModel } from './model.js';

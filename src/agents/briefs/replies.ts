@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { Claim, Finding } from '../../journal/records.ts';
 import { Effort } from '../../plan/assignment.ts';
+import { jsonObject, unwrapped } from '../../support/json.ts';
 import { oneLine } from '../../support/text.ts';
-import { jsonObject, unwrapped } from '../json-text.ts';
 
 const MAX_TEXT = 8000;
 const MAX_ITEMS = 1000;

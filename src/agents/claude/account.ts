@@ -1,8 +1,8 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { claudeHome, claudeTokens } from '../../guard/sandbox/logins.ts';
+import { jsonObject } from '../../support/json.ts';
 import { takeFlag } from '../arguments.ts';
-import { jsonObject } from '../json-text.ts';
 import { keyFromHelper, readIfThere, readSettings, variablesMatching } from '../user-files.ts';
 import type { Account } from '../vendor.ts';
 import { guardedLaunch, settingsIn } from './guarded.ts';

@@ -7,7 +7,7 @@ import { listed, oneLine, plural } from '../../support/text.ts';
 import { isSound } from '../../witness/verdict.ts';
 import { applyResult } from '../../workspace/result/apply.ts';
 import { type Flags, jsonOption, toggle } from '../options.ts';
-import { printJson } from '../print-status.ts';
+import { printJson } from '../output.ts';
 import { findJournalledRun, referenceOptions } from '../run-reference.ts';
 
 export const usage = '[RUN] [flags]';

@@ -10,7 +10,7 @@ import { canRedraw } from '../../view/progress.ts';
 import { superviseHere } from '../foreground.ts';
 import { launchOptions, readLaunchRequest } from '../launch-request.ts';
 import { type Flags, value } from '../options.ts';
-import { printJson } from '../print-status.ts';
+import { printJson } from '../output.ts';
 
 const DEFAULT_REPEATS = 3;
 

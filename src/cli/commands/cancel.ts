@@ -1,7 +1,7 @@
 import { cancelRun } from '../../run/cancel.ts';
 import { EXIT } from '../../support/errors.ts';
 import { type Flags, jsonOption } from '../options.ts';
-import { printStatus } from '../print-status.ts';
+import { printStatus } from '../output.ts';
 import { findJournalledRun, referenceOptions } from '../run-reference.ts';
 
 export const usage = '[RUN] [flags]';

@@ -2,7 +2,7 @@ import { clean } from '../../run/clean.ts';
 import { EXIT } from '../../support/errors.ts';
 import { cleaningText } from '../../view/cleaning-text.ts';
 import { type Flags, homeOption, jsonOption, toggle } from '../options.ts';
-import { printJson } from '../print-status.ts';
+import { printJson } from '../output.ts';
 import { openHome } from '../run-reference.ts';
 
 export const usage = '[flags]';

@@ -6,7 +6,7 @@ import { shellWord } from '../../support/text.ts';
 import { superviseHere } from '../foreground.ts';
 import { launchOptions, readLaunchRequest } from '../launch-request.ts';
 import { type Flags, jsonOption } from '../options.ts';
-import { exitCodeOf, printStatus } from '../print-status.ts';
+import { exitCodeOf, printStatus } from '../output.ts';
 
 export const usage = '[flags]';
 export const examples = [['fak ultracode demo', 'Needs Codex on PATH, but no account and no network']];

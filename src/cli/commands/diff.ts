@@ -5,7 +5,7 @@ import { listed, printable } from '../../support/text.ts';
 import { paintFor, type Tone } from '../../view/paint.ts';
 import { diffBetween } from '../../workspace/git/diff.ts';
 import { type Flags, jsonOption, text, toggle } from '../options.ts';
-import { printJson } from '../print-status.ts';
+import { printJson } from '../output.ts';
 import { findJournalledRun, referenceOptions } from '../run-reference.ts';
 
 export const usage = '[RUN] [flags]';

@@ -9,7 +9,7 @@ import { interruptible } from '../interruption.ts';
 import { environmentOptions } from '../launch-options.ts';
 import { type LaunchRequest, launchOptions, readLaunchRequest } from '../launch-request.ts';
 import { type Flags, jsonOption, toggle } from '../options.ts';
-import { printJson } from '../print-status.ts';
+import { printJson } from '../output.ts';
 
 export const usage = '[flags]';
 export const examples = [

@@ -1,8 +1,8 @@
 import { healthOf } from '../../status/health.ts';
-import { recordedRuns } from '../../status/history.ts';
+import { recordedRuns } from '../../status/list.ts';
 import { EXIT } from '../../support/errors.ts';
 import { type Flags, homeOption, jsonOption } from '../options.ts';
-import { printJson } from '../print-status.ts';
+import { printJson } from '../output.ts';
 import { openHome } from '../run-reference.ts';
 
 export const usage = '[flags]';

@@ -1,7 +1,7 @@
-import { listRuns } from '../../status/history.ts';
+import { listRuns } from '../../status/list.ts';
 import { EXIT } from '../../support/errors.ts';
 import { type Flags, homeOption, jsonOption } from '../options.ts';
-import { printJson } from '../print-status.ts';
+import { printJson } from '../output.ts';
 import { openHome } from '../run-reference.ts';
 
 export const usage = '[flags]';

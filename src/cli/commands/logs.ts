@@ -1,7 +1,7 @@
 import { pipeline } from 'node:stream/promises';
 import ndjson from 'ndjson';
 import type { RunLocation } from '../../journal/layout.ts';
-import { runningStatus } from '../../status/project.ts';
+import { runningStatus } from '../../status/projection.ts';
 import type { Span, Status } from '../../status/schema.ts';
 import { RunWatcher } from '../../status/watch.ts';
 import { EXIT, errorCode, usageError } from '../../support/errors.ts';

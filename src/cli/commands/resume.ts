@@ -4,7 +4,7 @@ import { usageError } from '../../support/errors.ts';
 import { resumeHere } from '../foreground.ts';
 import { correctionOptions, correctSettings } from '../launch-request.ts';
 import { type Flags, jsonOption, text } from '../options.ts';
-import { exitCodeOf, printStatus } from '../print-status.ts';
+import { exitCodeOf, printStatus } from '../output.ts';
 import { findJournalledRun, referenceOptions } from '../run-reference.ts';
 
 export const usage = '[RUN] [flags]';

@@ -6,7 +6,7 @@ import { EXIT, usageError } from '../../support/errors.ts';
 import { grouped, printable } from '../../support/text.ts';
 import { interruptible } from '../interruption.ts';
 import { type LaunchFlags, launchOptions, readLaunchRequest } from '../launch-request.ts';
-import { printJson } from '../print-status.ts';
+import { printJson } from '../output.ts';
 
 export const usage = 'TEXT [flags]';
 export const examples = [

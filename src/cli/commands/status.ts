@@ -1,6 +1,6 @@
 import { EXIT } from '../../support/errors.ts';
 import { type Flags, jsonOption, toggle } from '../options.ts';
-import { printStatus } from '../print-status.ts';
+import { printStatus } from '../output.ts';
 import { findStatus, referenceOptions } from '../run-reference.ts';
 
 export const usage = '[RUN] [flags]';

@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Caller, GuardEvent, HaltCause } from '../../journal/guard-events.ts';
 import type { AuditLog } from '../audit.ts';
-import type { Policy } from '../policy.ts';
+import type { Policy } from '../policy/policy.ts';
 
 /** The API that an agent speaks: OpenAI's Responses or Anthropic's Messages. */
 export type Wire = 'responses' | 'messages';

@@ -1,6 +1,6 @@
 import type { Caller } from '../../journal/guard-events.ts';
 import { oneLine, shellWord } from '../../support/text.ts';
-import { judgeToolCall, type Policy } from '../policy.ts';
+import { judgeToolCall, type Policy } from '../policy/policy.ts';
 import type { Answer } from './answer.ts';
 import { parseJson } from './body.ts';
 import type { Records } from './records.ts';

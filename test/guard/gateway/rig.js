@@ -8,7 +8,7 @@ import { onTestFinished } from 'vitest';
 import { eventStream, responseEvents } from '../../../src/demo/scripted-model.ts';
 import { openAuditLog } from '../../../src/guard/audit.ts';
 import { startGateway } from '../../../src/guard/gateway/gateway.ts';
-import { loadPolicy } from '../../../src/guard/policy.ts';
+import { loadPolicy } from '../../../src/guard/policy/policy.ts';
 
 export const SSE = { 'content-type': 'text/event-stream' };
 

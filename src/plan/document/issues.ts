@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { nearest } from '../support/suggest.ts';
-import { oneLine } from '../support/text.ts';
-import { written } from './document-shape.ts';
+import { nearest } from '../../support/suggest.ts';
+import { oneLine } from '../../support/text.ts';
+import { written } from './shape.ts';
 
 type Issue = z.core.$ZodIssue;
 

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { usageError } from '../support/errors.ts';
+import { usageError } from '../../support/errors.ts';
 
 export const MAX_DOCUMENT_BYTES = 4 * 2 ** 20;
 export const TOO_LARGE = 'larger than the limit of 4 MiB; put long text in a file of the repository and name that file';

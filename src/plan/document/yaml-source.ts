@@ -1,7 +1,7 @@
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
-import { errorMessage, FakError, usageError } from '../support/errors.ts';
-import { oneLine } from '../support/text.ts';
-import { Unquoted } from './document-shape.ts';
+import { errorMessage, FakError, usageError } from '../../support/errors.ts';
+import { oneLine } from '../../support/text.ts';
+import { Unquoted } from './shape.ts';
 
 const MAX_ALIASES = 5000;
 

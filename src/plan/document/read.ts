@@ -2,10 +2,10 @@ import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import stripJsonComments from 'strip-json-comments';
 import type * as z from 'zod';
-import { FakError, usageError } from '../support/errors.ts';
-import { describeSystemError } from '../support/system-error.ts';
-import { type Advice, explainIssue, firstIssue } from './document-issues.ts';
-import { fitToSchema, MAX_DOCUMENT_BYTES, TOO_LARGE } from './document-shape.ts';
+import { FakError, usageError } from '../../support/errors.ts';
+import { describeSystemError } from '../../support/system-error.ts';
+import { type Advice, explainIssue, firstIssue } from './issues.ts';
+import { fitToSchema, MAX_DOCUMENT_BYTES, TOO_LARGE } from './shape.ts';
 
 /** Reads a JSON or YAML file that a person wrote. A fault in it is a usage error that names the line. */
 export async function readDocument<T>(path: string, schema: z.ZodType<T>, advice?: Advice): Promise<T> {

@@ -2,9 +2,9 @@ import { readFileSync, statSync } from 'node:fs';
 import { Script } from 'node:vm';
 import * as z from 'zod';
 import { toDotPath } from 'zod/v4/core';
-import { errorMessage, usageError } from '../support/errors.ts';
-import { oneLine } from '../support/text.ts';
-import { DEFAULT_POLICY } from './default-policy.ts';
+import { errorMessage, usageError } from '../../support/errors.ts';
+import { oneLine } from '../../support/text.ts';
+import { DEFAULT_POLICY } from './default-rules.ts';
 import { commandLines } from './shell-commands.ts';
 
 const MAX_POLICY_BYTES = 1024 * 1024;
