@@ -10,8 +10,8 @@ import { exitCode } from '../guard/process/supervise.ts';
 import type { GuardEvent, Usage } from '../journal/guard-events.ts';
 import { usageError } from '../support/errors.ts';
 import { oneLine } from '../support/text.ts';
+import { LONGEST_TIMER_MS } from '../support/timers.ts';
 import { installedProgram, VENDORS } from './backends.ts';
-import { LONGEST_WAIT_MS } from './patience.ts';
 import { loopbackUnproxied } from './proxy.ts';
 import type { Launch, Vendor } from './vendor.ts';
 
@@ -73,7 +73,7 @@ async function runOnTerminal(program: string, launch: Launch, limitMs?: number):
     outOfTime = true;
     child.kill(signal);
   };
-  const after = (ms: number, signal: NodeJS.Signals) => setTimeout(end, Math.min(ms, LONGEST_WAIT_MS), signal);
+  const after = (ms: number, signal: NodeJS.Signals) => setTimeout(end, Math.min(ms, LONGEST_TIMER_MS), signal);
   const timers = limitMs === undefined ? [] : [after(limitMs, 'SIGTERM'), after(limitMs + GRACE_MS, 'SIGKILL')];
   try {
     return { code: await exitCode(child), outOfTime };

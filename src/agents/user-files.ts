@@ -1,11 +1,7 @@
-import { readFileSync } from 'node:fs';
-import { FakError, unlessMissing, usageError } from '../support/errors.ts';
+import { FakError, usageError } from '../support/errors.ts';
+import { readIfThere } from '../support/files.ts';
 
 export class NoKey extends FakError {}
-
-export function readIfThere(path: string): string | undefined {
-  return unlessMissing(() => readFileSync(path, 'utf8'));
-}
 
 /** A file of an agent's settings. The parser's own message is left out, since it quotes what may be a key. */
 export function readSettings(path: string, format: string, parse: (text: string) => unknown): Record<string, unknown> {

@@ -1,11 +1,11 @@
-import { homedir } from 'node:os';
-import { isAbsolute, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { type GuardOutcome, guardSession } from '../agents/guard-session.ts';
 import { loadPolicy, type Policy } from '../guard/policy/policy.ts';
 import { countedTokens } from '../journal/guard-events.ts';
 import { readUserConfig } from '../plan/settings-files.ts';
 import { parseDuration, parseName, parseTokens, parseUpstream } from '../plan/values.ts';
 import { EXIT } from '../support/errors.ts';
+import { userDirectory } from '../support/files.ts';
 import { grouped, plural, printable } from '../support/text.ts';
 import { type Flags, value } from './options.ts';
 
@@ -24,9 +24,8 @@ export async function chosenPolicy(flags: GuardFlags): Promise<Policy> {
 }
 
 function newAuditPath(): string {
-  const chosen = process.env.XDG_STATE_HOME ?? '';
-  const state = isAbsolute(chosen) ? chosen : join(homedir(), '.local', 'state');
-  return join(state, 'fak', 'guard', `${new Date().toISOString().replace(/[-:]|\.\d+/g, '')}-${process.pid}.jsonl`);
+  const stamp = new Date().toISOString().replace(/[-:]|\.\d+/g, '');
+  return join(userDirectory('STATE'), 'guard', `${stamp}-${process.pid}.jsonl`);
 }
 
 function summary({ tally, outOfTime }: GuardOutcome, cap: number | undefined, auditPath: string | undefined): string[] {

@@ -1,11 +1,12 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import type { Receipt } from '../journal/receipt.ts';
-import { formatJson, formatPlan } from '../plan/format-plan.ts';
+import { formatPlan } from '../plan/format-plan.ts';
 import { launchRun, newRunId } from '../run/launch.ts';
 import { declineReceipt, launchReceipt } from '../run/receipt.ts';
 import { assertNotNested } from '../run/session.ts';
 import { EXIT, FakError } from '../support/errors.ts';
 import { ownCommand } from '../support/installation.ts';
+import { goJson } from '../support/json.ts';
 import { printable } from '../support/text.ts';
 import type { LaunchRequest } from './launch-request.ts';
 import { openHome } from './run-reference.ts';
@@ -49,7 +50,7 @@ export async function launchDetached(request: LaunchRequest, { json }: { json: b
   const { status, run_id, workers, decline_reason = '' } = launch;
   process.stdout.write(
     json
-      ? formatJson({ schema: 'fak.codex_orchestration_launch_result.v1', plan, launch })
+      ? goJson({ schema: 'fak.codex_orchestration_launch_result.v1', plan, launch })
       : `launch=${status} run_id=${run_id} workers=${workers?.length} decline=${decline_reason}\n${formatPlan(plan)}`,
   );
   return EXIT.ok;

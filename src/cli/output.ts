@@ -1,10 +1,9 @@
 import type { Status } from '../status/schema.ts';
 import { EXIT } from '../support/errors.ts';
+import { terminalJson } from '../support/json.ts';
 
 export function printJson(value: unknown): void {
-  // JSON leaves these control characters as they are, and a terminal would obey them.
-  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  process.stdout.write(`${JSON.stringify(value, null, 2).replace(/[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g, escape)}\n`);
+  process.stdout.write(terminalJson(value));
 }
 
 export async function printStatus(status: Status, json = false): Promise<void> {

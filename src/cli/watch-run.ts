@@ -1,6 +1,7 @@
 import type { RunLocation } from '../journal/layout.ts';
 import { runningStatus } from '../status/projection.ts';
 import { RunWatcher } from '../status/watch.ts';
+import { LONGEST_TIMER_MS } from '../support/timers.ts';
 import { openProgress } from '../view/progress.ts';
 import { interruptible } from './interruption.ts';
 
@@ -14,7 +15,7 @@ export async function watchRun(location: RunLocation, timeoutMs?: number): Promi
   const timedOut = new AbortController();
   // Node 20 may collect an `AbortSignal.timeout` that only `AbortSignal.any` refers to, and then it never fires.
   const timer =
-    timeoutMs === undefined ? undefined : setTimeout(() => timedOut.abort(), Math.min(timeoutMs, 2 ** 31 - 1));
+    timeoutMs === undefined ? undefined : setTimeout(() => timedOut.abort(), Math.min(timeoutMs, LONGEST_TIMER_MS));
   try {
     await interruptible((interrupted) =>
       watcher.untilEnded((entry) => progress.event(entry), AbortSignal.any([interrupted, timedOut.signal])),

@@ -1,17 +1,9 @@
-import { createHash } from 'node:crypto';
-import {
-  closeSync,
-  fdatasyncSync,
-  fstatSync,
-  ftruncateSync,
-  mkdirSync,
-  openSync,
-  readSync,
-  writeFileSync,
-} from 'node:fs';
+import { closeSync, fdatasyncSync, fstatSync, ftruncateSync, openSync, readSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import * as z from 'zod';
+import { digest } from '../support/digest.ts';
 import { unlessMissing, usageError } from '../support/errors.ts';
+import { privateDirectory } from '../support/files.ts';
 
 const ROW_START = '{"seq":';
 const WINDOW_BYTES = 1024 * 1024;
@@ -62,10 +54,6 @@ export type AuditVerdict = ({ intact: true } & AuditHead) | { intact: false; row
 /** The `by` of the rows that the gateway writes about model requests. */
 export const BY_GATEWAY = 'fak-gateway';
 
-export function digest(data: string | Buffer): string {
-  return createHash('sha256').update(data).digest('hex');
-}
-
 function rowHash(row: Omit<AuditRow, 'hash'>): string {
   const { prev_hash, seq, ts_unix_nano, kind, tool, trace_id, verdict, reason, by, taint } = row;
   const fields = [
@@ -108,7 +96,7 @@ function readTail(fd: number): { lines: string[]; end: number } {
 
 /** Opens a log to append to, creating it if need be. A last line that a crash tore is dropped. */
 export function openAuditLog(path: string): AuditLog {
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  privateDirectory(dirname(path));
   const fd = openSync(path, 'a+', 0o600);
   if (!fstatSync(fd).isFile() || !ROW_START.startsWith(readAt(fd, 0, ROW_START.length).toString())) {
     closeSync(fd);

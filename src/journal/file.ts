@@ -1,6 +1,7 @@
 import { createHash, type Hash } from 'node:crypto';
 import { closeSync, fdatasyncSync, fsyncSync, ftruncateSync, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { digest } from '../support/digest.ts';
 import { type Entry, JOURNAL_SCHEMA, RunEvent } from './events.ts';
 import { journalPath, type RunLocation } from './layout.ts';
 import { refuseNewer } from './versions.ts';
@@ -28,7 +29,7 @@ function parseEntry(line: string): Entry | undefined {
 
 function isSealed(lines: Buffer): boolean {
   const sealed = lines.subarray(0, -SEAL_BYTES);
-  return lines.toString('latin1', sealed.length) === `${createHash('sha256').update(sealed).digest('hex')}"}\n`;
+  return lines.toString('latin1', sealed.length) === `${digest(sealed)}"}\n`;
 }
 
 const lastLineStart = (lines: Buffer): number => lines.lastIndexOf(NEWLINE, -2) + 1;

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import { join } from 'node:path';
+import { shortDigest } from '../support/digest.ts';
 
 /** Where runs are stored: `<git common dir>/fak`, or the directory that the user chose with `--home`. */
 export interface Home {
@@ -17,8 +17,6 @@ export const stateDirectory = (commonDir: string): string => join(commonDir, 'fa
 export function homeOf(commonDir: string, chosen?: string): Home {
   return { directory: chosen ?? stateDirectory(commonDir), chosen: chosen !== undefined };
 }
-
-export const shortDigest = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 16);
 
 export const runsDirectory = (home: Home): string => join(home.directory, 'fak-orchestration-runs');
 export const receiptsDirectory = (home: Home): string => join(home.directory, 'fak-orchestration-launches');

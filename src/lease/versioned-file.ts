@@ -1,20 +1,19 @@
 import { randomUUID } from 'node:crypto';
-import { linkSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { linkSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { errorCode, unlessMissing } from '../support/errors.ts';
-import { privateDirectory } from '../support/files.ts';
+import { errorCode } from '../support/errors.ts';
+import { listIfThere, privateDirectory, readIfThere } from '../support/files.ts';
 
 const KEPT_VERSIONS = 8;
 
-const versionsIn = (directory: string): number[] =>
-  (unlessMissing(() => readdirSync(directory)) ?? []).map(Number).filter(Number.isInteger);
+const versionsIn = (directory: string): number[] => listIfThere(directory).map(Number).filter(Number.isInteger);
 
 /** The newest version. The versions are files named by their number. */
 export function readVersioned(directory: string): { number: number; text: string; outdated: number[] } {
   for (;;) {
     const numbers = versionsIn(directory);
     const number = Math.max(0, ...numbers);
-    const text = number === 0 ? '' : unlessMissing(() => readFileSync(join(directory, String(number)), 'utf8'));
+    const text = number === 0 ? '' : readIfThere(join(directory, String(number)));
     // Only a number that is still the highest was never deleted, and so never linked again by a writer that slept.
     if (text === undefined || Math.max(0, ...versionsIn(directory)) !== number) continue;
     return { number, text, outdated: numbers.filter((old) => old <= number - KEPT_VERSIONS) };

@@ -11,7 +11,7 @@ import type { Launch } from '../run/launch.ts';
 import { takeTurn } from '../run/run.ts';
 import { errorMessage, FakError } from '../support/errors.ts';
 import { capture } from '../support/exec.ts';
-import { privateDirectory, removeTrees, userCacheDirectory } from '../support/files.ts';
+import { privateDirectory, removeTrees, userDirectory } from '../support/files.ts';
 import { grouped, oneLine } from '../support/text.ts';
 import { repositoryCache } from '../workspace/cache/cache.ts';
 import { commitScratchRepository } from './scratch-repository.ts';
@@ -55,7 +55,7 @@ export async function examineGit(): Promise<string> {
 }
 
 export async function examineSandbox({ sandbox: enabled }: Settings): Promise<string> {
-  const scratch = mkdtempSync(join(privateDirectory(userCacheDirectory()), 'doctor-'));
+  const scratch = mkdtempSync(join(privateDirectory(userDirectory('CACHE')), 'doctor-'));
   try {
     const sandbox = await openSandbox({ enabled, env: [], ports: [], scratch });
     sandbox.close();

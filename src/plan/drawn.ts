@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { errorMessage } from '../support/errors.ts';
+import { replySchemaOf } from '../support/reply-schema.ts';
 import { oneLine } from '../support/text.ts';
 import { type Assignment, Effort } from './assignment.ts';
 import { graphFault, overlapFault } from './assignment-rules.ts';
@@ -23,8 +24,7 @@ const Drawn = z.object({
 /** The reply's shape for a model's structured output, which wants every key required and no other allowed. */
 export function drawnReplySchema(options: { effort: boolean }): object {
   const assignment = options.effort ? Drawn.extend({ effort: LeadEffort.describe('How hard it is.') }) : Drawn;
-  const { $schema: _dialect, ...schema } = z.toJSONSchema(z.object({ assignments: z.array(assignment) }));
-  return schema;
+  return replySchemaOf(z.object({ assignments: z.array(assignment) }));
 }
 
 const optionalList = z

@@ -1,12 +1,6 @@
 import { oneLine, printable } from '../support/text.ts';
 import type { Plan } from './plan.ts';
 
-/** JSON as Go prints it, byte for byte: indented, and safe to paste into HTML. */
-export function formatJson(value: unknown): string {
-  const escape = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return `${JSON.stringify(value, null, 2).replace(/[<>&\u2028\u2029]/g, escape)}\n`;
-}
-
 export function formatPlan({ resolved }: Plan): string {
   const lines = [
     resolved.explanation.join(' '),

@@ -1,11 +1,10 @@
 import { existsSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { dirname, isAbsolute, join } from 'node:path';
+import { dirname, join } from 'node:path';
+import { userDirectory } from '../support/files.ts';
 import type { Layer } from './layers.ts';
 
-export function userConfigPath(env: NodeJS.ProcessEnv = process.env): string {
-  const directory = env.XDG_CONFIG_HOME ?? '';
-  return join(isAbsolute(directory) ? directory : join(homedir(), '.config'), 'fak', 'config.yaml');
+export function userConfigPath(): string {
+  return join(userDirectory('CONFIG'), 'config.yaml');
 }
 
 /** The top of the working tree that holds `directory`, found without starting git. */

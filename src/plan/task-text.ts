@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { shortDigest } from '../support/digest.ts';
 import type { Task, WorkClass } from './task.ts';
 
 // The class of a text is part of the plan's format, so these match anywhere in it, inside words too.
@@ -21,7 +21,7 @@ export function lowerCase(text: string): string {
 
 export function taskFromText(typed: string): Task {
   const text = trimSpace(typed);
-  const id = `task-${createHash('sha256').update(text).digest('hex').slice(0, 16)}`;
+  const id = `task-${shortDigest(text)}`;
   return { id, text, work_class: classify(lowerCase(text)) };
 }
 

@@ -1,4 +1,4 @@
-import { readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import pLimit from 'p-limit';
 import { lock } from 'proper-lockfile';
@@ -17,7 +17,8 @@ import {
 import { isCleaned } from '../journal/load.ts';
 import { liveSeats } from '../lease/table.ts';
 import { type Recorded, recordedRuns, withRepositories } from '../status/list.ts';
-import { errorCode, FakError, unlessMissing } from '../support/errors.ts';
+import { errorCode, FakError } from '../support/errors.ts';
+import { readIfThere } from '../support/files.ts';
 import { repositoryCache, runCache } from '../workspace/cache/cache.ts';
 import { entriesOf, free, isRealDirectory } from '../workspace/cache/disk-use.ts';
 import { emptyCache } from '../workspace/cache/trim.ts';
@@ -44,7 +45,7 @@ async function reasonToKeep(run: Candidate, all: boolean): Promise<KeepReason | 
   if (state === 'running' || state === 'newer') return state;
   if (all) return undefined;
   if (state !== 'finished') return state;
-  if (!result || unlessMissing(() => readFileSync(appliedPath(location), 'utf8')) === result.commit) return undefined;
+  if (!result || readIfThere(appliedPath(location)) === result.commit) return undefined;
   return repository && (await isMerged(repository, result)) ? undefined : 'unapplied';
 }
 

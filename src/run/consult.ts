@@ -1,8 +1,9 @@
 import { secondAsking } from '../agents/briefs/lead.ts';
 import { type Question, replyIn } from '../agents/briefs/replies.ts';
 import type { Entry } from '../journal/events.ts';
-import { roleLogPath, shortDigest } from '../journal/layout.ts';
+import { roleLogPath } from '../journal/layout.ts';
 import type { Casting } from '../plan/roles.ts';
+import { shortDigest } from '../support/digest.ts';
 import { type Run, takeTurn } from './run.ts';
 
 const MAX_ANSWER_CHARACTERS = 2 ** 20;

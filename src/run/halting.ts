@@ -1,7 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { Stop, stopFor } from '../journal/stop.ts';
-
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+import { LONGEST_TIMER_MS } from '../support/timers.ts';
 
 /** Why and how a run is stopping. The first cause is the one that is recorded. */
 export class Halting {

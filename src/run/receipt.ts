@@ -2,17 +2,17 @@ import { renameSync, writeFileSync } from 'node:fs';
 import { type Home, type RunLocation, receiptPath, receiptsDirectory, roleLogPath } from '../journal/layout.ts';
 import { RECEIPT_SCHEMA, type Receipt, readReceipt } from '../journal/receipt.ts';
 import type { RunState } from '../journal/state.ts';
-import { formatJson } from '../plan/format-plan.ts';
 import type { Plan } from '../plan/plan.ts';
 import { workerRoles } from '../plan/roles.ts';
 import { privateDirectory } from '../support/files.ts';
+import { goJson } from '../support/json.ts';
 
 export const sessionIdFor = (run: string): string => process.env.CODEX_THREAD_ID?.trim() || run;
 
 function store(home: Home, receipt: Receipt): Receipt {
   const path = receiptPath(home, receipt.session_id);
   privateDirectory(receiptsDirectory(home));
-  writeFileSync(`${path}.${process.pid}`, formatJson(receipt), { mode: 0o600 });
+  writeFileSync(`${path}.${process.pid}`, goJson(receipt), { mode: 0o600 });
   renameSync(`${path}.${process.pid}`, path);
   return receipt;
 }

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { StoredJournal } from '../journal/file.ts';
 import {
@@ -11,6 +11,7 @@ import {
 } from '../journal/layout.ts';
 import { type Receipt, readReceipt } from '../journal/receipt.ts';
 import { FakError, unlessMissing, usageError } from '../support/errors.ts';
+import { listIfThere, readIfThere } from '../support/files.ts';
 import { listed, oneLine } from '../support/text.ts';
 
 /** A run of ours, by its id, or one of which there is only a receipt. */
@@ -23,16 +24,15 @@ export interface Query {
   worktree?: string;
 }
 
-const namesIn = (directory: string): string[] => unlessMissing(() => readdirSync(directory)) ?? [];
 const hasJournal = (home: Home, id: string): boolean => /^[\w-]+$/.test(id) && existsSync(journalPath({ home, id }));
 
 export function runIds(home: Home): string[] {
-  return namesIn(runsDirectory(home)).filter((id) => hasJournal(home, id));
+  return listIfThere(runsDirectory(home)).filter((id) => hasJournal(home, id));
 }
 
 /** The first that has no journal, from the newest on. */
 function bareReceipt(home: Home, matches: (id: string) => boolean = () => true): Receipt | undefined {
-  const newestFirst = namesIn(receiptsDirectory(home))
+  const newestFirst = listIfThere(receiptsDirectory(home))
     .map((name) => join(receiptsDirectory(home), name))
     .filter((path) => path.endsWith('.json'))
     .map((path) => ({ path, modified: unlessMissing(() => statSync(path).mtimeMs) ?? 0 }))
@@ -45,7 +45,7 @@ function bareReceipt(home: Home, matches: (id: string) => boolean = () => true):
 }
 
 function newest(home: Home, worktree: string | undefined): Found | undefined {
-  const noted = worktree && unlessMissing(() => readFileSync(newestRunPath(home, worktree), 'utf8'));
+  const noted = worktree && readIfThere(newestRunPath(home, worktree));
   if (noted) {
     // An older run's verdict must not stand in for this one's.
     const found = hasJournal(home, noted) ? noted : bareReceipt(home, (id) => id === noted);
@@ -66,7 +66,7 @@ function newest(home: Home, worktree: string | undefined): Found | undefined {
 function byPrefix(home: Home, prefix: string): Found | undefined {
   if (hasJournal(home, prefix)) return prefix;
   const matches = (id: string): boolean => id.startsWith(prefix) || id.startsWith(`orch-${prefix}`);
-  const ids = namesIn(runsDirectory(home)).filter((id) => matches(id) && hasJournal(home, id));
+  const ids = listIfThere(runsDirectory(home)).filter((id) => matches(id) && hasJournal(home, id));
   if (ids.length > 1)
     throw usageError(`${oneLine(prefix)} matches more than one run: ${listed(ids)}. Give more of the id.`);
   return ids[0] ?? bareReceipt(home, matches);

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { countEach, groupBy } from '../support/collections.ts';
 import type { Recorded } from './list.ts';
 
 const Verdicts = z.object({ verified: z.number(), partial: z.number(), refuted: z.number(), unverified: z.number() });
@@ -32,18 +33,7 @@ const UNTRUE = new Set([
   'review_rejected',
 ]);
 
-function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): [string, T[]][] {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const group = groups.get(keyOf(item)) ?? [];
-    group.push(item);
-    groups.set(keyOf(item), group);
-  }
-  return [...groups];
-}
-
-const tally = (names: readonly string[]): Record<string, number> =>
-  Object.fromEntries(groupBy(names, String).map(([name, all]) => [name, all.length]));
+const tally = (names: readonly string[]): Record<string, number> => Object.fromEntries(countEach(names));
 
 function verdictsOf(runs: readonly Recorded[]): Health['verdicts'] {
   return { verified: 0, partial: 0, refuted: 0, unverified: 0, ...tally(runs.map(({ verdict }) => verdict)) };
@@ -61,11 +51,11 @@ export function healthOf(runs: readonly Recorded[]): Health {
     verdicts,
     rejections: tally(runs.flatMap(({ summary }) => summary.rejections)),
     stops: tally(runs.flatMap(({ stopped }) => stopped ?? [])),
-    days: groupBy(dated, ({ summary }) => summary.launched_at.slice(0, 10)).map(([day, own]) => ({
+    days: [...groupBy(dated, ({ summary }) => summary.launched_at.slice(0, 10))].map(([day, own]) => ({
       day,
       verdicts: verdictsOf(own),
     })),
-    models: groupBy(claims, ({ model }) => model).map(([model, own]) => ({
+    models: [...groupBy(claims, ({ model }) => model)].map(([model, own]) => ({
       model,
       claims: own.length,
       false_claims: own.filter(({ ending }) => UNTRUE.has(ending)).length,

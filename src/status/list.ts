@@ -7,6 +7,7 @@ import { type Home, journalPath, type RunLocation } from '../journal/layout.ts';
 import { type Result, StopCause, Verdict } from '../journal/records.ts';
 import { summarise } from '../journal/summary.ts';
 import { NewerFormat } from '../journal/versions.ts';
+import { memoised } from '../support/collections.ts';
 import type { Repository } from '../workspace/git/git.ts';
 import { isLost, refTips } from '../workspace/result/publish.ts';
 import { runIds } from './find.ts';
@@ -86,12 +87,6 @@ export function recordedRuns(home: Home): Recorded[] {
     }
   });
   return runs.sort((a, b) => (a.summary.launched_at < b.summary.launched_at ? 1 : -1));
-}
-
-/** Asks once for each distinct key. */
-function memoised<Key, Value>(ask: (key: Key) => Value): (key: Key) => Value {
-  const known = new Map<Key, Value>();
-  return (key) => (known.has(key) ? known : known.set(key, ask(key))).get(key) as Value;
 }
 
 export function withRepositories(

@@ -1,8 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
+import { unlessMissing } from './errors.ts';
 
 export function isWithin(path: string, directory: string): boolean {
   return path === directory || path.startsWith(directory.endsWith('/') ? directory : `${directory}/`);
@@ -14,9 +15,21 @@ export function privateDirectory(...segments: string[]): string {
   return path;
 }
 
-export function userCacheDirectory(): string {
-  const chosen = process.env.XDG_CACHE_HOME ?? '';
-  return join(isAbsolute(chosen) ? chosen : join(homedir(), '.cache'), 'fak');
+export function readIfThere(path: string): string | undefined {
+  return unlessMissing(() => readFileSync(path, 'utf8'));
+}
+
+/** The names in a directory, or none if it is not there. */
+export function listIfThere(directory: string): string[] {
+  return unlessMissing(() => readdirSync(directory)) ?? [];
+}
+
+const XDG_DEFAULTS = { CACHE: '.cache', CONFIG: '.config', STATE: '.local/state' };
+
+/** Where fak keeps the user's files of one kind. The XDG rules say to ignore a variable that holds a relative path. */
+export function userDirectory(kind: keyof typeof XDG_DEFAULTS): string {
+  const chosen = process.env[`XDG_${kind}_HOME`] ?? '';
+  return join(isAbsolute(chosen) ? chosen : join(homedir(), XDG_DEFAULTS[kind]), 'fak');
 }
 
 // Overlays and Go's module cache leave directories that their owner may not enter or change. No link is followed.

@@ -9,9 +9,17 @@ export function jsonObject(text: string): object | undefined {
   }
 }
 
-/** A message without the code fence or the sentences that a model put around its JSON object. */
-export function unwrapped(message: string): string {
-  const end = message.lastIndexOf('}') + 1;
-  const starts = [message.indexOf('{'), message.lastIndexOf('\n{', end)].filter((start) => start >= 0);
-  return starts.map((start) => message.slice(start, end).trim()).find((text) => jsonObject(text)) ?? message;
+function indented(value: unknown, escaped: RegExp): string {
+  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return `${JSON.stringify(value, null, 2).replace(escaped, escape)}\n`;
+}
+
+/** JSON as Go prints it, byte for byte, for the formats that fak shares with its Go original. */
+export function goJson(value: unknown): string {
+  return indented(value, /[<>&\u2028\u2029]/g);
+}
+
+/** JSON that also escapes the control characters which it could leave as they are, and which a terminal would obey. */
+export function terminalJson(value: unknown): string {
+  return indented(value, /[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g);
 }

@@ -1,3 +1,4 @@
+import { countEach } from '../support/collections.ts';
 import { oneLine, plural } from '../support/text.ts';
 import { isTestFile, looksLikeCheck, mayBeTest } from './check-files/names.ts';
 
@@ -106,8 +107,7 @@ function countAssertions(lines: readonly string[]): number {
 
 /** A line that was only moved or indented is not new. */
 function withoutMoved({ added, removed }: FileDiff): FileDiff['added'] {
-  const left = new Map<string, number>();
-  for (const text of removed) left.set(text, (left.get(text) ?? 0) + 1);
+  const left = countEach(removed);
   return added.filter(({ text }) => {
     const count = left.get(text) ?? 0;
     left.set(text, count - 1);

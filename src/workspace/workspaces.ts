@@ -1,9 +1,8 @@
-import { copyFileSync, existsSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Place } from '../guard/sandbox/contract.ts';
 import type { Warning } from '../journal/records.ts';
-import { unlessMissing } from '../support/errors.ts';
-import { removeTrees } from '../support/files.ts';
+import { readIfThere, removeTrees } from '../support/files.ts';
 import { keptWorkspaces } from './cache/cache.ts';
 import { joinRecords } from './file-names.ts';
 import { type Foundation, layFoundation, type WorkspacesOptions } from './foundation.ts';
@@ -70,9 +69,7 @@ export class Workspaces {
 
   /** Whether an assignment still has a workspace that started from this commit, from before a stop or a crash. */
   isKept(assignment: string, start: string): boolean {
-    return (
-      unlessMissing(() => readFileSync(join(this.#directoryOf(assignment), 'start'), 'utf8')) === this.#startMark(start)
-    );
+    return readIfThere(join(this.#directoryOf(assignment), 'start')) === this.#startMark(start);
   }
 
   /** An assignment's workspace: the one that it has, else a new one on `stage` with `carried` as uncommitted work. */

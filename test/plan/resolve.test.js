@@ -1,10 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { formatJson, formatPlan } from '../../src/plan/format-plan.ts';
+import { formatPlan } from '../../src/plan/format-plan.ts';
 import { Plan } from '../../src/plan/plan.ts';
 import { resolvePlan } from '../../src/plan/resolve.ts';
 import { Settings } from '../../src/plan/settings.ts';
 import { taskFromText } from '../../src/plan/task-text.ts';
+import { goJson } from '../../src/support/json.ts';
 
 const resolve = ({ text = 'fix it', layers, ...rest } = {}) =>
   resolvePlan({
@@ -45,7 +46,7 @@ test('a harness without the capabilities degrades the plan, which --strict refus
 });
 
 test('JSON is escaped as Go escapes it', () => {
-  expect(formatJson('<é>&\u2028')).toBe('"\\u003cé\\u003e\\u0026\\u2028"\n');
+  expect(goJson('<é>&\u2028')).toBe('"\\u003cé\\u003e\\u0026\\u2028"\n');
 });
 
 test("the config's model and address do not follow a flag to another backend", () => {
@@ -81,7 +82,7 @@ test('every plan keeps the precedence of its sources, and survives its schema', 
       expect(dag?.length ?? null).toBe(roles.length - 1 || null);
       const rows = plan.overrides.map(({ field, source }) => `${field} ${source}`);
       expect(rows).toEqual(rows.toSorted((a, b) => (a < b ? -1 : 1)));
-      expect(formatJson(Plan.parse(JSON.parse(formatJson(plan))))).toBe(formatJson(plan));
+      expect(goJson(Plan.parse(JSON.parse(goJson(plan))))).toBe(goJson(plan));
       expect(Settings.parse(settings)).toEqual(settings);
     }),
     { seed: 3, numRuns: 200 },

@@ -1,4 +1,4 @@
-import { shortDigest } from '../../journal/layout.ts';
+import { shortDigest } from '../../support/digest.ts';
 
 type Optional = string | false | undefined;
 

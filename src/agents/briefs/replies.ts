@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { Claim, Finding } from '../../journal/records.ts';
 import { Effort } from '../../plan/assignment.ts';
-import { jsonObject, unwrapped } from '../../support/json.ts';
+import { jsonObject } from '../../support/json.ts';
+import { replySchemaOf } from '../../support/reply-schema.ts';
 import { oneLine } from '../../support/text.ts';
 
 const MAX_TEXT = 8000;
@@ -21,17 +22,18 @@ export interface Question<Answer> {
 
 type Form<Answer> = Pick<Question<Answer>, 'replySchema' | 'bare' | 'read'>;
 
-/** The form that both vendors take for structured output. */
-function schemaOf(shape: z.ZodType): object {
-  const { $schema: _dialect, ...schema } = z.toJSONSchema(shape);
-  return schema;
-}
-
 function reading<Answer>(shape: z.ZodType<Answer>): Form<Answer>['read'] {
   return (reply) => {
     const parsed = shape.safeParse(reply);
     return parsed.success ? { answer: parsed.data } : { error: oneLine(z.prettifyError(parsed.error), 500) };
   };
+}
+
+/** A message without the code fence or the sentences that a model put around its JSON object. */
+function unwrapped(message: string): string {
+  const end = message.lastIndexOf('}') + 1;
+  const starts = [message.indexOf('{'), message.lastIndexOf('\n{', end)].filter((start) => start >= 0);
+  return starts.map((start) => message.slice(start, end).trim()).find((text) => jsonObject(text)) ?? message;
 }
 
 export function replyIn(message: string, bare = false): object | undefined {
@@ -51,7 +53,7 @@ const listOrNone = <Item extends z.ZodType>(item: Item) =>
     .nullish()
     .transform((items) => items ?? []);
 
-export const claimSchema = (): object => schemaOf(Claim);
+export const claimSchema = (): object => replySchemaOf(Claim);
 
 /** A final message that is not the JSON that was asked for is kept as text. */
 export function readClaim(message: string): Claim {
@@ -78,7 +80,7 @@ export interface Review {
 export function reviewQuestion(assignments: readonly string[]): Form<Review> {
   const refusal = z.object({ assignment: z.enum(assignments), reason: z.string() });
   return {
-    replySchema: schemaOf(z.object({ reason: z.string(), rejected: z.array(refusal), accept: z.boolean() })),
+    replySchema: replySchemaOf(z.object({ reason: z.string(), rejected: z.array(refusal), accept: z.boolean() })),
     bare: true,
     read: reading(
       z.object({
@@ -92,12 +94,12 @@ export function reviewQuestion(assignments: readonly string[]): Form<Review> {
 
 export function summaryQuestion(): Form<{ summary: string }> {
   return {
-    replySchema: schemaOf(z.object({ summary: z.string() })),
+    replySchema: replySchemaOf(z.object({ summary: z.string() })),
     read: reading(z.object({ summary: z.string().transform(cut) })),
   };
 }
 
 export function effortQuestion(): Form<{ assignments: { id: string; effort: Effort }[] }> {
   const shape = z.object({ assignments: z.array(z.object({ id: z.string(), effort: Effort.exclude(['ultracode']) })) });
-  return { replySchema: schemaOf(shape), read: reading(shape) };
+  return { replySchema: replySchemaOf(shape), read: reading(shape) };
 }

@@ -1,9 +1,10 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { claudeHome, claudeTokens } from '../../guard/sandbox/logins.ts';
+import { readIfThere } from '../../support/files.ts';
 import { jsonObject } from '../../support/json.ts';
 import { takeFlag } from '../arguments.ts';
-import { keyFromHelper, readIfThere, readSettings, variablesMatching } from '../user-files.ts';
+import { keyFromHelper, readSettings, variablesMatching } from '../user-files.ts';
 import type { Account } from '../vendor.ts';
 import { guardedLaunch, settingsIn } from './guarded.ts';
 import { headlessLaunch } from './headless.ts';

@@ -2,10 +2,10 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { usageError } from '../../support/errors.ts';
 import { capture } from '../../support/exec.ts';
+import { readIfThere } from '../../support/files.ts';
 import { jsonObject } from '../../support/json.ts';
 import { oneLine } from '../../support/text.ts';
 import { goesRound, refuseWords, takeFlag } from '../arguments.ts';
-import { readIfThere } from '../user-files.ts';
 import type { Guarding, Launch } from '../vendor.ts';
 import { gatewayVariables, type Settings, toolCallHook } from './route.ts';
 

@@ -2,7 +2,8 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { join } from 'node:path';
 import { parseEnv } from 'node:util';
 import { codexHome, codexTokens } from '../../guard/sandbox/logins.ts';
-import { keyFromHelper, readIfThere } from '../user-files.ts';
+import { readIfThere } from '../../support/files.ts';
+import { keyFromHelper } from '../user-files.ts';
 import { type Config, type Provider } from './config.ts';
 
 const PLATFORM_API = 'https://api.openai.com/v1';

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import type { Admission } from '../../guard/gateway/contract.ts';
+import { digest } from '../../support/digest.ts';
 import { HOOK_TIMEOUT_S, LONGEST_WAIT_MS, STREAM_RETRIES } from '../patience.ts';
 import type { Provider } from './config.ts';
 import type { Login } from './login.ts';
@@ -12,12 +12,12 @@ export interface Route {
 /** Codex skips a hook silently unless it is told the hash of exactly this text. */
 function trustedHook(command: string): Route['settings'] {
   const hook = { async: false, command, timeout: HOOK_TIMEOUT_S, type: 'command' };
-  const digest = createHash('sha256').update(JSON.stringify({ event_name: 'pre_tool_use', hooks: [hook] }));
+  const hash = digest(JSON.stringify({ event_name: 'pre_tool_use', hooks: [hook] }));
   return {
     'features.hooks': true,
     'hooks.PreToolUse': [{ hooks: [hook] }],
     'hooks.state': {
-      '/<session-flags>/config.toml:pre_tool_use:0:0': { trusted_hash: `sha256:${digest.digest('hex')}` },
+      '/<session-flags>/config.toml:pre_tool_use:0:0': { trusted_hash: `sha256:${hash}` },
     },
   };
 }

@@ -1,8 +1,9 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { appliedPath } from '../../journal/layout.ts';
 import { commandFor } from '../../journal/next-command.ts';
 import { assertNotPruned } from '../../status/cleaned.ts';
-import { EXIT, FakError, unlessMissing } from '../../support/errors.ts';
+import { EXIT, FakError } from '../../support/errors.ts';
+import { readIfThere } from '../../support/files.ts';
 import { listed, oneLine, plural } from '../../support/text.ts';
 import { isSound } from '../../witness/verdict.ts';
 import { applyResult } from '../../workspace/result/apply.ts';
@@ -30,7 +31,7 @@ export async function run(flags: Flags<typeof options>, [prefix]: string[]): Pro
     );
   }
   await assertNotPruned(repository, now, [result.commit]);
-  const earlier = unlessMissing(() => readFileSync(appliedPath(location), 'utf8'));
+  const earlier = readIfThere(appliedPath(location));
   const { paths, already } = await applyResult(repository, result, earlier);
   writeFileSync(appliedPath(location), result.commit, { mode: 0o600 });
   if (flags.json) printJson({ run_id: location.id, verdict: outcome.verdict, applied: paths, already });

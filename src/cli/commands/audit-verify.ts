@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { verifyAuditLog } from '../../guard/audit.ts';
-import { formatJson } from '../../plan/format-plan.ts';
 import { EXIT, FakError, unlessMissing, usageError } from '../../support/errors.ts';
+import { goJson } from '../../support/json.ts';
 import { oneLine, plural } from '../../support/text.ts';
 import { type Flags, jsonOption } from '../options.ts';
 
@@ -17,7 +17,7 @@ export async function run({ json }: Flags<typeof options>, [file]: string[]): Pr
   const name = oneLine(file, 1000);
   if (!unlessMissing(() => statSync(file))?.isFile()) throw new FakError(`${name} is not a file; name an audit log`);
   const verdict = verifyAuditLog(file);
-  if (json) process.stdout.write(formatJson(verdict));
+  if (json) process.stdout.write(goJson(verdict));
   if (!verdict.intact) throw new FakError(`${name} is broken at row ${verdict.row}: ${verdict.problem}`);
   const end = verdict.rows > 0 ? `, ending in ${verdict.hash}` : '';
   if (!json) process.stdout.write(`${name} is intact: ${plural(verdict.rows, 'row')}${end}\n`);

@@ -7,9 +7,9 @@ import {
   LEVELS,
   WITHOUT_XHIGH,
 } from '../../plan/effort.ts';
-import { formatJson } from '../../plan/format-plan.ts';
 import { parseName } from '../../plan/values.ts';
 import { EXIT, usageError } from '../../support/errors.ts';
+import { goJson } from '../../support/json.ts';
 import { choice, type Flags, jsonOption, value } from '../options.ts';
 
 export const usage = '--backend codex|claude --model NAME [--json]';
@@ -27,7 +27,7 @@ export async function run({ backend, model, json }: Flags<typeof options>): Prom
   if (!backend || !model) throw usageError(`give --backend and --model, as in: ${examples[0]?.[0]}`);
   const known = effortCapabilities(backend, model);
   const capabilities = backend === 'codex' && !known.supported ? await askCodex(model) : known;
-  process.stdout.write(json ? formatJson(capabilities) : drawDial(model, capabilities));
+  process.stdout.write(json ? goJson(capabilities) : drawDial(model, capabilities));
   return EXIT.ok;
 }
 

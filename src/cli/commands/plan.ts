@@ -1,6 +1,7 @@
-import { formatJson, formatPlan } from '../../plan/format-plan.ts';
+import { formatPlan } from '../../plan/format-plan.ts';
 import { PLAN_SCHEMA, type Plan } from '../../plan/resolve.ts';
 import { EXIT, FakError, usageError } from '../../support/errors.ts';
+import { goJson } from '../../support/json.ts';
 import { launchOptions, readPlanRequest, requireWork } from '../launch-request.ts';
 import { type Flags, grouped, text, toggle } from '../options.ts';
 
@@ -29,14 +30,14 @@ export async function run(flags: Flags<typeof options>): Promise<number> {
     return (await import('../launch-detached.ts')).launchDetached(request, { json });
   }
   if (selfcheck) await checkRoundTrip(request.plan);
-  process.stdout.write(json ? formatJson(request.plan) : formatPlan(request.plan));
+  process.stdout.write(json ? goJson(request.plan) : formatPlan(request.plan));
   return EXIT.ok;
 }
 
 async function checkRoundTrip(plan: Plan): Promise<void> {
-  const printed = formatJson(plan);
+  const printed = goJson(plan);
   const reread = (await import('../../plan/plan.ts')).Plan.safeParse(JSON.parse(printed));
-  if (!reread.success || formatJson(reread.data) !== printed) {
+  if (!reread.success || goJson(reread.data) !== printed) {
     throw new FakError('SELFCHECK FAIL: the plan changed on its way through its schema; install fak again');
   }
   process.stderr.write(`SELFCHECK PASS schema=${PLAN_SCHEMA} offline=true launched=0\n`);

@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Caller } from '../../journal/guard-events.ts';
-import { digest } from '../audit.ts';
+import { shortDigest } from '../../support/digest.ts';
 import { decodedBody } from './body.ts';
 
 const THREAD_HEADERS = ['thread-id', 'x-claude-code-session-id', 'x-claude-code-agent-id'];
@@ -58,7 +58,7 @@ export async function readPrompt(sent: Buffer, headers: IncomingHttpHeaders, cal
   const model = /"model":\s*"([ !#-[\]-~]{1,200})"/.exec(text)?.[1];
   const names = [caller.assignment ?? caller.role, model, ...THREAD_HEADERS.map((name) => headers[name])];
   return {
-    thread: digest(JSON.stringify(names)).slice(0, 16),
+    thread: shortDigest(JSON.stringify(names)),
     model,
     streams: headers.accept === 'text/event-stream' || /"stream":\s*true/.test(text),
     bytes: body?.length ?? sent.length * COMPRESSION_RATIO,

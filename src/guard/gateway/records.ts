@@ -1,5 +1,6 @@
 import { type Caller, countedTokens, type GuardEvent } from '../../journal/guard-events.ts';
-import { type AuditLog, BY_GATEWAY, digest } from '../audit.ts';
+import { digest } from '../../support/digest.ts';
+import { type AuditLog, BY_GATEWAY } from '../audit.ts';
 import type { Denial, ToolCall } from '../policy/policy.ts';
 import { parseJson } from './body.ts';
 import type { GatewayOptions, RefusalCause } from './contract.ts';

@@ -1,5 +1,6 @@
-import { closeSync, fstatSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { privateDirectory } from '../../support/files.ts';
 
 export const MAX_LOG_BYTES = 32 * 2 ** 20;
 export const MAX_LINE_BYTES = 8 * 2 ** 20;
@@ -55,7 +56,7 @@ export class OutputLog {
   #unwritten = 0;
 
   constructor(path: string, redact: (text: string) => string) {
-    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    privateDirectory(dirname(path));
     this.#fd = openSync(path, 'a', 0o600);
     this.#redact = redact;
     this.#room = MAX_LOG_BYTES - fstatSync(this.#fd).size;

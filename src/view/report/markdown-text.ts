@@ -1,4 +1,4 @@
-import { oneLine, printable } from '../../support/text.ts';
+import { literalPattern, oneLine, printable } from '../../support/text.ts';
 
 /** Invisible, and enough to keep GitHub from seeing a mention, a link or a keyword. */
 const JOINER = '\u2060';
@@ -38,7 +38,7 @@ export function fenced(lines: readonly string[], language = 'text'): string {
 /** The text with each of these directories written as its stand-in. */
 export function withoutPlaces(text: string, places: ReadonlyMap<string, string>): string {
   return [...places].reduce((scrubbed, [place, standIn]) => {
-    const literal = place.replace(/[^\w/]/g, '\\$&');
+    const literal = literalPattern(place);
     return scrubbed.replace(new RegExp(`(?:file://|(?<![\\w.~/]))${literal}(?![\\w-]|\\.\\w)`, 'g'), () => standIn);
   }, text);
 }

@@ -1,7 +1,7 @@
 import { homedir, tmpdir } from 'node:os';
 import { dirname } from 'node:path';
 import type { AssignmentStatus, Status } from '../../status/schema.ts';
-import { userCacheDirectory } from '../../support/files.ts';
+import { userDirectory } from '../../support/files.ts';
 import { grouped, plural } from '../../support/text.ts';
 import { duration, money, spending } from '../figures.ts';
 import { lastLines, textLines } from '../sheet.ts';
@@ -46,7 +46,7 @@ function localPlaces({ journal_path }: Status, checkout: string | undefined): Ma
   const places: [string | null | undefined, string][] = [
     [journal_path && dirname(journal_path), '$RUN'],
     [checkout, '.'],
-    [userCacheDirectory(), '$CACHE'],
+    [userDirectory('CACHE'), '$CACHE'],
     [homedir(), '~'],
   ];
   return new Map(places.flatMap(([place, standIn]) => (place && place !== '/' ? [[place, standIn]] : [])));

@@ -1,3 +1,5 @@
+import stripJsonComments from 'strip-json-comments';
+
 export type Table = Record<string, unknown>;
 
 export interface Format {
@@ -38,12 +40,7 @@ export const JSON_FORMAT: Format = {
 /** JSON with comments and trailing commas, as tsconfig.json has it. */
 export const JSONC_FORMAT: Format = {
   ...JSON_FORMAT,
-  parse: async (text) =>
-    JSON.parse(
-      text
-        .replace(/("(?:[^"\\]|\\.)*"?)|\/\/.*|\/\*[^]*?(?:\*\/|$)/g, '$1')
-        .replace(/("(?:[^"\\]|\\.)*"?)|,(?=\s*[}\]])/g, '$1'),
-    ),
+  parse: async (text) => JSON.parse(stripJsonComments(text, { trailingCommas: true })),
 };
 
 export const TOML_FORMAT: Format = {

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { memoised } from '../../support/collections.ts';
 
 /** Files of one tree. Paths are relative to the repository's root. Each call may cost a process; reads in one tick are batched. */
 export interface TreeReader {
@@ -16,15 +17,9 @@ export interface FileChange {
 
 /** A reader that asks for each path once. */
 export function remembering(tree: TreeReader): TreeReader {
-  return { read: once((path) => tree.read(path)), list: once((directory) => tree.list(directory)) };
-}
-
-function once<T>(ask: (key: string) => Promise<T>): (key: string) => Promise<T> {
-  const answers = new Map<string, Promise<T>>();
-  return (key) => {
-    const answer = answers.get(key) ?? ask(key);
-    answers.set(key, answer);
-    return answer;
+  return {
+    read: memoised((path: string) => tree.read(path)),
+    list: memoised((directory: string) => tree.list(directory)),
   };
 }
 

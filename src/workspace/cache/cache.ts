@@ -4,9 +4,9 @@ import { lstatSync, mkdtempSync, readdirSync, renameSync, statfsSync, statSync, 
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { shortDigest } from '../../journal/layout.ts';
+import { shortDigest } from '../../support/digest.ts';
 import { FakError, unlessMissing } from '../../support/errors.ts';
-import { isWithin, privateDirectory, removeTrees, userCacheDirectory } from '../../support/files.ts';
+import { isWithin, listIfThere, privateDirectory, removeTrees, userDirectory } from '../../support/files.ts';
 import { ownCommand } from '../../support/installation.ts';
 import type { Repository } from '../git/git.ts';
 
@@ -24,7 +24,7 @@ function sharedTempCache(): string {
 
 /** Holds every repository's workspaces. It is never inside the repository, even where that is the home directory. */
 export function cacheRoot({ root }: Repository): string {
-  const usual = userCacheDirectory();
+  const usual = userDirectory('CACHE');
   return isWithin(usual, root) ? sharedTempCache() : usual;
 }
 
@@ -70,7 +70,7 @@ export async function openScratch(repository: Repository, run: string): Promise<
 
 /** A workspace that is still there holds work that is not pinned, or that a resume goes on from. */
 export function closeScratch(repository: Repository, run: string, scratch: string): void {
-  const kept = unlessMissing(() => readdirSync(keptWorkspaces(repository, run))) ?? [];
+  const kept = listIfThere(keptWorkspaces(repository, run));
   const unneeded = kept.length > 0 ? scratch : runCache(repository, run);
   void removeTrees([moveToTrash(repositoryCache(repository), unneeded)], { background: true });
 }

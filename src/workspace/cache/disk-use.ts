@@ -1,8 +1,8 @@
-import { lstatSync, readdirSync } from 'node:fs';
+import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { unlessMissing } from '../../support/errors.ts';
 import { capture } from '../../support/exec.ts';
-import { removeTrees } from '../../support/files.ts';
+import { listIfThere, removeTrees } from '../../support/files.ts';
 
 const PATHS_PER_COMMAND = 500;
 
@@ -10,8 +10,7 @@ export const isRealDirectory = (path: string): boolean => unlessMissing(() => ls
 
 /** The paths of what a directory holds. A link to a directory holds nothing. */
 export function entriesOf(directory: string): string[] {
-  const names = isRealDirectory(directory) ? unlessMissing(() => readdirSync(directory)) : undefined;
-  return (names ?? []).map((name) => join(directory, name));
+  return isRealDirectory(directory) ? listIfThere(directory).map((name) => join(directory, name)) : [];
 }
 
 export async function bytesOnDisk(paths: readonly string[]): Promise<number> {

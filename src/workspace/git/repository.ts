@@ -1,6 +1,7 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { FakError, unlessMissing } from '../../support/errors.ts';
+import { listIfThere } from '../../support/files.ts';
 import { findProgram } from '../../support/installation.ts';
 import { oneLine } from '../../support/text.ts';
 import { gitAnswer, type Repository, tryGit } from './git.ts';
@@ -37,7 +38,7 @@ export function assertNoOperationInProgress({ gitDir }: Repository): void {
 
 /** Every working tree of the repository, and its git directory. */
 export function userDirectories({ root, commonDir }: Repository): string[] {
-  const linked = (unlessMissing(() => readdirSync(join(commonDir, 'worktrees'))) ?? []).flatMap((name) => {
+  const linked = listIfThere(join(commonDir, 'worktrees')).flatMap((name) => {
     const entry = join(commonDir, 'worktrees', name);
     return unlessMissing(() => dirname(resolve(entry, readFileSync(join(entry, 'gitdir'), 'utf8').trim()))) ?? [];
   });

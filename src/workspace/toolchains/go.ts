@@ -1,8 +1,7 @@
-import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { unlessMissing } from '../../support/errors.ts';
+import { readIfThere } from '../../support/files.ts';
 import { options, type Toolchain, type Variables } from './contract.ts';
 
 const DEFAULT_PROXY = 'https://proxy.golang.org,direct';
@@ -11,7 +10,7 @@ const DEFAULT_PROXY = 'https://proxy.golang.org,direct';
 function setting(name: string, variables: Variables): string | undefined {
   const usual = process.env.XDG_CONFIG_HOME || join(homedir(), '.config');
   const config = process.platform === 'darwin' ? join(homedir(), 'Library/Application Support') : usual;
-  const stored = unlessMissing(() => readFileSync(join(config, 'go/env'), 'utf8')) ?? '';
+  const stored = readIfThere(join(config, 'go/env')) ?? '';
   return variables[name] || new RegExp(`^${name}=(.+)$`, 'm').exec(stored)?.[1];
 }
 

@@ -1,7 +1,6 @@
-import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { unlessMissing } from '../../support/errors.ts';
+import { readIfThere } from '../../support/files.ts';
 import type { Toolchain } from './contract.ts';
 import { copy, link } from './filling.ts';
 
@@ -11,7 +10,7 @@ const usersHome = (): string => process.env.CARGO_HOME || join(homedir(), '.carg
 
 /** Cargo judges by time alone whether a build is fresh, so no two trees may share one. */
 const sharesBuilds = (): boolean =>
-  CONFIGS.some((name) => unlessMissing(() => readFileSync(join(usersHome(), name), 'utf8'))?.includes('target-dir'));
+  CONFIGS.some((name) => readIfThere(join(usersHome(), name))?.includes('target-dir'));
 
 export const rust: Toolchain = {
   markers: ['Cargo.toml'],

@@ -1,7 +1,7 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { unlessMissing } from '../../support/errors.ts';
+import { readIfThere } from '../../support/files.ts';
 import type { Toolchain, Variables } from './contract.ts';
 
 /** Commands get a cache directory of their own, so a tool has to be told of what it installed in the user's. */
@@ -21,7 +21,7 @@ const withoutLogin = (address: string | undefined): string | undefined =>
 /** `~/.npmrc` is hidden for its tokens, but an install needs the registry that it names. */
 function npmRegistry(): string | undefined {
   const { npm_config_registry, NPM_CONFIG_REGISTRY } = process.env;
-  const config = unlessMissing(() => readFileSync(join(homedir(), '.npmrc'), 'utf8')) ?? '';
+  const config = readIfThere(join(homedir(), '.npmrc')) ?? '';
   return withoutLogin(npm_config_registry ?? NPM_CONFIG_REGISTRY ?? /^registry\s*=\s*(\S+)/m.exec(config)?.[1]);
 }
 

@@ -1,8 +1,7 @@
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { shortDigest } from '../../journal/layout.ts';
-import { unlessMissing } from '../../support/errors.ts';
-import { removeTrees } from '../../support/files.ts';
+import { shortDigest } from '../../support/digest.ts';
+import { readIfThere, removeTrees } from '../../support/files.ts';
 import { git, gitFailure, tryGit } from '../git/git.ts';
 import { namesIn } from './file-tree.ts';
 import { listRefs, localConversions, pointGitAt, writeGitDirectory } from './git-directory.ts';
@@ -62,7 +61,7 @@ export async function checkOut(request: CheckoutRequest): Promise<void> {
     for (const checkout of checkouts) whole = (await update(request, checkout, reused)) && whole;
     if (whole) writeFileSync(marker, shape);
   };
-  const reusable = unlessMissing(() => readFileSync(marker, 'utf8')) === shape && existsSync(join(base, 'index'));
+  const reusable = readIfThere(marker) === shape && existsSync(join(base, 'index'));
   rmSync(marker, { force: true });
   await (reusable ? fill(true).catch(() => fill(false)) : fill(false));
 }

@@ -39,7 +39,7 @@ export interface WalkRules {
   tracked(directory: string): boolean;
 }
 
-/** The names in a directory. One that is gone, or that we may not read, has none. */
+/** The names in a directory, also those that are not UTF-8. One that is gone, or that we may not read, has none. */
 export function namesIn(directory: string): string[] {
   try {
     return readdirSync(nameToBytes(directory), { encoding: 'buffer' }).map(nameFromBytes);

@@ -1,14 +1,13 @@
-import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { unlessMissing } from '../../support/errors.ts';
+import { readIfThere } from '../../support/files.ts';
 import { git, type Repository } from '../git/git.ts';
 import type { Checkout } from './sources.ts';
 
 /** A copy has other inodes and change times than the files that the index was made from. */
 export const COPY_PROOF = ['checkStat=minimal', 'trustctime=false'];
 
-const usersFile = ({ commonDir }: Repository, name: string): string | undefined =>
-  unlessMissing(() => readFileSync(join(commonDir, name), 'utf8'));
+const usersFile = ({ commonDir }: Repository, name: string): string | undefined => readIfThere(join(commonDir, name));
 
 const lineEndSettings = (repository: Repository): string[] =>
   usersFile(repository, 'config')?.match(/^[ \t]*(autocrlf|eol)[ \t]*=.*$/gim) ?? [];

@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Mount } from '../../guard/sandbox/contract.ts';
-import { shortDigest } from '../../journal/layout.ts';
+import { shortDigest } from '../../support/digest.ts';
 import { FakError, unlessMissing } from '../../support/errors.ts';
 import { capture } from '../../support/exec.ts';
 import { privateDirectory, removeTrees } from '../../support/files.ts';

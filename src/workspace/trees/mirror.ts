@@ -15,7 +15,8 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
-import { errorCode, unlessMissing } from '../../support/errors.ts';
+import { errorCode } from '../../support/errors.ts';
+import { readIfThere } from '../../support/files.ts';
 import { nameFromBytes, nameToBytes } from '../file-names.ts';
 import { unlock, walk } from './file-tree.ts';
 
@@ -30,9 +31,7 @@ export function signature(stats: BigIntStats): string {
 }
 
 export function readManifest(path: string): Manifest {
-  return new Map(
-    JSON.parse(unlessMissing(() => readFileSync(path, 'utf8')) ?? '[]') as Iterable<[string, [string, string]]>,
-  );
+  return new Map(JSON.parse(readIfThere(path) ?? '[]') as Iterable<[string, [string, string]]>);
 }
 
 /** How a copy differs from its original, so that it works where it is. */

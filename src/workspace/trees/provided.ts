@@ -1,6 +1,6 @@
 import { copyFileSync, existsSync, lstatSync, mkdirSync, realpathSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
-import { shortDigest } from '../../journal/layout.ts';
+import { shortDigest } from '../../support/digest.ts';
 import { isWithin, removeTrees } from '../../support/files.ts';
 import { isAtOrUnder, nameToBytes, parentsOf, splitRecords } from '../file-names.ts';
 import { git, type Repository } from '../git/git.ts';

@@ -129,10 +129,9 @@ class Makefile {
           recipe: statement.recipe,
         };
         for (const target of this.#words(statement.targets)) {
-          this.#rules
-            .set(target, this.#rules.get(target) ?? [])
-            .get(target)
-            ?.push(rule);
+          const rules = this.#rules.get(target) ?? [];
+          rules.push(rule);
+          this.#rules.set(target, rules);
           if (target.includes('%')) this.#patterns.add(target);
         }
       }

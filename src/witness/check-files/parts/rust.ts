@@ -1,3 +1,4 @@
+import { groupBy } from '../../../support/collections.ts';
 import { replaceSpans, type Span } from '../source-text.ts';
 import { childOf, directoryOf, nameOf, type TreeReader } from '../tree.ts';
 import type { Difference } from './difference.ts';
@@ -87,12 +88,7 @@ function testParts(file: Parsed, modules: ReadonlySet<string>, items = file.item
 
 /** Each of the base's parts goes where the result has its namesake, or else at the end. */
 function withParts(after: string, present: readonly TestPart[], wanted: readonly TestPart[]): string {
-  const waiting = new Map<string, TestPart[]>();
-  for (const part of wanted)
-    waiting
-      .set(part.key, waiting.get(part.key) ?? [])
-      .get(part.key)
-      ?.push(part);
+  const waiting = groupBy(wanted, ({ key }) => key);
   const replaced = replaceSpans(after, present, ({ key }) => waiting.get(key)?.shift()?.text ?? '');
   const left = [...waiting.values()].flat().map(({ text }) => `${text}\n`);
   const inner = left.filter((text) => text.startsWith('#!'));

@@ -1,0 +1,7 @@
+import * as z from 'zod';
+
+/** The JSON Schema of a model's structured output, as both vendors take it: with no `$schema` key. */
+export function replySchemaOf(shape: z.ZodType): object {
+  const { $schema: _dialect, ...schema } = z.toJSONSchema(shape);
+  return schema;
+}
