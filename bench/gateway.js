@@ -26,7 +26,7 @@ async function serveProvider() {
 }
 
 async function serveGateway(upstream, auditPath) {
-  const fak = await loadSource('guard/gateway/gateway.ts', 'guard/audit.ts', 'guard/policy.ts');
+  const fak = await loadSource('guard/gateway/gateway.ts', 'guard/audit.ts', 'guard/policy/policy.ts');
   const gateway = await fak.startGateway({
     maxTokens: Infinity,
     spent: 0,

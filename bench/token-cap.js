@@ -14,7 +14,7 @@ const [CASES, SEED] = [200, 1];
 const fak = await loadSource(
   'guard/gateway/gateway.ts',
   'guard/audit.ts',
-  'guard/policy.ts',
+  'guard/policy/policy.ts',
   'journal/guard-events.ts',
   'demo/scripted-model.ts',
 );

@@ -1,5 +1,5 @@
 import { dirname, join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { projectFilePath, readProjectFile, readUserConfig, userConfigPath } from '../../src/plan/settings-files.ts';
 import { scratch, scratchFile } from './scratch.js';
 
@@ -10,8 +10,13 @@ test('fak.yaml is at the top of the nearest working tree', () => {
 });
 
 test('a relative XDG_CONFIG_HOME is ignored, since a repository could supply that file', () => {
-  expect(userConfigPath({ XDG_CONFIG_HOME: '/etc/me' })).toBe('/etc/me/fak/config.yaml');
-  expect(userConfigPath({ XDG_CONFIG_HOME: '.' })).toBe(userConfigPath({}));
+  onTestFinished(() => vi.unstubAllEnvs());
+  const pathWith = (value) => {
+    vi.stubEnv('XDG_CONFIG_HOME', value);
+    return userConfigPath();
+  };
+  expect(pathWith('/etc/me')).toBe('/etc/me/fak/config.yaml');
+  expect(pathWith('.')).toBe(pathWith(undefined));
 });
 
 test('fak.yaml gives checks, setup and limits, or nothing at all', async () => {
