@@ -7,7 +7,7 @@ import type { Halt } from '../guard/gateway/contract.ts';
 import { startGateway } from '../guard/gateway/gateway.ts';
 import type { Policy } from '../guard/policy/policy.ts';
 import { exitCode } from '../guard/process/supervise.ts';
-import type { GuardEvent, Usage } from '../journal/guard-events.ts';
+import { Spend } from '../journal/spend.ts';
 import { usageError } from '../support/errors.ts';
 import { oneLine } from '../support/text.ts';
 import { LONGEST_TIMER_MS } from '../support/timers.ts';
@@ -28,29 +28,12 @@ export interface GuardRequest {
   policy: Policy;
 }
 
-/** What passed the gateway. */
-export class Tally {
-  usage: Usage = { input: 0, cached: 0, output: 0 };
-  estimated = false;
-  forwarded = 0;
-  refused = 0;
-  denied = 0;
-  halt: Halt | undefined;
-
-  count(event: GuardEvent): void {
-    if (event.type === 'request_forwarded') this.forwarded++;
-    if (event.type === 'request_refused') this.refused++;
-    if (event.type === 'tool_denied') this.denied++;
-    if (event.type !== 'request_settled') return;
-    for (const kind of ['input', 'cached', 'output'] as const) this.usage[kind] += event.usage[kind];
-    this.estimated ||= event.estimated;
-  }
-}
-
 export interface GuardOutcome {
   code: number;
   outOfTime: boolean;
-  tally: Tally;
+  spend: Spend;
+  /** Why the gateway stopped forwarding, if it did. */
+  halt?: Halt;
 }
 
 function vendorOf(typed: string): Vendor {
@@ -63,7 +46,11 @@ function vendorOf(typed: string): Vendor {
   );
 }
 
-async function runOnTerminal(program: string, launch: Launch, limitMs?: number): Promise<Omit<GuardOutcome, 'tally'>> {
+async function runOnTerminal(
+  program: string,
+  launch: Launch,
+  limitMs?: number,
+): Promise<Pick<GuardOutcome, 'code' | 'outOfTime'>> {
   const env = { ...process.env, ...loopbackUnproxied(), ...launch.env };
   const child = spawn(program, launch.args, { stdio: 'inherit', env });
   const passOn = (signal: NodeJS.Signals): void => void child.kill(signal);
@@ -98,15 +85,18 @@ export async function guardSession(request: GuardRequest): Promise<GuardOutcome>
   try {
     const audit = openAuditLog(auditPath ?? join(scratch, 'audit.jsonl'));
     closers.unshift(() => audit.close());
-    const tally = new Tally();
+    const spend = new Spend();
+    let halt: Halt | undefined;
     const gateway = await startGateway({
       maxTokens,
       spent: 0,
       audit,
       policy,
       waitForQuota: false,
-      onEvent: (event) => tally.count(event),
-      onHalt: (halt) => Object.assign(tally, { halt }),
+      onEvent: (event) => spend.record(event),
+      onHalt(reason) {
+        halt = reason;
+      },
     });
     closers.unshift(() => gateway.close());
     const admission = gateway.admit({
@@ -114,10 +104,9 @@ export async function guardSession(request: GuardRequest): Promise<GuardOutcome>
       wire: vendor.wire,
       upstream: upstream ? () => upstream : account.upstream,
     });
-    return {
-      ...(await runOnTerminal(program, await account.guard({ admission, program, scratch }), maxDurationMs)),
-      tally,
-    };
+    const launch = await account.guard({ admission, program, scratch });
+    const ending = await runOnTerminal(program, launch, maxDurationMs);
+    return { ...ending, spend, halt };
   } finally {
     for (const close of closers) await close();
   }

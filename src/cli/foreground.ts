@@ -6,7 +6,7 @@ import { wasCleaned } from '../status/cleaned.ts';
 import { runningStatus } from '../status/projection.ts';
 import { statusOf } from '../status/read.ts';
 import type { Status } from '../status/schema.ts';
-import { canRedraw, openProgress, type Progress } from '../view/progress.ts';
+import { canAsk, openProgress, type Progress } from '../view/progress.ts';
 import { interruptible } from './interruption.ts';
 import { exitCodeOf, printStatus } from './output.ts';
 
@@ -36,7 +36,7 @@ export function superviseHere(open: Opener): Promise<{ session: Session; status:
 /** On a terminal, asks for what would let the run go on: a higher cap, or the answer to a worker's question. */
 async function askToGoOn(status: Status): Promise<Resumption | undefined> {
   const cannotResume = status.state === 'running' || wasCleaned(status);
-  if (cannotResume || !canRedraw(process.stderr) || !process.stdin.isTTY) return undefined;
+  if (cannotResume || !canAsk()) return undefined;
   const { askForAnswer, askToRaiseCap } = await import('../view/prompts.ts');
   if (status.stopped === 'token_cap') {
     const max_tokens = await askToRaiseCap(status);

@@ -2,6 +2,7 @@ import { join, resolve } from 'node:path';
 import { type GuardOutcome, guardSession } from '../agents/guard-session.ts';
 import { loadPolicy, type Policy } from '../guard/policy/policy.ts';
 import { countedTokens } from '../journal/guard-events.ts';
+import { totalUsage } from '../journal/spend.ts';
 import { readUserConfig } from '../plan/settings-files.ts';
 import { parseDuration, parseName, parseTokens, parseUpstream } from '../plan/values.ts';
 import { EXIT } from '../support/errors.ts';
@@ -28,16 +29,20 @@ function newAuditPath(): string {
   return join(userDirectory('STATE'), 'guard', `${stamp}-${process.pid}.jsonl`);
 }
 
-function summary({ tally, outOfTime }: GuardOutcome, cap: number | undefined, auditPath: string | undefined): string[] {
-  const { usage, halt } = tally;
+function summary(
+  { spend, halt, outOfTime }: GuardOutcome,
+  cap: number | undefined,
+  auditPath: string | undefined,
+): string[] {
+  const usage = totalUsage(spend.accounts());
   const counted = countedTokens(usage);
   const over = cap !== undefined && counted > cap ? `, ${grouped(counted - cap)} over` : '';
-  const spent = `${tally.estimated ? 'about ' : ''}${grouped(counted)}${cap === undefined ? '' : ` of ${grouped(cap)}`}`;
+  const spent = `${spend.estimated ? 'about ' : ''}${grouped(counted)}${cap === undefined ? '' : ` of ${grouped(cap)}`}`;
   return [
     ...(halt ? [`stopped: ${halt.detail}`] : []),
     ...(outOfTime ? ['stopped: --max-duration has passed'] : []),
     `spent ${spent} counted tokens${over} (input ${grouped(usage.input)}, of it cached ${grouped(usage.cached)}; output ${grouped(usage.output)})`,
-    `${plural(tally.forwarded, 'request')} forwarded, ${tally.refused} refused; ${plural(tally.denied, 'tool call')} denied`,
+    `${plural(spend.forwarded, 'request')} forwarded, ${spend.refused} refused; ${plural(spend.denied, 'tool call')} denied`,
     ...(auditPath ? [`audit log: ${auditPath}`] : []),
   ];
 }

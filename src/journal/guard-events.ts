@@ -16,6 +16,12 @@ export function countedTokens(usage: Usage): number {
   return usage.input - usage.cached + usage.output;
 }
 
+export function addUsage(total: Usage, more: Usage): void {
+  total.input += more.input;
+  total.cached += more.cached;
+  total.output += more.output;
+}
+
 export const HaltCause = z.enum(['token_cap', 'quota', 'auth', 'provider']);
 export type HaltCause = z.infer<typeof HaltCause>;
 

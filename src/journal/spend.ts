@@ -1,4 +1,4 @@
-import { type Caller, countedTokens, type GuardEvent, type Usage } from './guard-events.ts';
+import { addUsage, type Caller, countedTokens, type GuardEvent, type Usage } from './guard-events.ts';
 
 export interface Account {
   caller: Caller;
@@ -10,12 +10,6 @@ export function totalUsage(accounts: readonly Account[]): Usage {
   const total = { input: 0, cached: 0, output: 0 };
   for (const { usage } of accounts) addUsage(total, usage);
   return total;
-}
-
-function addUsage(total: Usage, more: Usage): void {
-  total.input += more.input;
-  total.cached += more.cached;
-  total.output += more.output;
 }
 
 /** What crossed the gateway, by agent and model. */

@@ -6,7 +6,7 @@ import { isAlive } from '../guard/process/identity.ts';
 import { ProcessId } from '../journal/events.ts';
 import { stateDirectory } from '../journal/layout.ts';
 import { refuseNewer } from '../journal/versions.ts';
-import { overlap } from '../plan/paths.ts';
+import { EVERYTHING, overlap } from '../plan/paths.ts';
 import { readVersioned, updateVersioned } from './versioned-file.ts';
 
 const LEASES_SCHEMA = 'fak-leases/1';
@@ -65,7 +65,7 @@ export class Leases {
     this.#update((mine, others) => {
       conflict = undefined;
       for (const seat of others) {
-        const path = seat.run === this.#run ? '.' : overlap(paths, seat.paths);
+        const path = seat.run === this.#run ? EVERYTHING : overlap(paths, seat.paths);
         if (path !== undefined && conflict?.run !== this.#run) conflict = { run: seat.run, path };
       }
       if (conflict) return mine;

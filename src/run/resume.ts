@@ -10,10 +10,10 @@ import { commandFor } from '../journal/next-command.ts';
 import type { RunState } from '../journal/state.ts';
 import { Leases } from '../lease/table.ts';
 import type { Settings } from '../plan/settings.ts';
+import { unknownAssignment } from '../status/find.ts';
 import { originOf } from '../status/origin.ts';
 import { readRun } from '../status/read.ts';
 import { FakError, unlessMissing, usageError } from '../support/errors.ts';
-import { listed } from '../support/text.ts';
 import type { Repository } from '../workspace/git/git.ts';
 import { findRepository, resolveCommit } from '../workspace/git/repository.ts';
 import { followUp } from './assignments.ts';
@@ -56,7 +56,7 @@ function messageEvent(state: RunState, { text, assignment }: NonNullable<Resumpt
   if (state.works.size === 0) throw usageError('This run has no assignments yet. Resume it without --message first.');
   if (assignment === undefined) return followUp(state, text);
   if (state.works.has(assignment)) return { type: 'messaged', assignment, text };
-  throw usageError(`This run has no assignment ${assignment}. It has ${listed([...state.works.keys()], 20)}.`);
+  throw unknownAssignment(assignment, [...state.works.keys()]);
 }
 
 /** Takes over a run that has no supervisor. */

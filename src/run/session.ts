@@ -4,6 +4,7 @@ import { openSandbox } from '../guard/sandbox/open.ts';
 import type { Journal } from '../journal/journal.ts';
 import type { RunLocation } from '../journal/layout.ts';
 import type { Conflict, Leases } from '../lease/table.ts';
+import { EVERYTHING } from '../plan/paths.ts';
 import type { Settings } from '../plan/settings.ts';
 import { EXIT, FakError, usageError } from '../support/errors.ts';
 import { openScratch } from '../workspace/cache/cache.ts';
@@ -28,7 +29,7 @@ export function assertNotNested(): void {
 }
 
 export function leaseHeld({ run, path }: Conflict): FakError {
-  const what = path === '.' ? 'the whole repository' : path;
+  const what = path === EVERYTHING ? 'the whole repository' : path;
   const ways = `Wait for it with \`fak ultracode wait ${run}\`, or stop it with \`fak ultracode cancel ${run}\`.`;
   return new FakError(`The run ${run} holds a lease on ${what}. ${ways}`, EXIT.leaseHeld);
 }

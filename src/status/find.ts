@@ -86,3 +86,7 @@ export function findRun(home: Home, { prefix, session, worktree }: Query): Found
     );
   throw new FakError('No run was launched from here. Start one with: fak ultracode run "TASK" --check "COMMAND"');
 }
+
+export function unknownAssignment(id: string, known: readonly string[]): FakError {
+  return usageError(`This run has no assignment ${oneLine(id)}. It has ${listed(known, 20) || 'none'}.`);
+}

@@ -135,3 +135,6 @@ export const Status = z.object({
   journal_path: z.string().nullable(),
 });
 export type Status = z.infer<typeof Status>;
+
+/** What one role, or the whole run, has spent. */
+export type Tokens = Omit<Status['roles'][number], 'role_id' | 'models'>;

@@ -4,8 +4,7 @@ import type { RunState } from '../journal/state.ts';
 import { bareModelName } from '../plan/effort.ts';
 import type { Settings } from '../plan/settings.ts';
 import type { Status } from './schema.ts';
-
-type Tokens = Omit<Status['roles'][number], 'role_id' | 'models'>;
+import { type Tokens } from './schema.ts';
 
 /** Undefined unless every model that ran has a price. */
 function costOf(accounts: readonly Account[], prices: Settings['prices']): number | undefined {

@@ -19,3 +19,8 @@ export function canRedraw({ isTTY, columns, rows }: NodeJS.WriteStream): boolean
   const { CI = '', TERM } = process.env;
   return isTTY && columns > 0 && rows > 0 && TERM !== 'dumb' && ['', '0', 'false'].includes(CI);
 }
+
+/** Whether a person is there to see a question and to answer it. */
+export function canAsk(): boolean {
+  return canRedraw(process.stderr) && process.stdin.isTTY;
+}

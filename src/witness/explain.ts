@@ -9,7 +9,7 @@ import { branchOf } from '../workspace/result/publish.ts';
 import { checkName } from './checks.ts';
 import type { Evidence } from './examine.ts';
 import { OUT_OF_TIME } from './stages.ts';
-import { type Facts, isRedRunCheck } from './verdict.ts';
+import { type Facts, isRedRunCheck, isSound } from './verdict.ts';
 
 export interface Findings extends Facts {
   run: RunLocation;
@@ -157,7 +157,7 @@ export function explain(findings: Findings): Outcome {
     ...words(findings),
     ...install(findings),
     effect_readback: stage(rejectedAt(AT_READBACK), !allBlocked),
-    independent_witness: stage(rejectedAt(AT_WITNESS) || sharedFail, verdict === 'verified' || verdict === 'partial'),
+    independent_witness: stage(rejectedAt(AT_WITNESS) || sharedFail, isSound(verdict)),
     reconciliation: stage(rejectedAt(new Set(['conflict'])) || sharedFail, allPass),
   };
 }

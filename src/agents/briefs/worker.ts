@@ -2,6 +2,7 @@ import { sharedChecks } from '../../journal/declared-checks.ts';
 import type { Rejection } from '../../journal/records.ts';
 import { foundations } from '../../journal/situation.ts';
 import type { Attempt, RunState, Work } from '../../journal/state.ts';
+import { EVERYTHING } from '../../plan/paths.ts';
 import { mayEditChecks } from '../../plan/roles.ts';
 import { listed, oneLine } from '../../support/text.ts';
 import { bullets, paragraphs, quoted, section } from './layout.ts';
@@ -40,7 +41,7 @@ function ownPart(state: RunState, { spec, attempts, failure }: Work): string | f
   const earlier = [...foundations(state, attempts.at(-1)?.basis ?? {})];
   const effects = earlier.filter(({ effect }) => effect).map(({ assignment }) => assignment);
   const findings = earlier.flatMap(({ readBack }) => readBack?.findings ?? []).map((each) => JSON.stringify(each));
-  const lease = spec.write.includes('.') ? 'the whole repository' : listed(spec.write, 200);
+  const lease = spec.write.includes(EVERYTHING) ? 'the whole repository' : listed(spec.write, 200);
   return section(
     `Your assignment: ${spec.id}`,
     spec.text,

@@ -1,6 +1,7 @@
 import { assertNotPruned } from '../../status/cleaned.ts';
+import { unknownAssignment } from '../../status/find.ts';
 import type { Status } from '../../status/schema.ts';
-import { EXIT, usageError } from '../../support/errors.ts';
+import { EXIT } from '../../support/errors.ts';
 import { listed, printable } from '../../support/text.ts';
 import { paintFor, type Tone } from '../../view/paint.ts';
 import { diffBetween } from '../../workspace/git/diff.ts';
@@ -25,12 +26,8 @@ function ranges({ result, assignments }: Status, id: string | undefined): [from:
   if (result && id === undefined) return [[result.base, result.commit]];
   const chosen = assignments.filter((assignment) => id === undefined || assignment.id === id);
   if (id !== undefined && chosen.length === 0) {
-    throw usageError(
-      `This run has no assignment ${id}. It has ${listed(
-        assignments.map((each) => each.id),
-        20,
-      )}.`,
-    );
+    const known = assignments.map((each) => each.id);
+    throw unknownAssignment(id, known);
   }
   const pinned = chosen.filter(({ commit }) => commit);
   if (pinned.length === 0) process.stderr.write('Nothing was changed.\n');

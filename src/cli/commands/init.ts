@@ -7,7 +7,7 @@ import { readUserConfig, userConfigPath } from '../../plan/settings-files.ts';
 import { EXIT, FakError } from '../../support/errors.ts';
 import { grouped, printable } from '../../support/text.ts';
 import { diagnosisText } from '../../view/operator-text.ts';
-import { canRedraw } from '../../view/progress.ts';
+import { canAsk } from '../../view/progress.ts';
 import { confirm } from '../../view/prompts.ts';
 import { findRepository } from '../../workspace/git/repository.ts';
 import { interruptible } from '../interruption.ts';
@@ -34,8 +34,7 @@ async function offerCap(preset: number): Promise<void> {
   say(
     `\nRuns stop at ${grouped(preset)} tokens unless you say otherwise, and one real task often takes 100,000 or more.`,
   );
-  if (!canRedraw(process.stderr) || !process.stdin.isTTY)
-    say(`To raise that for good, put \`max_tokens: ${REALISTIC_CAP}\` in ${path}.`);
+  if (!canAsk()) say(`To raise that for good, put \`max_tokens: ${REALISTIC_CAP}\` in ${path}.`);
   else if (await confirm(`Put max_tokens: ${REALISTIC_CAP} in ${path}?`)) saveCap(path, REALISTIC_CAP);
 }
 

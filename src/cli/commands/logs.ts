@@ -1,11 +1,12 @@
 import { pipeline } from 'node:stream/promises';
 import ndjson from 'ndjson';
 import type { RunLocation } from '../../journal/layout.ts';
+import { unknownAssignment } from '../../status/find.ts';
 import { runningStatus } from '../../status/projection.ts';
 import type { Span, Status } from '../../status/schema.ts';
 import { RunWatcher } from '../../status/watch.ts';
-import { EXIT, errorCode, usageError } from '../../support/errors.ts';
-import { listed, oneLine, printable } from '../../support/text.ts';
+import { EXIT, errorCode } from '../../support/errors.ts';
+import { printable } from '../../support/text.ts';
 import { type LogItem, logItems } from '../../view/log-reader.ts';
 import { sheetFor } from '../../view/sheet.ts';
 import { transcriptText } from '../../view/transcript.ts';
@@ -41,7 +42,7 @@ function refuseUnknown(name: string, { assignments, timeline, state }: Status): 
   const roles = ['lead', 'reviewer', ...timeline.map(({ role_id }) => role_id)];
   const stillSplitting = state === 'running' && ids.length === 0;
   if (stillSplitting || ids.includes(name) || roles.includes(name)) return;
-  throw usageError(`This run has no assignment ${oneLine(name)}. It has ${listed(ids, 20) || 'none'}.`);
+  throw unknownAssignment(name, ids);
 }
 
 async function* records(items: AsyncIterable<LogItem>): AsyncGenerator<object> {

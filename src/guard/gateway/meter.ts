@@ -1,6 +1,7 @@
 import { StringDecoder } from 'node:string_decoder';
 import { createParser } from 'eventsource-parser';
 import type { Usage } from '../../journal/guard-events.ts';
+import { addUsage } from '../../journal/guard-events.ts';
 import { MAX_BODY_BYTES, parseJson } from './body.ts';
 import type { Wire } from './contract.ts';
 import { BYTES_PER_TOKEN } from './estimator.ts';
@@ -48,8 +49,7 @@ function usageOf(wire: Wire, reported: ReportedUsage): Usage {
   const usage = { input: input + cached + count(reported.cache_creation_input_tokens), cached, output };
   const passes = (Array.isArray(reported.iterations) ? reported.iterations : []) as (ReportedUsage & ReplyPart)[];
   for (const pass of passes.filter((each) => each?.type === 'compaction' || each?.type === 'advisor_message')) {
-    const more = usageOf(wire, pass);
-    for (const key of ['input', 'cached', 'output'] as const) usage[key] += more[key];
+    addUsage(usage, usageOf(wire, pass));
   }
   return usage;
 }

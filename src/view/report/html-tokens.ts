@@ -1,10 +1,9 @@
 import type { Status } from '../../status/schema.ts';
+import { type Tokens } from '../../status/schema.ts';
 import { grouped } from '../../support/text.ts';
 import { money, percent, spending } from '../figures.ts';
 import { byPlaceInRun } from '../wording.ts';
 import { type Content, html, type Markup, section } from './markup.ts';
-
-type Tokens = Omit<Status['roles'][number], 'role_id' | 'models'>;
 
 export function tokenSection({ roles, budget }: Status): Content {
   if (budget.counted_tokens === 0) return null;
