@@ -42,7 +42,7 @@ async function start(request: LaunchRequest): Promise<Receipt> {
   }
 }
 
-/** Starts the run in a process of its own, and prints its receipt. A plan with one role is declined, as upstream does. */
+/** Starts the run in a process of its own, and prints its receipt. A plan with one role is declined. */
 export async function launchDetached(request: LaunchRequest, { json }: { json: boolean }): Promise<number> {
   assertNotNested();
   const { plan } = request;

@@ -14,11 +14,11 @@ import {
   parseUpstream,
   parseVariableName,
 } from '../plan/values.ts';
-import { choice, type Flags, grouped, homeOption, jsonOption, list, text, toggle, value } from './options.ts';
+import { choice, type Flags, homeOption, jsonOption, list, text, toggle, underHeading, value } from './options.ts';
 
 const CAPABILITIES = ['native', 'unsupported'] as const;
 
-const work = grouped('The work', {
+const work = underHeading('The work', {
   task: text('FILE', 'A task file, as JSON or YAML'),
   'task-text': text('TEXT', 'The task in words'),
   check: list('CMD', 'A command that must pass on the result', parseCommand),
@@ -29,7 +29,7 @@ const work = grouped('The work', {
   branch: value('NAME', "A new branch for the result (default: fak/ and the run's id)", parseName),
 });
 
-const agents = grouped('Agents', {
+const agents = underHeading('Agents', {
   backend: { ...choice(Backend.options, 'codex, claude or command (default: what is installed)'), placeholder: 'NAME' },
   model: value('NAME', "The model (default: the agent's own choice)", parseName),
   effort: { ...value('LEVEL', EffortChoice.options.join(', '), parseEffort), choices: EffortChoice.options },
@@ -40,7 +40,7 @@ const agents = grouped('Agents', {
   policy: value('FILE', "Deny rules for agents' tool calls", (path) => resolve(parseName(path))),
 });
 
-const limits = grouped('Limits', {
+const limits = underHeading('Limits', {
   'max-tokens': value('N', 'The cap for all agents together, such as 500k or 2M', parseTokens),
   'max-workers': value('N', 'How many agents there are, the lead included (default: 4)', parseInteger),
   'max-wall': value('DURATION', 'How long the run may take (default: 30m)', parseDuration),
@@ -50,7 +50,7 @@ const limits = grouped('Limits', {
   'wait-for-quota': toggle('Sleep until a spent quota is reset, and go on'),
 });
 
-export const environmentOptions = grouped('Environment', {
+export const environmentOptions = underHeading('Environment', {
   setup: value('CMD', 'A command that installs what the checks need', parseCommand),
   env: list('NAME', 'A variable that agents and checks may see', parseVariableName),
   'allow-port': list('N', 'A port of this host that checks may reach', parsePort),
@@ -58,7 +58,7 @@ export const environmentOptions = grouped('Environment', {
   'no-sandbox': toggle('Run commands unconfined; the status records it'),
 });
 
-const planning = grouped('The plan', {
+const planning = underHeading('The plan', {
   attended: toggle('Record that someone is watching'),
   capabilities: {
     ...value('SET', 'Plan for a harness that is native or unsupported', (set) =>

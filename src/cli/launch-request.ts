@@ -10,10 +10,8 @@ import type { Task } from '../plan/task.ts';
 import { taskFromText, trimSpace } from '../plan/task-text.ts';
 import { usageError } from '../support/errors.ts';
 import { listed, printable } from '../support/text.ts';
-import { correctionOptions, type LaunchFlags, launchOptions, layerOf } from './launch-options.ts';
+import { correctionOptions, type LaunchFlags, layerOf } from './launch-options.ts';
 import type { Flags } from './options.ts';
-
-export { correctionOptions, type LaunchFlags, launchOptions };
 
 export interface LaunchRequest extends Resolution {
   task: Task;

@@ -46,7 +46,7 @@ export function choice<const T extends string>(choices: readonly T[], describe: 
   return { ...value(choices.join('|'), describe, (text) => parseChoice(text, choices)), choices };
 }
 
-export function grouped<Table extends Options>(group: string, options: Table): Table {
+export function underHeading<Table extends Options>(group: string, options: Table): Table {
   return Object.fromEntries(Object.entries(options).map(([name, option]) => [name, { ...option, group }])) as Table;
 }
 

@@ -51,8 +51,10 @@ export type RunSummary = z.infer<typeof RunSummary>;
 
 const AuditPin = z.object({ rows: z.number(), hash: z.string() });
 const ids = z.array(z.string());
-const event = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
-  z.object({ type: z.literal(type), ...shape });
+const event = <Type extends string, Shape extends z.ZodRawShape>(
+  type: Type,
+  shape: Shape,
+): z.ZodObject<{ type: z.ZodLiteral<Type> } & Shape> => z.object({ type: z.literal(type), ...shape });
 
 export const RunEvent = z.discriminatedUnion('type', [
   event('launched', {

@@ -4,7 +4,10 @@ import { NewerFormat, refuseNewer } from './versions.ts';
 
 export const RECEIPT_SCHEMA = 'fak.codex_orchestration_launch.v1';
 
-/** Upstream's record of a launch. There is one for each session, so it is the journals that tell which runs there are. */
+/**
+ * The record of a launch, in the format of fak's Go original. There is one for each session, so it is the journals that
+ * tell which runs there are.
+ */
 export const Receipt = z.object({
   schema: z.literal(RECEIPT_SCHEMA),
   session_id: z.string(),
@@ -32,7 +35,7 @@ export const Receipt = z.object({
 });
 export type Receipt = z.infer<typeof Receipt>;
 
-/** Upstream reads a field that is left out as empty. */
+/** The Go original reads a field that is left out as empty. */
 const EMPTY_FIELDS = {
   launched_at: '',
   task_id: '',

@@ -22,7 +22,7 @@ const Seat = z.object({
 });
 export type Seat = z.infer<typeof Seat>;
 
-export const LeaseTable = z.object({ schema: z.literal(LEASES_SCHEMA), seats: z.array(Seat) });
+const LeaseTable = z.object({ schema: z.literal(LEASES_SCHEMA), seats: z.array(Seat) });
 
 export interface Conflict {
   run: string;

@@ -28,7 +28,6 @@ export async function inTrialRun<T>(launch: Launch, signal: AbortSignal, errand:
 
 export interface Tried extends CheckRun {
   command: string;
-  ms: number;
 }
 
 /** Runs checks on the working tree as a run would, confined, with no agent. */
@@ -36,10 +35,7 @@ export function tryChecks(launch: Launch, commands: readonly string[], signal: A
   const settings = { ...launch.settings, backend: 'command' as const, agent_command: 'true', review: false };
   return inTrialRun({ ...launch, settings }, signal, async ({ checks }) => {
     const tried: Tried[] = [];
-    for (const command of commands) {
-      const start = performance.now();
-      tried.push({ ...(await checks.onBase(command)), command, ms: performance.now() - start });
-    }
+    for (const command of commands) tried.push({ ...(await checks.onBase(command)), command });
     return tried;
   });
 }

@@ -5,7 +5,7 @@ import { collisions } from './collisions.ts';
 import { findCycle } from './ordering.ts';
 import { overlap } from './paths.ts';
 
-export const MAX_ASSIGNMENTS = 1000;
+const MAX_ASSIGNMENTS = 1000;
 /** Safe as one part of a git ref, as a file name and as an HTTP header's value. */
 export const ASSIGNMENT_ID = /^(?!.*(\.\.|\.$|\.lock$))[A-Za-z0-9][\w.-]{0,63}$/;
 const RESERVED_ID = /^(reconcile|follow-up-\d+)$/i;

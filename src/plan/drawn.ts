@@ -10,7 +10,7 @@ import { parseCommand } from './values.ts';
 
 const LeadEffort = Effort.exclude(['ultracode']);
 
-const list = (description: string) => z.array(z.string()).describe(description);
+const list = (description: string): z.ZodType<string[]> => z.array(z.string()).describe(description);
 
 const Drawn = z.object({
   id: z.string().describe('A short name of ASCII letters, digits and dashes.'),

@@ -7,7 +7,13 @@ export type Level = (typeof LEVELS)[number];
 const LOW_TO_MAX: Level[] = ['low', 'medium', 'high', 'xhigh', 'max'];
 export const WITHOUT_XHIGH: Level[] = ['low', 'medium', 'high', 'max'];
 
-const MODELS: { names: RegExp; levels: Level[]; default?: Level }[] = [
+interface KnownModel {
+  names: RegExp;
+  levels: Level[];
+  default?: Level;
+}
+
+const MODELS: KnownModel[] = [
   { names: /^(opus|claude-opus-5-[56])$/, levels: LOW_TO_MAX, default: 'medium' },
   { names: /^(fable|sonnet|claude-(opus-5|opus-4-8|fable-5-1|sonnet-5))$/, levels: LOW_TO_MAX, default: 'high' },
   { names: /^claude-opus-4-7$/, levels: LOW_TO_MAX, default: 'xhigh' },
@@ -44,7 +50,7 @@ export function bareModelName(model: string): string {
     .replace(/(-\d{8})?(\[\w+\])?$/, '');
 }
 
-function knownModel(model: string | undefined) {
+function knownModel(model: string | undefined): KnownModel | undefined {
   const name = bareModelName(model ?? '');
   return MODELS.find(({ names }) => names.test(name));
 }

@@ -18,7 +18,7 @@ export interface Layers {
 export const LIMITS = ['max_tokens', 'max_workers', 'max_wall_ms', 'max_repairs'] as const;
 export type Limit = (typeof LIMITS)[number];
 
-export const DEFAULT_SETTINGS: Omit<Settings, 'max_tokens' | 'max_workers'> = {
+const DEFAULT_SETTINGS: Omit<Settings, 'max_tokens' | 'max_workers'> = {
   task_checks: [],
   project_checks: [],
   edits_checks: false,

@@ -6,8 +6,6 @@ import { selectRoute } from './route.ts';
 import type { Settings } from './settings.ts';
 import type { Task, WorkClass } from './task.ts';
 
-export type { Plan };
-
 export const PLAN_SCHEMA = 'fak-orchestration-plan/1';
 // The plan lists every worker, so their number bounds its size.
 const MAX_WORKERS = 100_000;
@@ -115,7 +113,7 @@ function parseProfile(name: string): Profile {
   throw new FakError(`unknown profile "${oneLine(name, 80)}"; choose off, auto or ultracode`);
 }
 
-function presetFor(profile: Profile, workClass: WorkClass) {
+function presetFor(profile: Profile, workClass: WorkClass): (typeof PRESETS)[keyof typeof PRESETS] {
   if (profile !== 'auto') return PRESETS[profile];
   return PRESETS[workClass === 'default' ? 'off' : workClass];
 }

@@ -2,8 +2,7 @@ import * as z from 'zod';
 import { Backend, EffortChoice } from './assignment.ts';
 
 /** Money for a million tokens. */
-export const Price = z.object({ input: z.number(), cached_input: z.number(), output: z.number() });
-export type Price = z.infer<typeof Price>;
+const Price = z.object({ input: z.number(), cached_input: z.number(), output: z.number() });
 
 /** What a run goes by, after flags, task file, `fak.yaml`, the user's config and the defaults have been merged. */
 export const Settings = z.object({

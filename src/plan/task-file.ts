@@ -18,7 +18,8 @@ import { type Task, WorkClass } from './task.ts';
 
 const TASK_SCHEMA = 'fak-orchestration-task/1';
 
-const distinct = (list: z.ZodType<string[]>) => list.transform((items) => [...new Set(items)]).default(() => []);
+const distinct = (list: z.ZodType<string[]>): z.ZodType<string[]> =>
+  list.transform((items) => [...new Set(items)]).default(() => []);
 const paths = z.array(readWith(normalisePath));
 const editsChecks = z.boolean().optional().describe('Allows changes to tests that fail on the base.');
 

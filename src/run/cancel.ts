@@ -12,7 +12,7 @@ import { superviseRun } from './supervisor.ts';
 
 /** Time enough to end the agents and pin their work, after which a supervisor is taken to hang. */
 const GRACE_MS = 30_000;
-/** One that has recorded the stop is about to exit, unless it has more to do than this run. */
+/** How long to wait for the exit of a supervisor that has recorded the stop. It may have more runs to do, as `bench` has. */
 const EXIT_MS = 2000;
 const POLL_MS = 10;
 

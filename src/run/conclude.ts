@@ -6,7 +6,7 @@ import { type Situation, situations } from '../journal/situation.ts';
 import { reviewerOf } from '../plan/roles.ts';
 import { proposedSetup } from '../witness/check-files/dependencies.ts';
 import { type Evidence, uninstalledIn } from '../witness/examine.ts';
-import { explain, type Findings } from '../witness/explain.ts';
+import { explain, type Grounds } from '../witness/explain.ts';
 import { type Piece, treeReader } from '../witness/pieces.ts';
 import { type Facts, isSound, verdictOf } from '../witness/verdict.ts';
 import { publish } from '../workspace/result/publish.ts';
@@ -40,7 +40,7 @@ async function uninstalledDependencies(
   run: Run,
   all: readonly Situation[],
   evidence: Evidence | undefined,
-): Promise<Findings['uninstalled']> {
+): Promise<Grounds['uninstalled']> {
   const { history } = run;
   const failing = all.flatMap((each) =>
     each.kind === 'rejected' && each.rejection.reason === 'check_failed'

@@ -34,7 +34,7 @@ export class StillRunning extends FakError {
   }
 }
 
-async function repositoryOf({ home }: RunLocation, { launch }: RunState): Promise<Repository> {
+async function launchRepository({ home }: RunLocation, { launch }: RunState): Promise<Repository> {
   return (await originOf(home, launch.worktree)) ?? findRepository();
 }
 
@@ -65,7 +65,7 @@ export async function resumeRun(
   { correct, message, salvageOnly, onEntry }: Resumption,
 ): Promise<Session> {
   assertNotNested();
-  const repository = await repositoryOf(location, loadRun(location).state);
+  const repository = await launchRepository(location, loadRun(location).state);
   const supervisor = identify(process.pid);
   const leases = new Leases(repository.commonDir, location.id, supervisor);
   if (await leases.claim([])) throw new StillRunning(location);
@@ -100,7 +100,7 @@ export async function resumeRun(
 /** Takes up a run that another process launched for this one. */
 export async function adoptRun(location: RunLocation): Promise<Session> {
   const { stored, state } = loadRun(location);
-  const repository = await repositoryOf(location, state);
+  const repository = await launchRepository(location, state);
   const leases = new Leases(repository.commonDir, location.id, identify(process.pid));
   if (leases.take([])) throw new FakError(`The run ${location.id} has another supervisor.`);
   const journal = new Journal(new JournalWriter(journalPath(location), stored.lines), state);

@@ -19,7 +19,7 @@ export interface Session {
   leases: Leases;
   sandbox: Sandbox;
   scratch: string;
-  /** The launch has just taken one. */
+  /** The survey that the launch took of the checkout. A resume takes its own. */
   survey?: Survey;
 }
 

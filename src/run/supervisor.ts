@@ -16,7 +16,7 @@ import type { Session } from './session.ts';
 /** Given up on a stop, so that a full disk still has room to record it. */
 const RESERVE_BYTES = 128 * 2 ** 10;
 
-export const cancellation = (): Stop => new Stop('cancelled', 'The run was cancelled.');
+const cancellation = (): Stop => new Stop('cancelled', 'The run was cancelled.');
 
 /** Tidies up as far as it can. On a full disk any step may fail, and none may keep the ending from being recorded. */
 function letGo({ repository, location, scratch, sandbox, leases, journal }: Session): void {

@@ -20,7 +20,7 @@ function eventType(line: string): string | undefined {
 }
 
 /** Newest first. Only the end of a log is read, so a status takes no longer for a long one. */
-function lastLines(path: string): string[] {
+function linesFromEnd(path: string): string[] {
   const fd = unlessMissing(() => openSync(path, 'r'));
   if (fd === undefined) return [];
   const from = Math.max(0, statSync(path).size - READ_END_BYTES);
@@ -35,11 +35,11 @@ function lastLines(path: string): string[] {
 }
 
 export function lastEvent(path: string): string | undefined {
-  return eventType(lastLines(path).find(eventType) ?? '');
+  return eventType(linesFromEnd(path).find(eventType) ?? '');
 }
 
 export function currentAction(path: string): string | undefined {
-  for (const line of lastLines(path)) {
+  for (const line of linesFromEnd(path)) {
     const step = transcriptSteps(line).findLast(({ kind, text }) => kind !== 'output' && text.trim());
     if (step) return oneLine(step.kind === 'command' ? `$ ${step.text}` : step.text, 120);
   }

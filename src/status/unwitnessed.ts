@@ -66,7 +66,7 @@ export function unwitnessedStatus(identity: Identity, outcome: Outcome, workers:
   };
 }
 
-/** A receipt with logs and no journal, as upstream leaves them. */
+/** A receipt with logs and no journal, as fak's Go original leaves them. */
 export async function receiptStatus(home: Home, receipt: Receipt): Promise<Status> {
   const workers = await Promise.all(
     (receipt.workers ?? []).map(async ({ role_id, pid, log_path }): Promise<WorkerStatus> => {

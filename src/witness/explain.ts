@@ -11,7 +11,8 @@ import type { Evidence } from './examine.ts';
 import { OUT_OF_TIME } from './stages.ts';
 import { type Facts, isRedRunCheck, isSound } from './verdict.ts';
 
-export interface Findings extends Facts {
+/** All that a verdict is explained from. */
+export interface Grounds extends Facts {
   run: RunLocation;
   settings: Settings;
   verdict: Verdict;
@@ -28,7 +29,7 @@ type Words = Pick<Outcome, 'reason' | 'next'>;
 const AT_READBACK = new Set(['agent_failed', 'no_effect', 'outside_lease', 'too_large', 'missing_artifact']);
 const AT_WITNESS = new Set(['check_failed', 'checks_edited', 'bad_citation', 'review_rejected']);
 
-function proofClause({ evidence, assignments, reviewer, result }: Findings): string {
+function proofClause({ evidence, assignments, reviewer, result }: Grounds): string {
   const commands = [...new Set(evidence?.provenBy.values())].map(checkName);
   const byCheck = `${listed(commands, 3)} failed on the base and ${commands.length > 1 ? 'pass' : 'passes'} on the result`;
   const reviewed = assignments.some(({ proof }) => proof === 'review');
@@ -37,15 +38,15 @@ function proofClause({ evidence, assignments, reviewer, result }: Findings): str
   return reviewer ? `${byCheck}, and the reviewer accepted ${reviewed ? 'all of the work' : 'the diff'}` : byCheck;
 }
 
-const rejectedClause = ({ rejections }: Findings): string =>
+const rejectedClause = ({ rejections }: Grounds): string =>
   listed(rejections.map(({ assignment, reason }) => `${assignment} (${reason})`));
 
-function takeResult({ run, result }: Findings): string {
+function takeResult({ run, result }: Grounds): string {
   const branch = result && branchOf(result.ref);
   return branch ? `git merge ${shellWord(branch)}` : commandFor(run, result ? 'apply' : 'report');
 }
 
-function retryRejected({ run, rejections, settings }: Findings): string {
+function retryRejected({ run, rejections, settings }: Grounds): string {
   const question = rejections.find(({ reason, final }) => reason === 'blocked' && final);
   if (question)
     return commandFor(run, 'resume', '--assignment', question.assignment, '--message', 'Decide as you think best.');
@@ -54,32 +55,32 @@ function retryRejected({ run, rejections, settings }: Findings): string {
   return commandFor(run, 'logs', '--assignment', rejections[0]?.assignment ?? '');
 }
 
-function mendRedCheck({ run, settings, result }: Findings, { command }: CheckReport): string {
+function mendRedCheck({ run, settings, result }: Grounds, { command }: CheckReport): string {
   if (!result) return commandFor(run, 'report');
   // With repairs allowed, the run assigns `reconcile`.
   if (settings.max_repairs === 0) return commandFor(run, 'resume', '--max-repairs', '1');
   return commandFor(run, 'resume', '--message', `Make this pass: ${oneLine(command, 500)}`);
 }
 
-function refuted(findings: Findings): Words {
-  const { checks, rejections } = findings;
+function refuted(grounds: Grounds): Words {
+  const { checks, rejections } = grounds;
   const red = checks.find(isRedRunCheck);
   if (!red) {
     const [only, second] = rejections;
     const why =
       only && !second
         ? `${only.assignment} (${only.reason}): ${oneLine(only.detail, 300)}`
-        : `${rejectedClause(findings)}.`;
-    return { reason: `No assignment was accepted: ${why}`, next: retryRejected(findings) };
+        : `${rejectedClause(grounds)}.`;
+    return { reason: `No assignment was accepted: ${why}`, next: retryRejected(grounds) };
   }
   const without = rejections.some(({ assignment }) => assignment !== RECONCILE)
-    ? `, which lacks ${rejectedClause(findings)}`
+    ? `, which lacks ${rejectedClause(grounds)}`
     : '';
-  const next = rejections.length > 0 ? retryRejected(findings) : mendRedCheck(findings, red);
+  const next = rejections.length > 0 ? retryRejected(grounds) : mendRedCheck(grounds, red);
   return { reason: `The check ${checkName(red.command)} fails on the result${without}.`, next };
 }
 
-function doubtfulCheck({ run, settings }: Findings, check: CheckReport, look: string): Words {
+function doubtfulCheck({ run, settings }: Grounds, check: CheckReport, look: string): Words {
   const name = checkName(check.command);
   if (check.result === 'flaky')
     return { reason: `The check ${name} is flaky: it gave two different answers on the result.`, next: look };
@@ -91,8 +92,8 @@ function doubtfulCheck({ run, settings }: Findings, check: CheckReport, look: st
   return { reason: `The check ${name} ran out of time.`, next: commandFor(run, 'resume', '--check-timeout', longer) };
 }
 
-function unverified(findings: Findings): Words {
-  const { run, settings, evidence, assignments, checks, uninstalled, result } = findings;
+function unverified(grounds: Grounds): Words {
+  const { run, settings, evidence, assignments, checks, uninstalled, result } = grounds;
   const accepted = assignments.filter((assignment) => assignment.accepted);
   const look = commandFor(run, result ? 'diff' : 'report');
   if (uninstalled && evidence?.uninstalled.size) {
@@ -102,7 +103,7 @@ function unverified(findings: Findings): Words {
   const counts = ({ assignment }: CheckReport): boolean =>
     assignment === null || accepted.some(({ id }) => id === assignment);
   const doubtful = checks.find((check) => counts(check) && check.result !== 'passed');
-  if (doubtful) return doubtfulCheck(findings, doubtful, look);
+  if (doubtful) return doubtfulCheck(grounds, doubtful, look);
   const reviewer = reviewerOf(settings);
   if (reviewer) {
     const who = [reviewer.backend, reviewer.model].filter(Boolean).join(':');
@@ -115,37 +116,37 @@ function unverified(findings: Findings): Words {
   };
 }
 
-function words(findings: Findings): Words {
-  const { verdict, assignments, rejections } = findings;
+function words(grounds: Grounds): Words {
+  const { verdict, assignments, rejections } = grounds;
   const total = plural(assignments.length, 'assignment');
   switch (verdict) {
     case 'verified': {
       const all = assignments.length === 1 ? 'The assignment was' : `All ${total} were`;
-      return { reason: `${all} accepted: ${proofClause(findings)}.`, next: takeResult(findings) };
+      return { reason: `${all} accepted: ${proofClause(grounds)}.`, next: takeResult(grounds) };
     }
     case 'partial': {
       const share = `${assignments.length - rejections.length} of ${total}`;
       return {
-        reason: `Accepted ${share} and left out ${rejectedClause(findings)}; ${proofClause(findings)}.`,
-        next: retryRejected(findings),
+        reason: `Accepted ${share} and left out ${rejectedClause(grounds)}; ${proofClause(grounds)}.`,
+        next: retryRejected(grounds),
       };
     }
     case 'refuted':
-      return refuted(findings);
+      return refuted(grounds);
     case 'unverified':
-      return unverified(findings);
+      return unverified(grounds);
   }
 }
 
 /** Whatever else went wrong, checks that ran on the old dependencies have to run again first. */
-function install({ run, settings, uninstalled }: Findings): Partial<Words> {
+function install({ run, settings, uninstalled }: Grounds): Partial<Words> {
   const network = settings.network === 'none' ? ['--network', 'setup'] : [];
   return uninstalled ? { next: commandFor(run, 'resume', '--setup', uninstalled.setup, ...network) } : {};
 }
 
 /** The verdict in one sentence, the command to type now, and how each of the three stages went. */
-export function explain(findings: Findings): Outcome {
-  const { verdict, assignments, rejections, evidence, checks } = findings;
+export function explain(grounds: Grounds): Outcome {
+  const { verdict, assignments, rejections, evidence, checks } = grounds;
   const rejectedAt = (reasons: Set<string>): boolean => rejections.some(({ reason }) => reasons.has(reason));
   const stage = (failed: boolean, passed: boolean): Outcome['reconciliation'] =>
     failed ? 'failed' : passed ? 'passed' : 'not_observed';
@@ -154,8 +155,8 @@ export function explain(findings: Findings): Outcome {
   const allPass = evidence?.checks.every(({ result }) => result.state === 'passed') ?? false;
   return {
     verdict,
-    ...words(findings),
-    ...install(findings),
+    ...words(grounds),
+    ...install(grounds),
     effect_readback: stage(rejectedAt(AT_READBACK), !allBlocked),
     independent_witness: stage(rejectedAt(AT_WITNESS) || sharedFail, isSound(verdict)),
     reconciliation: stage(rejectedAt(new Set(['conflict'])) || sharedFail, allPass),

@@ -88,12 +88,8 @@ export class Stages {
     });
   }
 
-  async idle(): Promise<void> {
-    await Promise.allSettled(this.#inUse);
-  }
-
   async close(): Promise<void> {
-    await this.idle();
+    await Promise.allSettled(this.#inUse);
     for (const commit of this.#stages.keys()) await this.#drop(commit);
   }
 

@@ -10,7 +10,7 @@ import { git, type Repository } from './git/git.ts';
 import { resolveCommit } from './git/repository.ts';
 import type { Survey } from './git/survey.ts';
 
-export const MAX_UNTRACKED_BYTES = 2 ** 30;
+const MAX_UNTRACKED_BYTES = 2 ** 30;
 
 export interface Base extends Written {
   uncommitted: boolean;

@@ -48,7 +48,7 @@ export async function layFoundation(options: WorkspacesOptions): Promise<Foundat
   const base = privateDirectory(cache, 'checkouts', `${withMounts ? 'layered' : 'copied'}-${options.checkout}`);
   const { checkouts, provided, warnings } = await findSources(repository, snapshot, survey);
 
-  // It serves where it is, unless a setup may install into it or it lies in another checkout, which is hidden.
+  // An activated virtual environment is used in place, unless a setup may install into it or it lies in a hidden checkout.
   const activated = activatedEnvironment(repository);
   if (activated && (hasSetup || userDirectories(repository).some((each) => isWithin(activated.source, each))))
     provided.push(activated);

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
-import { correctionOptions, correctSettings, launchOptions, readLaunchRequest } from '../../src/cli/launch-request.ts';
+import { correctionOptions, launchOptions } from '../../src/cli/launch-options.ts';
+import { correctSettings, readLaunchRequest } from '../../src/cli/launch-request.ts';
 import { parseArguments } from '../../src/cli/parse.ts';
 import { scratch } from '../plan/scratch.js';
 

@@ -41,12 +41,12 @@ export function replyIn(message: string, bare = false): object | undefined {
 }
 
 const cut = (text: string): string => (text.length > MAX_TEXT ? `${text.slice(0, MAX_TEXT)} [cut by fak]` : text);
-const textOrNone = () =>
+const textOrNone = (): z.ZodType<string> =>
   z
     .string()
     .nullish()
     .transform((text) => cut(text ?? ''));
-const listOrNone = <Item extends z.ZodType>(item: Item) =>
+const listOrNone = <Item>(item: z.ZodType<Item>): z.ZodType<Item[]> =>
   z
     .array(item)
     .max(MAX_ITEMS)

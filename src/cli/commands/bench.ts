@@ -8,7 +8,8 @@ import { money } from '../../view/figures.ts';
 import { comparisonText } from '../../view/operator-text.ts';
 import { canRedraw } from '../../view/progress.ts';
 import { superviseHere } from '../foreground.ts';
-import { launchOptions, readLaunchRequest } from '../launch-request.ts';
+import { launchOptions } from '../launch-options.ts';
+import { readLaunchRequest } from '../launch-request.ts';
 import { type Flags, value } from '../options.ts';
 import { printJson } from '../output.ts';
 

@@ -4,7 +4,8 @@ import { startScriptedModel } from '../../demo/scripted-model.ts';
 import { launchRun } from '../../run/launch.ts';
 import { shellWord } from '../../support/text.ts';
 import { superviseHere } from '../foreground.ts';
-import { launchOptions, readLaunchRequest } from '../launch-request.ts';
+import { launchOptions } from '../launch-options.ts';
+import { readLaunchRequest } from '../launch-request.ts';
 import { type Flags, jsonOption } from '../options.ts';
 import { exitCodeOf, printStatus } from '../output.ts';
 

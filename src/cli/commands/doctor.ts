@@ -6,8 +6,8 @@ import { withInstalledBackend } from '../../run/casting.ts';
 import { EXIT, FakError } from '../../support/errors.ts';
 import { diagnosisText } from '../../view/operator-text.ts';
 import { interruptible } from '../interruption.ts';
-import { environmentOptions } from '../launch-options.ts';
-import { type LaunchRequest, launchOptions, readLaunchRequest } from '../launch-request.ts';
+import { environmentOptions, launchOptions } from '../launch-options.ts';
+import { type LaunchRequest, readLaunchRequest } from '../launch-request.ts';
 import { type Flags, jsonOption, toggle } from '../options.ts';
 import { printJson } from '../output.ts';
 

@@ -11,8 +11,8 @@ import { canAsk } from '../../view/progress.ts';
 import { confirm } from '../../view/prompts.ts';
 import { findRepository } from '../../workspace/git/repository.ts';
 import { interruptible } from '../interruption.ts';
-import { environmentOptions } from '../launch-options.ts';
-import { launchOptions, readLaunchRequest } from '../launch-request.ts';
+import { environmentOptions, launchOptions } from '../launch-options.ts';
+import { readLaunchRequest } from '../launch-request.ts';
 import { type Flags, toggle } from '../options.ts';
 
 export const usage = '[flags]';

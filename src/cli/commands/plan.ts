@@ -1,9 +1,11 @@
 import { formatPlan } from '../../plan/format-plan.ts';
-import { PLAN_SCHEMA, type Plan } from '../../plan/resolve.ts';
+import type { Plan } from '../../plan/plan.ts';
+import { PLAN_SCHEMA } from '../../plan/resolve.ts';
 import { EXIT, FakError, usageError } from '../../support/errors.ts';
 import { goJson } from '../../support/json.ts';
-import { launchOptions, readPlanRequest, requireWork } from '../launch-request.ts';
-import { type Flags, grouped, text, toggle } from '../options.ts';
+import { launchOptions } from '../launch-options.ts';
+import { readPlanRequest, requireWork } from '../launch-request.ts';
+import { type Flags, text, toggle, underHeading } from '../options.ts';
 
 export const usage = '(--task FILE | --task-text TEXT) [flags]';
 export const examples = [
@@ -12,7 +14,7 @@ export const examples = [
 ];
 export const options = {
   ...launchOptions,
-  ...grouped('The plan', {
+  ...underHeading('The plan', {
     profile: { ...text('NAME', 'off, auto or ultracode (default: auto)'), choices: ['off', 'auto', 'ultracode'] },
     launch: toggle('Start the run detached, and print its receipt'),
     selfcheck: toggle('Check that the plan survives its own schema; offline'),

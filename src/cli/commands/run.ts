@@ -1,6 +1,7 @@
 import { launchRun } from '../../run/launch.ts';
 import { followToVerdict } from '../foreground.ts';
-import { type LaunchFlags, launchOptions, readLaunchRequest } from '../launch-request.ts';
+import { type LaunchFlags, launchOptions } from '../launch-options.ts';
+import { readLaunchRequest } from '../launch-request.ts';
 
 export const usage = '(TEXT | --task FILE) [flags]';
 export const examples = [

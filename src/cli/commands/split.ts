@@ -5,7 +5,8 @@ import { assign } from '../../run/split.ts';
 import { EXIT, usageError } from '../../support/errors.ts';
 import { grouped, printable } from '../../support/text.ts';
 import { interruptible } from '../interruption.ts';
-import { type LaunchFlags, launchOptions, readLaunchRequest } from '../launch-request.ts';
+import { type LaunchFlags, launchOptions } from '../launch-options.ts';
+import { readLaunchRequest } from '../launch-request.ts';
 import { printJson } from '../output.ts';
 
 export const usage = 'TEXT [flags]';

@@ -28,7 +28,8 @@ export interface Ticket {
   settle(charge: Charge, whole: boolean): void;
 }
 
-export interface Entry {
+/** A request that asks to be let through. */
+export interface Arrival {
   account: Account;
   prompt: Prompt;
   /** The origin of the upstream. */
@@ -61,15 +62,15 @@ export class Gate {
   }
 
   /** Waits until the request may go or is refused. Gives nothing when the agent stopped waiting. */
-  async enter(entry: Entry): Promise<Ticket | Refusal | undefined> {
-    const { account, prompt, provider, signal } = entry;
+  async enter(arrival: Arrival): Promise<Ticket | Refusal | undefined> {
+    const { account, prompt, provider, signal } = arrival;
     while (!signal.aborted) {
       const estimate = this.#estimator.estimate(prompt);
       const refusal = this.refusalOf(account) ?? this.#overBudget(account, estimate);
       if (refusal) return this.#refuse(account, refusal);
       const pause = (this.#pausedUntil.get(provider) ?? 0) - Date.now();
       const fits = [this.#budget, account.budget].every((budget) => budget.fit(estimate) === 'now');
-      if (fits && pause <= 0) return this.#letThrough(entry, estimate);
+      if (fits && pause <= 0) return this.#letThrough(arrival, estimate);
       await this.#change(signal, pause > 0 ? Math.min(pause, CLOCK_CHECK_MS) : undefined);
     }
     return undefined;
@@ -112,7 +113,7 @@ export class Gate {
     return refusal;
   }
 
-  #letThrough({ account, prompt }: Entry, estimate: number): Ticket {
+  #letThrough({ account, prompt }: Arrival, estimate: number): Ticket {
     const request = ++this.#requests;
     const budgets = [this.#budget, account.budget];
     this.#records.forwarded(request, account.caller, prompt, estimate);

@@ -2,8 +2,8 @@ import { closeSync, fstatSync, openSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { privateDirectory } from '../../support/files.ts';
 
-export const MAX_LOG_BYTES = 32 * 2 ** 20;
-export const MAX_LINE_BYTES = 8 * 2 ** 20;
+const MAX_LOG_BYTES = 32 * 2 ** 20;
+const MAX_LINE_BYTES = 8 * 2 ** 20;
 const KEPT_END_BYTES = 64 * 2 ** 10;
 const NEWLINE = 0x0a;
 

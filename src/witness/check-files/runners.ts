@@ -20,7 +20,7 @@ export interface Runner {
 export type Part = 'rust' | 'doctest' | 'vite' | 'pom' | 'gradle' | 'go-module';
 
 const SCRIPT = '{js,cjs,mjs,ts,cts,mts}';
-const inPythonIni = (sections: string[]) => ({ 'setup.cfg': sections, 'tox.ini': sections });
+const inPythonIni = (sections: string[]): Record<string, string[]> => ({ 'setup.cfg': sections, 'tox.ini': sections });
 const STRICTNESS = ['strict*', 'no*', 'skip*', 'allowUn*', 'allowJs', 'checkJs', 'exact*', 'useUnknown*', 'always*'];
 
 /** Modules that Python's test runners import. A new file of such a name, early on the path, runs in their place. */

@@ -14,7 +14,7 @@ export interface GitOptions {
   index?: string;
   /** A tree of our own in place of the user's checkout. */
   workTree?: string;
-  /** The words that put `workTree` in place. */
+  /** A command prefix under which `workTree` is mounted. */
   within?: string[];
   config?: string[];
 }

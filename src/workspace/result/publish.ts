@@ -22,7 +22,7 @@ export async function assertNewBranch(repository: Repository, name: string): Pro
   if (taken) throw usageError(`The branch ${taken} already exists. Give --branch a new name.`);
 }
 
-export async function contains(repository: Repository, tip: string, commit: string): Promise<boolean> {
+async function contains(repository: Repository, tip: string, commit: string): Promise<boolean> {
   return tip === commit || (await tryGit(repository, ['merge-base', '--is-ancestor', commit, tip])).code === 0;
 }
 

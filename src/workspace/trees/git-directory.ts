@@ -4,7 +4,7 @@ import { readIfThere } from '../../support/files.ts';
 import { git, type Repository } from '../git/git.ts';
 import type { Checkout } from './sources.ts';
 
-/** A copy has other inodes and change times than the files that the index was made from. */
+/** Settings by which git trusts an index for a copy of its files, which has other inodes and change times. */
 export const COPY_PROOF = ['checkStat=minimal', 'trustctime=false'];
 
 const usersFile = ({ commonDir }: Repository, name: string): string | undefined => readIfThere(join(commonDir, name));

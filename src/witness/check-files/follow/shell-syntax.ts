@@ -1,6 +1,6 @@
 /**
  * Enough of the shell's grammar to find every simple command. Control flow is flattened, since any branch may run.
- * (shell-quote reads one line of words: it has no line ends, here-documents or command substitution.)
+ * Unlike the policy's scanner in guard/policy, it keeps variables and substitutions, so that they can be expanded.
  */
 
 export type Piece = { quoted: boolean } & (
