@@ -3,8 +3,8 @@ import { parseTokens } from '../plan/values.ts';
 import type { AssignmentStatus, Status } from '../status/schema.ts';
 import { grouped, oneLine } from '../support/text.ts';
 import { compact } from './figures.ts';
+import { tally } from './marks.ts';
 import { sheetFor, textLines } from './sheet.ts';
-import { tally } from './wording.ts';
 
 const TYPE_AHEAD_MS = 50;
 

@@ -3,8 +3,9 @@ import type { Health } from '../status/health.ts';
 import type { RunRow } from '../status/list.ts';
 import { grouped, oneLine, plural } from '../support/text.ts';
 import { compact, duration, localTime, percent } from './figures.ts';
+import { VERDICT_MARKS } from './marks.ts';
 import { type Paint, paintFor } from './paint.ts';
-import { shortRunId, VERDICT_MARKS } from './wording.ts';
+import { shortRunId } from './wording.ts';
 
 const NO_RUNS = 'No runs yet. Start one with: fak ultracode run "TASK" --check "COMMAND"\n';
 const VERDICTS = Object.keys(VERDICT_MARKS) as Verdict[];

@@ -1,7 +1,9 @@
 import type { AssignmentStatus, Status } from '../status/schema.ts';
 import { listed, oneLine } from '../support/text.ts';
+import { type Setback, setbacks, unbackedFiles } from './caught.ts';
+import { standing, stateMark, tally } from './marks.ts';
 import { lastLines, type Sheet } from './sheet.ts';
-import { actionText, effort, type Setback, setbacks, standing, stateMark, tally, unbackedFiles } from './wording.ts';
+import { actionText, expense } from './wording.ts';
 
 /** With more assignments than this, only those that need attention are shown in full. */
 const ROOMY = 8;
@@ -57,7 +59,7 @@ function fullLines(assignment: AssignmentStatus, earlier: Setback[], tailLines: 
   const unbacked = readBack ? unbackedFiles(assignment) : [];
   const title = `  ${paint(tone, sign)} ${paint('strong', oneLine(id))}  ${paint(tone, standing(assignment))}`;
   return [
-    `${title}  ${paint('quiet', effort(assignment))}`.trimEnd(),
+    `${title}  ${paint('quiet', expense(assignment))}`.trimEnd(),
     ...earlier.flatMap((span) => row('caught', setbackText(span))),
     ...row('now', state !== 'accepted' && action && oneLine(actionText(action))),
     ...row(claim?.status === 'blocked' ? 'asks' : 'claimed', claim && oneLine(claim.summary, 600)),

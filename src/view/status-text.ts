@@ -2,9 +2,10 @@ import type { CheckReport } from '../journal/records.ts';
 import type { Status } from '../status/schema.ts';
 import { oneLine, plural, printable } from '../support/text.ts';
 import { duration, spending } from './figures.ts';
+import { checkMark, VERDICT_MARKS } from './marks.ts';
 import { inert, lastLines, type Sheet, sheetFor, textLines } from './sheet.ts';
 import { assignmentLines } from './status-assignments.ts';
-import { checkMark, checkOwner, guarding, PHASES, refName, STOPS, VERDICT_MARKS } from './wording.ts';
+import { checkOwner, guarding, PHASES, refName, STOPS } from './wording.ts';
 
 const MOST_PASSED_CHECKS = 10;
 

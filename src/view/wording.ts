@@ -1,61 +1,7 @@
-import type {
-  CheckReport,
-  CheckState,
-  Outcome,
-  Phase,
-  RejectionReason,
-  StopCause,
-  Verdict,
-} from '../journal/records.ts';
-import type { AssignmentStatus, Span, Status } from '../status/schema.ts';
+import type { CheckReport, Phase, StopCause } from '../journal/records.ts';
+import type { AssignmentStatus, Status } from '../status/schema.ts';
 import { oneLine, plural } from '../support/text.ts';
 import { compact, duration } from './figures.ts';
-import type { Tone } from './paint.ts';
-
-/** A state's sign and colour. The sign alone tells states apart. */
-interface Mark {
-  sign: string;
-  tone: Tone;
-}
-
-type ShownState = AssignmentStatus['state'] | 'handed in';
-
-/** While a run goes on, `accepted` means only that nothing has spoken against the work so far. That earns no tick. */
-export function shownState({ state, action }: AssignmentStatus): ShownState {
-  return state === 'accepted' && action !== null ? 'handed in' : state;
-}
-
-export function stateMark(assignment: AssignmentStatus): Mark {
-  const state = shownState(assignment);
-  return state === 'accepted' && !assignment.proof ? VERDICT_MARKS.unverified : STATE_MARKS[state];
-}
-
-const STATE_MARKS: Record<ShownState, Mark> = {
-  accepted: { sign: '✓', tone: 'good' },
-  'handed in': { sign: '○', tone: 'busy' },
-  rejected: { sign: '✗', tone: 'bad' },
-  working: { sign: '●', tone: 'busy' },
-  stopped: { sign: '■', tone: 'warn' },
-  queued: { sign: '·', tone: 'quiet' },
-};
-
-export const VERDICT_MARKS: Record<Verdict, Mark> = {
-  verified: { sign: '✓', tone: 'good' },
-  partial: { sign: '◐', tone: 'warn' },
-  refuted: { sign: '✗', tone: 'bad' },
-  unverified: { sign: '?', tone: 'warn' },
-};
-
-const CHECK_MARKS: Record<CheckState, Mark> = {
-  passed: { sign: '✓', tone: 'good' },
-  failed: { sign: '✗', tone: 'bad' },
-  error: { sign: '!', tone: 'warn' },
-  flaky: { sign: '~', tone: 'warn' },
-};
-
-export function checkMark(state: CheckState | null): Mark & { word: string } {
-  return state ? { ...CHECK_MARKS[state], word: state } : { sign: '·', tone: 'quiet', word: 'not run' };
-}
 
 /** Whose check it is. */
 export function checkOwner({ assignment, source }: CheckReport): string {
@@ -84,16 +30,8 @@ export const STOPS: Record<StopCause, string> = {
   crashed: 'its supervisor died',
 };
 
-/** Where an assignment stands, with its proof or its reason. */
-export function standing(assignment: AssignmentStatus): string {
-  const { proof, reason } = assignment;
-  const state = shownState(assignment);
-  if (state === 'accepted') return proof ? `accepted, proved by ${proof}` : 'accepted, without proof';
-  return state === 'rejected' && reason ? `rejected: ${reason}` : state;
-}
-
 /** What an assignment took. */
-export function effort({ attempts, elapsed_ms, counted_tokens }: AssignmentStatus): string {
+export function expense({ attempts, elapsed_ms, counted_tokens }: AssignmentStatus): string {
   return [
     attempts > 1 && plural(attempts, 'attempt'),
     attempts > 0 && duration(elapsed_ms),
@@ -101,47 +39,6 @@ export function effort({ attempts, elapsed_ms, counted_tokens }: AssignmentStatu
   ]
     .filter(Boolean)
     .join(' · ');
-}
-
-/** `2 accepted, 1 rejected`. */
-export function tally(assignments: readonly AssignmentStatus[]): string {
-  return Object.keys(STATE_MARKS)
-    .map((state) => ({ state, count: assignments.filter((assignment) => shownState(assignment) === state).length }))
-    .filter(({ count }) => count > 0)
-    .map(({ state, count }) => `${count} ${state}`)
-    .join(', ');
-}
-
-/** The files that a worker says it changed, and that git shows unchanged. */
-export function unbackedFiles({ claim, changed, write }: AssignmentStatus): string[] {
-  // An observer's files are those that it read.
-  if (!claim || write.length === 0) return [];
-  const real = new Set(
-    changed.flatMap((path) => path.split('/').map((_, end, parts) => parts.slice(0, end + 1).join('/'))),
-  );
-  return claim.files.filter((file) => !readings(file).some((path) => real.has(path)));
-}
-
-/** The paths in the repository that an agent may mean: it also writes `./src/a.js`, or its workspace's full path. */
-function readings(file: string): string[] {
-  const parts = file.split('/', 64).filter((part) => part !== '' && part !== '.');
-  return file.startsWith('/') ? parts.map((_, start) => parts.slice(start).join('/')) : [parts.join('/')];
-}
-
-export type Setback = Span & { reason: RejectionReason };
-
-/** For each assignment, the rejected attempts that came before its last one. */
-export function setbacks({ assignments, timeline }: Status): Map<string, Setback[]> {
-  const last = new Map(assignments.map(({ id, attempts }) => [id, attempts]));
-  // An attempt that was stopped and resumed has several spans.
-  const attempts = new Map(timeline.map((span) => [`${span.attempt} ${span.assignment}`, span]));
-  const found = new Map<string, Setback[]>();
-  for (const span of attempts.values()) {
-    const { assignment, attempt, reason } = span;
-    if (assignment === null || reason === null || attempt === last.get(assignment)) continue;
-    found.set(assignment, [...(found.get(assignment) ?? []), { ...span, reason }]);
-  }
-  return found;
 }
 
 /** A ref as one types it. */
@@ -157,20 +54,6 @@ export function guarding({ forwarded, refused, denied, audit }: Status['guard'])
     denied > 0 && `${plural(denied, 'tool call')} denied`,
     audit !== 'none' && `audit log ${audit}`,
   ].filter((remark) => remark !== false);
-}
-
-/** The three stages of an outcome, in words. */
-export function stages(outcome: Outcome): (Mark & { words: string })[] {
-  const names = {
-    effect_readback: 'effects read back',
-    independent_witness: 'independent witness',
-    reconciliation: 'reconciliation',
-  } as const;
-  return (Object.keys(names) as (keyof typeof names)[]).map((stage) => {
-    const state = outcome[stage];
-    const mark = checkMark(state === 'not_observed' ? null : state);
-    return { ...mark, words: state === 'passed' ? names[stage] : `${names[stage]}: ${state.replace('_', ' ')}` };
-  });
 }
 
 export function capitalised(text: string): string {

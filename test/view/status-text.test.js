@@ -1,8 +1,9 @@
 import { stripVTControlCharacters } from 'node:util';
 import { afterEach, expect, test, vi } from 'vitest';
+import { unbackedFiles } from '../../src/view/caught.ts';
 import { compact, duration } from '../../src/view/figures.ts';
 import { statusText } from '../../src/view/status-text.ts';
-import { bareCommand, unbackedFiles } from '../../src/view/wording.ts';
+import { bareCommand } from '../../src/view/wording.ts';
 import { assignment, BUDGET, check, HOSTILE, PIPE, rejected, saying, span, status, terminal } from './statuses.js';
 
 afterEach(() => vi.unstubAllEnvs());

@@ -2,8 +2,8 @@ import wrapAnsi from 'wrap-ansi';
 import type { CheckReport } from '../../journal/records.ts';
 import type { Status } from '../../status/schema.ts';
 import { oneLine, plural } from '../../support/text.ts';
+import { setbacks } from '../caught.ts';
 import type { Paint, Tone } from '../paint.ts';
-import { setbacks } from '../wording.ts';
 
 const MOST_OF_A_KIND = 3;
 

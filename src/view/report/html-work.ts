@@ -1,6 +1,8 @@
 import type { AssignmentStatus, Status } from '../../status/schema.ts';
 import { grouped, listed, oneLine, plural } from '../../support/text.ts';
-import { effort, type Setback, setbacks, shortRunId, standing, stateMark, tally, unbackedFiles } from '../wording.ts';
+import { type Setback, setbacks, unbackedFiles } from '../caught.ts';
+import { standing, stateMark, tally } from '../marks.ts';
+import { expense, shortRunId } from '../wording.ts';
 import type { FileDiff } from './diff.ts';
 import { badge, type Content, html, type Markup, output, section, sentence } from './markup.ts';
 
@@ -18,7 +20,7 @@ export function workSection(status: Status, diffs: Map<string, FileDiff[]>): Con
     .toSorted((a, b) => trouble(b) - trouble(a))
     .map((assignment) => {
       const { id, role_id, model } = assignment;
-      const remarks = [role_id, model, effort(assignment)].filter(Boolean).join(' · ');
+      const remarks = [role_id, model, expense(assignment)].filter(Boolean).join(' · ');
       return html`<article class="card work"><header class="pad line"><h3>${id}</h3>
 ${badge(stateMark(assignment), standing(assignment))}<span class="remark end">${remarks}</span></header>
 <div class="sides"><div class="pad stack">${said(assignment, earlier.get(id) ?? [])}</div>

@@ -3,19 +3,11 @@ import { dirname } from 'node:path';
 import type { AssignmentStatus, Status } from '../../status/schema.ts';
 import { userDirectory } from '../../support/files.ts';
 import { grouped, plural } from '../../support/text.ts';
+import { setbacks } from '../caught.ts';
 import { duration, money, spending } from '../figures.ts';
+import { checkMark, standing, stateMark, tally, VERDICT_MARKS } from '../marks.ts';
 import { lastLines, textLines } from '../sheet.ts';
-import {
-  byPlaceInRun,
-  capitalised,
-  checkMark,
-  checkOwner,
-  setbacks,
-  standing,
-  stateMark,
-  tally,
-  VERDICT_MARKS,
-} from '../wording.ts';
+import { byPlaceInRun, capitalised, checkOwner } from '../wording.ts';
 import { fileDiffs, lineCounts } from './diff.ts';
 import { code, fenced, prose, withoutPlaces } from './markdown-text.ts';
 
