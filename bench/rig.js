@@ -16,6 +16,8 @@ process.on('exit', () =>
   execFileSync('sh', ['-c', 'chmod -R u+rwx "$0"; rm -rf "$0" || true', SCRATCH], { stdio: 'ignore' }),
 );
 
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(130));
+
 /** Bare, since a variable such as NODE_EXTRA_CA_CERTS triples Node's start-up and would flatter every ratio. */
 export const ENV = {
   PATH: [join(PROJECT, 'node_modules/.bin'), dirname(process.execPath), '/usr/bin', '/bin'].join(':'),

@@ -89,7 +89,7 @@ async function others(name, files, changed) {
       await timed(argv, root);
       return ultracode(root, ...args);
     };
-  return interleaved(5, {
+  return interleaved(3, {
     run: () => timed([...argv, '--base', 'HEAD'], root),
     diff: afterRun('diff'),
     apply: afterRun('apply'),

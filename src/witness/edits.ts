@@ -18,8 +18,8 @@ export interface EditFindings {
   notices: string[];
 }
 
-/** A check that passed on the result, with the changes to its files by kind. */
-interface Case {
+/** A check, with the changes to its files by kind. */
+export interface Case {
   witness: Witness;
   retrial: Retrial;
   command: string;
@@ -78,7 +78,8 @@ async function judgeNeeds(check: Case): Promise<Partial<EditFindings>> {
   return check.green && check.reviewed ? {} : { rejections: await blameEditors(check, forbidden) };
 }
 
-async function weigh(check: Case): Promise<EditFindings> {
+/** For a check that passed on the result. */
+export async function weighEdits(check: Case): Promise<EditFindings> {
   const { retrial, green, reviewed, edits, tests, scripts } = check;
   const newFiles = tests.filter(({ restored }) => restored === undefined);
   const [standsAsItWas, needsScripts, idleTests] = await Promise.all([
@@ -103,12 +104,13 @@ async function weigh(check: Case): Promise<EditFindings> {
   };
 }
 
-export async function weighEdits(
+/** Sorts the changes to one check's files. It runs nothing but the check on the base. */
+export async function caseOf(
   witness: Witness,
   pieces: readonly Piece[],
   result: Snapshot,
   command: string,
-): Promise<EditFindings> {
+): Promise<Case> {
   const { settings, launch } = witness.state;
   const retrial = new Retrial(witness, result, command);
   const [touches, ofSetup] = await Promise.all([
@@ -121,7 +123,7 @@ export async function weighEdits(
   );
   const executed = [...touches.filter(({ kind }) => kind === 'product_script'), ...builds];
   const namedByUser = new Set(launch.task.assignments?.flatMap(({ write, artifacts }) => [...write, ...artifacts]));
-  return weigh({
+  return {
     witness,
     retrial,
     command,
@@ -130,5 +132,5 @@ export async function weighEdits(
     edits: touches.filter(({ kind }) => kind === 'edit'),
     tests: touches.filter(({ kind }) => kind === 'added_test'),
     scripts: executed.filter(({ path }) => !namedByUser.has(path)),
-  });
+  };
 }

@@ -5,7 +5,7 @@ import { Blame } from './blame.ts';
 import { changedDependencies } from './check-files/dependencies.ts';
 import { type CheckRun, SETUP } from './checks.ts';
 import { badCitation } from './citations.ts';
-import { type EditFindings, weighEdits } from './edits.ts';
+import { caseOf, type EditFindings, weighEdits } from './edits.ts';
 import { compose, fileChanges, type Piece, treeReader, type Witness } from './pieces.ts';
 
 export interface CheckEvidence extends DeclaredCheck {
@@ -114,16 +114,21 @@ export async function examine(
     witness.state.settings.setup === undefined
       ? []
       : await blame(witness, pieces, await runChecks(witness, result, setup));
-  const checks = setupBreakers.length > 0 ? [] : await runChecks(witness, result, declared);
+  const due = setupBreakers.length > 0 ? [] : declared;
+  const commands = [...new Set(due.map(({ command }) => command))];
+  const [checks, cases] = await Promise.all([
+    runChecks(witness, result, due),
+    Promise.all(commands.map((command) => caseOf(witness, pieces, result, command))),
+  ]);
   const culprits = [...setupBreakers, ...(await blame(witness, pieces, checks))];
   const failing = culprits.filter(({ reason }) => reason === 'check_failed');
   if (failing.length > 0) return { rejections: onePerAssignment(failing) };
 
-  const passing = [...new Set(checks.filter((check) => check.result.state === 'passed').map(({ command }) => command))];
+  const passing = cases.filter(({ command }) =>
+    checks.some((check) => check.command === command && check.result.state === 'passed'),
+  );
   const edits = new Map(
-    await Promise.all(
-      passing.map(async (command) => [command, await weighEdits(witness, pieces, result, command)] as const),
-    ),
+    await Promise.all(passing.map(async (each) => [each.command, await weighEdits(each)] as const)),
   );
   const rejections = [
     [...edits.values()].flatMap((findings) => findings.rejections),

@@ -4,6 +4,7 @@ import { joinRecords, splitRecords } from '../file-names.ts';
 import { git, type Repository } from './git.ts';
 
 const MOST_INLINE = 100;
+const MOST_SYNCED_SINGLY = 10;
 
 /** `<mode> <object id>` by path. */
 export type Entries = ReadonlyMap<string, string | undefined>;
@@ -37,7 +38,13 @@ export async function storeFiles(repository: Repository, request: StoreRequest):
     entry ? ['--cacheinfo', `${entry.replace(' ', ',')},${path}`] : [],
   );
   const input = joinRecords(paths);
-  await git(repository, ['update-index', '--add', '--replace', ...seeds, '-z', '--stdin'], { ...options, input });
+  // One sync for them all, in place of one for each.
+  const config = paths.length > MOST_SYNCED_SINGLY ? ['core.fsyncMethod=batch'] : [];
+  await git(repository, ['update-index', '--add', '--replace', ...seeds, '-z', '--stdin'], {
+    ...options,
+    input,
+    config,
+  });
   return new Map(
     splitRecords(await git(repository, ['ls-files', '--stage', '-z'], options)).map((record) => {
       const tab = record.indexOf('\t');
