@@ -15,8 +15,9 @@ import { describe, expect, test, vi } from 'vitest';
 import { VENDORS } from '../../src/agents/backends.ts';
 import { PLACEHOLDERS } from '../../src/agents/placeholders.ts';
 import { transcriptSteps } from '../../src/agents/transcript.ts';
-import { AGENT_PROGRAMS, KEY, sleepers } from '../support/confined.js';
+import { AGENT_PROGRAMS, KEY } from '../support/confined.js';
 import { oneAgent, VENDOR_BACKENDS } from '../support/one-agent.js';
+import { sleepers } from '../support/processes.js';
 
 const reply = { reply: { summary: 'Done.' } };
 const finished = { ending: 'finished', message: '{"summary":"Done."}' };

@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { BY_GATEWAY, openAuditLog, verifyAuditLog } from '../../src/guard/audit.ts';
-import { scratchDirectory } from './gateway/rig.js';
+import { scratch } from '../support/scratch.js';
 
 const ENTRY = { kind: 'DECIDE', tool: 'Bäsh', verdict: 'ALLOW', by: BY_GATEWAY, witness: 'cost 10' };
-const newPath = () => join(scratchDirectory(), 'audit.jsonl');
+const newPath = () => join(scratch(), 'audit.jsonl');
 
 function appendRows(path, rows, entry = ENTRY) {
   const log = openAuditLog(path);

@@ -3,13 +3,13 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { dumpPolicy, judgeToolCall, loadPolicy } from '../../src/guard/policy/policy.ts';
-import { scratchDirectory } from './gateway/rig.js';
+import { scratch } from '../support/scratch.js';
 
 // These commands are only ever judged as text.
 const ruleFor = (command, policy = loadPolicy()) => judgeToolCall(policy, { tool: 'Bash', input: { command } })?.rule;
 
 function policyFile(content) {
-  const file = join(scratchDirectory(), 'policy.json');
+  const file = join(scratch(), 'policy.json');
   writeFileSync(file, typeof content === 'string' ? content : JSON.stringify({ version: 'fak-policy/v1', ...content }));
   return file;
 }

@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { projectFilePath, readProjectFile, readUserConfig, userConfigPath } from '../../src/plan/settings-files.ts';
-import { scratch, scratchFile } from './scratch.js';
+import { scratch, scratchFile } from '../support/scratch.js';
 
 test('fak.yaml is at the top of the nearest working tree', () => {
   const root = scratch({ '.git/HEAD': '', 'linked/.git': 'gitdir: elsewhere' });

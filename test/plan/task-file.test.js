@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { formatTaskFile, readTaskFile } from '../../src/plan/task-file.ts';
-import { scratchFile } from './scratch.js';
+import { scratchFile } from '../support/scratch.js';
 
 const HEAD = 'schema: fak-orchestration-task/1\nid: t\n';
 const read = (content) => readTaskFile(scratchFile('task', content));

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { openSandbox } from '../../src/guard/sandbox/open.ts';
 import { removeTrees } from '../../src/support/files.ts';
@@ -7,16 +7,6 @@ import { packageFile } from '../../src/support/installation.ts';
 
 export const KEY = 'sk-scripted-key-for-tests';
 export const AGENT_PROGRAMS = packageFile('node_modules', '.bin');
-
-/** How many `sleep` processes with this duration are alive. */
-export const sleepers = (seconds) =>
-  readdirSync('/proc').filter((pid) => {
-    try {
-      return readFileSync(`/proc/${pid}/cmdline`, 'utf8') === `sleep\0${seconds}\0`;
-    } catch {
-      return false;
-    }
-  }).length;
 
 /** A scratch home, a checkout and one workspace. Until it is closed, this process has the scratch user's variables. */
 export class Confined {

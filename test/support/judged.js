@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { entriesIn } from './stops.js';
 import { shellWorkers } from './world.js';
 
 /** All the text that a Codex request holds, in order. */
@@ -30,12 +30,7 @@ export const says = (claim) =>
 export const attempts = (...scripts) =>
   `case $FAK_ATTEMPT in\n${scripts.map((script, at) => `${at + 1 < scripts.length ? at + 1 : '*'})\n${script}\n;;`).join('\n')}\nesac`;
 
-export const eventsOf = ({ journal_path }, type) =>
-  readFileSync(journal_path, 'utf8')
-    .trim()
-    .split('\n')
-    .map((line) => JSON.parse(line))
-    .filter((event) => event.type === type);
+export const eventsOf = ({ journal_path }, type) => entriesIn(journal_path).filter((event) => event.type === type);
 
 export const runsOf = (status, command) =>
   eventsOf(status, 'checked').filter((event) => event.command === command).length;

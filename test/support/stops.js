@@ -1,17 +1,8 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { signalIfAlive } from '../../src/guard/process/identity.ts';
 import { packageFile } from '../../src/support/installation.ts';
+import { processesWhere, sleeperPids } from './processes.js';
 import { eventually, expectOutcome, part, shellWorkers, taskOf } from './world.js';
-
-function processesWhere(matches) {
-  return readdirSync('/proc').flatMap((pid) => {
-    try {
-      return matches(readFileSync(`/proc/${pid}/cmdline`, 'utf8')) ? [Number(pid)] : [];
-    } catch {
-      return [];
-    }
-  });
-}
 
 /** The sandboxes, gits and deletions that are at work in a world. */
 export const processesIn = (world) => processesWhere((line) => line.includes(`${world.root}/`));
@@ -21,7 +12,7 @@ let stalls = 0;
 /** A shell command that hangs in two processes, one of them in a session of its own, until it is released. */
 export function stall() {
   const seconds = `${process.pid}${String(stalls++).padStart(3, '0')}.5`;
-  const pids = () => processesWhere((line) => line === `sleep\0${seconds}\0`);
+  const pids = () => sleeperPids(seconds);
   return {
     command: `{ setsid sleep ${seconds} & sleep ${seconds}; }`,
     alive: () => pids().length,

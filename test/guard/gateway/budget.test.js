@@ -3,7 +3,8 @@ import fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Budget } from '../../../src/guard/gateway/budget.ts';
 import { CACHE_LIFE_MS } from '../../../src/guard/gateway/estimator.ts';
-import { fails, held, replies, scratchDirectory, startProvider, startRig, thread } from './rig.js';
+import { scratch } from '../../support/scratch.js';
+import { fails, held, replies, startProvider, startRig, thread } from './rig.js';
 
 test('a budget is passed only by what replies cost beyond their estimates, and never waits on nothing', () => {
   const step = fc.record({
@@ -112,7 +113,7 @@ describe('the estimate', () => {
     ['all of a compacted thread', 0, [5000], about(5000)],
     ['all, once the cache has gone cold', CACHE_LIFE_MS, [9000, 2000], about(11_000)],
   ])('after a resume is %s', async (_name, later, sizes, estimate) => {
-    const auditPath = join(scratchDirectory(), 'audit.jsonl');
+    const auditPath = join(scratch(), 'audit.jsonl');
     const provider = await startProvider(replies({ input: 9000, cached: 8000 }));
     await (await startRig({ auditPath })).admit(provider).ask(thread(9000));
     vi.setSystemTime(Date.now() + later + 1);

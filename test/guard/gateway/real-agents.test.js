@@ -3,7 +3,8 @@ import { join, resolve } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { startModel } from '../../support/model.js';
-import { fails, scratchDirectory, startProvider, startRig } from './rig.js';
+import { scratch } from '../../support/scratch.js';
+import { fails, startProvider, startRig } from './rig.js';
 
 const CLAIMS = { exp: 4e9, 'https://api.openai.com/auth': { chatgpt_user_id: 'user', chatgpt_account_id: 'account' } };
 const token = (name) => `e30.${Buffer.from(JSON.stringify({ name, ...CLAIMS })).toString('base64url')}.x`;
@@ -44,7 +45,7 @@ const refreshes = (response) =>
   response.req.method === 'POST' ? response.end(JSON.stringify({ access_token: token('new') })) : fails(404)(response);
 
 async function runAgent(name, steps, { accounts = refreshes, ...options } = {}) {
-  const [rig, model, home] = [await startRig(options), await startModel(name, { a: steps }), scratchDirectory()];
+  const [rig, model, home] = [await startRig(options), await startModel(name, { a: steps }), scratch()];
   const admission = rig.admit(model, { wire: name === 'codex' ? 'responses' : 'messages' });
   const { origin } = new URL((await startProvider(accounts)).url);
   const { args, env } = AGENTS[name](home, admission.baseUrl, origin);

@@ -1,7 +1,5 @@
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
@@ -9,14 +7,9 @@ import { eventStream, responseEvents } from '../../../src/demo/scripted-model.ts
 import { openAuditLog } from '../../../src/guard/audit.ts';
 import { startGateway } from '../../../src/guard/gateway/gateway.ts';
 import { loadPolicy } from '../../../src/guard/policy/policy.ts';
+import { scratch } from '../../support/scratch.js';
 
 export const SSE = { 'content-type': 'text/event-stream' };
-
-export function scratchDirectory() {
-  const directory = mkdtempSync(join(tmpdir(), 'fak-guard-'));
-  onTestFinished(() => rmSync(directory, { recursive: true, force: true, maxRetries: 3 }));
-  return directory;
-}
 
 export const replyText = (usage) => eventStream(responseEvents({ text: 'hello', usage }));
 export const replies = (usage) => (response) => response.writeHead(200, SSE).end(replyText(usage));
@@ -60,7 +53,7 @@ export function thread(...sizes) {
 
 /** A real gateway with short pauses, and what it reported. */
 export async function startRig(options = {}) {
-  const { auditPath = join(scratchDirectory(), 'audit.jsonl') } = options;
+  const { auditPath = join(scratch(), 'audit.jsonl') } = options;
   const audit = openAuditLog(auditPath);
   const [events, halts] = [[], []];
   const gateway = await startGateway({

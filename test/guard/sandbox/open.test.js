@@ -7,7 +7,8 @@ import { execa } from 'execa';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { codexPackageFile } from '../../../src/support/codex-package.ts';
 import { packageFile } from '../../../src/support/installation.ts';
-import { AGENT_PROGRAMS, Confined, KEY, sleepers } from '../../support/confined.js';
+import { AGENT_PROGRAMS, Confined, KEY } from '../../support/confined.js';
+import { sleepers } from '../../support/processes.js';
 
 const seconds = 8000 + (process.pid % 1000);
 const connectTo = (address) =>

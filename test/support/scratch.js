@@ -5,8 +5,8 @@ import { onTestFinished } from 'vitest';
 
 /** A directory with these files, removed when the test ends. */
 export function scratch(files = {}) {
-  const root = mkdtempSync(join(tmpdir(), 'fak-plan-'));
-  onTestFinished(() => rmSync(root, { recursive: true, force: true }));
+  const root = mkdtempSync(join(tmpdir(), 'fak-test-'));
+  onTestFinished(() => rmSync(root, { recursive: true, force: true, maxRetries: 3 }));
   for (const [name, content] of Object.entries(files)) {
     mkdirSync(dirname(join(root, name)), { recursive: true });
     writeFileSync(join(root, name), content);
