@@ -3,7 +3,7 @@ import { afterEach, expect, test, vi } from 'vitest';
 import { correctionOptions, launchOptions } from '../../src/cli/launch-options.ts';
 import { correctSettings, readLaunchRequest } from '../../src/cli/launch-request.ts';
 import { parseArguments } from '../../src/cli/parse.ts';
-import { scratch } from '../plan/scratch.js';
+import { scratch } from '../support/scratch.js';
 
 const HEAD = 'schema: fak-orchestration-task/1\nid: t\n';
 

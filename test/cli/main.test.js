@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { COMMANDS } from '../../src/cli/commands.ts';
 import { completions } from '../../src/cli/complete.ts';
 import { helpFor } from '../../src/cli/help.ts';
-import { scratch } from '../plan/scratch.js';
+import { scratch } from '../support/scratch.js';
 
 const FAK = resolve('bin/fak.js');
 
