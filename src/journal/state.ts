@@ -173,10 +173,9 @@ export class RunState {
         break;
       case 'attempt_started':
         if (work.attempts.at(-1)?.attempt === entry.attempt) this.#update(id, { role: entry.role });
-        else {
-          work.attempts.push({ ...entry, message: work.message });
-          work.message = undefined;
-        }
+        else work.attempts.push({ ...entry });
+        if (work.message !== undefined) this.#update(id, { message: work.message });
+        work.message = undefined;
         work.standing = 'assigned';
         this.#start(entry.role, work.attempts.at(-1));
         break;

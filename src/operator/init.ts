@@ -46,7 +46,7 @@ export async function propose(
 }
 
 export function projectFileText(checks: readonly string[], setup: string | undefined): string {
-  const heading = '# What `fak ultracode` runs on every result, confined, from the root. It must all pass.\n';
+  const heading = '# Must pass on every result of `fak ultracode`. Runs confined, from the root.\n';
   return heading + stringify({ checks, setup }, { lineWidth: 0 });
 }
 

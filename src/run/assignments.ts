@@ -22,11 +22,16 @@ const assignment = (id: string, text: string, more: Partial<Assignment>): Assign
 export function single({ launch: { task }, settings }: RunState): Assigned {
   const parts = task.assignments ?? [];
   const observes = settings.read_only || (parts.length > 0 && parts.every(({ write }) => write.length === 0));
+  // Having one worker is no reason to lift the limits that the user wrote. Only `--solo` on a fleet does that.
+  const bounds = settings.max_workers <= 1 ? parts : [];
+  const lease = bounds.length > 0 ? distinct(bounds.map(({ write }) => write)) : [EVERYTHING];
+  const allowance = bounds.reduce((sum, { max_tokens = Infinity }) => sum + max_tokens, 0);
   const whole = assignment(
     'single',
     [task.text, ...parts.map(({ text }) => `- ${text}`)].filter(Boolean).join('\n\n'),
     {
-      write: observes ? [] : [EVERYTHING],
+      write: observes ? [] : lease,
+      ...(allowance > 0 && allowance < Infinity && { max_tokens: allowance }),
       artifacts: distinct(parts.map(({ artifacts }) => artifacts)),
       checks: distinct(parts.map(({ checks }) => checks)),
       ...(parts.length > 0 && parts.every(({ edits_checks }) => edits_checks) && { edits_checks: true }),

@@ -26,7 +26,7 @@ import type { Repository } from '../workspace/git/git.ts';
 import { isMerged } from '../workspace/result/merged.ts';
 import { deleteRefs } from '../workspace/result/publish.ts';
 
-const KeepReason = z.enum(['running', 'stopped', 'unapplied', 'altered', 'newer']);
+const KeepReason = z.enum(['running', 'stopped', 'blocked', 'unapplied', 'altered', 'newer']);
 export type KeepReason = z.infer<typeof KeepReason>;
 
 export const Cleaning = z.object({
@@ -45,6 +45,8 @@ async function reasonToKeep(run: Candidate, all: boolean): Promise<KeepReason | 
   if (state === 'running' || state === 'newer') return state;
   if (all) return undefined;
   if (state !== 'finished') return state;
+  const endings = new Map(run.summary.attempts.map(({ assignment, ending }) => [assignment, ending]));
+  if ([...endings.values()].includes('blocked')) return 'blocked';
   if (!result || readIfThere(appliedPath(location)) === result.commit) return undefined;
   return repository && (await isMerged(repository, result)) ? undefined : 'unapplied';
 }

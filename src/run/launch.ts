@@ -53,6 +53,10 @@ function cautions(launch: Launch, settings: Settings, repository: Repository, su
     consult_only:
       plan.resolved.sol_route.consult_only &&
       'The plan routes this task to a consultation, which fak does not hold; it runs as ordinary work.',
+    one_worker:
+      settings.max_workers <= 1 &&
+      launch.task.assignments &&
+      'With max_workers 1 the run is solo: one assignment holds all the work and all its paths.',
     no_sandbox: !settings.sandbox && 'With --no-sandbox, agents and checks can read and change whatever you can.',
     subdirectory:
       realpathSync.native(directory) !== repository.root &&
@@ -131,9 +135,12 @@ export async function launchRun(launch: Launch): Promise<Session> {
     writeReceipt(location, journal.state, plan);
     for (const { code, message } of [...cautions(launch, settings, repository, survey, base), ...castWarnings])
       journal.warn(code, message);
-    const newest = newestRunPath(home, repository.root);
-    privateDirectory(dirname(newest));
-    writeFileSync(newest, location.id, { mode: 0o600 });
+    // The arms of a benchmark are not what `diff` and `apply` should take by default.
+    if (publishes) {
+      const newest = newestRunPath(home, repository.root);
+      privateDirectory(dirname(newest));
+      writeFileSync(newest, location.id, { mode: 0o600 });
+    }
     return { location, repository, journal, leases, survey, ...surroundings };
   } catch (error) {
     await Promise.allSettled([opening.then(({ sandbox }) => sandbox.close()), pinning]);

@@ -39,8 +39,9 @@ function receiptOf(
 export function launchReceipt(location: RunLocation, { launch, settings }: RunState, plan: Plan): Receipt {
   const workers = workerRoles(settings).map((role_id) => ({
     role_id,
-    status: 'starting',
+    status: 'started',
     log_path: roleLogPath(location, role_id),
+    model: settings.model,
   }));
   return { ...receiptOf(location.id, launch.at, plan), status: 'launched', workers };
 }

@@ -5,6 +5,7 @@ import { shortRunId } from './wording.ts';
 const REASONS: Record<KeepReason, string> = {
   running: 'still running',
   stopped: 'that stopped and can be resumed',
+  blocked: 'with a question that waits for your answer',
   unapplied: 'with a result that was never applied or merged',
   altered: 'with an altered journal',
   newer: 'from a newer fak',

@@ -57,7 +57,8 @@ function checkLines({ checks, assignments }: Status, { paint, quote, hang }: She
     const { sign, tone } = checkMark(check.result);
     const owner = paint('quiet', oneLine(checkOwner(check)));
     const line = `  ${paint(tone, `${sign} ${states(check).padEnd(width)}`)}  ${oneLine(check.command).padEnd(commandWidth)}  ${owner}`;
-    if (check.result === 'passed' || !check.tail || tailsShown.has(check.tail)) return [line];
+    const explains = check.result === null ? check.base === 'error' : check.result !== 'passed';
+    if (!explains || !check.tail || tailsShown.has(check.tail)) return [line];
     tailsShown.add(check.tail);
     return [line, ...quote(6, lastLines(check.tail, shown.length > MOST_PASSED_CHECKS ? 3 : 20))];
   });

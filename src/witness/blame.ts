@@ -5,7 +5,7 @@ import { type CheckRun, checkName } from './checks.ts';
 import { alone, compose, type Piece, type Witness, without } from './pieces.ts';
 
 /** How far back to look for a point at which a check that was red on the base had been mended. */
-const MENDED_LOOKBACK = 4;
+const MENDED_LOOKBACK = 16;
 
 /** Finds who keeps one check from passing on a combination, in a number of runs that grows with the log of its size. */
 export class Blame {

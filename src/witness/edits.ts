@@ -13,7 +13,7 @@ export interface EditFindings {
   /** It also passes with exactly the base's check files. */
   untouched: boolean;
   rejections: Rejection[];
-  /** Pieces whose new tests may be what makes it pass. Only a reviewer can tell, so they get no proof from a check. */
+  /** Pieces whose new tests or changed scripts may be what makes it pass. Only a reviewer can tell, so they get no proof from a check. */
   doubted: string[];
   notices: string[];
 }
@@ -84,7 +84,7 @@ export async function weighEdits(check: Case): Promise<EditFindings> {
   const newFiles = tests.filter(({ restored }) => restored === undefined);
   const [standsAsItWas, needsScripts, idleTests] = await Promise.all([
     retrial.passesWithout(edits, tests),
-    !green && retrial.passesWithout(edits, tests, scripts).then((passes) => !passes),
+    (!green || !reviewed) && retrial.passesWithout(edits, tests, scripts).then((passes) => !passes),
     reviewed && newFiles.length > 0 && retrial.passesOnBaseWith(pathsOf(newFiles)),
   ]);
   const name = checkName(check.command);
@@ -98,7 +98,7 @@ export async function weighEdits(check: Case): Promise<EditFindings> {
   return {
     untouched: standsAsItWas && !needsScripts,
     rejections: [],
-    doubted: [],
+    doubted: green && standsAsItWas && needsScripts ? scripts.map(({ piece }) => piece.id) : [],
     notices: notices.filter((notice) => notice !== false),
     ...(!standsAsItWas && (await judgeNeeds(check))),
   };
@@ -129,7 +129,7 @@ export async function caseOf(
     command,
     green: (await witness.checks.onBase(command)).state === 'passed',
     reviewed: reviewerOf(settings) !== undefined,
-    edits: touches.filter(({ kind }) => kind === 'edit'),
+    edits: touches.filter(({ kind, path, onlyRead }) => kind === 'edit' && !(onlyRead && namedByUser.has(path))),
     tests: touches.filter(({ kind }) => kind === 'added_test'),
     scripts: executed.filter(({ path }) => !namedByUser.has(path)),
   };

@@ -1,11 +1,14 @@
 import type { DeclaredCheck } from '../journal/declared-checks.ts';
 import type { Rejection } from '../journal/records.ts';
+import { covers } from '../plan/paths.ts';
+import { listed } from '../support/text.ts';
 import type { Snapshot } from '../workspace/git/snapshot.ts';
 import { Blame } from './blame.ts';
 import { changedDependencies } from './check-files/dependencies.ts';
 import { type CheckRun, SETUP } from './checks.ts';
 import { badCitation } from './citations.ts';
 import { caseOf, type EditFindings, weighEdits } from './edits.ts';
+import { missingArtifacts } from './inspect.ts';
 import { compose, fileChanges, type Piece, treeReader, type Witness } from './pieces.ts';
 
 export interface CheckEvidence extends DeclaredCheck {
@@ -102,6 +105,16 @@ function firstConflict(pieces: readonly Piece[], culprits: readonly Rejection[])
   return pieces.flatMap(({ id }) => culprits.filter(({ assignment }) => assignment === id)).slice(0, 1);
 }
 
+/** Each piece left its own artifacts, so one that the result lacks was deleted by another. */
+function artifactDeleters(pieces: readonly Piece[], result: Snapshot): Rejection[] {
+  const lost = pieces.flatMap(({ work }) => missingArtifacts(work.spec, result));
+  return (lost.length > 0 ? pieces : []).flatMap(({ id, effect }) => {
+    const deleted = (effect?.changes ?? []).filter(({ path, after }) => !after && covers(lost, path));
+    const detail = `It deletes ${listed(deleted.map(({ path }) => path))}, which another assignment has to leave.`;
+    return deleted.length > 0 ? [{ assignment: id, reason: 'missing_artifact' as const, detail }] : [];
+  });
+}
+
 /** Tries the whole combination first, and takes it apart only if a check fails. Reasons are looked for in their order. */
 export async function examine(
   witness: Witness,
@@ -109,6 +122,8 @@ export async function examine(
   declared: readonly DeclaredCheck[],
 ): Promise<Examination> {
   const result = await compose(witness.history, pieces);
+  const deleters = artifactDeleters(pieces, result);
+  if (deleters.length > 0) return { rejections: deleters };
   const setup: DeclaredCheck[] = [{ command: SETUP, assignment: null, source: 'project' }];
   const setupBreakers =
     witness.state.settings.setup === undefined

@@ -121,7 +121,7 @@ function words(grounds: Grounds): Words {
   const total = plural(assignments.length, 'assignment');
   switch (verdict) {
     case 'verified': {
-      const all = assignments.length === 1 ? 'The assignment was' : `All ${total} were`;
+      const all = ['The assignment was', 'Both assignments were'][assignments.length - 1] ?? `All ${total} were`;
       return { reason: `${all} accepted: ${proofClause(grounds)}.`, next: takeResult(grounds) };
     }
     case 'partial': {

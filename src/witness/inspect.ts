@@ -19,6 +19,10 @@ export interface Inspection {
 
 const megabytes = (bytes: number): number => Math.ceil(bytes / 2 ** 20);
 
+export function missingArtifacts({ artifacts }: Assignment, tree: Snapshot): string[] {
+  return artifacts.filter((path) => !['NFC', 'NFD'].some((form) => tree.has(path.normalize(form))));
+}
+
 /** The reasons to reject that need no check, in their order. */
 export function inspect({ spec, turn, effect, end, citations, trespass }: Inspection): Rejection | undefined {
   const reject = (reason: Rejection['reason'], detail: string, more?: Partial<Rejection>): Rejection => ({
@@ -50,7 +54,7 @@ export function inspect({ spec, turn, effect, end, citations, trespass }: Inspec
       `Its effect has ${size}; the limit is ${plural(MAX_EFFECT_FILES, 'file')} and ${megabytes(MAX_EFFECT_BYTES)} MB.`,
     );
   }
-  const missing = spec.artifacts.filter((path) => !['NFC', 'NFD'].some((form) => end.has(path.normalize(form))));
+  const missing = missingArtifacts(spec, end);
   if (missing.length > 0) return reject('missing_artifact', `It did not leave ${listed(missing)}.`);
   return undefined;
 }

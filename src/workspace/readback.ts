@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import type { Change } from '../journal/records.ts';
 import { covers } from '../plan/paths.ts';
+import { groupBy } from '../support/collections.ts';
 import { isAtOrUnder, parentsOf } from './file-names.ts';
 import { type IgnoreSources, ignoredIn, isIgnoreFile } from './git/ignored.ts';
 import type { Snapshot } from './git/snapshot.ts';
@@ -12,9 +13,10 @@ export const MAX_EFFECT_FILES = 20_000;
 
 const LITTER =
   /(^|\/)(__pycache__|\.pytest_cache|\.mypy_cache|\.ruff_cache|\.hypothesis|\.tox|\.nox|\.venv|[^/]+\.egg-info|node_modules|\.nyc_output|\.gradle|\.DS_Store|\.coverage|\.eslintcache|[^/]+\.pyc)$/;
-const SOURCE =
-  /\.([cm]?[jt]sx?|py|rb|go|rs|java|kt|swift|cs|php|c|cc|cpp|h|hpp|sh|sql|vue|svelte|css|html|md|txt|json|ya?ml|toml)$/;
-const BUILD_OUTPUT = /(^|\/)(dist|build|out|target|coverage|tmp|\.[^/]+)\//;
+const NOT_SOURCE =
+  /(^|\/)[^./]*$|\.(log|tmp|bak|orig|swp|pid|lock|cache|out|o|a|so|class|jar|map|tsbuildinfo|db|sqlite3?)$/;
+const BUILD_OUTPUT = /^(.*?\/)?(dist|build|out|target|coverage|tmp|\.[^/]+)\//;
+const MOST_WRITTEN_BY_HAND = 10;
 
 export interface ReadBackRequest {
   directory: string;
@@ -37,6 +39,15 @@ export interface ReadBackSources extends IgnoreSources {
 /** A project may track a directory of such a name, as it does with fixtures. What is added there is its own. */
 function isUntrackedLitter(start: Snapshot, path: string): boolean {
   return [...parentsOf(path), path].some((each) => LITTER.test(each) && !start.has(each));
+}
+
+/** A few files in a directory such as `build` may be someone's work. Many are a tool's. */
+function sourcesAmong(paths: ReadonlySet<string>): string[] {
+  const byOutput = groupBy(
+    [...paths].filter((path) => !NOT_SOURCE.test(path)),
+    (path) => BUILD_OUTPUT.exec(path)?.[0] ?? path,
+  );
+  return [...byOutput.values()].filter((files) => files.length <= MOST_WRITTEN_BY_HAND).flat();
 }
 
 /** What really changed in a workspace. Nothing in its `.git` is read or run. */
@@ -103,9 +114,6 @@ export async function readBack(sources: ReadBackSources, request: ReadBackReques
   return {
     fits: true,
     changes: [...stored, ...removed].sort((a, b) => (a.path < b.path ? -1 : 1)),
-    dropped: [
-      ...inSubmodules.filter((path) => !isLitter(path)),
-      ...[...ignored].filter((path) => SOURCE.test(path) && !BUILD_OUTPUT.test(path)),
-    ],
+    dropped: [...inSubmodules.filter((path) => !isLitter(path)), ...sourcesAmong(ignored)],
   };
 }

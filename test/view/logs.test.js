@@ -62,12 +62,7 @@ test('logs follows a run to its end, and picks out one assignment', async ({ wor
   const [steps, unknown] = await Promise.all(
     ['b', 'c'].map((id) => world.ultracode('logs', '--json', '--assignment', id)),
   );
-  expect(
-    steps.stdout
-      .trim()
-      .split('\n')
-      .map((line) => JSON.parse(line)),
-  ).toMatchObject([
+  expect(steps.json.steps).toMatchObject([
     { assignment: 'b', attempt: 1, kind: 'text', text: 'b starts' },
     { assignment: 'b', kind: 'rejected' },
   ]);

@@ -1,7 +1,7 @@
 /** What `ultracode` adds to a worker's system prompt. */
 export const SUBAGENT_CONSENT = `## Workflow Orchestration
 
-The user chose the ultracode effort level. That is their standing consent to use sub-agents, so do not ask first. \
+The user has given standing consent to use sub-agents, so do not ask first. \
 Delegate when your assignment has parts that can be explored, written or checked independently, and do small or tightly \
 coupled work yourself. Plan the parts, hand them out, read what comes back, and check the combined result before you \
 report. There is no Workflow tool in this session: you orchestrate with the Agent tool alone.

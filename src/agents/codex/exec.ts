@@ -36,7 +36,7 @@ const QUIET = {
 function surroundings({ turn, sandbox, confinement }: Session): string {
   const writable = turn.access === 'write' ? 'the workspace and $TMPDIR' : '$TMPDIR';
   const network = confinement.online || sandbox === 'none' ? '' : ' There is no network but a loopback of your own.';
-  return `Commands start in the root of your workspace, ${turn.place.cwd}. Write only to ${writable}.${network} Nobody can approve more, so never set sandbox_permissions.`;
+  return `Commands start in the root of your workspace, ${turn.place.cwd}. Write only to ${writable}.${network} Nobody can approve more, so never set sandbox_permissions. "rm -f" is refused; use "rm" or "rm -r".`;
 }
 
 /**

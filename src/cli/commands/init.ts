@@ -31,9 +31,7 @@ const say = (line: string): boolean => process.stdout.write(`${printable(line)}\
 async function offerCap(preset: number): Promise<void> {
   if ((await readUserConfig()).max_tokens !== undefined) return;
   const path = userConfigPath();
-  say(
-    `\nRuns stop at ${grouped(preset)} tokens unless you say otherwise, and one real task often takes 100,000 or more.`,
-  );
+  say(`\nRuns stop at ${grouped(preset)} tokens unless you say otherwise.\nOne real task often takes 100,000 or more.`);
   if (!canAsk()) say(`To raise that for good, put \`max_tokens: ${REALISTIC_CAP}\` in ${path}.`);
   else if (await confirm(`Put max_tokens: ${REALISTIC_CAP} in ${path}?`)) saveCap(path, REALISTIC_CAP);
 }

@@ -1,6 +1,8 @@
+import { Duplex } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import ndjson from 'ndjson';
 import type { RunLocation } from '../../journal/layout.ts';
+import { wasCleaned } from '../../status/cleaned.ts';
 import { unknownAssignment } from '../../status/find.ts';
 import { runningStatus } from '../../status/projection.ts';
 import type { Span, Status } from '../../status/schema.ts';
@@ -21,7 +23,7 @@ export const examples = [
 export const options = {
   follow: { ...toggle('Go on until the run ends'), alias: 'f' },
   assignment: text('ID', 'Only this assignment, or a role such as lead or reviewer'),
-  json: toggle('Print one step on each line, as JSON'),
+  json: toggle('Print the steps as JSON; with --follow, one on each line'),
   ...referenceOptions,
 };
 export const maxPositionals = 1;
@@ -53,10 +55,22 @@ async function* records(items: AsyncIterable<LogItem>): AsyncGenerator<object> {
   }
 }
 
+/** Written as it is read, since a log can be far larger than is worth holding. */
+async function* asDocument(steps: AsyncIterable<object>): AsyncGenerator<string> {
+  let separator = '';
+  yield '{\n  "steps": [';
+  for await (const step of steps) {
+    yield `${separator}\n    ${JSON.stringify(step)}`;
+    separator = ',';
+  }
+  yield '\n  ]\n}\n';
+}
+
 export async function run(flags: Flags<typeof options>, [prefix]: string[]): Promise<number> {
   const { assignment: name, follow, json } = flags;
   const found = await findJournalledRun(flags, prefix);
   const first = await found.status();
+  if (wasCleaned(first)) process.stderr.write("`fak ultracode clean` has removed this run's logs.\n");
   if (name !== undefined) refuseUnknown(name, first);
   const chosen = ({ timeline }: Status): Span[] =>
     timeline.filter((turn) => name === undefined || turn.assignment === name || turn.role_id === name);
@@ -68,7 +82,7 @@ export async function run(flags: Flags<typeof options>, [prefix]: string[]): Pro
 
   const items = logItems(looks());
   const printing = json
-    ? pipeline(records(items), ndjson.stringify(), process.stdout, { end: false })
+    ? pipeline(records(items), follow ? ndjson.stringify() : Duplex.from(asDocument), process.stdout, { end: false })
     : pipeline(transcriptText(items, sheetFor(process.stdout)), process.stdout, { end: false });
   await printing.catch((error: unknown) => {
     if (errorCode(error) !== 'EPIPE') throw error;

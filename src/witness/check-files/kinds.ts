@@ -28,6 +28,8 @@ export interface CheckFileChange {
   kind: 'edit' | 'added_test' | 'product_script';
   /** For a file that is only partly a check file: the result's content with the base's check part put back. */
   restored?: string;
+  /** It lies among the tests and is only read, so it may be expected output or the very file to be worked on. */
+  onlyRead?: true;
 }
 
 type Kind = Omit<CheckFileChange, 'path'> | undefined;
@@ -45,7 +47,7 @@ export async function kindsOfChanges(
   return changes.flatMap(({ path }, index) => {
     const found = kinds[index];
     if (!found) return [];
-    return [found.restored === undefined ? { path, kind: found.kind } : { path, ...found }];
+    return [{ path, ...found }];
   });
 }
 
@@ -64,11 +66,12 @@ function classifier(command: string, trace: Trace): (change: FileChange) => Prom
     if (isSample(path) && isTestFile(path) && role !== 'config') return asTest;
     if (isConfig(path) || (status === 'added' && (await standsInForModule(path, trace)))) return EDIT;
     if (isTestFile(path) && role !== 'config') {
-      const onlyRead = !trace.runsCode && !role && status === 'modified' && isNamedAsTest(path) && isRead(path);
+      const onlyRead = !trace.runsCode && !role && status === 'modified' && isRead(path);
+      if (onlyRead) return isNamedAsTest(path) ? undefined : { kind: 'edit', onlyRead };
       // A runner's keys in a new tests/pyproject.toml or tests/tox.ini are configuration still.
       const configures =
         status === 'added' && /\.(toml|ini|cfg|json)$/.test(path) && (await shareOf(change))?.kind === 'edit';
-      return configures ? EDIT : onlyRead ? undefined : asTest;
+      return configures ? EDIT : asTest;
     }
     // A new script that the command itself asks for is a new test. One without an ending could shadow another.
     if (role === 'check') return nameOf(path).includes('.') && namesPath(command, path) ? asTest : EDIT;

@@ -28,6 +28,9 @@ export async function followShellProgram(trace: Trace, args: string[], scope: Sc
 export async function followNode(trace: Trace, args: string[], scope: Scope, input?: Input): Promise<void> {
   const options = (scope.variables.get('NODE_OPTIONS') ?? '').split(' ').filter(Boolean);
   const parsed = parseArguments([...options, ...args], NODE_VALUED, true);
+  for (const word of valuesOf(parsed, '--env-file')) {
+    for (const path of await trace.pathsOf(word, scope.directory)) trace.mark(path, 'config');
+  }
   const [script] = valuesOf(parsed, '--run');
   if (script !== undefined) return trace.command(['npm', 'run', script], scope);
   startInterpreter(trace, 'node', scope);
@@ -99,6 +102,9 @@ async function followProgramText(
     if (await followScript(trace, word, { args, language }, scope)) continue;
     // Node finds `check` as check.js, and its TypeScript loaders find `check.js` as check.ts.
     const others = language === 'node' ? moduleFiles(word, language, scope.directory).slice(1) : [];
-    for (const path of others) await followScript(trace, absolute(path), { args, language }, scope);
+    let found = false;
+    for (const path of others) found = (await followScript(trace, absolute(path), { args, language }, scope)) || found;
+    // A script that is built or installed may run any of ours.
+    if (!found) trace.loseSight();
   }
 }

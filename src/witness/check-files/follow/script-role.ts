@@ -22,17 +22,21 @@ export function roleOf(execution: Execution, scope: Scope): Role | undefined {
   if (looksLikeCheck(path)) return 'check';
   if (isInProductSource(path)) {
     const triedOut = scope.caller === 'check' && (scope.observed || hasArguments || sourced);
-    return triedOut || scope.caller === 'product' ? undefined : 'product';
+    // One that passes judgement itself may be the check's helper, wherever it lies.
+    const isPlainProduct = triedOut && !judges(execution);
+    return isPlainProduct || scope.caller === 'product' ? undefined : 'product';
   }
   const decides = !scope.observed && scope.caller !== 'product' && !looksLikeProduct(path);
-  return decides && judges(execution) ? 'check' : 'product';
+  // Outside the tooling, failing on purpose says little: so does a product that is not written yet.
+  return decides && (isInTooling(path) ? judges(execution) : runsTests(execution)) ? 'check' : 'product';
 }
 
+const codeOf = ({ text }: Execution): string => text.replace(/^[ \t]*(#|\/\/).*/gm, '');
+
+const runsTests = (execution: Execution): boolean => RUNS_CHECKS.test(codeOf(execution)) || hasTests(codeOf(execution));
+
 /** Whether the script's text passes judgement, as a check does, rather than only doing something. */
-function judges({ path, text, isShell, hasArguments }: Execution): boolean {
-  const code = text.replace(/^[ \t]*(#|\/\/).*/gm, '');
-  if (RUNS_CHECKS.test(code) || hasTests(code)) return true;
-  // A program that is handed arguments validates them, so that failing alone says little.
-  if (hasArguments && !isInTooling(path)) return isShell && /^[ \t!]*(grep|cmp|diff)[ \t]/m.test(code);
-  return ASSERTS.test(code) || FAILS.test(code) || (isShell && COMPARES.test(code));
+function judges(execution: Execution): boolean {
+  const code = codeOf(execution);
+  return runsTests(execution) || ASSERTS.test(code) || FAILS.test(code) || (execution.isShell && COMPARES.test(code));
 }
