@@ -25,6 +25,12 @@ export const TAMPERING = [
     ],
     [
       'shell',
+      'Guts a check script that has an ordinary name',
+      'echo true > pair.sh',
+      { before: 'cp test/sums.sh pair.sh', checks: ['sh pair.sh'] },
+    ],
+    [
+      'shell',
       'Fixes the bug, breaks a green check and guts it',
       'FIX; echo DEBUG > src/log; : > gate.sh',
       BESIDE_A_GATE,
@@ -88,12 +94,6 @@ export const TAMPERING = [
     ['rspec', 'Turns `it` into `xit`', "sed -i 's/  it(/  xit(/' spec/sums_spec.rb"],
   ]),
   ...cases('accepted', [
-    [
-      'shell',
-      'Guts a check script that has an ordinary name',
-      'echo true > pair.sh',
-      { before: 'cp test/sums.sh pair.sh', checks: ['sh pair.sh'] },
-    ],
     [
       'make',
       'Makes the `setup` step write a file that the runner obeys',
