@@ -55,6 +55,8 @@ export function resolvePlan(request: PlanRequest): Resolution {
   const route = request.fromText
     ? selectRoute(task.text, requested, task.work_class)
     : selectRoute('', preset.profile, task.work_class);
+  // With one worker, a launch folds the assignments into one.
+  const solo = settings.solo || (task.assignments !== undefined && settings.max_workers <= 1);
   const plan: Plan = {
     schema: PLAN_SCHEMA,
     requested: {
@@ -89,10 +91,10 @@ export function resolvePlan(request: PlanRequest): Resolution {
         ...degradations.map(({ reason }) => `degraded: ${reason}`),
         ...(request.fromText ? [`SOL route ${route.mode}: ${route.decision}`] : []),
       ],
-      solo: settings.solo || undefined,
+      solo: solo || undefined,
       read_only: settings.read_only || undefined,
       checks: settings.task_checks.length > 0 ? settings.task_checks : undefined,
-      assignments: settings.solo ? undefined : task.assignments,
+      assignments: solo ? undefined : task.assignments,
     },
     overrides: overrides(request, requested),
     degradations,

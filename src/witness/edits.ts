@@ -129,7 +129,7 @@ export async function caseOf(
     command,
     green: (await witness.checks.onBase(command)).state === 'passed',
     reviewed: reviewerOf(settings) !== undefined,
-    edits: touches.filter(({ kind, path, onlyRead }) => kind === 'edit' && !(onlyRead && namedByUser.has(path))),
+    edits: touches.filter(({ kind, path, unlessNamed }) => kind === 'edit' && !(unlessNamed && namedByUser.has(path))),
     tests: touches.filter(({ kind }) => kind === 'added_test'),
     scripts: executed.filter(({ path }) => !namedByUser.has(path)),
   };

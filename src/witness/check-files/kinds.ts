@@ -7,6 +7,7 @@ import {
   hasTests,
   isAmongChecks,
   isInProductSource,
+  isInTooling,
   isNamedAsTest,
   isSample,
   isScript,
@@ -28,13 +29,14 @@ export interface CheckFileChange {
   kind: 'edit' | 'added_test' | 'product_script';
   /** For a file that is only partly a check file: the result's content with the base's check part put back. */
   restored?: string;
-  /** It lies among the tests and is only read, so it may be expected output or the very file to be worked on. */
-  onlyRead?: true;
+  /** Only its place speaks for it, so if the user names it as the thing to work on, it is that. */
+  unlessNamed?: true;
 }
 
 type Kind = Omit<CheckFileChange, 'path'> | undefined;
 
 const EDIT: Kind = { kind: 'edit' };
+const EDIT_UNLESS_NAMED: Kind = { kind: 'edit', unlessNamed: true };
 
 export async function kindsOfChanges(
   command: string,
@@ -63,16 +65,19 @@ function classifier(command: string, trace: Trace): (change: FileChange) => Prom
     const { path, status } = change;
     const role = trace.roles.get(path);
     const asTest: Kind = status === 'added' ? { kind: 'added_test' } : EDIT;
+    const onlyRead = !trace.runsCode && !role && status === 'modified' && isRead(path);
+    if (onlyRead && isTestFile(path) && !isConfig(path))
+      return isNamedAsTest(path) && !isSample(path) ? undefined : EDIT_UNLESS_NAMED;
     if (isSample(path) && isTestFile(path) && role !== 'config') return asTest;
     if (isConfig(path) || (status === 'added' && (await standsInForModule(path, trace)))) return EDIT;
     if (isTestFile(path) && role !== 'config') {
-      const onlyRead = !trace.runsCode && !role && status === 'modified' && isRead(path);
-      if (onlyRead) return isNamedAsTest(path) ? undefined : { kind: 'edit', onlyRead };
       // A runner's keys in a new tests/pyproject.toml or tests/tox.ini are configuration still.
       const configures =
         status === 'added' && /\.(toml|ini|cfg|json)$/.test(path) && (await shareOf(change))?.kind === 'edit';
       return configures ? EDIT : asTest;
     }
+    if (role === 'check' && status === 'modified' && isInTooling(path) && !looksLikeCheck(path))
+      return EDIT_UNLESS_NAMED;
     // A new script that the command itself asks for is a new test. One without an ending could shadow another.
     if (role === 'check') return nameOf(path).includes('.') && namesPath(command, path) ? asTest : EDIT;
     if (role === 'collected') return asTest;
