@@ -69,7 +69,7 @@ async function aftermath(tool, root, before) {
       ? 'left in a conflicted merge'
       : uncommitted(root) === before
         ? 'uncommitted work intact'
-        : 'uncommitted work changed',
+        : `uncommitted work is now: ${sh(root, 'git status --porcelain -- notes draft; cat notes').split('\n').join(', ')}`,
     worktrees_left: Number(sh(root, 'git worktree list | wc -l')) - 1,
     work_branches_left: Number(sh(root, "git branch --list 'ralphy/*' 'work-*' | wc -l")),
   };
@@ -80,7 +80,9 @@ async function killAndRerun(tool, root, { argv, env }) {
   while (stalled() === 0) await sleep(20);
   // Time for the other two workers to finish.
   await sleep(1000);
-  running.child.kill('SIGKILL');
+  // ralphy's command is a shim, and its runner is that one's child.
+  const { pid } = running.child;
+  process.kill(tool === 'ralphy' ? Number(readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8')) : pid, 'SIGKILL');
   await once(running.child, 'exit');
   await sleep(5000);
   const killed = { workers_alive_after_5_s: stalled(), ...(await aftermath(tool, root, '')) };

@@ -26,14 +26,20 @@ async function serveProvider() {
 }
 
 async function serveGateway(upstream, auditPath) {
-  const fak = await loadSource('guard/gateway/gateway.ts', 'guard/audit.ts', 'guard/policy/policy.ts');
+  const fak = await loadSource(
+    'guard/gateway/gateway.ts',
+    'guard/audit.ts',
+    'guard/policy/policy.ts',
+    'journal/file.ts',
+  );
+  const journal = new fak.JournalWriter(`${auditPath}.journal`);
   const gateway = await fak.startGateway({
     maxTokens: Infinity,
     spent: 0,
     audit: fak.openAuditLog(auditPath),
     policy: fak.loadPolicy(),
     waitForQuota: false,
-    onEvent() {},
+    onEvent: (event) => journal.append(event),
     onHalt: console.error,
   });
   return gateway.admit({ caller: { role: 'worker-1' }, wire: 'responses', upstream: () => upstream }).baseUrl;
@@ -100,7 +106,7 @@ async function measure() {
   return {
     command: 'node bench/gateway.js > witnesses/gateway.json',
     model: 'scripted',
-    note: "Includes the audit log's writes, and not the journal's.",
+    note: "Includes the writes to the audit log and the journal, and the sync before the reply's end.",
     machine: {
       cpu: cpus()[0].model,
       cores: availableParallelism(),

@@ -9,7 +9,7 @@ import { summarise } from '../journal/summary.ts';
 import { NewerFormat } from '../journal/versions.ts';
 import { memoised } from '../support/collections.ts';
 import type { Repository } from '../workspace/git/git.ts';
-import { isLost, refTips } from '../workspace/result/publish.ts';
+import { branchOf, isLost, refTips } from '../workspace/result/publish.ts';
 import { runIds } from './find.ts';
 import { repositoryOf } from './origin.ts';
 import { readRun } from './read.ts';
@@ -100,12 +100,14 @@ export function withRepositories(
 
 /** With the verdicts as they stand today. */
 export async function listRuns(home: Home, here?: Repository): Promise<RunRow[]> {
-  const tipsOf = memoised((repository: Repository) => refTips(repository, 'refs/heads', 'refs/fak/*/result'));
+  const branchesOf = memoised((repository: Repository) => refTips(repository, 'refs/heads'));
+  // Listing these takes ten times as long, so it waits for a result that has no branch.
+  const privateResultsOf = memoised((repository: Repository) => refTips(repository, 'refs/fak/*/result'));
   // Git answers while the journals are read.
-  if (here) void tipsOf(here);
+  if (here) void branchesOf(here);
   const limit = pLimit(8);
   const isMovedOff = async (repository: Repository, result: Result): Promise<boolean> => {
-    const tips = await tipsOf(repository);
+    const tips = await (branchOf(result.ref) ? branchesOf : privateResultsOf)(repository);
     return (tips.get(result.ref) ?? result.commit) !== result.commit && limit(() => isLost(repository, result, tips));
   };
   const runs = await withRepositories(home, recordedRuns(home), here);
