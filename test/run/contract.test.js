@@ -75,7 +75,8 @@ describe.concurrent('corners of the contract', () => {
       'cp parts/a specs/a.out',
     ],
   ])('changing %s ends %s', async ([, verdict, files, check, write, script], { world }) => {
-    world.init({ ...PARTS, ...files });
+    world.write(files);
+    world.init();
     expectOutcome(
       await world.run(taskOf([part('a', { write, checks: [check] })]), shellWorkers({ a: script }), NO_REPAIRS),
       verdict,
