@@ -15,7 +15,7 @@ import { describe, expect, test, vi } from 'vitest';
 import { VENDORS } from '../../src/agents/backends.ts';
 import { PLACEHOLDERS } from '../../src/agents/placeholders.ts';
 import { transcriptSteps } from '../../src/agents/transcript.ts';
-import { AGENT_PROGRAMS, KEY } from '../support/confined.js';
+import { AGENT_PROGRAMS, copyBubblewrap, KEY } from '../support/confined.js';
 import { oneAgent, VENDOR_BACKENDS } from '../support/one-agent.js';
 import { sleepers } from '../support/processes.js';
 
@@ -187,6 +187,7 @@ for (const { backend, skip } of VENDOR_BACKENDS) {
     test('an agent that cannot start is not blamed', async () => {
       const agent = oneAgent(backend);
       agent.write({ [`bin/${backend}`]: '#!/bin/sh\necho "error: unknown flag" >&2; exit 2\n' });
+      copyBubblewrap(join(agent.root, 'bin/bwrap'));
       process.env.PATH = `${agent.root}/bin:${process.env.PATH}`;
       await agent.start([reply]);
       expect(await agent.turn()).toMatchObject({

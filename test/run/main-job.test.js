@@ -1,11 +1,9 @@
 import { expect } from 'vitest';
-import { findProgram } from '../../src/support/installation.ts';
-import { KEY } from '../support/confined.js';
+import { CAN_RUN_CLAUDE, KEY } from '../support/confined.js';
 import { done } from '../support/model.js';
 import { complete, expectOutcome, part, shellWorkers, taskOf, test } from '../support/world.js';
 
 const IDS = ['a', 'b', 'c'];
-const hasClaude = findProgram('socat') && findProgram('bwrap');
 
 /** Steps that are answered only once `count` of them are being asked for at the same time. */
 function meeting(count) {
@@ -21,7 +19,7 @@ function meeting(count) {
 test.for(['codex', 'claude'])(
   'a task in words comes back from three %s workers as a verified branch',
   async (backend, { world, skip }) => {
-    if (backend === 'claude' && !hasClaude) skip('Claude Code needs bwrap and socat');
+    if (backend === 'claude' && !CAN_RUN_CLAUDE) skip('Claude Code needs bwrap and socat');
     const before = world.init().fingerprint();
     const together = meeting(3);
     const workers = IDS.map((id) => [
@@ -62,7 +60,7 @@ test.for(['codex', 'claude'])(
 );
 
 test('Codex and Claude Code share one fleet and one cap', async ({ world, skip }) => {
-  if (!hasClaude) skip('Claude Code needs bwrap and socat');
+  if (!CAN_RUN_CLAUDE) skip('Claude Code needs bwrap and socat');
   const codex = await world.model({ a: [{ run: complete('a') }, done()] });
   const claude = await world.model({ b: [{ run: complete('b') }, done()] }, 'claude');
   world.init().env.ANTHROPIC_BASE_URL = claude.url;

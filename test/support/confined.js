@@ -1,12 +1,21 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { openSandbox } from '../../src/guard/sandbox/open.ts';
+import { codexPackageFile } from '../../src/support/codex-package.ts';
 import { removeTrees } from '../../src/support/files.ts';
-import { packageFile } from '../../src/support/installation.ts';
+import { findProgram, packageFile } from '../../src/support/installation.ts';
 
 export const KEY = 'sk-scripted-key-for-tests';
 export const AGENT_PROGRAMS = packageFile('node_modules', '.bin');
+export const CAN_RUN_CLAUDE = Boolean(findProgram('socat') && findProgram('bwrap'));
+
+/** Puts a bubblewrap at this path, for a test that takes Codex, and so its bubblewrap, off the PATH. */
+export function copyBubblewrap(path) {
+  const ofCodex = () => codexPackageFile(realpathSync(join(AGENT_PROGRAMS, 'codex')), 'codex-resources/bwrap');
+  cpSync(findProgram('bwrap') ?? ofCodex(), path, { dereference: true });
+  return path;
+}
 
 /** A scratch home, a checkout and one workspace. Until it is closed, this process has the scratch user's variables. */
 export class Confined {

@@ -4,8 +4,7 @@ import { runTurn } from '../../src/agents/turn.ts';
 import { openAuditLog } from '../../src/guard/audit.ts';
 import { startGateway } from '../../src/guard/gateway/gateway.ts';
 import { loadPolicy } from '../../src/guard/policy/policy.ts';
-import { findProgram } from '../../src/support/installation.ts';
-import { Confined } from './confined.js';
+import { CAN_RUN_CLAUDE, Confined } from './confined.js';
 import { startModel } from './model.js';
 
 const REPLY_SCHEMA = { type: 'object', properties: { summary: { type: 'string' } } };
@@ -62,7 +61,7 @@ class OneAgent extends Confined {
 /** The vendors' agents, each with whether its tests have to be skipped on this machine. */
 export const VENDOR_BACKENDS = [
   { backend: 'codex', skip: false },
-  { backend: 'claude', skip: !(findProgram('socat') && findProgram('bwrap')) },
+  { backend: 'claude', skip: !CAN_RUN_CLAUDE },
 ];
 
 /** An agent that is closed when the running test ends. */

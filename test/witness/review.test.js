@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect } from 'vitest';
 import { cutToFit, REVIEW_PART_CHARACTERS } from '../../src/witness/review.ts';
+import { CAN_RUN_CLAUDE } from '../support/confined.js';
 import { attempts, each, pasteNext, refuses, runReviewed, says, textOf } from '../support/judged.js';
 import { accepts } from '../support/model.js';
 import { complete, expectOutcome, NO_REPAIRS, part, shellWorkers, taskOf, test } from '../support/world.js';
@@ -56,7 +57,7 @@ describe.concurrent('the reviewer', () => {
     expect(each(expectOutcome(await pasteNext(world, status), 'verified'), 'attempts')).toEqual({ a: 1, b: 1 });
   });
 
-  test('does not accept by quoting, on Claude Code either', async ({ world }) => {
+  test.runIf(CAN_RUN_CLAUDE)('does not accept by quoting, on Claude Code either', async ({ world }) => {
     const model = await world.model({ reviewer: [QUOTES] }, 'claude');
     const status = expectOutcome(await runReviewed(world.init(), model, TWO, {}, '--max-tokens', '1M'), 'unverified');
     expect(status.outcome.reason).toBe('The reviewer gave no usable answer.');

@@ -3,6 +3,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect } from 'vitest';
 import { findProgram, packageFile } from '../../src/support/installation.ts';
+import { copyBubblewrap } from '../support/confined.js';
 import { expectOutcome, NO_REPAIRS, taskOf } from '../support/world.js';
 
 const NOBODY = { uid: 65534, gid: 65534 };
@@ -11,7 +12,7 @@ const NOBODY = { uid: 65534, gid: 65534 };
 export const MODES = {
   overlay: () => [],
   'bubblewrap without overlays'(world) {
-    const refusing = `#!/bin/sh\ncase "$*" in *--overlay-src*) exit 1;; esac\nexec '${findProgram('bwrap')}' "$@"\n`;
+    const refusing = `#!/bin/sh\ncase "$*" in *--overlay-src*) exit 1;; esac\nexec '${copyBubblewrap(join(world.root, 'old/real'))}' "$@"\n`;
     world.write({ [join(world.root, 'old/bwrap')]: refusing });
     world.sh('chmod +x ../old/bwrap');
     // Codex brings a bubblewrap that has overlays.

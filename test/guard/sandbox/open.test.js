@@ -7,7 +7,7 @@ import { execa } from 'execa';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { codexPackageFile } from '../../../src/support/codex-package.ts';
 import { packageFile } from '../../../src/support/installation.ts';
-import { AGENT_PROGRAMS, Confined, KEY } from '../../support/confined.js';
+import { AGENT_PROGRAMS, Confined, copyBubblewrap, KEY } from '../../support/confined.js';
 import { sleepers } from '../../support/processes.js';
 
 const seconds = 8000 + (process.pid % 1000);
@@ -44,6 +44,7 @@ async function supervisor(world, script, { enabled = true, ...options } = {}) {
     outfile,
   });
   world.write({ 'package.json': '{}' });
+  copyBubblewrap(join(world.root, 'node_modules/.bin/bwrap'));
   symlinkSync(packageFile('bin'), join(world.root, 'bin'));
   await execa('chmod', ['a+rwx', world.root]);
   return { child: execa(process.execPath, [outfile, script], { cwd: world.root, reject: false, ...options }) };
