@@ -138,6 +138,8 @@ describe('executed scripts', () => {
     ['node src/check.js', 'src/check.js', '', 'edit'],
     ['go run ./tools/check', 'tools/check/main.go', '', 'edit'],
     ['cc -o t check.c calc.c && ./t', 'check.c', '', 'edit'],
+    ['eval "$(cat check.sh)"', 'check.sh', pair, 'edit'],
+    ['ln -s check.sh l.sh && sh l.sh', 'check.sh', pair, 'edit'],
     ['sh scripts/pair.sh', 'scripts/pair.sh', pair, 'edit'],
     ['sh pair.sh', 'pair.sh', pair, 'product_script'],
     ['sh run.sh', 'run.sh', 'pytest -q', 'edit'],
