@@ -1,7 +1,9 @@
 import { existsSync } from 'node:fs';
 import { FakError } from '../support/errors.ts';
+import { readIfThere } from '../support/files.ts';
 import { StoredJournal } from './file.ts';
-import { cleanedPath, type RunLocation } from './layout.ts';
+import { appliedPath, cleanedPath, type RunLocation } from './layout.ts';
+import type { Result } from './records.ts';
 import { RunState } from './state.ts';
 
 export const isCleaned = (location: RunLocation): boolean => existsSync(cleanedPath(location));
@@ -19,4 +21,9 @@ export function loadRun(location: RunLocation): { stored: StoredJournal; state: 
     throw new FakError(`The work of ${location.id} was removed by \`fak ultracode clean\`. Start a new run.`);
   }
   return { stored, state };
+}
+
+/** Whether `apply` laid this very result on a working tree, and not an earlier one of the run. */
+export function isApplied(location: RunLocation, { commit }: Result): boolean {
+  return readIfThere(appliedPath(location)) === commit;
 }

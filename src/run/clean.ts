@@ -14,11 +14,10 @@ import {
   runDirectory,
   runsDirectory,
 } from '../journal/layout.ts';
-import { isCleaned } from '../journal/load.ts';
+import { isApplied, isCleaned } from '../journal/load.ts';
 import { liveSeats } from '../lease/table.ts';
 import { type Recorded, recordedRuns, withRepositories } from '../status/list.ts';
 import { errorCode, FakError } from '../support/errors.ts';
-import { readIfThere } from '../support/files.ts';
 import { repositoryCache, runCache } from '../workspace/cache/cache.ts';
 import { entriesOf, free, isRealDirectory } from '../workspace/cache/disk-use.ts';
 import { emptyCache } from '../workspace/cache/trim.ts';
@@ -47,7 +46,7 @@ async function reasonToKeep(run: Candidate, all: boolean): Promise<KeepReason | 
   if (state !== 'finished') return state;
   const endings = new Map(run.summary.attempts.map(({ assignment, ending }) => [assignment, ending]));
   if ([...endings.values()].includes('blocked')) return 'blocked';
-  if (!result || readIfThere(appliedPath(location)) === result.commit) return undefined;
+  if (!result || isApplied(location, result)) return undefined;
   return repository && (await isMerged(repository, result)) ? undefined : 'unapplied';
 }
 

@@ -2,10 +2,9 @@ import { existsSync, statSync } from 'node:fs';
 import { verifyAuditLog } from '../guard/audit.ts';
 import { isAlive } from '../guard/process/identity.ts';
 import { type Integrity, StoredJournal } from '../journal/file.ts';
-import { appliedPath, auditPath, journalPath, type RunLocation } from '../journal/layout.ts';
-import { isCleaned } from '../journal/load.ts';
+import { auditPath, journalPath, type RunLocation } from '../journal/layout.ts';
+import { isApplied, isCleaned } from '../journal/load.ts';
 import { RunState } from '../journal/state.ts';
-import { readIfThere } from '../support/files.ts';
 import type { Repository } from '../workspace/git/git.ts';
 import { isLost, refTips } from '../workspace/result/publish.ts';
 import { asCleaned } from './cleaned.ts';
@@ -62,7 +61,7 @@ export async function statusOf(
   const resultLost =
     !!result && !!repository && (await isLost(repository, result, await refTips(repository, result.ref)));
   const status = projectStatus(state, { location, integrity, running, resultLost }, auditOf(location, state, running));
-  if (result && status.outcome.verdict === 'verified' && readIfThere(appliedPath(location)) === result.commit) {
+  if (result && status.outcome.verdict === 'verified' && isApplied(location, result)) {
     // The result is in the working tree, where a merge would meet it.
     status.outcome = { ...status.outcome, next: 'git status' };
   }
