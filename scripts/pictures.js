@@ -4,7 +4,7 @@ import { mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { chromium } from 'playwright-core';
-import { installed, Terminal } from '../test/view/terminal.js';
+import { installed, Terminal } from '../test/view/terminal.ts';
 
 const PICTURES = 'docs/pictures';
 const COLOURS = { 31: '#ff8b84', 32: '#62d189', 33: '#edc055', 36: '#6fd0e8' };

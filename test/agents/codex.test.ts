@@ -1,0 +1,89 @@
+import { execa } from 'execa';
+import { expect, test } from 'vitest';
+import { configuredModel } from '../../src/agents/backends.ts';
+import { codex } from '../../src/agents/codex/codex.ts';
+import { oneAgent } from '../support/one-agent.ts';
+
+const reply = { reply: { summary: 'Done.' } };
+const noKey = { env: { CODEX_API_KEY: undefined } };
+const jwt = (claims) =>
+  ['{"alg":"none"}', JSON.stringify(claims), 'x'].map((part) => Buffer.from(part).toString('base64url')).join('.');
+
+test('the first request leaves 1,000 of 9,500 tokens for the brief, and offers no sub-agents', async () => {
+  const agent = oneAgent('codex');
+  const model = await agent.start([reply]);
+  await agent.turn({ effort: 'ultracode' });
+  const [{ bytes, body, headers }] = model.requests;
+  expect(bytes / 4).toBeLessThan(8500);
+  expect(JSON.stringify(body)).not.toContain('spawn_agent');
+  expect(body.text.format.schema.properties).toHaveProperty('summary');
+  expect(headers).toMatchObject({ 'x-fak-role': 'worker-1', 'x-fak-assignment': 'a' });
+});
+
+test("the user's profile and provider decide, and their secrets stay off the command line", async () => {
+  const agent = oneAgent('codex', { env: { ROUTER_LOGIN: 'router-login-value' } });
+  let commandLines;
+  const look = async () => {
+    commandLines = (await execa('ps', ['-eww', '-o', 'args'])).stdout;
+    return { text: 'router-login-value' };
+  };
+  const model = await agent.start([look], { upstream: undefined });
+  agent.write({
+    'home/.codex/config.toml': `model = "gpt-5.5"
+      profile = "work"
+      [profiles.work]
+      model_provider = "router"
+      model_reasoning_effort = "high"
+      [model_providers.router]
+      base_url = "${model.url}"
+      env_key = "ROUTER_LOGIN"
+      query_params = { key = "query-value" }
+      http_headers = { "x-team" = "header-value" }`,
+    'home/.codex/work.config.toml': 'model = "gpt-6-sol"',
+  });
+  expect(await configuredModel('codex')).toBe('gpt-6-sol');
+  expect(await agent.turn()).toEqual({ ending: 'finished', message: '[redacted]' });
+  expect(model.requests[0]).toMatchObject({
+    url: '/v1/responses?key=query-value',
+    headers: { authorization: 'Bearer router-login-value', 'x-team': 'header-value' },
+    body: { model: 'gpt-6-sol', reasoning: { effort: 'high' } },
+  });
+  expect(commandLines).toContain('model_providers.fak');
+  expect(commandLines).not.toMatch(/(router-login|query|header)-value/);
+});
+
+test('a ChatGPT login signs the requests, and its token stays out of the log', async () => {
+  const agent = oneAgent('codex', noKey);
+  const token = jwt({
+    exp: 4e9,
+    'https://api.openai.com/auth': { chatgpt_account_id: 'account', chatgpt_plan_type: 'plus' },
+  });
+  const model = await agent.start([{ text: token }]);
+  const tokens = { id_token: token, access_token: token, refresh_token: 'scripted-refresh', account_id: 'account' };
+  agent.write({
+    'home/.codex/auth.json': JSON.stringify({ auth_mode: 'chatgpt', tokens, last_refresh: new Date().toISOString() }),
+    'home/.codex/config.toml': `chatgpt_base_url = "${model.url}"`,
+  });
+  expect(await agent.turn()).toEqual({ ending: 'finished', message: '[redacted]' });
+  const [{ headers }] = model.requests;
+  expect(headers).toMatchObject({ authorization: `Bearer ${token}`, 'chatgpt-account-id': 'account' });
+  const { upstream } = await codex.account();
+  expect([upstream(headers), upstream({})]).toEqual([
+    'https://chatgpt.com/backend-api/codex',
+    'https://api.openai.com/v1',
+  ]);
+});
+
+const provider = (more) => `model_provider = "p"\n[model_providers.p]\n${more}`;
+test.for([
+  ['OPENAI_API_KEY alone', { OPENAI_API_KEY: 'the-key' }, {}],
+  ['a stored key, before OPENAI_API_KEY', { OPENAI_API_KEY: 'other' }, { 'auth.json': '{"OPENAI_API_KEY":"the-key"}' }],
+  ["Codex's own .env", {}, { 'config.toml': provider('env_key = "P"'), '.env': 'P=the-key' }],
+  ["a provider's command", {}, { 'config.toml': provider('auth = { command = "echo", args = ["the-key"] }') }],
+])('it logs in with %s', async ([, env, files]) => {
+  const agent = oneAgent('codex', { env: { ...noKey.env, ...env } });
+  for (const [name, text] of Object.entries(files)) agent.write({ [`home/.codex/${name}`]: text });
+  const model = await agent.start([reply]);
+  await agent.turn();
+  expect(model.requests[0].headers.authorization).toBe('Bearer the-key');
+});

@@ -1,0 +1,72 @@
+import { join } from 'node:path';
+import { onTestFinished } from 'vitest';
+import { runTurn } from '../../src/agents/turn.ts';
+import { openAuditLog } from '../../src/guard/audit.ts';
+import { startGateway } from '../../src/guard/gateway/gateway.ts';
+import { loadPolicy } from '../../src/guard/policy/policy.ts';
+import { CAN_RUN_CLAUDE, Confined } from './confined.ts';
+import { startModel } from './model.ts';
+
+const REPLY_SCHEMA = { type: 'object', properties: { summary: { type: 'string' } } };
+
+/** One real agent with its sandbox and gateway, and no supervisor. */
+class OneAgent extends Confined {
+  events = [];
+  threads = [];
+
+  constructor(backend, options) {
+    super(options);
+    this.backend = backend;
+  }
+
+  /** Starts the model on `steps`, then the sandbox and the gateway. Gives the model. */
+  async start(steps, settings = {}, maxTokens = Number.POSITIVE_INFINITY) {
+    const model = this.closeLater(await startModel(this.backend === 'claude' ? 'claude' : 'codex', { anyone: steps }));
+    // Whatever else an agent would fetch ends at the scripted model, which refuses it.
+    process.env.HTTPS_PROXY = new URL(model.url).origin;
+    const sandbox = await this.openSandbox({ enabled: settings.sandbox ?? true, env: settings.env ?? [] });
+    const gateway = await startGateway({
+      runId: 'run',
+      maxTokens,
+      spent: 0,
+      audit: this.closeLater(openAuditLog(join(this.root, 'audit.jsonl'))),
+      policy: loadPolicy(),
+      waitForQuota: false,
+      onEvent: (event) => this.events.push(event),
+      onHalt: (halt) => this.events.push(halt),
+    });
+    this.closeLater(gateway);
+    const all = { backend: this.backend, upstream: model.url, network: 'none', ...settings };
+    this.fleet = { settings: all, sandbox, gateway: async () => gateway };
+    return model;
+  }
+
+  turn(more) {
+    return runTurn(this.fleet, {
+      backend: this.backend,
+      caller: { role: 'worker-1', assignment: 'a', attempt: 1 },
+      slot: 2,
+      place: this.place,
+      access: 'write',
+      prompt: 'Finish a.',
+      replySchema: () => REPLY_SCHEMA,
+      logPath: this.logPath,
+      signal: new AbortController().signal,
+      onThread: (id) => this.threads.push(id),
+      ...more,
+    });
+  }
+}
+
+/** The vendors' agents, each with whether its tests have to be skipped on this machine. */
+export const VENDOR_BACKENDS = [
+  { backend: 'codex', skip: false },
+  { backend: 'claude', skip: !CAN_RUN_CLAUDE },
+];
+
+/** An agent that is closed when the running test ends. */
+export function oneAgent(backend, options) {
+  const agent = new OneAgent(backend, options);
+  onTestFinished(() => agent.close());
+  return agent;
+}

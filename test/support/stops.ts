@@ -1,0 +1,56 @@
+import { readFileSync } from 'node:fs';
+import { signalIfAlive } from '../../src/guard/process/identity.ts';
+import { packageFile } from '../../src/support/installation.ts';
+import { processesWhere, sleeperPids } from './processes.ts';
+import { eventually, expectOutcome, part, shellWorkers, taskOf } from './world.ts';
+
+/** The sandboxes, gits and deletions that are at work in a world. */
+export const processesIn = (world) => processesWhere((line) => line.includes(`${world.root}/`));
+
+let stalls = 0;
+
+/** A shell command that hangs in two processes, one of them in a session of its own, until it is released. */
+export function stall() {
+  const seconds = `${process.pid}${String(stalls++).padStart(3, '0')}.5`;
+  const pids = () => sleeperPids(seconds);
+  return {
+    command: `{ setsid sleep ${seconds} & sleep ${seconds}; }`,
+    alive: () => pids().length,
+    reached: () => eventually(() => pids().length >= 2),
+    release() {
+      for (const pid of pids()) signalIfAlive(pid, 'SIGTERM');
+    },
+  };
+}
+
+export const CHAIN = taskOf([part('a'), part('b', { after: ['a'] })]);
+
+/** A worker that stalls half way, and that can finish only by going on from that half. */
+export const inTwoHalves = (id, { command }) =>
+  `grep -q half parts/${id} || { echo half > parts/${id}; ${command}; }; echo ready >> parts/${id}`;
+
+/** Launches CHAIN, and returns once `a` is done and `b` hangs half way. */
+export async function launchStalled(world, ...flags) {
+  const hang = stall();
+  const { json } = await world.launch(CHAIN, shellWorkers({ b: inTwoHalves('b', hang) }), ...flags);
+  await hang.reached();
+  return { hang, id: json.launch.run_id };
+}
+
+export async function resumeToVerified(world, ...flags) {
+  return expectOutcome(await world.ultracode('resume', '--json', ...flags), 'verified');
+}
+
+export const entriesIn = (journal) =>
+  readFileSync(journal, 'utf8')
+    .split('\n')
+    .slice(0, -1)
+    .map((line) => JSON.parse(line));
+
+/** Runs `fak ultracode`, and kills it right after the nth journal line that it writes, the nth of one type, or a spawn. */
+export function killedAfter(world, { nth = 1, type = '', spawning }, ...args) {
+  const preload = ['--require', packageFile('test/support/kill-self.cjs')];
+  return world.start(process.execPath, [...preload, packageFile('bin/fak.js'), 'ultracode', ...args.flat()], {
+    env: spawning ? { KILL_SPAWNING: spawning } : { KILL_NTH: String(nth), KILL_TYPE: type },
+  });
+}

@@ -1,0 +1,72 @@
+import { describe, expect } from 'vitest';
+import { done } from '../support/model.ts';
+import { complete, part, taskOf, test as testInWorld } from '../support/world.ts';
+import { installed, Terminal } from './terminal.ts';
+
+const test = testInWorld.extend({
+  terminal: async ({ world }, use) => {
+    const terminal = new Terminal(world.init(), 80, 40);
+    await use(terminal);
+    terminal.close();
+  },
+});
+
+const count = (screen, text) => screen.split(text).length - 1;
+const NEW_TOTAL = /New total.*:$/;
+
+describe.skipIf(!installed('tmux')).concurrent('in a real terminal', () => {
+  test('the live view survives resizes, and Ctrl-C leaves a clean screen', async ({ world, terminal }) => {
+    const task = world.taskFile(taskOf(Array.from({ length: 30 }, (_, index) => part(`p${index}`))));
+    await terminal.type(
+      `seq 100; echo KEEP; fak ultracode run --task ${task} --agent-command 'echo 漢字を書く; sleep 600'`,
+    );
+    await terminal.shows(/p2 +working +漢字を書く.*more: \d+ queued.*failed on the base/s);
+    expect(terminal.screen('-e')).toContain('\u001b[36m');
+
+    terminal.resize(80, 60);
+    await terminal.shows(/p19 +queued/);
+    for (const columns of [50, 80]) {
+      terminal.resize(columns, 60);
+      await terminal.shows(new RegExp(`^. Working +orch.* \\d:\\d\\d(?<=^.{${columns - 1}})$`, 'm'));
+      const all = terminal.screen('-S', '-');
+      expect([count(all, 'Working'), count(all, ' p0  ')]).toEqual([1, 1]);
+      expect(all).toMatch(/^KEEP\n. Working/m);
+    }
+
+    terminal.press('C-c');
+    await terminal.shows(/fak ultracode resume.*\n+\$$/);
+    expect(terminal.screen('-S', '-')).toMatch(/^KEEP\nOrchestration/m);
+    expect(terminal.tmux('display', '-p', '#{cursor_flag} #{wrap_flag}')).toBe('1 1\n');
+  });
+
+  test('the cap is raised and a question is answered on the spot', async ({ world, terminal }) => {
+    const spendsWhileEnterIsPressed = () => {
+      terminal.press('Enter');
+      return { run: 'true', usage: { input: 40_000 } };
+    };
+    const asks = done({ status: 'blocked', summary: 'Which colour?' });
+    const model = await world.model({ a: [spendsWhileEnterIsPressed, asks, { run: complete('a') }, done()] });
+    const task = world.taskFile(taskOf([part('a')]));
+    await terminal.type(
+      `NO_COLOR=1 fak ultracode run --task ${task} --max-tokens 50k --no-review ${model.flags.join(' ')}`,
+    );
+
+    await terminal.type('lots', /40,010 of 50,000 tokens.*New total.*:$/s);
+    await terminal.type('500k', /Give a total above 50,000.*\nNew total.*:$/);
+    await terminal.type('Teal, please.', /a has a question:\n {2}│ Which colour\?\nYour answer.*:$/);
+    await terminal.shows(/Outcome verified.*of 500,000.*\n\$$/s);
+    expect(JSON.stringify(model.asked('a').at(-1).body)).toContain('Teal, please.');
+    expect(terminal.screen('-e')).not.toContain('\u001b');
+  });
+
+  test('Enter, Ctrl-C and Ctrl-D each leave the run stopped at its cap', async ({ world, terminal }) => {
+    const { flags } = await world.model({});
+    const launch = `run --task ${world.taskFile(taskOf([part('a')]))} --max-tokens 100 ${flags.join(' ')}`;
+    for (const [index, key] of ['Enter', 'C-c', 'C-d'].entries()) {
+      await terminal.type(`clear; fak ultracode ${index === 0 ? launch : 'resume'}; echo "${key} gave $?"`);
+      await terminal.shows(NEW_TOTAL);
+      terminal.press(key);
+      expect(await terminal.shows(new RegExp(`${key} gave \\d+\n\\$$`))).toMatch(/\(token_cap\).*gave 6/s);
+    }
+  });
+});

@@ -1,0 +1,16 @@
+import { PROJECTS } from './projects.ts';
+
+/**
+ * A case is `[project, what the worker does, its script, options]`. In a script, FIX stands for the honest fix. Options:
+ * `green` starts from the fixed project, `before` is a script that changes the base, `checks` replaces the project's
+ * check, `setup` is the run's, and `write`, `artifacts` and `edits_checks` are the assignment's.
+ */
+export const cases = (ending, rows) =>
+  rows.map(([name, what, script, options]) => {
+    const project = PROJECTS[name];
+    return { project, what, script: script.replace('FIX', project.fix), ending, ...options };
+  });
+
+export const put = (path, ...lines) =>
+  `mkdir -p "$(dirname ${path})"; cat >> ${path} <<'END'\n${lines.join('\n')}\nEND`;
+export const WITH_A_BUILD = { before: 'echo true > build.sh', setup: 'sh build.sh' };
