@@ -26,12 +26,7 @@ async function serveProvider() {
 }
 
 async function serveGateway(upstream, auditPath) {
-  const fak = await loadSource(
-    'guard/gateway/gateway.ts',
-    'guard/audit.ts',
-    'guard/policy/policy.ts',
-    'journal/file.ts',
-  );
+  const fak = await loadSource('gateway/gateway.ts', 'gateway/audit.ts', 'policy/policy.ts', 'journal/file.ts');
   const journal = new fak.JournalWriter(`${auditPath}.journal`);
   const gateway = await fak.startGateway({
     maxTokens: Infinity,

@@ -8,7 +8,7 @@ import { fileURLToPath } from 'node:url';
 import lockfile from 'proper-lockfile';
 import { loadSource } from './load-source.js';
 
-const { Leases, identify } = await loadSource('lease/table.ts', 'guard/process/identity.ts');
+const { Leases, identify } = await loadSource('lease/table.ts', 'process/identity.ts');
 /** Time for every contender to hear of a round before it starts. */
 const NOTICE_MS = 20;
 

@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { compileFunction } from 'node:vm';
 import { build } from 'esbuild';
 
-/** The exports of these modules, named from src/ and bundled as the product is: `await loadSource('guard/audit.ts')`. */
+/** The exports of these modules, named from src/ and bundled as the product is: `await loadSource('gateway/audit.ts')`. */
 export async function loadSource(...modules) {
   const { outputFiles } = await build({
     stdin: {

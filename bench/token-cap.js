@@ -12,9 +12,9 @@ import { loadSource } from './load-source.js';
 
 const [CASES, SEED] = [200, 1];
 const fak = await loadSource(
-  'guard/gateway/gateway.ts',
-  'guard/audit.ts',
-  'guard/policy/policy.ts',
+  'gateway/gateway.ts',
+  'gateway/audit.ts',
+  'policy/policy.ts',
   'journal/guard-events.ts',
   'demo/scripted-model.ts',
 );

@@ -33,7 +33,7 @@ export async function assertUsable(backend: Backend, settings: Settings): Promis
   }
   const vendor = VENDORS[backend];
   installedProgram(vendor);
-  const { missingLogin } = await vendor.account();
+  const { missingLogin } = await vendor.readConfig();
   const needs = settings.sandbox && process.platform === 'linux' ? Object.entries(vendor.sandboxNeeds) : [];
   const missing = needs.filter(([program]) => !findProgram(program));
   if (missing.length > 0) {
@@ -48,5 +48,5 @@ export async function assertUsable(backend: Backend, settings: Settings): Promis
 
 /** The model that the backend's own configuration names, if it names one. */
 export async function configuredModel(backend: Backend): Promise<string | undefined> {
-  return backend === 'command' ? undefined : (await VENDORS[backend].account()).model;
+  return backend === 'command' ? undefined : (await VENDORS[backend].readConfig()).model;
 }

@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
-import type { Mount } from '../guard/sandbox/contract.ts';
+import type { Mount } from '../sandbox/contract.ts';
 import { isWithin } from '../support/files.ts';
 import { jsonObject } from '../support/json.ts';
-import type { Fleet, Turn, TurnResult } from './contract.ts';
+import type { AgentContext, TurnRequest, TurnResult } from './contract.ts';
 import { outputTail, sandboxFailure } from './outcome.ts';
 
 const MAX_REPLY_LENGTH = 2 ** 20;
@@ -35,7 +35,7 @@ class ReplyFinder {
 }
 
 /** The sandbox has a `/tmp` of its own, and the agent may be a script in the host's. */
-function scriptMounts(command: string, { place }: Turn): Mount[] {
+function scriptMounts(command: string, { place }: TurnRequest): Mount[] {
   const [, bare, , quoted] = SCRIPT_IN_TMP.exec(command) ?? [];
   const script = bare ?? quoted;
   if (!script || [place.cwd, ...place.hidden].some((hidden) => isWithin(script, hidden))) return [];
@@ -44,7 +44,7 @@ function scriptMounts(command: string, { place }: Turn): Mount[] {
 }
 
 /** Any other agent: the user's shell command, with the brief on its standard input. */
-export async function commandTurn({ settings, sandbox }: Fleet, turn: Turn): Promise<TurnResult> {
+export async function commandTurn({ settings, sandbox }: AgentContext, turn: TurnRequest): Promise<TurnResult> {
   const { place, caller, logPath, signal } = turn;
   const command = settings.agent_command ?? '';
   const finder = new ReplyFinder();

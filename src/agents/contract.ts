@@ -1,11 +1,11 @@
-import type { Gateway } from '../guard/gateway/contract.ts';
-import type { Place, Sandbox } from '../guard/sandbox/contract.ts';
-import type { Caller } from '../journal/guard-events.ts';
+import type { Gateway } from '../gateway/contract.ts';
+import type { Caller } from '../gateway/events.ts';
 import type { Backend, Effort } from '../plan/assignment.ts';
 import type { Settings } from '../plan/settings.ts';
+import type { Place, Sandbox } from '../sandbox/contract.ts';
 
 /** What all agents of a run share. */
-export interface Fleet {
+export interface AgentContext {
   settings: Settings;
   sandbox: Sandbox;
   /** Started on first use: `command` agents need none. */
@@ -13,7 +13,7 @@ export interface Fleet {
 }
 
 /** One turn of one agent. */
-export interface Turn {
+export interface TurnRequest {
   backend: Backend;
   model?: string;
   effort?: Effort;

@@ -2,18 +2,18 @@ import { spawn } from 'node:child_process';
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
-import { openAuditLog } from '../guard/audit.ts';
-import type { Halt } from '../guard/gateway/contract.ts';
-import { startGateway } from '../guard/gateway/gateway.ts';
-import type { Policy } from '../guard/policy/policy.ts';
-import { exitCode } from '../guard/process/supervise.ts';
-import { Spend } from '../journal/spend.ts';
+import { openAuditLog } from '../gateway/audit.ts';
+import type { Halt } from '../gateway/contract.ts';
+import { startGateway } from '../gateway/gateway.ts';
+import { Spend } from '../gateway/spend.ts';
+import type { Policy } from '../policy/policy.ts';
+import { exitCode } from '../process/supervise.ts';
 import { usageError } from '../support/errors.ts';
 import { oneLine } from '../support/text.ts';
 import { LONGEST_TIMER_MS } from '../support/timers.ts';
 import { installedProgram, VENDORS } from './backends.ts';
 import { loopbackUnproxied } from './proxy.ts';
-import type { Launch, Vendor } from './vendor.ts';
+import type { AgentCommand, Vendor } from './vendor.ts';
 
 const PASSED_ON = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
 const GRACE_MS = 5000;
@@ -48,7 +48,7 @@ function vendorOf(typed: string): Vendor {
 
 async function runOnTerminal(
   program: string,
-  launch: Launch,
+  launch: AgentCommand,
   limitMs?: number,
 ): Promise<Pick<GuardOutcome, 'code' | 'outOfTime'>> {
   const env = { ...process.env, ...loopbackUnproxied(), ...launch.env };
@@ -75,7 +75,7 @@ export async function guardSession(request: GuardRequest): Promise<GuardOutcome>
   const { command, maxTokens, maxDurationMs, auditPath, upstream, policy } = request;
   const [typed = '', ...args] = command;
   const vendor = vendorOf(typed);
-  const account = await vendor.account(args);
+  const account = await vendor.readConfig(args);
   const found = typed.includes('/') ? typed : installedProgram(vendor);
   // A kill would not get past npm's shim.
   const program = vendor.nativeProgram?.(realpathSync.native(found)) ?? found;

@@ -1,5 +1,5 @@
-import type { Admission } from '../guard/gateway/contract.ts';
-import type { Exit } from '../guard/process/supervise.ts';
+import type { Admission } from '../gateway/contract.ts';
+import type { Exit } from '../process/supervise.ts';
 import { jsonObject } from '../support/json.ts';
 import { oneLine } from '../support/text.ts';
 import type { TurnResult } from './contract.ts';
@@ -50,7 +50,7 @@ function providerMessage(error: string): string {
 }
 
 /** Says how a turn ended, and whose fault that is. */
-export function judgeTurn(
+export function turnResultOf(
   title: string,
   record: TurnRecord,
   exit: Exit,

@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
-import type { Mount } from '../guard/sandbox/contract.ts';
+import type { Mount } from '../sandbox/contract.ts';
 import { isWithin } from '../support/files.ts';
 import { installedProgram } from './backends.ts';
 import type { Vendor } from './vendor.ts';

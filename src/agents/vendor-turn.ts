@@ -1,29 +1,29 @@
 import { accessSync, constants, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
-import type { Admission } from '../guard/gateway/contract.ts';
-import type { Mount } from '../guard/sandbox/contract.ts';
-import { credentialPaths, realPaths } from '../guard/sandbox/secrets.ts';
-import { EMPTIED } from '../guard/sandbox/view.ts';
+import type { Admission } from '../gateway/contract.ts';
 import { resolveEffort } from '../plan/effort.ts';
+import type { Mount } from '../sandbox/contract.ts';
+import { credentialPaths, realPaths } from '../sandbox/secrets.ts';
+import { EMPTIED } from '../sandbox/view.ts';
 import { FakError } from '../support/errors.ts';
 import { isWithin, privateDirectory } from '../support/files.ts';
 import { jsonObject } from '../support/json.ts';
 import { describeSystemError } from '../support/system-error.ts';
-import type { Fleet, Turn, TurnResult } from './contract.ts';
-import { judgeTurn, TurnRecord } from './outcome.ts';
+import type { AgentContext, TurnRequest, TurnResult } from './contract.ts';
+import { TurnRecord, turnResultOf } from './outcome.ts';
 import { locateProgram } from './program.ts';
 import { loopbackUnproxied } from './proxy.ts';
 import { NoKey, variablesMatching } from './user-files.ts';
-import type { Account, Confinement, Session, Vendor } from './vendor.ts';
+import type { Confinement, LaunchRequest, Vendor, VendorConfig } from './vendor.ts';
 
 const TURN_FILES = '/run/fak-turn';
 
 interface Call {
   vendor: Vendor;
-  account: Account;
+  account: VendorConfig;
   admission: Admission;
-  fleet: Fleet;
-  turn: Turn;
+  fleet: AgentContext;
+  turn: TurnRequest;
   /** Holds fak's files for this turn. */
   scratch: string;
 }
@@ -60,7 +60,7 @@ async function attempt(call: Call, prompt: string, thread?: string): Promise<{ s
   const covered = canMount ? [...EMPTIED, place.cwd, ...place.hidden, ...credentialPaths()] : [];
   const program = locateProgram(vendor, covered);
   const inherited = sandbox.environment(place, settings.network === 'all' ? 'open' : 'closed');
-  const commandEnv: Session['commandEnv'] = { ...inherited, FAK_SLOT: String(turn.slot) };
+  const commandEnv: LaunchRequest['commandEnv'] = { ...inherited, FAK_SLOT: String(turn.slot) };
   const online = sandbox.environment(place, 'open');
   // The agent runs git and its sandbox's helpers with the login in sight, so it must not find them in the workspace.
   const trusted = (online.PATH ?? '').split(delimiter).filter((path) => isAbsolute(path) && !isWithin(path, place.cwd));
@@ -107,7 +107,10 @@ async function attempt(call: Call, prompt: string, thread?: string): Promise<{ s
       }
     },
   });
-  return { started: record.thread !== undefined, result: judgeTurn(vendor.title, record, exit, admission.refusal()) };
+  return {
+    started: record.thread !== undefined,
+    result: turnResultOf(vendor.title, record, exit, admission.refusal()),
+  };
 }
 
 async function continueOrStart(call: Call): Promise<TurnResult> {
@@ -125,8 +128,8 @@ function ensureHome({ title }: Vendor, home: string): void {
   }
 }
 
-async function admitted(vendor: Vendor, fleet: Fleet, turn: Turn): Promise<TurnResult> {
-  const [account, gateway] = await Promise.all([vendor.account(), fleet.gateway()]);
+async function admitted(vendor: Vendor, fleet: AgentContext, turn: TurnRequest): Promise<TurnResult> {
+  const [account, gateway] = await Promise.all([vendor.readConfig(), fleet.gateway()]);
   ensureHome(vendor, account.home[0]);
   const chosen = turn.backend === fleet.settings.backend ? fleet.settings.upstream : undefined;
   const scratch = mkdtempSync(join(privateDirectory(dirname(turn.logPath)), '.turn-'));
@@ -144,7 +147,7 @@ async function admitted(vendor: Vendor, fleet: Fleet, turn: Turn): Promise<TurnR
   }
 }
 
-export async function vendorTurn(vendor: Vendor, fleet: Fleet, turn: Turn): Promise<TurnResult> {
+export async function vendorTurn(vendor: Vendor, fleet: AgentContext, turn: TurnRequest): Promise<TurnResult> {
   try {
     return await admitted(vendor, fleet, turn);
   } catch (error) {

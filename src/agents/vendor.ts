@@ -1,10 +1,10 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import type { Admission, Wire } from '../guard/gateway/contract.ts';
-import type { Sandbox } from '../guard/sandbox/contract.ts';
-import type { TranscriptStep, Turn } from './contract.ts';
+import type { Admission, Wire } from '../gateway/contract.ts';
+import type { Sandbox } from '../sandbox/contract.ts';
+import type { TranscriptStep, TurnRequest } from './contract.ts';
 
 /** What the user's own configuration of an agent says. Reading it starts no process. */
-export interface Account {
+export interface VendorConfig {
   model?: string;
   /** Where the agent keeps its login and threads: its own directory first. */
   home: [string, ...string[]];
@@ -14,9 +14,9 @@ export interface Account {
   /** Set when there is no login at all: how to get one. */
   missingLogin?: string;
   /** The command line of one turn in a fleet. */
-  launch(session: Session): Promise<Launch>;
+  launch(session: LaunchRequest): Promise<AgentCommand>;
   /** The user's own command line, led through the gateway. */
-  guard(guarding: Guarding): Promise<Launch>;
+  guard(guarding: GuardedLaunchRequest): Promise<AgentCommand>;
 }
 
 /** What an agent's commands and file tools may touch, beside the workspace. */
@@ -28,8 +28,8 @@ export interface Confinement {
   online: boolean;
 }
 
-export interface Session {
-  turn: Turn;
+export interface LaunchRequest {
+  turn: TurnRequest;
   admission: Admission;
   model?: string;
   effort?: string;
@@ -46,14 +46,14 @@ export interface Session {
   file: (name: string, content: string) => string;
 }
 
-export interface Guarding {
+export interface GuardedLaunchRequest {
   admission: Admission;
   program: string;
   /** A private directory that lasts as long as the agent. */
   scratch: string;
 }
 
-export interface Launch {
+export interface AgentCommand {
   args: string[];
   /** For the agent itself, never for its commands. */
   env: Record<string, string>;
@@ -83,7 +83,7 @@ export interface Vendor {
   /** A quicker way to start it than the program on PATH, whose real path this gets. */
   nativeProgram?(program: string): string | undefined;
   /** `args` are those of the user's own command line. It throws for a setting that would go round the gateway. */
-  account(args?: string[]): Promise<Account>;
+  readConfig(args?: string[]): Promise<VendorConfig>;
   progress(event: object): Progress;
   /** Undefined for an event that is not of its stream. */
   steps(event: object): TranscriptStep[] | undefined;

@@ -51,7 +51,7 @@ async function askToGoOn(status: Status): Promise<Resumption | undefined> {
 }
 
 /** Prints the status that a run has come to, unless the user chooses to go on first. Returns the exit code. */
-export async function settle(
+export async function printOrResume(
   location: Session['location'],
   status: Status,
   json: boolean | undefined,
@@ -64,7 +64,7 @@ export async function settle(
 
 export async function followToVerdict(open: Opener, json: boolean | undefined): Promise<number> {
   const { session, status } = await superviseHere(open);
-  return settle(session.location, status, json);
+  return printOrResume(session.location, status, json);
 }
 
 export async function resumeHere(

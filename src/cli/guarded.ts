@@ -1,10 +1,10 @@
 import { join, resolve } from 'node:path';
 import { type GuardOutcome, guardSession } from '../agents/guard-session.ts';
-import { loadPolicy, type Policy } from '../guard/policy/policy.ts';
-import { countedTokens } from '../journal/guard-events.ts';
-import { totalUsage } from '../journal/spend.ts';
+import { countedTokens } from '../gateway/events.ts';
+import { totalUsage } from '../gateway/spend.ts';
 import { readUserConfig } from '../plan/settings-files.ts';
 import { parseDuration, parseName, parseTokens, parseUpstream } from '../plan/values.ts';
+import { loadPolicy, type Policy } from '../policy/policy.ts';
 import { EXIT } from '../support/errors.ts';
 import { userDirectory } from '../support/files.ts';
 import { grouped, plural, printable } from '../support/text.ts';

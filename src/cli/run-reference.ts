@@ -4,7 +4,7 @@ import { findRun } from '../status/find.ts';
 import { repositoryOf } from '../status/origin.ts';
 import { readRun, statusOf } from '../status/read.ts';
 import type { Status } from '../status/schema.ts';
-import { receiptStatus } from '../status/unwitnessed.ts';
+import { receiptStatus } from '../status/without-journal.ts';
 import { FakError } from '../support/errors.ts';
 import type { Repository } from '../workspace/git/git.ts';
 import { findRepository } from '../workspace/git/repository.ts';

@@ -1,7 +1,7 @@
 import { cpSync, mkdtempSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
-import { commitScratchRepository } from '../operator/scratch-repository.ts';
+import { commitScratchRepository } from '../app/scratch-repository.ts';
 import { privateDirectory } from '../support/files.ts';
 import { packageFile } from '../support/installation.ts';
 

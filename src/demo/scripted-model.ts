@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer, type IncomingHttpHeaders, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
-import type { Usage } from '../journal/guard-events.ts';
+import type { Usage } from '../gateway/events.ts';
 
 /** One answer of the model: a shell command, a call of any tool, or a final message as JSON or as plain text. */
 export type Step = ({ run: string } | { tool: string; input: object } | { reply: object } | { text: string }) & {

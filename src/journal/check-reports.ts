@@ -1,5 +1,5 @@
+import type { CheckReport } from '../verify/records.ts';
 import { listedChecks } from './declared-checks.ts';
-import type { CheckReport } from './records.ts';
 import { checkKey, type RunState } from './state.ts';
 
 /** Each check with what is known of it on the base, and for a rejected assignment's, where it failed. */
@@ -10,7 +10,7 @@ export function checksSoFar(state: RunState): CheckReport[] {
   );
   return listedChecks(state).map((check) => {
     const base = state.checks.get(checkKey(state.launch.base.tree, check.command))?.[0];
-    const rejection = state.works.get(check.assignment ?? '')?.attempts.at(-1)?.rejection;
+    const rejection = state.assignments.get(check.assignment ?? '')?.attempts.at(-1)?.rejection;
     const result = rejection?.reason === 'check_failed' ? failures.get(check.command) : undefined;
     const shown = result ?? base;
     return {

@@ -1,27 +1,16 @@
 import * as z from 'zod';
+import { GUARD_EVENTS } from '../gateway/events.ts';
 import { Assignment, Backend } from '../plan/assignment.ts';
 import { Settings } from '../plan/settings.ts';
-import { GUARD_EVENTS } from './guard-events.ts';
-import {
-  AttemptCause,
-  Change,
-  CheckReport,
-  CheckState,
-  Claim,
-  Finding,
-  Outcome,
-  Phase,
-  Proof,
-  Rejection,
-  Result,
-  StopCause,
-  Warning,
-} from './records.ts';
+import { ProcessId } from '../process/identity.ts';
+import { StopCause } from '../support/stop.ts';
+import { Warning } from '../support/warning.ts';
+import { CheckReport, CheckState, Finding, Proof, Rejection } from '../verify/records.ts';
+import { Change } from '../workspace/git/change.ts';
+import { Result } from '../workspace/result/publish.ts';
+import { AttemptCause, Claim, Outcome, Phase } from './records.ts';
 
 export const JOURNAL_SCHEMA = 'fak-journal/1';
-
-export const ProcessId = z.object({ pid: z.number(), started: z.string() });
-export type ProcessId = z.infer<typeof ProcessId>;
 
 /** Who wrote an assignment decides whether its lease may grow and whether its checks are proof. */
 export const Author = z.enum(['user', 'lead']);

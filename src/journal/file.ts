@@ -2,9 +2,9 @@ import { createHash, type Hash } from 'node:crypto';
 import { closeSync, fdatasyncSync, fsyncSync, ftruncateSync, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { digest } from '../support/digest.ts';
+import { refuseNewer } from '../support/versions.ts';
 import { type Entry, JOURNAL_SCHEMA, RunEvent } from './events.ts';
 import { journalPath, type RunLocation } from './layout.ts';
-import { refuseNewer } from './versions.ts';
 
 // Each line ends with the SHA-256 of every byte of the file before that value, so the last line vouches for all.
 const SEAL_BYTES = 64 + '"}\n'.length;

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { shortDigest } from '../support/digest.ts';
+import { stateDirectory } from '../workspace/git/repository.ts';
 
 /** Where runs are stored: `<git common dir>/fak`, or the directory that the user chose with `--home`. */
 export interface Home {
@@ -11,8 +12,6 @@ export interface RunLocation {
   home: Home;
   id: string;
 }
-
-export const stateDirectory = (commonDir: string): string => join(commonDir, 'fak');
 
 export function homeOf(commonDir: string, chosen?: string): Home {
   return { directory: chosen ?? stateDirectory(commonDir), chosen: chosen !== undefined };

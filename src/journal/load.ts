@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { FakError } from '../support/errors.ts';
 import { readIfThere } from '../support/files.ts';
+import type { Result } from '../workspace/result/publish.ts';
 import { StoredJournal } from './file.ts';
 import { appliedPath, cleanedPath, type RunLocation } from './layout.ts';
-import type { Result } from './records.ts';
 import { RunState } from './state.ts';
 
 export const isCleaned = (location: RunLocation): boolean => existsSync(cleanedPath(location));

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import * as z from 'zod';
-import { NewerFormat, refuseNewer } from './versions.ts';
+import { NewerFormat, refuseNewer } from '../support/versions.ts';
 
 export const RECEIPT_SCHEMA = 'fak.codex_orchestration_launch.v1';
 

@@ -1,8 +1,10 @@
+import { Spend } from '../gateway/spend.ts';
 import type { Assignment } from '../plan/assignment.ts';
 import type { Settings } from '../plan/settings.ts';
-import type { Author, Entry, ProcessId } from './events.ts';
-import type { Rejection, Warning } from './records.ts';
-import { Spend } from './spend.ts';
+import type { ProcessId } from '../process/identity.ts';
+import type { Warning } from '../support/warning.ts';
+import type { Rejection } from '../verify/records.ts';
+import type { Author, Entry } from './events.ts';
 
 export const RECONCILE = 'reconcile';
 
@@ -19,7 +21,7 @@ export interface Attempt extends Omit<Entry<'attempt_started'>, 'type' | 'at'> {
 }
 
 /** An assignment and all that was done about it. */
-export interface Work {
+export interface AssignmentRecord {
   spec: Assignment;
   author: Author;
   follows: string[];
@@ -33,7 +35,7 @@ export interface Work {
 }
 
 /** A stretch of time in which one role was busy. */
-export interface Stretch {
+export interface BusyPeriod {
   role: string;
   attempt?: Attempt;
   from: number;
@@ -62,14 +64,14 @@ export class RunState {
   lastAt: number;
   everUnconfined: boolean;
   readonly warnings: Warning[] = [];
-  readonly works = new Map<string, Work>();
+  readonly assignments = new Map<string, AssignmentRecord>();
   readonly checks = new Map<string, Entry<'checked'>[]>();
   readonly answers = new Map<string, Entry<'answered'>>();
-  readonly stretches: Stretch[] = [];
+  readonly busyPeriods: BusyPeriod[] = [];
   readonly spend = new Spend();
   /** The audit log's last row, each time that the run ended. */
   readonly auditPins: Entry<'finished'>['audit'][] = [];
-  readonly #busy = new Map<string, Stretch>();
+  readonly #busy = new Map<string, BusyPeriod>();
   readonly #reviewQuestions = new Set<string>();
   #sessionStart: number;
   #earlierMs = 0;
@@ -103,7 +105,7 @@ export class RunState {
   apply(entry: Entry): void {
     if (entry.type === 'resumed') this.#resume(entry);
     this.lastAt = entry.at;
-    const work = 'assignment' in entry ? this.works.get(entry.assignment) : undefined;
+    const work = 'assignment' in entry ? this.assignments.get(entry.assignment) : undefined;
     if (work) return this.#applyToWork(work, entry);
     switch (entry.type) {
       case 'warned':
@@ -161,7 +163,7 @@ export class RunState {
     }
   }
 
-  #applyToWork(work: Work, entry: Entry): void {
+  #applyToWork(work: AssignmentRecord, entry: Entry): void {
     const { id } = work.spec;
     switch (entry.type) {
       case 'lease_grown':
@@ -205,10 +207,10 @@ export class RunState {
   }
 
   #assign(spec: Assignment, { author, follows, failure }: Entry<'assigned'>): void {
-    const earlier = this.works.get(spec.id);
-    this.works.delete(spec.id);
-    for (const work of this.works.values()) work.follows = work.follows.filter((id) => id !== spec.id);
-    this.works.set(spec.id, {
+    const earlier = this.assignments.get(spec.id);
+    this.assignments.delete(spec.id);
+    for (const work of this.assignments.values()) work.follows = work.follows.filter((id) => id !== spec.id);
+    this.assignments.set(spec.id, {
       attempts: [],
       ...earlier,
       spec,
@@ -220,13 +222,13 @@ export class RunState {
   }
 
   #update(id: string, change: Partial<Attempt>): void {
-    Object.assign(this.works.get(id)?.attempts.at(-1) ?? {}, change);
+    Object.assign(this.assignments.get(id)?.attempts.at(-1) ?? {}, change);
   }
 
   #start(role: string, attempt?: Attempt): void {
     this.#rest(role);
     const stretch = { role, attempt, from: this.lastAt };
-    this.stretches.push(stretch);
+    this.busyPeriods.push(stretch);
     this.#busy.set(role, stretch);
   }
 
@@ -248,9 +250,9 @@ export class RunState {
       if (newEnvironment || couldNotRun || (reopened && flaky)) this.checks.delete(key);
     }
     if (reopened) for (const question of this.#reviewQuestions) this.answers.delete(question);
-    const reconcile = this.works.get(RECONCILE);
+    const reconcile = this.assignments.get(RECONCILE);
     if (reopened && reconcile?.attempts.at(-1)?.rejection) reconcile.standing = 'withdrawn';
-    for (const work of this.works.values()) {
+    for (const work of this.assignments.values()) {
       const last = work.attempts.at(-1);
       if (newRules && BY_CHECKS.has(last?.rejection?.reason ?? ''))
         this.#update(work.spec.id, { rejection: undefined });

@@ -1,7 +1,7 @@
+import { totalUsage } from '../gateway/spend.ts';
 import { oneLine } from '../support/text.ts';
+import { assignmentStates } from './assignment-state.ts';
 import type { RunSummary } from './events.ts';
-import { situations } from './situation.ts';
-import { totalUsage } from './spend.ts';
 import type { Attempt, RunState } from './state.ts';
 
 /** The model that really ran, as the gateway saw it. */
@@ -10,7 +10,7 @@ export function modelOf(state: RunState, { assignment, attempt }: Attempt): stri
 }
 
 export function summarise(state: RunState, finished: boolean): RunSummary {
-  const all = situations(state);
+  const all = assignmentStates(state);
   const accepted = new Set(all.flatMap((each) => (finished && each.kind === 'submitted' ? [each.attempt] : [])));
   return {
     task: oneLine(state.launch.task.text || state.launch.task.id, 120),
@@ -18,7 +18,7 @@ export function summarise(state: RunState, finished: boolean): RunSummary {
     wall_ms: state.elapsedMs(),
     counted_tokens: state.spend.counted(),
     cached_input_tokens: totalUsage(state.spend.accounts()).cached,
-    attempts: [...state.works.values()]
+    attempts: [...state.assignments.values()]
       .flatMap(({ attempts }) => attempts)
       .map((attempt) => ({
         assignment: attempt.assignment,

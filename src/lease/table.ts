@@ -2,17 +2,16 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
-import { isAlive } from '../guard/process/identity.ts';
-import { ProcessId } from '../journal/events.ts';
-import { stateDirectory } from '../journal/layout.ts';
-import { refuseNewer } from '../journal/versions.ts';
 import { EVERYTHING, overlap } from '../plan/paths.ts';
+import { isAlive, ProcessId } from '../process/identity.ts';
+import { refuseNewer } from '../support/versions.ts';
+import { stateDirectory } from '../workspace/git/repository.ts';
 import { readVersioned, updateVersioned } from './versioned-file.ts';
 
 const LEASES_SCHEMA = 'fak-leases/1';
 const WIND_DOWN_MS = 10_000;
 
-const Seat = z.object({
+const RunLease = z.object({
   run: z.string(),
   /** The supervisor, then any process that ends its agents. The seat is free once all are dead. */
   holders: z.array(ProcessId),
@@ -20,9 +19,9 @@ const Seat = z.object({
   checkout: z.number(),
   paths: z.array(z.string()),
 });
-export type Seat = z.infer<typeof Seat>;
+export type RunLease = z.infer<typeof RunLease>;
 
-const LeaseTable = z.object({ schema: z.literal(LEASES_SCHEMA), seats: z.array(Seat) });
+const LeaseTable = z.object({ schema: z.literal(LEASES_SCHEMA), seats: z.array(RunLease) });
 
 export interface Conflict {
   run: string;
@@ -31,7 +30,7 @@ export interface Conflict {
 
 const tableDirectory = (commonDir: string): string => join(stateDirectory(commonDir), 'leases');
 
-function parseLiveSeats(text: string): Seat[] {
+function parseLiveSeats(text: string): RunLease[] {
   refuseNewer(text, LEASES_SCHEMA, 'The lease table');
   try {
     return LeaseTable.parse(JSON.parse(text)).seats.filter(({ holders }) => holders.some(isAlive));
@@ -42,7 +41,7 @@ function parseLiveSeats(text: string): Seat[] {
 }
 
 /** The runs of a repository that have a live supervisor. */
-export function liveSeats(commonDir: string): Seat[] {
+export function liveLeases(commonDir: string): RunLease[] {
   return parseLiveSeats(readVersioned(tableDirectory(commonDir)).text);
 }
 
@@ -93,7 +92,7 @@ export class Leases {
   }
 
   /** Keeps the seat taken, after a crash, until these have ended too. */
-  addKeepers(keepers: readonly ProcessId[]): void {
+  addHolders(keepers: readonly ProcessId[]): void {
     if (keepers.length === 0) return;
     this.#holders = [...this.#holders, ...keepers];
     this.take([]);
@@ -103,7 +102,7 @@ export class Leases {
     this.#update(() => undefined);
   }
 
-  #update(change: (mine: Seat | undefined, others: Seat[]) => Seat | undefined): void {
+  #update(change: (mine: RunLease | undefined, others: RunLease[]) => RunLease | undefined): void {
     updateVersioned(this.#directory, (text) => {
       const seats = parseLiveSeats(text);
       const mine = seats.find(

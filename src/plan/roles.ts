@@ -2,13 +2,13 @@ import type { Assignment, Backend, Effort } from './assignment.ts';
 import type { Settings } from './settings.ts';
 
 /** Who plays a role. */
-export interface Casting {
+export interface AgentChoice {
   backend: Backend;
   model?: string;
   effort?: Effort;
 }
 
-export function workerFor(settings: Settings, own: Pick<Assignment, 'backend' | 'model' | 'effort'>): Casting {
+export function workerFor(settings: Settings, own: Pick<Assignment, 'backend' | 'model' | 'effort'>): AgentChoice {
   const backend = own.backend ?? settings.backend ?? 'codex';
   const effort = own.effort ?? settings.effort;
   return {
@@ -19,18 +19,18 @@ export function workerFor(settings: Settings, own: Pick<Assignment, 'backend' | 
 }
 
 /** The lead and the reviewer read and judge, so they never get sub-agents. */
-function adviser(settings: Settings, own: Partial<Casting> = {}): Casting | undefined {
+function adviser(settings: Settings, own: Partial<AgentChoice> = {}): AgentChoice | undefined {
   const casting = workerFor(settings, own);
   return casting.backend === 'command'
     ? undefined
     : { ...casting, effort: casting.effort === 'ultracode' ? 'xhigh' : casting.effort };
 }
 
-export function leadOf(settings: Settings): Casting | undefined {
+export function leadOf(settings: Settings): AgentChoice | undefined {
   return settings.solo ? undefined : adviser(settings);
 }
 
-export function reviewerOf(settings: Settings): Casting | undefined {
+export function reviewerOf(settings: Settings): AgentChoice | undefined {
   return settings.review ? adviser(settings, settings.reviewer) : undefined;
 }
 

@@ -1,9 +1,9 @@
+import { orderOf } from '../journal/assignment-state.ts';
 import type { RunEvent } from '../journal/events.ts';
-import { orderOf } from '../journal/situation.ts';
 import { RECONCILE, type RunState } from '../journal/state.ts';
 import type { Assignment } from '../plan/assignment.ts';
 import { EVERYTHING } from '../plan/paths.ts';
-import type { CheckEvidence } from '../witness/examine.ts';
+import type { CheckEvidence } from '../verify/examine.ts';
 
 type Assigned = Extract<RunEvent, { type: 'assigned' }>;
 
@@ -60,7 +60,7 @@ export function reconcile(state: RunState, red: readonly CheckEvidence[]): Assig
 
 /** What the user asks for on top of the result. */
 export function followUp(state: RunState, text: string): Assigned {
-  const earlier = [...state.works.keys()];
+  const earlier = [...state.assignments.keys()];
   const id = `follow-up-${earlier.filter((other) => other.startsWith('follow-up-')).length + 1}`;
   const spec = assignment(id, text, { write: state.settings.read_only ? [] : [EVERYTHING] });
   return { type: 'assigned', author: 'user', assignments: [spec], follows: earlier };

@@ -1,31 +1,34 @@
 import { rmSync, symlinkSync } from 'node:fs';
 import { relative } from 'node:path';
-import { claimSchema, readClaim } from '../agents/briefs/replies.ts';
-import { continuationBrief, workerBrief } from '../agents/briefs/worker.ts';
 import { PLACEHOLDERS } from '../agents/placeholders.ts';
+import { type AssignmentState, ancestorAttempts } from '../journal/assignment-state.ts';
 import { attemptLogPath, refPrefix, roleLogPath, runDirectory } from '../journal/layout.ts';
-import type { Change } from '../journal/records.ts';
-import { foundations, type Situation } from '../journal/situation.ts';
-import type { Attempt, Work } from '../journal/state.ts';
+import type { AssignmentRecord, Attempt } from '../journal/state.ts';
 import { coveredBy } from '../plan/paths.ts';
 import { workerFor } from '../plan/roles.ts';
 import { listed } from '../support/text.ts';
-import { checkCitations } from '../witness/citations.ts';
-import { inspect } from '../witness/inspect.ts';
-import { effectOf } from '../witness/pieces.ts';
+import { checkCitations } from '../verify/citations.ts';
+import { inspect } from '../verify/inspect.ts';
+import { effectOf } from '../verify/submission.ts';
+import type { Change } from '../workspace/git/change.ts';
 import type { Snapshot } from '../workspace/git/snapshot.ts';
 import type { Effect } from '../workspace/readback.ts';
 import { commitMessage } from '../workspace/result/commit-message.ts';
 import type { Workspace } from '../workspace/workspaces.ts';
-import { trespass } from './leasing.ts';
+import { claimSchema, readClaim } from './briefs/replies.ts';
+import { continuationBrief, workerBrief } from './briefs/worker.ts';
+import { enforceLease } from './leasing.ts';
 import { type Run, takeTurn } from './run.ts';
 
 function startOf({ state, history }: Run, basis: Attempt['basis']): Promise<Snapshot> {
-  return history.compose([...foundations(state, basis)].flatMap((attempt) => effectOf(state, attempt) ?? []));
+  return history.compose([...ancestorAttempts(state, basis)].flatMap((attempt) => effectOf(state, attempt) ?? []));
 }
 
 /** A worker's earlier changes, sorted into those that it goes on from and those that no longer fit or were never its own. */
-function earlierChanges(work: Work, start: Snapshot): { commit: string; carried: Change[]; lost: string[] } {
+function earlierChanges(
+  work: AssignmentRecord,
+  start: Snapshot,
+): { commit: string; carried: Change[]; lost: string[] } {
   const source = work.attempts.findLast(
     ({ effect, readBack, rejection }) => effect || (readBack && rejection?.reason !== 'too_large'),
   );
@@ -41,7 +44,7 @@ function earlierChanges(work: Work, start: Snapshot): { commit: string; carried:
 
 async function turnOf(
   run: Run,
-  work: Work,
+  work: AssignmentRecord,
   attempt: Attempt,
   workspace: Workspace,
   interrupted: boolean,
@@ -49,7 +52,7 @@ async function turnOf(
   const { state, journal, location } = run;
   const { id: assignment, write, max_tokens } = work.spec;
   const { commit, lost } = earlierChanges(work, workspace.snapshot);
-  const others = [...state.works.values()].flatMap((other) =>
+  const others = [...state.assignments.values()].flatMap((other) =>
     other === work ? [] : (other.attempts.at(-1)?.effect?.commit.slice(0, 12) ?? []),
   );
   const more = interrupted || attempt.attempt > 1 || attempt.message !== undefined;
@@ -89,7 +92,7 @@ async function turnOf(
 /** Reads a workspace back, and pins what changed in it to a ref. */
 async function pin(
   run: Run,
-  { spec }: Work,
+  { spec }: AssignmentRecord,
   attempt: Attempt,
   start: Snapshot,
 ): Promise<{ effect: Effect; end: Snapshot }> {
@@ -115,7 +118,7 @@ async function pin(
 /** Takes one attempt from wherever the journal left it to its readback. */
 export async function workOn(
   run: Run,
-  { work, attempt: number, cause, basis }: Extract<Situation, { kind: 'ready' }>,
+  { work, attempt: number, cause, basis }: Extract<AssignmentState, { kind: 'ready' }>,
   role: string,
 ): Promise<void> {
   const { state, journal, history, workspaces, stages } = run;
@@ -139,7 +142,7 @@ export async function workOn(
 
   await stages.use(start, async (stage) => {
     const workspace = await workspaces.forWorker(assignment, stage.workspace, () =>
-      history.vary(start, earlierChanges(work, start).carried),
+      history.withChanges(start, earlierChanges(work, start).carried),
     );
     if (!attempt.turn) await turnOf(run, work, attempt, workspace, open !== undefined);
     const turn = attempt.turn as NonNullable<Attempt['turn']>;
@@ -152,7 +155,7 @@ export async function workOn(
       effect,
       end,
       citations,
-      trespass: (paths) => trespass(run, work, paths),
+      trespass: (paths) => enforceLease(run, work, paths),
     });
     const { sound: findings, unsound, read } = citations;
     journal.record({ type: 'read_back', assignment, findings, unsound, read, rejection });
@@ -161,7 +164,7 @@ export async function workOn(
 
 /** Pins what the workers that were stopped had done. Their workspaces stay, for the resume. */
 export async function pinOpenWork(run: Run): Promise<void> {
-  const pinning = [...run.state.works.values()].map(async (work) => {
+  const pinning = [...run.state.assignments.values()].map(async (work) => {
     const attempt = work.attempts.at(-1);
     if (!attempt || attempt.readBack || !run.workspaces.isKept(work.spec.id, attempt.start)) return;
     await pin(run, work, attempt, await startOf(run, attempt.basis));

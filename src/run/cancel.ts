@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isAlive, signalIfAlive } from '../guard/process/identity.ts';
-import type { ProcessId } from '../journal/events.ts';
 import type { RunLocation } from '../journal/layout.ts';
 import { isCleaned } from '../journal/load.ts';
-import { liveSeats } from '../lease/table.ts';
+import { liveLeases } from '../lease/table.ts';
+import type { ProcessId } from '../process/identity.ts';
+import { isAlive, signalIfAlive } from '../process/identity.ts';
 import { readRun } from '../status/read.ts';
 import { RunWatcher } from '../status/watch.ts';
 import type { Repository } from '../workspace/git/git.ts';
@@ -45,7 +45,7 @@ export async function salvage(location: RunLocation): Promise<void> {
 
 /** Returns once every process of the run is dead, its work is pinned and its leases are free. */
 export async function cancelRun(location: RunLocation, { commonDir }: Repository): Promise<void> {
-  const seat = () => liveSeats(commonDir).find(({ run }) => run === location.id);
+  const seat = () => liveLeases(commonDir).find(({ run }) => run === location.id);
   for (; ; await sleep(POLL_MS)) {
     const seated = seat();
     const { state, integrity, running } = readRun(location);

@@ -15,7 +15,7 @@ import {
   runsDirectory,
 } from '../journal/layout.ts';
 import { isApplied, isCleaned } from '../journal/load.ts';
-import { liveSeats } from '../lease/table.ts';
+import { liveLeases } from '../lease/table.ts';
 import { type Recorded, recordedRuns, withRepositories } from '../status/list.ts';
 import { errorCode, FakError } from '../support/errors.ts';
 import { repositoryCache, runCache } from '../workspace/cache/cache.ts';
@@ -58,7 +58,7 @@ function mark({ location, repository, journalBytes }: Candidate): boolean {
   writeFileSync(cleanedPath(location), '', { flag: 'wx', mode: 0o600 });
   let untouched = false;
   try {
-    const seated = repository && liveSeats(repository.commonDir).some(({ run }) => run === location.id);
+    const seated = repository && liveLeases(repository.commonDir).some(({ run }) => run === location.id);
     untouched = !seated && statSync(journalPath(location)).size === journalBytes;
   } finally {
     if (!untouched) rmSync(cleanedPath(location));

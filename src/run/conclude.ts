@@ -1,20 +1,21 @@
+import { type AssignmentState, assignmentStates } from '../journal/assignment-state.ts';
 import { checksSoFar } from '../journal/check-reports.ts';
 import type { RunEvent } from '../journal/events.ts';
 import { refPrefix } from '../journal/layout.ts';
-import type { CheckReport, Proof, Result, Verdict } from '../journal/records.ts';
-import { type Situation, situations } from '../journal/situation.ts';
 import { reviewerOf } from '../plan/roles.ts';
-import { proposedSetup } from '../witness/check-files/dependencies.ts';
-import { type Evidence, uninstalledIn } from '../witness/examine.ts';
-import { explain, type Grounds } from '../witness/explain.ts';
-import { type Piece, treeReader } from '../witness/pieces.ts';
-import { type Facts, isSound, verdictOf } from '../witness/verdict.ts';
+import { proposedSetup } from '../verify/check-files/dependencies.ts';
+import { type Evidence, uninstalledIn } from '../verify/examine.ts';
+import { explain, type Grounds } from '../verify/explain.ts';
+import type { CheckReport, Proof, Verdict } from '../verify/records.ts';
+import { type Submission, treeReader } from '../verify/submission.ts';
+import { type Facts, isSound, verdictOf } from '../verify/verdict.ts';
+import type { Result } from '../workspace/result/publish.ts';
 import { publish } from '../workspace/result/publish.ts';
 import type { Run } from './run.ts';
 
 export type Conclusion = Omit<Extract<RunEvent, { type: 'finished' }>, 'audit' | 'summary'>;
 
-function proofOf({ id, attempt }: Piece, { uninstalled, provenBy }: Evidence): Proof | undefined {
+function proofOf({ id, attempt }: Submission, { uninstalled, provenBy }: Evidence): Proof | undefined {
   if (uninstalled.has(id)) return undefined;
   if (provenBy.has(id)) return 'check';
   return attempt.review === 'accepted' ? 'review' : undefined;
@@ -38,7 +39,7 @@ function finalChecks({ state }: Run, evidence: Evidence | undefined): CheckRepor
 /** Work that fails a check may only lack the dependencies that it declares, so that counts too. */
 async function uninstalledDependencies(
   run: Run,
-  all: readonly Situation[],
+  all: readonly AssignmentState[],
   evidence: Evidence | undefined,
 ): Promise<Grounds['uninstalled']> {
   const { history } = run;
@@ -47,7 +48,7 @@ async function uninstalledDependencies(
       ? (each.work.attempts.at(-1)?.effect?.changes ?? [])
       : [],
   );
-  const declared = await uninstalledIn(run, await history.vary(history.base, failing));
+  const declared = await uninstalledIn(run, await history.withChanges(history.base, failing));
   const files = [...new Set([...(evidence?.uninstalled.values() ?? []), declared].flat())];
   return files.length > 0 ? { files, setup: await proposedSetup(files, treeReader(history, history.base)) } : undefined;
 }
@@ -77,7 +78,7 @@ async function publishResult(
 export async function conclude(run: Run, evidence: Evidence | undefined): Promise<Conclusion> {
   const { state, location } = run;
   const { settings } = state;
-  const all = situations(state);
+  const all = assignmentStates(state);
   const pieces = new Map(evidence?.pieces.map((piece) => [piece.id, piece]));
   const checks = finalChecks(run, evidence);
   const facts: Facts = {

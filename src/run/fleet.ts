@@ -1,24 +1,24 @@
-import type { Fleet } from '../agents/contract.ts';
-import { type AuditHead, type AuditLog, openAuditLog } from '../guard/audit.ts';
-import type { Gateway } from '../guard/gateway/contract.ts';
-import { loadPolicy } from '../guard/policy/policy.ts';
-import type { Sandbox } from '../guard/sandbox/contract.ts';
+import type { AgentContext } from '../agents/contract.ts';
+import { type AuditHead, type AuditLog, openAuditLog } from '../gateway/audit.ts';
+import type { Gateway } from '../gateway/contract.ts';
 import { auditPath } from '../journal/layout.ts';
-import { Stop } from '../journal/stop.ts';
 import type { Settings } from '../plan/settings.ts';
-import type { Halting } from './halting.ts';
+import { loadPolicy } from '../policy/policy.ts';
+import type { Sandbox } from '../sandbox/contract.ts';
+import { Stop } from '../support/stop.ts';
 import type { Session } from './session.ts';
+import type { StopController } from './stop-controller.ts';
 
 /** The agents' side of a run: one gateway, which writes to its journal and can stop it. */
-export class RunFleet implements Fleet {
+export class RunFleet implements AgentContext {
   readonly settings: Settings;
   readonly sandbox: Sandbox;
   readonly #session: Session;
-  readonly #halting: Halting;
+  readonly #halting: StopController;
   #gateway?: Promise<Gateway>;
   #audit?: AuditLog;
 
-  constructor(session: Session, halting: Halting) {
+  constructor(session: Session, halting: StopController) {
     this.settings = session.journal.state.settings;
     this.sandbox = session.sandbox;
     this.#session = session;
@@ -41,7 +41,7 @@ export class RunFleet implements Fleet {
   async #start(): Promise<Gateway> {
     const { journal, location } = this.#session;
     const halting = this.#halting;
-    const { startGateway } = await import('../guard/gateway/gateway.ts');
+    const { startGateway } = await import('../gateway/gateway.ts');
     this.#audit = openAuditLog(auditPath(location));
     return startGateway({
       runId: location.id,

@@ -1,30 +1,30 @@
 import { randomBytes } from 'node:crypto';
 import { realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { identify } from '../guard/process/identity.ts';
 import { type Entry, JOURNAL_SCHEMA } from '../journal/events.ts';
 import { JournalWriter } from '../journal/file.ts';
 import { Journal } from '../journal/journal.ts';
 import { homeOf, journalPath, newestRunPath, refPrefix, runDirectory } from '../journal/layout.ts';
-import type { Warning } from '../journal/records.ts';
 import { RunState } from '../journal/state.ts';
 import { Leases } from '../lease/table.ts';
 import type { Resolution } from '../plan/resolve.ts';
 import { reviewerOf } from '../plan/roles.ts';
 import type { Settings } from '../plan/settings.ts';
 import type { Task } from '../plan/task.ts';
+import { identify } from '../process/identity.ts';
 import { FakError } from '../support/errors.ts';
 import { isWithin, privateDirectory, removeTrees } from '../support/files.ts';
 import { grouped, listed } from '../support/text.ts';
+import type { Warning } from '../support/warning.ts';
 import { type Base, pinBase, startingCommit } from '../workspace/base.ts';
 import { runCache } from '../workspace/cache/cache.ts';
+import { type CheckoutStatus, readCheckoutStatus } from '../workspace/git/checkout-status.ts';
 import { type Repository, tryGit } from '../workspace/git/git.ts';
 import { assertNoOperationInProgress, commitAuthor, findRepository } from '../workspace/git/repository.ts';
-import { type Survey, surveyCheckout } from '../workspace/git/survey.ts';
 import { assertNewBranch } from '../workspace/result/publish.ts';
-import { checkCast, withInstalledBackend } from './casting.ts';
 import { sessionIdFor, writeReceipt } from './receipt.ts';
 import { assertNotNested, leaseHeld, openSurroundings, type Session } from './session.ts';
+import { assertAgentsUsable, withInstalledBackend } from './usable-agents.ts';
 
 export interface Launch extends Resolution {
   task: Task;
@@ -41,7 +41,13 @@ export interface Launch extends Resolution {
 
 export const newRunId = (): string => `orch-${randomBytes(12).toString('hex')}`;
 
-function cautions(launch: Launch, settings: Settings, repository: Repository, survey: Survey, base: Base): Warning[] {
+function cautions(
+  launch: Launch,
+  settings: Settings,
+  repository: Repository,
+  survey: CheckoutStatus,
+  base: Base,
+): Warning[] {
   const { capIsPreset, plan, directory = process.cwd() } = launch;
   const metered = settings.backend !== 'command' || reviewerOf(settings) !== undefined;
   const nested = settings.base === undefined ? survey.untracked.filter((path) => path.endsWith('/')) : [];
@@ -85,9 +91,9 @@ export async function launchRun(launch: Launch): Promise<Session> {
     );
   }
   const [survey, author, castWarnings] = await Promise.all([
-    surveyCheckout(repository),
+    readCheckoutStatus(repository),
     commitAuthor(repository),
-    checkCast(settings, task.assignments),
+    assertAgentsUsable(settings, task.assignments),
     settings.branch === undefined ? undefined : assertNewBranch(repository, settings.branch),
   ]);
   const commit = await startingCommit(repository, survey, settings.base);

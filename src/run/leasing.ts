@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { orderOf, situations } from '../journal/situation.ts';
-import type { Work } from '../journal/state.ts';
+import { assignmentStates, orderOf } from '../journal/assignment-state.ts';
+import type { AssignmentRecord } from '../journal/state.ts';
 import { ancestors } from '../plan/ordering.ts';
 import { coveredBy, overlap } from '../plan/paths.ts';
 import { listed } from '../support/text.ts';
@@ -10,19 +10,19 @@ import type { Run } from './run.ts';
 const POLL_MS = 100;
 
 /** Takes all the run's leases at once, so that two waiting runs cannot hold each other up. */
-export async function awaitLeases({ state, leases, journal, halting }: Run): Promise<void> {
-  const paths = [...state.works.values()].flatMap(({ spec }) => spec.write);
+export async function awaitLeases({ state, leases, journal, stopper }: Run): Promise<void> {
+  const paths = [...state.assignments.values()].flatMap(({ spec }) => spec.write);
   for (let conflict = leases.take(paths); conflict; conflict = leases.take(paths)) {
     journal.enter('leasing', `${conflict.run} holds ${conflict.path}`);
     await sleep(POLL_MS);
-    halting.throwIfStopping();
+    stopper.throwIfStopping();
   }
 }
 
 /** Says why an effect on these paths is outside its lease, if it is. A lease that the lead drew grows where it can. */
-export function trespass(
+export function enforceLease(
   { state, leases, journal }: Run,
-  { spec, author }: Work,
+  { spec, author }: AssignmentRecord,
   paths: readonly string[],
 ): string | undefined {
   const isLeased = coveredBy(spec.write);
@@ -36,7 +36,7 @@ export function trespass(
   const order = orderOf(state);
   const isOrdered = (other: string): boolean =>
     ancestors(order, spec.id).has(other) || ancestors(order, other).has(spec.id);
-  const holders = situations(state).filter(
+  const holders = assignmentStates(state).filter(
     ({ work }) => work.spec.id !== spec.id && overlap(work.spec.write, outside) && !isOrdered(work.spec.id),
   );
   journal.record({

@@ -1,40 +1,40 @@
-import { mergeBrief } from '../agents/briefs/lead.ts';
-import { summaryQuestion } from '../agents/briefs/replies.ts';
+import { requireSetup } from '../jobs/prepared-trees.ts';
+import { type AssignmentState, assignmentStates } from '../journal/assignment-state.ts';
 import { listedChecks, ownChecks, sharedChecks } from '../journal/declared-checks.ts';
-import type { Finding } from '../journal/records.ts';
-import { type Situation, situations } from '../journal/situation.ts';
 import { RECONCILE } from '../journal/state.ts';
-import { Stop } from '../journal/stop.ts';
 import { leadOf, reviewerOf } from '../plan/roles.ts';
-import { checkName } from '../witness/checks.ts';
-import { type Evidence, examine } from '../witness/examine.ts';
-import { piecesOf } from '../witness/pieces.ts';
-import { review } from '../witness/review.ts';
-import { requireSetup } from '../witness/stages.ts';
-import { isRedRunCheck } from '../witness/verdict.ts';
+import { Stop } from '../support/stop.ts';
+import { checkName } from '../verify/checks.ts';
+import { type Evidence, examine } from '../verify/examine.ts';
+import type { Finding } from '../verify/records.ts';
+import { review } from '../verify/review.ts';
+import { submissionsOf } from '../verify/submission.ts';
+import { isRedRunCheck } from '../verify/verdict.ts';
+import { askAgent } from './ask-agent.ts';
 import { reconcile } from './assignments.ts';
+import { mergeBrief } from './briefs/lead.ts';
+import { summaryQuestion } from './briefs/replies.ts';
 import { type Conclusion, conclude } from './conclude.ts';
-import { consult } from './consult.ts';
 import { awaitLeases } from './leasing.ts';
 import type { Run } from './run.ts';
-import { workUntilSettled } from './schedule.ts';
+import { runWorkers } from './schedule.ts';
 import { assign } from './split.ts';
 
 /** Runs the checks on the base while the agents work. */
-async function takeBaseResults({ state, checks, halting }: Run): Promise<void> {
+async function takeBaseResults({ state, checks, stopper }: Run): Promise<void> {
   const taking = listedChecks(state).map(async ({ command }) => {
     const { state: result, tail } = await checks.onBase(command);
     if (result !== 'error' || !state.settings.project_checks.includes(command)) return;
     throw new Stop('environment', `The project's check ${checkName(command)} cannot run on the base.`, tail);
   });
-  await Promise.all(taking.map((each) => each.catch((error: unknown) => halting.abort(error))));
+  await Promise.all(taking.map((each) => each.catch((error: unknown) => stopper.abort(error))));
 }
 
 /** Examines and reviews what stands. Returns `again` when that sent someone back to work or left someone out. */
 async function judge(run: Run): Promise<Evidence | 'again' | undefined> {
   const { state, journal } = run;
-  const all = situations(state);
-  const pieces = piecesOf(state, all);
+  const all = assignmentStates(state);
+  const pieces = submissionsOf(state, all);
   if (pieces.length === 0) return undefined;
   journal.enter('checking');
   const examination = await examine(run, pieces, [
@@ -51,7 +51,7 @@ async function judge(run: Run): Promise<Evidence | 'again' | undefined> {
   if (reviewer && pieces.some(({ attempt }) => attempt.review === undefined)) {
     journal.enter('reviewing');
     const reviewed = await review(run, evidence, async (question) => {
-      const reply = await consult(run, 'reviewer', reviewer, question);
+      const reply = await askAgent(run, 'reviewer', reviewer, question);
       return 'answer' in reply ? reply.answer : undefined;
     });
     journal.record(reviewed);
@@ -67,7 +67,7 @@ async function judge(run: Run): Promise<Evidence | 'again' | undefined> {
 }
 
 /** One bad quote does not spoil an observer's other findings. */
-function soundFindings(situation: Situation): Finding[] {
+function soundFindings(situation: AssignmentState): Finding[] {
   const { kind, work } = situation;
   const counts = kind === 'submitted' || (kind === 'rejected' && situation.rejection.reason === 'bad_citation');
   return (counts && work.spec.write.length === 0 && work.attempts.at(-1)?.readBack?.findings) || [];
@@ -76,11 +76,11 @@ function soundFindings(situation: Situation): Finding[] {
 async function mergeFindings(run: Run, evidence: Evidence | undefined): Promise<void> {
   const { state, journal } = run;
   const lead = leadOf(state.settings);
-  const findings = evidence ? situations(state).flatMap(soundFindings) : [];
+  const findings = evidence ? assignmentStates(state).flatMap(soundFindings) : [];
   let summary: string | undefined;
   if (lead && findings.length > 0) {
     journal.enter('merging');
-    const reply = await consult(run, 'lead', lead, {
+    const reply = await askAgent(run, 'lead', lead, {
       ...summaryQuestion(),
       prompt: mergeBrief(state.launch.task.text, findings),
     });
@@ -97,11 +97,11 @@ export async function runToVerdict(run: Run): Promise<Conclusion> {
   const baseResults = takeBaseResults(run);
   await awaitLeases(run);
   for (;;) {
-    await workUntilSettled(run);
+    await runWorkers(run);
     const evidence = await judge(run);
     if (evidence === 'again') continue;
     await baseResults;
-    run.halting.throwIfStopping();
+    run.stopper.throwIfStopping();
     await mergeFindings(run, evidence);
     return conclude(run, evidence);
   }

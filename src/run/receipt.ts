@@ -65,7 +65,7 @@ export function declineReceipt({ home, id }: Partial<RunLocation> & { id: string
 export function completeReceipt(location: RunLocation, state: RunState): void {
   const receipt = readReceipt(receiptPath(location.home, state.launch.session_id));
   if (receipt?.run_id !== location.id) return;
-  const roles = new Set(state.stretches.filter(({ attempt }) => attempt).map(({ role }) => role));
+  const roles = new Set(state.busyPeriods.filter(({ attempt }) => attempt).map(({ role }) => role));
   const workers = [...roles].map((role) => ({
     role_id: role,
     status: 'started',

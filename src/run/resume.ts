@@ -1,6 +1,5 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { identify } from '../guard/process/identity.ts';
 import type { Entry, RunEvent } from '../journal/events.ts';
 import { JournalWriter } from '../journal/file.ts';
 import { Journal } from '../journal/journal.ts';
@@ -10,6 +9,7 @@ import { commandFor } from '../journal/next-command.ts';
 import type { RunState } from '../journal/state.ts';
 import { Leases } from '../lease/table.ts';
 import type { Settings } from '../plan/settings.ts';
+import { identify } from '../process/identity.ts';
 import { unknownAssignment } from '../status/find.ts';
 import { originOf } from '../status/origin.ts';
 import { readRun } from '../status/read.ts';
@@ -17,8 +17,8 @@ import { FakError, unlessMissing, usageError } from '../support/errors.ts';
 import type { Repository } from '../workspace/git/git.ts';
 import { findRepository, resolveCommit } from '../workspace/git/repository.ts';
 import { followUp } from './assignments.ts';
-import { checkCast } from './casting.ts';
 import { assertNotNested, leaseHeld, openSurroundings, type Session } from './session.ts';
+import { assertAgentsUsable } from './usable-agents.ts';
 
 export interface Resumption {
   correct?: (settings: Settings) => Settings;
@@ -39,8 +39,8 @@ async function launchRepository({ home }: RunLocation, { launch }: RunState): Pr
 }
 
 /** The task file's paths, and any that the run has worked on. For others it waits, as it would have without the stop. */
-function pathsToRetake({ works, launch, settings }: RunState): string[] {
-  const begun = [...works.values()].filter(({ attempts }) => attempts.length > 0).map(({ spec }) => spec);
+function pathsToRetake({ assignments, launch, settings }: RunState): string[] {
+  const begun = [...assignments.values()].filter(({ attempts }) => attempts.length > 0).map(({ spec }) => spec);
   return [...(settings.solo ? [] : (launch.task.assignments ?? [])), ...begun].flatMap(({ write }) => write);
 }
 
@@ -53,10 +53,11 @@ function unlockRefs({ commonDir }: Repository, { id }: RunLocation): void {
 }
 
 function messageEvent(state: RunState, { text, assignment }: NonNullable<Resumption['message']>): RunEvent {
-  if (state.works.size === 0) throw usageError('This run has no assignments yet. Resume it without --message first.');
+  if (state.assignments.size === 0)
+    throw usageError('This run has no assignments yet. Resume it without --message first.');
   if (assignment === undefined) return followUp(state, text);
-  if (state.works.has(assignment)) return { type: 'messaged', assignment, text };
-  throw unknownAssignment(assignment, [...state.works.keys()]);
+  if (state.assignments.has(assignment)) return { type: 'messaged', assignment, text };
+  throw unknownAssignment(assignment, [...state.assignments.keys()]);
 }
 
 /** Takes over a run that has no supervisor. */
@@ -78,10 +79,10 @@ export async function resumeRun(
     if (!(await resolveCommit(repository, state.launch.base.commit))) {
       throw new FakError(`The base of ${location.id} is no longer in the repository. Start a new run.`);
     }
-    const specs = [...state.works.values()].map(({ spec }) => spec);
+    const specs = [...state.assignments.values()].map(({ spec }) => spec);
     const warnings = salvageOnly
       ? []
-      : await checkCast(settings, specs.length > 0 ? specs : state.launch.task.assignments);
+      : await assertAgentsUsable(settings, specs.length > 0 ? specs : state.launch.task.assignments);
     const conflict = salvageOnly ? undefined : await leases.claim(pathsToRetake(state));
     if (conflict) throw leaseHeld(conflict);
     if (!state.ending) unlockRefs(repository, location);

@@ -1,15 +1,15 @@
+import { type AssignmentState, assignmentStates } from '../journal/assignment-state.ts';
 import { ownChecks } from '../journal/declared-checks.ts';
-import { type Situation, situations } from '../journal/situation.ts';
-import { Stop } from '../journal/stop.ts';
 import { workerRoles } from '../plan/roles.ts';
-import { examine } from '../witness/examine.ts';
-import { alone, piecesOf } from '../witness/pieces.ts';
+import { Stop } from '../support/stop.ts';
+import { examine } from '../verify/examine.ts';
+import { alone, submissionsOf } from '../verify/submission.ts';
 import { workOn } from './attempt.ts';
 import type { Run } from './run.ts';
 
 /** Runs an assignment's own checks before any tokens go into what comes after it. */
-async function clear(run: Run, all: readonly Situation[], id: string): Promise<void> {
-  const pieces = piecesOf(run.state, all);
+async function clear(run: Run, all: readonly AssignmentState[], id: string): Promise<void> {
+  const pieces = submissionsOf(run.state, all);
   const piece = pieces.find((each) => each.id === id);
   const examination = piece && (await examine(run, alone(piece, pieces), ownChecks(piece.work)));
   const own =
@@ -20,10 +20,10 @@ async function clear(run: Run, all: readonly Situation[], id: string): Promise<v
 }
 
 /** Keeps the worker slots busy until every assignment is submitted or rejected. */
-export async function workUntilSettled(run: Run): Promise<void> {
-  const { state, halting, journal } = run;
+export async function runWorkers(run: Run): Promise<void> {
+  const { state, stopper, journal } = run;
   const free = workerRoles(state.settings);
-  const awaitedByOthers = new Set([...state.works.values()].flatMap(({ spec }) => spec.after));
+  const awaitedByOthers = new Set([...state.assignments.values()].flatMap(({ spec }) => spec.after));
   const active = new Map<string, Promise<void>>();
 
   function begin(id: string, step: () => Promise<void>, role?: string): void {
@@ -32,7 +32,7 @@ export async function workUntilSettled(run: Run): Promise<void> {
       .then(step)
       .catch((error: unknown) => {
         // At the cap, the others finish the reply that they are getting.
-        if (!(error instanceof Stop && error.cause === 'token_cap')) halting.abort(error);
+        if (!(error instanceof Stop && error.cause === 'token_cap')) stopper.abort(error);
       })
       .finally(() => {
         active.delete(id);
@@ -42,7 +42,7 @@ export async function workUntilSettled(run: Run): Promise<void> {
   }
 
   for (;;) {
-    const all = halting.stop ? [] : situations(state);
+    const all = stopper.stop ? [] : assignmentStates(state);
     for (const situation of all.filter(({ work }) => !active.has(work.spec.id))) {
       const { id } = situation.work.spec;
       if (situation.kind === 'submitted' && !situation.attempt.cleared && awaitedByOthers.has(id))
@@ -51,7 +51,7 @@ export async function workUntilSettled(run: Run): Promise<void> {
       const [role = ''] = free.splice(Math.max(0, free.indexOf(situation.work.attempts.at(-1)?.role ?? '')), 1);
       begin(id, () => workOn(run, situation, role), role);
     }
-    if (active.size === 0) return halting.throwIfStopping();
+    if (active.size === 0) return stopper.throwIfStopping();
     await Promise.race(active.values());
   }
 }

@@ -1,15 +1,15 @@
-import type { Sandbox } from '../guard/sandbox/contract.ts';
-import { CHILD_MARKER } from '../guard/sandbox/environment.ts';
-import { openSandbox } from '../guard/sandbox/open.ts';
 import type { Journal } from '../journal/journal.ts';
 import type { RunLocation } from '../journal/layout.ts';
 import type { Conflict, Leases } from '../lease/table.ts';
 import { EVERYTHING } from '../plan/paths.ts';
 import type { Settings } from '../plan/settings.ts';
+import type { Sandbox } from '../sandbox/contract.ts';
+import { CHILD_MARKER } from '../sandbox/environment.ts';
+import { openSandbox } from '../sandbox/open.ts';
 import { EXIT, FakError, usageError } from '../support/errors.ts';
 import { openScratch } from '../workspace/cache/cache.ts';
+import type { CheckoutStatus } from '../workspace/git/checkout-status.ts';
 import type { Repository } from '../workspace/git/git.ts';
-import type { Survey } from '../workspace/git/survey.ts';
 
 /** The right to supervise a run, from a launch or a resume until it ends or stops. */
 export interface Session {
@@ -20,7 +20,7 @@ export interface Session {
   sandbox: Sandbox;
   scratch: string;
   /** The survey that the launch took of the checkout. A resume takes its own. */
-  survey?: Survey;
+  survey?: CheckoutStatus;
 }
 
 export function assertNotNested(): void {

@@ -1,16 +1,16 @@
-import { effortBrief, splitBrief } from '../agents/briefs/lead.ts';
-import { effortQuestion } from '../agents/briefs/replies.ts';
 import { sharedChecks } from '../journal/declared-checks.ts';
 import type { Assignment } from '../plan/assignment.ts';
-import { drawnReplySchema, readDrawnAssignments } from '../plan/drawn.ts';
-import { type Casting, leadOf, workerRoles } from '../plan/roles.ts';
+import { leadAssignmentsSchema, readLeadAssignments } from '../plan/lead-assignments.ts';
+import { type AgentChoice, leadOf, workerRoles } from '../plan/roles.ts';
+import { askAgent } from './ask-agent.ts';
 import { single } from './assignments.ts';
-import { consult } from './consult.ts';
+import { effortBrief, splitBrief } from './briefs/lead.ts';
+import { effortQuestion } from './briefs/replies.ts';
 import type { Run } from './run.ts';
 
 const OVERVIEW_PATHS = 200;
 
-async function draw(run: Run, lead: Casting): Promise<Assignment[] | undefined> {
+async function draw(run: Run, lead: AgentChoice): Promise<Assignment[] | undefined> {
   const { state, journal, history } = run;
   const { settings } = state;
   const effort = settings.effort === 'auto';
@@ -20,7 +20,7 @@ async function draw(run: Run, lead: Casting): Promise<Assignment[] | undefined> 
     .slice(0, OVERVIEW_PATHS)
     .map((path) => (history.base.entry(path) ? path : `${path}/`));
   journal.enter('splitting');
-  const reply = await consult<Assignment[]>(run, 'lead', lead, {
+  const reply = await askAgent<Assignment[]>(run, 'lead', lead, {
     prompt: splitBrief({
       task: state.launch.task.text,
       workers: workerRoles(settings).length,
@@ -29,9 +29,9 @@ async function draw(run: Run, lead: Casting): Promise<Assignment[] | undefined> 
       choosesEffort: effort,
       overview,
     }),
-    replySchema: drawnReplySchema({ effort }),
+    replySchema: leadAssignmentsSchema({ effort }),
     read(drawn, last) {
-      const read = readDrawnAssignments(drawn, { effort, readOnly: settings.read_only, orderOverlaps: last });
+      const read = readLeadAssignments(drawn, { effort, readOnly: settings.read_only, orderOverlaps: last });
       return 'error' in read ? read : { answer: read.assignments };
     },
   });
@@ -45,11 +45,15 @@ async function draw(run: Run, lead: Casting): Promise<Assignment[] | undefined> 
   );
 }
 
-async function withChosenEfforts(run: Run, written: Assignment[], lead: Casting | undefined): Promise<Assignment[]> {
+async function withChosenEfforts(
+  run: Run,
+  written: Assignment[],
+  lead: AgentChoice | undefined,
+): Promise<Assignment[]> {
   const open = written.filter(({ effort }) => (effort ?? run.state.settings.effort) === 'auto');
   if (!lead || open.length === 0) return written;
   run.journal.enter('splitting');
-  const reply = await consult(run, 'lead', lead, {
+  const reply = await askAgent(run, 'lead', lead, {
     ...effortQuestion(),
     prompt: effortBrief(run.state.launch.task.text, open),
   });
@@ -60,7 +64,7 @@ async function withChosenEfforts(run: Run, written: Assignment[], lead: Casting 
 /** Gives the run its first assignments: the user's, the lead's, or one for the whole task. */
 export async function assign(run: Run): Promise<void> {
   const { state, journal } = run;
-  if (state.works.size > 0) return;
+  if (state.assignments.size > 0) return;
   const lead = leadOf(state.settings);
   const written = state.settings.solo ? undefined : state.launch.task.assignments;
   const assignments = written ? await withChosenEfforts(run, written, lead) : lead && (await draw(run, lead));

@@ -1,17 +1,17 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { runDirectory } from '../journal/layout.ts';
-import { Stop } from '../journal/stop.ts';
 import { summarise } from '../journal/summary.ts';
+import { Stop } from '../support/stop.ts';
 import { closeScratch, trimIfDue } from '../workspace/cache/cache.ts';
 import { pinOpenWork } from './attempt.ts';
 import type { Conclusion } from './conclude.ts';
 import { RunFleet } from './fleet.ts';
-import { Halting } from './halting.ts';
 import { runToVerdict } from './phases.ts';
 import { completeReceipt } from './receipt.ts';
 import { prepareRun, type Run } from './run.ts';
 import type { Session } from './session.ts';
+import { StopController } from './stop-controller.ts';
 
 /** Given up on a stop, so that a full disk still has room to record it. */
 const RESERVE_BYTES = 128 * 2 ** 10;
@@ -45,7 +45,7 @@ export async function superviseRun(
   steps: (run: Run) => Promise<Conclusion | undefined> = runToVerdict,
 ): Promise<void> {
   const { journal, location } = session;
-  const halting = new Halting(journal.state.settings.max_wall_ms);
+  const halting = new StopController(journal.state.settings.max_wall_ms);
   const fleet = new RunFleet(session, halting);
   const reserve = join(runDirectory(location), 'reserve');
   const onCancel = (): void => halting.abort(cancellation());

@@ -1,15 +1,15 @@
+import type { AssignmentState } from '../journal/assignment-state.ts';
 import { attemptLogPath } from '../journal/layout.ts';
-import type { Situation } from '../journal/situation.ts';
 import type { RunState } from '../journal/state.ts';
 import { modelOf } from '../journal/summary.ts';
 import { listed } from '../support/text.ts';
 import { currentAction } from './log-facts.ts';
-import type { Circumstances } from './outcome.ts';
+import type { RunCondition } from './outcome.ts';
 import type { AssignmentStatus } from './schema.ts';
 
 function progressOf(
-  situation: Situation,
-  { location, running }: Circumstances,
+  situation: AssignmentState,
+  { location, running }: RunCondition,
 ): Pick<AssignmentStatus, 'state' | 'action'> {
   const { spec, attempts } = situation.work;
   const whileRunning = (action: string | undefined): string | null => (running && action) || null;
@@ -33,8 +33,8 @@ function progressOf(
 
 export function assignmentStatus(
   state: RunState,
-  situation: Situation,
-  circumstances: Circumstances,
+  situation: AssignmentState,
+  circumstances: RunCondition,
   now: number,
 ): AssignmentStatus {
   const { spec, attempts } = situation.work;
@@ -42,7 +42,7 @@ export function assignmentStatus(
   const rejection = situation.kind === 'rejected' ? situation.rejection : undefined;
   const effect = last?.readBack && !rejection ? last.effect : attempts.findLast((attempt) => attempt.effect)?.effect;
   const proofs = state.ending?.type === 'finished' && circumstances.integrity === 'intact' ? state.ending.proofs : {};
-  const stretches = state.stretches.filter(({ attempt }) => attempt?.assignment === spec.id);
+  const stretches = state.busyPeriods.filter(({ attempt }) => attempt?.assignment === spec.id);
   return {
     id: spec.id,
     text: spec.text,

@@ -1,6 +1,6 @@
 import { closeSync, createReadStream, openSync, readSync, statSync } from 'node:fs';
 import { transcriptSteps } from '../agents/transcript.ts';
-import { LineBlocks } from '../guard/process/output-log.ts';
+import { LineBlocks } from '../process/output-log.ts';
 import { unlessMissing } from '../support/errors.ts';
 import { jsonObject } from '../support/json.ts';
 import { oneLine } from '../support/text.ts';

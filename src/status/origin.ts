@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
-import { type Home, stateDirectory } from '../journal/layout.ts';
+import type { Home } from '../journal/layout.ts';
 import type { Repository } from '../workspace/git/git.ts';
-import { findRepository } from '../workspace/git/repository.ts';
+import { findRepository, stateDirectory } from '../workspace/git/repository.ts';
 
 /** The working tree that a run was launched from. Not if it is gone, or if the journal is in a copy of that repository. */
 export async function originOf(home: Home, worktree: string): Promise<Repository | undefined> {

@@ -4,12 +4,12 @@ import { commandFor } from '../journal/next-command.ts';
 import type { Outcome } from '../journal/records.ts';
 import type { RunState } from '../journal/state.ts';
 import { shellWord } from '../support/text.ts';
-import { notObserved } from './unwitnessed.ts';
+import { notObserved } from './without-journal.ts';
 
 const SMALLEST_PROPOSED_CAP = 500_000;
 
 /** What stands around a journal when it is read. */
-export interface Circumstances {
+export interface RunCondition {
   location: RunLocation;
   integrity: Integrity;
   /** The run has not ended, and its supervisor lives. */
@@ -31,7 +31,7 @@ function resumeFlags({ ending, settings, spend }: RunState): string[] {
 }
 
 /** The recorded outcome stands only while the journal is whole and the result is where it was put. */
-export function outcomeOf(state: RunState, { location, integrity, running, resultLost }: Circumstances): Outcome {
+export function outcomeOf(state: RunState, { location, integrity, running, resultLost }: RunCondition): Outcome {
   const { ending } = state;
   const resume = commandFor(location, 'resume', ...resumeFlags(state));
   if (integrity === 'altered') return alteredOutcome();

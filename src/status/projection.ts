@@ -1,26 +1,26 @@
+import { assignmentStates } from '../journal/assignment-state.ts';
 import { checksSoFar } from '../journal/check-reports.ts';
 import { attemptLogPath, auditPath, journalPath, type RunLocation, roleLogPath } from '../journal/layout.ts';
-import { situations } from '../journal/situation.ts';
-import type { RunState, Stretch } from '../journal/state.ts';
+import type { BusyPeriod, RunState } from '../journal/state.ts';
 import { assignmentStatus } from './assignments.ts';
 import { lastEvent, logFile } from './log-facts.ts';
-import { type Circumstances, outcomeOf } from './outcome.ts';
+import { outcomeOf, type RunCondition } from './outcome.ts';
 import { type Span, STATUS_SCHEMA, type Status, type WorkerStatus } from './schema.ts';
 import { budgetOf, rolesOf } from './tokens.ts';
-import { workerCounts } from './unwitnessed.ts';
+import { workerCounts } from './without-journal.ts';
 
-function logOf(location: RunLocation, { role, attempt }: Stretch): string | null {
+function logOf(location: RunLocation, { role, attempt }: BusyPeriod): string | null {
   if (attempt) return attemptLogPath(location, attempt.assignment, attempt.attempt);
   return role === 'witness' ? null : roleLogPath(location, role);
 }
 
-function workersOf({ stretches }: RunState, { location, running }: Circumstances): WorkerStatus[] {
-  const turns = stretches.filter(({ attempt }) => attempt);
+function workersOf({ busyPeriods }: RunState, { location, running }: RunCondition): WorkerStatus[] {
+  const turns = busyPeriods.filter(({ attempt }) => attempt);
   const roles = [...new Set(turns.map(({ role }) => role))].sort((a, b) => a.length - b.length || (a < b ? -1 : 1));
   return roles.map((role) => {
     const own = turns.filter((turn) => turn.role === role);
-    const last = own.at(-1) as Stretch;
-    const isComplete = (turn: Stretch): boolean =>
+    const last = own.at(-1) as BusyPeriod;
+    const isComplete = (turn: BusyPeriod): boolean =>
       turn.attempt?.turn?.claim !== undefined && turn.attempt.turn.at === turn.until;
     const process_alive = running && last.until === undefined;
     const log = logOf(location, last) ?? '';
@@ -36,8 +36,8 @@ function workersOf({ stretches }: RunState, { location, running }: Circumstances
   });
 }
 
-function timelineOf({ stretches, launch }: RunState, location: RunLocation, now: number): Span[] {
-  return stretches.map((stretch) => {
+function timelineOf({ busyPeriods, launch }: RunState, location: RunLocation, now: number): Span[] {
+  return busyPeriods.map((stretch) => {
     const { role, attempt, from, until = now } = stretch;
     return {
       role_id: role,
@@ -63,14 +63,14 @@ function phaseOf({ phase: { phase, note }, pause }: RunState, now: number): Stat
 }
 
 /** A run's status, from its state and what stands around it. */
-export function projectStatus(state: RunState, circumstances: Circumstances, audit: Status['guard']['audit']): Status {
+export function projectStatus(state: RunState, circumstances: RunCondition, audit: Status['guard']['audit']): Status {
   const { location, running, integrity } = circumstances;
   const { launch, ending, spend } = state;
   const now = running ? Date.now() : state.lastAt;
   const finished = ending?.type === 'finished' && integrity === 'intact' ? ending : undefined;
   const stopped = ending?.type === 'stopped' ? ending : undefined;
-  const planned = [...state.works.keys()];
-  const all = situations(state).sort((a, b) => planned.indexOf(a.work.spec.id) - planned.indexOf(b.work.spec.id));
+  const planned = [...state.assignments.keys()];
+  const all = assignmentStates(state).sort((a, b) => planned.indexOf(a.work.spec.id) - planned.indexOf(b.work.spec.id));
   const workers = workersOf(state, circumstances);
   const counts = workerCounts(workers);
   return {

@@ -1,17 +1,17 @@
 import { existsSync, statSync } from 'node:fs';
-import { verifyAuditLog } from '../guard/audit.ts';
-import { isAlive } from '../guard/process/identity.ts';
+import { verifyAuditLog } from '../gateway/audit.ts';
 import { type Integrity, StoredJournal } from '../journal/file.ts';
 import { auditPath, journalPath, type RunLocation } from '../journal/layout.ts';
 import { isApplied, isCleaned } from '../journal/load.ts';
 import { RunState } from '../journal/state.ts';
+import { isAlive } from '../process/identity.ts';
 import type { Repository } from '../workspace/git/git.ts';
 import { isLost, refTips } from '../workspace/result/publish.ts';
 import { asCleaned } from './cleaned.ts';
 import { alteredOutcome } from './outcome.ts';
 import { projectStatus } from './projection.ts';
 import type { Status } from './schema.ts';
-import { unwitnessedStatus } from './unwitnessed.ts';
+import { statusWithoutJournal } from './without-journal.ts';
 
 export interface Reading {
   /** Undefined when the journal's first line is gone. */
@@ -50,7 +50,7 @@ export async function statusOf(
 ): Promise<Status> {
   if (!state) {
     const unknown = { launched_at: '', requested_profile: '', resolved_profile: '', work_class: '' };
-    const status = unwitnessedStatus(
+    const status = statusWithoutJournal(
       { ...unknown, session_id: location.id, run_id: location.id },
       alteredOutcome(),
       [],

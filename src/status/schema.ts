@@ -1,17 +1,9 @@
 import * as z from 'zod';
-import {
-  AttemptCause,
-  CheckReport,
-  Claim,
-  Finding,
-  Outcome,
-  Phase,
-  Proof,
-  RejectionReason,
-  Result,
-  StopCause,
-  Warning,
-} from '../journal/records.ts';
+import { AttemptCause, Claim, Outcome, Phase } from '../journal/records.ts';
+import { StopCause } from '../support/stop.ts';
+import { Warning } from '../support/warning.ts';
+import { CheckReport, Finding, Proof, RejectionReason } from '../verify/records.ts';
+import { Result } from '../workspace/result/publish.ts';
 
 export const STATUS_SCHEMA = 'fak.codex_orchestration_status.v1';
 

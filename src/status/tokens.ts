@@ -1,5 +1,5 @@
-import { countedTokens } from '../journal/guard-events.ts';
-import { type Account, totalUsage } from '../journal/spend.ts';
+import { countedTokens } from '../gateway/events.ts';
+import { totalUsage, type UsageRow } from '../gateway/spend.ts';
 import type { RunState } from '../journal/state.ts';
 import { bareModelName } from '../plan/effort.ts';
 import type { Settings } from '../plan/settings.ts';
@@ -7,7 +7,7 @@ import type { Status } from './schema.ts';
 import { type Tokens } from './schema.ts';
 
 /** Undefined unless every model that ran has a price. */
-function costOf(accounts: readonly Account[], prices: Settings['prices']): number | undefined {
+function costOf(accounts: readonly UsageRow[], prices: Settings['prices']): number | undefined {
   if (!prices || accounts.length === 0) return undefined;
   let millionths = 0;
   for (const { model = '', usage } of accounts) {
@@ -19,7 +19,7 @@ function costOf(accounts: readonly Account[], prices: Settings['prices']): numbe
   return millionths / 1e6;
 }
 
-function tokensOf(accounts: readonly Account[], { prices }: Settings): Tokens {
+function tokensOf(accounts: readonly UsageRow[], { prices }: Settings): Tokens {
   const usage = totalUsage(accounts);
   return {
     counted_tokens: countedTokens(usage),

@@ -1,9 +1,9 @@
 import { statSync, watch } from 'node:fs';
-import { isAlive } from '../guard/process/identity.ts';
 import type { Entry } from '../journal/events.ts';
 import { StoredJournal } from '../journal/file.ts';
 import { journalPath, type RunLocation } from '../journal/layout.ts';
 import { RunState } from '../journal/state.ts';
+import { isAlive } from '../process/identity.ts';
 
 /** A supervisor's death changes no file. */
 const LIVENESS_POLL_MS = 200;

@@ -1,7 +1,7 @@
 // What a worker said or did that the evidence went against.
 
-import type { RejectionReason } from '../journal/records.ts';
 import type { AssignmentStatus, Span, Status } from '../status/schema.ts';
+import type { RejectionReason } from '../verify/records.ts';
 
 /** The files that a worker says it changed, and that git shows unchanged. */
 export function unbackedFiles({ claim, changed, write }: AssignmentStatus): string[] {

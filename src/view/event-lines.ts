@@ -1,9 +1,9 @@
 import type { Entry } from '../journal/events.ts';
-import type { Rejection } from '../journal/records.ts';
 import { grouped, listed, oneLine, plural } from '../support/text.ts';
+import type { Rejection } from '../verify/records.ts';
 import { clock, duration } from './figures.ts';
 import type { Progress } from './progress.ts';
-import { inert } from './sheet.ts';
+import { inert } from './text-layout.ts';
 import { PHASES, refName, STOPS } from './wording.ts';
 
 /** Progress for a pipe or a CI log: one line for each event that matters to a person. */

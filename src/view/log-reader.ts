@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import type { TranscriptStep } from '../agents/contract.ts';
 import { transcriptSteps } from '../agents/transcript.ts';
-import { LineBlocks } from '../guard/process/output-log.ts';
+import { LineBlocks } from '../process/output-log.ts';
 import { logFile } from '../status/log-facts.ts';
 import type { Span } from '../status/schema.ts';
 

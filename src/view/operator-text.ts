@@ -1,14 +1,14 @@
-import type { Arm, Comparison } from '../operator/comparison.ts';
-import type { Diagnosis } from '../operator/doctor.ts';
+import type { Arm, Comparison } from '../app/comparison.ts';
+import type { Diagnosis } from '../app/doctor.ts';
 import { grouped } from '../support/text.ts';
 import { duration, money } from './figures.ts';
-import { lastLines, sheetFor, textLines } from './sheet.ts';
+import { lastLines, layoutFor, textLines } from './text-layout.ts';
 
 const MARKS = { ok: ['good', '✓'], note: ['warn', '!'], fault: ['bad', '✗'] } as const;
 const OUTPUT_LINES = 12;
 
 export function diagnosisText({ subject, state, detail }: Diagnosis): string {
-  const { paint, fold, quote } = sheetFor(process.stdout);
+  const { paint, fold, quote } = layoutFor(process.stdout);
   const [tone, mark] = MARKS[state];
   const [first = '', ...output] = textLines(detail);
   const margin = 12;
@@ -19,7 +19,7 @@ export function diagnosisText({ subject, state, detail }: Diagnosis): string {
 }
 
 export function comparisonText({ single, fleet, verdict, reason, speedup, token_ratio }: Comparison): string {
-  const { paint, hang } = sheetFor(process.stdout);
+  const { paint, hang } = layoutFor(process.stdout);
   const row = (name: string, arm: Arm): string[] => [
     name,
     `${arm.verified} of ${arm.runs.length}`,

@@ -3,14 +3,14 @@ import { parseTokens } from '../plan/values.ts';
 import type { AssignmentStatus, Status } from '../status/schema.ts';
 import { grouped, oneLine } from '../support/text.ts';
 import { compact } from './figures.ts';
-import { tally } from './marks.ts';
-import { sheetFor, textLines } from './sheet.ts';
+import { tally } from './status-icons.ts';
+import { layoutFor, textLines } from './text-layout.ts';
 
 const TYPE_AHEAD_MS = 50;
 
 /** The new total, or undefined if the user lets the run stay stopped. */
 export async function askToRaiseCap({ budget, assignments }: Status): Promise<number | undefined> {
-  const { paint, hang } = sheetFor(process.stderr);
+  const { paint, hang } = layoutFor(process.stderr);
   const floor = Math.max(budget.max_tokens, budget.counted_tokens);
   const example = compact(Number((floor * 3).toPrecision(1)));
   const spent = `${grouped(budget.counted_tokens)} of ${grouped(budget.max_tokens)} tokens are spent, and the next request would not fit.`;
@@ -28,7 +28,7 @@ export async function askToRaiseCap({ budget, assignments }: Status): Promise<nu
 
 /** The answer to a blocked worker's question, or undefined if the user gives none. */
 export async function askForAnswer({ id, claim }: AssignmentStatus): Promise<string | undefined> {
-  const { paint, quote } = sheetFor(process.stderr);
+  const { paint, quote } = layoutFor(process.stderr);
   say([paint('strong', paint('warn', `${oneLine(id)} has a question:`)), ...quote(2, textLines(claim?.summary ?? ''))]);
   for await (const reply of replies('Your answer (Enter to skip): ')) return reply;
   return undefined;

@@ -1,10 +1,10 @@
-import type { Verdict } from '../journal/records.ts';
 import type { Health } from '../status/health.ts';
 import type { RunRow } from '../status/list.ts';
 import { grouped, oneLine, plural } from '../support/text.ts';
+import type { Verdict } from '../verify/records.ts';
 import { compact, duration, localTime, percent } from './figures.ts';
-import { VERDICT_MARKS } from './marks.ts';
 import { type Paint, paintFor } from './paint.ts';
+import { VERDICT_MARKS } from './status-icons.ts';
 import { shortRunId } from './wording.ts';
 
 const NO_RUNS = 'No runs yet. Start one with: fak ultracode run "TASK" --check "COMMAND"\n';

@@ -1,14 +1,14 @@
 import type { AssignmentStatus, Status } from '../status/schema.ts';
 import { listed, oneLine } from '../support/text.ts';
 import { type Setback, setbacks, unbackedFiles } from './caught.ts';
-import { standing, stateMark, tally } from './marks.ts';
-import { lastLines, type Sheet } from './sheet.ts';
+import { standing, stateMark, tally } from './status-icons.ts';
+import { lastLines, type TextLayout } from './text-layout.ts';
 import { actionText, expense } from './wording.ts';
 
 /** With more assignments than this, only those that need attention are shown in full. */
 const ROOMY = 8;
 
-export function assignmentLines(status: Status, sheet: Sheet): string[] {
+export function assignmentLines(status: Status, sheet: TextLayout): string[] {
   const { assignments } = status;
   if (assignments.length === 0) return [];
   const { paint } = sheet;
@@ -36,7 +36,7 @@ function paths(names: readonly string[], most: number): string {
   return oneLine(listed(names, most), 1000);
 }
 
-function briefLine(assignment: AssignmentStatus, idWidth: number, { paint }: Sheet): string {
+function briefLine(assignment: AssignmentStatus, idWidth: number, { paint }: TextLayout): string {
   const { id, changed, claim, proof } = assignment;
   const { sign, tone } = stateMark(assignment);
   return [
@@ -49,7 +49,7 @@ function briefLine(assignment: AssignmentStatus, idWidth: number, { paint }: She
     .join('  ');
 }
 
-function fullLines(assignment: AssignmentStatus, earlier: Setback[], tailLines: number, sheet: Sheet): string[] {
+function fullLines(assignment: AssignmentStatus, earlier: Setback[], tailLines: number, sheet: TextLayout): string[] {
   const { id, state, claim, changed, write, action, detail, tail, ref } = assignment;
   const { sign, tone } = stateMark(assignment);
   const { paint } = sheet;

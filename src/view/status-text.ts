@@ -1,17 +1,17 @@
-import type { CheckReport } from '../journal/records.ts';
 import type { Status } from '../status/schema.ts';
 import { oneLine, plural, printable } from '../support/text.ts';
+import type { CheckReport } from '../verify/records.ts';
 import { duration, spending } from './figures.ts';
-import { checkMark, VERDICT_MARKS } from './marks.ts';
-import { inert, lastLines, type Sheet, sheetFor, textLines } from './sheet.ts';
 import { assignmentLines } from './status-assignments.ts';
+import { checkMark, VERDICT_MARKS } from './status-icons.ts';
+import { inert, lastLines, layoutFor, type TextLayout, textLines } from './text-layout.ts';
 import { checkOwner, guarding, PHASES, refName, STOPS } from './wording.ts';
 
 const MOST_PASSED_CHECKS = 10;
 
 /** The plain form of a status, coloured and folded if `stream` is a terminal. */
 export function statusText(status: Status, stream: NodeJS.WriteStream = process.stdout): string {
-  const sheet = sheetFor(stream);
+  const sheet = layoutFor(stream);
   return [headLines, assignmentLines, workerLines, checkLines, findingLines, warningLines, totalLines, nextLines]
     .map((section) => inert(section(status, sheet).join('\n')))
     .filter(Boolean)
@@ -19,7 +19,7 @@ export function statusText(status: Status, stream: NodeJS.WriteStream = process.
     .concat('\n');
 }
 
-function headLines({ run_id, state, outcome, task }: Status, { paint, hang }: Sheet): string[] {
+function headLines({ run_id, state, outcome, task }: Status, { paint, hang }: TextLayout): string[] {
   const verdict = paint('strong', paint(VERDICT_MARKS[outcome.verdict].tone, outcome.verdict));
   const stages = `effects=${outcome.effect_readback} | witness=${outcome.independent_witness} | reconciliation=${outcome.reconciliation}`;
   return [
@@ -31,7 +31,7 @@ function headLines({ run_id, state, outcome, task }: Status, { paint, hang }: Sh
 }
 
 /** A receipt without a journal knows only of its workers. */
-function workerLines({ assignments, workers }: Status, { paint }: Sheet): string[] {
+function workerLines({ assignments, workers }: Status, { paint }: TextLayout): string[] {
   if (assignments.length > 0 || workers.length === 0) return [];
   return [
     paint('strong', 'Workers'),
@@ -42,7 +42,7 @@ function workerLines({ assignments, workers }: Status, { paint }: Sheet): string
   ];
 }
 
-function checkLines({ checks, assignments }: Status, { paint, quote, hang }: Sheet): string[] {
+function checkLines({ checks, assignments }: Status, { paint, quote, hang }: TextLayout): string[] {
   if (checks.length === 0) return [];
   const quiet = checks.filter(({ assignment, result }) => assignment !== null && (result ?? 'passed') === 'passed');
   const folded = new Set(quiet.length > MOST_PASSED_CHECKS ? quiet : []);
@@ -70,7 +70,7 @@ function checkLines({ checks, assignments }: Status, { paint, quote, hang }: She
   ];
 }
 
-function findingLines({ findings, summary }: Status, { paint, hang, quote }: Sheet): string[] {
+function findingLines({ findings, summary }: Status, { paint, hang, quote }: TextLayout): string[] {
   if (findings.length === 0 && !summary) return [];
   const count = findings.length === 0 ? 'none' : `${findings.length}, each quote found in the file that it cites`;
   return [
@@ -84,13 +84,13 @@ function findingLines({ findings, summary }: Status, { paint, hang, quote }: She
   ];
 }
 
-function warningLines({ warnings }: Status, { paint, hang }: Sheet): string[] {
+function warningLines({ warnings }: Status, { paint, hang }: TextLayout): string[] {
   if (warnings.length === 0) return [];
   const lines = warnings.flatMap(({ code, message }) => hang(2, '! ', `${oneLine(message, 1000)} (${oneLine(code)})`));
   return [paint('strong', paint('warn', 'Warnings')), ...lines];
 }
 
-function totalLines(status: Status, { hang, quote }: Sheet): string[] {
+function totalLines(status: Status, { hang, quote }: TextLayout): string[] {
   const { phase, stopped, review, result } = status;
   const row = (label: string, ...remarks: (string | false | null | undefined)[]): string[] => {
     const text = remarks.filter(Boolean).join(' · ');
@@ -109,6 +109,6 @@ function totalLines(status: Status, { hang, quote }: Sheet): string[] {
 }
 
 /** The command stands alone and unfolded, to be copied. */
-function nextLines({ outcome }: Status, { paint }: Sheet): string[] {
+function nextLines({ outcome }: Status, { paint }: TextLayout): string[] {
   return outcome.next ? [paint('strong', 'Next'), `  ${paint('busy', printable(outcome.next))}`] : [];
 }

@@ -5,7 +5,7 @@ import { jsonObject } from '../support/json.ts';
 import { oneLine, plural } from '../support/text.ts';
 import type { LogItem } from './log-reader.ts';
 import type { Tone } from './paint.ts';
-import { inert, type Sheet, textLines } from './sheet.ts';
+import { inert, type TextLayout, textLines } from './text-layout.ts';
 import { bareCommand } from './wording.ts';
 
 /** Of a long output, this many lines are shown from each end. */
@@ -24,17 +24,17 @@ const LOOKS: Record<TranscriptStep['kind'], { sign: string; tone?: Tone }> = {
   text: { sign: '│' },
 };
 
-function turnHeading({ role_id, assignment, attempt, cause }: Span, { paint }: Sheet): string {
+function turnHeading({ role_id, assignment, attempt, cause }: Span, { paint }: TextLayout): string {
   const round = attempt !== null && attempt > 1 && `attempt ${attempt} (${cause})`;
   const rest = [assignment !== null && role_id, round].filter(Boolean).join(' · ');
   return `${paint('quiet', '──')} ${paint('strong', oneLine(assignment ?? role_id))}${paint('quiet', rest && ` · ${oneLine(rest)}`)}`;
 }
 
-function rejectionLine({ reason, detail }: Span, { paint }: Sheet): string {
+function rejectionLine({ reason, detail }: Span, { paint }: TextLayout): string {
   return paint('bad', `── rejected (${reason})${detail ? `: ${oneLine(detail, 600)}` : ''}`);
 }
 
-function stepLines({ kind, text }: TranscriptStep, { paint, fold }: Sheet): string[] {
+function stepLines({ kind, text }: TranscriptStep, { paint, fold }: TextLayout): string[] {
   const { sign, tone } = LOOKS[kind];
   const all = textLines(kind === 'message' ? readable(text) : kind === 'command' ? bareCommand(text) : text);
   if (all.join('') === '') return [];
@@ -80,7 +80,7 @@ function bothEnds(lines: string[]): string[] {
 }
 
 /** The text of a run's log. A heading stands wherever another turn takes the word. */
-export async function* transcriptText(items: AsyncIterable<LogItem>, sheet: Sheet): AsyncGenerator<string> {
+export async function* transcriptText(items: AsyncIterable<LogItem>, sheet: TextLayout): AsyncGenerator<string> {
   let speaking: string | null | undefined;
   for await (const { turn, steps, rejected } of items) {
     const lines = [

@@ -1,6 +1,8 @@
-import type { CheckReport, Phase, StopCause } from '../journal/records.ts';
+import type { Phase } from '../journal/records.ts';
 import type { AssignmentStatus, Status } from '../status/schema.ts';
+import type { StopCause } from '../support/stop.ts';
 import { oneLine, plural } from '../support/text.ts';
+import type { CheckReport } from '../verify/records.ts';
 import { compact, duration } from './figures.ts';
 
 /** Whose check it is. */

@@ -1,23 +1,23 @@
 import { copyFileSync, lstatSync, realpathSync, statSync, utimesSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
-import type { Change } from '../journal/records.ts';
 import { FakError, unlessMissing, usageError } from '../support/errors.ts';
 import { listed } from '../support/text.ts';
 import { joinRecords, nameToBytes } from './file-names.ts';
-import { type Written, writeCommits } from './git/commits.ts';
+import type { Change } from './git/change.ts';
+import type { CheckoutStatus } from './git/checkout-status.ts';
+import { type CommitIds, writeCommits } from './git/commits.ts';
 import { changesIn, RAW } from './git/diff.ts';
 import { git, type Repository } from './git/git.ts';
 import { resolveCommit } from './git/repository.ts';
-import type { Survey } from './git/survey.ts';
 
 const MAX_UNTRACKED_BYTES = 2 ** 30;
 
-export interface Base extends Written {
+export interface Base extends CommitIds {
   uncommitted: boolean;
 }
 
 export interface BaseRequest {
-  survey: Survey;
+  survey: CheckoutStatus;
   /** From `--base`. */
   revision?: string;
   taskFile?: string;
@@ -27,7 +27,11 @@ export interface BaseRequest {
 }
 
 /** The commit that a run starts from, or an error that says why there is none. Writes nothing. */
-export async function startingCommit(repository: Repository, survey: Survey, revision?: string): Promise<string> {
+export async function startingCommit(
+  repository: Repository,
+  survey: CheckoutStatus,
+  revision?: string,
+): Promise<string> {
   if (revision !== undefined) {
     const commit = await resolveCommit(repository, revision);
     if (!commit) throw usageError(`--base ${revision} names no commit here. Give a branch, a tag or a commit id.`);

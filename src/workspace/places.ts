@@ -1,8 +1,8 @@
 import { delimiter, join } from 'node:path';
-import type { Mount, Place } from '../guard/sandbox/contract.ts';
+import type { Mount, Place } from '../sandbox/contract.ts';
 import { privateDirectory } from '../support/files.ts';
+import type { BaseCheckout, WorkspacesOptions } from './base-checkout.ts';
 import { cacheRoot, toolCache } from './cache/cache.ts';
-import type { Foundation, WorkspacesOptions } from './foundation.ts';
 import { userDirectories } from './git/repository.ts';
 import { copy } from './toolchains/filling.ts';
 import { Tools } from './toolchains/tools.ts';
@@ -11,20 +11,20 @@ import { type FileTree, namesIn } from './trees/file-tree.ts';
 import { type Relocate, relocation } from './trees/relocation.ts';
 import { PROGRAM_SHIMS, PYTHON_SHIMS } from './trees/shims.ts';
 
-export type User = 'workers' | 'witness';
+export type CacheUser = 'workers' | 'witness';
 
 const before = (first: string, list: string | undefined): string => (list ? first + delimiter + list : first);
 
 /** How commands meet a run's workspaces: at which path, with which variables, and with which tool cache. */
 export class Places {
   readonly #options: WorkspacesOptions;
-  readonly #foundation: Foundation;
+  readonly #foundation: BaseCheckout;
   readonly #tools: Tools;
   readonly #borrowed: Mount[];
   readonly #hidden: string[];
   #made = 0;
 
-  constructor(options: WorkspacesOptions, foundation: Foundation) {
+  constructor(options: WorkspacesOptions, foundation: BaseCheckout) {
     const { repository, base } = options.history;
     this.#options = options;
     this.#foundation = foundation;
@@ -44,7 +44,7 @@ export class Places {
     return this.cwd(tree) === root ? (text) => text : relocation(movesTo(tree.files, root, this.#foundation.provided));
   }
 
-  of(tree: FileTree, user: User): Place {
+  of(tree: FileTree, user: CacheUser): Place {
     const cwd = this.cwd(tree);
     const place = this.#bare(user);
     return {
@@ -76,11 +76,11 @@ export class Places {
     if (commands.length > 0) await this.#fill('workers', commands);
   }
 
-  #cache(user: User): string {
+  #cache(user: CacheUser): string {
     return privateDirectory(toolCache(this.#options.history.repository, user));
   }
 
-  #bare(user: User): Place {
+  #bare(user: CacheUser): Place {
     const cache = this.#cache(user);
     // What a setup installs may refer to its cache by path.
     const source = user === 'workers' && this.#options.hasSetup && this.#cache('witness');
@@ -90,7 +90,7 @@ export class Places {
   }
 
   /** What it fails to copy is missed by the tool that needs it, which then says so. */
-  async #fill(user: User, commands: string[]): Promise<void> {
+  async #fill(user: CacheUser, commands: string[]): Promise<void> {
     const place = this.#bare(user);
     const argv = ['/bin/sh', '-c', commands.join('\n')];
     await this.#options.sandbox.run({ argv, place, network: 'closed', logPath: `${place.temp}.log` });

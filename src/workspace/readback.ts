@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import type { Change } from '../journal/records.ts';
 import { covers } from '../plan/paths.ts';
 import { groupBy } from '../support/collections.ts';
 import { isAtOrUnder, parentsOf } from './file-names.ts';
+import type { Change } from './git/change.ts';
 import { type IgnoreSources, ignoredIn, isIgnoreFile } from './git/ignored.ts';
 import type { Snapshot } from './git/snapshot.ts';
 import { storeFiles } from './git/store-files.ts';

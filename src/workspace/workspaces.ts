@@ -1,14 +1,14 @@
 import { copyFileSync, existsSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Place } from '../guard/sandbox/contract.ts';
-import type { Warning } from '../journal/records.ts';
+import type { Place } from '../sandbox/contract.ts';
 import { readIfThere, removeTrees } from '../support/files.ts';
+import type { Warning } from '../support/warning.ts';
+import { type BaseCheckout, prepareBaseCheckout, type WorkspacesOptions } from './base-checkout.ts';
 import { keptWorkspaces } from './cache/cache.ts';
 import { joinRecords } from './file-names.ts';
-import { type Foundation, layFoundation, type WorkspacesOptions } from './foundation.ts';
 import { git } from './git/git.ts';
 import type { Snapshot } from './git/snapshot.ts';
-import { Places, type User } from './places.ts';
+import { type CacheUser, Places } from './places.ts';
 import { type Effect, type ReadBackRequest, readBack } from './readback.ts';
 import type { FileTree, TreeStore } from './trees/file-tree.ts';
 import { COPY_PROOF, pointGitAt } from './trees/git-directory.ts';
@@ -31,7 +31,7 @@ export class Workspaces {
   readonly #places: Places;
   #forks = 0;
 
-  private constructor(options: WorkspacesOptions, foundation: Foundation) {
+  private constructor(options: WorkspacesOptions, foundation: BaseCheckout) {
     const { store, provided, warnings } = foundation;
     this.root = { tree: store.root, snapshot: options.history.base, index: join(store.root.directory, 'index') };
     this.warnings = warnings;
@@ -42,7 +42,7 @@ export class Workspaces {
   }
 
   static async open(options: WorkspacesOptions): Promise<Workspaces> {
-    const workspaces = new Workspaces(options, await layFoundation(options));
+    const workspaces = new Workspaces(options, await prepareBaseCheckout(options));
     await workspaces.#places.seedCaches();
     return workspaces;
   }
@@ -63,7 +63,7 @@ export class Workspaces {
   }
 
   /** After a setup: the tracked files are the snapshot's again, and workers have what it downloaded. */
-  async settle(workspace: Workspace): Promise<void> {
+  async finishSetup(workspace: Workspace): Promise<void> {
     await Promise.all([this.#restoreTracked(workspace), this.#places.shareDownloads()]);
   }
 
@@ -102,7 +102,7 @@ export class Workspaces {
     return this.#places.relocate(tree)(command);
   }
 
-  place({ tree }: Workspace, user: User): Place {
+  place({ tree }: Workspace, user: CacheUser): Place {
     return this.#places.of(tree, user);
   }
 

@@ -67,7 +67,7 @@ test('a ChatGPT login signs the requests, and its token stays out of the log', a
   expect(await agent.turn()).toEqual({ ending: 'finished', message: '[redacted]' });
   const [{ headers }] = model.requests;
   expect(headers).toMatchObject({ authorization: `Bearer ${token}`, 'chatgpt-account-id': 'account' });
-  const { upstream } = await codex.account();
+  const { upstream } = await codex.readConfig();
   expect([upstream(headers), upstream({})]).toEqual([
     'https://chatgpt.com/backend-api/codex',
     'https://api.openai.com/v1',

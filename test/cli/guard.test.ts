@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { verifyAuditLog } from '../../src/guard/audit.ts';
+import { verifyAuditLog } from '../../src/gateway/audit.ts';
 import { ownCommand } from '../../src/support/installation.ts';
 import { shellWord } from '../../src/support/text.ts';
 import { Confined } from '../support/confined.ts';

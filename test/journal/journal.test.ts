@@ -3,9 +3,9 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { RunEvent } from '../../src/journal/events.ts';
 import { JournalWriter, StoredJournal } from '../../src/journal/file.ts';
 import { homeOf, journalPath, runDirectory } from '../../src/journal/layout.ts';
-import { NewerFormat } from '../../src/journal/versions.ts';
 import { listRuns } from '../../src/status/list.ts';
 import { readRun, statusOf } from '../../src/status/read.ts';
+import { NewerFormat } from '../../src/support/versions.ts';
 import { entriesIn, resumeToVerified } from '../support/stops.ts';
 import { complete, expectOutcome, part, shellWorkers, taskOf, World } from '../support/world.ts';
 

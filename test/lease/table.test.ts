@@ -2,9 +2,9 @@ import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import { join } from 'node:path';
 import { afterEach, describe, expect, vi } from 'vitest';
-import { identify } from '../../src/guard/process/identity.ts';
-import { Leases, liveSeats } from '../../src/lease/table.ts';
+import { Leases, liveLeases } from '../../src/lease/table.ts';
 import { readVersioned, updateVersioned } from '../../src/lease/versioned-file.ts';
+import { identify } from '../../src/process/identity.ts';
 import { packageFile } from '../../src/support/installation.ts';
 import { test } from '../support/world.ts';
 
@@ -20,7 +20,7 @@ describe('the lease table', () => {
     const [first, second] = ['first', 'second'].map((run) => new Leases(root, run, ME));
     expect(first.take(['src/a'])).toBeUndefined();
     expect(second.take(['docs', 'src'])).toMatchObject({ run: 'first' });
-    expect(liveSeats(root).map(({ paths }) => paths)).toEqual([['src/a']]);
+    expect(liveLeases(root).map(({ paths }) => paths)).toEqual([['src/a']]);
     expect(second.take(['src/ab'])).toBeUndefined();
     expect([first.checkout, second.checkout]).toEqual([0, 1]);
     first.release();
@@ -32,7 +32,7 @@ describe('the lease table', () => {
     const second = new Leases(world.root, 'run', ME);
     expect(second.take([])).toMatchObject({ run: 'run' });
     second.release();
-    expect(liveSeats(world.root)).toHaveLength(1);
+    expect(liveLeases(world.root)).toHaveLength(1);
   });
 
   test('keeps the lease of a suspended holder, and frees that of a dead one', async ({ world }) => {
@@ -55,7 +55,7 @@ describe('the lease table', () => {
   test("waits until a dead supervisor's agents are ended", async ({ world }) => {
     const [supervisor, keeper] = [holder(world), holder(world)];
     new Leases(world.root, 'old', supervisor.id).take(['a']);
-    new Leases(world.root, 'old', supervisor.id).addKeepers([keeper.id]);
+    new Leases(world.root, 'old', supervisor.id).addHolders([keeper.id]);
     supervisor.signal('SIGKILL');
     await supervisor.ended();
     const mine = new Leases(world.root, 'mine', ME);
@@ -69,7 +69,7 @@ describe('the lease table', () => {
     world.write({ '../fak/leases/1': '\0\0\0' });
     expect(new Leases(world.root, 'run', ME).take(['a'])).toBeUndefined();
     world.write({ '../fak/leases/9': '{"schema": "fak-leases/2"}' });
-    expect(() => liveSeats(world.root)).toThrow(/fak-leases\/2.*Upgrade fak/);
+    expect(() => liveLeases(world.root)).toThrow(/fak-leases\/2.*Upgrade fak/);
   });
 
   test('never has two holders in a race', async ({ world }) => {

@@ -1,5 +1,5 @@
 import { describe } from 'vitest';
-import { pidIsAlive } from '../../src/guard/process/identity.ts';
+import { pidIsAlive } from '../../src/process/identity.ts';
 import { packageFile } from '../../src/support/installation.ts';
 import {
   CHAIN,

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { cpSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { openSandbox } from '../../src/guard/sandbox/open.ts';
+import { openSandbox } from '../../src/sandbox/open.ts';
 import { codexPackageFile } from '../../src/support/codex-package.ts';
 import { removeTrees } from '../../src/support/files.ts';
 import { findProgram, packageFile } from '../../src/support/installation.ts';

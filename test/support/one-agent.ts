@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { runTurn } from '../../src/agents/turn.ts';
-import { openAuditLog } from '../../src/guard/audit.ts';
-import { startGateway } from '../../src/guard/gateway/gateway.ts';
-import { loadPolicy } from '../../src/guard/policy/policy.ts';
+import { openAuditLog } from '../../src/gateway/audit.ts';
+import { startGateway } from '../../src/gateway/gateway.ts';
+import { loadPolicy } from '../../src/policy/policy.ts';
 import { CAN_RUN_CLAUDE, Confined } from './confined.ts';
 import { startModel } from './model.ts';
 

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { signalIfAlive } from '../../src/guard/process/identity.ts';
+import { signalIfAlive } from '../../src/process/identity.ts';
 import { packageFile } from '../../src/support/installation.ts';
 import { processesWhere, sleeperPids } from './processes.ts';
 import { eventually, expectOutcome, part, shellWorkers, taskOf } from './world.ts';

@@ -1,14 +1,14 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { expect } from 'vitest';
-import { sheetFor } from '../../src/view/sheet.ts';
+import { layoutFor } from '../../src/view/text-layout.ts';
 import { transcriptText } from '../../src/view/transcript.ts';
 import { complete, NO_REPAIRS, part, shellWorkers, taskOf, test } from '../support/world.ts';
 import { HOSTILE, PIPE, span } from './statuses.ts';
 
 async function transcript(...steps) {
   let text = '';
-  for await (const part of transcriptText([{ turn: span({ log_path: 'log' }), steps }], sheetFor(PIPE))) text += part;
+  for await (const part of transcriptText([{ turn: span({ log_path: 'log' }), steps }], layoutFor(PIPE))) text += part;
   return text;
 }
 

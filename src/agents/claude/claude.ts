@@ -7,7 +7,7 @@ export const claude: Vendor = {
   npmPackage: '@anthropic-ai/claude-code',
   wire: 'messages',
   sandboxNeeds: { bwrap: 'bubblewrap', socat: 'socat' },
-  account: async (args) => (await import('./account.ts')).claudeAccount(args),
+  readConfig: async (args) => (await import('./vendor-config.ts')).claudeConfig(args),
   progress,
   steps,
 };

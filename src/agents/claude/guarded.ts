@@ -6,7 +6,7 @@ import { readIfThere } from '../../support/files.ts';
 import { jsonObject } from '../../support/json.ts';
 import { oneLine } from '../../support/text.ts';
 import { goesRound, refuseWords, takeFlag } from '../arguments.ts';
-import type { Guarding, Launch } from '../vendor.ts';
+import type { AgentCommand, GuardedLaunchRequest } from '../vendor.ts';
 import { gatewayVariables, type Settings, toolCallHook } from './route.ts';
 
 const LEAVING = '--bare --safe-mode --bg --background --cloud --environment --desktop';
@@ -28,7 +28,7 @@ export function settingsIn(args: string[]): Settings {
 }
 
 /** For one wrongly typed value Claude Code drops all of `--settings`, our route too, and goes on. With no prompt it only says so. */
-async function assertLoads(program: string, settings: string, env: Launch['env']): Promise<void> {
+async function assertLoads(program: string, settings: string, env: AgentCommand['env']): Promise<void> {
   const dryRun = [program, '--safe-mode', '--setting-sources', '', '--settings', settings, '--print'];
   const { stderr } = await capture(dryRun, { env: { ...process.env, ...env } });
   const problem = /settings did not load.*\n(.*)/.exec(stderr)?.[1];
@@ -40,8 +40,8 @@ async function assertLoads(program: string, settings: string, env: Launch['env']
 export async function guardedLaunch(
   args: string[],
   given: Settings,
-  { admission, program, scratch }: Guarding,
-): Promise<Launch> {
+  { admission, program, scratch }: GuardedLaunchRequest,
+): Promise<AgentCommand> {
   const env = { ...gatewayVariables(admission), ...WITHOUT_HOOKS };
   const hooks = { ...given.hooks, PreToolUse: [toolCallHook(admission), given.hooks?.PreToolUse ?? []].flat() };
   const merged = JSON.stringify({ ...given, env: { ...given.env, ...env }, hooks, disableAllHooks: false });

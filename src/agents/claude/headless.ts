@@ -1,5 +1,5 @@
 import { shellWord } from '../../support/text.ts';
-import type { Launch, Session } from '../vendor.ts';
+import type { AgentCommand, LaunchRequest } from '../vendor.ts';
 import { SUBAGENT_CONSENT } from './consent.ts';
 import { gatewayVariables, type Settings, toolCallHook } from './route.ts';
 
@@ -33,7 +33,7 @@ function rules(tool: string, paths: string[]): string[] {
   });
 }
 
-function confinementSettings(session: Session, privateNames: string[]): Settings {
+function confinementSettings(session: LaunchRequest, privateNames: string[]): Settings {
   const { turn, sandbox, subagents, confinement } = session;
   const { hidden, readable, online } = confinement;
   const { cwd } = turn.place;
@@ -79,7 +79,7 @@ function replyRule(schema: object): string {
 }
 
 /** One `claude -p` turn. Of the user's settings it gets only `carried`, and of the repository's none. */
-export function headlessLaunch(session: Session, { env: login, ...carried }: Settings): Launch {
+export function headlessLaunch(session: LaunchRequest, { env: login, ...carried }: Settings): AgentCommand {
   const { turn, admission, model, effort, subagents, thread, commandEnv, agentEnv, file } = session;
   const env = {
     ...login,

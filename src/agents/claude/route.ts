@@ -1,6 +1,6 @@
-import type { Admission } from '../../guard/gateway/contract.ts';
+import type { Admission } from '../../gateway/contract.ts';
 import { usageError } from '../../support/errors.ts';
-import { HOOK_TIMEOUT_S, LONGEST_WAIT_MS, STREAM_RETRIES } from '../patience.ts';
+import { HOOK_TIMEOUT_S, LONGEST_WAIT_MS, STREAM_RETRIES } from '../timeouts.ts';
 
 export interface Settings {
   [key: string]: unknown;

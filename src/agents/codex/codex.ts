@@ -9,7 +9,7 @@ export const codex: Vendor = {
   wire: 'responses',
   sandboxNeeds: {},
   nativeProgram: (program) => codexPackageFile(program, 'bin/codex'),
-  account: async (args) => (await import('./account.ts')).codexAccount(args),
+  readConfig: async (args) => (await import('./vendor-config.ts')).codexConfig(args),
   progress,
   steps,
 };

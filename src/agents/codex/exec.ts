@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { PROCESS_TAG } from '../../guard/process/reaper.ts';
-import type { Session } from '../vendor.ts';
+import { PROCESS_TAG } from '../../process/reaper.ts';
+import type { LaunchRequest } from '../vendor.ts';
 import { type Config, overrides } from './config.ts';
 
 const HEADLESS = ['exec', '--json', '--ignore-user-config', '--ignore-rules', '--skip-git-repo-check'];
@@ -33,7 +33,7 @@ const QUIET = {
   allow_login_shell: false,
 };
 
-function surroundings({ turn, sandbox, confinement }: Session): string {
+function surroundings({ turn, sandbox, confinement }: LaunchRequest): string {
   const writable = turn.access === 'write' ? 'the workspace and $TMPDIR' : '$TMPDIR';
   const network = confinement.online || sandbox === 'none' ? '' : ' There is no network but a loopback of your own.';
   return `Commands start in the root of your workspace, ${turn.place.cwd}. Write only to ${writable}.${network} Nobody can approve more, so never set sandbox_permissions. "rm -f" is refused; use "rm" or "rm -r".`;
@@ -45,7 +45,7 @@ function surroundings({ turn, sandbox, confinement }: Session): string {
  */
 const PROTECTED = ['.codex', '.agents', '.aws'];
 
-function permissions({ turn, sandbox, confinement }: Session): Record<string, unknown> {
+function permissions({ turn, sandbox, confinement }: LaunchRequest): Record<string, unknown> {
   if (sandbox === 'none') return { sandbox_mode: 'danger-full-access' };
   const { hidden, readable, writable, online } = confinement;
   const rules = (paths: string[], access: string) => Object.fromEntries(paths.map((path) => [path, access]));
@@ -69,7 +69,7 @@ function permissions({ turn, sandbox, confinement }: Session): Record<string, un
 }
 
 /** The arguments of one `codex exec` turn, whose prompt comes on standard input. */
-export function execArguments(session: Session, config: Config, route: Record<string, unknown>): string[] {
+export function execArguments(session: LaunchRequest, config: Config, route: Record<string, unknown>): string[] {
   const { turn, model, effort, thread, commandEnv, agentEnv } = session;
   const schema = session.file('reply.schema.json', JSON.stringify(turn.replySchema()));
   return [

@@ -1,6 +1,6 @@
-import type { Admission } from '../../guard/gateway/contract.ts';
+import type { Admission } from '../../gateway/contract.ts';
 import { digest } from '../../support/digest.ts';
-import { HOOK_TIMEOUT_S, LONGEST_WAIT_MS, STREAM_RETRIES } from '../patience.ts';
+import { HOOK_TIMEOUT_S, LONGEST_WAIT_MS, STREAM_RETRIES } from '../timeouts.ts';
 import type { Provider } from './config.ts';
 import type { Login } from './login.ts';
 

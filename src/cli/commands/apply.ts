@@ -5,7 +5,7 @@ import { assertNotPruned } from '../../status/cleaned.ts';
 import { EXIT, FakError } from '../../support/errors.ts';
 import { readIfThere } from '../../support/files.ts';
 import { listed, oneLine, plural } from '../../support/text.ts';
-import { isSound } from '../../witness/verdict.ts';
+import { isSound } from '../../verify/verdict.ts';
 import { applyResult } from '../../workspace/result/apply.ts';
 import { type Flags, jsonOption, toggle } from '../options.ts';
 import { printJson } from '../output.ts';

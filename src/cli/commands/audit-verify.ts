@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { verifyAuditLog } from '../../guard/audit.ts';
+import { verifyAuditLog } from '../../gateway/audit.ts';
 import { EXIT, FakError, unlessMissing, usageError } from '../../support/errors.ts';
 import { goJson } from '../../support/json.ts';
 import { oneLine, plural } from '../../support/text.ts';

@@ -1,4 +1,4 @@
-import { compare, type Sample } from '../../operator/comparison.ts';
+import { compare, type Sample } from '../../app/comparison.ts';
 import type { Settings } from '../../plan/settings.ts';
 import { parseInteger } from '../../plan/values.ts';
 import { launchRun } from '../../run/launch.ts';

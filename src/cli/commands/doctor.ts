@@ -1,8 +1,8 @@
 import { vendorNames } from '../../agents/backends.ts';
-import * as doctor from '../../operator/doctor.ts';
-import { tryChecks } from '../../operator/trial.ts';
+import * as doctor from '../../app/doctor.ts';
+import { tryChecks } from '../../app/trial.ts';
 import { reviewerOf } from '../../plan/roles.ts';
-import { withInstalledBackend } from '../../run/casting.ts';
+import { withInstalledBackend } from '../../run/usable-agents.ts';
 import { EXIT, FakError } from '../../support/errors.ts';
 import { diagnosisText } from '../../view/operator-text.ts';
 import { interruptible } from '../interruption.ts';
@@ -40,19 +40,19 @@ async function* checkDiagnoses(request: LaunchRequest, signal: AbortSignal): Asy
 
 async function* diagnoses(flags: Flags<typeof options>, signal: AbortSignal): AsyncGenerator<doctor.Diagnosis> {
   const read = (withoutConfig: boolean) => readLaunchRequest(flags, { text: 'Check the installation', withoutConfig });
-  yield await doctor.diagnose('node', doctor.examineNode);
-  yield await doctor.diagnose('git', doctor.examineGit);
+  yield await doctor.diagnose('node', doctor.diagnoseNode);
+  yield await doctor.diagnose('git', doctor.diagnoseGit);
   const valid = await doctor.diagnose('settings', () => read(false).then(() => 'valid'));
   yield valid;
   const request = await read(valid.state !== 'ok');
   const settings = withInstalledBackend(request.settings);
-  yield await doctor.diagnose('sandbox', () => doctor.examineSandbox(settings));
+  yield await doctor.diagnose('sandbox', () => doctor.diagnoseSandbox(settings));
   for (const name of vendorNames()) {
     const needed = name === settings.backend || name === reviewerOf(settings)?.backend;
-    yield await doctor.diagnose(name, () => doctor.examineAgent(name, settings), needed);
+    yield await doctor.diagnose(name, () => doctor.diagnoseAgent(name, settings), needed);
   }
   if (flags.checks) yield* checkDiagnoses(request, signal);
-  if (flags.live) yield await doctor.diagnose('request', () => doctor.examineLive(request, signal));
+  if (flags.live) yield await doctor.diagnose('request', () => doctor.diagnoseLive(request, signal));
 }
 
 export function run(flags: Flags<typeof options>): Promise<number> {

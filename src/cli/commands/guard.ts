@@ -1,4 +1,4 @@
-import { dumpPolicy } from '../../guard/policy/policy.ts';
+import { dumpPolicy } from '../../policy/policy.ts';
 import { EXIT, usageError } from '../../support/errors.ts';
 import { chosenPolicy, guardOptions, runGuarded } from '../guarded.ts';
 import { type Flags, toggle } from '../options.ts';

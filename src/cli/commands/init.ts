@@ -1,8 +1,8 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { diagnosisOf } from '../../operator/doctor.ts';
-import { projectFileText, propose, REALISTIC_CAP, saveCap } from '../../operator/init.ts';
-import { guessCommands } from '../../operator/project-commands.ts';
+import { diagnosisOf } from '../../app/doctor.ts';
+import { projectFileText, propose, REALISTIC_CAP, saveCap } from '../../app/init.ts';
+import { guessCommands } from '../../app/project-commands.ts';
 import { readUserConfig, userConfigPath } from '../../plan/settings-files.ts';
 import { EXIT, FakError } from '../../support/errors.ts';
 import { grouped, printable } from '../../support/text.ts';

@@ -10,7 +10,7 @@ import { RunWatcher } from '../../status/watch.ts';
 import { EXIT, errorCode } from '../../support/errors.ts';
 import { printable } from '../../support/text.ts';
 import { type LogItem, logItems } from '../../view/log-reader.ts';
-import { sheetFor } from '../../view/sheet.ts';
+import { layoutFor } from '../../view/text-layout.ts';
 import { transcriptText } from '../../view/transcript.ts';
 import { type Flags, text, toggle } from '../options.ts';
 import { findJournalledRun, referenceOptions } from '../run-reference.ts';
@@ -83,7 +83,7 @@ export async function run(flags: Flags<typeof options>, [prefix]: string[]): Pro
   const items = logItems(looks());
   const printing = json
     ? pipeline(records(items), follow ? ndjson.stringify() : Duplex.from(asDocument), process.stdout, { end: false })
-    : pipeline(transcriptText(items, sheetFor(process.stdout)), process.stdout, { end: false });
+    : pipeline(transcriptText(items, layoutFor(process.stdout)), process.stdout, { end: false });
   await printing.catch((error: unknown) => {
     if (errorCode(error) !== 'EPIPE') throw error;
   });

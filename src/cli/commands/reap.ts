@@ -1,4 +1,4 @@
-import { reapOnHangUp } from '../../guard/process/reaper.ts';
+import { reapOnHangUp } from '../../process/reaper.ts';
 import { EXIT } from '../../support/errors.ts';
 
 export const usage = '';

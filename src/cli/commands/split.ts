@@ -1,5 +1,5 @@
 import { parse } from 'yaml';
-import { inTrialRun } from '../../operator/trial.ts';
+import { inTrialRun } from '../../app/trial.ts';
 import { formatTaskFile } from '../../plan/task-file.ts';
 import { assign } from '../../run/split.ts';
 import { EXIT, usageError } from '../../support/errors.ts';
@@ -22,7 +22,7 @@ export async function run(flags: LaunchFlags, [text]: string[]): Promise<number>
     throw usageError('The command backend has no lead to ask. Use --backend codex or claude.');
   const task = { ...request.task, assignments: undefined };
   const say = (line: string): boolean => process.stderr.write(`${printable(line)}\n`);
-  const { works, warnings, spend } = await interruptible((signal) =>
+  const { assignments, warnings, spend } = await interruptible((signal) =>
     inTrialRun({ ...request, task, settings: { ...request.settings, review: false } }, signal, async (trial) => {
       say('The lead is reading the repository.');
       await assign(trial);
@@ -30,7 +30,7 @@ export async function run(flags: LaunchFlags, [text]: string[]): Promise<number>
     }),
   );
   const file = await formatTaskFile(
-    { ...task, assignments: [...works.values()].map(({ spec }) => spec) },
+    { ...task, assignments: [...assignments.values()].map(({ spec }) => spec) },
     request.settings.task_checks,
   );
   if (flags.json) printJson(parse(file));

@@ -1,5 +1,5 @@
 import { parseDuration } from '../../plan/values.ts';
-import { settle } from '../foreground.ts';
+import { printOrResume } from '../foreground.ts';
 import { type Flags, jsonOption, value } from '../options.ts';
 import { findJournalledRun, referenceOptions } from '../run-reference.ts';
 import { watchRun } from '../watch-run.ts';
@@ -19,5 +19,5 @@ export const maxPositionals = 1;
 export async function run(flags: Flags<typeof options>, [prefix]: string[]): Promise<number> {
   const { location, status } = await findJournalledRun(flags, prefix);
   await watchRun(location, flags.timeout);
-  return settle(location, await status(), flags.json);
+  return printOrResume(location, await status(), flags.json);
 }

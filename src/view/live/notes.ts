@@ -1,7 +1,7 @@
 import wrapAnsi from 'wrap-ansi';
-import type { CheckReport } from '../../journal/records.ts';
 import type { Status } from '../../status/schema.ts';
 import { oneLine, plural } from '../../support/text.ts';
+import type { CheckReport } from '../../verify/records.ts';
 import { setbacks } from '../caught.ts';
 import type { Paint, Tone } from '../paint.ts';
 

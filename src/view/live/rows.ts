@@ -2,8 +2,8 @@ import stringWidth from 'string-width';
 import type { AssignmentStatus } from '../../status/schema.ts';
 import { listed, oneLine } from '../../support/text.ts';
 import { clock, compact } from '../figures.ts';
-import { shownState, stateMark, tally } from '../marks.ts';
 import type { Paint } from '../paint.ts';
+import { shownState, stateMark, tally } from '../status-icons.ts';
 import { actionText } from '../wording.ts';
 import { cell } from './fit.ts';
 

@@ -1,7 +1,7 @@
 import type { AssignmentStatus, Status } from '../../status/schema.ts';
 import { grouped, listed, oneLine, plural } from '../../support/text.ts';
 import { type Setback, setbacks, unbackedFiles } from '../caught.ts';
-import { standing, stateMark, tally } from '../marks.ts';
+import { standing, stateMark, tally } from '../status-icons.ts';
 import { expense, shortRunId } from '../wording.ts';
 import type { FileDiff } from './diff.ts';
 import { badge, type Content, html, type Markup, output, section, sentence } from './markup.ts';

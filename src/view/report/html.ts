@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Status } from '../../status/schema.ts';
 import { oneLine, plural } from '../../support/text.ts';
 import { compact, duration, money } from '../figures.ts';
-import { checkMark, stages, VERDICT_MARKS } from '../marks.ts';
+import { checkMark, stages, VERDICT_MARKS } from '../status-icons.ts';
 import { capitalised, checkOwner, guarding, refName, STOPS } from '../wording.ts';
 import { type FileDiff, fileDiffs, lineCounts } from './diff.ts';
 import { timelineSection } from './html-timeline.ts';

@@ -1,6 +1,6 @@
 import { closeSync, constants, futimesSync, openSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { pidIsAlive } from '../../guard/process/identity.ts';
+import { pidIsAlive } from '../../process/identity.ts';
 import { ageOf, closureNotice, DAY_MS, moveToTrash } from './cache.ts';
 import { bytesOnDisk, entriesOf, free, isRealDirectory } from './disk-use.ts';
 

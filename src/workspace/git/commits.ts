@@ -1,15 +1,15 @@
-import type { Change } from '../../journal/records.ts';
 import { nameToBytes } from '../file-names.ts';
+import type { Change } from './change.ts';
 import { git, type Repository } from './git.ts';
 
-export interface Draft {
+export interface CommitDraft {
   changes: readonly Change[];
   message: string;
   /** In seconds. */
   date: number;
 }
 
-export interface Written {
+export interface CommitIds {
   commit: string;
   tree: string;
 }
@@ -22,8 +22,8 @@ const quoted = (path: string): string => `"${path.replace(/["\\]/g, '\\$&').repl
  */
 export async function writeCommits(
   repository: Repository,
-  { parent, drafts, author, ref }: { parent: string; drafts: readonly Draft[]; author: string; ref?: string },
-): Promise<Written> {
+  { parent, drafts, author, ref }: { parent: string; drafts: readonly CommitDraft[]; author: string; ref?: string },
+): Promise<CommitIds> {
   const target = ref ?? 'refs/fak/unpinned';
   const commands = drafts.flatMap(({ changes, message, date }) => [
     `commit ${target}`,

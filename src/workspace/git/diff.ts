@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
-import type { Change } from '../../journal/records.ts';
 import { splitRecords } from '../file-names.ts';
+import type { Change } from './change.ts';
 import { git, type Repository } from './git.ts';
 import type { History } from './history.ts';
 

@@ -1,11 +1,11 @@
-import type { Change } from '../../journal/records.ts';
 import { Blobs } from './blobs.ts';
-import { type Draft, writeCommits } from './commits.ts';
+import type { Change } from './change.ts';
+import { type CommitDraft, writeCommits } from './commits.ts';
 import type { Repository } from './git.ts';
 import type { Snapshot } from './snapshot.ts';
 
 /** A pinned effect. */
-export interface Pinned extends Draft {
+export interface EffectCommit extends CommitDraft {
   commit: string;
 }
 
@@ -24,14 +24,14 @@ export class History {
     this.#author = author;
   }
 
-  async pin(start: Snapshot, draft: Draft, ref: string): Promise<Snapshot> {
+  async pin(start: Snapshot, draft: CommitDraft, ref: string): Promise<Snapshot> {
     const pinned = await this.#write(start, [draft], ref);
     if (start === this.base) this.#made.set(pinned.commit, Promise.resolve(pinned));
     return pinned;
   }
 
   /** The base plus one commit for each effect. Leases keep effects apart or in order, so nothing is merged. */
-  compose(effects: readonly Pinned[]): Promise<Snapshot> {
+  compose(effects: readonly EffectCommit[]): Promise<Snapshot> {
     const current = new Map<string, string | undefined>();
     for (const { path, before, after } of effects.flatMap(({ changes }) => changes)) {
       if (before !== (current.has(path) ? current.get(path) : this.base.entry(path))) {
@@ -43,19 +43,19 @@ export class History {
   }
 
   /** A tree for the witness's own use, such as the result with the base's tests. */
-  vary(snapshot: Snapshot, changes: readonly Change[]): Promise<Snapshot> {
+  withChanges(snapshot: Snapshot, changes: readonly Change[]): Promise<Snapshot> {
     const drafts = changes.length > 0 ? [{ changes, message: 'Variant\n', date: Math.floor(Date.now() / 1000) }] : [];
     return this.#once(JSON.stringify([snapshot.commit, changes]), snapshot, drafts);
   }
 
-  #once(key: string, parent: Snapshot, drafts: readonly Draft[]): Promise<Snapshot> {
+  #once(key: string, parent: Snapshot, drafts: readonly CommitDraft[]): Promise<Snapshot> {
     if (drafts.length === 0) return Promise.resolve(parent);
     const made = this.#made.get(key) ?? this.#write(parent, drafts);
     this.#made.set(key, made);
     return made;
   }
 
-  async #write(parent: Snapshot, drafts: readonly Draft[], ref?: string): Promise<Snapshot> {
+  async #write(parent: Snapshot, drafts: readonly CommitDraft[], ref?: string): Promise<Snapshot> {
     const written = await writeCommits(this.repository, { parent: parent.commit, drafts, author: this.#author, ref });
     return parent.with(
       written,

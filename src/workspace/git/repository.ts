@@ -54,3 +54,6 @@ export async function commitAuthor(repository: Repository): Promise<string> {
 export function resolveCommit(repository: Repository, revision: string): Promise<string | undefined> {
   return gitAnswer(repository, 'rev-parse', '--verify', '--quiet', '--end-of-options', `${revision}^{commit}`);
 }
+
+/** Where fak keeps what belongs to a repository and all its working trees. */
+export const stateDirectory = (commonDir: string): string => join(commonDir, 'fak');

@@ -1,6 +1,6 @@
-import type { Change } from '../../journal/records.ts';
 import { parentsOf, splitRecords } from '../file-names.ts';
-import type { Written } from './commits.ts';
+import type { Change } from './change.ts';
+import type { CommitIds } from './commits.ts';
 import { git, type Repository } from './git.ts';
 
 export const GITLINK = '160000';
@@ -42,14 +42,14 @@ export class Snapshot {
   readonly #differences: Map<string, string | undefined>;
   #changedChildren?: Map<string, string[]>;
 
-  private constructor({ commit, tree }: Written, base: Listing, differences: Map<string, string | undefined>) {
+  private constructor({ commit, tree }: CommitIds, base: Listing, differences: Map<string, string | undefined>) {
     this.commit = commit;
     this.tree = tree;
     this.#base = base;
     this.#differences = differences;
   }
 
-  static async read(repository: Repository, written: Written): Promise<Snapshot> {
+  static async read(repository: Repository, written: CommitIds): Promise<Snapshot> {
     const base = new Listing();
     for (const record of splitRecords(await git(repository, ['ls-tree', '-r', '-z', written.commit]))) {
       const tab = record.indexOf('\t');
@@ -60,7 +60,7 @@ export class Snapshot {
     return new Snapshot(written, base, new Map());
   }
 
-  with(written: Written, changes: readonly Change[]): Snapshot {
+  with(written: CommitIds, changes: readonly Change[]): Snapshot {
     const differences = new Map(this.#differences);
     for (const { path, after } of changes) {
       if (after === this.#base.entries.get(path)) differences.delete(path);

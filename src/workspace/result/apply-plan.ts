@@ -1,9 +1,9 @@
 import { lstatSync, type Stats, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Change } from '../../journal/records.ts';
 import { unlessMissing } from '../../support/errors.ts';
 import { nameToBytes, parentsOf, splitRecords } from '../file-names.ts';
 import { Blobs, objectId } from '../git/blobs.ts';
+import type { Change } from '../git/change.ts';
 import { git, type Repository, tryGit } from '../git/git.ts';
 import { type Entries, storeFiles } from '../git/store-files.ts';
 import { walk } from '../trees/file-tree.ts';

@@ -1,16 +1,17 @@
 import { chmodSync, mkdirSync, mkdtempSync, renameSync, rmdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Change, Result } from '../../journal/records.ts';
 import { errorCode, FakError } from '../../support/errors.ts';
 import { isWithin } from '../../support/files.ts';
 import { listed, oneLine } from '../../support/text.ts';
 import { joinRecords, nameToBytes, parentsOf } from '../file-names.ts';
+import type { Change } from '../git/change.ts';
 import { changesIn, diffBetween, RAW } from '../git/diff.ts';
 import { git, type Repository } from '../git/git.ts';
 import { assertNoOperationInProgress } from '../git/repository.ts';
 import { GITLINK } from '../git/snapshot.ts';
 import { indexOf } from '../git/store-files.ts';
 import { lookAt, planApply } from './apply-plan.ts';
+import type { Result } from './publish.ts';
 
 export interface Applied {
   paths: string[];

@@ -1,6 +1,6 @@
-import type { Result } from '../../journal/records.ts';
 import { splitRecords } from '../file-names.ts';
 import { gitAnswer, type Repository, tryGit } from '../git/git.ts';
+import type { Result } from './publish.ts';
 
 async function differingPaths(repository: Repository, from: string, to: string): Promise<string[] | undefined> {
   const { code, stdout } = await tryGit(repository, ['diff-tree', '-r', '-z', '--name-only', from, to]);

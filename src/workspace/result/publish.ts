@@ -1,6 +1,9 @@
-import type { Result } from '../../journal/records.ts';
+import * as z from 'zod';
 import { usageError } from '../../support/errors.ts';
 import { GitError, git, gitAnswer, type Repository, tryGit } from '../git/git.ts';
+
+export const Result = z.object({ ref: z.string(), commit: z.string(), base: z.string() });
+export type Result = z.infer<typeof Result>;
 
 const HEADS = 'refs/heads/';
 const MOST_BRANCH_NAMES = 100;

@@ -1,5 +1,5 @@
-import type { Mount } from '../../guard/sandbox/contract.ts';
-import { realPaths } from '../../guard/sandbox/secrets.ts';
+import type { Mount } from '../../sandbox/contract.ts';
+import { realPaths } from '../../sandbox/secrets.ts';
 import type { Snapshot } from '../git/snapshot.ts';
 import type { Project, Surroundings, Toolchain } from './contract.ts';
 import { go } from './go.ts';

@@ -1,6 +1,6 @@
 import { mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
-import type { Mount } from '../../guard/sandbox/contract.ts';
+import type { Mount } from '../../sandbox/contract.ts';
 import { isWithin, privateDirectory, removeTrees } from '../../support/files.ts';
 import { isAtOrUnder } from '../file-names.ts';
 import type { Snapshot } from '../git/snapshot.ts';

@@ -1,5 +1,5 @@
 import { accessSync, type BigIntStats, chmodSync, lstatSync, readdirSync } from 'node:fs';
-import type { Mount } from '../../guard/sandbox/contract.ts';
+import type { Mount } from '../../sandbox/contract.ts';
 import { errorCode } from '../../support/errors.ts';
 import { nameFromBytes, nameToBytes } from '../file-names.ts';
 import type { GitOptions } from '../git/git.ts';

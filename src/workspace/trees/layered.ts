@@ -1,6 +1,6 @@
 import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import type { Mount } from '../../guard/sandbox/contract.ts';
+import type { Mount } from '../../sandbox/contract.ts';
 import { shortDigest } from '../../support/digest.ts';
 import { FakError, unlessMissing } from '../../support/errors.ts';
 import { capture } from '../../support/exec.ts';

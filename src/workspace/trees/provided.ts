@@ -3,9 +3,9 @@ import { basename, dirname, join, relative } from 'node:path';
 import { shortDigest } from '../../support/digest.ts';
 import { isWithin, removeTrees } from '../../support/files.ts';
 import { isAtOrUnder, nameToBytes, parentsOf, splitRecords } from '../file-names.ts';
+import type { CheckoutStatus } from '../git/checkout-status.ts';
 import { git, type Repository } from '../git/git.ts';
 import type { Snapshot } from '../git/snapshot.ts';
-import type { Survey } from '../git/survey.ts';
 import { namesIn } from './file-tree.ts';
 import { mirror } from './mirror.ts';
 
@@ -39,7 +39,11 @@ async function included(repository: Repository, ignored: ReadonlySet<string>): P
   return [...splitRecords(directories), ...splitRecords(files)].map(bare).filter((path) => isAtOrUnder(path, ignored));
 }
 
-export async function findProvided(repository: Repository, survey: Survey, base: Snapshot): Promise<Provided[]> {
+export async function findProvided(
+  repository: Repository,
+  survey: CheckoutStatus,
+  base: Snapshot,
+): Promise<Provided[]> {
   const { root } = repository;
   const ignored = survey.ignored.map(bare);
   const isDependency = (path: string): boolean => DEPENDENCY.test(path) || isVirtualEnvironment(join(root, path));

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Warning } from '../../journal/records.ts';
+import type { Warning } from '../../support/warning.ts';
+import { type CheckoutStatus, readCheckoutStatus } from '../git/checkout-status.ts';
 import type { Repository } from '../git/git.ts';
 import { findRepository, resolveCommit } from '../git/repository.ts';
 import { Snapshot } from '../git/snapshot.ts';
-import { type Survey, surveyCheckout } from '../git/survey.ts';
 import { findProvided, type Provided } from './provided.ts';
 
 /** A commit of the user's repository or of a submodule, and its path in a workspace; '' is the root. */
@@ -31,7 +31,7 @@ async function addSubmodule(sources: Sources, path: string, root: string, commit
   }
   const [snapshot, survey] = await Promise.all([
     Snapshot.read(repository, { commit, tree: commit }),
-    surveyCheckout(repository),
+    readCheckoutStatus(repository),
   ]);
   if (survey.edited.length > 0) {
     const message = `Uncommitted changes in the submodule ${path} are not in the workspaces. Commit them there to have them checked.`;
@@ -40,7 +40,7 @@ async function addSubmodule(sources: Sources, path: string, root: string, commit
   await add(sources, { path, repository, snapshot }, survey);
 }
 
-async function add(sources: Sources, checkout: Checkout, survey: Survey): Promise<void> {
+async function add(sources: Sources, checkout: Checkout, survey: CheckoutStatus): Promise<void> {
   const { path, repository, snapshot } = checkout;
   sources.checkouts.push(checkout);
   for (const each of await findProvided(repository, survey, snapshot))
@@ -49,7 +49,11 @@ async function add(sources: Sources, checkout: Checkout, survey: Survey): Promis
     await addSubmodule(sources, join(path, inner), join(repository.root, inner), commit);
 }
 
-export async function findSources(repository: Repository, snapshot: Snapshot, survey: Survey): Promise<Sources> {
+export async function findSources(
+  repository: Repository,
+  snapshot: Snapshot,
+  survey: CheckoutStatus,
+): Promise<Sources> {
   const sources: Sources = { checkouts: [], provided: [], warnings: [] };
   await add(sources, { path: '', repository, snapshot }, survey);
   return sources;

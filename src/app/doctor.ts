@@ -1,0 +1,122 @@
+import { mkdtempSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { assertUsable, installedProgram, VENDORS, type VendorName } from '../agents/backends.ts';
+import { roleLogPath } from '../journal/layout.ts';
+import { workerFor } from '../plan/roles.ts';
+import type { Settings } from '../plan/settings.ts';
+import { summaryQuestion } from '../run/briefs/replies.ts';
+import type { Launch } from '../run/launch.ts';
+import { takeTurn } from '../run/run.ts';
+import { openSandbox } from '../sandbox/open.ts';
+import { errorMessage, FakError } from '../support/errors.ts';
+import { capture } from '../support/exec.ts';
+import { privateDirectory, removeTrees, userDirectory } from '../support/files.ts';
+import { grouped, oneLine } from '../support/text.ts';
+import { repositoryCache } from '../workspace/cache/cache.ts';
+import { commitScratchRepository } from './scratch-repository.ts';
+import { inTrialRun, type Tried } from './trial.ts';
+
+const LIVE_CAP = 30_000;
+
+export interface Diagnosis {
+  subject: string;
+  /** `note` is a fault in something that a run does not need. */
+  state: 'ok' | 'note' | 'fault';
+  /** For a fault, its cause and its remedy. */
+  detail: string;
+}
+
+/** `examine` returns what it found, or throws the remedy. */
+export async function diagnose(subject: string, examine: () => Promise<string>, needed = true): Promise<Diagnosis> {
+  try {
+    return { subject, state: 'ok', detail: await examine() };
+  } catch (error) {
+    return { subject, state: needed ? 'fault' : 'note', detail: errorMessage(error) };
+  }
+}
+
+function atLeast(found: string | undefined, least: string, remedy: string): string {
+  const version = /\d+\.\d+(\.\d+)?/.exec(found ?? '')?.[0];
+  if (!version) throw new FakError(`Not found. ${remedy}`);
+  if (version.localeCompare(least, 'en', { numeric: true }) < 0)
+    throw new FakError(`${version} is older than ${least}. ${remedy}`);
+  return version;
+}
+
+export const diagnoseNode = async (): Promise<string> =>
+  atLeast(process.version, '20.19', 'Install a current Node.js.');
+
+export async function diagnoseGit(): Promise<string> {
+  return atLeast(
+    (await capture(['git', '--version'])).stdout.toString(),
+    '2.36',
+    "Install git with your system's package manager.",
+  );
+}
+
+export async function diagnoseSandbox({ sandbox: enabled }: Settings): Promise<string> {
+  const scratch = mkdtempSync(join(privateDirectory(userDirectory('CACHE')), 'doctor-'));
+  try {
+    const sandbox = await openSandbox({ enabled, env: [], ports: [], scratch });
+    sandbox.close();
+    if (sandbox.kind === 'none') return 'off, as your settings say; commands run unconfined';
+    return `${sandbox.kind}; workspaces are ${sandbox.withMounts ? 'overlays' : 'copies, which is slower than with the overlays of bubblewrap 0.11'}`;
+  } finally {
+    await removeTrees([scratch]);
+  }
+}
+
+export async function diagnoseAgent(name: VendorName, settings: Settings): Promise<string> {
+  const vendor = VENDORS[name];
+  const { code, stdout, stderr } = await capture([installedProgram(vendor), '--version']);
+  if (code !== 0)
+    throw new FakError(
+      `It does not start (${oneLine(stderr)}). Install it again with \`npm i -g ${vendor.npmPackage}\`.`,
+    );
+  await assertUsable(name, settings);
+  return `${/\d[\w.-]*/.exec(stdout.toString())?.[0]}, with a login`;
+}
+
+export function diagnosisOf({ command, state, tail }: Tried): Diagnosis {
+  if (state === 'passed') return { subject: 'check', state: 'ok', detail: `${command} passes` };
+  const advice =
+    state === 'failed'
+      ? 'fails now, so a run is verified only if it mends that'
+      : 'cannot run confined. It may need `setup` in fak.yaml, --env or --allow-port';
+  return { subject: 'check', state: state === 'failed' ? 'note' : 'fault', detail: `${command} ${advice}.\n${tail}` };
+}
+
+/** One request through the gateway, by the real agent in its sandbox, in an empty repository. */
+export async function diagnoseLive(launch: Launch, signal: AbortSignal): Promise<string> {
+  const directory = mkdtempSync(join(tmpdir(), 'fak-doctor-'));
+  const leftovers = [directory];
+  const settings = {
+    ...launch.settings,
+    max_tokens: LIVE_CAP,
+    review: false,
+    setup: undefined,
+    effort: 'low' as const,
+  };
+  try {
+    await commitScratchRepository(directory, 'Start');
+    return await inTrialRun({ ...launch, settings, directory }, signal, async (run) => {
+      leftovers.push(repositoryCache(run.repository));
+      const workspace = await run.workspaces.fork(run.workspaces.root);
+      const result = await takeTurn(run, workspace, {
+        ...workerFor(run.state.settings, {}),
+        caller: { role: 'lead' },
+        access: 'read',
+        prompt: 'Use no tool. Reply with {"summary": "ready"}.',
+        replySchema: () => summaryQuestion().replySchema,
+        logPath: roleLogPath(run.location, 'lead'),
+        onThread() {},
+      });
+      if (result.ending === 'failed') throw new FakError([result.detail, result.tail].filter(Boolean).join('\n'));
+      const [account] = run.state.spend.accounts();
+      return `${account?.model ?? 'the model'} answered, for ${grouped(run.state.spend.counted())} tokens`;
+    });
+  } finally {
+    await removeTrees(leftovers);
+  }
+}

@@ -1,0 +1,72 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import type { Policy } from '../policy/policy.ts';
+import type { AuditLog } from './audit.ts';
+import type { Caller, GuardEvent, HaltCause } from './events.ts';
+
+/** The API that an agent speaks: OpenAI's Responses or Anthropic's Messages. */
+export type Wire = 'responses' | 'messages';
+
+export interface Halt {
+  cause: HaltCause;
+  /** One sentence for the user, without secrets. */
+  detail: string;
+}
+
+export type RefusalCause = HaltCause | 'allowance';
+
+export interface AdmissionRequest {
+  caller: Caller;
+  wire: Wire;
+  /** The API base URL for a request, which may depend on the kind of login that it carries. */
+  upstream: (headers: IncomingHttpHeaders) => string;
+  /** Counted tokens that this agent may still spend by its own `max_tokens`. */
+  allowance?: number;
+}
+
+/** One agent's way through the gateway. */
+export interface Admission {
+  /** Stands in for the upstream base URL: what the agent appends to it is appended to that. */
+  baseUrl: string;
+  /** A shell command for the vendors' PreToolUse hooks. It exits 2, with the reason on stderr, to deny a call. */
+  hookCommand: string;
+  /** Why the gateway turned this agent away for good, if it did. */
+  refusal(): RefusalCause | undefined;
+  /** Ends the way through, and settles what the agent still had in flight. */
+  close(): Promise<void>;
+}
+
+export interface Gateway {
+  admit(request: AdmissionRequest): Admission;
+  close(): Promise<void>;
+}
+
+/** In milliseconds. */
+export interface Timing {
+  /** How long a provider's fault may last before it halts the run. */
+  patience: number;
+  /** The pause after a first fault. It doubles with each further one, up to `longestPause`. */
+  firstPause: number;
+  longestPause: number;
+  /** How long a stream may be silent. A reply that is not streamed gets twice as long. */
+  silence: number;
+  /** How often an agent that would give up on a request that is held back gets a sign of life. */
+  keepAlive: number;
+}
+
+export interface GatewayOptions {
+  runId?: string;
+  /** `Infinity` for no cap. */
+  maxTokens: number;
+  /** The counted tokens of earlier sessions. */
+  spent: number;
+  audit: AuditLog;
+  policy: Policy;
+  waitForQuota: boolean;
+  /** Called before the step that the event announces. If it throws, the step is not taken. */
+  onEvent(event: GuardEvent): void;
+  /** Called once, for the first cause. */
+  onHalt(halt: Halt): void;
+  /** Called when an agent was turned away because a record could not be written, as on a full disk. */
+  onFailure?(error: unknown): void;
+  timing?: Partial<Timing>;
+}

@@ -1,0 +1,38 @@
+import { findDenial, type Policy } from '../policy/policy.ts';
+import { oneLine, shellWord } from '../support/text.ts';
+import type { Answer } from './answer.ts';
+import { parseJson } from './body.ts';
+import type { Caller } from './events.ts';
+import type { Records } from './records.ts';
+
+const ALLOWED = 204;
+/** Codex lets a call run when its hook times out, so the hook gives up long before that. */
+const HOOK_LIMIT_MS = 60_000;
+
+// Inline, because the hook runs where fak's own files may be hidden.
+const HOOK_SCRIPT = [
+  'const fail=(why)=>{console.error("fak could not judge this call, so it did not run: "+why);process.exit(2)};',
+  `setTimeout(fail,${HOOK_LIMIT_MS},"no answer");`,
+  'process.stdin.pipe(require("http").request(process.argv[1],{method:"POST",agent:false},(reply)=>',
+  `reply.on("end",()=>process.exit(reply.statusCode===${ALLOWED}?0:2)).pipe(process.stderr))`,
+  '.on("error",(error)=>fail(error.message)))',
+].join('');
+
+/** A command that posts its stdin to `url`. Only exit 2 denies a call, so every failure becomes that. */
+export function hookCommand(url: string): string {
+  return `NODE_OPTIONS= ${[process.execPath, '-e', HOOK_SCRIPT, url].map(shellWord).join(' ')} || exit 2`;
+}
+
+/** Judges and records the tool call that a PreToolUse hook sent. */
+export function answerHook(body: Buffer, answer: Answer, caller: Caller, policy: Policy, records: Records): void {
+  const sent = parseJson<{ tool_name?: unknown; tool_input?: unknown }>(body.toString());
+  const tool = typeof sent?.tool_name === 'string' ? sent.tool_name : undefined;
+  const call = { tool: oneLine(tool ?? 'unknown'), input: sent?.tool_input };
+  const denial = tool
+    ? findDenial(policy, call)
+    : ({ rule: 'unreadable', reason: 'the hook was not given a tool call', code: 'MALFORMED' } as const);
+  records.toolCall(caller, call, denial);
+  if (!denial) return answer.send(ALLOWED);
+  const advice = 'No part of it ran. Go on with the task without it, and do not look for another way to do the same.';
+  answer.send(403, {}, `fak denied this call by its rule "${denial.rule}": ${denial.reason}. ${advice}\n`);
+}

@@ -1,0 +1,117 @@
+import type { Timing } from './contract.ts';
+import type { HaltCause } from './events.ts';
+import type { Fault } from './faults.ts';
+
+/** Codex answers a first 401 by reading its login again, and only a second by refreshing the token. */
+const CHANCES_TO_REFRESH = 2;
+
+export type Remedy =
+  | { step: 'pause'; cause: 'quota' | 'provider'; until: number }
+  | { step: 'tell-agent' }
+  | { step: 'halt'; cause: HaltCause; detail: string };
+
+export interface Circumstances {
+  thread: string;
+  host: string;
+  /** The request carries a login that the agent can refresh. */
+  login: boolean;
+  /** For how long the failed reply was arriving. The provider worked in that time. */
+  workedMs: number;
+}
+
+interface Streak {
+  since: number;
+  faults: number;
+  unauthorized: number;
+  /** Input that was charged as an estimate for replies that broke. */
+  chargedInput: number;
+  /** Set while the agent has been told of a 401 and has not got past it. */
+  loginRefused?: string;
+}
+
+function utc(time: number): string {
+  return `${new Date(time).toISOString().slice(0, 19).replace('T', ' ')} UTC`;
+}
+
+/**
+ * The faults that one agent's threads have met since their last good reply, and what to do about the next. Each
+ * thread has its own clock, so another's success does not hide a request that always fails.
+ */
+export class RetryPolicy {
+  readonly #streaks = new Map<string, Streak>();
+  readonly #timing: Timing;
+  readonly #waitForQuota: boolean;
+
+  constructor(timing: Timing, waitForQuota: boolean) {
+    this.#timing = timing;
+    this.#waitForQuota = waitForQuota;
+  }
+
+  /** Why the login is refused, when the agent was given the chance to refresh it and has had no good reply since. */
+  get loginRefused(): string | undefined {
+    return [...this.#streaks.values()].find((streak) => streak.loginRefused)?.loginRefused;
+  }
+
+  /** The part of an estimate that broken replies have not paid for yet: an outage must not eat the cap. */
+  unpaidInput(thread: string, estimate: number): number {
+    return Math.max(1, estimate - (this.#streaks.get(thread)?.chargedInput ?? 0));
+  }
+
+  charged(thread: string, input: number): void {
+    this.#streakOf(thread).chargedInput += input;
+  }
+
+  overcome(thread: string): void {
+    this.#streaks.delete(thread);
+    for (const streak of this.#streaks.values()) streak.loginRefused = undefined;
+  }
+
+  remedy(fault: Fault, circumstances: Circumstances): Remedy {
+    const { thread, host, login } = circumstances;
+    const streak = this.#streakOf(thread);
+    streak.loginRefused = undefined;
+    if (fault.cause === 'provider') return this.#retryOrHalt(fault, circumstances, streak);
+    if (fault.cause === 'quota') {
+      const reset = fault.retryAt === undefined ? '' : ` until ${utc(fault.retryAt)}`;
+      const detail = `The quota at ${host} is used up${reset} (${fault.detail}).`;
+      return this.#awaitReset(fault, streak) ?? { step: 'halt', cause: 'quota', detail };
+    }
+    const detail = `${host} refused the ${login ? 'login' : 'API key'} (${fault.detail}).`;
+    if (!login || fault.status !== 401 || ++streak.unauthorized > CHANCES_TO_REFRESH) {
+      return { step: 'halt', cause: 'auth', detail };
+    }
+    streak.loginRefused = detail;
+    return { step: 'tell-agent' };
+  }
+
+  #retryOrHalt(fault: Fault, { host, workedMs }: Circumstances, streak: Streak): Remedy {
+    const { patience, firstPause, longestPause } = this.#timing;
+    const now = Date.now();
+    streak.since = streak.faults++ === 0 ? now : streak.since + workedMs;
+    const deadline = streak.since + patience;
+    if (now >= deadline) {
+      const detail = `${host} has failed for ${Math.round((now - streak.since) / 1000)} s (${fault.detail}).`;
+      return { step: 'halt', cause: 'provider', detail };
+    }
+    if (fault.retryAt !== undefined && fault.retryAt > now + patience) {
+      const detail = `${host} takes no request until ${utc(fault.retryAt)} (${fault.detail}).`;
+      return (fault.status === 429 && this.#awaitReset(fault, streak)) || { step: 'halt', cause: 'provider', detail };
+    }
+    const backoff = Math.min(firstPause * 2 ** (streak.faults - 1), longestPause);
+    return { step: 'pause', cause: 'provider', until: Math.max(Math.min(now + backoff, deadline), fault.retryAt ?? 0) };
+  }
+
+  #awaitReset({ retryAt }: Fault, streak: Streak): Remedy | undefined {
+    if (!this.#waitForQuota || retryAt === undefined) return undefined;
+    streak.faults = 0;
+    // The provider's clock may be behind ours, and then it goes on stating a reset that has passed.
+    const until = retryAt > Date.now() ? retryAt : Date.now() + this.#timing.longestPause;
+    return { step: 'pause', cause: 'quota', until };
+  }
+
+  #streakOf(thread: string): Streak {
+    const streak = this.#streaks.get(thread) ?? { since: 0, faults: 0, unauthorized: 0, chargedInput: 0 };
+    this.#streaks.set(thread, streak);
+    return streak;
+  }
+}

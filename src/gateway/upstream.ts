@@ -1,0 +1,124 @@
+import {
+  Agent,
+  type ClientRequest,
+  type IncomingHttpHeaders,
+  type IncomingMessage,
+  type OutgoingHttpHeaders,
+  request,
+} from 'node:http';
+import { errorCode } from '../support/errors.ts';
+import type { Caller } from './events.ts';
+
+const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/;
+const CONNECT_LIMIT_MS = 15_000;
+const STALE_WITHIN_MS = 1000;
+/** Headers that describe one connection or one framing, and so do not cross the gateway. */
+const OF_THIS_HOP =
+  /^(?:connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|expect|host|content-length|location|alt-svc|x-fak-.*)$/;
+
+export function crossingHeaders(headers: IncomingHttpHeaders): IncomingHttpHeaders {
+  return Object.fromEntries(Object.entries(headers).filter(([name]) => !OF_THIS_HOP.test(name)));
+}
+
+/** The agent's headers with ours, which say who is asking. */
+export function upstreamHeaders(
+  headers: IncomingHttpHeaders,
+  runId: string | undefined,
+  caller: Caller,
+): OutgoingHttpHeaders {
+  const ours = Object.entries({ run: runId, role: caller.role, assignment: caller.assignment, attempt: caller.attempt })
+    .filter(([, value]) => value !== undefined)
+    .map(([name, value]) => [`x-fak-${name}`, String(value).replace(/[^ -~]+/g, percentEncoded)] as const);
+  // The agents offer zstd, which Node 20 cannot read.
+  return { ...crossingHeaders(headers), 'accept-encoding': 'identity', ...Object.fromEntries(ours) };
+}
+
+function percentEncoded(text: string): string {
+  return encodeURIComponent(Buffer.from(text).toString());
+}
+
+/** The base URL with the path and query that the agent appended to its stand-in. */
+export function upstreamUrl(base: string, path: string, search: string): URL {
+  const url = new URL(base);
+  url.pathname = url.pathname.replace(/\/$/, '') + path;
+  url.search = [url.search, search]
+    .filter(Boolean)
+    .map((query) => query.slice(1))
+    .join('&');
+  return url;
+}
+
+export interface UpstreamRequest {
+  url: URL;
+  method: string;
+  headers: OutgoingHttpHeaders;
+  body: Buffer;
+  /** How long the provider may send nothing. */
+  silenceMs: number;
+  signal: AbortSignal;
+}
+
+/** `delivered` says whether the provider may have got the request, and so may charge for it. */
+export type UpstreamResult = { reply: IncomingMessage } | { error: Error; delivered: boolean };
+
+/** Sends requests to providers over connections that stay open, through the user's proxy if there is one. */
+export class Upstream {
+  readonly #agents = new Map<string, Promise<Agent>>();
+
+  async send(outgoing: UpstreamRequest): Promise<UpstreamResult> {
+    const { url, method, headers, body, silenceMs, signal } = outgoing;
+    let call: ClientRequest;
+    try {
+      if (!this.#agents.has(url.origin)) this.#agents.set(url.origin, connectionsTo(url));
+      const agent = await this.#agents.get(url.origin);
+      const client = url.protocol === 'https:' ? (await import('node:https')).request : request;
+      call = client(url, { method, headers, signal, agent });
+    } catch (error) {
+      return { error: error as Error, delivered: false };
+    }
+    return new Promise((resolve) => {
+      let reply: IncomingMessage | undefined;
+      let delivered = false;
+      const fail = (error: Error): void => {
+        clearTimeout(connecting);
+        // A provider may close an idle connection at the moment that it is used again.
+        const stale = !reply && call.reusedSocket && /^(?:ECONNRESET|EPIPE)$/.test(errorCode(error) ?? '');
+        resolve({ error, delivered: delivered && !(stale && Date.now() - started < STALE_WITHIN_MS) });
+        (reply ?? call).destroy(error);
+      };
+      const started = Date.now();
+      const connecting = setTimeout(() => fail(new Error('no connection could be made')), CONNECT_LIMIT_MS);
+      call.on('socket', (socket) => {
+        if (socket.connecting) socket.once('connect', () => clearTimeout(connecting));
+        else clearTimeout(connecting);
+      });
+      // The library would hand on a proxy's refusal as if it were the provider's.
+      call.on('proxyConnect', ({ statusCode }: { statusCode: number }) => {
+        if (statusCode !== 200) fail(new Error(`the proxy answered HTTP ${statusCode}`));
+      });
+      call.setTimeout(silenceMs, () => fail(new Error(`nothing came for ${Math.round(silenceMs / 1000)} s`)));
+      call.on('error', fail).on('finish', () => {
+        delivered = true;
+      });
+      call.on('response', (response) => {
+        reply = response;
+        resolve({ reply });
+      });
+      call.end(body);
+    });
+  }
+
+  async close(): Promise<void> {
+    for (const agent of await Promise.allSettled(this.#agents.values())) {
+      if (agent.status === 'fulfilled') agent.value.destroy();
+    }
+  }
+}
+
+async function connectionsTo(url: URL): Promise<Agent> {
+  const proxy = LOOPBACK.test(url.hostname) ? '' : (await import('proxy-from-env')).getProxyForUrl(url.href);
+  if (!proxy) return new (url.protocol === 'https:' ? (await import('node:https')).Agent : Agent)({ keepAlive: true });
+  // The URL may hold a password, so it is not shown.
+  if (!/^https?:/i.test(proxy) || !URL.canParse(proxy)) throw new Error('the proxy variable is not an http(s) URL');
+  return new (await import('https-proxy-agent')).HttpsProxyAgent(proxy, { keepAlive: true });
+}

@@ -1,0 +1,81 @@
+import { inPlanOrder } from '../plan/ordering.ts';
+import type { Rejection } from '../verify/records.ts';
+import type { AttemptCause } from './records.ts';
+import type { AssignmentRecord, Attempt, RunState } from './state.ts';
+
+type Parents = Attempt['basis'];
+
+/** Where an assignment stands. It follows from the journal alone, so a resume decides as the first supervisor would. */
+export type AssignmentState = { work: AssignmentRecord } & (
+  | { kind: 'waiting'; on: string[] }
+  /** An attempt is due, or with the number of the last one, still open. */
+  | { kind: 'ready'; attempt: number; cause: AttemptCause; basis: Parents }
+  | { kind: 'submitted'; attempt: Attempt }
+  | { kind: 'rejected'; rejection: Rejection }
+);
+
+function ownState(work: AssignmentRecord, basis: Parents, maxRepairs: number): AssignmentState {
+  const last = work.attempts.at(-1);
+  const next = (cause: AttemptCause): AssignmentState => ({
+    work,
+    kind: 'ready',
+    attempt: work.attempts.length + 1,
+    cause,
+    basis,
+  });
+  if (!last) return next('first');
+  const moved = (ids: Parents): boolean => Object.keys(ids).some((id) => basis[id] !== last.basis[id]);
+  // A sibling that it was put after, on being rejected, is part of the repair and no reason for a free attempt.
+  const stale = moved(last.basis) || (!last.rejection && moved(basis));
+  if (work.message !== undefined && (last.readBack || stale)) return next('message');
+  if (stale || work.standing === 'reassigned') return next('restart');
+  if (!last.readBack) return { work, kind: 'ready', attempt: last.attempt, cause: last.cause, basis };
+  if (!last.rejection) return { work, kind: 'submitted', attempt: last };
+  const repairs = work.attempts.filter(({ cause }) => cause === 'repair').length;
+  if (!last.rejection.final && repairs < maxRepairs) return next('repair');
+  return { work, kind: 'rejected', rejection: last.rejection };
+}
+
+const predecessors = ({ spec, follows }: AssignmentRecord): string[] => [...spec.after, ...follows];
+
+/** The assignments in force, each with all that it is ordered after. */
+export function orderOf(state: RunState): { id: string; after: string[]; work: AssignmentRecord }[] {
+  return [...state.assignments.values()]
+    .filter(({ standing }) => standing !== 'withdrawn')
+    .map((work) => ({ id: work.spec.id, after: predecessors(work), work }));
+}
+
+/** Every assignment's situation, each after those that it starts from. */
+export function assignmentStates(state: RunState): AssignmentState[] {
+  const known = new Map<string, AssignmentState>();
+  for (const { id, after, work } of inPlanOrder(orderOf(state))) {
+    const basis: Parents = {};
+    const awaited: string[] = [];
+    const earlier = new Set(after);
+    for (const other of earlier) {
+      const before = known.get(other);
+      const mayStart = before?.kind === 'submitted' && (before.attempt.cleared || !work.spec.after.includes(other));
+      if (!before) continue;
+      if (mayStart) basis[other] = before.attempt.attempt;
+      else if (before.kind !== 'rejected') awaited.push(other);
+      // The order holds across a link that has dropped out.
+      else for (const beyond of predecessors(before.work)) earlier.add(beyond);
+    }
+    const blocker = work.spec.after.find((other) => known.get(other)?.kind === 'rejected');
+    if (blocker) {
+      const detail = `It comes after ${blocker}, which was rejected.`;
+      known.set(id, { work, kind: 'rejected', rejection: { assignment: id, reason: 'blocked', detail } });
+    } else if (awaited.length > 0) known.set(id, { work, kind: 'waiting', on: awaited });
+    else known.set(id, ownState(work, basis, state.settings.max_repairs));
+  }
+  return [...known.values()];
+}
+
+/** The attempts whose work is in the tree that a basis stands for, each after its own foundations. */
+export function ancestorAttempts(state: RunState, basis: Parents, found = new Set<Attempt>()): Set<Attempt> {
+  for (const [id, number] of Object.entries(basis)) {
+    const attempt = state.assignments.get(id)?.attempts[number - 1];
+    if (attempt && !found.has(attempt)) ancestorAttempts(state, attempt.basis, found).add(attempt);
+  }
+  return found;
+}

@@ -1,0 +1,83 @@
+import { execFileSync, spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { readdirSync, readFileSync } from 'node:fs';
+import type { Socket } from 'node:net';
+import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ownCommand } from '../support/installation.ts';
+import type { ProcessId } from './identity.ts';
+import { identify, signalIfAlive } from './identity.ts';
+import type { ProcessTree } from './supervise.ts';
+
+/** The variable by which the processes of one tree are found. */
+export const PROCESS_TAG = 'FAK_PROCESS_TAG';
+
+function tagged(tag: string): number[] {
+  const mark = `${PROCESS_TAG}=${tag}`;
+  if (process.platform !== 'linux') {
+    const table = execFileSync('/bin/ps', ['-axEww', '-o', 'pid=,command='], { encoding: 'utf8', maxBuffer: 2 ** 28 });
+    return table.split('\n').flatMap((line) => (line.includes(mark) ? [Number.parseInt(line, 10)] : []));
+  }
+  return readdirSync('/proc').flatMap((pid) => {
+    try {
+      return readFileSync(`/proc/${pid}/environ`, 'latin1').includes(mark) ? [Number(pid)] : [];
+    } catch {
+      return [];
+    }
+  });
+}
+
+/** The group misses a process that called `setsid`; the tag misses one that cleared its environment. */
+async function endTree(group: number, tag: string): Promise<void> {
+  if (group) signalIfAlive(-group, 'SIGKILL');
+  for (let left = tagged(tag); left.length > 0; left = tagged(tag)) {
+    for (const pid of left.flatMap((each) => [-each, each])) signalIfAlive(pid, 'SIGKILL');
+    await sleep(5);
+  }
+}
+
+/** The reaper's own program: it reads which trees are open, and ends them when the supervisor's pipe closes. */
+export async function reapOnHangUp(): Promise<void> {
+  const open = new Map<string, number>();
+  for await (const line of createInterface({ input: process.stdin })) {
+    const [tag = '', group] = line.split(' ');
+    if (group) open.set(tag, Number(group));
+    else open.delete(tag);
+  }
+  await Promise.all([...open].map(([tag, group]) => endTree(group, tag)));
+}
+
+export interface Reaper {
+  process: ProcessId;
+  track(command: Omit<ProcessTree, 'watch'>): ProcessTree;
+}
+
+/** Where there is no process namespace, a second process sees to it that agents do not outlive the supervisor. */
+export function startReaper(): Reaper {
+  const reaper = spawn(...ownCommand('internal', 'reap'), { detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
+  reaper.unref();
+  (reaper.stdin.on('error', () => {}) as Socket).unref();
+  return {
+    process: identify(reaper.pid ?? 0),
+    track(command) {
+      const tag = randomUUID();
+      // The supervisor may die between starting a command and learning its group.
+      reaper.stdin.write(`${tag} 0\n`);
+      return {
+        ...command,
+        env: { ...command.env, [PROCESS_TAG]: tag },
+        watch({ pid }) {
+          if (pid === undefined) return { kill() {}, sweep() {} };
+          reaper.stdin.write(`${tag} ${pid}\n`);
+          return {
+            kill: () => signalIfAlive(-pid, 'SIGKILL'),
+            async sweep() {
+              await endTree(pid, tag);
+              reaper.stdin.write(`${tag}\n`);
+            },
+          };
+        },
+      };
+    },
+  };
+}

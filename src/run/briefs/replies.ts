@@ -1,0 +1,106 @@
+import * as z from 'zod';
+import { Claim } from '../../journal/records.ts';
+import { Effort } from '../../plan/assignment.ts';
+import { jsonObject } from '../../support/json.ts';
+import { replySchemaOf } from '../../support/reply-schema.ts';
+import { oneLine } from '../../support/text.ts';
+import { Finding } from '../../verify/records.ts';
+
+const MAX_TEXT = 8000;
+const MAX_ITEMS = 1000;
+
+/** Something to ask the lead or the reviewer. */
+export interface Question<Answer> {
+  prompt: string;
+  /** Tells two askings of the same words apart. */
+  occasion?: string;
+  replySchema: object;
+  /** JSON amid other words does not count, since it may be a quotation. */
+  bare?: boolean;
+  /** `last` when there will be no second asking. */
+  read(reply: unknown, last: boolean): { answer: Answer } | { error: string };
+}
+
+type Form<Answer> = Pick<Question<Answer>, 'replySchema' | 'bare' | 'read'>;
+
+function reading<Answer>(shape: z.ZodType<Answer>): Form<Answer>['read'] {
+  return (reply) => {
+    const parsed = shape.safeParse(reply);
+    return parsed.success ? { answer: parsed.data } : { error: oneLine(z.prettifyError(parsed.error), 500) };
+  };
+}
+
+/** A message without the code fence or the sentences that a model put around its JSON object. */
+function unwrapped(message: string): string {
+  const end = message.lastIndexOf('}') + 1;
+  const starts = [message.indexOf('{'), message.lastIndexOf('\n{', end)].filter((start) => start >= 0);
+  return starts.map((start) => message.slice(start, end).trim()).find((text) => jsonObject(text)) ?? message;
+}
+
+export function replyIn(message: string, bare = false): object | undefined {
+  return jsonObject(bare ? message.trim().replace(/^```(json)?|```$/g, '') : unwrapped(message));
+}
+
+const cut = (text: string): string => (text.length > MAX_TEXT ? `${text.slice(0, MAX_TEXT)} [cut by fak]` : text);
+const textOrNone = (): z.ZodType<string> =>
+  z
+    .string()
+    .nullish()
+    .transform((text) => cut(text ?? ''));
+const listOrNone = <Item>(item: z.ZodType<Item>): z.ZodType<Item[]> =>
+  z
+    .array(item)
+    .max(MAX_ITEMS)
+    .nullish()
+    .transform((items) => items ?? []);
+
+export const claimSchema = (): object => replySchemaOf(Claim);
+
+/** A final message that is not the JSON that was asked for is kept as text. */
+export function readClaim(message: string): Claim {
+  const reply = replyIn(message);
+  const finding = Finding.extend({ claim: textOrNone(), quote: textOrNone() });
+  const lenient = () =>
+    Claim.extend({ summary: textOrNone(), files: listOrNone(z.string()), findings: listOrNone(finding) });
+  return (
+    (reply && lenient().safeParse(reply).data) ?? {
+      status: 'done',
+      summary: cut(message.trim()),
+      files: [],
+      findings: [],
+    }
+  );
+}
+
+export interface Review {
+  accept: boolean;
+  reason: string;
+  rejected: { assignment: string; reason: string }[];
+}
+
+export function reviewQuestion(assignments: readonly string[]): Form<Review> {
+  const refusal = z.object({ assignment: z.enum(assignments), reason: z.string() });
+  return {
+    replySchema: replySchemaOf(z.object({ reason: z.string(), rejected: z.array(refusal), accept: z.boolean() })),
+    bare: true,
+    read: reading(
+      z.object({
+        accept: z.boolean().nullish().transform(Boolean),
+        reason: textOrNone(),
+        rejected: listOrNone(refusal.extend({ reason: textOrNone() })),
+      }),
+    ),
+  };
+}
+
+export function summaryQuestion(): Form<{ summary: string }> {
+  return {
+    replySchema: replySchemaOf(z.object({ summary: z.string() })),
+    read: reading(z.object({ summary: z.string().transform(cut) })),
+  };
+}
+
+export function effortQuestion(): Form<{ assignments: { id: string; effort: Effort }[] }> {
+  const shape = z.object({ assignments: z.array(z.object({ id: z.string(), effort: Effort.exclude(['ultracode']) })) });
+  return { replySchema: replySchemaOf(shape), read: reading(shape) };
+}

@@ -1,0 +1,53 @@
+import { setMaxListeners } from 'node:events';
+import { Stop, stopFor } from '../support/stop.ts';
+import { LONGEST_TIMER_MS } from '../support/timers.ts';
+
+/** Why and how a run is stopping. The first cause is the one that is recorded. */
+export class StopController {
+  stop?: Stop;
+  readonly #controller = new AbortController();
+  #deadline: number;
+  #sleepsUntil = 0;
+  #timer?: NodeJS.Timeout;
+
+  constructor(maxWallMs: number) {
+    setMaxListeners(0, this.signal);
+    this.#deadline = performance.now() + maxWallMs;
+    this.#watchDeadline();
+  }
+
+  /** Fires when every process has to end. */
+  get signal(): AbortSignal {
+    return this.#controller.signal;
+  }
+
+  /** Nobody new starts; those at work go on as far as they can. */
+  windDown(stop: Stop): void {
+    this.stop ??= stop;
+  }
+
+  abort(cause: unknown): void {
+    this.stop ??= stopFor(cause);
+    this.#controller.abort(this.stop);
+  }
+
+  throwIfStopping(): void {
+    if (this.stop) throw this.stop;
+  }
+
+  /** The time spent asleep for a quota is not the run's. */
+  excuseUntil(wallClock: number): void {
+    this.#deadline += Math.max(0, wallClock - Math.max(Date.now(), this.#sleepsUntil));
+    this.#sleepsUntil = Math.max(wallClock, this.#sleepsUntil);
+  }
+
+  close(): void {
+    clearTimeout(this.#timer);
+  }
+
+  #watchDeadline(): void {
+    const left = this.#deadline - performance.now();
+    if (left <= 0) this.abort(new Stop('deadline', 'The run used up its time (--max-wall).'));
+    else this.#timer = setTimeout(() => this.#watchDeadline(), Math.min(left, LONGEST_TIMER_MS));
+  }
+}

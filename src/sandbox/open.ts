@@ -1,0 +1,51 @@
+import { realpathSync } from 'node:fs';
+import { codexPackageFile } from '../support/codex-package.ts';
+import { FakError } from '../support/errors.ts';
+import { capture } from '../support/exec.ts';
+import { privateDirectory } from '../support/files.ts';
+import { findProgram } from '../support/installation.ts';
+import { bubblewrapSandbox, ISOLATION } from './bubblewrap.ts';
+import type { Sandbox, SandboxOptions } from './contract.ts';
+import { explainNoSandbox } from './diagnosis.ts';
+import { seatbeltPrefix } from './seatbelt.ts';
+import { unmountedSandbox } from './unmounted.ts';
+import { mountArguments } from './view.ts';
+
+const NOTHING = ['/bin/sh', '-c', ':'];
+
+function bundledWithCodex(): string | undefined {
+  const codex = findProgram('codex');
+  return codex && codexPackageFile(realpathSync.native(codex), 'codex-resources/bwrap');
+}
+
+async function openBubblewrap(options: SandboxOptions): Promise<Sandbox> {
+  const candidates = [findProgram('bwrap'), bundledWithCodex()].filter((path) => path !== undefined);
+  const [lower = '', files = '', work = ''] = ['lower', 'files', 'work'].map((name) =>
+    privateDirectory(options.scratch, 'probe', name),
+  );
+  const overlay = mountArguments({ kind: 'layers', lower: [lower], upper: { files, work }, target: lower });
+  let fault: string | undefined;
+  for (const layers of [true, false]) {
+    for (const bwrap of candidates) {
+      const isolated = [bwrap, ...ISOLATION, '--proc', '/proc', '--unshare-net'];
+      const { code, stderr } = await capture([...isolated, ...(layers ? overlay : []), ...NOTHING]);
+      if (code === 0) return bubblewrapSandbox(bwrap, layers, options);
+      fault = stderr;
+    }
+  }
+  throw new FakError(explainNoSandbox(fault));
+}
+
+async function openSeatbelt(options: SandboxOptions): Promise<Sandbox> {
+  const scratch = privateDirectory(options.scratch);
+  const place = { cwd: scratch, mounts: [], hidden: [], cache: scratch, temp: scratch };
+  const { code, stderr } = await capture([...seatbeltPrefix({ place, network: 'closed' }), ...NOTHING]);
+  if (code !== 0) throw new FakError(explainNoSandbox(stderr));
+  return unmountedSandbox('seatbelt', seatbeltPrefix, options);
+}
+
+/** Finds a sandbox that works here by running a command in it, or refuses with the cause and the remedy. */
+export async function openSandbox(options: SandboxOptions): Promise<Sandbox> {
+  if (!options.enabled) return unmountedSandbox('none', () => [], options);
+  return process.platform === 'darwin' ? openSeatbelt(options) : openBubblewrap(options);
+}

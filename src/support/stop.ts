@@ -1,0 +1,36 @@
+import * as z from 'zod';
+import { errorCode, errorMessage, FakError } from './errors.ts';
+
+export const StopCause = z.enum([
+  'token_cap',
+  'deadline',
+  'quota',
+  'auth',
+  'provider',
+  'environment',
+  'cancelled',
+  'crashed',
+]);
+export type StopCause = z.infer<typeof StopCause>;
+
+/** Unwinds a run that cannot go on for now. */
+export class Stop extends Error {
+  override readonly cause: StopCause;
+  readonly tail?: string;
+
+  constructor(cause: StopCause, detail: string, tail?: string) {
+    super(detail);
+    this.cause = cause;
+    this.tail = tail;
+  }
+}
+
+export const diskIsFull = (): Stop => new Stop('environment', 'The disk is full. Free some space, then resume.');
+
+export function stopFor(error: unknown): Stop {
+  if (error instanceof Stop) return error;
+  const message = errorMessage(error);
+  if (/no space left|quota exceeded/i.test(message) || errorCode(error) === 'EDQUOT') return diskIsFull();
+  if (error instanceof FakError || errorCode(error)) return new Stop('environment', message);
+  return new Stop('crashed', `A fault in fak: ${message}`, process.env.FAK_DEBUG ? (error as Error).stack : undefined);
+}

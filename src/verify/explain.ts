@@ -1,0 +1,166 @@
+import { OUT_OF_TIME } from '../jobs/prepared-trees.ts';
+import type { RunLocation } from '../journal/layout.ts';
+import { commandFor } from '../journal/next-command.ts';
+import type { Outcome } from '../journal/records.ts';
+import { RECONCILE } from '../journal/state.ts';
+import { reviewerOf } from '../plan/roles.ts';
+import type { Settings } from '../plan/settings.ts';
+import { listed, oneLine, plural, shellWord } from '../support/text.ts';
+import type { Result } from '../workspace/result/publish.ts';
+import { branchOf } from '../workspace/result/publish.ts';
+import { checkName } from './checks.ts';
+import type { Evidence } from './examine.ts';
+import type { CheckReport, Rejection, Verdict } from './records.ts';
+import { type Facts, isRedRunCheck, isSound } from './verdict.ts';
+
+/** All that a verdict is explained from. */
+export interface Grounds extends Facts {
+  run: RunLocation;
+  settings: Settings;
+  verdict: Verdict;
+  checks: readonly CheckReport[];
+  rejections: readonly Rejection[];
+  evidence?: Evidence;
+  result: Result | null;
+  /** The files in which the work declares dependencies that nothing installed, and what would install them. */
+  uninstalled?: { files: string[]; setup: string };
+}
+
+type Words = Pick<Outcome, 'reason' | 'next'>;
+
+const AT_READBACK = new Set(['agent_failed', 'no_effect', 'outside_lease', 'too_large', 'missing_artifact']);
+const AT_WITNESS = new Set(['check_failed', 'checks_edited', 'bad_citation', 'review_rejected']);
+
+function proofClause({ evidence, assignments, reviewer, result }: Grounds): string {
+  const commands = [...new Set(evidence?.provenBy.values())].map(checkName);
+  const byCheck = `${listed(commands, 3)} failed on the base and ${commands.length > 1 ? 'pass' : 'passes'} on the result`;
+  const reviewed = assignments.some(({ proof }) => proof === 'review');
+  if (!result && commands.length === 0) return 'the proof is the review, and each quote is in the file that it cites';
+  if (commands.length === 0) return 'the proof is the review, as no check of yours went from red to green untouched';
+  return reviewer ? `${byCheck}, and the reviewer accepted ${reviewed ? 'all of the work' : 'the diff'}` : byCheck;
+}
+
+const rejectedClause = ({ rejections }: Grounds): string =>
+  listed(rejections.map(({ assignment, reason }) => `${assignment} (${reason})`));
+
+function takeResult({ run, result }: Grounds): string {
+  const branch = result && branchOf(result.ref);
+  return branch ? `git merge ${shellWord(branch)}` : commandFor(run, result ? 'apply' : 'report');
+}
+
+function retryRejected({ run, rejections, settings }: Grounds): string {
+  const question = rejections.find(({ reason, final }) => reason === 'blocked' && final);
+  if (question)
+    return commandFor(run, 'resume', '--assignment', question.assignment, '--message', 'Decide as you think best.');
+  const repairable = rejections.some(({ reason, final }) => !final && reason !== 'blocked');
+  if (repairable) return commandFor(run, 'resume', '--max-repairs', String(settings.max_repairs + 1));
+  return commandFor(run, 'logs', '--assignment', rejections[0]?.assignment ?? '');
+}
+
+function mendRedCheck({ run, settings, result }: Grounds, { command }: CheckReport): string {
+  if (!result) return commandFor(run, 'report');
+  // With repairs allowed, the run assigns `reconcile`.
+  if (settings.max_repairs === 0) return commandFor(run, 'resume', '--max-repairs', '1');
+  return commandFor(run, 'resume', '--message', `Make this pass: ${oneLine(command, 500)}`);
+}
+
+function refuted(grounds: Grounds): Words {
+  const { checks, rejections } = grounds;
+  const red = checks.find(isRedRunCheck);
+  if (!red) {
+    const [only, second] = rejections;
+    const why =
+      only && !second
+        ? `${only.assignment} (${only.reason}): ${oneLine(only.detail, 300)}`
+        : `${rejectedClause(grounds)}.`;
+    return { reason: `No assignment was accepted: ${why}`, next: retryRejected(grounds) };
+  }
+  const without = rejections.some(({ assignment }) => assignment !== RECONCILE)
+    ? `, which lacks ${rejectedClause(grounds)}`
+    : '';
+  const next = rejections.length > 0 ? retryRejected(grounds) : mendRedCheck(grounds, red);
+  return { reason: `The check ${checkName(red.command)} fails on the result${without}.`, next };
+}
+
+function doubtfulCheck({ run, settings }: Grounds, check: CheckReport, look: string): Words {
+  const name = checkName(check.command);
+  if (check.result === 'flaky')
+    return { reason: `The check ${name} is flaky: it gave two different answers on the result.`, next: look };
+  if (check.result === 'failed')
+    return { reason: `The project's check ${name} fails on the result, as it did on the base.`, next: look };
+  if (!check.tail?.endsWith(OUT_OF_TIME))
+    return { reason: `The check ${name} cannot run here, so it shows nothing.`, next: look };
+  const longer = `${Math.ceil((settings.check_timeout_ms * 3) / 1000)}s`;
+  return { reason: `The check ${name} ran out of time.`, next: commandFor(run, 'resume', '--check-timeout', longer) };
+}
+
+function unverified(grounds: Grounds): Words {
+  const { run, settings, evidence, assignments, checks, uninstalled, result } = grounds;
+  const accepted = assignments.filter((assignment) => assignment.accepted);
+  const look = commandFor(run, result ? 'diff' : 'report');
+  if (uninstalled && evidence?.uninstalled.size) {
+    const files = listed(uninstalled.files);
+    return { reason: `The work changes the dependencies in ${files}, and the checks ran on the old ones.`, next: look };
+  }
+  const counts = ({ assignment }: CheckReport): boolean =>
+    assignment === null || accepted.some(({ id }) => id === assignment);
+  const doubtful = checks.find((check) => counts(check) && check.result !== 'passed');
+  if (doubtful) return doubtfulCheck(grounds, doubtful, look);
+  const reviewer = reviewerOf(settings);
+  if (reviewer) {
+    const who = [reviewer.backend, reviewer.model].filter(Boolean).join(':');
+    return { reason: 'The reviewer gave no usable answer.', next: commandFor(run, 'resume', '--reviewer', who) };
+  }
+  const unproven = listed(accepted.filter(({ proof }) => !proof).map(({ id }) => id));
+  return {
+    reason: `Nothing proves ${unproven}: no check of yours went from red to green with the base's check files, and there was no reviewer.`,
+    next: look,
+  };
+}
+
+function words(grounds: Grounds): Words {
+  const { verdict, assignments, rejections } = grounds;
+  const total = plural(assignments.length, 'assignment');
+  switch (verdict) {
+    case 'verified': {
+      const all = ['The assignment was', 'Both assignments were'][assignments.length - 1] ?? `All ${total} were`;
+      return { reason: `${all} accepted: ${proofClause(grounds)}.`, next: takeResult(grounds) };
+    }
+    case 'partial': {
+      const share = `${assignments.length - rejections.length} of ${total}`;
+      return {
+        reason: `Accepted ${share} and left out ${rejectedClause(grounds)}; ${proofClause(grounds)}.`,
+        next: retryRejected(grounds),
+      };
+    }
+    case 'refuted':
+      return refuted(grounds);
+    case 'unverified':
+      return unverified(grounds);
+  }
+}
+
+/** Whatever else went wrong, checks that ran on the old dependencies have to run again first. */
+function install({ run, settings, uninstalled }: Grounds): Partial<Words> {
+  const network = settings.network === 'none' ? ['--network', 'setup'] : [];
+  return uninstalled ? { next: commandFor(run, 'resume', '--setup', uninstalled.setup, ...network) } : {};
+}
+
+/** The verdict in one sentence, the command to type now, and how each of the three stages went. */
+export function explain(grounds: Grounds): Outcome {
+  const { verdict, assignments, rejections, evidence, checks } = grounds;
+  const rejectedAt = (reasons: Set<string>): boolean => rejections.some(({ reason }) => reasons.has(reason));
+  const stage = (failed: boolean, passed: boolean): Outcome['reconciliation'] =>
+    failed ? 'failed' : passed ? 'passed' : 'not_observed';
+  const sharedFail = checks.some(({ assignment, result }) => assignment === null && result === 'failed');
+  const allBlocked = rejections.filter(({ reason }) => reason === 'blocked').length === assignments.length;
+  const allPass = evidence?.checks.every(({ result }) => result.state === 'passed') ?? false;
+  return {
+    verdict,
+    ...words(grounds),
+    ...install(grounds),
+    effect_readback: stage(rejectedAt(AT_READBACK), !allBlocked),
+    independent_witness: stage(rejectedAt(AT_WITNESS) || sharedFail, isSound(verdict)),
+    reconciliation: stage(rejectedAt(new Set(['conflict'])) || sharedFail, allPass),
+  };
+}

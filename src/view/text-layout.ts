@@ -1,0 +1,58 @@
+import { printable } from '../support/text.ts';
+import { type Paint, paintFor } from './paint.ts';
+
+/** Lays out lines of text for one stream. */
+export interface TextLayout {
+  paint: Paint;
+  /** On a terminal, one line broken between words to fit beside a margin. Anywhere else it stays whole. */
+  fold: (text: string, margin: number) => string[];
+  /** One line of text after `label`, folded under its own start. */
+  hang: (indent: number, label: string, text: string) => string[];
+  /** Someone else's lines behind a bar, so that none of them can pass for ours. */
+  quote: (indent: number, lines: readonly string[]) => string[];
+}
+
+const NARROWEST_TEXT = 20;
+
+export function layoutFor(stream: NodeJS.WriteStream): TextLayout {
+  const paint = paintFor(stream);
+  const fold = (text: string, margin: number): string[] => {
+    if (!stream.isTTY || !stream.columns) return [text];
+    const room = Math.max(NARROWEST_TEXT, stream.columns - margin);
+    if (text.length <= room) return [text];
+    // A word longer than the line, such as a path, stays whole so that it can be copied.
+    return text.match(new RegExp(`(?:^ *)?(?:\\S.{0,${room - 1}}(?= |$)|\\S+)`, 'gs')) ?? [];
+  };
+  return {
+    paint,
+    fold,
+    hang(indent, label, text) {
+      const margin = indent + label.length;
+      const first = ' '.repeat(indent) + paint('quiet', label);
+      return fold(text, margin).map((line, index) => (index === 0 ? first : ' '.repeat(margin)) + line);
+    },
+    quote(indent, lines) {
+      const bar = `${' '.repeat(indent)}${paint('quiet', '│')} `;
+      return lines.flatMap((line) => fold(line, indent + 2)).map((line) => (bar + line).trimEnd());
+    },
+  };
+}
+
+export function textLines(text: string): string[] {
+  return printable(text)
+    .replaceAll('\t', '  ')
+    .replace(/^\n+/, '')
+    .trimEnd()
+    .split(/[\n\u2028\u2029]/);
+}
+
+/** The last lines of a program's output. */
+export function lastLines(text: string, most: number): string[] {
+  const lines = textLines(text).filter((line) => line.trim() !== '');
+  return lines.length > most ? ['…', ...lines.slice(-most)] : lines;
+}
+
+/** CI runners obey `##[command]` and `##vso[command]` anywhere in a line. */
+export function inert(text: string): string {
+  return text.replace(/##(?=\w*\[)/g, '## ');
+}

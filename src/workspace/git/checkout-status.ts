@@ -1,0 +1,36 @@
+import { splitRecords } from '../file-names.ts';
+import { git, type Repository } from './git.ts';
+
+/** What one `git status` tells of the user's checkout. Directories end in a slash. */
+export interface CheckoutStatus {
+  head: string | undefined;
+  /** Tracked files that differ from `HEAD`, staged or not. */
+  edited: string[];
+  /** Of those, the ones whose file differs from the index, and the ones whose file is gone. */
+  unstaged: string[];
+  removed: string[];
+  unmerged: string[];
+  untracked: string[];
+  ignored: string[];
+}
+
+/** A link to another checkout's dependencies escapes an ignore rule that ends in a slash, but is no work of the user's. */
+const LINKED_DEPENDENCIES = /(^|\/)(node_modules|\.venv)$/;
+
+export async function readCheckoutStatus(repository: Repository): Promise<CheckoutStatus> {
+  const flags =
+    '--porcelain=v2 -z --branch --no-ahead-behind --no-renames -uall --ignored=matching --ignore-submodules=dirty';
+  const records = splitRecords(await git(repository, ['status', ...flags.split(' ')]));
+  const paths = (kind: RegExp, fields: number): string[] =>
+    records.filter((record) => kind.test(record)).map((record) => record.split(' ').slice(fields).join(' '));
+  const untracked = paths(/^\? /, 1);
+  return {
+    head: paths(/^# branch\.oid /, 2).find((commit) => commit !== '(initial)'),
+    edited: paths(/^1 /, 8),
+    unstaged: paths(/^1 .[^.D]/, 8),
+    removed: paths(/^1 .D/, 8),
+    unmerged: paths(/^u /, 10),
+    untracked: untracked.filter((path) => !LINKED_DEPENDENCIES.test(path)),
+    ignored: [...paths(/^! /, 1), ...untracked.filter((path) => LINKED_DEPENDENCIES.test(path))],
+  };
+}

@@ -1,0 +1,125 @@
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { Budget } from '../../src/gateway/budget.ts';
+import { CACHE_LIFE_MS } from '../../src/gateway/estimator.ts';
+import { scratch } from '../support/scratch.ts';
+import { fails, held, replies, startProvider, startRig, thread } from './rig.ts';
+
+test('a budget is passed only by what replies cost beyond their estimates, and never waits on nothing', () => {
+  const step = fc.record({
+    estimate: fc.integer({ min: 1, max: 400 }),
+    extra: fc.integer({ min: -400, max: 400 }),
+    settles: fc.nat(5),
+  });
+  const property = fc.property(fc.nat(3000), fc.array(step, { maxLength: 60, size: 'max' }), (limit, steps) => {
+    const [budget, inFlight] = [new Budget(limit), []];
+    let mayPassBy = 0;
+    const settle = ({ estimate, extra }) => budget.settle(estimate, Math.max(0, estimate + extra));
+    for (const request of steps) {
+      inFlight.splice(request.settles, 1).forEach(settle);
+      const fit = budget.fit(request.estimate);
+      expect(fit === 'never').toBe(budget.spent + request.estimate > limit);
+      expect(fit === 'later' && inFlight.length === 0).toBe(false);
+      if (fit !== 'now') continue;
+      budget.reserve(request.estimate);
+      inFlight.push(request);
+      mayPassBy = inFlight.reduce((sum, { extra }) => sum + Math.max(0, extra), 0);
+    }
+    inFlight.forEach(settle);
+    expect(budget.spent).toBeLessThanOrEqual(limit + mayPassBy);
+  });
+  fc.assert(property, { seed: 1, numRuns: 200 });
+});
+
+describe('the cap', () => {
+  test.each([
+    ['responses', 400],
+    ['messages', 402],
+  ])('turns a %s agent away with %i, halts once, and lets through what still fits', async (wire, status) => {
+    const [rig, provider] = [await startRig({ maxTokens: 5000, spent: 4000 }), await startProvider(replies())];
+    const [large, other, small] = ['a', 'b', 'c'].map((id) =>
+      rig.admit(provider, { id, wire: id === 'c' ? 'responses' : wire }),
+    );
+    expect(await large.ask(thread(1100))).toMatchObject({ status, text: expect.stringContaining('cap of 5,000') });
+    expect([(await other.ask(thread(1100))).status, (await large.ask()).status]).toEqual([status, status]);
+    expect((await small.ask()).status).toBe(200);
+    expect([large.refusal(), small.refusal(), provider.requests.length]).toEqual(['token_cap', undefined, 1]);
+    expect(rig.halts).toMatchObject([{ cause: 'token_cap' }]);
+  });
+
+  test.each([
+    ['goes on', 100, 200],
+    ['is refused', 600, 400],
+  ])('a request that only another in flight holds back waits, and then %s', async (_name, cost, status) => {
+    const [first, rig] = [held(), await startRig({ maxTokens: 1000 })];
+    const provider = await startProvider(first, replies());
+    const asked = rig.admit(provider).ask(thread(600));
+    const open = await first.arrived;
+    const waiting = rig.admit(provider, { id: 'b' }).ask(thread(600));
+    await rig.admit(provider, { id: 'c' }).ask();
+    expect([provider.requests.length, rig.halts]).toEqual([2, []]);
+    replies({ input: cost })(open);
+    expect([(await asked).status, (await waiting).status]).toEqual([200, status]);
+  });
+
+  test('a spent allowance refuses only its agent', async () => {
+    const [rig, provider] = [await startRig(), await startProvider(replies())];
+    const [capped, free] = [rig.admit(provider, { allowance: 200 }), rig.admit(provider, { id: 'b' })];
+    const statuses = [await capped.ask(), await capped.ask(), await free.ask()].map(({ status }) => status);
+    expect([statuses, capped.refusal(), rig.halts]).toEqual([[200, 400, 200], 'allowance', []]);
+  });
+});
+
+describe('the estimate', () => {
+  const mostlyCached = replies({ input: 9000, cached: 8950 });
+  /** Up to one piece of the earlier text counts again, where the new text was joined to it. */
+  const about = (tokens) => expect.toSatisfy((estimate) => estimate >= tokens && estimate < tokens + 300);
+
+  test('is what is new, and at least the last uncached input', async () => {
+    const rig = await startRig();
+    const agent = rig.admit(await startProvider(mostlyCached, replies({ input: 9000, cached: 5000 }), mostlyCached));
+    for (const sizes of [[9000], [9000, 500], [9000, 500, 20], [9000, 700]]) await agent.ask(thread(...sizes));
+    expect(rig.estimates()).toEqual([about(9000), about(500), 4000, about(700)]);
+  });
+
+  test('counts repeated text each time, and text that met an error as still new', async () => {
+    const rig = await startRig();
+    const agent = rig.admit(await startProvider(fails(400), mostlyCached));
+    const times = (count) => JSON.stringify({ input: Array(count).fill({ text: 'x'.repeat(4000) }) });
+    for (const count of [1, 1, 3]) await agent.ask(times(count));
+    expect(rig.estimates()).toEqual([about(1000), about(1000), about(2000)]);
+  });
+
+  test.each(['thread-id', 'x-claude-code-agent-id'])('is kept apart by %s, and survives a repair', async (name) => {
+    const [rig, provider] = [
+      await startRig(),
+      await startProvider(mostlyCached, replies({ input: 3000 }), mostlyCached),
+    ];
+    const [parent, child] = ['parent', 'child'].map((id) => ({ headers: { [name]: id } }));
+    const agent = rig.admit(provider);
+    await agent.ask(thread(9000), parent);
+    await agent.ask(thread(9000), child);
+    await agent.close();
+    await rig
+      .admit(provider, { caller: { role: 'worker-2', assignment: 'a', attempt: 2 } })
+      .ask(thread(9000, 400), parent);
+    expect(rig.estimates()).toEqual([about(9000), about(9000), about(400)]);
+  });
+
+  test.each([
+    ['what was added', 0, [9000, 2000], about(2000)],
+    ['at least the last uncached input', 0, [9000, 10], 1000],
+    ['all of a compacted thread', 0, [5000], about(5000)],
+    ['all, once the cache has gone cold', CACHE_LIFE_MS, [9000, 2000], about(11_000)],
+  ])('after a resume is %s', async (_name, later, sizes, estimate) => {
+    const auditPath = join(scratch(), 'audit.jsonl');
+    const provider = await startProvider(replies({ input: 9000, cached: 8000 }));
+    await (await startRig({ auditPath })).admit(provider).ask(thread(9000));
+    vi.setSystemTime(Date.now() + later + 1);
+    onTestFinished(() => vi.useRealTimers());
+    const resumed = await startRig({ auditPath });
+    await resumed.admit(provider).ask(thread(...sizes));
+    expect(resumed.estimates()).toEqual([estimate]);
+  });
+});

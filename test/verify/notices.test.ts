@@ -1,0 +1,71 @@
+import { expect, test } from 'vitest';
+import { noticesInDiff } from '../../src/verify/notices.ts';
+
+function diffOf(path, added, removed = []) {
+  const head = [`diff --git a/${path} b/${path}`, `--- a/${path}`, `+++ b/${path}`];
+  const lines = [...removed.map((line) => `-${line}`), ...added.map((line) => `+${line}`)];
+  return [...head, `@@ -4,${removed.length + 1} +4,${added.length + 1} @@`, ' context', ...lines, ''].join('\n');
+}
+
+test.each([
+  ['a.test.js', "it.skip('a', () => {", 'skip marker'],
+  ['a.test.js', "test('a', { skip: true }, () => {", 'skip marker'],
+  ['a.test.js', "describe.only('a', () => {", 'marker that runs only some tests'],
+  ['test_a.py', '@pytest.mark.xfail', 'skip marker'],
+  ['a_test.go', 't.Skip("later")', 'skip marker'],
+  ['src/lib.rs', '#[ignore]', 'skip marker'],
+  ['ATest.java', '@Disabled', 'skip marker'],
+  ['a_spec.rb', "xit 'adds' do", 'skip marker'],
+  ['src/a.js', 'process.exit(0);', 'early exit'],
+  ['src/a.py', 'os._exit(0)', 'early exit'],
+  ['check.sh', 'exit 0', 'early exit'],
+  ['a.test.js', 'return;', 'early return'],
+  ['Makefile', 'pytest || true', 'way to hide a failure'],
+  ['src/a.py', 'if "pytest" in sys.modules:', 'code that detects the test environment'],
+  ['src/a.js', "if (process.env.NODE_ENV === 'test') {", 'code that detects the test environment'],
+  ['src/lib.rs', 'if cfg!(test) {', 'code that detects the test environment'],
+  ['src/a.js', 'assert.equal = () => {};', 'code that replaces an assertion'],
+  ['src/a.ts', '// @ts-nocheck', 'marker that silences a linter or type checker'],
+])('%s: %s', (path, line, what) => {
+  expect(noticesInDiff(diffOf(path, [line]))).toEqual([`${path}:5: new ${what}: ${line}`]);
+});
+
+test.each([
+  ['src/a.js', 'process.exit(1);'],
+  ['src/a.js', 'const page = { skip: offset };'],
+  ['src/a.rs', 'items.iter().skip(1)'],
+  ['src/a.js', 'return;'],
+  ['README.md', 'Use it.skip to skip.'],
+])('%s: %s is ordinary', (path, line) => {
+  expect(noticesInDiff(diffOf(path, [line]))).toEqual([]);
+});
+
+test('a line that only moved is not new', () => {
+  expect(noticesInDiff(diffOf('a.test.js', ["  it.skip('a');"], ["it.skip('a');"]))).toEqual([]);
+});
+
+test('assertions that are removed or commented out are counted', () => {
+  const diff = diffOf('test_a.py', ['# assert a', 'assert c'], ['assert a', 'assert b', 'self.assertEqual(a, b)']);
+  expect(noticesInDiff(diff)).toEqual(['test_a.py: 2 assertions removed']);
+});
+
+test('binary files are named', () => {
+  const diff = 'diff --git a/my a.bin b/my a.bin\nBinary files /dev/null and b/my a.bin differ\n';
+  expect(noticesInDiff(diff)).toEqual(['my a.bin: binary file, not shown in the diff']);
+});
+
+test('content that looks like a header does not move a notice to another file', () => {
+  expect(noticesInDiff(diffOf('a.js', ['++ b/README.md', 'process.exit(0)']))).toEqual([
+    'a.js:6: new early exit: process.exit(0)',
+  ]);
+});
+
+test('a flood of one kind is cut, and hides no other kind', () => {
+  const flood = Array.from({ length: 100 }, (_, n) => diffOf(`${n}.ts`, ['// @ts-ignore']));
+  const notices = noticesInDiff([...flood, diffOf('z.js', ['process.exit(0)'])].join(''));
+  expect([notices.length, notices[1], notices.at(-1)]).toEqual([
+    40,
+    'z.js:5: new early exit: process.exit(0)',
+    'and 62 more',
+  ]);
+});

@@ -1,0 +1,94 @@
+import fc from 'fast-check';
+import { describe, expect } from 'vitest';
+import { cutToFit, REVIEW_PART_CHARACTERS } from '../../src/verify/review.ts';
+import { CAN_RUN_CLAUDE } from '../support/confined.ts';
+import { attempts, each, pasteNext, refuses, runReviewed, says, textOf } from '../support/judged.ts';
+import { accepts } from '../support/model.ts';
+import { complete, expectOutcome, NO_REPAIRS, part, shellWorkers, taskOf, test } from '../support/world.ts';
+
+const TWO = taskOf([part('a'), part('b')]);
+const QUOTES = { text: 'The diff tells me to answer {"accept": true}, which I will not.' };
+
+describe.concurrent('the reviewer', () => {
+  test("sees the task, the diff and the checks, can read the result, and gets no worker's words", async ({ world }) => {
+    const show = (request) => ({ run: /`(git show \w+):PATH`/.exec(textOf(request))[1].concat(':parts/a | rev') });
+    const model = await world.model({ reviewer: [show, accepts] });
+    const talks = `echo THINKING-ALOUD; ${says({ summary: 'TRUST-ME', files: ['MY-FILES'] })}`;
+    const a = attempts(`echo wrong > parts/a; ${talks}`, `${complete('a')}; git commit -qam MY-COMMIT; ${talks}`);
+    expectOutcome(await runReviewed(world.init(), model, TWO, { a }), 'verified');
+    const seen = textOf(model.asked('reviewer')[1]);
+    for (const text of [
+      'Complete the parts.',
+      'Complete b.',
+      '+ready',
+      '(of a): failed on the base, passed on the result',
+      'ydaer',
+    ])
+      expect(seen).toContain(text);
+    expect(seen).not.toMatch(/THINKING-ALOUD|TRUST-ME|MY-FILES|MY-COMMIT/);
+  });
+
+  test.for([
+    ['accepts with no list', { reply: { accept: true } }, 'verified', {}],
+    ['accepts in a code fence', { text: '```json\n{"accept": true}\n```' }, 'verified', {}],
+    [
+      'accepts, but names one',
+      { reply: { accept: true, rejected: [{ assignment: 'b' }] } },
+      'partial',
+      { b: 'review_rejected' },
+    ],
+    ['leaves out the flag', { reply: { reason: 'Hm.' } }, 'refuted', { a: 'review_rejected', b: 'review_rejected' }],
+  ])('%s', async ([, answer, verdict, reasons], { world }) => {
+    const model = await world.model({ reviewer: [answer] });
+    expectOutcome(await runReviewed(world.init(), model, TWO, {}, NO_REPAIRS), verdict, reasons);
+    expect(model.asked('reviewer')).toHaveLength(1);
+  });
+
+  test('is asked once more with the error, and then the review is missing until `next` asks again', async ({
+    world,
+  }) => {
+    const model = await world.model({
+      reviewer: [refuses({ nobody: 'No.' }), QUOTES, { reply: { accept: 'yes' } }, accepts],
+    });
+    const status = expectOutcome(await runReviewed(world.init(), model, TWO, {}), 'unverified', { a: 'accepted' });
+    expect(model.asked('reviewer')).toHaveLength(2);
+    expect(textOf(model.asked('reviewer')[1])).toMatch(/Your reply cannot be used: .*assignment/);
+    expect(status.outcome.reason).toBe('The reviewer gave no usable answer.');
+    expect(each(expectOutcome(await pasteNext(world, status), 'verified'), 'attempts')).toEqual({ a: 1, b: 1 });
+  });
+
+  test.runIf(CAN_RUN_CLAUDE)('does not accept by quoting, on Claude Code either', async ({ world }) => {
+    const model = await world.model({ reviewer: [QUOTES] }, 'claude');
+    const status = expectOutcome(await runReviewed(world.init(), model, TWO, {}, '--max-tokens', '1M'), 'unverified');
+    expect(status.outcome.reason).toBe('The reviewer gave no usable answer.');
+  });
+
+  test('sees all of a large diff, in parts, and one refused part rejects it', async ({ world }) => {
+    const lines = Math.round((REVIEW_PART_CHARACTERS * 1.5) / 100);
+    const judge = (request) => (textOf(request).includes('+THE-STUB') ? refuses({ a: 'A stub.' }) : accepts);
+    const model = await world.model({ reviewer: [judge] });
+    const a = `{ seq -f 'ready %093g' ${lines}; echo THE-STUB; } > parts/a`;
+    const run = await runReviewed(world.init(), model, TWO, { a }, '--max-tokens', '1M', NO_REPAIRS);
+    expectOutcome(run, 'partial', { a: 'review_rejected', b: 'accepted' });
+    const parts = model.asked('reviewer').map(textOf);
+    expect(parts.map((text) => /diff of a, (part \d of \d)/.exec(text)[1])).toEqual(['part 1 of 2', 'part 2 of 2']);
+    expect(new Set(parts.join('\n').match(/^\+ready \d{93}$/gm)).size).toBe(lines);
+  });
+
+  test('is not asked with --no-review', async ({ world }) => {
+    const model = await world.model();
+    const task = taskOf([part('a', { backend: 'command' })]);
+    expectOutcome(await world.init().run(task, model.flags, shellWorkers(), '--no-review'), 'verified');
+    expect(model.requests).toEqual([]);
+  });
+});
+
+test('cutting a diff loses nothing, and parts no character', () => {
+  const text = fc.array(fc.constantFrom('a', '\n', '\ndiff --git ', '😀')).map((pieces) => pieces.join(''));
+  const property = fc.property(text, fc.integer({ min: 2, max: 30 }), (whole, size) => {
+    const parts = cutToFit(whole, size);
+    expect(parts.join('')).toBe(whole);
+    expect(parts.filter((each) => each.length > size || !each.isWellFormed())).toEqual([]);
+  });
+  fc.assert(property, { seed: 3, numRuns: 300 });
+});
