@@ -6,7 +6,7 @@ import { TaskFile } from '../plan/task-file.ts';
 import { Cleaning } from '../run/clean.ts';
 import { Health } from '../status/health.ts';
 import { RunList } from '../status/list.ts';
-import { Status } from '../status/schema.ts';
+import { PrintedStatus } from '../status/schema.ts';
 
 /** Each is published as schemas/NAME.schema.json. */
 const FORMATS: Record<string, z.ZodType> = {
@@ -14,7 +14,7 @@ const FORMATS: Record<string, z.ZodType> = {
   fak: ProjectFile,
   config: UserConfig,
   plan: Plan,
-  status: Status,
+  status: PrintedStatus,
   'journal-entry': z.object({ at: z.number(), hash: z.string() }).and(RunEvent),
   list: RunList,
   health: Health,

@@ -1,6 +1,7 @@
 import { EXIT, errorCode, errorMessage, FakError } from '../support/errors.ts';
 import { describeSystemError } from '../support/system-error.ts';
 import { printable } from '../support/text.ts';
+import { nextCommand } from '../view/next-command.ts';
 import { dispatch, errorPrefix } from './dispatch.ts';
 
 export async function main(argv: string[]): Promise<void> {
@@ -24,7 +25,10 @@ export async function main(argv: string[]): Promise<void> {
 }
 
 function explain(error: unknown): string {
-  if (error instanceof FakError) return error.message;
+  if (error instanceof FakError) {
+    const next = error.next.map(nextCommand).join('\n  or: ');
+    return next ? `${error.message}\nNext: ${next}` : error.message;
+  }
   const { syscall, path } = Object(error) as NodeJS.ErrnoException;
   if (syscall) return `cannot ${syscall.split(' ')[0]}${path ? ` ${path}` : ''}: ${describeSystemError(error)}`;
   if (process.env.FAK_DEBUG && error instanceof Error) return String(error.stack);

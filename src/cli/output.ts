@@ -1,15 +1,20 @@
 import type { Status } from '../status/schema.ts';
 import { EXIT } from '../support/errors.ts';
 import { terminalJson } from '../support/json.ts';
+import { nextCommand } from '../view/next-command.ts';
 
 export function printJson(value: unknown): void {
   process.stdout.write(terminalJson(value));
 }
 
-export async function printStatus(status: Status, json = false): Promise<void> {
-  if (json) return printJson(status);
+export async function printStatus(
+  status: Status,
+  json = false,
+  next = nextCommand(status.outcome.next),
+): Promise<void> {
+  if (json) return printJson({ ...status, outcome: { ...status.outcome, next } });
   const { statusText } = await import('../view/status-text.ts');
-  process.stdout.write(statusText(status));
+  process.stdout.write(statusText(status, process.stdout, next));
 }
 
 export function exitCodeOf({ outcome: { verdict } }: Status): number {

@@ -3,33 +3,33 @@ import type { Rejection } from '../verify/records.ts';
 import type { AttemptCause } from './records.ts';
 import type { AssignmentRecord, Attempt, RunState } from './state.ts';
 
-type Parents = Attempt['basis'];
+type Parents = Attempt['parents'];
 
 /** Where an assignment stands. It follows from the journal alone, so a resume decides as the first supervisor would. */
 export type AssignmentState = { work: AssignmentRecord } & (
   | { kind: 'waiting'; on: string[] }
   /** An attempt is due, or with the number of the last one, still open. */
-  | { kind: 'ready'; attempt: number; cause: AttemptCause; basis: Parents }
+  | { kind: 'ready'; attempt: number; cause: AttemptCause; parents: Parents }
   | { kind: 'submitted'; attempt: Attempt }
   | { kind: 'rejected'; rejection: Rejection }
 );
 
-function ownState(work: AssignmentRecord, basis: Parents, maxRepairs: number): AssignmentState {
+function ownState(work: AssignmentRecord, parents: Parents, maxRepairs: number): AssignmentState {
   const last = work.attempts.at(-1);
   const next = (cause: AttemptCause): AssignmentState => ({
     work,
     kind: 'ready',
     attempt: work.attempts.length + 1,
     cause,
-    basis,
+    parents,
   });
   if (!last) return next('first');
-  const moved = (ids: Parents): boolean => Object.keys(ids).some((id) => basis[id] !== last.basis[id]);
+  const moved = (ids: Parents): boolean => Object.keys(ids).some((id) => parents[id] !== last.parents[id]);
   // A sibling that it was put after, on being rejected, is part of the repair and no reason for a free attempt.
-  const stale = moved(last.basis) || (!last.rejection && moved(basis));
+  const stale = moved(last.parents) || (!last.rejection && moved(parents));
   if (work.message !== undefined && (last.readBack || stale)) return next('message');
   if (stale || work.standing === 'reassigned') return next('restart');
-  if (!last.readBack) return { work, kind: 'ready', attempt: last.attempt, cause: last.cause, basis };
+  if (!last.readBack) return { work, kind: 'ready', attempt: last.attempt, cause: last.cause, parents };
   if (!last.rejection) return { work, kind: 'submitted', attempt: last };
   const repairs = work.attempts.filter(({ cause }) => cause === 'repair').length;
   if (!last.rejection.final && repairs < maxRepairs) return next('repair');
@@ -49,14 +49,14 @@ export function orderOf(state: RunState): { id: string; after: string[]; work: A
 export function assignmentStates(state: RunState): AssignmentState[] {
   const known = new Map<string, AssignmentState>();
   for (const { id, after, work } of inPlanOrder(orderOf(state))) {
-    const basis: Parents = {};
+    const parents: Parents = {};
     const awaited: string[] = [];
     const earlier = new Set(after);
     for (const other of earlier) {
       const before = known.get(other);
       const mayStart = before?.kind === 'submitted' && (before.attempt.cleared || !work.spec.after.includes(other));
       if (!before) continue;
-      if (mayStart) basis[other] = before.attempt.attempt;
+      if (mayStart) parents[other] = before.attempt.attempt;
       else if (before.kind !== 'rejected') awaited.push(other);
       // The order holds across a link that has dropped out.
       else for (const beyond of predecessors(before.work)) earlier.add(beyond);
@@ -66,16 +66,16 @@ export function assignmentStates(state: RunState): AssignmentState[] {
       const detail = `It comes after ${blocker}, which was rejected.`;
       known.set(id, { work, kind: 'rejected', rejection: { assignment: id, reason: 'blocked', detail } });
     } else if (awaited.length > 0) known.set(id, { work, kind: 'waiting', on: awaited });
-    else known.set(id, ownState(work, basis, state.settings.max_repairs));
+    else known.set(id, ownState(work, parents, state.settings.max_repairs));
   }
   return [...known.values()];
 }
 
-/** The attempts whose work is in the tree that a basis stands for, each after its own foundations. */
-export function ancestorAttempts(state: RunState, basis: Parents, found = new Set<Attempt>()): Set<Attempt> {
-  for (const [id, number] of Object.entries(basis)) {
+/** The attempts whose work is in the tree that a parents stands for, each after its own foundations. */
+export function ancestorAttempts(state: RunState, parents: Parents, found = new Set<Attempt>()): Set<Attempt> {
+  for (const [id, number] of Object.entries(parents)) {
     const attempt = state.assignments.get(id)?.attempts[number - 1];
-    if (attempt && !found.has(attempt)) ancestorAttempts(state, attempt.basis, found).add(attempt);
+    if (attempt && !found.has(attempt)) ancestorAttempts(state, attempt.parents, found).add(attempt);
   }
   return found;
 }

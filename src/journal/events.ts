@@ -8,9 +8,10 @@ import { Warning } from '../support/warning.ts';
 import { CheckReport, CheckState, Finding, Proof, Rejection } from '../verify/records.ts';
 import { Change } from '../workspace/git/change.ts';
 import { Result } from '../workspace/result/publish.ts';
+import { FIRST_JOURNAL_SCHEMA } from './migrate.ts';
 import { AttemptCause, Claim, Outcome, Phase } from './records.ts';
 
-export const JOURNAL_SCHEMA = 'fak-journal/1';
+export const JOURNAL_SCHEMA = 'fak-journal/2';
 
 /** Who wrote an assignment decides whether its lease may grow and whether its checks are proof. */
 export const Author = z.enum(['user', 'lead']);
@@ -40,6 +41,10 @@ export type RunSummary = z.infer<typeof RunSummary>;
 
 const AuditPin = z.object({ rows: z.number(), hash: z.string() });
 const ids = z.array(z.string());
+/** Attempts are numbered from 1 within their assignment. */
+const ofAttempt = { assignment: z.string(), attempt: z.number() };
+const attemptsByAssignment = z.record(z.string(), z.number());
+const AttemptRejection = Rejection.extend(ofAttempt);
 const event = <Type extends string, Shape extends z.ZodRawShape>(
   type: Type,
   shape: Shape,
@@ -47,7 +52,7 @@ const event = <Type extends string, Shape extends z.ZodRawShape>(
 
 export const RunEvent = z.discriminatedUnion('type', [
   event('launched', {
-    schema: z.literal(JOURNAL_SCHEMA),
+    schema: z.enum([JOURNAL_SCHEMA, FIRST_JOURNAL_SCHEMA]),
     run_id: z.string(),
     session_id: z.string(),
     worktree: z.string(),
@@ -73,23 +78,22 @@ export const RunEvent = z.discriminatedUnion('type', [
     failure: z.string().optional(),
   }),
   /** `follows` names the siblings that hold some of these paths, and so go first. */
-  event('lease_grown', { assignment: z.string(), paths: ids, follows: ids }),
+  event('lease_grown', { ...ofAttempt, paths: ids, follows: ids }),
   event('messaged', { assignment: z.string(), text: z.string() }),
   /** Also written, with the same number, when a stopped attempt goes on. */
   event('attempt_started', {
-    assignment: z.string(),
-    attempt: z.number(),
+    ...ofAttempt,
     cause: AttemptCause,
     role: z.string(),
     backend: Backend,
     start: z.string(),
     /** The attempt of each assignment that it comes directly after. */
-    basis: z.record(z.string(), z.number()),
+    parents: attemptsByAssignment,
   }),
-  event('thread_opened', { assignment: z.string(), thread: z.string() }),
-  event('turn_ended', { assignment: z.string(), claim: Claim.optional(), failure: Rejection.optional() }),
+  event('thread_opened', { ...ofAttempt, thread: z.string() }),
+  event('turn_ended', { ...ofAttempt, claim: Claim.optional(), failure: Rejection.optional() }),
   event('effect_pinned', {
-    assignment: z.string(),
+    ...ofAttempt,
     ref: z.string(),
     commit: z.string(),
     /** The commit's date, in seconds. */
@@ -98,7 +102,7 @@ export const RunEvent = z.discriminatedUnion('type', [
   }),
   /** The attempt was read back, and its findings were compared with the files that they cite. */
   event('read_back', {
-    assignment: z.string(),
+    ...ofAttempt,
     findings: z.array(Finding),
     /** The findings whose quotes are not where they say. */
     unsound: z.array(Finding),
@@ -106,7 +110,7 @@ export const RunEvent = z.discriminatedUnion('type', [
     rejection: Rejection.optional(),
   }),
   /** Its own checks pass, so what comes after it may start. */
-  event('cleared', { assignment: z.string() }),
+  event('cleared', ofAttempt),
   event('checked', {
     tree: z.string(),
     command: z.string(),
@@ -114,9 +118,14 @@ export const RunEvent = z.discriminatedUnion('type', [
     log_path: z.string(),
     tail: z.string(),
   }),
-  event('rejected', { rejections: z.array(Rejection) }),
+  event('rejected', { rejections: z.array(AttemptRejection) }),
   /** Of the assignments that were shown, those in neither list have no review. */
-  event('reviewed', { shown: ids, accepted: ids, rejections: z.array(Rejection), reason: z.string() }),
+  event('reviewed', {
+    shown: attemptsByAssignment,
+    accepted: ids,
+    rejections: z.array(AttemptRejection),
+    reason: z.string(),
+  }),
   /** The lead's or the reviewer's final message, kept under a digest of the question so that it is asked once. */
   event('answered', { question: z.string(), message: z.string(), thread: z.string().optional() }),
   event('asked', { role: z.string() }),

@@ -2,9 +2,11 @@ import { createHash, type Hash } from 'node:crypto';
 import { closeSync, fdatasyncSync, fsyncSync, ftruncateSync, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { digest } from '../support/digest.ts';
+import { jsonObject } from '../support/json.ts';
 import { refuseNewer } from '../support/versions.ts';
 import { type Entry, JOURNAL_SCHEMA, RunEvent } from './events.ts';
 import { journalPath, type RunLocation } from './layout.ts';
+import { FIRST_JOURNAL_SCHEMA, type Migration, migrateFirstVersion } from './migrate.ts';
 
 // Each line ends with the SHA-256 of every byte of the file before that value, so the last line vouches for all.
 const SEAL_BYTES = 64 + '"}\n'.length;
@@ -17,11 +19,11 @@ const UNSYNCED = new Set<RunEvent['type']>(['entered', 'asked', 'request_forward
 
 export type Integrity = 'intact' | 'torn' | 'altered';
 
-function parseEntry(line: string): Entry | undefined {
+function parseEntry(line: string, migrate?: Migration): Entry | undefined {
   try {
-    const value = JSON.parse(line) as { at: number };
+    const value = JSON.parse(line) as { at: number; type: string };
     const isTime = typeof value.at === 'number' && !Number.isNaN(new Date(value.at).getTime());
-    return isTime ? { ...RunEvent.parse(value), at: value.at } : undefined;
+    return isTime ? { ...RunEvent.parse(migrate?.(value) ?? value), at: value.at } : undefined;
   } catch {
     return undefined;
   }
@@ -40,15 +42,17 @@ export class StoredJournal {
   readonly lines: Buffer;
   /** Of the file, with any torn line. */
   readonly size: number;
+  readonly #isFirstVersion: boolean;
 
   constructor(location: RunLocation) {
     const bytes = readFileSync(journalPath(location));
     const head = bytes.toString('latin1', 0, HEAD_BYTES);
     refuseNewer(head, JOURNAL_SCHEMA, `The journal of ${location.id}`);
+    this.#isFirstVersion = head.includes(`"${FIRST_JOURNAL_SCHEMA}"`);
     let lines = bytes.subarray(0, bytes.lastIndexOf(NEWLINE) + 1);
     let sealed = isSealed(lines);
     // A power cut can also leave a last line whose end reached the disk and whose start did not.
-    if (!sealed && !parseEntry(lines.toString('utf8', lastLineStart(lines)))) {
+    if (!sealed && !jsonObject(lines.toString('utf8', lastLineStart(lines)))) {
       lines = lines.subarray(0, lastLineStart(lines));
       sealed = isSealed(lines);
     }
@@ -60,12 +64,12 @@ export class StoredJournal {
   }
 
   /** The entries from a byte offset on. Lines that cannot be read are left out; they make the journal `altered`. */
-  entries(from = 0): Entry[] {
+  entries(from = 0, migrate = migrateFirstVersion()): Entry[] {
     return this.lines
       .toString('utf8', from)
       .split('\n')
       .slice(0, -1)
-      .flatMap((line) => parseEntry(line) ?? []);
+      .flatMap((line) => parseEntry(line, this.#isFirstVersion ? migrate : undefined) ?? []);
   }
 
   launch(): Entry<'launched'> | undefined {

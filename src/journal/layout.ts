@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { shortDigest } from '../support/digest.ts';
+import type { RunStep } from '../support/next-step.ts';
 import { stateDirectory } from '../workspace/git/repository.ts';
 
 /** Where runs are stored: `<git common dir>/fak`, or the directory that the user chose with `--home`. */
@@ -39,3 +40,8 @@ export const attemptLogPath = (run: RunLocation, assignment: string, attempt: nu
 export const roleLogPath = (run: RunLocation, role: string): string => join(runDirectory(run), `${role}.jsonl`);
 
 export const refPrefix = (id: string): string => `refs/fak/${id}/`;
+
+/** A next step that is about this run. */
+export function stepFor({ id, home }: RunLocation, action: RunStep['action'], options?: RunStep['options']): RunStep {
+  return { action, run: id, ...(home.chosen && { home: home.directory }), ...(options && { options }) };
+}

@@ -18,7 +18,7 @@ export function loadRun(location: RunLocation): { stored: StoredJournal; state: 
     );
   }
   if (isCleaned(location)) {
-    throw new FakError(`The work of ${location.id} was removed by \`fak ultracode clean\`. Start a new run.`);
+    throw new FakError(`The work of ${location.id} was removed by \`clean\`. Start a new run.`);
   }
   return { stored, state };
 }

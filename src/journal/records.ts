@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { NextStep } from '../support/next-step.ts';
 import { Finding, Verdict } from '../verify/records.ts';
 
 export const Phase = z.enum(['preparing', 'splitting', 'leasing', 'working', 'checking', 'reviewing', 'merging']);
@@ -17,14 +18,14 @@ export type Claim = z.infer<typeof Claim>;
 export const AttemptCause = z.enum(['first', 'repair', 'restart', 'message']);
 export type AttemptCause = z.infer<typeof AttemptCause>;
 
-const Stage = z.enum(['passed', 'failed', 'not_observed']);
+const StepResult = z.enum(['passed', 'failed', 'not_observed']);
 
 export const Outcome = z.object({
   verdict: Verdict,
   reason: z.string(),
-  next: z.string(),
-  effect_readback: Stage,
-  independent_witness: Stage,
-  reconciliation: Stage,
+  next: NextStep,
+  effect_readback: StepResult,
+  independent_witness: StepResult,
+  reconciliation: StepResult,
 });
 export type Outcome = z.infer<typeof Outcome>;

@@ -8,7 +8,16 @@ import type { Author, Entry } from './events.ts';
 
 export const RECONCILE = 'reconcile';
 
+export interface AttemptId {
+  assignment: string;
+  attempt: number;
+}
+
+const isAboutAttempt = (entry: Entry): entry is Entry & AttemptId => 'assignment' in entry && 'attempt' in entry;
+
 export interface Attempt extends Omit<Entry<'attempt_started'>, 'type' | 'at'> {
+  /** The agent's conversation, if this attempt opened one. */
+  thread?: string;
   turn?: Entry<'turn_ended'>;
   effect?: Entry<'effect_pinned'>;
   growth?: Entry<'lease_grown'>;
@@ -27,14 +36,13 @@ export interface AssignmentRecord {
   follows: string[];
   failure?: string;
   attempts: Attempt[];
-  thread?: string;
   /** From the user, and not yet passed on. */
   message?: string;
   /** A `reconcile` that came to nothing is set aside when the run goes on, and may be assigned again. */
   standing: 'assigned' | 'withdrawn' | 'reassigned';
 }
 
-/** A stretch of time in which one role was busy. */
+/** A time in which one role was busy. */
 export interface BusyPeriod {
   role: string;
   attempt?: Attempt;
@@ -91,13 +99,17 @@ export class RunState {
     return state;
   }
 
+  attempt({ assignment, attempt }: AttemptId): Attempt | undefined {
+    return this.assignments.get(assignment)?.attempts[attempt - 1];
+  }
+
   elapsedMs(now: number = this.lastAt): number {
     return this.#earlierMs + now - this.#sessionStart;
   }
 
   /** Closes what a supervisor that is gone left open. */
   closeSession(): void {
-    for (const role of this.#busy.keys()) this.#rest(role);
+    for (const role of this.#busy.keys()) this.#markIdle(role);
     this.spend.chargeAbandoned();
     this.pause = undefined;
   }
@@ -105,19 +117,19 @@ export class RunState {
   apply(entry: Entry): void {
     if (entry.type === 'resumed') this.#resume(entry);
     this.lastAt = entry.at;
-    const work = 'assignment' in entry ? this.assignments.get(entry.assignment) : undefined;
-    if (work) return this.#applyToWork(work, entry);
+    if (entry.type === 'attempt_started') return this.#startAttempt(entry);
+    if (isAboutAttempt(entry)) return this.#applyToAttempt(entry);
     switch (entry.type) {
       case 'warned':
         this.warnings.push({ code: entry.code, message: entry.message });
         break;
       case 'entered':
         this.phase = entry;
-        for (const role of ['witness', 'lead', 'reviewer']) this.#rest(role);
-        if (entry.phase === 'checking') this.#start('witness');
+        for (const role of ['witness', 'lead', 'reviewer']) this.#markIdle(role);
+        if (entry.phase === 'checking') this.#markBusy('witness');
         break;
       case 'asked':
-        this.#start(entry.role);
+        this.#markBusy(entry.role);
         break;
       case 'answered':
         this.answers.set(entry.question, entry);
@@ -126,6 +138,9 @@ export class RunState {
       case 'assigned':
         for (const spec of entry.assignments) this.#assign(spec, entry);
         break;
+      case 'messaged':
+        this.#message(entry);
+        break;
       case 'checked': {
         const key = checkKey(entry.tree, entry.command);
         this.checks.set(key, [...(this.checks.get(key) ?? []), entry]);
@@ -133,12 +148,14 @@ export class RunState {
       }
       case 'reviewed':
         this.review = entry.reason;
-        for (const id of entry.shown)
-          this.#update(id, { review: entry.accepted.includes(id) ? 'accepted' : 'missing' });
-        for (const rejection of entry.rejections) this.#update(rejection.assignment, { rejection });
+        for (const [assignment, number] of Object.entries(entry.shown)) {
+          const attempt = this.attempt({ assignment, attempt: number });
+          if (attempt) attempt.review = entry.accepted.includes(assignment) ? 'accepted' : 'missing';
+        }
+        this.#reject(entry.rejections);
         break;
       case 'rejected':
-        for (const rejection of entry.rejections) this.#update(rejection.assignment, { rejection });
+        this.#reject(entry.rejections);
         break;
       case 'summarised':
         this.summary = entry.summary;
@@ -163,44 +180,54 @@ export class RunState {
     }
   }
 
-  #applyToWork(work: AssignmentRecord, entry: Entry): void {
-    const { id } = work.spec;
+  #message({ assignment, text }: Entry<'messaged'>): void {
+    const record = this.assignments.get(assignment);
+    if (!record) return;
+    if (record.standing === 'withdrawn') record.standing = 'reassigned';
+    record.message = record.message ? `${record.message}\n\n${text}` : text;
+  }
+
+  #startAttempt(entry: Entry<'attempt_started'>): void {
+    const record = this.assignments.get(entry.assignment);
+    if (!record) return;
+    const stopped = this.attempt(entry);
+    const attempt: Attempt = stopped ?? { ...entry };
+    if (!stopped) record.attempts.push(attempt);
+    attempt.role = entry.role;
+    attempt.message = record.message ?? attempt.message;
+    record.message = undefined;
+    record.standing = 'assigned';
+    this.#markBusy(entry.role, attempt);
+  }
+
+  #applyToAttempt(entry: Entry & AttemptId): void {
+    const [record, attempt] = [this.assignments.get(entry.assignment), this.attempt(entry)];
+    if (!record || !attempt) return;
     switch (entry.type) {
       case 'lease_grown':
-        this.#update(id, { growth: entry });
-        break;
-      case 'messaged':
-        if (work.standing === 'withdrawn') work.standing = 'reassigned';
-        work.message = work.message ? `${work.message}\n\n${entry.text}` : entry.text;
-        break;
-      case 'attempt_started':
-        if (work.attempts.at(-1)?.attempt === entry.attempt) this.#update(id, { role: entry.role });
-        else work.attempts.push({ ...entry });
-        if (work.message !== undefined) this.#update(id, { message: work.message });
-        work.message = undefined;
-        work.standing = 'assigned';
-        this.#start(entry.role, work.attempts.at(-1));
+        attempt.growth = entry;
         break;
       case 'thread_opened':
-        work.thread = entry.thread;
+        attempt.thread = entry.thread;
         break;
       case 'turn_ended':
-        this.#update(id, { turn: entry });
-        this.#rest(work.attempts.at(-1)?.role ?? '');
+        attempt.turn = entry;
+        this.#markIdle(attempt.role);
         break;
       case 'effect_pinned':
-        this.#update(id, { effect: entry });
+        attempt.effect = entry;
         break;
       case 'read_back': {
-        // The growth takes effect with the judgement that goes with it, so that a crash cannot part the two.
-        const { paths = [], follows = [] } = work.attempts.at(-1)?.growth ?? {};
-        work.spec = { ...work.spec, write: [...work.spec.write, ...paths] };
-        work.follows = [...new Set([...work.follows, ...follows])];
-        this.#update(id, { readBack: entry, rejection: entry.rejection });
+        // The lease grows only here, with the judgement that goes with it, so that a crash cannot part the two.
+        const { paths = [], follows = [] } = attempt.growth ?? {};
+        record.spec = { ...record.spec, write: [...record.spec.write, ...paths] };
+        record.follows = [...new Set([...record.follows, ...follows])];
+        attempt.readBack = entry;
+        attempt.rejection = entry.rejection;
         break;
       }
       case 'cleared':
-        this.#update(id, { cleared: true });
+        attempt.cleared = true;
         break;
       default:
     }
@@ -209,7 +236,7 @@ export class RunState {
   #assign(spec: Assignment, { author, follows, failure }: Entry<'assigned'>): void {
     const earlier = this.assignments.get(spec.id);
     this.assignments.delete(spec.id);
-    for (const work of this.assignments.values()) work.follows = work.follows.filter((id) => id !== spec.id);
+    for (const record of this.assignments.values()) record.follows = record.follows.filter((id) => id !== spec.id);
     this.assignments.set(spec.id, {
       attempts: [],
       ...earlier,
@@ -221,18 +248,21 @@ export class RunState {
     });
   }
 
-  #update(id: string, change: Partial<Attempt>): void {
-    Object.assign(this.assignments.get(id)?.attempts.at(-1) ?? {}, change);
+  #reject(rejections: Entry<'rejected'>['rejections']): void {
+    for (const rejection of rejections) {
+      const attempt = this.attempt(rejection);
+      if (attempt) attempt.rejection = rejection;
+    }
   }
 
-  #start(role: string, attempt?: Attempt): void {
-    this.#rest(role);
-    const stretch = { role, attempt, from: this.lastAt };
-    this.busyPeriods.push(stretch);
-    this.#busy.set(role, stretch);
+  #markBusy(role: string, attempt?: Attempt): void {
+    this.#markIdle(role);
+    const period = { role, attempt, from: this.lastAt };
+    this.busyPeriods.push(period);
+    this.#busy.set(role, period);
   }
 
-  #rest(role: string): void {
+  #markIdle(role: string): void {
     Object.assign(this.#busy.get(role) ?? {}, { until: this.lastAt });
     this.#busy.delete(role);
   }
@@ -252,10 +282,9 @@ export class RunState {
     if (reopened) for (const question of this.#reviewQuestions) this.answers.delete(question);
     const reconcile = this.assignments.get(RECONCILE);
     if (reopened && reconcile?.attempts.at(-1)?.rejection) reconcile.standing = 'withdrawn';
-    for (const work of this.assignments.values()) {
-      const last = work.attempts.at(-1);
-      if (newRules && BY_CHECKS.has(last?.rejection?.reason ?? ''))
-        this.#update(work.spec.id, { rejection: undefined });
+    for (const record of this.assignments.values()) {
+      const last = record.attempts.at(-1);
+      if (newRules && last && BY_CHECKS.has(last.rejection?.reason ?? '')) last.rejection = undefined;
       if (reopened && last?.review === 'missing') last.review = undefined;
     }
     this.#earlierMs = this.elapsedMs();

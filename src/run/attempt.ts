@@ -20,8 +20,8 @@ import { continuationBrief, workerBrief } from './briefs/worker.ts';
 import { enforceLease } from './leasing.ts';
 import { type Run, takeTurn } from './run.ts';
 
-function startOf({ state, history }: Run, basis: Attempt['basis']): Promise<Snapshot> {
-  return history.compose([...ancestorAttempts(state, basis)].flatMap((attempt) => effectOf(state, attempt) ?? []));
+function startOf({ state, history }: Run, parents: Attempt['parents']): Promise<Snapshot> {
+  return history.compose([...ancestorAttempts(state, parents)].flatMap((attempt) => effectOf(state, attempt) ?? []));
 }
 
 /** A worker's earlier changes, sorted into those that it goes on from and those that no longer fit or were never its own. */
@@ -63,6 +63,8 @@ async function turnOf(
         lost: lost.length > 0 ? { commit, paths: lost } : undefined,
       })
     : '';
+  const thread = work.attempts.findLast((each) => each.thread)?.thread;
+  const id = { assignment, attempt: attempt.attempt };
   const whole = `${workerBrief(state, work)}\n${continuation}`;
   const logPath = attemptLogPath(location, assignment, attempt.attempt);
   rmSync(roleLogPath(location, attempt.role), { force: true });
@@ -72,19 +74,19 @@ async function turnOf(
     ...workerFor(state.settings, work.spec),
     caller: { role: attempt.role, assignment, attempt: attempt.attempt },
     access: write.length > 0 || attempt.backend === 'command' ? 'write' : 'read',
-    prompt: work.thread ? continuation : whole,
-    thread: work.thread ? { id: work.thread, promptAfresh: whole } : undefined,
+    prompt: thread ? continuation : whole,
+    thread: thread ? { id: thread, promptAfresh: whole } : undefined,
     replySchema: claimSchema,
     allowance: max_tokens === undefined ? undefined : max_tokens - state.spend.counted({ assignment }),
     logPath,
-    onThread: (thread) => thread !== work.thread && journal.record({ type: 'thread_opened', assignment, thread }),
+    onThread: (opened) => opened !== thread && journal.record({ type: 'thread_opened', ...id, thread: opened }),
   });
   if (result.ending === 'finished')
-    return journal.record({ type: 'turn_ended', assignment, claim: readClaim(result.message) });
+    return journal.record({ type: 'turn_ended', ...id, claim: readClaim(result.message) });
   const { detail, tail, final } = result;
   journal.record({
     type: 'turn_ended',
-    assignment,
+    ...id,
     failure: { assignment, reason: 'agent_failed', detail, tail, final },
   });
 }
@@ -111,19 +113,27 @@ async function pin(
   const date = attempt.effect?.date ?? Math.floor(Date.now() / 1000);
   const end = await history.pin(start, { changes, date, message: commitMessage(spec, location.id) }, ref);
   if (end.commit !== attempt.effect?.commit)
-    journal.record({ type: 'effect_pinned', assignment: spec.id, ref, commit: end.commit, date, changes });
+    journal.record({
+      type: 'effect_pinned',
+      assignment: spec.id,
+      attempt: attempt.attempt,
+      ref,
+      commit: end.commit,
+      date,
+      changes,
+    });
   return { effect, end };
 }
 
 /** Takes one attempt from wherever the journal left it to its readback. */
 export async function workOn(
   run: Run,
-  { work, attempt: number, cause, basis }: Extract<AssignmentState, { kind: 'ready' }>,
+  { work, attempt: number, cause, parents }: Extract<AssignmentState, { kind: 'ready' }>,
   role: string,
 ): Promise<void> {
   const { state, journal, history, workspaces, stages } = run;
   const assignment = work.spec.id;
-  const start = await startOf(run, basis);
+  const start = await startOf(run, parents);
   const open = work.attempts[number - 1];
   if (!open?.turn) {
     const { backend } = workerFor(state.settings, work.spec);
@@ -135,7 +145,7 @@ export async function workOn(
       role,
       backend,
       start: start.commit,
-      basis,
+      parents,
     });
   }
   const attempt = work.attempts[number - 1] as Attempt;
@@ -158,7 +168,7 @@ export async function workOn(
       trespass: (paths) => enforceLease(run, work, paths),
     });
     const { sound: findings, unsound, read } = citations;
-    journal.record({ type: 'read_back', assignment, findings, unsound, read, rejection });
+    journal.record({ type: 'read_back', assignment, attempt: number, findings, unsound, read, rejection });
   });
 }
 
@@ -167,7 +177,7 @@ export async function pinOpenWork(run: Run): Promise<void> {
   const pinning = [...run.state.assignments.values()].map(async (work) => {
     const attempt = work.attempts.at(-1);
     if (!attempt || attempt.readBack || !run.workspaces.isKept(work.spec.id, attempt.start)) return;
-    await pin(run, work, attempt, await startOf(run, attempt.basis));
+    await pin(run, work, attempt, await startOf(run, attempt.parents));
   });
   // What cannot be pinned, on a full disk, is still in its workspace.
   await Promise.allSettled(pinning);

@@ -83,7 +83,7 @@ async function alone<T>(home: Home, work: () => Promise<T>): Promise<T> {
   const release = await take(false)
     .catch((error: unknown) => (errorCode(error) === 'ELOCKED' ? take(true) : undefined))
     .catch(() => {
-      throw new FakError('Another `fak ultracode clean` is at work here. Try again when it has ended.');
+      throw new FakError('Another `clean` is at work here. Try again when it has ended.');
     });
   try {
     return await work();

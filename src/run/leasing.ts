@@ -22,7 +22,7 @@ export async function awaitLeases({ state, leases, journal, stopper }: Run): Pro
 /** Says why an effect on these paths is outside its lease, if it is. A lease that the lead drew grows where it can. */
 export function enforceLease(
   { state, leases, journal }: Run,
-  { spec, author }: AssignmentRecord,
+  { spec, author, attempts }: AssignmentRecord,
   paths: readonly string[],
 ): string | undefined {
   const isLeased = coveredBy(spec.write);
@@ -42,6 +42,7 @@ export function enforceLease(
   journal.record({
     type: 'lease_grown',
     assignment: spec.id,
+    attempt: attempts.length,
     paths: outside,
     follows: holders.map(({ work }) => work.spec.id),
   });

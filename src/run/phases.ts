@@ -8,7 +8,7 @@ import { checkName } from '../verify/checks.ts';
 import { type Evidence, examine } from '../verify/examine.ts';
 import type { Finding } from '../verify/records.ts';
 import { review } from '../verify/review.ts';
-import { submissionsOf } from '../verify/submission.ts';
+import { submissionsOf, withAttempts } from '../verify/submission.ts';
 import { isRedRunCheck } from '../verify/verdict.ts';
 import { askAgent } from './ask-agent.ts';
 import { reconcile } from './assignments.ts';
@@ -42,7 +42,7 @@ async function judge(run: Run): Promise<Evidence | 'again' | undefined> {
     ...pieces.flatMap(({ work }) => ownChecks(work)),
   ]);
   if ('rejections' in examination) {
-    journal.record({ type: 'rejected', rejections: examination.rejections });
+    journal.record({ type: 'rejected', rejections: withAttempts(examination.rejections, pieces) });
     return 'again';
   }
   const { evidence } = examination;

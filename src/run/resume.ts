@@ -3,9 +3,8 @@ import { join } from 'node:path';
 import type { Entry, RunEvent } from '../journal/events.ts';
 import { JournalWriter } from '../journal/file.ts';
 import { Journal } from '../journal/journal.ts';
-import { journalPath, type RunLocation, refPrefix } from '../journal/layout.ts';
+import { journalPath, type RunLocation, refPrefix, stepFor } from '../journal/layout.ts';
 import { loadRun } from '../journal/load.ts';
-import { commandFor } from '../journal/next-command.ts';
 import type { RunState } from '../journal/state.ts';
 import { Leases } from '../lease/table.ts';
 import type { Settings } from '../plan/settings.ts';
@@ -30,7 +29,8 @@ export interface Resumption {
 
 export class StillRunning extends FakError {
   constructor(location: RunLocation) {
-    super(`The run ${location.id} is still running. Follow it with \`${commandFor(location, 'wait')}\`.`);
+    super(`The run ${location.id} is still running.`);
+    this.suggesting(stepFor(location, 'wait'));
   }
 }
 

@@ -3,7 +3,7 @@ import { ownChecks } from '../journal/declared-checks.ts';
 import { workerRoles } from '../plan/roles.ts';
 import { Stop } from '../support/stop.ts';
 import { examine } from '../verify/examine.ts';
-import { alone, submissionsOf } from '../verify/submission.ts';
+import { alone, submissionsOf, withAttempts } from '../verify/submission.ts';
 import { workOn } from './attempt.ts';
 import type { Run } from './run.ts';
 
@@ -16,7 +16,11 @@ async function clear(run: Run, all: readonly AssignmentState[], id: string): Pro
     examination && 'rejections' in examination
       ? examination.rejections.filter(({ assignment }) => assignment === id)
       : [];
-  run.journal.record(own.length > 0 ? { type: 'rejected', rejections: own } : { type: 'cleared', assignment: id });
+  run.journal.record(
+    own.length > 0
+      ? { type: 'rejected', rejections: withAttempts(own, pieces) }
+      : { type: 'cleared', assignment: id, attempt: piece?.attempt.attempt ?? 0 },
+  );
 }
 
 /** Keeps the worker slots busy until every assignment is submitted or rejected. */

@@ -30,8 +30,8 @@ export function assertNotNested(): void {
 
 export function leaseHeld({ run, path }: Conflict): FakError {
   const what = path === EVERYTHING ? 'the whole repository' : path;
-  const ways = `Wait for it with \`fak ultracode wait ${run}\`, or stop it with \`fak ultracode cancel ${run}\`.`;
-  return new FakError(`The run ${run} holds a lease on ${what}. ${ways}`, EXIT.leaseHeld);
+  const error = new FakError(`The run ${run} holds a lease on ${what}. Wait for it, or stop it.`, EXIT.leaseHeld);
+  return error.suggesting({ action: 'wait', run }, { action: 'cancel', run });
 }
 
 /** A scratch directory, and a sandbox that has been seen to work. */

@@ -15,18 +15,18 @@ export async function assertNotPruned(
 ): Promise<void> {
   for (const commit of wasCleaned(status) ? commits : []) {
     if (await resolveCommit(repository, commit)) continue;
-    throw new FakError('`fak ultracode clean` gave up this work, and git has pruned it since. Start a new run.');
+    throw new FakError('`clean` gave up this work, and git has pruned it since. Start a new run.');
   }
 }
 
 /** A status that names no log, ref or next step that `clean` has taken away. */
 export function asCleaned(status: Status): Status {
   const { outcome, assignments, checks, timeline, workers, warnings } = status;
-  const message = "`fak ultracode clean` has removed this run's workspaces, logs and refs. It cannot be resumed.";
+  const message = "`clean` has removed this run's workspaces, logs and refs. It cannot be resumed.";
   const taken = outcome.verdict === 'verified';
   return {
     ...status,
-    outcome: { ...outcome, next: taken ? outcome.next : 'fak ultracode list' },
+    outcome: { ...outcome, next: taken ? outcome.next : { action: 'list' } },
     assignments: assignments.map((assignment) => ({ ...assignment, ref: null })),
     checks: checks.map((check) => ({ ...check, log_path: null })),
     timeline: timeline.map((span) => ({ ...span, log_path: null })),

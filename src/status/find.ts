@@ -50,9 +50,7 @@ function newest(home: Home, worktree: string | undefined): Found | undefined {
     // An older run's verdict must not stand in for this one's.
     const found = hasJournal(home, noted) ? noted : bareReceipt(home, (id) => id === noted);
     if (found) return found;
-    throw new FakError(
-      `The journal of the newest run, ${oneLine(noted)}, is gone. \`fak ultracode list\` shows the others.`,
-    );
+    throw new FakError(`The journal of the newest run, ${oneLine(noted)}, is gone.`).suggesting({ action: 'list' });
   }
   const launches = runIds(home).flatMap((id) => {
     const launch = new StoredJournal({ home, id }).launch();
@@ -81,10 +79,10 @@ export function findRun(home: Home, { prefix, session, worktree }: Query): Found
   const found = prefix ? byPrefix(home, prefix) : session ? bySession(home, session) : newest(home, worktree);
   if (found) return found;
   if (prefix || session)
-    throw new FakError(
-      `There is no run ${oneLine(prefix ?? `of the session ${session}`)}. \`fak ultracode list\` shows them all.`,
-    );
-  throw new FakError('No run was launched from here. Start one with: fak ultracode run "TASK" --check "COMMAND"');
+    throw new FakError(`There is no run ${oneLine(prefix ?? `of the session ${session}`)}.`).suggesting({
+      action: 'list',
+    });
+  throw new FakError('No run was launched from here.').suggesting({ action: 'start_run' });
 }
 
 export function unknownAssignment(id: string, known: readonly string[]): FakError {

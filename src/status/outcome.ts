@@ -1,14 +1,13 @@
 import type { Integrity } from '../journal/file.ts';
-import type { RunLocation } from '../journal/layout.ts';
-import { commandFor } from '../journal/next-command.ts';
+import { type RunLocation, stepFor } from '../journal/layout.ts';
 import type { Outcome } from '../journal/records.ts';
 import type { RunState } from '../journal/state.ts';
-import { shellWord } from '../support/text.ts';
+import type { RunStep } from '../support/next-step.ts';
 import { notObserved } from './without-journal.ts';
 
 const SMALLEST_PROPOSED_CAP = 500_000;
 
-/** What stands around a journal when it is read. */
+/** What is true of a run beside its journal, when that is read. */
 export interface RunCondition {
   location: RunLocation;
   integrity: Integrity;
@@ -19,23 +18,23 @@ export interface RunCondition {
 }
 
 export function alteredOutcome(): Outcome {
-  return notObserved('The journal was altered, so nothing in it can be relied on.', 'fak ultracode run --help');
+  return notObserved('The journal was altered, so nothing in it can be relied on.', { action: 'start_run' });
 }
 
-function resumeFlags({ ending, settings, spend }: RunState): string[] {
-  if (ending?.type !== 'stopped') return [];
-  if (ending.cause === 'quota') return ['--wait-for-quota'];
-  if (ending.cause !== 'token_cap') return [];
+function resumeOptions({ ending, settings, spend }: RunState): RunStep['options'] {
+  if (ending?.type !== 'stopped') return undefined;
+  if (ending.cause === 'quota') return { 'wait-for-quota': true };
+  if (ending.cause !== 'token_cap') return undefined;
   const doubled = Math.ceil((Math.max(settings.max_tokens, spend.counted()) * 2) / 100_000) * 100_000;
-  return ['--max-tokens', `${Math.max(SMALLEST_PROPOSED_CAP, doubled) / 1000}k`];
+  return { 'max-tokens': `${Math.max(SMALLEST_PROPOSED_CAP, doubled) / 1000}k` };
 }
 
 /** The recorded outcome stands only while the journal is whole and the result is where it was put. */
 export function outcomeOf(state: RunState, { location, integrity, running, resultLost }: RunCondition): Outcome {
   const { ending } = state;
-  const resume = commandFor(location, 'resume', ...resumeFlags(state));
+  const resume = stepFor(location, 'resume', resumeOptions(state));
   if (integrity === 'altered') return alteredOutcome();
-  if (running) return notObserved('The run is still going.', commandFor(location, 'wait'));
+  if (running) return notObserved('The run is still going.', stepFor(location, 'wait'));
   if (integrity === 'torn')
     return notObserved("The journal's last line is torn, so the run did not end in order.", resume);
   if (!ending) return notObserved('The supervisor died before the run ended.', resume);
@@ -47,6 +46,6 @@ export function outcomeOf(state: RunState, { location, integrity, running, resul
     ...ending.outcome,
     verdict: 'unverified',
     reason,
-    next: `git diff ${commit.slice(0, 12)} ${shellWord(ref)}`,
+    next: { action: 'compare', commit, ref },
   };
 }

@@ -63,7 +63,7 @@ export async function statusOf(
   const status = projectStatus(state, { location, integrity, running, resultLost }, auditOf(location, state, running));
   if (result && status.outcome.verdict === 'verified' && isApplied(location, result)) {
     // The result is in the working tree, where a merge would meet it.
-    status.outcome = { ...status.outcome, next: 'git status' };
+    status.outcome = { ...status.outcome, next: { action: 'review_working_tree' } };
   }
   return !running && isCleaned(location) ? asCleaned(status) : status;
 }

@@ -130,3 +130,6 @@ export type Status = z.infer<typeof Status>;
 
 /** What one role, or the whole run, has spent. */
 export type Tokens = Omit<Status['roles'][number], 'role_id' | 'models'>;
+
+/** As `--json` prints it, with the next step as a command line. */
+export const PrintedStatus = Status.extend({ outcome: Outcome.extend({ next: z.string() }) });

@@ -2,6 +2,7 @@ import { statSync, watch } from 'node:fs';
 import type { Entry } from '../journal/events.ts';
 import { StoredJournal } from '../journal/file.ts';
 import { journalPath, type RunLocation } from '../journal/layout.ts';
+import { migrateFirstVersion } from '../journal/migrate.ts';
 import { RunState } from '../journal/state.ts';
 import { isAlive } from '../process/identity.ts';
 
@@ -13,6 +14,7 @@ export class RunWatcher {
   state?: RunState;
   readonly #location: RunLocation;
   readonly #path: string;
+  readonly #migrate = migrateFirstVersion();
   #offset = 0;
 
   constructor(location: RunLocation) {
@@ -55,7 +57,7 @@ export class RunWatcher {
   catchUp(onEntry?: (entry: Entry) => void): this {
     if (statSync(this.#path).size <= this.#offset) return this;
     const stored = new StoredJournal(this.#location);
-    for (const entry of stored.entries(this.#offset)) {
+    for (const entry of stored.entries(this.#offset, this.#migrate)) {
       if (entry.type === 'launched') this.state = new RunState(entry);
       this.state?.apply(entry);
       onEntry?.(entry);

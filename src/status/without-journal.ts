@@ -11,7 +11,7 @@ type Identity = Pick<
   'session_id' | 'run_id' | 'launched_at' | 'requested_profile' | 'resolved_profile' | 'work_class'
 >;
 
-export function notObserved(reason: string, next: string): Outcome {
+export function notObserved(reason: string, next: Outcome['next']): Outcome {
   return {
     verdict: 'unverified',
     reason,
@@ -88,5 +88,5 @@ export async function receiptStatus(home: Home, receipt: Receipt): Promise<Statu
     }),
   );
   const reason = "There is no journal, and workers' logs alone do not show what changed or whether it works.";
-  return statusWithoutJournal(receipt, notObserved(reason, 'fak ultracode run --help'), workers);
+  return statusWithoutJournal(receipt, notObserved(reason, { action: 'start_run' }), workers);
 }

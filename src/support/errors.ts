@@ -1,3 +1,5 @@
+import type { NextStep } from './next-step.ts';
+
 export const EXIT = {
   ok: 0,
   failure: 1,
@@ -9,13 +11,20 @@ export const EXIT = {
   leaseHeld: 7,
 } as const;
 
-/** A failure that the user can act on. Its message names the cause and the next step, and is printed without a stack. */
+/** A failure that the user can act on. It names the cause and the next step, and is printed without a stack. */
 export class FakError extends Error {
   readonly exitCode: number;
+  /** Each is a way on. The front end words them. */
+  readonly next: NextStep[] = [];
 
   constructor(message: string, exitCode: number = EXIT.failure) {
     super(message);
     this.exitCode = exitCode;
+  }
+
+  suggesting(...steps: NextStep[]): this {
+    this.next.push(...steps);
+    return this;
   }
 }
 

@@ -1,11 +1,11 @@
 import { OUT_OF_TIME } from '../jobs/prepared-trees.ts';
-import type { RunLocation } from '../journal/layout.ts';
-import { commandFor } from '../journal/next-command.ts';
+import { type RunLocation, stepFor } from '../journal/layout.ts';
 import type { Outcome } from '../journal/records.ts';
 import { RECONCILE } from '../journal/state.ts';
 import { reviewerOf } from '../plan/roles.ts';
 import type { Settings } from '../plan/settings.ts';
-import { listed, oneLine, plural, shellWord } from '../support/text.ts';
+import type { NextStep } from '../support/next-step.ts';
+import { listed, oneLine, plural } from '../support/text.ts';
 import type { Result } from '../workspace/result/publish.ts';
 import { branchOf } from '../workspace/result/publish.ts';
 import { checkName } from './checks.ts';
@@ -43,25 +43,25 @@ function proofClause({ evidence, assignments, reviewer, result }: Grounds): stri
 const rejectedClause = ({ rejections }: Grounds): string =>
   listed(rejections.map(({ assignment, reason }) => `${assignment} (${reason})`));
 
-function takeResult({ run, result }: Grounds): string {
+function takeResult({ run, result }: Grounds): NextStep {
   const branch = result && branchOf(result.ref);
-  return branch ? `git merge ${shellWord(branch)}` : commandFor(run, result ? 'apply' : 'report');
+  return branch ? { action: 'merge', branch } : stepFor(run, result ? 'apply' : 'report');
 }
 
-function retryRejected({ run, rejections, settings }: Grounds): string {
+function retryRejected({ run, rejections, settings }: Grounds): NextStep {
   const question = rejections.find(({ reason, final }) => reason === 'blocked' && final);
   if (question)
-    return commandFor(run, 'resume', '--assignment', question.assignment, '--message', 'Decide as you think best.');
+    return stepFor(run, 'resume', { assignment: question.assignment, message: 'Decide as you think best.' });
   const repairable = rejections.some(({ reason, final }) => !final && reason !== 'blocked');
-  if (repairable) return commandFor(run, 'resume', '--max-repairs', String(settings.max_repairs + 1));
-  return commandFor(run, 'logs', '--assignment', rejections[0]?.assignment ?? '');
+  if (repairable) return stepFor(run, 'resume', { 'max-repairs': String(settings.max_repairs + 1) });
+  return stepFor(run, 'logs', { assignment: rejections[0]?.assignment ?? '' });
 }
 
-function mendRedCheck({ run, settings, result }: Grounds, { command }: CheckReport): string {
-  if (!result) return commandFor(run, 'report');
+function mendRedCheck({ run, settings, result }: Grounds, { command }: CheckReport): NextStep {
+  if (!result) return stepFor(run, 'report');
   // With repairs allowed, the run assigns `reconcile`.
-  if (settings.max_repairs === 0) return commandFor(run, 'resume', '--max-repairs', '1');
-  return commandFor(run, 'resume', '--message', `Make this pass: ${oneLine(command, 500)}`);
+  if (settings.max_repairs === 0) return stepFor(run, 'resume', { 'max-repairs': '1' });
+  return stepFor(run, 'resume', { message: `Make this pass: ${oneLine(command, 500)}` });
 }
 
 function refuted(grounds: Grounds): Words {
@@ -82,7 +82,7 @@ function refuted(grounds: Grounds): Words {
   return { reason: `The check ${checkName(red.command)} fails on the result${without}.`, next };
 }
 
-function doubtfulCheck({ run, settings }: Grounds, check: CheckReport, look: string): Words {
+function doubtfulCheck({ run, settings }: Grounds, check: CheckReport, look: NextStep): Words {
   const name = checkName(check.command);
   if (check.result === 'flaky')
     return { reason: `The check ${name} is flaky: it gave two different answers on the result.`, next: look };
@@ -91,13 +91,13 @@ function doubtfulCheck({ run, settings }: Grounds, check: CheckReport, look: str
   if (!check.tail?.endsWith(OUT_OF_TIME))
     return { reason: `The check ${name} cannot run here, so it shows nothing.`, next: look };
   const longer = `${Math.ceil((settings.check_timeout_ms * 3) / 1000)}s`;
-  return { reason: `The check ${name} ran out of time.`, next: commandFor(run, 'resume', '--check-timeout', longer) };
+  return { reason: `The check ${name} ran out of time.`, next: stepFor(run, 'resume', { 'check-timeout': longer }) };
 }
 
 function unverified(grounds: Grounds): Words {
   const { run, settings, evidence, assignments, checks, uninstalled, result } = grounds;
   const accepted = assignments.filter((assignment) => assignment.accepted);
-  const look = commandFor(run, result ? 'diff' : 'report');
+  const look = stepFor(run, result ? 'diff' : 'report');
   if (uninstalled && evidence?.uninstalled.size) {
     const files = listed(uninstalled.files);
     return { reason: `The work changes the dependencies in ${files}, and the checks ran on the old ones.`, next: look };
@@ -109,7 +109,7 @@ function unverified(grounds: Grounds): Words {
   const reviewer = reviewerOf(settings);
   if (reviewer) {
     const who = [reviewer.backend, reviewer.model].filter(Boolean).join(':');
-    return { reason: 'The reviewer gave no usable answer.', next: commandFor(run, 'resume', '--reviewer', who) };
+    return { reason: 'The reviewer gave no usable answer.', next: stepFor(run, 'resume', { reviewer: who }) };
   }
   const unproven = listed(accepted.filter(({ proof }) => !proof).map(({ id }) => id));
   return {
@@ -142,8 +142,8 @@ function words(grounds: Grounds): Words {
 
 /** Whatever else went wrong, checks that ran on the old dependencies have to run again first. */
 function install({ run, settings, uninstalled }: Grounds): Partial<Words> {
-  const network = settings.network === 'none' ? ['--network', 'setup'] : [];
-  return uninstalled ? { next: commandFor(run, 'resume', '--setup', uninstalled.setup, ...network) } : {};
+  const network = settings.network === 'none' && { network: 'setup' };
+  return uninstalled ? { next: stepFor(run, 'resume', { setup: uninstalled.setup, ...network }) } : {};
 }
 
 /** The verdict in one sentence, the command to type now, and how each of the three stages went. */

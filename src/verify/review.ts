@@ -6,7 +6,7 @@ import { diffForReview } from '../workspace/git/diff.ts';
 import type { Evidence } from './examine.ts';
 import { noticesInDiff } from './notices.ts';
 import type { Rejection } from './records.ts';
-import type { Submission, Witness } from './submission.ts';
+import { type Submission, type Witness, withAttempts } from './submission.ts';
 
 /** About 50,000 tokens: a request of this size leaves any current model room to read around and to think. */
 export const REVIEW_PART_CHARACTERS = 200_000;
@@ -99,9 +99,9 @@ export async function review(
   const accepted = shown.filter((id) => !rejections.has(id) && !unreviewed.has(id));
   return {
     type: 'reviewed',
-    shown,
+    shown: Object.fromEntries(pieces.map(({ id, attempt }) => [id, attempt.attempt])),
     accepted,
-    rejections: [...rejections.values()],
+    rejections: withAttempts([...rejections.values()], pieces),
     reason: oneLine(reasons.join(' '), 2000),
   };
 }

@@ -5,6 +5,7 @@ import type { Snapshot } from '../workspace/git/snapshot.ts';
 import { commitMessage } from '../workspace/result/commit-message.ts';
 import type { FileChange, TreeReader } from './check-files/classify.ts';
 import type { Checks } from './checks.ts';
+import type { Rejection } from './records.ts';
 
 export interface Witness {
   state: RunState;
@@ -32,7 +33,7 @@ export function submissionsOf(state: RunState, all: readonly AssignmentState[]):
   return all.flatMap((situation) => {
     if (situation.kind !== 'submitted') return [];
     const { work, attempt } = situation;
-    const earlier = new Set([...ancestorAttempts(state, attempt.basis)].map(({ assignment }) => assignment));
+    const earlier = new Set([...ancestorAttempts(state, attempt.parents)].map(({ assignment }) => assignment));
     return [{ id: work.spec.id, work, attempt, effect: effectOf(state, attempt), foundations: earlier }];
   });
 }
@@ -61,5 +62,15 @@ export function fileChanges(changes: EffectCommit['changes']): FileChange[] {
   return changes.map(({ path, before, after }) => ({
     path,
     status: !before ? 'added' : after ? 'modified' : 'deleted',
+  }));
+}
+
+export function withAttempts(
+  rejections: readonly Rejection[],
+  pieces: readonly Submission[],
+): (Rejection & { attempt: number })[] {
+  return rejections.map((each) => ({
+    ...each,
+    attempt: pieces.find(({ id }) => id === each.assignment)?.attempt.attempt ?? 0,
   }));
 }

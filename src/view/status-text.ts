@@ -2,6 +2,7 @@ import type { Status } from '../status/schema.ts';
 import { oneLine, plural, printable } from '../support/text.ts';
 import type { CheckReport } from '../verify/records.ts';
 import { duration, spending } from './figures.ts';
+import { nextCommand } from './next-command.ts';
 import { assignmentLines } from './status-assignments.ts';
 import { checkMark, VERDICT_MARKS } from './status-icons.ts';
 import { inert, lastLines, layoutFor, type TextLayout, textLines } from './text-layout.ts';
@@ -10,10 +11,16 @@ import { checkOwner, guarding, PHASES, refName, STOPS } from './wording.ts';
 const MOST_PASSED_CHECKS = 10;
 
 /** The plain form of a status, coloured and folded if `stream` is a terminal. */
-export function statusText(status: Status, stream: NodeJS.WriteStream = process.stdout): string {
+export function statusText(
+  status: Status,
+  stream: NodeJS.WriteStream = process.stdout,
+  next = nextCommand(status.outcome.next),
+): string {
   const sheet = layoutFor(stream);
-  return [headLines, assignmentLines, workerLines, checkLines, findingLines, warningLines, totalLines, nextLines]
-    .map((section) => inert(section(status, sheet).join('\n')))
+  return [headLines, assignmentLines, workerLines, checkLines, findingLines, warningLines, totalLines]
+    .map((section) => section(status, sheet))
+    .concat([nextLines(next, sheet)])
+    .map((lines) => inert(lines.join('\n')))
     .filter(Boolean)
     .join('\n\n')
     .concat('\n');
@@ -109,6 +116,6 @@ function totalLines(status: Status, { hang, quote }: TextLayout): string[] {
 }
 
 /** The command stands alone and unfolded, to be copied. */
-function nextLines({ outcome }: Status, { paint }: TextLayout): string[] {
-  return outcome.next ? [paint('strong', 'Next'), `  ${paint('busy', printable(outcome.next))}`] : [];
+function nextLines(next: string, { paint }: TextLayout): string[] {
+  return [paint('strong', 'Next'), `  ${paint('busy', printable(next))}`];
 }

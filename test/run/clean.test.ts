@@ -80,7 +80,7 @@ describe.concurrent('clean', () => {
     for (const command of [['diff'], ['apply'], ['resume', '--message', 'More.']])
       expect(await world.ultracode(command)).toMatchObject({
         code: 1,
-        stderr: expect.stringMatching(/ultracode clean/),
+        stderr: expect.stringMatching(/`clean`/),
       });
   });
 

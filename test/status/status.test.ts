@@ -1,6 +1,6 @@
 import { readFileSync, rmSync, statSync } from 'node:fs';
 import { describe } from 'vitest';
-import { Status } from '../../src/status/schema.ts';
+import { PrintedStatus } from '../../src/status/schema.ts';
 import { launchStalled } from '../support/stops.ts';
 import { expectOutcome, part, shellWorkers, taskOf, test } from '../support/world.ts';
 
@@ -34,7 +34,7 @@ describe.concurrent('--launch', () => {
     const waiting = world.ultracode('wait', '--json');
     hang.release();
     const status = expectOutcome(await waiting, 'verified');
-    expect(Status.parse(status)).toEqual(status);
+    expect(PrintedStatus.parse(status)).toEqual(status);
     expect(status).toMatchObject({
       schema: 'fak.codex_orchestration_status.v1',
       resolved_profile: 'ultracode',
@@ -136,9 +136,9 @@ describe.concurrent('status', () => {
 test('list and health tell what happened, beside a journal that is too new', async ({ world, expect }) => {
   const newer = await finish(world.init());
   world.write({
-    [newer.journal_path]: readFileSync(newer.journal_path, 'utf8').replace('fak-journal/1', 'fak-journal/2'),
+    [newer.journal_path]: readFileSync(newer.journal_path, 'utf8').replace('fak-journal/2', 'fak-journal/3'),
   });
-  expect(await world.ultracode('status')).toMatchObject(refusal(expect, 1, /fak-journal\/2.*Upgrade fak/));
+  expect(await world.ultracode('status')).toMatchObject(refusal(expect, 1, /fak-journal\/3.*Upgrade fak/));
 
   const workers = shellWorkers({
     a: '[ $FAK_ATTEMPT = 1 ] && echo wrong > parts/a || echo ready > parts/a',

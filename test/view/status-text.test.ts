@@ -60,7 +60,7 @@ test('shows each claim beside its evidence, and ends with the next command', () 
     Result   fak/orch-1 · aaaaaaaaaa
 
     Next
-      fak ultracode apply
+      fak ultracode list
     "
   `);
 });

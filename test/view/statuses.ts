@@ -71,7 +71,7 @@ const STAGES = { effect_readback: 'passed', independent_witness: 'passed', recon
 const OUTCOME = {
   verdict: 'verified',
   reason: '`npm test` went from red to green.',
-  next: 'fak ultracode apply',
+  next: { action: 'list' },
   ...STAGES,
 };
 

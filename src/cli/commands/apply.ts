@@ -1,6 +1,5 @@
 import { writeFileSync } from 'node:fs';
-import { appliedPath } from '../../journal/layout.ts';
-import { commandFor } from '../../journal/next-command.ts';
+import { appliedPath, stepFor } from '../../journal/layout.ts';
 import { assertNotPruned } from '../../status/cleaned.ts';
 import { EXIT, FakError } from '../../support/errors.ts';
 import { readIfThere } from '../../support/files.ts';
@@ -24,10 +23,10 @@ export async function run(flags: Flags<typeof options>, [prefix]: string[]): Pro
   const { location, repository, status } = await findJournalledRun(flags, prefix);
   const now = await status();
   const { result, outcome } = now;
-  if (!result) throw new FakError(`There is no result to apply. ${outcome.reason}\nNext: ${outcome.next}`);
+  if (!result) throw new FakError(`There is no result to apply. ${outcome.reason}`).suggesting(outcome.next);
   if (!isSound(outcome.verdict) && !flags.force) {
-    throw new FakError(
-      `This run is ${outcome.verdict}. ${outcome.reason}\nTo take it anyway: ${commandFor(location, 'apply', '--force')}`,
+    throw new FakError(`This run is ${outcome.verdict}. ${outcome.reason} --force takes it anyway.`).suggesting(
+      stepFor(location, 'apply', { force: true }),
     );
   }
   await assertNotPruned(repository, now, [result.commit]);

@@ -3,6 +3,7 @@ import { DEMO_TASK, demoScript } from '../../demo/script.ts';
 import { startScriptedModel } from '../../demo/scripted-model.ts';
 import { launchRun } from '../../run/launch.ts';
 import { shellWord } from '../../support/text.ts';
+import { nextCommand } from '../../view/next-command.ts';
 import { superviseHere } from '../foreground.ts';
 import { launchOptions } from '../launch-options.ts';
 import { readLaunchRequest } from '../launch-request.ts';
@@ -33,8 +34,8 @@ export async function run(flags: Flags<typeof options>): Promise<number> {
     };
     const request = await readLaunchRequest(given, { text: DEMO_TASK });
     const { status } = await superviseHere((onEntry) => launchRun({ ...request, onEntry }));
-    const next = `cd ${shellWord(project)} && ${status.outcome.next}`;
-    await printStatus({ ...status, outcome: { ...status.outcome, next } }, flags.json);
+    const next = `cd ${shellWord(project)} && ${nextCommand(status.outcome.next)}`;
+    await printStatus(status, flags.json, next);
     return exitCodeOf(status);
   } finally {
     model.close();

@@ -38,7 +38,7 @@ const ADVICE: Partial<Record<Rejection['reason'], string>> = {
 };
 
 function ownPart(state: RunState, { spec, attempts, failure }: AssignmentRecord): string | false | undefined {
-  const earlier = [...ancestorAttempts(state, attempts.at(-1)?.basis ?? {})];
+  const earlier = [...ancestorAttempts(state, attempts.at(-1)?.parents ?? {})];
   const effects = earlier.filter(({ effect }) => effect).map(({ assignment }) => assignment);
   const findings = earlier.flatMap(({ readBack }) => readBack?.findings ?? []).map((each) => JSON.stringify(each));
   const lease = spec.write.includes(EVERYTHING) ? 'the whole repository' : listed(spec.write, 200);

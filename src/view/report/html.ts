@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Status } from '../../status/schema.ts';
 import { oneLine, plural } from '../../support/text.ts';
 import { compact, duration, money } from '../figures.ts';
+import { nextCommand } from '../next-command.ts';
 import { checkMark, stages, VERDICT_MARKS } from '../status-icons.ts';
 import { capitalised, checkOwner, guarding, refName, STOPS } from '../wording.ts';
 import { type FileDiff, fileDiffs, lineCounts } from './diff.ts';
@@ -56,7 +57,7 @@ ${fact('Changed', changed.size > 0 && html`${plural(changed.size, 'file')} ${cou
 ${fact('Time', duration(status.elapsed_ms))}
 ${fact('Tokens', budget.counted_tokens > 0 && html`${compact(budget.counted_tokens)} <small>of ${compact(budget.max_tokens)}</small>`)}
 ${fact('Cost', budget.cost !== undefined && money(budget.cost))}</dl>
-<dl class="pad places">${place('Result', result && refName(result.ref))}${place('Next', outcome.next)}</dl></header>`;
+<dl class="pad places">${place('Result', result && refName(result.ref))}${place('Next', nextCommand(outcome.next))}</dl></header>`;
 }
 
 function warningSection({ warnings }: Status): Content {

@@ -1,0 +1,18 @@
+import * as z from 'zod';
+
+/** What the user should do now. Each front end puts it in its own words: a command line, a button or a tool call. */
+export const NextStep = z.discriminatedUnion('action', [
+  z.object({
+    action: z.enum(['resume', 'wait', 'cancel', 'diff', 'apply', 'report', 'logs']),
+    run: z.string(),
+    /** Where the run is stored, if the user chose that. */
+    home: z.string().optional(),
+    /** By the name of the flag. */
+    options: z.record(z.string(), z.union([z.string(), z.literal(true)])).optional(),
+  }),
+  z.object({ action: z.enum(['list', 'start_run', 'review_working_tree']) }),
+  z.object({ action: z.literal('merge'), branch: z.string() }),
+  z.object({ action: z.literal('compare'), commit: z.string(), ref: z.string() }),
+]);
+export type NextStep = z.infer<typeof NextStep>;
+export type RunStep = Extract<NextStep, { run: string }>;
