@@ -21,7 +21,7 @@ export function takeFlag(args: string[], long: string, short?: string): { values
   return { values, rest: [...rest, ...tail] };
 }
 
-export function goesRound(what: string): FakError {
+export function bypassError(what: string): FakError {
   return usageError(
     `${what} would go round the gateway or its tool-call policy. Leave it out; --upstream URL names another API.`,
   );
@@ -33,5 +33,5 @@ export function refuseWords(args: string[], flags: string, subcommands: string):
   const flag = words.map((word) => word.split('=')[0] ?? '').find((name) => flags.split(' ').includes(name));
   const first = words.find((word, index) => !word.startsWith('-') && !words[index - 1]?.startsWith('-'));
   const refused = flag ?? subcommands.split(' ').find((name) => name === first);
-  if (refused) throw goesRound(refused);
+  if (refused) throw bypassError(refused);
 }

@@ -12,10 +12,10 @@ import { usageError } from '../support/errors.ts';
 import { oneLine } from '../support/text.ts';
 import { LONGEST_TIMER_MS } from '../support/timers.ts';
 import { installedProgram, VENDORS } from './backends.ts';
-import { loopbackUnproxied } from './proxy.ts';
+import { noProxyForLoopback } from './proxy.ts';
 import type { AgentCommand, Vendor } from './vendor.ts';
 
-const PASSED_ON = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
+const FORWARDED_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
 const GRACE_MS = 5000;
 
 export interface GuardRequest {
@@ -51,10 +51,10 @@ async function runOnTerminal(
   launch: AgentCommand,
   limitMs?: number,
 ): Promise<Pick<GuardOutcome, 'code' | 'outOfTime'>> {
-  const env = { ...process.env, ...loopbackUnproxied(), ...launch.env };
+  const env = { ...process.env, ...noProxyForLoopback(), ...launch.env };
   const child = spawn(program, launch.args, { stdio: 'inherit', env });
   const passOn = (signal: NodeJS.Signals): void => void child.kill(signal);
-  for (const signal of PASSED_ON) process.on(signal, passOn);
+  for (const signal of FORWARDED_SIGNALS) process.on(signal, passOn);
   let outOfTime = false;
   const end = (signal: NodeJS.Signals): void => {
     outOfTime = true;
@@ -66,7 +66,7 @@ async function runOnTerminal(
     return { code: await exitCode(child), outOfTime };
   } finally {
     for (const timer of timers) clearTimeout(timer);
-    for (const signal of PASSED_ON) process.off(signal, passOn);
+    for (const signal of FORWARDED_SIGNALS) process.off(signal, passOn);
   }
 }
 
@@ -75,9 +75,9 @@ export async function guardSession(request: GuardRequest): Promise<GuardOutcome>
   const { command, maxTokens, maxDurationMs, auditPath, upstream, policy } = request;
   const [typed = '', ...args] = command;
   const vendor = vendorOf(typed);
-  const account = await vendor.readConfig(args);
+  const config = await vendor.readConfig(args);
   const found = typed.includes('/') ? typed : installedProgram(vendor);
-  // A kill would not get past npm's shim.
+  // npm's wrapper script would not pass on a SIGKILL.
   const program = vendor.nativeProgram?.(realpathSync.native(found)) ?? found;
 
   const scratch = mkdtempSync(join(tmpdir(), 'fak-guard-'));
@@ -99,12 +99,12 @@ export async function guardSession(request: GuardRequest): Promise<GuardOutcome>
       },
     });
     closers.unshift(() => gateway.close());
-    const admission = gateway.admit({
+    const endpoint = gateway.admit({
       caller: { role: 'guard' },
       wire: vendor.wire,
-      upstream: upstream ? () => upstream : account.upstream,
+      upstream: upstream ? () => upstream : config.upstream,
     });
-    const launch = await account.guard({ admission, program, scratch });
+    const launch = await config.guard({ endpoint, program, scratch });
     const ending = await runOnTerminal(program, launch, maxDurationMs);
     return { ...ending, spend, halt };
   } finally {

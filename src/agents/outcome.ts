@@ -1,4 +1,4 @@
-import type { Admission } from '../gateway/contract.ts';
+import type { AgentEndpoint } from '../gateway/contract.ts';
 import type { Exit } from '../process/supervise.ts';
 import { jsonObject } from '../support/json.ts';
 import { oneLine } from '../support/text.ts';
@@ -22,7 +22,7 @@ export function sandboxFailure(output: string): TurnResult {
 }
 
 /** What an agent's stream has told so far. */
-export class TurnRecord {
+export class TurnState {
   thread: string | undefined;
   message = '';
   ending: Progress['ending'];
@@ -52,14 +52,14 @@ function providerMessage(error: string): string {
 /** Says how a turn ended, and whose fault that is. */
 export function turnResultOf(
   title: string,
-  record: TurnRecord,
+  state: TurnState,
   exit: Exit,
-  refusal: ReturnType<Admission['refusal']>,
+  refusal: ReturnType<AgentEndpoint['refusal']>,
 ): TurnResult {
-  const { ending, sandboxError } = record;
+  const { ending, sandboxError } = state;
   if (exit.unstarted || sandboxError) return sandboxFailure(sandboxError ?? exit.output);
-  // A turn that ended is paid for, even if a stop came before its process did.
-  if (ending?.finished) return { ending: 'finished', message: record.message };
+  // A finished turn is paid for, so it counts even if the run stopped before the agent exited.
+  if (ending?.finished) return { ending: 'finished', message: state.message };
   if (refusal === 'allowance') return { ending: 'failed', detail: 'It used up its own max_tokens.', final: true };
   if (exit.cut || refusal) return { ending: 'stopped' };
 
@@ -77,7 +77,7 @@ export function turnResultOf(
   // Any other 400 is about this one thread, and must not hold up the rest of the run.
   const refusedForAll = ending?.status === 400 ? REFUSED_SETTING.test(reason) : ending?.status !== undefined;
   if (refusedForAll || PROVIDER_FAULT.test(reason)) return unable('provider', `The provider did not serve ${title}`);
-  if (!record.thread) return unable('environment', `${title} could not start`);
+  if (!state.thread) return unable('environment', `${title} could not start`);
   const detail = ending
     ? `${title} gave up: ${reason}`
     : `${title} exited with ${exit.code} before it finished its turn.`;

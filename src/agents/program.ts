@@ -12,7 +12,7 @@ export interface Program {
   mounts: Mount[];
 }
 
-/** As much as a program may need beside itself, short of the directory that it is to be taken out of. */
+/** The largest directory around a program that may hold files it needs, and that holds none of the `covered` ones. */
 function installationOf(file: string, covered: string[]): string {
   const modules = /^.*?\/node_modules(?=\/)/.exec(file)?.[0];
   const packaged = existsSync(join(file, '../../codex-package.json')) ? join(file, '../..') : undefined;

@@ -1,7 +1,7 @@
 import { FakError, usageError } from '../support/errors.ts';
 import { readIfThere } from '../support/files.ts';
 
-export class NoKey extends FakError {}
+export class NoKeyError extends FakError {}
 
 /** A file of an agent's settings. The parser's own message is left out, since it quotes what may be a key. */
 export function readSettings(path: string, format: string, parse: (text: string) => unknown): Record<string, unknown> {
@@ -25,6 +25,6 @@ export async function keyFromHelper(setting: string, argv: string[], cwd: string
   const { capture } = await import('../support/exec.ts');
   const { code, stdout } = await capture(argv, { cwd });
   const key = stdout.toString().trim();
-  if (code !== 0 || !key) throw new NoKey(`${setting} gave no key (exit ${code}). Run it by hand to see why.`);
+  if (code !== 0 || !key) throw new NoKeyError(`${setting} gave no key (exit ${code}). Run it by hand to see why.`);
   return key;
 }

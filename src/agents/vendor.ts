@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import type { Admission, Wire } from '../gateway/contract.ts';
+import type { AgentEndpoint, WireFormat } from '../gateway/contract.ts';
 import type { Sandbox } from '../sandbox/contract.ts';
 import type { TranscriptStep, TurnRequest } from './contract.ts';
 
@@ -13,10 +13,10 @@ export interface VendorConfig {
   secrets?: string[];
   /** Set when there is no login at all: how to get one. */
   missingLogin?: string;
-  /** The command line of one turn in a fleet. */
-  launch(session: LaunchRequest): Promise<AgentCommand>;
+  /** The command line of one turn in a run. */
+  launch(request: LaunchRequest): Promise<AgentCommand>;
   /** The user's own command line, led through the gateway. */
-  guard(guarding: GuardedLaunchRequest): Promise<AgentCommand>;
+  guard(request: GuardedLaunchRequest): Promise<AgentCommand>;
 }
 
 /** What an agent's commands and file tools may touch, beside the workspace. */
@@ -30,7 +30,7 @@ export interface Confinement {
 
 export interface LaunchRequest {
   turn: TurnRequest;
-  admission: Admission;
+  endpoint: AgentEndpoint;
   model?: string;
   effort?: string;
   subagents: boolean;
@@ -47,7 +47,7 @@ export interface LaunchRequest {
 }
 
 export interface GuardedLaunchRequest {
-  admission: Admission;
+  endpoint: AgentEndpoint;
   program: string;
   /** A private directory that lasts as long as the agent. */
   scratch: string;
@@ -77,7 +77,7 @@ export interface Vendor {
   title: string;
   program: string;
   npmPackage: string;
-  wire: Wire;
+  wire: WireFormat;
   /** The programs that its sandbox needs on Linux, with the packages that have them. */
   sandboxNeeds: Record<string, string>;
   /** A quicker way to start it than the program on PATH, whose real path this gets. */

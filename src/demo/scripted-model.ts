@@ -30,7 +30,7 @@ export interface ScriptedModel {
 }
 
 /** An API that a scripted model can speak. */
-export interface Dialect {
+export interface ScriptedApi {
   base: string;
   endpoint: string;
   answer(step: Step, response: ServerResponse, request: ModelRequest): void;
@@ -71,7 +71,7 @@ export function responseEvents(step: Step): { type: string; [field: string]: unk
   ];
 }
 
-const RESPONSES: Dialect = {
+const RESPONSES: ScriptedApi = {
   base: '/v1',
   endpoint: '/responses',
   answer: (step, response) =>
@@ -79,7 +79,7 @@ const RESPONSES: Dialect = {
 };
 
 /** Stands in for a model provider on loopback, so that the real agents run with no account and no network. */
-export async function startScriptedModel(script: Script, dialect: Dialect = RESPONSES): Promise<ScriptedModel> {
+export async function startScriptedModel(script: Script, api: ScriptedApi = RESPONSES): Promise<ScriptedModel> {
   const requests: ModelRequest[] = [];
   const asked = (who: string): ModelRequest[] => requests.filter((request) => request.who === who);
 
@@ -95,19 +95,19 @@ export async function startScriptedModel(script: Script, dialect: Dialect = RESP
     const step = steps[asked(who).length] ?? steps.at(-1);
     requests.push(request);
     if (!step) throw new Error(`the script has no answer for ${who}`);
-    dialect.answer(typeof step === 'function' ? await step(request) : step, response, request);
+    api.answer(typeof step === 'function' ? await step(request) : step, response, request);
   }
 
   const server = createServer((incoming, response) => {
     const { url = '', headers } = incoming;
-    if (!url.split('?')[0]?.endsWith(dialect.endpoint)) return void response.writeHead(404).end();
+    if (!url.split('?')[0]?.endsWith(api.endpoint)) return void response.writeHead(404).end();
     buffer(incoming)
       .then((raw) => serve(url, headers, raw, response))
       .catch((error: Error) => response.writeHead(400).end(JSON.stringify({ error: { message: error.message } })));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}${dialect.base}`,
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}${api.base}`,
     requests,
     asked,
     close: () => server.close().closeAllConnections(),

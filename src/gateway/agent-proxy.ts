@@ -1,37 +1,37 @@
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { errorCode } from '../support/errors.ts';
 import { oneLine } from '../support/text.ts';
-import type { Answer } from './answer.ts';
+import type { AgentResponse } from './agent-response.ts';
 import { decoded, readBody } from './body.ts';
 import { Budget } from './budget.ts';
-import type { AdmissionRequest, GatewayOptions, RefusalCause, Timing } from './contract.ts';
+import type { EndpointOptions, GatewayOptions, RefusalCause, Timing } from './contract.ts';
 import { carriesLogin, withoutCredentials } from './credentials.ts';
 import { type Fault, faultOfStatus } from './faults.ts';
-import type { AgentBudget, Gate, Ticket } from './gate.ts';
-import { type Charge, Meter } from './meter.ts';
+import type { AgentBudget, Limiter, Reservation } from './limiter.ts';
+import { type Cost, Meter } from './meter.ts';
 import { readPrompt } from './prompt.ts';
-import type { Records } from './records.ts';
+import type { Recorder } from './recorder.ts';
 import { relay } from './relay.ts';
 import { RetryPolicy } from './retry-policy.ts';
-import { crossingHeaders, type Upstream, type UpstreamRequest, upstreamHeaders, upstreamUrl } from './upstream.ts';
+import { forwardedHeaders, type Upstream, type UpstreamRequest, upstreamHeaders, upstreamUrl } from './upstream.ts';
 
 const COSTS_NOTHING = /\/(?:messages\/count_tokens|responses\/input_tokens)$/;
 const MAX_ERROR_BYTES = 1024 * 1024;
-const FREE: Charge = { usage: { input: 0, cached: 0, output: 0 }, estimated: false };
+const FREE: Cost = { usage: { input: 0, cached: 0, output: 0 }, estimated: false };
 
-/** What all the passages of a gateway share. */
-export interface Shared {
+/** What the proxies of all agents share. */
+export interface SharedParts {
   options: GatewayOptions;
   timing: Timing;
-  gate: Gate;
-  records: Records;
+  limiter: Limiter;
+  recorder: Recorder;
   upstream: Upstream;
 }
 
 /** An agent's request. `path` and `search` are what it appended to its base URL. */
-export interface Call {
+export interface AgentRequest {
   request: IncomingMessage;
-  answer: Answer;
+  response: AgentResponse;
   path: string;
   search: string;
   body: Buffer;
@@ -46,123 +46,124 @@ interface Failure {
 
 /** One agent's requests on their way to its provider and back. */
 export class AgentProxy {
-  readonly #shared: Shared;
-  readonly #account: AgentBudget;
-  readonly #setbacks: RetryPolicy;
+  readonly #shared: SharedParts;
+  readonly #agent: AgentBudget;
+  readonly #retries: RetryPolicy;
 
-  constructor(shared: Shared, admission: AdmissionRequest) {
+  constructor(shared: SharedParts, endpoint: EndpointOptions) {
     this.#shared = shared;
-    this.#account = { ...admission, budget: new Budget(admission.allowance ?? Number.POSITIVE_INFINITY) };
-    this.#setbacks = new RetryPolicy(shared.timing, shared.options.waitForQuota);
+    this.#agent = { ...endpoint, budget: new Budget(endpoint.allowance ?? Number.POSITIVE_INFINITY) };
+    this.#retries = new RetryPolicy(shared.timing, shared.options.waitForQuota);
   }
 
   refusal(): RefusalCause | undefined {
-    return this.#account.refusal?.cause ?? (this.#setbacks.loginRefused ? 'auth' : undefined);
+    return this.#agent.refusal?.cause ?? (this.#retries.loginRefused ? 'auth' : undefined);
   }
 
-  /** An agent that cannot refresh its login ends without another request, so this is when that shows. */
+  /** An agent that cannot refresh its login just exits, so a refused login is only certain now. */
   close(): void {
-    if (this.#setbacks.loginRefused) this.#shared.gate.halt('auth', this.#setbacks.loginRefused);
+    if (this.#retries.loginRefused) this.#shared.limiter.halt('auth', this.#retries.loginRefused);
   }
 
-  serve(call: Call): Promise<void> {
+  serve(call: AgentRequest): Promise<void> {
     const { method = 'GET', headers } = call.request;
     const outgoing = {
-      url: upstreamUrl(this.#account.upstream(headers), call.path, call.search),
+      url: upstreamUrl(this.#agent.upstream(headers), call.path, call.search),
       method,
-      headers: upstreamHeaders(headers, this.#shared.options.runId, this.#account.caller),
+      headers: upstreamHeaders(headers, this.#shared.options.runId, this.#agent.caller),
       body: call.body,
       silenceMs: this.#shared.timing.silence,
-      signal: call.answer.signal,
+      signal: call.response.signal,
     };
     const free = method === 'GET' || method === 'HEAD' || COSTS_NOTHING.test(call.path);
-    return free ? this.#lookUp(call, outgoing) : this.#ask(call, outgoing);
+    return free ? this.#forwardFree(call, outgoing) : this.#forwardMetered(call, outgoing);
   }
 
-  /** The agents get along without these, so a failure is theirs to see and says nothing about the provider. */
-  async #lookUp({ answer }: Call, outgoing: UpstreamRequest): Promise<void> {
-    const refusal = this.#shared.gate.refusalOf(this.#account);
-    if (refusal) return answer.refuse(refusal.detail);
-    this.#shared.records.lookedUp(this.#account.caller);
+  /** Forwards a request that costs no tokens. Agents work without these, so a failure is not retried and halts nothing. */
+  async #forwardFree({ response }: AgentRequest, outgoing: UpstreamRequest): Promise<void> {
+    const refusal = this.#shared.limiter.refusalOf(this.#agent);
+    if (refusal) return response.refuse(refusal.detail);
+    this.#shared.recorder.lookedUp(this.#agent.caller);
     const result = await this.#shared.upstream.send(outgoing);
     const body = 'reply' in result && (await readBody(result.reply).catch(() => undefined));
-    if (body) answer.send(result.reply.statusCode ?? 502, crossingHeaders(result.reply.headers), body);
-    else answer.send(502);
+    if (body) response.send(result.reply.statusCode ?? 502, forwardedHeaders(result.reply.headers), body);
+    else response.send(502);
   }
 
-  async #ask(call: Call, outgoing: UpstreamRequest): Promise<void> {
-    const { request, answer, body } = call;
-    const { signal } = answer;
-    const { gate } = this.#shared;
-    const prompt = await readPrompt(body, request.headers, this.#account.caller);
+  async #forwardMetered(call: AgentRequest, outgoing: UpstreamRequest): Promise<void> {
+    const { request, response, body } = call;
+    const { signal } = response;
+    const { limiter } = this.#shared;
+    const prompt = await readPrompt(body, request.headers, this.#agent.caller);
     const { origin: provider, host } = outgoing.url;
     const silenceMs = outgoing.silenceMs * (prompt.streams ? 1 : 2);
-    if (prompt.streams) answer.keepAlive(this.#shared.timing.keepAlive);
+    if (prompt.streams) response.keepAlive(this.#shared.timing.keepAlive);
     do {
-      const ticket = await gate.enter({ account: this.#account, prompt, provider, signal });
-      if (!ticket) return;
-      if ('cause' in ticket) return answer.refuse(ticket.detail);
-      const failure = await this.#attempt(call, { ...outgoing, silenceMs }, ticket, prompt.thread);
+      const reservation = await limiter.reserve({ agent: this.#agent, prompt, provider, signal });
+      if (!reservation) return;
+      if ('cause' in reservation) return response.refuse(reservation.detail);
+      const failure = await this.#send(call, { ...outgoing, silenceMs }, reservation);
       if (!failure || signal.aborted) return;
       const detail = oneLine(withoutCredentials(failure.fault.detail, request.headers));
       const login = carriesLogin(request.headers);
-      const circumstances = { thread: prompt.thread, host, login, workedMs: failure.workedMs ?? 0 };
-      const remedy = this.#setbacks.remedy({ ...failure.fault, detail }, circumstances);
-      if (remedy.step === 'tell-agent') return failure.passOn?.();
-      if (remedy.step === 'pause') gate.pause(provider, remedy.cause, remedy.until);
+      const failed = { thread: prompt.thread, host, login, workedMs: failure.workedMs ?? 0 };
+      const decision = this.#retries.decide({ ...failure.fault, detail }, failed);
+      if (decision.step === 'tell-agent') return failure.passOn?.();
+      if (decision.step === 'pause') limiter.pause(provider, decision.cause, decision.until);
       else {
-        this.#account.refusal ??= remedy;
-        gate.halt(remedy.cause, remedy.detail);
+        this.#agent.refusal ??= decision;
+        limiter.halt(decision.cause, decision.detail);
       }
-    } while (!answer.begun);
-    answer.cut();
+    } while (!response.started);
+    response.cut();
   }
 
-  /** Sends the request once and settles its ticket, whatever happens. */
-  async #attempt(call: Call, outgoing: UpstreamRequest, ticket: Ticket, thread: string): Promise<Failure | undefined> {
-    const meter = new Meter(this.#account.wire);
-    const settleBroken = (): void => {
-      const charge = meter.charge(this.#setbacks.unpaidInput(thread, ticket.estimate));
-      this.#setbacks.charged(thread, charge.usage.input - charge.usage.cached);
-      ticket.settle(charge, false);
+  /** Sends the request once, and charges its reservation whatever happens. */
+  async #send(call: AgentRequest, outgoing: UpstreamRequest, reservation: Reservation): Promise<Failure | undefined> {
+    const { thread } = reservation;
+    const meter = new Meter(this.#agent.wire);
+    const chargeBroken = (): void => {
+      const cost = meter.cost(this.#retries.unpaidInput(thread, reservation.estimate));
+      this.#retries.charged(thread, cost.usage.input - cost.usage.cached);
+      reservation.charge(cost, false);
     };
     const result = await this.#shared.upstream.send(outgoing);
     if ('error' in result) {
-      if (result.delivered) settleBroken();
-      else ticket.settle(FREE, false);
+      if (result.delivered) chargeBroken();
+      else reservation.charge(FREE, false);
       return { fault: { cause: 'provider', detail: result.error.message || (errorCode(result.error) ?? 'no reply') } };
     }
     const { reply } = result;
     if ((reply.statusCode ?? 0) >= 300) {
       const text = await readErrorText(reply);
-      ticket.settle(FREE, false);
+      reservation.charge(FREE, false);
       return this.#httpError(call, reply, text, thread);
     }
-    const onWhole = (): void => {
-      this.#setbacks.overcome(thread);
-      ticket.settle(meter.charge(ticket.estimate), !meter.failed);
+    const onComplete = (): void => {
+      this.#retries.succeeded(thread);
+      reservation.charge(meter.cost(reservation.estimate), !meter.failed);
     };
     try {
-      return await relay({ reply, answer: call.answer, meter, onWhole });
+      return await relay({ reply, response: call.response, meter, onComplete });
     } finally {
-      if (!meter.ended || meter.fault) settleBroken();
+      if (!meter.ended || meter.fault) chargeBroken();
     }
   }
 
-  #httpError({ request, answer }: Call, reply: IncomingMessage, text: string, thread: string): Failure | undefined {
+  #httpError(call: AgentRequest, reply: IncomingMessage, text: string, thread: string): Failure | undefined {
     const status = reply.statusCode ?? 502;
-    const { 'content-encoding': _, ...headers }: IncomingHttpHeaders = crossingHeaders(reply.headers);
+    const { 'content-encoding': _, ...headers }: IncomingHttpHeaders = forwardedHeaders(reply.headers);
     // The agent writes what it is told into its log.
-    const passOn = (): void => answer.send(status, headers, withoutCredentials(text, request.headers));
+    const passOn = (): void => call.response.send(status, headers, withoutCredentials(text, call.request.headers));
     const fault = faultOfStatus(status, reply.headers, text);
     if (fault) return { fault, passOn };
-    this.#setbacks.overcome(thread);
+    this.#retries.succeeded(thread);
     passOn();
     return undefined;
   }
 }
 
-/** The status alone will do when the body is cut, huge or unreadable. */
+/** Gives an empty text when the body is cut, huge or unreadable. The status is enough then. */
 async function readErrorText(reply: IncomingMessage): Promise<string> {
   const stream = await decoded(reply, reply.headers['content-encoding']);
   const body = await readBody(stream ?? reply, MAX_ERROR_BYTES).catch(() => undefined);

@@ -55,21 +55,9 @@ export type AuditVerdict = ({ intact: true } & AuditHead) | { intact: false; row
 export const BY_GATEWAY = 'fak-gateway';
 
 function rowHash(row: Omit<AuditRow, 'hash'>): string {
-  const { prev_hash, seq, ts_unix_nano, kind, tool, trace_id, verdict, reason, by, taint } = row;
-  const fields = [
-    seq,
-    ts_unix_nano,
-    kind,
-    tool,
-    trace_id,
-    verdict,
-    reason,
-    by,
-    taint,
-    row.args_digest,
-    row.result_digest,
-  ];
-  return digest([prev_hash, ...fields].join('\x1f'));
+  const subject = [row.prev_hash, row.seq, row.ts_unix_nano, row.kind, row.tool, row.trace_id];
+  const decision = [row.verdict, row.reason, row.by, row.taint, row.args_digest, row.result_digest];
+  return digest([...subject, ...decision].join('\x1f'));
 }
 
 function parseRow(line: string): AuditRow | undefined {

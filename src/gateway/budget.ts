@@ -1,4 +1,4 @@
-/** `now`: the request fits. `later`: only those in flight hold it back. `never`: what is spent leaves no room for it. */
+/** `now`: the request fits. `later`: it may fit once the requests in flight end. `never`: too much is spent already. */
 export type Fit = 'now' | 'later' | 'never';
 
 /** A number of counted tokens to spend: the run's cap, or one agent's allowance. */
@@ -26,7 +26,7 @@ export class Budget {
   }
 
   /** Replaces a reservation with what the request really cost. */
-  settle(estimate: number, counted: number): void {
+  charge(estimate: number, counted: number): void {
     this.#reserved -= estimate;
     this.#spent += counted;
   }

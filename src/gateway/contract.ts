@@ -4,7 +4,7 @@ import type { AuditLog } from './audit.ts';
 import type { Caller, GuardEvent, HaltCause } from './events.ts';
 
 /** The API that an agent speaks: OpenAI's Responses or Anthropic's Messages. */
-export type Wire = 'responses' | 'messages';
+export type WireFormat = 'responses' | 'messages';
 
 export interface Halt {
   cause: HaltCause;
@@ -14,29 +14,29 @@ export interface Halt {
 
 export type RefusalCause = HaltCause | 'allowance';
 
-export interface AdmissionRequest {
+export interface EndpointOptions {
   caller: Caller;
-  wire: Wire;
+  wire: WireFormat;
   /** The API base URL for a request, which may depend on the kind of login that it carries. */
   upstream: (headers: IncomingHttpHeaders) => string;
   /** Counted tokens that this agent may still spend by its own `max_tokens`. */
   allowance?: number;
 }
 
-/** One agent's way through the gateway. */
-export interface Admission {
-  /** Stands in for the upstream base URL: what the agent appends to it is appended to that. */
+/** The addresses at which one agent reaches the gateway. */
+export interface AgentEndpoint {
+  /** The agent uses this as its API base URL. The path that it appends is appended to the upstream's. */
   baseUrl: string;
   /** A shell command for the vendors' PreToolUse hooks. It exits 2, with the reason on stderr, to deny a call. */
   hookCommand: string;
   /** Why the gateway turned this agent away for good, if it did. */
   refusal(): RefusalCause | undefined;
-  /** Ends the way through, and settles what the agent still had in flight. */
+  /** Closes the addresses, and charges the requests that the agent still had in flight. */
   close(): Promise<void>;
 }
 
 export interface Gateway {
-  admit(request: AdmissionRequest): Admission;
+  admit(request: EndpointOptions): AgentEndpoint;
   close(): Promise<void>;
 }
 
@@ -49,7 +49,7 @@ export interface Timing {
   longestPause: number;
   /** How long a stream may be silent. A reply that is not streamed gets twice as long. */
   silence: number;
-  /** How often an agent that would give up on a request that is held back gets a sign of life. */
+  /** How often a waiting request is sent a ping, so that its agent does not give up. */
   keepAlive: number;
 }
 
@@ -57,7 +57,7 @@ export interface GatewayOptions {
   runId?: string;
   /** `Infinity` for no cap. */
   maxTokens: number;
-  /** The counted tokens of earlier sessions. */
+  /** The counted tokens that the run spent before it was resumed. */
   spent: number;
   audit: AuditLog;
   policy: Policy;

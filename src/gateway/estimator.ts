@@ -1,47 +1,47 @@
-import type { Prompt } from './prompt.ts';
+import type { PromptInfo } from './prompt.ts';
 
 export const BYTES_PER_TOKEN = 4;
 /** The shortest time for which either vendor keeps a prompt in its cache. */
 export const CACHE_LIFE_MS = 5 * 60_000;
 const MAX_THREADS = 256;
-const MAX_PIECES = 20_000;
+const MAX_CHUNKS = 20_000;
 
-/** A thread's last request that got a whole reply. */
-export interface Turn {
+/** A thread's last request that got a complete reply, and so is in the provider's cache. */
+export interface CachedRequest {
   thread: string;
   at: number;
   bytes: number;
   uncached: number;
 }
 
-interface Thread extends Turn {
-  /** Absent when the turn is known only from the audit log of an earlier session. */
-  pieces?: Map<number, number>;
+interface Thread extends CachedRequest {
+  /** Absent after a resume, when the request is known only from the audit log. */
+  chunks?: Map<number, number>;
 }
 
 /** Estimates a request's uncached input from the earlier requests of its thread. */
 export class Estimator {
   readonly #threads = new Map<string, Thread>();
 
-  constructor(earlier: Turn[]) {
-    for (const turn of earlier) this.#keep(turn);
+  constructor(earlier: CachedRequest[]) {
+    for (const request of earlier) this.#keep(request);
   }
 
-  estimate(prompt: Prompt): number {
+  estimate(prompt: PromptInfo): number {
     const last = this.#threads.get(prompt.thread);
     const cached = last && Date.now() - last.at < CACHE_LIFE_MS ? knownBytes(prompt, last) : 0;
     return Math.max(1, Math.ceil((prompt.bytes - cached) / BYTES_PER_TOKEN), last?.uncached ?? 0);
   }
 
-  /** Notes a request that the provider answered in whole, and so has in its cache. */
-  remember(prompt: Prompt, uncached: number): void {
-    const turn = { thread: prompt.thread, at: Date.now(), bytes: prompt.bytes, uncached };
-    if (prompt.pieces.size === 0) return this.#keep(turn);
-    // Earlier pieces are kept, since a side request, such as one for a summary, may come between two turns.
-    const earlier = this.#threads.get(prompt.thread)?.pieces;
-    const pieces = earlier && earlier.size < MAX_PIECES ? earlier : new Map<number, number>();
-    for (const [checksum, bytes] of prompt.pieces) pieces.set(checksum, Math.max(bytes, pieces.get(checksum) ?? 0));
-    this.#keep({ ...turn, pieces });
+  /** Notes a request that the provider answered completely. */
+  remember(prompt: PromptInfo, uncached: number): void {
+    const request = { thread: prompt.thread, at: Date.now(), bytes: prompt.bytes, uncached };
+    if (prompt.chunks.size === 0) return this.#keep(request);
+    // Earlier chunks are kept, since an unrelated request, such as one for a summary, may come in between.
+    const earlier = this.#threads.get(prompt.thread)?.chunks;
+    const chunks = earlier && earlier.size < MAX_CHUNKS ? earlier : new Map<number, number>();
+    for (const [checksum, bytes] of prompt.chunks) chunks.set(checksum, Math.max(bytes, chunks.get(checksum) ?? 0));
+    this.#keep({ ...request, chunks });
   }
 
   #keep(thread: Thread): void {
@@ -52,10 +52,10 @@ export class Estimator {
   }
 }
 
-function knownBytes(prompt: Prompt, last: Thread): number {
-  // Without pieces only the size tells: a thread grows, unless it was compacted.
-  if (!last.pieces) return prompt.bytes >= last.bytes ? last.bytes : 0;
+function knownBytes(prompt: PromptInfo, last: Thread): number {
+  // Without chunks, go by size. A request that is smaller than the last was compacted, and none of it is cached.
+  if (!last.chunks) return prompt.bytes >= last.bytes ? last.bytes : 0;
   let known = 0;
-  for (const [checksum, bytes] of prompt.pieces) known += Math.min(bytes, last.pieces.get(checksum) ?? 0);
+  for (const [checksum, bytes] of prompt.chunks) known += Math.min(bytes, last.chunks.get(checksum) ?? 0);
   return known;
 }

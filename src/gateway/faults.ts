@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { parseJson } from './body.ts';
 
-/** A failure that is the provider's or the account's, and so no agent's. */
+/** A failure of the provider, the quota or the login. No agent is blamed for it. */
 export interface Fault {
   cause: 'provider' | 'quota' | 'auth';
   /** The provider's own words are in it, so it may hold a key. */
@@ -30,7 +30,7 @@ const AUTH_CODE = /authentication_error|permission_error|invalid_api_key|token_e
 const REQUEST_CODE =
   /invalid_|unsupported_|context_length|too_large|not_found|_policy|policy_violation|hook_denied|image_/;
 const FORBIDDEN_REQUEST = /policy|hook_denied/;
-const PASSING_STATUSES = [407, 408, 409, 425, 429];
+const TEMPORARY_STATUSES = [407, 408, 409, 425, 429];
 
 function textOf(value: unknown): string {
   return typeof value === 'string' ? value : '';
@@ -65,7 +65,7 @@ function retryTime(error: ProviderError, headers: IncomingHttpHeaders, quota: bo
     Date.parse(headers['retry-after'] ?? ''),
     now + numberOf(amount) * (unit === 'ms' ? 1 : 1000),
   ];
-  // A subscription's reset is stated on every reply, and means nothing for a passing fault.
+  // Every reply to a subscription states when its quota resets. That time matters only if the quota is used up.
   return [...(quota ? resets : []), ...delays].map(Math.ceil).find((at) => !Number.isNaN(new Date(at).getTime()));
 }
 
@@ -79,7 +79,7 @@ function causeOfStatus(status: number, error: ProviderError, headers: IncomingHt
   if (status === 402 || subscriptionSpent || isQuota(error)) return 'quota';
   if (status === 401 || (status === 403 && !FORBIDDEN_REQUEST.test(textOf(error.code)))) return 'auth';
   // An agent that followed a redirect would go round the gateway.
-  return status < 400 || status >= 500 || PASSING_STATUSES.includes(status) ? 'provider' : undefined;
+  return status < 400 || status >= 500 || TEMPORARY_STATUSES.includes(status) ? 'provider' : undefined;
 }
 
 /** What a reply that is not a 2xx means, or nothing when the request itself is at fault. */

@@ -4,13 +4,13 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { errorMessage } from '../support/errors.ts';
 import { oneLine } from '../support/text.ts';
-import { AgentProxy, type Call, type Shared } from './agent-proxy.ts';
-import { Answer } from './answer.ts';
+import { AgentProxy, type AgentRequest, type SharedParts } from './agent-proxy.ts';
+import { AgentResponse } from './agent-response.ts';
 import { readBody } from './body.ts';
-import type { Admission, AdmissionRequest, Gateway, GatewayOptions, Timing } from './contract.ts';
-import { Gate } from './gate.ts';
-import { answerHook, hookCommand } from './hook.ts';
-import { Records } from './records.ts';
+import type { AgentEndpoint, EndpointOptions, Gateway, GatewayOptions, Timing } from './contract.ts';
+import { hookCommand, serveHook } from './hook.ts';
+import { Limiter } from './limiter.ts';
+import { Recorder } from './recorder.ts';
 import { Upstream } from './upstream.ts';
 
 const TIMING: Timing = {
@@ -22,22 +22,23 @@ const TIMING: Timing = {
   keepAlive: 60_000,
 };
 
-type Route = (request: IncomingMessage, response: ServerResponse, path: string, search: string) => void;
+type Handler = (call: AgentRequest) => Promise<void> | void;
+type Route = (request: IncomingMessage, http: ServerResponse, path: string, search: string) => void;
 
 /** Starts the loopback server through which agents reach their models and have their tool calls judged. */
 export async function startGateway(options: GatewayOptions): Promise<Gateway> {
-  const records = new Records(options);
+  const recorder = new Recorder(options);
   const timing = { ...TIMING, ...options.timing };
-  const shared = { options, timing, records, gate: new Gate(options, records), upstream: new Upstream() };
+  const shared = { options, timing, recorder, limiter: new Limiter(options, recorder), upstream: new Upstream() };
   const routes = new Map<string, Route>();
-  const admissions = new Set<Admission>();
+  const endpoints = new Set<AgentEndpoint>();
 
   // Idle connections stay open: closing one just as an agent uses it would cost the agent a retry.
-  const server = createServer({ keepAliveTimeout: 0, maxHeaderSize: 256 * 1024 }, (request, response) => {
+  const server = createServer({ keepAliveTimeout: 0, maxHeaderSize: 256 * 1024 }, (request, http) => {
     const [, secret = '', path = '', search = ''] = /^\/([^/?]*)([^?]*)(.*)$/.exec(request.url ?? '') ?? [];
     const route = routes.get(secret);
-    if (!route || climbs(path)) response.writeHead(404).end();
-    else route(request, response, path, search);
+    if (!route || hasParentSegment(path)) http.writeHead(404).end();
+    else route(request, http, path, search);
   });
   // A websocket could not be metered. This answer makes Codex use HTTP at once.
   server.on('upgrade', (_request, socket) => {
@@ -50,12 +51,12 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
 
   return {
     admit(request) {
-      const admission = admit(shared, request, origin, routes, () => admissions.delete(admission));
-      admissions.add(admission);
-      return admission;
+      const endpoint = admit(shared, request, origin, routes, () => endpoints.delete(endpoint));
+      endpoints.add(endpoint);
+      return endpoint;
     },
     async close() {
-      await Promise.all([...admissions].map((admission) => admission.close()));
+      await Promise.all([...endpoints].map((endpoint) => endpoint.close()));
       await new Promise((resolve) => server.close(resolve).closeAllConnections());
       await shared.upstream.close();
     },
@@ -63,58 +64,54 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
 }
 
 /** Whether a path would lead out of the upstream's base URL. */
-function climbs(path: string): boolean {
+function hasParentSegment(path: string): boolean {
   return /[/\\](?:\.|%2e){2}(?:[/\\]|$)/i.test(path);
 }
 
 function admit(
-  shared: Shared,
-  agent: AdmissionRequest,
+  shared: SharedParts,
+  agent: EndpointOptions,
   origin: string,
   routes: Map<string, Route>,
   onClosed: () => void,
-): Admission {
-  const passage = new AgentProxy(shared, agent);
+): AgentEndpoint {
+  const proxy = new AgentProxy(shared, agent);
   const secrets: string[] = [];
-  const open = new Map<Answer, Promise<void>>();
+  const open = new Map<AgentResponse, Promise<void>>();
 
   /** Gives a handler a URL of its own that cannot be guessed. */
-  function mount(handle: (call: Call) => Promise<void> | void): string {
+  function mount(handle: Handler): string {
     const secret = randomBytes(16).toString('hex');
     secrets.push(secret);
-    routes.set(secret, (request, response, path, search) => {
-      const answer = new Answer(response, agent.wire);
-      open.set(
-        answer,
-        serve({ request, answer, path, search }, handle).finally(() => open.delete(answer)),
-      );
+    routes.set(secret, (request, http, path, search) => {
+      const response = new AgentResponse(http, agent.wire);
+      const served = serve({ request, response, path, search }, handle).finally(() => open.delete(response));
+      open.set(response, served);
     });
     return `${origin}/${secret}`;
   }
 
-  async function serve(call: Omit<Call, 'body'>, handle: (call: Call) => Promise<void> | void): Promise<void> {
+  async function serve(call: Omit<AgentRequest, 'body'>, handle: Handler): Promise<void> {
     // Reading fails only when the agent has left.
     const body = await readBody(call.request).catch(() => undefined);
-    if (!body) return call.answer.refuse('The request is larger than 128 MB.');
+    if (!body) return call.response.refuse('The request is larger than 128 MB.');
     try {
       await handle({ ...call, body });
     } catch (error) {
       shared.options.onFailure?.(error);
-      call.answer.refuse(`The gateway could not go on: ${oneLine(errorMessage(error))}`);
+      call.response.refuse(`The gateway could not go on: ${oneLine(errorMessage(error))}`);
     }
   }
 
   return {
-    baseUrl: mount((call) => passage.serve(call)),
-    hookCommand: hookCommand(
-      mount(({ body, answer }) => answerHook(body, answer, agent.caller, shared.options.policy, shared.records)),
-    ),
-    refusal: () => passage.refusal(),
+    baseUrl: mount((call) => proxy.serve(call)),
+    hookCommand: hookCommand(mount((call) => serveHook(call, agent.caller, shared))),
+    refusal: () => proxy.refusal(),
     async close() {
       for (const secret of secrets) routes.delete(secret);
-      for (const answer of open.keys()) answer.cut();
+      for (const response of open.keys()) response.cut();
       await Promise.all(open.values());
-      passage.close();
+      proxy.close();
       onClosed();
     },
   };

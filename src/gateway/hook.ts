@@ -1,9 +1,8 @@
-import { findDenial, type Policy } from '../policy/policy.ts';
+import { findDenial } from '../policy/policy.ts';
 import { oneLine, shellWord } from '../support/text.ts';
-import type { Answer } from './answer.ts';
+import type { AgentRequest, SharedParts } from './agent-proxy.ts';
 import { parseJson } from './body.ts';
 import type { Caller } from './events.ts';
-import type { Records } from './records.ts';
 
 const ALLOWED = 204;
 /** Codex lets a call run when its hook times out, so the hook gives up long before that. */
@@ -24,15 +23,15 @@ export function hookCommand(url: string): string {
 }
 
 /** Judges and records the tool call that a PreToolUse hook sent. */
-export function answerHook(body: Buffer, answer: Answer, caller: Caller, policy: Policy, records: Records): void {
+export function serveHook({ body, response }: AgentRequest, caller: Caller, { options, recorder }: SharedParts): void {
   const sent = parseJson<{ tool_name?: unknown; tool_input?: unknown }>(body.toString());
   const tool = typeof sent?.tool_name === 'string' ? sent.tool_name : undefined;
   const call = { tool: oneLine(tool ?? 'unknown'), input: sent?.tool_input };
   const denial = tool
-    ? findDenial(policy, call)
+    ? findDenial(options.policy, call)
     : ({ rule: 'unreadable', reason: 'the hook was not given a tool call', code: 'MALFORMED' } as const);
-  records.toolCall(caller, call, denial);
-  if (!denial) return answer.send(ALLOWED);
+  recorder.toolCall(caller, call, denial);
+  if (!denial) return response.send(ALLOWED);
   const advice = 'No part of it ran. Go on with the task without it, and do not look for another way to do the same.';
-  answer.send(403, {}, `fak denied this call by its rule "${denial.rule}": ${denial.reason}. ${advice}\n`);
+  response.send(403, {}, `fak denied this call by its rule "${denial.rule}": ${denial.reason}. ${advice}\n`);
 }

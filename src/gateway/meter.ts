@@ -1,10 +1,9 @@
 import { StringDecoder } from 'node:string_decoder';
 import { createParser } from 'eventsource-parser';
 import { MAX_BODY_BYTES, parseJson } from './body.ts';
-import type { Wire } from './contract.ts';
+import type { WireFormat } from './contract.ts';
 import { BYTES_PER_TOKEN } from './estimator.ts';
-import type { Usage } from './events.ts';
-import { addUsage } from './events.ts';
+import { addUsage, type Usage } from './events.ts';
 import { type Fault, faultOfEvent } from './faults.ts';
 
 interface ReportedUsage {
@@ -29,7 +28,7 @@ interface ReplyPart {
   message?: ReplyPart | null;
 }
 
-export interface Charge {
+export interface Cost {
   usage: Usage;
   estimated: boolean;
 }
@@ -40,7 +39,7 @@ function count(value: unknown): number {
   return typeof value === 'number' && value > 0 && Number.isFinite(value) ? Math.ceil(value) : 0;
 }
 
-function usageOf(wire: Wire, reported: ReportedUsage): Usage {
+function usageOf(wire: WireFormat, reported: ReportedUsage): Usage {
   const [input, output] = [count(reported.input_tokens), count(reported.output_tokens)];
   if (wire === 'responses') {
     return { input, cached: Math.min(input, count(reported.input_tokens_details?.cached_tokens)), output };
@@ -67,7 +66,7 @@ export class Meter {
   /** That event was an error: a `fault`, or else one that is the request's own. */
   failed = false;
   fault: Fault | undefined;
-  readonly #wire: Wire;
+  readonly #wire: WireFormat;
   readonly #decoder = new StringDecoder();
   readonly #events = createParser({ onEvent: ({ data }) => this.#event(data), maxBufferSize: MAX_BODY_BYTES });
   #format: 'stream' | 'document' | undefined;
@@ -77,7 +76,7 @@ export class Meter {
   #deltaBytes = 0;
   #itemBytes = 0;
 
-  constructor(wire: Wire) {
+  constructor(wire: WireFormat) {
     this.#wire = wire;
   }
 
@@ -108,7 +107,7 @@ export class Meter {
   }
 
   /** What the reply cost. Where the provider did not say, `inputEstimate` and the size of the output stand in. */
-  charge(inputEstimate: number): Charge {
+  cost(inputEstimate: number): Cost {
     const usage = usageOf(this.#wire, this.#reported);
     const { input, cached, output } = usage;
     if (input > 0 && this.#outputIsFinal) return { usage, estimated: false };

@@ -4,8 +4,8 @@ import { decodedBody } from './body.ts';
 import type { Caller } from './events.ts';
 
 const THREAD_HEADERS = ['thread-id', 'x-claude-code-session-id', 'x-claude-code-agent-id'];
-const PIECE_BYTES = 1024;
-const SAMPLES_PER_PIECE = 48;
+const CHUNK_BYTES = 1024;
+const SAMPLES_PER_CHUNK = 48;
 const OBJECT_START = Uint8Array.of(0x7b, 0x22);
 /** A request's settings stand before or after its conversation. */
 const SETTINGS_BYTES = 4096;
@@ -13,44 +13,44 @@ const SETTINGS_BYTES = 4096;
 const COMPRESSION_RATIO = 4;
 
 /** What the gateway needs to know of a model request. */
-export interface Prompt {
+export interface PromptInfo {
   /** Names the conversation that the provider caches: a repair or a resume keeps it, a sub-agent has its own. */
   thread: string;
   model?: string;
   streams: boolean;
   /** The size of the body, decoded. */
   bytes: number;
-  /** The body in pieces: for each checksum, how many bytes have it. */
-  pieces: Map<number, number>;
+  /** The body in chunks: for each checksum, how many bytes have it. */
+  chunks: Map<number, number>;
 }
 
-/** FNV-1a of evenly spaced bytes. Two pieces that agree on all of them differ in too little to matter. */
+/** FNV-1a of evenly spaced bytes. Chunks that agree on all of these bytes count as equal. */
 function checksumOf(body: Buffer, start: number, length: number): number {
-  const step = Math.floor(length / SAMPLES_PER_PIECE) | 1;
+  const step = Math.floor(length / SAMPLES_PER_CHUNK) | 1;
   let checksum = length;
   for (let at = start; at < start + length; at += step) checksum = Math.imul(checksum ^ (body[at] ?? 0), 0x01000193);
   return checksum;
 }
 
 /**
- * Cuts at each JSON object, so a piece keeps its checksum when text is added before it, and within long ones, so a
- * cache marker that moves spoils little. Parsing the body instead would take longer than all else that is done to it.
+ * Each JSON object starts a chunk, so a chunk keeps its checksum when text is added before it. Long objects are split
+ * further, so a cache marker that moves changes few chunks. Parsing the JSON would be several times slower.
  */
-function cutIntoPieces(body: Buffer): Map<number, number> {
-  const pieces = new Map<number, number>();
+function splitIntoChunks(body: Buffer): Map<number, number> {
+  const chunks = new Map<number, number>();
   for (let start = 0; start < body.length; ) {
     const next = body.indexOf(OBJECT_START, start + 1);
     const end = next < 0 ? body.length : next;
-    for (; start < end; start = Math.min(start + PIECE_BYTES, end)) {
-      const length = Math.min(PIECE_BYTES, end - start);
+    for (; start < end; start = Math.min(start + CHUNK_BYTES, end)) {
+      const length = Math.min(CHUNK_BYTES, end - start);
       const checksum = checksumOf(body, start, length);
-      pieces.set(checksum, (pieces.get(checksum) ?? 0) + length);
+      chunks.set(checksum, (chunks.get(checksum) ?? 0) + length);
     }
   }
-  return pieces;
+  return chunks;
 }
 
-export async function readPrompt(sent: Buffer, headers: IncomingHttpHeaders, caller: Caller): Promise<Prompt> {
+export async function readPrompt(sent: Buffer, headers: IncomingHttpHeaders, caller: Caller): Promise<PromptInfo> {
   const body = await decodedBody(sent, headers['content-encoding']);
   const text = body
     ? body.toString('latin1', 0, SETTINGS_BYTES) + body.subarray(-SETTINGS_BYTES).toString('latin1')
@@ -62,6 +62,6 @@ export async function readPrompt(sent: Buffer, headers: IncomingHttpHeaders, cal
     model,
     streams: headers.accept === 'text/event-stream' || /"stream":\s*true/.test(text),
     bytes: body?.length ?? sent.length * COMPRESSION_RATIO,
-    pieces: body ? cutIntoPieces(body) : new Map(),
+    chunks: body ? splitIntoChunks(body) : new Map(),
   };
 }

@@ -1,31 +1,31 @@
 import type { IncomingMessage } from 'node:http';
 import { errorMessage } from '../support/errors.ts';
-import type { Answer } from './answer.ts';
+import type { AgentResponse } from './agent-response.ts';
 import { decoded } from './body.ts';
 import type { Fault } from './faults.ts';
 import type { Meter } from './meter.ts';
-import { crossingHeaders } from './upstream.ts';
+import { forwardedHeaders } from './upstream.ts';
 
-export interface Relay {
+export interface RelayOptions {
   reply: IncomingMessage;
-  answer: Answer;
+  response: AgentResponse;
   meter: Meter;
-  /** Called when the reply is whole, before the agent gets its last event. */
-  onWhole: () => void;
+  /** Called when the reply is complete, before the agent gets its last event. */
+  onComplete: () => void;
 }
 
-export interface Broken {
+export interface BrokenReply {
   fault: Fault;
   /** For how long the reply was arriving. */
   workedMs: number;
 }
 
 /**
- * Passes a 2xx reply to the agent as it arrives, and says why if it broke. The agent never sees a fault's own event,
- * as it would give up on some; and until a first byte is passed on, the request can be sent again behind its back.
+ * Passes a 2xx reply to the agent as it arrives, and says why if it broke. An event that reports a fault is held back,
+ * because agents give up at some of them. Until the first byte is passed on, the gateway can retry unnoticed.
  */
-export async function relay({ reply, answer, meter, onWhole }: Relay): Promise<Broken | undefined> {
-  const headers = crossingHeaders(reply.headers);
+export async function relay({ reply, response, meter, onComplete }: RelayOptions): Promise<BrokenReply | undefined> {
+  const headers = forwardedHeaders(reply.headers);
   const readable = await decoded(reply, headers['content-encoding']);
   if (readable) delete headers['content-encoding'];
   const chunks = ((readable ?? reply) as AsyncIterable<Buffer>)[Symbol.asyncIterator]();
@@ -38,7 +38,7 @@ export async function relay({ reply, answer, meter, onWhole }: Relay): Promise<B
     try {
       const { done, value } = await chunks.next();
       if (!done) workedMs = Date.now() - started;
-      // A reply in an encoding that cannot be read is whole if it ends in good order.
+      // A reply in an encoding that cannot be read is complete if it ends without an error.
       if (!readable) meter.ended = done === true;
       else if (done) meter.finish();
       else meter.feed(value);
@@ -55,8 +55,8 @@ export async function relay({ reply, answer, meter, onWhole }: Relay): Promise<B
       const cut = !chunk && !meter.ended;
       const fault = cut ? ({ cause: 'provider', detail: `a broken reply: ${failure}` } as const) : meter.fault;
       if (fault) return { fault, workedMs };
-      if (meter.ended) onWhole();
-      await answer.stream(reply.statusCode ?? 200, headers, chunk, meter.ended);
+      if (meter.ended) onComplete();
+      await response.stream(reply.statusCode ?? 200, headers, chunk, meter.ended);
     }
     // A connection can be used again only when its reply has been read to the end.
     while (await next());

@@ -5,21 +5,21 @@ import type { Fault } from './faults.ts';
 /** Codex answers a first 401 by reading its login again, and only a second by refreshing the token. */
 const CHANCES_TO_REFRESH = 2;
 
-export type Remedy =
+export type RetryDecision =
   | { step: 'pause'; cause: 'quota' | 'provider'; until: number }
   | { step: 'tell-agent' }
   | { step: 'halt'; cause: HaltCause; detail: string };
 
-export interface Circumstances {
+export interface FailedRequest {
   thread: string;
   host: string;
   /** The request carries a login that the agent can refresh. */
   login: boolean;
-  /** For how long the failed reply was arriving. The provider worked in that time. */
+  /** For how long the failed reply was arriving. That time does not count as an outage. */
   workedMs: number;
 }
 
-interface Streak {
+interface FaultHistory {
   since: number;
   faults: number;
   unauthorized: number;
@@ -38,7 +38,7 @@ function utc(time: number): string {
  * thread has its own clock, so another's success does not hide a request that always fails.
  */
 export class RetryPolicy {
-  readonly #streaks = new Map<string, Streak>();
+  readonly #histories = new Map<string, FaultHistory>();
   readonly #timing: Timing;
   readonly #waitForQuota: boolean;
 
@@ -49,69 +49,69 @@ export class RetryPolicy {
 
   /** Why the login is refused, when the agent was given the chance to refresh it and has had no good reply since. */
   get loginRefused(): string | undefined {
-    return [...this.#streaks.values()].find((streak) => streak.loginRefused)?.loginRefused;
+    return [...this.#histories.values()].find((history) => history.loginRefused)?.loginRefused;
   }
 
-  /** The part of an estimate that broken replies have not paid for yet: an outage must not eat the cap. */
+  /** The part of an estimate that was not charged yet. Retries pay for their input once, so an outage cannot use up the cap. */
   unpaidInput(thread: string, estimate: number): number {
-    return Math.max(1, estimate - (this.#streaks.get(thread)?.chargedInput ?? 0));
+    return Math.max(1, estimate - (this.#histories.get(thread)?.chargedInput ?? 0));
   }
 
   charged(thread: string, input: number): void {
-    this.#streakOf(thread).chargedInput += input;
+    this.#historyOf(thread).chargedInput += input;
   }
 
-  overcome(thread: string): void {
-    this.#streaks.delete(thread);
-    for (const streak of this.#streaks.values()) streak.loginRefused = undefined;
+  succeeded(thread: string): void {
+    this.#histories.delete(thread);
+    for (const history of this.#histories.values()) history.loginRefused = undefined;
   }
 
-  remedy(fault: Fault, circumstances: Circumstances): Remedy {
-    const { thread, host, login } = circumstances;
-    const streak = this.#streakOf(thread);
-    streak.loginRefused = undefined;
-    if (fault.cause === 'provider') return this.#retryOrHalt(fault, circumstances, streak);
+  decide(fault: Fault, failed: FailedRequest): RetryDecision {
+    const { thread, host, login } = failed;
+    const history = this.#historyOf(thread);
+    history.loginRefused = undefined;
+    if (fault.cause === 'provider') return this.#retryOrHalt(fault, failed, history);
     if (fault.cause === 'quota') {
       const reset = fault.retryAt === undefined ? '' : ` until ${utc(fault.retryAt)}`;
       const detail = `The quota at ${host} is used up${reset} (${fault.detail}).`;
-      return this.#awaitReset(fault, streak) ?? { step: 'halt', cause: 'quota', detail };
+      return this.#awaitReset(fault, history) ?? { step: 'halt', cause: 'quota', detail };
     }
     const detail = `${host} refused the ${login ? 'login' : 'API key'} (${fault.detail}).`;
-    if (!login || fault.status !== 401 || ++streak.unauthorized > CHANCES_TO_REFRESH) {
+    if (!login || fault.status !== 401 || ++history.unauthorized > CHANCES_TO_REFRESH) {
       return { step: 'halt', cause: 'auth', detail };
     }
-    streak.loginRefused = detail;
+    history.loginRefused = detail;
     return { step: 'tell-agent' };
   }
 
-  #retryOrHalt(fault: Fault, { host, workedMs }: Circumstances, streak: Streak): Remedy {
+  #retryOrHalt(fault: Fault, { host, workedMs }: FailedRequest, history: FaultHistory): RetryDecision {
     const { patience, firstPause, longestPause } = this.#timing;
     const now = Date.now();
-    streak.since = streak.faults++ === 0 ? now : streak.since + workedMs;
-    const deadline = streak.since + patience;
+    history.since = history.faults++ === 0 ? now : history.since + workedMs;
+    const deadline = history.since + patience;
     if (now >= deadline) {
-      const detail = `${host} has failed for ${Math.round((now - streak.since) / 1000)} s (${fault.detail}).`;
+      const detail = `${host} has failed for ${Math.round((now - history.since) / 1000)} s (${fault.detail}).`;
       return { step: 'halt', cause: 'provider', detail };
     }
     if (fault.retryAt !== undefined && fault.retryAt > now + patience) {
       const detail = `${host} takes no request until ${utc(fault.retryAt)} (${fault.detail}).`;
-      return (fault.status === 429 && this.#awaitReset(fault, streak)) || { step: 'halt', cause: 'provider', detail };
+      return (fault.status === 429 && this.#awaitReset(fault, history)) || { step: 'halt', cause: 'provider', detail };
     }
-    const backoff = Math.min(firstPause * 2 ** (streak.faults - 1), longestPause);
+    const backoff = Math.min(firstPause * 2 ** (history.faults - 1), longestPause);
     return { step: 'pause', cause: 'provider', until: Math.max(Math.min(now + backoff, deadline), fault.retryAt ?? 0) };
   }
 
-  #awaitReset({ retryAt }: Fault, streak: Streak): Remedy | undefined {
+  #awaitReset({ retryAt }: Fault, history: FaultHistory): RetryDecision | undefined {
     if (!this.#waitForQuota || retryAt === undefined) return undefined;
-    streak.faults = 0;
+    history.faults = 0;
     // The provider's clock may be behind ours, and then it goes on stating a reset that has passed.
     const until = retryAt > Date.now() ? retryAt : Date.now() + this.#timing.longestPause;
     return { step: 'pause', cause: 'quota', until };
   }
 
-  #streakOf(thread: string): Streak {
-    const streak = this.#streaks.get(thread) ?? { since: 0, faults: 0, unauthorized: 0, chargedInput: 0 };
-    this.#streaks.set(thread, streak);
-    return streak;
+  #historyOf(thread: string): FaultHistory {
+    const history = this.#histories.get(thread) ?? { since: 0, faults: 0, unauthorized: 0, chargedInput: 0 };
+    this.#histories.set(thread, history);
+    return history;
   }
 }

@@ -19,21 +19,21 @@ export class Spend {
   denied = 0;
   estimated = false;
   readonly #rows = new Map<string, UsageRow>();
-  readonly #inFlight = new Map<number, { account: UsageRow; estimate: number }>();
+  readonly #inFlight = new Map<number, { row: UsageRow; estimate: number }>();
 
   record(event: GuardEvent): void {
     switch (event.type) {
       case 'request_forwarded': {
         const { caller, model, estimate } = event;
         const key = JSON.stringify([caller.role, caller.assignment, caller.attempt, model]);
-        const account = this.#rows.get(key) ?? { caller, model, usage: { input: 0, cached: 0, output: 0 } };
-        this.#rows.set(key, account);
-        this.#inFlight.set(event.request, { account, estimate });
+        const row = this.#rows.get(key) ?? { caller, model, usage: { input: 0, cached: 0, output: 0 } };
+        this.#rows.set(key, row);
+        this.#inFlight.set(event.request, { row, estimate });
         this.forwarded++;
         break;
       }
       case 'request_settled':
-        this.#settle(event.request, event.usage, event.estimated);
+        this.#charge(event.request, event.usage, event.estimated);
         break;
       case 'request_refused':
         this.refused++;
@@ -49,7 +49,7 @@ export class Spend {
   /** The provider went on with the requests that a killed supervisor had in flight, so they cost their estimate. */
   chargeAbandoned(): void {
     for (const [request, { estimate }] of this.#inFlight) {
-      this.#settle(request, { input: estimate, cached: 0, output: 0 }, true);
+      this.#charge(request, { input: estimate, cached: 0, output: 0 }, true);
     }
   }
 
@@ -62,9 +62,9 @@ export class Spend {
     return countedTokens(totalUsage(this.accounts(of)));
   }
 
-  #settle(request: number, usage: Usage, estimated: boolean): void {
-    const account = this.#inFlight.get(request)?.account;
-    if (account) addUsage(account.usage, usage);
+  #charge(request: number, usage: Usage, estimated: boolean): void {
+    const row = this.#inFlight.get(request)?.row;
+    if (row) addUsage(row.usage, usage);
     this.#inFlight.delete(request);
     this.estimated ||= estimated;
   }

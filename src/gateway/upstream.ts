@@ -12,12 +12,12 @@ import type { Caller } from './events.ts';
 const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/;
 const CONNECT_LIMIT_MS = 15_000;
 const STALE_WITHIN_MS = 1000;
-/** Headers that describe one connection or one framing, and so do not cross the gateway. */
-const OF_THIS_HOP =
+/** Headers that describe one connection or one framing, and so are not forwarded. */
+const NOT_FORWARDED =
   /^(?:connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|expect|host|content-length|location|alt-svc|x-fak-.*)$/;
 
-export function crossingHeaders(headers: IncomingHttpHeaders): IncomingHttpHeaders {
-  return Object.fromEntries(Object.entries(headers).filter(([name]) => !OF_THIS_HOP.test(name)));
+export function forwardedHeaders(headers: IncomingHttpHeaders): IncomingHttpHeaders {
+  return Object.fromEntries(Object.entries(headers).filter(([name]) => !NOT_FORWARDED.test(name)));
 }
 
 /** The agent's headers with ours, which say who is asking. */
@@ -30,14 +30,14 @@ export function upstreamHeaders(
     .filter(([, value]) => value !== undefined)
     .map(([name, value]) => [`x-fak-${name}`, String(value).replace(/[^ -~]+/g, percentEncoded)] as const);
   // The agents offer zstd, which Node 20 cannot read.
-  return { ...crossingHeaders(headers), 'accept-encoding': 'identity', ...Object.fromEntries(ours) };
+  return { ...forwardedHeaders(headers), 'accept-encoding': 'identity', ...Object.fromEntries(ours) };
 }
 
 function percentEncoded(text: string): string {
   return encodeURIComponent(Buffer.from(text).toString());
 }
 
-/** The base URL with the path and query that the agent appended to its stand-in. */
+/** The base URL with the path and query that the agent appended to the gateway's. */
 export function upstreamUrl(base: string, path: string, search: string): URL {
   const url = new URL(base);
   url.pathname = url.pathname.replace(/\/$/, '') + path;

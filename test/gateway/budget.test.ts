@@ -10,14 +10,14 @@ test('a budget is passed only by what replies cost beyond their estimates, and n
   const step = fc.record({
     estimate: fc.integer({ min: 1, max: 400 }),
     extra: fc.integer({ min: -400, max: 400 }),
-    settles: fc.nat(5),
+    finishes: fc.nat(5),
   });
   const property = fc.property(fc.nat(3000), fc.array(step, { maxLength: 60, size: 'max' }), (limit, steps) => {
     const [budget, inFlight] = [new Budget(limit), []];
     let mayPassBy = 0;
-    const settle = ({ estimate, extra }) => budget.settle(estimate, Math.max(0, estimate + extra));
+    const charge = ({ estimate, extra }) => budget.charge(estimate, Math.max(0, estimate + extra));
     for (const request of steps) {
-      inFlight.splice(request.settles, 1).forEach(settle);
+      inFlight.splice(request.finishes, 1).forEach(charge);
       const fit = budget.fit(request.estimate);
       expect(fit === 'never').toBe(budget.spent + request.estimate > limit);
       expect(fit === 'later' && inFlight.length === 0).toBe(false);
@@ -26,7 +26,7 @@ test('a budget is passed only by what replies cost beyond their estimates, and n
       inFlight.push(request);
       mayPassBy = inFlight.reduce((sum, { extra }) => sum + Math.max(0, extra), 0);
     }
-    inFlight.forEach(settle);
+    inFlight.forEach(charge);
     expect(budget.spent).toBeLessThanOrEqual(limit + mayPassBy);
   });
   fc.assert(property, { seed: 1, numRuns: 200 });

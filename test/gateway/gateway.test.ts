@@ -39,7 +39,7 @@ describe('forwarding', () => {
     expect(readFileSync(rig.auditPath, 'utf8')).not.toContain('secret-key');
   });
 
-  test('passes text on as it comes, and settles before the last event', async () => {
+  test('passes text on as it comes, and finishes before the last event', async () => {
     const answer = held();
     const rig = await startRig();
     const sent = rig.admit(await startProvider(answer)).send();
@@ -160,7 +160,7 @@ describe('metering', () => {
     expect([usage, estimated]).toEqual([{ input: estimate, cached: 0, output: 1 }, true]);
   });
 
-  test.each(['the agent leaves', 'its admission is closed'])('charges an estimate when %s in flight', async (how) => {
+  test.each(['the agent leaves', 'its endpoint is closed'])('charges an estimate when %s in flight', async (how) => {
     const [answer, leave, rig] = [held(), new AbortController(), await startRig()];
     const agent = rig.admit(await startProvider(answer));
     const asked = agent.ask(thread(1000), { signal: leave.signal });

@@ -10,15 +10,15 @@ const CLAIMS = { exp: 4e9, 'https://api.openai.com/auth': { chatgpt_user_id: 'us
 const token = (name) => `e30.${Buffer.from(JSON.stringify({ name, ...CLAIMS })).toString('base64url')}.x`;
 const UNAUTHORIZED = { status: 401, error: { type: 'authentication_error' } };
 
-/** Each agent with a dummy login. All that it may want from its vendor goes to `accounts`, a mock. */
+/** Each agent with a dummy login. All that it may want from its vendor goes to `loginServer`, a mock. */
 const AGENTS = {
-  codex(home, baseUrl, accounts) {
+  codex(home, baseUrl, loginServer) {
     const tokens = { id_token: token('id'), access_token: token('old'), refresh_token: 'r', account_id: 'account' };
     writeFileSync(join(home, 'auth.json'), JSON.stringify({ auth_mode: 'chatgpt', tokens, last_refresh: new Date() }));
     const settings = [
       'model_provider="fak"',
       `model_providers.fak={name="fak",base_url="${baseUrl}",requires_openai_auth=true}`,
-      `chatgpt_base_url="${accounts}"`,
+      `chatgpt_base_url="${loginServer}"`,
       'analytics.enabled=false',
       'features={plugins=false,apps=false}',
     ];
@@ -29,7 +29,7 @@ const AGENTS = {
       ...settings.flatMap((setting) => ['-c', setting]),
       'Hi.',
     ];
-    return { args, env: { CODEX_HOME: home, CODEX_REFRESH_TOKEN_URL_OVERRIDE: accounts } };
+    return { args, env: { CODEX_HOME: home, CODEX_REFRESH_TOKEN_URL_OVERRIDE: loginServer } };
   },
   claude: (_home, baseUrl) => ({
     args: ['-p', 'Hi.'],
@@ -44,11 +44,11 @@ const AGENTS = {
 const refreshes = (response) =>
   response.req.method === 'POST' ? response.end(JSON.stringify({ access_token: token('new') })) : fails(404)(response);
 
-async function runAgent(name, steps, { accounts = refreshes, ...options } = {}) {
+async function runAgent(name, steps, { loginServer = refreshes, ...options } = {}) {
   const [rig, model, home] = [await startRig(options), await startModel(name, { a: steps }), scratch()];
-  const admission = rig.admit(model, { wire: name === 'codex' ? 'responses' : 'messages' });
-  const { origin } = new URL((await startProvider(accounts)).url);
-  const { args, env } = AGENTS[name](home, admission.baseUrl, origin);
+  const endpoint = rig.admit(model, { wire: name === 'codex' ? 'responses' : 'messages' });
+  const { origin } = new URL((await startProvider(loginServer)).url);
+  const { args, env } = AGENTS[name](home, endpoint.baseUrl, origin);
   const { exitCode, all } = await execa(resolve('node_modules/.bin', name), args, {
     cwd: home,
     env: { PATH: process.env.PATH, HOME: home, HTTPS_PROXY: origin, NO_PROXY: '127.0.0.1', ...env },
@@ -57,7 +57,7 @@ async function runAgent(name, steps, { accounts = refreshes, ...options } = {}) 
     all: true,
     reject: false,
   });
-  await admission.close();
+  await endpoint.close();
   model.close();
   return { ...rig, exitCode, all, requests: model.requests };
 }
@@ -75,7 +75,7 @@ describe.each(['codex', 'claude'])('the real %s', (name) => {
   });
 
   test('halts as auth on a login that stays refused', async () => {
-    const run = await runAgent(name, [UNAUTHORIZED], { accounts: fails(401, { code: 'refresh_token_expired' }) });
+    const run = await runAgent(name, [UNAUTHORIZED], { loginServer: fails(401, { code: 'refresh_token_expired' }) });
     expect([run.exitCode, run.halts]).toEqual([1, [{ cause: 'auth', detail: expect.stringContaining('the login') }]]);
   });
 });

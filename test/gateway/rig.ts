@@ -75,16 +75,16 @@ export async function startRig(options = {}) {
 
   function admit({ url }, { id = 'a', wire = 'responses', ...more } = {}) {
     const caller = { role: 'worker-1', assignment: id, attempt: 1 };
-    const admission = gateway.admit({ caller, wire, upstream: () => url, ...more });
-    const endpoint = wire === 'responses' ? '/responses' : '/messages';
-    const send = (body = thread(10), { path = endpoint, ...init } = {}) =>
-      fetch(admission.baseUrl + path, { method: 'POST', body, ...init });
+    const endpoint = gateway.admit({ caller, wire, upstream: () => url, ...more });
+    const modelPath = wire === 'responses' ? '/responses' : '/messages';
+    const send = (body = thread(10), { path = modelPath, ...init } = {}) =>
+      fetch(endpoint.baseUrl + path, { method: 'POST', body, ...init });
     /** The status and text of the reply, with the status `cut` when it broke off. */
     const ask = (...args) =>
       send(...args)
         .then(async (reply) => ({ status: reply.status, text: await reply.text() }))
         .catch(() => ({ status: 'cut' }));
-    return { ...admission, send, ask };
+    return { ...endpoint, send, ask };
   }
 
   const of = (type) => events.filter((event) => event.type === type);

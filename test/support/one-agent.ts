@@ -37,12 +37,12 @@ class OneAgent extends Confined {
     });
     this.closeLater(gateway);
     const all = { backend: this.backend, upstream: model.url, network: 'none', ...settings };
-    this.fleet = { settings: all, sandbox, gateway: async () => gateway };
+    this.context = { settings: all, sandbox, gateway: async () => gateway };
     return model;
   }
 
   turn(more) {
-    return runTurn(this.fleet, {
+    return runTurn(this.context, {
       backend: this.backend,
       caller: { role: 'worker-1', assignment: 'a', attempt: 1 },
       slot: 2,

@@ -5,29 +5,29 @@ import { capture } from '../../support/exec.ts';
 import { readIfThere } from '../../support/files.ts';
 import { jsonObject } from '../../support/json.ts';
 import { oneLine } from '../../support/text.ts';
-import { goesRound, refuseWords, takeFlag } from '../arguments.ts';
+import { bypassError, refuseWords, takeFlag } from '../arguments.ts';
 import type { AgentCommand, GuardedLaunchRequest } from '../vendor.ts';
 import { gatewayVariables, type Settings, toolCallHook } from './route.ts';
 
-const LEAVING = '--bare --safe-mode --bg --background --cloud --environment --desktop';
+const BYPASSING_FLAGS = '--bare --safe-mode --bg --background --cloud --environment --desktop';
 /** The variables that `--bare` and `--safe-mode` set. Both drop our hook. */
 const WITHOUT_HOOKS = { CLAUDE_CODE_SIMPLE: '0', CLAUDE_CODE_SAFE_MODE: '0' };
 
 /** The `--settings` of a command line, merged. It refuses a line by which Claude Code would leave the guard. */
 export function settingsIn(args: string[]): Settings {
-  refuseWords(args, LEAVING, 'attach ultrareview');
+  refuseWords(args, BYPASSING_FLAGS, 'attach ultrareview');
   const layers = takeFlag(args, '--settings').values.map((given) => {
     const settings = jsonObject(given.trimStart().startsWith('{') ? given : (readIfThere(given) ?? ''));
     if (!settings) throw usageError(`--settings ${oneLine(given, 20)} is neither a JSON object nor a file with one.`);
     return settings;
   });
   const settings: Settings = Object.assign({}, ...layers);
-  if (settings.env?.ANTHROPIC_BASE_URL) throw goesRound('ANTHROPIC_BASE_URL in --settings');
-  if (settings.disableAllHooks) throw goesRound('disableAllHooks in --settings');
+  if (settings.env?.ANTHROPIC_BASE_URL) throw bypassError('ANTHROPIC_BASE_URL in --settings');
+  if (settings.disableAllHooks) throw bypassError('disableAllHooks in --settings');
   return settings;
 }
 
-/** For one wrongly typed value Claude Code drops all of `--settings`, our route too, and goes on. With no prompt it only says so. */
+/** One wrongly typed value makes Claude Code drop all of `--settings`, our route too. A start with no prompt shows that. */
 async function assertLoads(program: string, settings: string, env: AgentCommand['env']): Promise<void> {
   const dryRun = [program, '--safe-mode', '--setting-sources', '', '--settings', settings, '--print'];
   const { stderr } = await capture(dryRun, { env: { ...process.env, ...env } });
@@ -40,16 +40,16 @@ async function assertLoads(program: string, settings: string, env: AgentCommand[
 export async function guardedLaunch(
   args: string[],
   given: Settings,
-  { admission, program, scratch }: GuardedLaunchRequest,
+  { endpoint, program, scratch }: GuardedLaunchRequest,
 ): Promise<AgentCommand> {
-  const env = { ...gatewayVariables(admission), ...WITHOUT_HOOKS };
-  const hooks = { ...given.hooks, PreToolUse: [toolCallHook(admission), given.hooks?.PreToolUse ?? []].flat() };
+  const env = { ...gatewayVariables(endpoint), ...WITHOUT_HOOKS };
+  const hooks = { ...given.hooks, PreToolUse: [toolCallHook(endpoint), given.hooks?.PreToolUse ?? []].flat() };
   const merged = JSON.stringify({ ...given, env: { ...given.env, ...env }, hooks, disableAllHooks: false });
   const { values, rest } = takeFlag(args, '--settings');
   // What the user kept in a file may hold a key, and stays out of the process list.
   const file = values.every((text) => jsonObject(text)) ? undefined : join(scratch, 'settings.json');
   if (file) writeFileSync(file, merged);
   const isOnlyOurs = Object.entries(given).every(([key, value]) => key === 'ultracode' && value === true);
-  if (!isOnlyOurs) await assertLoads(program, file ?? merged, gatewayVariables(admission));
+  if (!isOnlyOurs) await assertLoads(program, file ?? merged, gatewayVariables(endpoint));
   return { args: ['--settings', file ?? merged, ...rest], env };
 }

@@ -33,8 +33,8 @@ function rules(tool: string, paths: string[]): string[] {
   });
 }
 
-function confinementSettings(session: LaunchRequest, privateNames: string[]): Settings {
-  const { turn, sandbox, subagents, confinement } = session;
+function confinementSettings(request: LaunchRequest, privateNames: string[]): Settings {
+  const { turn, sandbox, subagents, confinement } = request;
   const { hidden, readable, online } = confinement;
   const { cwd } = turn.place;
   const writable = [...(turn.access === 'write' ? [cwd] : []), ...confinement.writable];
@@ -79,13 +79,13 @@ function replyRule(schema: object): string {
 }
 
 /** One `claude -p` turn. Of the user's settings it gets only `carried`, and of the repository's none. */
-export function headlessLaunch(session: LaunchRequest, { env: login, ...carried }: Settings): AgentCommand {
-  const { turn, admission, model, effort, subagents, thread, commandEnv, agentEnv, file } = session;
+export function headlessLaunch(request: LaunchRequest, { env: login, ...carried }: Settings): AgentCommand {
+  const { turn, endpoint, model, effort, subagents, thread, commandEnv, agentEnv, file } = request;
   const env = {
     ...login,
     ...(effort && { CLAUDE_CODE_EFFORT_LEVEL: effort }),
     ...QUIET,
-    ...gatewayVariables(admission),
+    ...gatewayVariables(endpoint),
   };
   // Its sandbox sets the proxy variables anew, to a proxy of its own.
   const privateNames = Object.keys({ ...agentEnv, ...env }).filter(
@@ -94,12 +94,12 @@ export function headlessLaunch(session: LaunchRequest, { env: login, ...carried 
   const beforeEachCommand = [
     `unset ${privateNames.join(' ')}`,
     `export PATH=${shellWord(commandEnv.PATH ?? '')}`,
-    ...(session.sandbox === 'none' ? [] : [OWN_LOOPBACK]),
+    ...(request.sandbox === 'none' ? [] : [OWN_LOOPBACK]),
   ].join('\n');
-  const hooks = { PreToolUse: [toolCallHook(admission)] };
+  const hooks = { PreToolUse: [toolCallHook(endpoint)] };
   const settings = file(
     'settings.json',
-    JSON.stringify({ ...carried, ...confinementSettings(session, privateNames), hooks }),
+    JSON.stringify({ ...carried, ...confinementSettings(request, privateNames), hooks }),
   );
 
   const tools = [
@@ -121,6 +121,6 @@ export function headlessLaunch(session: LaunchRequest, { env: login, ...carried 
     ],
     env: { ...env, CLAUDE_ENV_FILE: file('environment.sh', beforeEachCommand) },
     // The rule comes first, so that no brief is taken for a slash command.
-    input: `${replyRule(turn.replySchema())}\n\n${session.prompt}`,
+    input: `${replyRule(turn.replySchema())}\n\n${request.prompt}`,
   };
 }

@@ -1,4 +1,4 @@
-import type { Admission } from '../../gateway/contract.ts';
+import type { AgentEndpoint } from '../../gateway/contract.ts';
 import { usageError } from '../../support/errors.ts';
 import { HOOK_TIMEOUT_S, LONGEST_WAIT_MS, STREAM_RETRIES } from '../timeouts.ts';
 
@@ -32,7 +32,7 @@ export function refuseOtherRoutes(env: NodeJS.ProcessEnv, managed: Settings): vo
   }
 }
 
-export function gatewayVariables({ baseUrl }: Admission): Record<string, string> {
+export function gatewayVariables({ baseUrl }: AgentEndpoint): Record<string, string> {
   const wait = String(LONGEST_WAIT_MS);
   return {
     ANTHROPIC_BASE_URL: baseUrl,
@@ -45,7 +45,7 @@ export function gatewayVariables({ baseUrl }: Admission): Record<string, string>
 }
 
 /** Without `onFailure`, a hook that cannot answer lets the call run. */
-export function toolCallHook({ hookCommand }: Admission): object {
+export function toolCallHook({ hookCommand }: AgentEndpoint): object {
   const hook = { type: 'command', command: hookCommand, timeout: HOOK_TIMEOUT_S, onFailure: 'block' };
   return { matcher: '*', hooks: [hook] };
 }

@@ -10,7 +10,7 @@ import { guardedLaunch, settingsIn } from './guarded.ts';
 import { headlessLaunch } from './headless.ts';
 import { refuseOtherRoutes, type Settings } from './route.ts';
 
-/** What says who the user is and which model they want. Their other variables may start or loosen anything. */
+/** The variables that choose the login and the model. Others are left out, as they could start programs or loosen the sandbox. */
 const CARRIED_VARIABLES = new RegExp(
   `^(${[
     'ANTHROPIC_(API_KEY|AUTH_TOKEN|CUSTOM_HEADERS|BETAS|MODEL|SMALL_FAST_MODEL|DEFAULT_\\w+|CUSTOM_MODEL_\\w+)',
@@ -27,7 +27,7 @@ function managedSettings(): Settings {
   return read(join(directory, 'managed-settings.json'));
 }
 
-/** The variables of the settings files that the user's own command line loads. A fleet loads no project's. */
+/** The variables of the settings files that the user's own command line loads. A run loads no project's. */
 function loadedVariables(args: string[], own: Settings): Settings['env'] {
   const sources = takeFlag(args, '--setting-sources').values.at(-1) ?? 'user,project,local';
   const layers = { user: own, project: read('.claude/settings.json'), local: read('.claude/settings.local.json') };
@@ -64,11 +64,11 @@ export function claudeConfig(args?: string[]): VendorConfig {
     upstream: () => env.ANTHROPIC_BASE_URL || 'https://api.anthropic.com',
     secrets,
     missingLogin: loggedIn ? undefined : 'Run `claude auth login`, or set ANTHROPIC_API_KEY.',
-    launch: async (session) =>
-      headlessLaunch(session, {
+    launch: async (request) =>
+      headlessLaunch(request, {
         ...Object.fromEntries(CARRIED_SETTINGS.map((key) => [key, own[key]])),
         env: { ...variablesMatching(CARRIED_VARIABLES, env), ...(await helperKey()) },
       }),
-    guard: (guarding) => guardedLaunch(args ?? [], given, guarding),
+    guard: (request) => guardedLaunch(args ?? [], given, request),
   };
 }

@@ -5,7 +5,7 @@ import { type Config, overrides } from './config.ts';
 
 const HEADLESS = ['exec', '--json', '--ignore-user-config', '--ignore-rules', '--skip-git-repo-check'];
 
-/** What a fleet takes from the user's config.toml. Their MCP servers, hooks and rules stay behind. */
+/** What a run takes from the user's config.toml. Their MCP servers, hooks and rules stay behind. */
 const CARRIED = `model model_reasoning_effort model_reasoning_summary model_verbosity model_context_window
   model_auto_compact_token_limit model_catalog_json service_tier cli_auth_credentials_store forced_login_method
   forced_chatgpt_workspace_id chatgpt_base_url`;
@@ -21,7 +21,7 @@ const QUIET = {
   'agents.enabled': false,
   'skills.include_instructions': false,
   'tools.experimental_request_user_input.enabled': false,
-  // These two spend 500 tokens on the permission profile, and call a closed network open. `surroundings` stands in.
+  // These two spend 500 tokens on the permission profile, and call a closed network open. `sandboxNote` replaces them.
   include_permissions_instructions: false,
   include_environment_context: false,
   web_search: 'disabled',
@@ -33,7 +33,7 @@ const QUIET = {
   allow_login_shell: false,
 };
 
-function surroundings({ turn, sandbox, confinement }: LaunchRequest): string {
+function sandboxNote({ turn, sandbox, confinement }: LaunchRequest): string {
   const writable = turn.access === 'write' ? 'the workspace and $TMPDIR' : '$TMPDIR';
   const network = confinement.online || sandbox === 'none' ? '' : ' There is no network but a loopback of your own.';
   return `Commands start in the root of your workspace, ${turn.place.cwd}. Write only to ${writable}.${network} Nobody can approve more, so never set sandbox_permissions. "rm -f" is refused; use "rm" or "rm -r".`;
@@ -69,9 +69,9 @@ function permissions({ turn, sandbox, confinement }: LaunchRequest): Record<stri
 }
 
 /** The arguments of one `codex exec` turn, whose prompt comes on standard input. */
-export function execArguments(session: LaunchRequest, config: Config, route: Record<string, unknown>): string[] {
-  const { turn, model, effort, thread, commandEnv, agentEnv } = session;
-  const schema = session.file('reply.schema.json', JSON.stringify(turn.replySchema()));
+export function execArguments(request: LaunchRequest, config: Config, route: Record<string, unknown>): string[] {
+  const { turn, model, effort, thread, commandEnv, agentEnv } = request;
+  const schema = request.file('reply.schema.json', JSON.stringify(turn.replySchema()));
   return [
     ...HEADLESS,
     `--cd=${turn.place.cwd}`,
@@ -81,10 +81,10 @@ export function execArguments(session: LaunchRequest, config: Config, route: Rec
       ...(model && { model }),
       ...(effort && { model_reasoning_effort: effort }),
       ...QUIET,
-      developer_instructions: surroundings(session),
+      developer_instructions: sandboxNote(request),
       ...Object.fromEntries(UNUSED_FEATURES.split(' ').map((name) => [`features.${name}`, false])),
       ...route,
-      ...permissions(session),
+      ...permissions(request),
       shell_environment_policy: {
         inherit: 'all',
         ignore_default_excludes: true,

@@ -1,4 +1,4 @@
-import { goesRound, refuseWords, splitAtTerminator, takeFlag } from '../arguments.ts';
+import { bypassError, refuseWords, splitAtTerminator, takeFlag } from '../arguments.ts';
 import { overrides } from './config.ts';
 
 const ROUTING_KEY =
@@ -14,7 +14,7 @@ export function refuseOtherRoutes(args: string[]): void {
     takeFlag(args, flag).values.map((name) => `features.${name}`),
   );
   const key = [...set, ...toggled].find((name) => ROUTING_KEY.test(name));
-  if (key) throw goesRound(`The setting ${key}`);
+  if (key) throw bypassError(`The setting ${key}`);
 }
 
 /** The user's arguments with the route. A session in Codex's shared background server would not get it. */

@@ -1,4 +1,4 @@
-import type { Admission } from '../../gateway/contract.ts';
+import type { AgentEndpoint } from '../../gateway/contract.ts';
 import { digest } from '../../support/digest.ts';
 import { HOOK_TIMEOUT_S, LONGEST_WAIT_MS, STREAM_RETRIES } from '../timeouts.ts';
 import type { Provider } from './config.ts';
@@ -23,7 +23,7 @@ function trustedHook(command: string): Route['settings'] {
 }
 
 /** Leads Codex's requests and tool calls through the gateway. Keys and headers go in variables, which `ps` does not show. */
-export async function throughGateway(provider: Provider, login: Login, admission: Admission): Promise<Route> {
+export async function throughGateway(provider: Provider, login: Login, endpoint: AgentEndpoint): Promise<Route> {
   const key = await login.key();
   const inherited = Object.entries(provider.env_http_headers ?? {}).map(([header, name]) => [
     header,
@@ -37,7 +37,7 @@ export async function throughGateway(provider: Provider, login: Login, admission
       'model_providers.fak': {
         // Azure stores its responses, and Codex tells it by its name or address.
         name: /azure/i.test(`${provider.name} ${provider.base_url}`) ? 'Azure' : 'fak',
-        base_url: admission.baseUrl,
+        base_url: endpoint.baseUrl,
         wire_api: 'responses',
         env_key: key && 'FAK_PROVIDER_KEY',
         requires_openai_auth: login.stored,
@@ -48,7 +48,7 @@ export async function throughGateway(provider: Provider, login: Login, admission
       },
       'features.enable_request_compression': false,
       'features.unbounded_connection_retries': false,
-      ...trustedHook(admission.hookCommand),
+      ...trustedHook(endpoint.hookCommand),
     },
     env: {
       ...(key && { FAK_PROVIDER_KEY: key }),

@@ -28,23 +28,23 @@ export function codexConfig(args: string[] = []): VendorConfig {
     home: [codexHome(), ...(keyring ? keyringSocket() : [])],
     upstream: login.upstream,
     missingLogin: login.missing,
-    async launch(session) {
-      const route = await throughGateway(provider, login, session.admission);
+    async launch(request) {
+      const route = await throughGateway(provider, login, request.endpoint);
       return {
-        args: execArguments(session, config, route.settings),
+        args: execArguments(request, config, route.settings),
         env: {
           ...variablesMatching(LOGIN_VARIABLES),
           ...(keyring && variablesMatching(/^DBUS_SESSION_BUS_ADDRESS$/)),
           ...route.env,
           CODEX_HOME: codexHome(),
         },
-        input: session.prompt,
-        // Each Codex that starts clears this of what it takes for dead ones' links to their sandbox helper.
+        input: request.prompt,
+        // Codex keeps a link to its sandbox helper here. At start it deletes those of others, which it takes for dead.
         unshared: [`${codexHome()}/tmp`],
       };
     },
-    async guard({ admission }) {
-      const route = await throughGateway(provider, login, admission);
+    async guard({ endpoint }) {
+      const route = await throughGateway(provider, login, endpoint);
       return { args: guardedArguments(args, route.settings), env: route.env };
     },
   };

@@ -3,15 +3,15 @@ import { digest } from '../support/digest.ts';
 import { type AuditLog, BY_GATEWAY } from './audit.ts';
 import { parseJson } from './body.ts';
 import type { GatewayOptions, RefusalCause } from './contract.ts';
-import type { Turn } from './estimator.ts';
+import type { CachedRequest } from './estimator.ts';
 import { type Caller, countedTokens, type GuardEvent } from './events.ts';
-import type { Charge } from './meter.ts';
-import type { Prompt } from './prompt.ts';
+import type { Cost } from './meter.ts';
+import type { PromptInfo } from './prompt.ts';
 
 const REQUEST = 'model.request';
 const REPLY = 'model.reply';
 
-/** The `witness` of a reply's row. `thread` and `bytes` are there when the reply was whole. */
+/** The `witness` of a reply's row. `thread` and `bytes` are there when the reply was complete. */
 interface ReplyWitness {
   request: number;
   input: number;
@@ -28,7 +28,7 @@ function traceOf({ role, assignment, attempt }: Caller): string {
 }
 
 /** Writes what the gateway does to the audit log and the run's events. Each method throws when a write fails. */
-export class Records {
+export class Recorder {
   readonly #audit: AuditLog;
   readonly #emit: (event: GuardEvent) => void;
 
@@ -37,26 +37,26 @@ export class Records {
     this.#emit = (event) => options.onEvent(event);
   }
 
-  /** The whole replies of earlier sessions, oldest first, so that a resumed thread is not taken for a new one. */
-  earlierTurns(): Turn[] {
+  /** The requests that were answered before a resume, oldest first. Their threads may still be cached. */
+  earlierRequests(): CachedRequest[] {
     return this.#audit.recent().flatMap((row) => {
       const { thread, bytes = 0, input = 0, cached = 0 } = parseJson<Partial<ReplyWitness>>(row.witness ?? '{}') ?? {};
-      const turn = { at: Number(row.ts_unix_nano) / 1e6, bytes, uncached: input - cached };
-      return thread && Object.values(turn).every(Number.isFinite) ? [{ thread, ...turn }] : [];
+      const request = { at: Number(row.ts_unix_nano) / 1e6, bytes, uncached: input - cached };
+      return thread && Object.values(request).every(Number.isFinite) ? [{ thread, ...request }] : [];
     });
   }
 
-  forwarded(request: number, caller: Caller, { model }: Prompt, estimate: number): void {
+  forwarded(request: number, caller: Caller, { model }: PromptInfo, estimate: number): void {
     const witness = JSON.stringify({ request, model, estimate });
     this.#allow(caller, { tool: REQUEST, witness });
-    // Last, so that no request is announced and then held back.
+    // The event comes last: if the audit log cannot be written, the request is neither sent nor announced.
     this.#emit({ type: 'request_forwarded', request, caller, model, estimate });
   }
 
-  /** `answered` is the request, when its reply was whole. */
-  settled(request: number, caller: Caller, { usage, estimated }: Charge, answered?: Prompt): void {
+  /** `completed` is the request, if its reply was complete. */
+  charged(request: number, caller: Caller, { usage, estimated }: Cost, completed?: PromptInfo): void {
     this.#emit({ type: 'request_settled', request, usage, estimated });
-    const { thread, bytes } = answered ?? {};
+    const { thread, bytes } = completed ?? {};
     const witness: ReplyWitness = { request, ...usage, counted: countedTokens(usage), estimated, thread, bytes };
     this.#allow(caller, { tool: REPLY, witness: JSON.stringify(witness) });
   }
