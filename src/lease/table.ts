@@ -9,11 +9,11 @@ import { stateDirectory } from '../workspace/git/repository.ts';
 import { readVersioned, updateVersioned } from './versioned-file.ts';
 
 const LEASES_SCHEMA = 'fak-leases/1';
-const WIND_DOWN_MS = 10_000;
+const CLEANUP_WAIT_MS = 10_000;
 
 const RunLease = z.object({
   run: z.string(),
-  /** The supervisor, then any process that ends its agents. The seat is free once all are dead. */
+  /** The supervisor, then any process that kills its agents after a crash. The lease ends once all are dead. */
   holders: z.array(ProcessId),
   /** Which of the cached checkouts is this run's. */
   checkout: z.number(),
@@ -30,22 +30,22 @@ export interface Conflict {
 
 const tableDirectory = (commonDir: string): string => join(stateDirectory(commonDir), 'leases');
 
-function parseLiveSeats(text: string): RunLease[] {
+function parseLiveLeases(text: string): RunLease[] {
   refuseNewer(text, LEASES_SCHEMA, 'The lease table');
   try {
     return LeaseTable.parse(JSON.parse(text)).seats.filter(({ holders }) => holders.some(isAlive));
   } catch {
-    // A version is whole before it is linked, so only a power cut spoils one, and that ends every holder too.
+    // Only a power cut can leave a broken file, and then every holder is dead too.
     return [];
   }
 }
 
 /** The runs of a repository that have a live supervisor. */
 export function liveLeases(commonDir: string): RunLease[] {
-  return parseLiveSeats(readVersioned(tableDirectory(commonDir)).text);
+  return parseLiveLeases(readVersioned(tableDirectory(commonDir)).text);
 }
 
-/** One run's seat in the repository's lease table: the right to supervise the run, and to change some paths. */
+/** One run's entry in the repository's lease table: the right to supervise the run, and to change some paths. */
 export class Leases {
   readonly #directory: string;
   readonly #run: string;
@@ -58,18 +58,18 @@ export class Leases {
     this.#holders = [holder];
   }
 
-  /** Takes the seat and all of these paths, or nothing. A conflict with this very run means that it has a supervisor. */
+  /** Leases the run and all of these paths, or nothing. A conflict with itself means that the run has a supervisor. */
   take(paths: readonly string[]): Conflict | undefined {
     let conflict: Conflict | undefined;
     this.#update((mine, others) => {
       conflict = undefined;
-      for (const seat of others) {
-        const path = seat.run === this.#run ? EVERYTHING : overlap(paths, seat.paths);
-        if (path !== undefined && conflict?.run !== this.#run) conflict = { run: seat.run, path };
+      for (const lease of others) {
+        const path = lease.run === this.#run ? EVERYTHING : overlap(paths, lease.paths);
+        if (path !== undefined && conflict?.run !== this.#run) conflict = { run: lease.run, path };
       }
       if (conflict) return mine;
       let checkout = mine?.checkout ?? 0;
-      while (others.some((seat) => seat.checkout === checkout)) checkout++;
+      while (others.some((lease) => lease.checkout === checkout)) checkout++;
       this.checkout = checkout;
       return {
         run: this.#run,
@@ -81,20 +81,21 @@ export class Leases {
     return conflict;
   }
 
-  /** As `take`, but it first lets the keepers of a dead supervisor end its agents. */
+  /** As `take`, but it waits while the agents of a crashed supervisor are being killed. */
   async claim(paths: readonly string[]): Promise<Conflict | undefined> {
-    for (const end = performance.now() + WIND_DOWN_MS; ; await sleep(10)) {
+    for (const end = performance.now() + CLEANUP_WAIT_MS; ; await sleep(10)) {
       const conflict = this.take(paths);
       if (!conflict || performance.now() > end) return conflict;
-      const rival = parseLiveSeats(readVersioned(this.#directory).text).find(({ run }) => run === conflict.run);
-      if (rival?.holders.slice(0, 1).some(isAlive)) return conflict;
+      const blocking = parseLiveLeases(readVersioned(this.#directory).text).find(({ run }) => run === conflict.run);
+      const supervisor = blocking?.holders[0];
+      if (supervisor && isAlive(supervisor)) return conflict;
     }
   }
 
-  /** Keeps the seat taken, after a crash, until these have ended too. */
-  addHolders(keepers: readonly ProcessId[]): void {
-    if (keepers.length === 0) return;
-    this.#holders = [...this.#holders, ...keepers];
+  /** After a crash, keeps the lease until these processes have ended too. */
+  addHolders(processes: readonly ProcessId[]): void {
+    if (processes.length === 0) return;
+    this.#holders = [...this.#holders, ...processes];
     this.take([]);
   }
 
@@ -104,11 +105,11 @@ export class Leases {
 
   #update(change: (mine: RunLease | undefined, others: RunLease[]) => RunLease | undefined): void {
     updateVersioned(this.#directory, (text) => {
-      const seats = parseLiveSeats(text);
-      const mine = seats.find(
+      const leases = parseLiveLeases(text);
+      const mine = leases.find(
         ({ run, holders }) => run === this.#run && isDeepStrictEqual(holders[0], this.#holders[0]),
       );
-      const others = seats.filter((seat) => seat !== mine);
+      const others = leases.filter((lease) => lease !== mine);
       const next = change(mine, others);
       if (JSON.stringify(next) === JSON.stringify(mine)) return text;
       return JSON.stringify({ schema: LEASES_SCHEMA, seats: next ? [...others, next] : others });

@@ -14,15 +14,15 @@ export function readVersioned(directory: string): { number: number; text: string
     const numbers = versionsIn(directory);
     const number = Math.max(0, ...numbers);
     const text = number === 0 ? '' : readIfThere(join(directory, String(number)));
-    // Only a number that is still the highest was never deleted, and so never linked again by a writer that slept.
+    // A stalled writer may reuse the number of a deleted version. The highest is never deleted, so it can be trusted.
     if (text === undefined || Math.max(0, ...versionsIn(directory)) !== number) continue;
     return { number, text, outdated: numbers.filter((old) => old <= number - KEPT_VERSIONS) };
   }
 }
 
 /**
- * Changes a text that many processes share, with no lock that a dead or sleeping one could hold: only one of them can
- * `link()` the next number. One that slept may link a number that was long deleted, so `change` must be idempotent,
+ * Changes a text that many processes share, with no lock that a dead or stalled one could hold: only one of them can
+ * `link()` the next number. A stalled one may link a number that was long deleted, so `change` must be idempotent,
  * and is applied until the newest version needs no change.
  */
 export function updateVersioned(directory: string, change: (text: string) => string): void {

@@ -27,8 +27,8 @@ function tagged(tag: string): number[] {
   });
 }
 
-/** The group misses a process that called `setsid`; the tag misses one that cleared its environment. */
-async function endTree(group: number, tag: string): Promise<void> {
+/** Kills by group and by tag, because a process can leave its group (`setsid`) or clear its environment. */
+async function killTree(group: number, tag: string): Promise<void> {
   if (group) signalIfAlive(-group, 'SIGKILL');
   for (let left = tagged(tag); left.length > 0; left = tagged(tag)) {
     for (const pid of left.flatMap((each) => [-each, each])) signalIfAlive(pid, 'SIGKILL');
@@ -36,15 +36,15 @@ async function endTree(group: number, tag: string): Promise<void> {
   }
 }
 
-/** The reaper's own program: it reads which trees are open, and ends them when the supervisor's pipe closes. */
+/** The reaper's own program: it reads which trees are running, and kills them when the supervisor's pipe closes. */
 export async function reapOnHangUp(): Promise<void> {
-  const open = new Map<string, number>();
+  const running = new Map<string, number>();
   for await (const line of createInterface({ input: process.stdin })) {
     const [tag = '', group] = line.split(' ');
-    if (group) open.set(tag, Number(group));
-    else open.delete(tag);
+    if (group) running.set(tag, Number(group));
+    else running.delete(tag);
   }
-  await Promise.all([...open].map(([tag, group]) => endTree(group, tag)));
+  await Promise.all([...running].map(([tag, group]) => killTree(group, tag)));
 }
 
 export interface Reaper {
@@ -52,7 +52,7 @@ export interface Reaper {
   track(command: Omit<ProcessTree, 'watch'>): ProcessTree;
 }
 
-/** Where there is no process namespace, a second process sees to it that agents do not outlive the supervisor. */
+/** Where there is no process namespace, a second process kills the agents if the supervisor dies. */
 export function startReaper(): Reaper {
   const reaper = spawn(...ownCommand('internal', 'reap'), { detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
   reaper.unref();
@@ -67,12 +67,12 @@ export function startReaper(): Reaper {
         ...command,
         env: { ...command.env, [PROCESS_TAG]: tag },
         watch({ pid }) {
-          if (pid === undefined) return { kill() {}, sweep() {} };
+          if (pid === undefined) return { kill() {}, cleanUp() {} };
           reaper.stdin.write(`${tag} ${pid}\n`);
           return {
             kill: () => signalIfAlive(-pid, 'SIGKILL'),
-            async sweep() {
-              await endTree(pid, tag);
+            async cleanUp() {
+              await killTree(pid, tag);
               reaper.stdin.write(`${tag}\n`);
             },
           };

@@ -20,17 +20,18 @@ export interface Supervision {
   secrets?: string[];
 }
 
-/** A command line, with the means to end every process that it starts. */
+/** A command line, and a way to kill every process that it starts. */
 export interface ProcessTree {
   argv: string[];
   cwd: string;
   env: NodeJS.ProcessEnv;
   /** Gets the child, which has a spare pipe on descriptor 3. */
-  watch(child: ChildProcess): { kill(): void; sweep(): Promise<void> | void };
+  watch(child: ChildProcess): { kill(): void; cleanUp(): Promise<void> | void };
 }
 
 export interface Exit {
   code: number;
+  /** Set if fak killed it, with the reason. */
   cut?: 'timeout' | 'aborted';
   /** The sandbox failed before the command began. The code is then 126, as for any command that cannot run. */
   unstarted?: boolean;
@@ -45,32 +46,32 @@ export async function exitCode(child: ChildProcess): Promise<number> {
 }
 
 /** Runs a command to its end, with its output in a bounded log. Nothing that it started outlives it. */
-export async function supervise(tree: ProcessTree, how: Supervision): Promise<Exit> {
-  if (how.signal?.aborted) return { code: 1, cut: 'aborted', output: '' };
-  const redact = redactor(how.secrets);
-  const log = new OutputLog(how.logPath, redact);
+export async function supervise(tree: ProcessTree, options: Supervision): Promise<Exit> {
+  if (options.signal?.aborted) return { code: 1, cut: 'aborted', output: '' };
+  const redact = redactor(options.secrets);
+  const log = new OutputLog(options.logPath, redact);
   const [file = '', ...args] = tree.argv;
   const child = spawn(file, args, { cwd: tree.cwd, env: tree.env, detached: true, stdio: Array(4).fill('pipe') });
   const processes = tree.watch(child);
 
   let cut: Exit['cut'];
-  let fault: unknown;
-  const end = (why: Exit['cut']): void => {
+  let outputError: unknown;
+  const stop = (why: Exit['cut']): void => {
     cut ??= why;
     processes.kill();
   };
-  const abort = (): void => end('aborted');
-  how.signal?.addEventListener('abort', abort);
-  const timer = how.timeoutMs === undefined ? undefined : setTimeout(end, how.timeoutMs, 'timeout');
+  const abort = (): void => stop('aborted');
+  options.signal?.addEventListener('abort', abort);
+  const timer = options.timeoutMs === undefined ? undefined : setTimeout(stop, options.timeoutMs, 'timeout');
 
   const drained = [child.stdout, child.stderr].map((stream) => {
-    const onStdout = stream === child.stdout ? how.onStdout : undefined;
+    const onStdout = stream === child.stdout ? options.onStdout : undefined;
     const blocks = new LineBlocks((block) => {
       try {
         log.write(block);
         onStdout?.(redact(block.toString()));
       } catch (error) {
-        fault ??= error;
+        outputError ??= error;
         abort();
       }
     });
@@ -78,22 +79,22 @@ export async function supervise(tree: ProcessTree, how: Supervision): Promise<Ex
     return new Promise<void>((resolve) => stream?.on('close', resolve)).then(() => blocks.end());
   });
   // A command need not read its input.
-  child.stdin?.on('error', () => {}).end(how.input);
+  child.stdin?.on('error', () => {}).end(options.input);
 
   try {
     const code = await exitCode(child).catch((error: Error) => log.write(Buffer.from(`${error.message}\n`)));
     clearTimeout(timer);
-    await processes.sweep();
+    await processes.cleanUp();
     const linger = setTimeout(() => {
       for (const stream of child.stdio) stream?.destroy();
     }, LINGER_MS);
     await Promise.all(drained);
     clearTimeout(linger);
     const output = log.close();
-    if (fault) throw fault;
+    if (outputError) throw outputError;
     return code === undefined ? { code: CANNOT_RUN, unstarted: true, output } : { code, cut, output };
   } finally {
     clearTimeout(timer);
-    how.signal?.removeEventListener('abort', abort);
+    options.signal?.removeEventListener('abort', abort);
   }
 }

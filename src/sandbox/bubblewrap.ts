@@ -14,14 +14,14 @@ import { openPortBridge } from './port-bridge.ts';
 import { mountArguments, viewArguments } from './view.ts';
 
 const INNER_BWRAP = '/run/bwrap';
-const OWN_PROCESSES = ['--unshare-pid', '--die-with-parent'];
-export const ISOLATION = ['--ro-bind', '/', '/', '--dev', '/dev', '--unshare-ipc', ...OWN_PROCESSES];
+const PID_NAMESPACE = ['--unshare-pid', '--die-with-parent'];
+export const ISOLATION = ['--ro-bind', '/', '/', '--dev', '/dev', '--unshare-ipc', ...PID_NAMESPACE];
 
 /**
  * `--die-with-parent` misses a parent that dies while bubblewrap is still mounting. So a shell in the same process group
  * kills that group when the supervisor's end of descriptor 3 closes.
  */
-const LIFELINE = ['/bin/sh', '-c', '{ read -r _; kill -9 0; } <&3 >&- 2>&- & exec "$@"', 'sh'];
+const KILL_WITH_SUPERVISOR = ['/bin/sh', '-c', '{ read -r _; kill -9 0; } <&3 >&- 2>&- & exec "$@"', 'sh'];
 
 function hasChildren(pid: number): boolean {
   try {
@@ -31,8 +31,8 @@ function hasChildren(pid: number): boolean {
   }
 }
 
-/** Follows bubblewrap's reports: the namespace's first process, whose end ends all others, and the command's exit. */
-class Namespace {
+/** Reads bubblewrap's status reports. They name the namespace's first process; killing that one kills all others. */
+class ProcessNamespace {
   #reports = '';
 
   /** Bubblewrap reports no exit when it failed before the command began. */
@@ -58,7 +58,7 @@ class Namespace {
     return {
       kill,
       // Bubblewrap exits a moment before the kernel has ended what the command left behind.
-      sweep: async () => {
+      cleanUp: async () => {
         await closed;
         while (hasChildren(this.#firstProcess)) await sleep(1);
       },
@@ -66,13 +66,13 @@ class Namespace {
   }
 }
 
-export async function bubblewrapSandbox(bwrap: string, layers: boolean, options: SandboxOptions): Promise<Sandbox> {
+export async function bubblewrapSandbox(bwrap: string, overlays: boolean, options: SandboxOptions): Promise<Sandbox> {
   const emptyFile = join(privateDirectory(options.scratch), 'empty');
   writeFileSync(emptyFile, '');
   const bridge = options.ports.length > 0 ? await openPortBridge(options.ports) : undefined;
 
-  function commandLine(job: SandboxCommand): string[] {
-    const { argv, place, network, vendorHome } = job;
+  function commandLine(command: SandboxCommand): string[] {
+    const { argv, place, network, vendorHome } = command;
     const bridged = network === 'closed' ? bridge : undefined;
     // As root, a fresh /proc from bubblewrap keeps Claude Code's own sandbox from mounting another.
     const nestsAsRoot = vendorHome !== undefined && process.getuid?.() === 0;
@@ -81,7 +81,7 @@ export async function bubblewrapSandbox(bwrap: string, layers: boolean, options:
       ...ISOLATION,
       ...(nestsAsRoot ? [] : ['--proc', '/proc', '--cap-drop', 'ALL']),
       ...(network === 'closed' ? ['--unshare-net'] : []),
-      ...viewArguments(job, emptyFile),
+      ...viewArguments(command, emptyFile),
       ...(bridged?.mounts ?? []).flatMap(mountArguments),
       '--chdir',
       place.cwd,
@@ -97,21 +97,21 @@ export async function bubblewrapSandbox(bwrap: string, layers: boolean, options:
   const environment: Sandbox['environment'] = (place, network) =>
     confinedEnvironment({ ...place, temp: '/tmp', online: network === 'open', extra: options.env });
 
-  async function run(job: SandboxCommand, argv: string[]): Promise<Exit> {
-    const env = { ...environment(job.place, job.network), ...job.env };
-    const namespace = new Namespace();
+  async function run(command: SandboxCommand, argv: string[]): Promise<Exit> {
+    const env = { ...environment(command.place, command.network), ...command.env };
+    const namespace = new ProcessNamespace();
     const exit = await supervise(
-      { argv: [...LIFELINE, ...argv], cwd: '/', env, watch: (child) => namespace.watch(child) },
-      job,
+      { argv: [...KILL_WITH_SUPERVISOR, ...argv], cwd: '/', env, watch: (child) => namespace.watch(child) },
+      command,
     );
     if (exit.cut || exit.code > 128 || namespace.ranCommand) return exit;
-    // A socket that was to be covered may have gone in the meantime.
-    const afresh = commandLine(job);
-    return isDeepStrictEqual(afresh, argv) ? { ...exit, code: CANNOT_RUN, unstarted: true } : run(job, afresh);
+    // Bubblewrap fails if a socket that it was told to hide is gone by now. Try again if the arguments have changed.
+    const current = commandLine(command);
+    return isDeepStrictEqual(current, argv) ? { ...exit, code: CANNOT_RUN, unstarted: true } : run(command, current);
   }
 
-  /** Where a second sandbox cannot start inside this one, an agent would spend a whole turn on commands that all fail. */
-  async function nestingFault({ place, logPath }: SandboxCommand): Promise<Exit | undefined> {
+  /** Codex and Claude Code start a sandbox inside this one. If they cannot, every command of their turn would fail. */
+  async function probeNesting({ place, logPath }: SandboxCommand): Promise<Exit | undefined> {
     const mounts: Mount[] = [{ kind: 'bind', source: bwrap, target: INNER_BWRAP, writable: false }];
     const argv = [INNER_BWRAP, '--unshare-user', '--unshare-net', '--ro-bind', '/', '/', '/bin/sh', '-c', ':'];
     const probe: SandboxCommand = {
@@ -124,7 +124,7 @@ export async function bubblewrapSandbox(bwrap: string, layers: boolean, options:
     const { code, output } = await run(probe, commandLine(probe));
     return code === 0 ? undefined : { code: CANNOT_RUN, unstarted: true, output: explainNoSandbox(output) };
   }
-  let nesting: Promise<Exit | undefined> | undefined;
+  let nestingFailure: Promise<Exit | undefined> | undefined;
 
   // With a process namespace, bubblewrap does not wait for the flush of the whole disk that ends an overlay.
   const withMounts = (mounts: Mount[]): string[] => [
@@ -132,20 +132,21 @@ export async function bubblewrapSandbox(bwrap: string, layers: boolean, options:
     '--dev-bind',
     '/',
     '/',
-    ...OWN_PROCESSES,
+    ...PID_NAMESPACE,
     ...mounts.flatMap(mountArguments),
     '--',
   ];
 
   return {
     kind: 'bubblewrap',
-    withMounts: layers ? withMounts : undefined,
+    withMounts: overlays ? withMounts : undefined,
     cleanupProcesses: [],
     environment,
-    async run(job) {
-      for (const directory of [job.place.cache, ...(job.unshared ?? [])]) privateDirectory(directory);
-      const fault = job.vendorHome && (await (nesting ??= nestingFault(job)));
-      return fault || run(job, commandLine(job));
+    async run(command) {
+      for (const directory of [command.place.cache, ...(command.unshared ?? [])]) privateDirectory(directory);
+      if (command.vendorHome) nestingFailure ??= probeNesting(command);
+      const failure = command.vendorHome && (await nestingFailure);
+      return failure || run(command, commandLine(command));
     },
     close: () => bridge?.close(),
   };

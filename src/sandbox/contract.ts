@@ -4,9 +4,9 @@ import type { Exit, Supervision } from '../process/supervise.ts';
 export type Mount =
   | { kind: 'bind'; source: string; target: string; writable: boolean }
   /** `lower` goes from the bottom up. Without `upper`, the view is read-only and needs two layers at least. */
-  | { kind: 'layers'; lower: string[]; upper?: { files: string; work: string }; target: string };
+  | { kind: 'overlay'; lower: string[]; upper?: { files: string; work: string }; target: string };
 
-/** A workspace as commands meet it. */
+/** Where a command runs: its working directory, and the files and variables that it gets. */
 export interface Place {
   /** The workspace's path: that of the user's checkout where the sandbox can mount it there, else its own. */
   cwd: string;
@@ -18,8 +18,8 @@ export interface Place {
   cache: string;
   /** A writable directory for temporary files, where the sandbox has no private `/tmp`. */
   temp: string;
-  /** Fits the variables that are let through to this workspace and its toolchains. */
-  adapt?: (allowed: Record<string, string>, online: boolean) => Record<string, string>;
+  /** Adjusts the allowed variables for this workspace and its toolchains. */
+  adjustEnvironment?: (allowed: Record<string, string>, online: boolean) => Record<string, string>;
 }
 
 export interface SandboxCommand extends Supervision {
@@ -30,7 +30,7 @@ export interface SandboxCommand extends Supervision {
   network: 'closed' | 'open';
   /** For Codex and Claude Code, which confine their own commands further: the paths of their login and threads. */
   vendorHome?: string[];
-  /** Directories that the job gets empty and to itself, where the sandbox can mount. */
+  /** Directories that are replaced by empty, private ones, where the sandbox can mount. */
   unshared?: string[];
   /** The workspace cannot be changed. */
   readOnly?: boolean;
@@ -40,7 +40,7 @@ export interface SandboxOptions {
   enabled: boolean;
   /** Names of the variables that the user lets through. */
   env: string[];
-  /** Ports of the host that a job with a closed network may reach. */
+  /** Ports of the host that a command with a closed network may reach. */
   ports: number[];
   /** A private directory for the sandbox's own files, on the file system of the workspaces. */
   scratch: string;
@@ -48,12 +48,12 @@ export interface SandboxOptions {
 
 export interface Sandbox {
   kind: 'bubblewrap' | 'seatbelt' | 'none';
-  /** Where layers can be mounted: the words that run a trusted command, unconfined, with these mounts in place. */
+  /** Where overlays work: a command prefix that makes these mounts and confines nothing. For our own commands. */
   withMounts?: (mounts: Mount[]) => string[];
   /** Processes that outlive the supervisor until its agents are dead. */
   cleanupProcesses: ProcessId[];
-  /** The variables that a job in this place gets before its own. */
+  /** The variables that a command in this place gets before its own. */
   environment(place: Place, network: SandboxCommand['network']): Record<string, string>;
-  run(job: SandboxCommand): Promise<Exit>;
+  run(command: SandboxCommand): Promise<Exit>;
   close(): void;
 }

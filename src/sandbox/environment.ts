@@ -14,19 +14,20 @@ const ALLOWED = new RegExp(
 );
 const ALLOWED_ONLINE = /^(https?|no)_proxy$/i;
 
-/** Set for everything that fak starts, so that a worker cannot launch a fleet of its own. */
+/** Set for everything that fak starts, so that a worker cannot launch a run of its own. */
 export const CHILD_MARKER = 'FAK_ORCHESTRATION_CHILD';
 
-export interface Surroundings {
+interface EnvironmentOptions {
   cache: string;
   temp: string;
   online: boolean;
   /** Names that the user lets through. */
   extra: readonly string[];
-  adapt?: Place['adapt'];
+  adjustEnvironment?: Place['adjustEnvironment'];
 }
 
-export function confinedEnvironment({ cache, temp, online, extra, adapt }: Surroundings): Record<string, string> {
+export function confinedEnvironment(options: EnvironmentOptions): Record<string, string> {
+  const { cache, temp, online, extra, adjustEnvironment } = options;
   const inherited = (wanted: (name: string) => boolean): Record<string, string> =>
     Object.fromEntries(
       Object.entries(process.env).flatMap(([name, value]) => (wanted(name) ? [[name, value ?? '']] : [])),
@@ -37,5 +38,6 @@ export function confinedEnvironment({ cache, temp, online, extra, adapt }: Surro
     npm_config_update_notifier: 'false',
     ...inherited((name) => extra.includes(name)),
   };
-  return { ...(adapt?.(allowed, online) ?? allowed), TMPDIR: temp, XDG_CACHE_HOME: cache, [CHILD_MARKER]: '1' };
+  const adjusted = adjustEnvironment?.(allowed, online) ?? allowed;
+  return { ...adjusted, TMPDIR: temp, XDG_CACHE_HOME: cache, [CHILD_MARKER]: '1' };
 }

@@ -16,7 +16,7 @@ function tokensIn(path: string): string[] {
   try {
     return [...readFileSync(path, 'utf8').matchAll(TOKEN_FIELD)].map(([, token = '']) => token);
   } catch {
-    // A login that we cannot read is none for the agent either.
+    // If we cannot read the login, neither can the agent.
     return [];
   }
 }

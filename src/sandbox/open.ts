@@ -11,7 +11,7 @@ import { seatbeltPrefix } from './seatbelt.ts';
 import { unmountedSandbox } from './unmounted.ts';
 import { mountArguments } from './view.ts';
 
-const NOTHING = ['/bin/sh', '-c', ':'];
+const NO_OP = ['/bin/sh', '-c', ':'];
 
 function bundledWithCodex(): string | undefined {
   const codex = findProgram('codex');
@@ -23,23 +23,23 @@ async function openBubblewrap(options: SandboxOptions): Promise<Sandbox> {
   const [lower = '', files = '', work = ''] = ['lower', 'files', 'work'].map((name) =>
     privateDirectory(options.scratch, 'probe', name),
   );
-  const overlay = mountArguments({ kind: 'layers', lower: [lower], upper: { files, work }, target: lower });
-  let fault: string | undefined;
-  for (const layers of [true, false]) {
+  const overlay = mountArguments({ kind: 'overlay', lower: [lower], upper: { files, work }, target: lower });
+  let probeError: string | undefined;
+  for (const overlays of [true, false]) {
     for (const bwrap of candidates) {
       const isolated = [bwrap, ...ISOLATION, '--proc', '/proc', '--unshare-net'];
-      const { code, stderr } = await capture([...isolated, ...(layers ? overlay : []), ...NOTHING]);
-      if (code === 0) return bubblewrapSandbox(bwrap, layers, options);
-      fault = stderr;
+      const { code, stderr } = await capture([...isolated, ...(overlays ? overlay : []), ...NO_OP]);
+      if (code === 0) return bubblewrapSandbox(bwrap, overlays, options);
+      probeError = stderr;
     }
   }
-  throw new FakError(explainNoSandbox(fault));
+  throw new FakError(explainNoSandbox(probeError));
 }
 
 async function openSeatbelt(options: SandboxOptions): Promise<Sandbox> {
   const scratch = privateDirectory(options.scratch);
   const place = { cwd: scratch, mounts: [], hidden: [], cache: scratch, temp: scratch };
-  const { code, stderr } = await capture([...seatbeltPrefix({ place, network: 'closed' }), ...NOTHING]);
+  const { code, stderr } = await capture([...seatbeltPrefix({ place, network: 'closed' }), ...NO_OP]);
   if (code !== 0) throw new FakError(explainNoSandbox(stderr));
   return unmountedSandbox('seatbelt', seatbeltPrefix, options);
 }

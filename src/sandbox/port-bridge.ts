@@ -4,42 +4,42 @@ import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import type { Mount } from './contract.ts';
 
-const INSIDE = '/run/fak-ports';
+const SOCKET_DIRECTORY = '/run/fak-ports';
 
 // Runs in the sandbox: listens on each port of its own loopback, then starts the command and ends as it does.
 const RELAY = `
 const net = require('net'), [ports, file, ...args] = process.argv.slice(1);
-const listen = (port, host) => new Promise((ready) => net.createServer({ allowHalfOpen: true }, (near) => {
-  const far = net.connect({ path: '${INSIDE}/' + port, allowHalfOpen: true });
-  near.on('error', () => far.destroy()).pipe(far).on('error', () => near.destroy()).pipe(near);
+const listen = (port, host) => new Promise((ready) => net.createServer({ allowHalfOpen: true }, (client) => {
+  const upstream = net.connect({ path: '${SOCKET_DIRECTORY}/' + port, allowHalfOpen: true });
+  client.on('error', () => upstream.destroy()).pipe(upstream).on('error', () => client.destroy()).pipe(client);
 }).on('error', ready).listen(port, host, ready));
 Promise.all(ports.split(',').flatMap((port) => [listen(+port, '127.0.0.1'), listen(+port, '::1')])).then(() =>
   require('child_process').spawn(file, args, { stdio: 'inherit' }).on('exit', (code) => process.exit(code ?? 128)));`;
 
 export interface PortBridge {
   mounts: Mount[];
-  /** The words that go before a command, inside the sandbox. */
+  /** Goes before the command, inside the sandbox. */
   prefix: string[];
   close(): void;
 }
 
-/** Carries ports of the host into a network namespace, through one Unix socket each. */
+/** Forwards ports of the host into a network namespace, through one Unix socket each. */
 export async function openPortBridge(ports: readonly number[]): Promise<PortBridge> {
-  // A socket's path is short by law, and other sandboxes do not see the host's /tmp.
+  // A socket's path must be short, and other sandboxes do not see the host's /tmp.
   const directory = mkdtempSync('/tmp/fak-ports-');
   const servers = ports.map((port) =>
-    createServer({ allowHalfOpen: true }, (near) => {
-      const far = connect({ host: 'localhost', port, allowHalfOpen: true }).unref();
-      near.unref().on('error', () => far.destroy());
-      far.on('error', () => near.destroy());
-      near.pipe(far).pipe(near);
+    createServer({ allowHalfOpen: true }, (client) => {
+      const upstream = connect({ host: 'localhost', port, allowHalfOpen: true }).unref();
+      client.unref().on('error', () => upstream.destroy());
+      upstream.on('error', () => client.destroy());
+      client.pipe(upstream).pipe(client);
     })
       .listen(join(directory, String(port)))
       .unref(),
   );
   await Promise.all(servers.map((server) => once(server, 'listening')));
   return {
-    mounts: [{ kind: 'bind', source: directory, target: INSIDE, writable: false }],
+    mounts: [{ kind: 'bind', source: directory, target: SOCKET_DIRECTORY, writable: false }],
     prefix: [process.execPath, '-e', RELAY, '--', ports.join(',')],
     close() {
       for (const server of servers) server.close();

@@ -24,30 +24,22 @@ const ONLINE = `(allow network-outbound (remote ip "*:*") (literal "/private/var
   (global-name "com.apple.trustd.agent") (global-name "com.apple.ocspd") (global-name "com.apple.networkd")
   (global-name "com.apple.SystemConfiguration.configd") (global-name "com.apple.SystemConfiguration.DNSConfiguration"))`;
 
-/** The words that confine a job on macOS. Seatbelt does not nest, so a vendor's agent is left to its own profile. */
-export function seatbeltPrefix({
-  place,
-  network,
-  vendorHome,
-  readOnly,
-}: Pick<SandboxCommand, 'place' | 'network' | 'vendorHome' | 'readOnly'>): string[] {
+/** The prefix that confines a command on macOS. Seatbelt does not nest, so Codex and Claude Code use their own. */
+export function seatbeltPrefix(command: Omit<SandboxCommand, 'argv' | 'logPath'>): string[] {
+  const { place, network, vendorHome, readOnly } = command;
   if (vendorHome) return [];
-  const mounted = place.mounts.map((mount) => ({ ...mount, writable: mount.kind === 'bind' && mount.writable }));
-  const writable = mounted.filter(({ target, writable }) => writable && !(readOnly && isWithin(target, place.cwd)));
-  const grant = (rule: string, paths: string[]) => realPaths(paths).map((path) => ({ rule, path }));
+  const mounted = place.mounts.map(({ target }) => target);
+  const writable = place.mounts
+    .filter((mount) => mount.kind === 'bind' && mount.writable)
+    .map(({ target }) => target)
+    .filter((target) => !(readOnly && isWithin(target, place.cwd)));
+  const rulesFor = (rule: string, paths: string[]) => realPaths(paths).map((path) => ({ rule, path }));
   // A later rule wins, so outer paths go first. Metadata stays readable: resolving a path looks at each parent.
   const rules = [
-    ...grant('deny file-read-data file-write*', [...credentialPaths(), ...place.hidden]),
-    ...grant('allow file-read-data', [place.cache, place.temp, ...mounted.map(({ target }) => target)]),
-    ...grant(
-      'deny file-write*',
-      mounted.map(({ target }) => target),
-    ),
-    ...grant('allow file-write* network-bind network-outbound', [
-      place.cache,
-      place.temp,
-      ...writable.map(({ target }) => target),
-    ]),
+    ...rulesFor('deny file-read-data file-write*', [...credentialPaths(), ...place.hidden]),
+    ...rulesFor('allow file-read-data', [place.cache, place.temp, ...mounted]),
+    ...rulesFor('deny file-write*', mounted),
+    ...rulesFor('allow file-write* network-bind network-outbound', [place.cache, place.temp, ...writable]),
   ].sort((a, b) => a.path.length - b.path.length);
   // Paths go in as parameters, where no character has a meaning.
   const profile = [

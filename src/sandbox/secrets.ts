@@ -44,9 +44,9 @@ export function credentialPaths(): string[] {
   return found.filter((path) => !isWithin(path, '/dev'));
 }
 
-/** A read-only mount does not keep a process from connecting to a socket, so each one in sight has to be covered. */
-export function hostSockets(inSight: (path: string) => boolean): string[] {
+/** A read-only mount does not keep a process from connecting to a socket, so each visible one has to be hidden. */
+export function hostSockets(isVisible: (path: string) => boolean): string[] {
   const bound = [...readFileSync('/proc/net/unix', 'utf8').matchAll(/^(?:\S+ +){7}(\/.*)$/gm)];
-  const paths = [...new Set(bound.map(([, path = '']) => path))].filter(inSight);
+  const paths = [...new Set(bound.map(([, path = '']) => path))].filter(isVisible);
   return realPaths(paths).filter((path) => statSync(path, { throwIfNoEntry: false })?.isSocket());
 }

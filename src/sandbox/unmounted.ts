@@ -4,23 +4,26 @@ import { privateDirectory } from '../support/files.ts';
 import type { Sandbox, SandboxCommand, SandboxOptions } from './contract.ts';
 import { confinedEnvironment } from './environment.ts';
 
-/** A sandbox with no namespaces: commands run at the workspace's own path, behind the words that `confine` gives. */
+/** A sandbox with no namespaces: commands run at the workspace's own path, after the prefix that `confine` gives. */
 export function unmountedSandbox(
   kind: Sandbox['kind'],
-  confine: (job: SandboxCommand) => string[],
+  confine: (command: SandboxCommand) => string[],
   options: SandboxOptions,
 ): Sandbox {
   const reaper = startReaper();
-  const environment: Sandbox['environment'] = ({ cache, temp, adapt }, network) =>
-    confinedEnvironment({ cache, temp, adapt, online: network === 'open' || kind === 'none', extra: options.env });
+  const environment: Sandbox['environment'] = (place, network) =>
+    confinedEnvironment({ ...place, online: network === 'open' || kind === 'none', extra: options.env });
   return {
     kind,
     cleanupProcesses: [reaper.process],
     environment,
-    run(job) {
-      for (const directory of [job.place.cache, job.place.temp]) privateDirectory(directory);
-      const env = { ...environment(job.place, job.network), ...job.env };
-      return supervise(reaper.track({ argv: [...confine(job), ...job.argv], cwd: job.place.cwd, env }), job);
+    run(command) {
+      for (const directory of [command.place.cache, command.place.temp]) privateDirectory(directory);
+      const env = { ...environment(command.place, command.network), ...command.env };
+      return supervise(
+        reaper.track({ argv: [...confine(command), ...command.argv], cwd: command.place.cwd, env }),
+        command,
+      );
     },
     close() {},
   };

@@ -11,8 +11,8 @@ import { checkOut } from './trees/checkout.ts';
 import { copiedStore } from './trees/copied.ts';
 import type { TreeStore } from './trees/file-tree.ts';
 import { objectDirectories } from './trees/git-directory.ts';
-import { layeredStore } from './trees/layered.ts';
-import { activatedEnvironment, copyProvided, isDirectory, isSmall, type Provided } from './trees/provided.ts';
+import { activatedEnvironment, copyIncluded, type IncludedPath, isDirectory, isSmall } from './trees/included.ts';
+import { overlayStore } from './trees/overlay.ts';
 import { writeGitShim, writePythonShim } from './trees/shims.ts';
 import { type Checkout, findSources } from './trees/sources.ts';
 
@@ -21,7 +21,7 @@ export interface WorkspacesOptions {
   survey: CheckoutStatus;
   sandbox: Sandbox;
   run: string;
-  /** Which of the repository's cached checkouts this run has to itself. */
+  /** The number of the cached checkout that only this run uses. */
   checkout: number;
   scratch: string;
   /** Where the runs are stored. */
@@ -29,38 +29,38 @@ export interface WorkspacesOptions {
   hasSetup: boolean;
 }
 
-/** The cached checkout of a run's base, with what is provided. All its workspaces grow from it. */
+/** The cached checkout of a run's base, with the included paths. Every workspace of the run starts from it. */
 export interface BaseCheckout {
   store: TreeStore;
-  provided: Provided[];
-  /** What git in a workspace borrows. */
+  included: IncludedPath[];
+  /** The user's git objects, which git in a workspace reads. */
   objects: Mount[];
   warnings: Warning[];
 }
 
 export async function prepareBaseCheckout(options: WorkspacesOptions): Promise<BaseCheckout> {
-  const { history, survey, sandbox, scratch, hasSetup } = options;
+  const { history, sandbox, scratch, hasSetup } = options;
   const { repository, base: snapshot } = history;
   const { withMounts } = sandbox;
-  const inPlace = sandbox.kind === 'bubblewrap';
+  const atCheckoutPath = sandbox.kind === 'bubblewrap';
   const cache = privateDirectory(repositoryCache(repository));
   utimesSync(cache, new Date(), new Date());
   const base = privateDirectory(cache, 'checkouts', `${withMounts ? 'layered' : 'copied'}-${options.checkout}`);
-  const { checkouts, provided, warnings } = await findSources(repository, snapshot, survey);
+  const { checkouts, included, warnings } = await findSources(repository, snapshot, options.survey);
 
   // An activated virtual environment is used in place, unless a setup may install into it or it lies in a hidden checkout.
   const activated = activatedEnvironment(repository);
-  if (activated && (hasSetup || userDirectories(repository).some((each) => isWithin(activated.source, each))))
-    provided.push(activated);
+  const isHidden = activated && userDirectories(repository).some((each) => isWithin(activated.source, each));
+  if (activated && (hasSetup || isHidden)) included.push(activated);
 
   // A mount point cannot be deleted, and a setup may well begin with `rm -rf node_modules`.
-  const isMounted = ({ kind, source }: Provided): boolean =>
+  const isMounted = ({ kind, source }: IncludedPath): boolean =>
     kind === 'outside' || (kind === 'directory' && !hasSetup && !isSmall(source));
-  const mounted = withMounts ? provided.filter(isMounted) : [];
-  const copied = provided.filter((each) => !mounted.includes(each));
+  const mounted = withMounts ? included.filter(isMounted) : [];
+  const copied = included.filter((each) => !mounted.includes(each));
 
   const objectsOf = (checkout: Checkout): string =>
-    inPlace ? `/run/fak-objects/${checkouts.indexOf(checkout)}` : join(checkout.repository.commonDir, 'objects');
+    atCheckoutPath ? `/run/fak-objects/${checkouts.indexOf(checkout)}` : join(checkout.repository.commonDir, 'objects');
   const objects = checkouts.flatMap((checkout) =>
     objectDirectories(checkout.repository).map(
       (source, at): Mount => ({ kind: 'bind', source, target: at ? source : objectsOf(checkout), writable: false }),
@@ -68,11 +68,11 @@ export async function prepareBaseCheckout(options: WorkspacesOptions): Promise<B
   );
 
   await checkOut({ base, checkouts, keep: copied.filter(isDirectory).map(({ path }) => path), objectsOf });
-  await copyProvided(repository, base, copied);
+  await copyIncluded(repository, base, copied);
   if (withMounts) writeGitShim(join(base, 'files'));
-  if (!inPlace) writePythonShim(join(base, 'files'), repository.root);
+  if (!atCheckoutPath) writePythonShim(join(base, 'files'), repository.root);
   const store = withMounts
-    ? (layeredStore({ base, mounted, scratch, withMounts }) as TreeStore)
-    : copiedStore({ base, provided, snapshot, movedFrom: inPlace ? undefined : repository.root });
-  return { store, provided, objects, warnings };
+    ? (overlayStore({ base, mounted, scratch, withMounts }) as TreeStore)
+    : copiedStore({ base, included, snapshot, movedFrom: atCheckoutPath ? undefined : repository.root });
+  return { store, included, objects, warnings };
 }

@@ -29,7 +29,7 @@ export interface BaseRequest {
 /** The commit that a run starts from, or an error that says why there is none. Writes nothing. */
 export async function startingCommit(
   repository: Repository,
-  survey: CheckoutStatus,
+  status: CheckoutStatus,
   revision?: string,
 ): Promise<string> {
   if (revision !== undefined) {
@@ -37,18 +37,17 @@ export async function startingCommit(
     if (!commit) throw usageError(`--base ${revision} names no commit here. Give a branch, a tag or a commit id.`);
     return commit;
   }
-  if (!survey.head) throw new FakError('This repository has no commit yet. Commit your files, then try again.');
-  if (survey.unmerged.length > 0) {
-    throw new FakError(`There are unresolved conflicts in ${listed(survey.unmerged)}. Resolve them, then try again.`);
+  if (!status.head) throw new FakError('This repository has no commit yet. Commit your files, then try again.');
+  if (status.unmerged.length > 0) {
+    throw new FakError(`There are unresolved conflicts in ${listed(status.unmerged)}. Resolve them, then try again.`);
   }
-  const sizes = survey.untracked.map((path) => {
-    return { path, bytes: unlessMissing(() => lstatSync(nameToBytes(join(repository.root, path))).size) ?? 0 };
-  });
+  const sizeOf = (path: string): number => unlessMissing(() => lstatSync(nameToBytes(path)).size) ?? 0;
+  const sizes = status.untracked.map((path) => ({ path, bytes: sizeOf(join(repository.root, path)) }));
   if (sizes.reduce((sum, { bytes }) => sum + bytes, 0) > MAX_UNTRACKED_BYTES) {
     const largest = sizes.reduce((most, file) => (file.bytes > most.bytes ? file : most)).path;
     throw new FakError(`Untracked files pass 1 GB; the largest is ${largest}. Ignore them, or use --base HEAD.`);
   }
-  return survey.head;
+  return status.head;
 }
 
 /** How the working tree differs from `head`, found with a copy of the user's index. */
@@ -76,13 +75,15 @@ async function uncommittedChanges(
 
 /** Pins `commit`, with the user's uncommitted work on top unless they chose the commit. */
 export async function pinBase(repository: Repository, commit: string, request: BaseRequest): Promise<Base> {
-  const { survey, revision, taskFile, ref, scratch } = request;
-  const aside = taskFile && relative(repository.root, join(realpathSync.native(dirname(taskFile)), basename(taskFile)));
+  const { survey: status, revision, taskFile, ref, scratch } = request;
+  const realTaskFile = taskFile && join(realpathSync.native(dirname(taskFile)), basename(taskFile));
+  const taskPath = realTaskFile && relative(repository.root, realTaskFile);
   // A directory among the untracked paths is a repository of its own.
-  const isWork = (path: string): boolean => path !== aside && !path.endsWith('/');
-  if (revision === undefined && (survey.edited.some(isWork) || survey.untracked.some(isWork))) {
-    const paths = { written: [...survey.unstaged, ...survey.untracked].filter(isWork), removed: survey.removed };
-    const changes = (await uncommittedChanges(repository, commit, paths, scratch)).filter(({ path }) => path !== aside);
+  const isWork = (path: string): boolean => path !== taskPath && !path.endsWith('/');
+  if (revision === undefined && (status.edited.some(isWork) || status.untracked.some(isWork))) {
+    const paths = { written: [...status.unstaged, ...status.untracked].filter(isWork), removed: status.removed };
+    const uncommitted = await uncommittedChanges(repository, commit, paths, scratch);
+    const changes = uncommitted.filter(({ path }) => path !== taskPath);
     if (changes.length > 0) {
       const drafts = [{ changes, message: 'Uncommitted work\n', date: Math.floor(Date.now() / 1000) }];
       const written = await writeCommits(repository, { parent: commit, drafts, author: request.author, ref });

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 
-// A file's name is bytes. Where they are not UTF-8, each high byte stands as a lone surrogate, and so survives JSON.
+// A file's name is bytes. Where they are not UTF-8, each high byte becomes a lone surrogate, which JSON keeps.
 const ESCAPE = 0xdc00;
 
 export function nameFromBytes(bytes: Buffer): string {

@@ -5,31 +5,33 @@ import type { BaseCheckout, WorkspacesOptions } from './base-checkout.ts';
 import { cacheRoot, toolCache } from './cache/cache.ts';
 import { userDirectories } from './git/repository.ts';
 import { copy } from './toolchains/filling.ts';
-import { Tools } from './toolchains/tools.ts';
-import { movesTo } from './trees/copied.ts';
+import { ProjectToolchains } from './toolchains/tools.ts';
+import { pathMoves } from './trees/copied.ts';
 import { type FileTree, namesIn } from './trees/file-tree.ts';
 import { type Relocate, relocation } from './trees/relocation.ts';
 import { PROGRAM_SHIMS, PYTHON_SHIMS } from './trees/shims.ts';
 
 export type CacheUser = 'workers' | 'witness';
 
-const before = (first: string, list: string | undefined): string => (list ? first + delimiter + list : first);
+const prependPath = (first: string, list: string | undefined): string => (list ? first + delimiter + list : first);
 
-/** How commands meet a run's workspaces: at which path, with which variables, and with which tool cache. */
+/** Decides the path, the variables and the tool cache with which a command runs in a workspace. */
 export class Places {
   readonly #options: WorkspacesOptions;
-  readonly #foundation: BaseCheckout;
-  readonly #tools: Tools;
-  readonly #borrowed: Mount[];
+  readonly #baseCheckout: BaseCheckout;
+  readonly #toolchains: ProjectToolchains;
+  readonly #readOnlyMounts: Mount[];
   readonly #hidden: string[];
-  #made = 0;
+  #tempCount = 0;
 
-  constructor(options: WorkspacesOptions, foundation: BaseCheckout) {
+  constructor(options: WorkspacesOptions, baseCheckout: BaseCheckout) {
     const { repository, base } = options.history;
     this.#options = options;
-    this.#foundation = foundation;
-    this.#tools = new Tools(base, { provided: new Set(foundation.provided.map(({ path }) => path)) });
-    this.#borrowed = [...foundation.objects, ...this.#tools.mounts()];
+    this.#baseCheckout = baseCheckout;
+    this.#toolchains = new ProjectToolchains(base, {
+      included: new Set(baseCheckout.included.map(({ path }) => path)),
+    });
+    this.#readOnlyMounts = [...baseCheckout.objects, ...this.#toolchains.mounts()];
     this.#hidden = [...userDirectories(repository), cacheRoot(repository), options.home];
   }
 
@@ -38,34 +40,36 @@ export class Places {
     return this.#options.sandbox.kind === 'bubblewrap' ? this.#options.history.repository.root : files;
   }
 
-  /** Makes a command or a variable that names the user's checkout name this tree. */
+  /** Replaces the path of the user's checkout by that of this tree, in a command or a variable. */
   relocate(tree: FileTree): Relocate {
     const { root } = this.#options.history.repository;
-    return this.cwd(tree) === root ? (text) => text : relocation(movesTo(tree.files, root, this.#foundation.provided));
+    return this.cwd(tree) === root
+      ? (text) => text
+      : relocation(pathMoves(tree.files, root, this.#baseCheckout.included));
   }
 
   of(tree: FileTree, user: CacheUser): Place {
     const cwd = this.cwd(tree);
-    const place = this.#bare(user);
+    const place = this.#withoutWorkspace(user);
     return {
       ...place,
       cwd,
       mounts: [...tree.mounts(cwd), ...place.mounts],
-      adapt: (allowed, online) => {
+      adjustEnvironment: (allowed, online) => {
         const relocate = this.relocate(tree);
         const given = Object.fromEntries(Object.entries(allowed).map(([name, value]) => [name, relocate(value)]));
-        const variables = { ...given, ...this.#tools.variables({ given, cwd, cache: place.cache, online }) };
-        if (cwd === tree.files) variables.PYTHONPATH = before(join(cwd, PYTHON_SHIMS), given.PYTHONPATH);
+        const variables = { ...given, ...this.#toolchains.variables({ given, cwd, cache: place.cache, online }) };
+        if (cwd === tree.files) variables.PYTHONPATH = prependPath(join(cwd, PYTHON_SHIMS), given.PYTHONPATH);
         if (user === 'workers' && this.#options.sandbox.withMounts && !cwd.includes(delimiter))
-          variables.PATH = before(join(cwd, PROGRAM_SHIMS), given.PATH);
+          variables.PATH = prependPath(join(cwd, PROGRAM_SHIMS), given.PATH);
         return variables;
       },
     };
   }
 
-  /** Lets both tool caches serve what the user has downloaded. */
+  /** Makes the user's downloads available in both tool caches. */
   async seedCaches(): Promise<void> {
-    const commands = this.#tools.seed();
+    const commands = this.#toolchains.seed();
     if (commands.length > 0) await Promise.all([this.#fill('witness', commands), this.#fill('workers', commands)]);
   }
 
@@ -80,18 +84,18 @@ export class Places {
     return privateDirectory(toolCache(this.#options.history.repository, user));
   }
 
-  #bare(user: CacheUser): Place {
+  #withoutWorkspace(user: CacheUser): Place {
     const cache = this.#cache(user);
     // What a setup installs may refer to its cache by path.
     const source = user === 'workers' && this.#options.hasSetup && this.#cache('witness');
     const setups: Mount[] = source ? [{ kind: 'bind', source, target: source, writable: false }] : [];
-    const temp = join(this.#options.scratch, `temp-${this.#made++}`);
-    return { cwd: cache, mounts: [...this.#borrowed, ...setups], hidden: this.#hidden, cache, temp };
+    const temp = join(this.#options.scratch, `temp-${this.#tempCount++}`);
+    return { cwd: cache, mounts: [...this.#readOnlyMounts, ...setups], hidden: this.#hidden, cache, temp };
   }
 
-  /** What it fails to copy is missed by the tool that needs it, which then says so. */
+  /** Failures are ignored: the tool that needs a missing file reports it. */
   async #fill(user: CacheUser, commands: string[]): Promise<void> {
-    const place = this.#bare(user);
+    const place = this.#withoutWorkspace(user);
     const argv = ['/bin/sh', '-c', commands.join('\n')];
     await this.#options.sandbox.run({ argv, place, network: 'closed', logPath: `${place.temp}.log` });
   }

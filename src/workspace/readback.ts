@@ -11,12 +11,12 @@ import type { TreeStore } from './trees/file-tree.ts';
 export const MAX_EFFECT_BYTES = 100 * 2 ** 20;
 export const MAX_EFFECT_FILES = 20_000;
 
-const LITTER =
+const TOOL_OUTPUT =
   /(^|\/)(__pycache__|\.pytest_cache|\.mypy_cache|\.ruff_cache|\.hypothesis|\.tox|\.nox|\.venv|[^/]+\.egg-info|node_modules|\.nyc_output|\.gradle|\.DS_Store|\.coverage|\.eslintcache|[^/]+\.pyc)$/;
 const NOT_SOURCE =
   /(^|\/)[^./]*$|\.(log|tmp|bak|orig|swp|pid|lock|cache|out|o|a|so|class|jar|map|tsbuildinfo|db|sqlite3?)$/;
 const BUILD_OUTPUT = /^(.*?\/)?(dist|build|out|target|coverage|tmp|\.[^/]+)\//;
-const MOST_WRITTEN_BY_HAND = 10;
+const MAX_HAND_WRITTEN_FILES = 10;
 
 export interface ReadBackRequest {
   directory: string;
@@ -27,36 +27,37 @@ export interface ReadBackRequest {
 }
 
 export type Effect =
-  | { fits: true; changes: Change[] /** New source files that are left out. */; dropped: string[] }
+  /** `dropped` names new source files that are left out. */
+  | { fits: true; changes: Change[]; dropped: string[] }
   | { fits: false; paths: string[]; bytes: number; largest: string };
 
 export interface ReadBackSources extends IgnoreSources {
   store: TreeStore;
   base: Snapshot;
-  provided: ReadonlySet<string>;
+  included: ReadonlySet<string>;
 }
 
-/** A project may track a directory of such a name, as it does with fixtures. What is added there is its own. */
-function isUntrackedLitter(start: Snapshot, path: string): boolean {
-  return [...parentsOf(path), path].some((each) => LITTER.test(each) && !start.has(each));
+/** If the project tracks a directory with such a name, say as a fixture, files added to it are kept. */
+function isUntrackedToolOutput(start: Snapshot, path: string): boolean {
+  return [...parentsOf(path), path].some((each) => TOOL_OUTPUT.test(each) && !start.has(each));
 }
 
-/** A few files in a directory such as `build` may be someone's work. Many are a tool's. */
+/** A few files in a directory such as `build` may be written by hand. Many files there come from a tool. */
 function sourcesAmong(paths: ReadonlySet<string>): string[] {
   const byOutput = groupBy(
     [...paths].filter((path) => !NOT_SOURCE.test(path)),
     (path) => BUILD_OUTPUT.exec(path)?.[0] ?? path,
   );
-  return [...byOutput.values()].filter((files) => files.length <= MOST_WRITTEN_BY_HAND).flat();
+  return [...byOutput.values()].filter((files) => files.length <= MAX_HAND_WRITTEN_FILES).flat();
 }
 
 /** What really changed in a workspace. Nothing in its `.git` is read or run. */
 export async function readBack(sources: ReadBackSources, request: ReadBackRequest): Promise<Effect> {
-  const { repository, store, base, provided, scratch } = sources;
+  const { repository, store, base, included, scratch } = sources;
   const { directory, start, artifacts, placeholders } = request;
   const files = join(directory, 'files');
-  const { written, gone } = await store.touched(directory, {
-    skip: (path) => /(^|\/)\.git$/i.test(path) || (provided.has(path) && !artifacts.includes(path)),
+  const { written, gone } = await store.changedPaths(directory, {
+    skip: (path) => /(^|\/)\.git$/i.test(path) || (included.has(path) && !artifacts.includes(path)),
     tracked: (path) => start.isDirectory(path),
   });
   const deleted = new Set(gone.flatMap((path) => start.filesAtOrUnder(path)).filter((path) => !written.has(path)));
@@ -65,43 +66,33 @@ export async function readBack(sources: ReadBackSources, request: ReadBackReques
     [...start.submodules.keys()].filter((path) => start.isDirectory(path) && !deleted.has(path) && !written.has(path)),
   );
   const toolCaches = new Set([...written.keys()].flatMap((path) => /^(.+)\/CACHEDIR\.TAG$/.exec(path)?.[1] ?? []));
-  const isLitter = (path: string): boolean =>
-    isUntrackedLitter(start, path) ||
+  const isToolOutput = (path: string): boolean =>
+    isUntrackedToolOutput(start, path) ||
     isAtOrUnder(path, toolCaches) ||
     (written.get(path) === 0 && covers(placeholders, path));
   const added = [...written.keys()].filter((path) => !start.entry(path));
   const inSubmodules = added.filter((path) => isAtOrUnder(path, submodules));
-  // A declared directory brings in what is ignored there, but litter comes in only by its own name.
-  const litter = added.filter((path) => isLitter(path) && !artifacts.includes(path));
-  for (const path of [...inSubmodules, ...litter]) written.delete(path);
+  // An artifact that is a directory keeps the ignored files in it. A tool's output is kept only if it is itself named.
+  const toolOutput = added.filter((path) => isToolOutput(path) && !artifacts.includes(path));
+  for (const path of [...inSubmodules, ...toolOutput]) written.delete(path);
 
-  const undecided = added.filter(
-    (path) =>
-      written.has(path) &&
-      !covers(
-        artifacts.filter((each) => !base.has(each)),
-        path,
-      ),
-  );
-  const overrides = { files, written: [...written.keys()].filter(isIgnoreFile), deleted };
-  const rulesChanged = start !== base || overrides.written.length > 0 || [...deleted].some(isIgnoreFile);
+  const newArtifacts = artifacts.filter((path) => !base.has(path));
+  const undecided = added.filter((path) => written.has(path) && !covers(newArtifacts, path));
+  const ignoreEdits = { files, written: [...written.keys()].filter(isIgnoreFile), deleted };
+  const rulesChanged = start !== base || ignoreEdits.written.length > 0 || [...deleted].some(isIgnoreFile);
   const ignored = new Set<string>();
   if (undecided.length > 0) {
-    const verdicts = [
-      ignoredIn(sources, base, undecided),
-      ...(rulesChanged ? [ignoredIn(sources, start, undecided, overrides)] : []),
-    ];
-    for (const path of (await Promise.all(verdicts)).flat()) ignored.add(path);
+    const queries = [ignoredIn(sources, base, undecided)];
+    if (rulesChanged) queries.push(ignoredIn(sources, start, undecided, ignoreEdits));
+    for (const path of (await Promise.all(queries)).flat()) ignored.add(path);
   }
   for (const path of ignored) written.delete(path);
 
   const paths = [...written.keys()];
   const bytes = [...written.values()].reduce((sum, size) => sum + size, 0);
   if (bytes > MAX_EFFECT_BYTES || paths.length + deleted.size > MAX_EFFECT_FILES) {
-    const largest = paths.reduce(
-      (most, path) => ((written.get(path) ?? 0) > (written.get(most) ?? 0) ? path : most),
-      paths[0] ?? '',
-    );
+    const sizeOf = (path: string): number => written.get(path) ?? 0;
+    const largest = paths.reduce((most, path) => (sizeOf(path) > sizeOf(most) ? path : most), paths[0] ?? '');
     return { fits: false, paths: [...paths, ...deleted], bytes, largest };
   }
   const attributes = start.rulesFor('.gitattributes', paths).filter((path) => !deleted.has(path));
@@ -114,6 +105,6 @@ export async function readBack(sources: ReadBackSources, request: ReadBackReques
   return {
     fits: true,
     changes: [...stored, ...removed].sort((a, b) => (a.path < b.path ? -1 : 1)),
-    dropped: [...inSubmodules.filter((path) => !isLitter(path)), ...sourcesAmong(ignored)],
+    dropped: [...inSubmodules.filter((path) => !isToolOutput(path)), ...sourcesAmong(ignored)],
   };
 }

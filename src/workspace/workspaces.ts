@@ -11,7 +11,7 @@ import type { Snapshot } from './git/snapshot.ts';
 import { type CacheUser, Places } from './places.ts';
 import { type Effect, type ReadBackRequest, readBack } from './readback.ts';
 import type { FileTree, TreeStore } from './trees/file-tree.ts';
-import { COPY_PROOF, pointGitAt } from './trees/git-directory.ts';
+import { pointGitAt, TRUST_COPIED_INDEX } from './trees/git-directory.ts';
 
 /** A private tree in which git sees `snapshot` checked out. */
 export interface Workspace {
@@ -21,24 +21,24 @@ export interface Workspace {
   index: string;
 }
 
-/** All the file trees of one run. They grow from one cached checkout of its base, in which nothing runs. */
+/** All the file trees of one run. Each starts from one cached checkout of its base, in which nothing runs. */
 export class Workspaces {
   readonly root: Workspace;
   readonly warnings: Warning[];
   readonly #options: WorkspacesOptions;
   readonly #store: TreeStore;
-  readonly #provided: Set<string>;
+  readonly #included: Set<string>;
   readonly #places: Places;
   #forks = 0;
 
-  private constructor(options: WorkspacesOptions, foundation: BaseCheckout) {
-    const { store, provided, warnings } = foundation;
+  private constructor(options: WorkspacesOptions, baseCheckout: BaseCheckout) {
+    const { store, included, warnings } = baseCheckout;
     this.root = { tree: store.root, snapshot: options.history.base, index: join(store.root.directory, 'index') };
     this.warnings = warnings;
     this.#options = options;
     this.#store = store;
-    this.#provided = new Set(provided.map(({ path }) => path));
-    this.#places = new Places(options, foundation);
+    this.#included = new Set(included.map(({ path }) => path));
+    this.#places = new Places(options, baseCheckout);
   }
 
   static async open(options: WorkspacesOptions): Promise<Workspaces> {
@@ -47,7 +47,7 @@ export class Workspaces {
     return workspaces;
   }
 
-  /** A workspace that starts as `parent` is, and is of no use after this supervisor. */
+  /** A temporary workspace that starts with the files of `parent`. It is deleted when this supervisor ends. */
   async fork(parent: Workspace): Promise<Workspace> {
     const directory = join(this.#options.scratch, `tree-${this.#forks++}`);
     return { ...parent, tree: await this.#store.fork(parent.tree, directory) };
@@ -57,12 +57,12 @@ export class Workspaces {
   async checkOut(snapshot: Snapshot): Promise<Workspace> {
     const workspace = await this.fork(this.root);
     if (snapshot === this.root.snapshot) return workspace;
-    const index = await this.#lay(workspace, snapshot);
+    const index = await this.#switchTo(workspace, snapshot);
     pointGitAt(workspace.tree.files, snapshot.commit, index);
     return { tree: workspace.tree, snapshot, index };
   }
 
-  /** After a setup: the tracked files are the snapshot's again, and workers have what it downloaded. */
+  /** After a setup: restores the tracked files that it changed, and gives its downloads to the workers. */
   async finishSetup(workspace: Workspace): Promise<void> {
     await Promise.all([this.#restoreTracked(workspace), this.#places.shareDownloads()]);
   }
@@ -72,23 +72,23 @@ export class Workspaces {
     return readIfThere(join(this.#directoryOf(assignment), 'start')) === this.#startMark(start);
   }
 
-  /** An assignment's workspace: the one that it has, else a new one on `stage` with `carried` as uncommitted work. */
-  async forWorker(assignment: string, stage: Workspace, carried: () => Promise<Snapshot>): Promise<Workspace> {
+  /** The assignment's kept workspace, or else a fork of `parent` with `carried` as its uncommitted work. */
+  async forWorker(assignment: string, parent: Workspace, carried: () => Promise<Snapshot>): Promise<Workspace> {
     const directory = this.#directoryOf(assignment);
-    const kept = this.isKept(assignment, stage.snapshot.commit);
+    const kept = this.isKept(assignment, parent.snapshot.commit);
     if (!kept && existsSync(directory)) await removeTrees([directory]);
-    const workspace = { ...stage, tree: await this.#store.fork(stage.tree, directory, kept) };
+    const workspace = { ...parent, tree: await this.#store.fork(parent.tree, directory, kept) };
     if (kept) return workspace;
     const earlier = await carried();
-    if (earlier !== stage.snapshot) await this.#lay(workspace, earlier);
-    writeFileSync(join(directory, 'start'), this.#startMark(stage.snapshot.commit));
+    if (earlier !== parent.snapshot) await this.#switchTo(workspace, earlier);
+    writeFileSync(join(directory, 'start'), this.#startMark(parent.snapshot.commit));
     return workspace;
   }
 
   readBack(assignment: string, request: Omit<ReadBackRequest, 'directory'>): Promise<Effect> {
     const { history, scratch } = this.#options;
     const { repository, blobs, base } = history;
-    const sources = { repository, blobs, base, scratch, store: this.#store, provided: this.#provided };
+    const sources = { repository, blobs, base, scratch, store: this.#store, included: this.#included };
     return readBack(sources, { ...request, directory: this.#directoryOf(assignment) });
   }
 
@@ -111,24 +111,24 @@ export class Workspaces {
       skip: (path: string) => !snapshot.has(path),
       tracked: (path: string) => snapshot.isDirectory(path),
     };
-    const { written, gone } = await this.#store.touched(tree.directory, rules);
-    const touched = [...written.keys(), ...gone].flatMap((path) => snapshot.filesAtOrUnder(path));
-    if (touched.length === 0) return;
+    const { written, gone } = await this.#store.changedPaths(tree.directory, rules);
+    const changed = [...written.keys(), ...gone].flatMap((path) => snapshot.filesAtOrUnder(path));
+    if (changed.length === 0) return;
     const { repository } = this.#options.history;
-    const own = this.#copyIndex(index, join(tree.directory, 'restored-index'));
+    const ownIndex = this.#copyIndex(index, join(tree.directory, 'restored-index'));
     await git(repository, ['update-index', '--force-remove', '-z', '--stdin'], {
-      index: own,
+      index: ownIndex,
       workTree: tree.files,
-      input: joinRecords(touched),
+      input: joinRecords(changed),
     });
     await git(repository, ['read-tree', '--reset', '-u', snapshot.commit], {
-      index: own,
-      config: COPY_PROOF.map((setting) => `core.${setting}`),
+      index: ownIndex,
+      config: TRUST_COPIED_INDEX.map((setting) => `core.${setting}`),
       ...tree.asWorkTree(),
     });
   }
 
-  /** A resume may come with another sandbox, and an overlay's files are no whole copy. */
+  /** Names the sandbox too: a resume may use another, and cannot take an overlay's files for a full copy. */
   #startMark(commit: string): string {
     return `${this.#options.sandbox.kind} ${this.#options.sandbox.withMounts ? 'layered' : 'copied'} ${commit}`;
   }
@@ -146,10 +146,10 @@ export class Workspaces {
   }
 
   /** Writes only the files in which `target` differs. Returns our index of it. */
-  async #lay({ tree, snapshot, index }: Workspace, target: Snapshot): Promise<string> {
-    const own = this.#copyIndex(index, join(tree.directory, 'index'));
+  async #switchTo({ tree, snapshot, index }: Workspace, target: Snapshot): Promise<string> {
+    const ownIndex = this.#copyIndex(index, join(tree.directory, 'index'));
     const switchTrees = ['read-tree', '--reset', '-u', snapshot.commit, target.commit];
-    await git(this.#options.history.repository, switchTrees, { index: own, ...tree.asWorkTree() });
-    return own;
+    await git(this.#options.history.repository, switchTrees, { index: ownIndex, ...tree.asWorkTree() });
+    return ownIndex;
   }
 }

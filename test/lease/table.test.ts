@@ -27,7 +27,7 @@ describe('the lease table', () => {
     expect(second.take(['.'])).toBeUndefined();
   });
 
-  test('has one seat for each run', ({ world }) => {
+  test('has one lease for each run', ({ world }) => {
     new Leases(world.root, 'run', holder(world).id).take([]);
     const second = new Leases(world.root, 'run', ME);
     expect(second.take([])).toMatchObject({ run: 'run' });
@@ -53,15 +53,15 @@ describe('the lease table', () => {
   });
 
   test("waits until a dead supervisor's agents are ended", async ({ world }) => {
-    const [supervisor, keeper] = [holder(world), holder(world)];
+    const [supervisor, reaper] = [holder(world), holder(world)];
     new Leases(world.root, 'old', supervisor.id).take(['a']);
-    new Leases(world.root, 'old', supervisor.id).addHolders([keeper.id]);
+    new Leases(world.root, 'old', supervisor.id).addHolders([reaper.id]);
     supervisor.signal('SIGKILL');
     await supervisor.ended();
     const mine = new Leases(world.root, 'mine', ME);
     expect(mine.take(['a'])).toMatchObject({ run: 'old' });
     const claiming = mine.claim(['a']);
-    keeper.signal('SIGKILL');
+    reaper.signal('SIGKILL');
     expect(await claiming).toBeUndefined();
   });
 

@@ -50,7 +50,7 @@ async function supervisor(world, script, { enabled = true, ...options } = {}) {
   return { child: execa(process.execPath, [outfile, script], { cwd: world.root, reject: false, ...options }) };
 }
 
-test.for(['/var/tmp', '/tmp'])('a job under %s writes only to its own places and sees no secret', async (under) => {
+test.for(['/var/tmp', '/tmp'])('a command under %s writes only to its own places and sees no secret', async (under) => {
   const world = await confined({ under, env: { DB: 'PRIVATE', WANTED: 'yes' } }, { env: ['WANTED'] });
   // These appear only after the sandbox was opened.
   world.write({
@@ -105,7 +105,7 @@ test('a sandbox that fails to start is not taken for a command that failed', asy
 });
 
 test.for([true, false])(
-  'nothing outlives a job, its time-out or a killed supervisor (sandbox: %s)',
+  'nothing outlives a command, its time-out or a killed supervisor (sandbox: %s)',
   async (enabled) => {
     const world = await confined({}, { enabled });
     const leave = `setsid sleep ${seconds} > /dev/null 2>&1 & env -i sleep ${seconds} &`;

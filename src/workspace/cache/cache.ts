@@ -11,8 +11,8 @@ import { ownCommand } from '../../support/installation.ts';
 import type { Repository } from '../git/git.ts';
 
 export const DAY_MS = 24 * 3600 * 1000;
-/** A trim closes a cache for a few renames, so a notice of this age is from one that was killed. */
-const LONGEST_CLOSURE_MS = 10_000;
+/** A trim locks a cache only for a few renames, so a lock of this age was left by a trim that was killed. */
+const STALE_LOCK_MS = 10_000;
 const NEARLY_FULL_BYTES = 2 ** 20;
 
 function sharedTempCache(): string {
@@ -40,7 +40,7 @@ export const keptWorkspaces = (repository: Repository, run: string): string => j
 export const toolCache = (repository: Repository, user: 'workers' | 'witness'): string =>
   join(repositoryCache(repository), 'tools', user);
 
-/** Frees a directory's name at once, so that it can be deleted at leisure. Returns where in `parent` it is now. */
+/** Frees a directory's name at once, so that it can be deleted later. Returns its new path in `parent`. */
 export function moveToTrash(parent: string, directory: string): string {
   const trash = join(parent, `trash-${randomUUID()}`);
   unlessMissing(() => renameSync(directory, trash));
@@ -52,23 +52,24 @@ export const ageOf = (path: string): number | undefined => {
   return modified === undefined ? undefined : Math.abs(Date.now() - modified);
 };
 
-export const closureNotice = (cache: string): string => `${cache}.closed`;
+export const trimLock = (cache: string): string => `${cache}.closed`;
 
 /**
- * Makes a directory for what a supervisor needs only while it lives, in place of any that a crash left. Its name starts
- * with the pid, which tells a trim that the cache is in use. A trim posts its notice before it looks for these, so one
- * of the two always sees the other.
+ * Makes the supervisor's temporary directory, and deletes any that a crash left. Its name starts with the pid, which
+ * tells a trim that the cache is in use. A trim writes its lock before it looks for these directories, so either the
+ * trim sees the directory or the supervisor sees the lock.
  */
 export async function openScratch(repository: Repository, run: string): Promise<string> {
   const root = privateDirectory(runCache(repository, run), 'scratch');
   const leftovers = readdirSync(root).map((name) => join(root, name));
   if (leftovers.length > 0) void removeTrees(leftovers, { background: true });
   const scratch = mkdtempSync(join(root, `${process.pid}-`));
-  while ((ageOf(closureNotice(repositoryCache(repository))) ?? Infinity) < LONGEST_CLOSURE_MS) await sleep(10);
+  const lock = trimLock(repositoryCache(repository));
+  while ((ageOf(lock) ?? Infinity) < STALE_LOCK_MS) await sleep(10);
   return scratch;
 }
 
-/** A workspace that is still there holds work that is not pinned, or that a resume goes on from. */
+/** Keeps the assignments' workspaces that are still there: they hold unsaved work, or a resume needs them. */
 export function closeScratch(repository: Repository, run: string, scratch: string): void {
   const kept = listIfThere(keptWorkspaces(repository, run));
   const unneeded = kept.length > 0 ? scratch : runCache(repository, run);

@@ -8,7 +8,7 @@ const PATHS_PER_COMMAND = 500;
 
 export const isRealDirectory = (path: string): boolean => unlessMissing(() => lstatSync(path))?.isDirectory() ?? false;
 
-/** The paths of what a directory holds. A link to a directory holds nothing. */
+/** The paths of what a directory holds. Links are not followed. */
 export function entriesOf(directory: string): string[] {
   return isRealDirectory(directory) ? listIfThere(directory).map((name) => join(directory, name)) : [];
 }
@@ -25,9 +25,9 @@ export async function bytesOnDisk(paths: readonly string[]): Promise<number> {
 export async function free(paths: readonly string[]): Promise<number> {
   let bytes = 0;
   for (let from = 0; from < paths.length; from += PATHS_PER_COMMAND) {
-    const some = paths.slice(from, from + PATHS_PER_COMMAND);
-    bytes += await bytesOnDisk(some);
-    await removeTrees(some);
+    const batch = paths.slice(from, from + PATHS_PER_COMMAND);
+    bytes += await bytesOnDisk(batch);
+    await removeTrees(batch);
   }
   return bytes;
 }

@@ -1,7 +1,7 @@
 import { closeSync, constants, futimesSync, openSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { pidIsAlive } from '../../process/identity.ts';
-import { ageOf, closureNotice, DAY_MS, moveToTrash } from './cache.ts';
+import { ageOf, DAY_MS, moveToTrash, trimLock } from './cache.ts';
 import { bytesOnDisk, entriesOf, free, isRealDirectory } from './disk-use.ts';
 
 /** For the checkouts and tool caches of all repositories together. */
@@ -28,15 +28,15 @@ function leftovers(cache: string): string[] {
 /** Takes parts out of a cache, unless a run is using it. Returns what is to be deleted. */
 function evict(cache: string, parts: string[] = rebuildable(cache)): string[] {
   if (!isRealDirectory(cache)) return [];
-  // It is empty, so that a full disk has room for it.
-  const notice = openSync(closureNotice(cache), constants.O_CREAT | constants.O_WRONLY | constants.O_NOFOLLOW, 0o600);
+  // The lock is an empty file, so that a full disk has room for it.
+  const lock = openSync(trimLock(cache), constants.O_CREAT | constants.O_WRONLY | constants.O_NOFOLLOW, 0o600);
   try {
-    futimesSync(notice, new Date(), new Date());
+    futimesSync(lock, new Date(), new Date());
     if (ofEachRun(cache, 'scratch').some(hasOwner)) return [];
     return parts.map((path) => moveToTrash(dirname(cache), path));
   } finally {
-    closeSync(notice);
-    rmSync(closureNotice(cache), { force: true });
+    closeSync(lock);
+    rmSync(trimLock(cache), { force: true });
   }
 }
 
@@ -45,12 +45,12 @@ export async function emptyCache(cache: string): Promise<number> {
   return (await free(leftovers(cache))) + (await free(evict(cache)));
 }
 
-/** Holds the cache to its bound, giving up first what was used longest ago. An assignment's workspace always stays. */
+/** Deletes the least recently used caches until the rest fit the limit. Assignments keep their workspaces. */
 export async function trimCache(root: string, maxBytes: number = MAX_REBUILDABLE_BYTES): Promise<void> {
   const caches = named(root, /^[\da-f]{16}$/)
     .map((cache) => ({ cache, idleMs: ageOf(cache) ?? 0 }))
     .sort((a, b) => a.idleMs - b.idleMs);
-  let room = maxBytes;
+  let bytesLeft = maxBytes;
   for (const { cache, idleMs } of caches) {
     await free(leftovers(cache));
     if (idleMs > MAX_IDLE_MS) {
@@ -58,7 +58,7 @@ export async function trimCache(root: string, maxBytes: number = MAX_REBUILDABLE
       continue;
     }
     const bytes = await bytesOnDisk(rebuildable(cache));
-    if (bytes <= room) room -= bytes;
+    if (bytes <= bytesLeft) bytesLeft -= bytes;
     else await free(evict(cache));
   }
   await free(trashIn(root));

@@ -14,7 +14,7 @@ export interface CheckoutStatus {
   ignored: string[];
 }
 
-/** A link to another checkout's dependencies escapes an ignore rule that ends in a slash, but is no work of the user's. */
+/** A link to another checkout's dependencies counts as ignored, though a rule that ends in a slash misses it. */
 const LINKED_DEPENDENCIES = /(^|\/)(node_modules|\.venv)$/;
 
 export async function readCheckoutStatus(repository: Repository): Promise<CheckoutStatus> {

@@ -28,7 +28,7 @@ export function diffBetween(
   return git(repository, [...PATCH, ...flags, from, to]);
 }
 
-/** An effect for the reviewer. One NUL byte, or an attribute, makes git call a source file binary; it is shown anyway. */
+/** The diff for the reviewer. It also shows source files that git calls binary for one NUL byte or an attribute. */
 export async function diffForReview(
   { repository, blobs }: History,
   commit: string,
@@ -40,10 +40,10 @@ export async function diffForReview(
     changes.map(async ({ path, after }) => {
       if (!after || ![...hidden].some((id) => after.startsWith(id, 7))) return '';
       const content = await blobs.read(after);
-      const isText = isUtf8(content) && content.filter((byte) => byte === 0).length * 20 <= content.length + 20;
-      return isText
-        ? `Whole new content of ${path}:\n${content.toString().replaceAll('\0', '␀').replace(/^/gm, '+')}\n`
-        : '';
+      const nulBytes = content.filter((byte) => byte === 0).length;
+      if (!isUtf8(content) || nulBytes > 1 + content.length / 20) return '';
+      const added = content.toString().replaceAll('\0', '␀').replace(/^/gm, '+');
+      return `Whole new content of ${path}:\n${added}\n`;
     }),
   );
   return patch + shown.join('');

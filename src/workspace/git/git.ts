@@ -15,7 +15,7 @@ export interface GitOptions {
   /** A tree of our own in place of the user's checkout. */
   workTree?: string;
   /** A command prefix under which `workTree` is mounted. */
-  within?: string[];
+  prefix?: string[];
   config?: string[];
 }
 
@@ -54,13 +54,13 @@ export function tryGit(
     GIT_TERMINAL_PROMPT: '0',
     GIT_NO_REPLACE_OBJECTS: '1',
   };
-  const { input, index, workTree, within = [], config = [] } = options;
+  const { input, index, workTree, prefix = [], config = [] } = options;
   const settings = [...ALWAYS, ...(index ? OWN_INDEX : []), ...(workTree ? OWN_TREE : []), ...config];
-  const place =
+  const location =
     typeof where === 'string'
       ? ['-C', where]
       : ['-C', workTree ?? where.root, `--git-dir=${where.gitDir}`, `--work-tree=${workTree ?? where.root}`];
-  const argv = [...within, 'git', ...place, ...settings.flatMap((setting) => ['-c', setting]), ...args];
+  const argv = [...prefix, 'git', ...location, ...settings.flatMap((setting) => ['-c', setting]), ...args];
   return capture(argv, { input, cwd: '/', env: index ? { ...environment, GIT_INDEX_FILE: index } : environment });
 }
 
@@ -71,9 +71,9 @@ export function gitFailure(command: string | undefined, { stderr }: Captured): G
 }
 
 export async function git(repository: Repository, args: readonly string[], options?: GitOptions): Promise<Buffer> {
-  const ended = await tryGit(repository, args, options);
-  if (ended.code !== 0) throw gitFailure(args[0], ended);
-  return ended.stdout;
+  const result = await tryGit(repository, args, options);
+  if (result.code !== 0) throw gitFailure(args[0], result);
+  return result.stdout;
 }
 
 /** The one line that a query prints, or undefined when git has no answer. */

@@ -4,7 +4,7 @@ import { type CommitDraft, writeCommits } from './commits.ts';
 import type { Repository } from './git.ts';
 import type { Snapshot } from './snapshot.ts';
 
-/** A pinned effect. */
+/** An assignment's changes, saved as a commit. */
 export interface EffectCommit extends CommitDraft {
   commit: string;
 }
@@ -15,7 +15,7 @@ export class History {
   readonly base: Snapshot;
   readonly blobs: Blobs;
   readonly #author: string;
-  readonly #made = new Map<string, Promise<Snapshot>>();
+  readonly #snapshots = new Map<string, Promise<Snapshot>>();
 
   constructor(repository: Repository, base: Snapshot, author: string) {
     this.repository = repository;
@@ -26,7 +26,7 @@ export class History {
 
   async pin(start: Snapshot, draft: CommitDraft, ref: string): Promise<Snapshot> {
     const pinned = await this.#write(start, [draft], ref);
-    if (start === this.base) this.#made.set(pinned.commit, Promise.resolve(pinned));
+    if (start === this.base) this.#snapshots.set(pinned.commit, Promise.resolve(pinned));
     return pinned;
   }
 
@@ -39,20 +39,20 @@ export class History {
       }
       current.set(path, after);
     }
-    return this.#once(effects.map(({ commit }) => commit).join(' '), this.base, effects);
+    return this.#writeOnce(effects.map(({ commit }) => commit).join(' '), this.base, effects);
   }
 
-  /** A tree for the witness's own use, such as the result with the base's tests. */
+  /** A tree that only checks run on, such as the result with the base's tests. */
   withChanges(snapshot: Snapshot, changes: readonly Change[]): Promise<Snapshot> {
     const drafts = changes.length > 0 ? [{ changes, message: 'Variant\n', date: Math.floor(Date.now() / 1000) }] : [];
-    return this.#once(JSON.stringify([snapshot.commit, changes]), snapshot, drafts);
+    return this.#writeOnce(JSON.stringify([snapshot.commit, changes]), snapshot, drafts);
   }
 
-  #once(key: string, parent: Snapshot, drafts: readonly CommitDraft[]): Promise<Snapshot> {
+  #writeOnce(key: string, parent: Snapshot, drafts: readonly CommitDraft[]): Promise<Snapshot> {
     if (drafts.length === 0) return Promise.resolve(parent);
-    const made = this.#made.get(key) ?? this.#write(parent, drafts);
-    this.#made.set(key, made);
-    return made;
+    const snapshot = this.#snapshots.get(key) ?? this.#write(parent, drafts);
+    this.#snapshots.set(key, snapshot);
+    return snapshot;
   }
 
   async #write(parent: Snapshot, drafts: readonly CommitDraft[], ref?: string): Promise<Snapshot> {

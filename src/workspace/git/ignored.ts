@@ -14,7 +14,7 @@ export interface IgnoreSources {
 }
 
 /** What a worker did to the ignore files of a tree. */
-export interface Overrides {
+export interface IgnoreFileEdits {
   files: string;
   written: readonly string[];
   deleted: ReadonlySet<string>;
@@ -27,27 +27,24 @@ export async function ignoredIn(
   { repository, blobs, scratch }: IgnoreSources,
   snapshot: Snapshot,
   paths: readonly string[],
-  overrides?: Overrides,
+  edits?: IgnoreFileEdits,
 ): Promise<string[]> {
   const workTree = mkdtempSync(join(scratch, 'ignore-'));
-  const place = (path: string): Buffer => {
+  const prepareTarget = (path: string): Buffer => {
     mkdirSync(nameToBytes(join(workTree, dirname(path))), { recursive: true });
     return nameToBytes(join(workTree, path));
   };
-  const stored = snapshot.rulesFor(IGNORE_FILE, paths).filter((path) => !overrides?.deleted.has(path));
+  const stored = snapshot.rulesFor(IGNORE_FILE, paths).filter((path) => !edits?.deleted.has(path));
   await Promise.all(
-    stored.map(async (path) => writeFileSync(place(path), await blobs.read(snapshot.entry(path) ?? ''))),
+    stored.map(async (path) => writeFileSync(prepareTarget(path), await blobs.read(snapshot.entry(path) ?? ''))),
   );
-  for (const path of overrides?.written ?? []) {
-    const source = nameToBytes(join(overrides?.files ?? '', path));
-    if (lstatSync(source).isFile()) copyFileSync(source, place(path));
+  for (const path of edits?.written ?? []) {
+    const source = nameToBytes(join(edits?.files ?? '', path));
+    if (lstatSync(source).isFile()) copyFileSync(source, prepareTarget(path));
   }
   // The prefix keeps a name that starts with a colon from being read as pathspec magic.
   const input = joinRecords(paths.map((path) => `./${path}`));
-  const ended = await tryGit(repository, ['check-ignore', '--no-index', '-z', '--stdin'], {
-    workTree,
-    input,
-  });
-  if (ended.code !== 0 && ended.code !== 1) throw gitFailure('check-ignore', ended);
-  return splitRecords(ended.stdout).map((path) => path.slice(2));
+  const result = await tryGit(repository, ['check-ignore', '--no-index', '-z', '--stdin'], { workTree, input });
+  if (result.code !== 0 && result.code !== 1) throw gitFailure('check-ignore', result);
+  return splitRecords(result.stdout).map((path) => path.slice(2));
 }

@@ -6,7 +6,7 @@ import { git, type Repository } from './git.ts';
 export const GITLINK = '160000';
 export const SYMLINK = '120000';
 
-/** The files of a run's base, listed once and shared by all trees that grow from it. */
+/** The files of a run's base, listed once and shared by all trees that are derived from it. */
 class Listing {
   readonly entries = new Map<string, string>();
   /** Commits by path. */
@@ -100,7 +100,7 @@ export class Snapshot {
     return this.entry(path) ? [path] : this.children(path).flatMap((child) => this.filesAtOrUnder(child));
   }
 
-  /** The files of this name, such as `.gitignore`, that bear on these paths. */
+  /** The files of this name, such as `.gitignore`, that apply to these paths. */
   rulesFor(name: string, paths: readonly string[]): string[] {
     const directories = new Set(paths.flatMap(parentsOf));
     return [name, ...[...directories].map((directory) => `${directory}/${name}`)].filter((path) => this.entry(path));

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { joinRecords, splitRecords } from '../file-names.ts';
 import { git, type Repository } from './git.ts';
 
-const MOST_INLINE = 100;
-const MOST_SYNCED_SINGLY = 10;
+const MAX_INLINE_ENTRIES = 100;
+const MAX_SEPARATE_SYNCS = 10;
 
 /** `<mode> <object id>` by path. */
 export type Entries = ReadonlyMap<string, string | undefined>;
@@ -20,7 +20,7 @@ export async function indexOf(repository: Repository, entries: Entries, scratch:
 
 export interface StoreRequest {
   paths: readonly string[];
-  /** What git had at these paths before, and the attribute files that bear on them: both decide line ends. */
+  /** What git had at these paths before, and the attribute files that apply to them: both decide line ends. */
   known: Entries;
   /** A tree of our own, in place of the user's checkout. */
   workTree?: string;
@@ -32,15 +32,15 @@ export async function storeFiles(repository: Repository, request: StoreRequest):
   const { paths, known, workTree, scratch } = request;
   if (paths.length === 0) return new Map();
   // A few known entries go on the command line, which saves a process.
-  const inline = known.size <= MOST_INLINE && [...known.keys()].every((path) => !/\p{Cs}/u.test(path));
+  const inline = known.size <= MAX_INLINE_ENTRIES && [...known.keys()].every((path) => !/\p{Cs}/u.test(path));
   const options = { index: await indexOf(repository, inline ? new Map() : known, scratch), workTree };
-  const seeds = [...(inline ? known : [])].flatMap(([path, entry]) =>
+  const entryFlags = [...(inline ? known : [])].flatMap(([path, entry]) =>
     entry ? ['--cacheinfo', `${entry.replace(' ', ',')},${path}`] : [],
   );
   const input = joinRecords(paths);
   // One sync for them all, in place of one for each.
-  const config = paths.length > MOST_SYNCED_SINGLY ? ['core.fsyncMethod=batch'] : [];
-  await git(repository, ['update-index', '--add', '--replace', ...seeds, '-z', '--stdin'], {
+  const config = paths.length > MAX_SEPARATE_SYNCS ? ['core.fsyncMethod=batch'] : [];
+  await git(repository, ['update-index', '--add', '--replace', ...entryFlags, '-z', '--stdin'], {
     ...options,
     input,
     config,

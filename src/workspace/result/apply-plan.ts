@@ -13,31 +13,31 @@ const REGULAR = '100';
 export interface ApplyPlan {
   /** From what the working tree holds to what it will hold. */
   steps: Change[];
-  inTheWay: string[];
+  conflicts: string[];
 }
 
-export const lookAt = (root: string, path: string): Stats | undefined =>
+export const lstatIn = (root: string, path: string): Stats | undefined =>
   unlessMissing(() => lstatSync(nameToBytes(join(root, path))));
 
-/** The paths at which the user has a file, and for others what keeps one from being written there. */
-function inspect(root: string, changes: readonly Change[]): { present: string[]; blocked: Map<string, string> } {
-  const leaving = new Set(changes.flatMap(({ path, after }) => (after ? [] : [path])));
-  const leavingFolded = new Map([...leaving].map((path) => [path.toLowerCase(), path]));
+/** Finds the changed paths at which the user has a file, and those that another file or directory blocks. */
+function findObstacles(root: string, changes: readonly Change[]): { present: string[]; blocked: Map<string, string> } {
+  const deleted = new Set(changes.flatMap(({ path, after }) => (after ? [] : [path])));
+  const deletedByLowerCase = new Map([...deleted].map((path) => [path.toLowerCase(), path]));
   const present: string[] = [];
   const blocked = new Map<string, string>();
   for (const { path, before, after } of changes) {
-    const obstacle = parentsOf(path).find((parent) => lookAt(root, parent)?.isDirectory() === false);
-    const stats = obstacle ? undefined : lookAt(root, path);
-    // Where names ignore case, a file that is renamed by case alone already answers to its new name.
-    const twin = before ? undefined : leavingFolded.get(path.toLowerCase());
-    if (stats && twin && stats.ino === lookAt(root, twin)?.ino) continue;
+    const obstacle = parentsOf(path).find((parent) => lstatIn(root, parent)?.isDirectory() === false);
+    const stats = obstacle ? undefined : lstatIn(root, path);
+    // Where names ignore case, a file that is renamed by case alone is already found under its new name.
+    const oldName = before ? undefined : deletedByLowerCase.get(path.toLowerCase());
+    if (stats && oldName && stats.ino === lstatIn(root, oldName)?.ino) continue;
     if (stats?.isFile() || stats?.isSymbolicLink()) present.push(path);
     else if (!after) continue;
-    else if (obstacle && !leaving.has(obstacle)) blocked.set(path, obstacle);
+    else if (obstacle && !deleted.has(obstacle)) blocked.set(path, obstacle);
     else if (stats && !stats.isDirectory()) blocked.set(path, path);
     else if (stats) {
       walk(join(root, path), (inner, found) => {
-        if (!found.isDirectory() && !leaving.has(`${path}/${inner}`)) blocked.set(path, `${path}/${inner}`);
+        if (!found.isDirectory() && !deleted.has(`${path}/${inner}`)) blocked.set(path, `${path}/${inner}`);
         return true;
       });
     }
@@ -56,13 +56,13 @@ async function sparseEntries(repository: Repository): Promise<Entries> {
   );
 }
 
-/** The user's edits and the result's in one file, unless they meet. */
-async function merged(repository: Repository, entries: string[], scratch: string): Promise<string | undefined> {
-  const [mine = '', before = '', after = ''] = entries;
+/** Merges the user's edits to a file with the result's. Returns undefined on a conflict. */
+async function mergeFile(repository: Repository, entries: string[], scratch: string): Promise<string | undefined> {
+  const [users = '', before = '', after = ''] = entries;
   if (!entries.every((entry) => entry.startsWith(REGULAR))) return undefined;
-  const mode = (after.slice(0, 6) === before.slice(0, 6) ? mine : after).slice(0, 6);
-  if (objectId(mine) === objectId(before)) return `${mode} ${objectId(after)}`;
-  if (objectId(after) === objectId(before) || objectId(after) === objectId(mine)) return `${mode} ${objectId(mine)}`;
+  const mode = (after.slice(0, 6) === before.slice(0, 6) ? users : after).slice(0, 6);
+  if (objectId(users) === objectId(before)) return `${mode} ${objectId(after)}`;
+  if (objectId(after) === objectId(before) || objectId(after) === objectId(users)) return `${mode} ${objectId(users)}`;
   const blobs = new Blobs(repository);
   const sides = await Promise.all(
     entries.map(async (entry, at) => {
@@ -75,29 +75,29 @@ async function merged(repository: Repository, entries: string[], scratch: string
   return code === 0 ? `${mode} ${await blobs.store(stdout)}` : undefined;
 }
 
-/** Compares each path three ways. `earlier` is what an earlier apply of this run left, which is no edit of the user's. */
+/** Compares each path three ways. `earlier` is what an earlier apply of this run left, and is not the user's edit. */
 export async function planApply(
   repository: Repository,
   changes: readonly Change[],
   earlier: Entries,
   scratch: string,
 ): Promise<ApplyPlan> {
-  const { present, blocked } = inspect(repository.root, changes);
+  const { present, blocked } = findObstacles(repository.root, changes);
   const known = new Map(changes.map(({ path, before }) => [path, before]));
   const isPresent = new Set(present);
   const [stored, sparse] = await Promise.all([
     storeFiles(repository, { paths: present, known, scratch }),
     changes.some(({ path, before }) => before && !isPresent.has(path)) ? sparseEntries(repository) : undefined,
   ]);
-  const plan: ApplyPlan = { steps: [], inTheWay: [...new Set(blocked.values())] };
+  const plan: ApplyPlan = { steps: [], conflicts: [...new Set(blocked.values())] };
   for (const { path, before, after } of changes.filter((change) => !blocked.has(change.path))) {
-    const mine = isPresent.has(path) ? stored.get(path) : sparse?.get(path);
-    if (mine === after) continue;
-    const untouched = mine === before || (earlier.has(path) && mine === earlier.get(path));
-    const target = untouched ? after : await merged(repository, [mine ?? '', before ?? '', after ?? ''], scratch);
+    const users = isPresent.has(path) ? stored.get(path) : sparse?.get(path);
+    if (users === after) continue;
+    const untouched = users === before || (earlier.has(path) && users === earlier.get(path));
+    const target = untouched ? after : await mergeFile(repository, [users ?? '', before ?? '', after ?? ''], scratch);
     // Only the index could say that a file outside a sparse checkout is deleted.
-    if (!target && !(untouched && isPresent.has(path))) plan.inTheWay.push(path);
-    else if (target !== mine) plan.steps.push({ path, before: mine, after: target });
+    if (!target && !(untouched && isPresent.has(path))) plan.conflicts.push(path);
+    else if (target !== users) plan.steps.push({ path, before: users, after: target });
   }
   return plan;
 }

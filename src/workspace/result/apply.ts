@@ -10,7 +10,7 @@ import { git, type Repository } from '../git/git.ts';
 import { assertNoOperationInProgress } from '../git/repository.ts';
 import { GITLINK } from '../git/snapshot.ts';
 import { indexOf } from '../git/store-files.ts';
-import { lookAt, planApply } from './apply-plan.ts';
+import { lstatIn, planApply } from './apply-plan.ts';
 import type { Result } from './publish.ts';
 
 export interface Applied {
@@ -20,17 +20,18 @@ export interface Applied {
 }
 
 /** Writes the new files under `staging` as a checkout would, with line ends and LFS content. */
-async function stage(repository: Repository, steps: readonly Change[], staging: string): Promise<void> {
+async function writeNewFiles(repository: Repository, steps: readonly Change[], staging: string): Promise<void> {
   const written = steps.filter(({ after }) => after);
   const index = await indexOf(repository, new Map(written.map(({ path, after }) => [path, after])), staging);
   const input = joinRecords(written.map(({ path }) => path));
   await git(repository, ['checkout-index', `--prefix=${staging}/new/`, '-z', '--stdin'], { index, input });
   for (const { path, before, after } of written) {
-    const [old, made] = [lookAt(repository.root, path), lookAt(staging, `new/${path}`)];
+    const [old, made] = [lstatIn(repository.root, path), lstatIn(staging, `new/${path}`)];
     if (!old?.isFile() || !made?.isFile()) continue;
     // Git knows only whether a file is executable. Who may read and write it is the user's choice.
-    const changed = (old.mode & 0o666) | (made.mode & 0o100 ? (old.mode & 0o444) >> 2 : 0);
-    const mode = before?.slice(0, 6) === after?.slice(0, 6) ? old.mode & 0o777 : changed;
+    const executeBits = made.mode & 0o100 ? (old.mode & 0o444) >> 2 : 0;
+    const sameGitMode = before?.slice(0, 6) === after?.slice(0, 6);
+    const mode = sameGitMode ? old.mode & 0o777 : (old.mode & 0o666) | executeBits;
     chmodSync(nameToBytes(join(staging, 'new', path)), mode);
   }
 }
@@ -43,13 +44,13 @@ function swap(root: string, steps: readonly Change[], staging: string): void {
     undo.push(() => renameSync(nameToBytes(to), nameToBytes(from)));
   };
   const moveOut = (path: string): void =>
-    lookAt(root, path) && move(join(root, path), join(staging, `old-${undo.length}`));
+    lstatIn(root, path) && move(join(root, path), join(staging, `old-${undo.length}`));
   let current = '';
   try {
     for (current of steps.flatMap(({ path, before }) => (before ? [path] : []))) moveOut(current);
     for (current of steps.flatMap(({ path, after }) => (after ? [path] : []))) {
-      if (lookAt(root, current)?.isDirectory()) moveOut(current);
-      for (const parent of parentsOf(current).filter((each) => !lookAt(root, each))) {
+      if (lstatIn(root, current)?.isDirectory()) moveOut(current);
+      for (const parent of parentsOf(current).filter((each) => !lstatIn(root, each))) {
         mkdirSync(nameToBytes(join(root, parent)));
         undo.push(() => rmdirSync(nameToBytes(join(root, parent))));
       }
@@ -82,8 +83,8 @@ function removeEmptied(root: string, steps: readonly Change[]): void {
 }
 
 /**
- * Lays a result's own diff on the working tree, whole or not at all. The index and `HEAD` stay as they are. `earlier`
- * is the result that this run gave before it went on, if that was applied.
+ * Applies a result's diff to the working tree, whole or not at all. The index and `HEAD` stay as they are. `earlier`
+ * is the result that this run gave before it was resumed, if that was applied.
  */
 export async function applyResult(
   repository: Repository,
@@ -102,22 +103,22 @@ export async function applyResult(
 
   // In the working tree, so that each file takes its place by a rename.
   const staging = mkdtempSync(join(repository.root, '.fak-apply-'));
-  const carryOn = (): void => {};
-  process.on('SIGINT', carryOn).on('SIGTERM', carryOn);
+  const ignoreSignal = (): void => {};
+  process.on('SIGINT', ignoreSignal).on('SIGTERM', ignoreSignal);
   try {
     const before = new Map(applied.map(({ path, after }) => [path, after]));
-    const { steps, inTheWay } = await planApply(repository, changes, before, staging);
-    if (inTheWay.length > 0) {
+    const { steps, conflicts } = await planApply(repository, changes, before, staging);
+    if (conflicts.length > 0) {
       throw new FakError(
-        `Nothing was applied: your changes to ${oneLine(listed(inTheWay, 50), 5000)} are in the way. Stash them and try again, or commit them and merge the result: git cherry-pick ${base.slice(0, 12)}..${commit.slice(0, 12)}`,
+        `Nothing was applied: your changes to ${oneLine(listed(conflicts, 50), 5000)} are in the way. Stash them and try again, or commit them and merge the result: git cherry-pick ${base.slice(0, 12)}..${commit.slice(0, 12)}`,
       );
     }
-    await stage(repository, steps, staging);
+    await writeNewFiles(repository, steps, staging);
     swap(repository.root, steps, staging);
     removeEmptied(repository.root, steps);
     return { paths, already: steps.length === 0 };
   } finally {
     rmSync(staging, { recursive: true, force: true });
-    process.off('SIGINT', carryOn).off('SIGTERM', carryOn);
+    process.off('SIGINT', ignoreSignal).off('SIGTERM', ignoreSignal);
   }
 }

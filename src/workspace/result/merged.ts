@@ -9,20 +9,15 @@ async function differingPaths(repository: Repository, from: string, to: string):
 
 /** Whether another branch contains a result, or has each of its files as it is there, as after a squash or a rebase. */
 export async function isMerged(repository: Repository, { ref, commit, base }: Result): Promise<boolean> {
-  const branches = await gitAnswer(
-    repository,
-    'for-each-ref',
-    '--format=%(refname)',
-    '--contains',
-    commit,
-    'refs/heads',
-  );
+  const query = ['for-each-ref', '--format=%(refname)', '--contains', commit, 'refs/heads'];
+  const branches = await gitAnswer(repository, ...query);
   if (branches?.split('\n').some((branch) => branch && branch !== ref)) return true;
-  if (((await gitAnswer(repository, 'symbolic-ref', '--quiet', 'HEAD')) ?? ref) === ref) return false;
-  const [changed, unlike] = await Promise.all([
+  const current = await gitAnswer(repository, 'symbolic-ref', '--quiet', 'HEAD');
+  if (current === undefined || current === ref) return false;
+  const [changed, differFromHead] = await Promise.all([
     differingPaths(repository, base, commit),
     differingPaths(repository, commit, 'HEAD'),
   ]);
   const own = new Set(changed);
-  return changed !== undefined && unlike !== undefined && !unlike.some((path) => own.has(path));
+  return changed !== undefined && differFromHead !== undefined && !differFromHead.some((path) => own.has(path));
 }

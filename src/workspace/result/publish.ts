@@ -6,7 +6,7 @@ export const Result = z.object({ ref: z.string(), commit: z.string(), base: z.st
 export type Result = z.infer<typeof Result>;
 
 const HEADS = 'refs/heads/';
-const MOST_BRANCH_NAMES = 100;
+const MAX_BRANCH_NAMES = 100;
 
 export const branchOf = (ref: string): string | undefined =>
   ref.startsWith(HEADS) ? ref.slice(HEADS.length) : undefined;
@@ -35,7 +35,7 @@ export async function refTips(repository: Repository, ...patterns: string[]): Pr
   return new Map(lines.split('\n').flatMap((line) => (line ? [line.split(' ') as [string, string]] : [])));
 }
 
-/** Whether a result's ref was moved off it. One that was deleted or built on was not. */
+/** Whether the result's ref now points at a commit that does not contain it. False if the ref was deleted. */
 export async function isLost(
   repository: Repository,
   { ref, commit }: Result,
@@ -50,7 +50,7 @@ export interface Publication {
   pin: string;
   /** The branch to make, and the stem of the names to try if the user has that one. */
   branch?: { name: string; otherwise: string };
-  /** What this run published before it went on. */
+  /** What this run published before it was resumed. */
   earlier?: Result | null;
 }
 
@@ -63,7 +63,7 @@ export async function publish(repository: Repository, { commit, pin, branch, ear
   const names = [
     branch.name,
     branch.otherwise,
-    ...Array.from({ length: MOST_BRANCH_NAMES }, (_, at) => `${branch.otherwise}-${at + 2}`),
+    ...Array.from({ length: MAX_BRANCH_NAMES }, (_, at) => `${branch.otherwise}-${at + 2}`),
   ];
   let refusal: unknown;
   for (const ref of names.map((name) => HEADS + name)) {

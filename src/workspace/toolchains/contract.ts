@@ -1,7 +1,7 @@
 export type Variables = Record<string, string | undefined>;
 
-/** What one command finds around it. */
-export interface Surroundings {
+/** What a toolchain knows about the command that is about to run. */
+export interface CommandContext {
   /** The variables that are let through to it. */
   given: Variables;
   cwd: string;
@@ -10,17 +10,18 @@ export interface Surroundings {
 }
 
 export interface Project {
-  provided: ReadonlySet<string>;
+  /** The ignored paths, such as `.venv`, that workspaces have. */
+  included: ReadonlySet<string>;
 }
 
 /** What a language's tools need in a sandbox, where the home directory is read-only and there may be no network. */
 export interface Toolchain {
   /** The names of tracked files that show that it is in use. */
   markers: string[];
-  variables(surroundings: Surroundings, project: Project): Variables;
+  variables(context: CommandContext, project: Project): Variables;
   /** Directories of the user's that it reads. */
   reads?(): string[];
-  /** Shell commands that start a private cache off from the user's; see `filling.ts`. */
+  /** Shell commands that fill a private cache from the user's; see `filling.ts`. */
   seed?(): string[];
 }
 

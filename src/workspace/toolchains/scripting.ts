@@ -73,12 +73,12 @@ export const yarn: Toolchain = {
 
 export const python: Toolchain = {
   markers: ['pyproject.toml', 'setup.py', 'setup.cfg', 'requirements.txt'],
-  variables: ({ online }, { provided }) => ({
+  variables: ({ online }, { included }) => ({
     ...installedIn({ POETRY_VIRTUALENVS_PATH: 'pypoetry/virtualenvs' }),
     // An environment in the cache would be shared by all trees.
     POETRY_VIRTUALENVS_IN_PROJECT: 'true',
     // A checkout's files are newer than the install, so `uv run` would build the project again, with the network.
-    UV_NO_SYNC: provided.has('.venv') ? '1' : undefined,
+    UV_NO_SYNC: included.has('.venv') ? '1' : undefined,
     ...Object.fromEntries(
       ['PIP_INDEX_URL', 'UV_DEFAULT_INDEX'].map((name) => [name, online ? withoutLogin(process.env[name]) : undefined]),
     ),
@@ -88,7 +88,7 @@ export const python: Toolchain = {
 export const ruby: Toolchain = {
   markers: ['Gemfile'],
   // The ignored `.bundle/config` that says so may hold passwords, and stays out.
-  variables: (_, { provided }) => ({
-    BUNDLE_PATH: provided.has('vendor/bundle') || provided.has('vendor') ? 'vendor/bundle' : undefined,
+  variables: (_, { included }) => ({
+    BUNDLE_PATH: included.has('vendor/bundle') || included.has('vendor') ? 'vendor/bundle' : undefined,
   }),
 };

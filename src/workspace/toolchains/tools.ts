@@ -1,7 +1,7 @@
 import type { Mount } from '../../sandbox/contract.ts';
 import { realPaths } from '../../sandbox/secrets.ts';
 import type { Snapshot } from '../git/snapshot.ts';
-import type { Project, Surroundings, Toolchain } from './contract.ts';
+import type { CommandContext, Project, Toolchain } from './contract.ts';
 import { go } from './go.ts';
 import { gradle, maven } from './jvm.ts';
 import { rust } from './rust.ts';
@@ -10,7 +10,7 @@ import { node, pnpm, python, ruby, yarn } from './scripting.ts';
 const TOOLCHAINS = [node, pnpm, yarn, python, ruby, go, rust, maven, gradle];
 
 /** The toolchains that a project uses. */
-export class Tools {
+export class ProjectToolchains {
   readonly #used: Toolchain[];
   readonly #project: Project;
 
@@ -32,8 +32,8 @@ export class Tools {
     return this.#used.flatMap((toolchain) => toolchain.seed?.() ?? []);
   }
 
-  variables(surroundings: Surroundings): Record<string, string> {
-    const set = this.#used.flatMap((toolchain) => Object.entries(toolchain.variables(surroundings, this.#project)));
+  variables(context: CommandContext): Record<string, string> {
+    const set = this.#used.flatMap((toolchain) => Object.entries(toolchain.variables(context, this.#project)));
     return Object.fromEntries(set.flatMap(([name, value]) => (value ? [[name, value]] : [])));
   }
 }

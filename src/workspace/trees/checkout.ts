@@ -18,7 +18,7 @@ export interface CheckoutRequest {
 }
 
 /** What git does not notice when it updates a tree: changed attributes, and submodules that came or went. */
-function shapeOf(checkouts: readonly Checkout[]): string {
+function fingerprintOf(checkouts: readonly Checkout[]): string {
   return JSON.stringify(
     checkouts.map(({ path, repository, snapshot }) => [
       path,
@@ -40,10 +40,9 @@ async function update(request: CheckoutRequest, checkout: Checkout, reused: bool
   ]);
   if (written.code !== 0) throw gitFailure('read-tree', written);
   const prefix = path && `${path}/`;
-  const kept = request.keep
-    .filter((each) => each.startsWith(prefix))
-    .flatMap((each) => ['-e', `/${each.slice(prefix.length).replace(/[\\*?[ ]/g, '\\$&')}`]);
-  if (reused) await git(repository, ['clean', '-ffdxq', ...kept], options);
+  const keptHere = request.keep.filter((each) => each.startsWith(prefix)).map((each) => each.slice(prefix.length));
+  const excludes = keptHere.flatMap((each) => ['-e', `/${each.replace(/[\\*?[ ]/g, '\\$&')}`]);
+  if (reused) await git(repository, ['clean', '-ffdxq', ...excludes], options);
   writeGitDirectory(checkout, files, refs, request.objectsOf(checkout));
   pointGitAt(files, snapshot.commit, options.index);
   return !/error/i.test(written.stderr);
@@ -53,15 +52,15 @@ async function update(request: CheckoutRequest, checkout: Checkout, reused: bool
 export async function checkOut(request: CheckoutRequest): Promise<void> {
   const { base, checkouts } = request;
   const marker = join(base, 'shape');
-  const shape = shapeOf(checkouts);
+  const fingerprint = fingerprintOf(checkouts);
   const fill = async (reused: boolean): Promise<void> => {
     const stale = reused ? [] : namesIn(base).map((name) => join(base, name));
     if (stale.length > 0) await removeTrees(stale);
-    let whole = true;
-    for (const checkout of checkouts) whole = (await update(request, checkout, reused)) && whole;
-    if (whole) writeFileSync(marker, shape);
+    let complete = true;
+    for (const checkout of checkouts) if (!(await update(request, checkout, reused))) complete = false;
+    if (complete) writeFileSync(marker, fingerprint);
   };
-  const reusable = readIfThere(marker) === shape && existsSync(join(base, 'index'));
+  const reusable = readIfThere(marker) === fingerprint && existsSync(join(base, 'index'));
   rmSync(marker, { force: true });
   await (reusable ? fill(true).catch(() => fill(false)) : fill(false));
 }

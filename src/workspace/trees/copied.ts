@@ -4,33 +4,33 @@ import type { Mount } from '../../sandbox/contract.ts';
 import { isWithin, privateDirectory, removeTrees } from '../../support/files.ts';
 import { isAtOrUnder } from '../file-names.ts';
 import type { Snapshot } from '../git/snapshot.ts';
-import { type FileTree, type TreeStore, unlock, walk } from './file-tree.ts';
-import { type Adaptation, mirror, readManifest, signature } from './mirror.ts';
-import type { Provided } from './provided.ts';
+import { type FileTree, restoreOwnerAccess, type TreeStore, walk } from './file-tree.ts';
+import type { IncludedPath } from './included.ts';
+import { mirror, type PathRewriter, readManifest, signature } from './mirror.ts';
 import { relocation } from './relocation.ts';
 
 /** Files in which installers write the project's absolute path. */
-const NAMES_ITS_HOME = /(\.pth|\.egg-link|\/(__editable__|_editable_impl_)[^/]*\.py|\/\.?bin\/[^/]+)$/;
+const HOLDS_PROJECT_PATH = /(\.pth|\.egg-link|\/(__editable__|_editable_impl_)[^/]*\.py|\/\.?bin\/[^/]+)$/;
 
 export interface CopiedOptions {
   base: string;
-  provided: readonly Provided[];
+  included: readonly IncludedPath[];
   snapshot: Snapshot;
   /** The user's checkout, where the sandbox cannot put a workspace at its path. */
   movedFrom?: string;
 }
 
 /** Where each of the user's directories is in a workspace that runs at its own path. */
-export function movesTo(files: string, checkout: string, provided: readonly Provided[]): Map<string, string> {
-  const elsewhere = provided.filter(({ path, source, kind }) => kind !== 'link' && source !== join(checkout, path));
+export function pathMoves(files: string, checkout: string, included: readonly IncludedPath[]): Map<string, string> {
+  const elsewhere = included.filter(({ path, source, kind }) => kind !== 'link' && source !== join(checkout, path));
   return new Map([[checkout, files], ...elsewhere.map(({ path, source }) => [source, join(files, path)] as const)]);
 }
 
-/** Trees that are whole copies. One that is discarded is kept as a spare, so that the next copy is mostly there. */
-export function copiedStore({ base, provided, snapshot, movedFrom }: CopiedOptions): TreeStore {
+/** Trees that are whole copies. One that is discarded is kept as a spare, so that the next copy has little to write. */
+export function copiedStore({ base, included, snapshot, movedFrom }: CopiedOptions): TreeStore {
   const spares = privateDirectory(base, 'spares');
   const manifestOf = (directory: string): string => join(directory, 'manifest');
-  const outside = movedFrom ? [] : provided.filter(({ kind }) => kind === 'outside');
+  const outside = movedFrom ? [] : included.filter(({ kind }) => kind === 'outside');
 
   function tree(directory: string): FileTree {
     const files = join(directory, 'files');
@@ -49,15 +49,15 @@ export function copiedStore({ base, provided, snapshot, movedFrom }: CopiedOptio
     };
   }
 
-  function adaptation(checkout: string, parent: FileTree, copy: FileTree): Adaptation {
-    const text = relocation(movesTo(copy.files, checkout, provided).set(parent.files, copy.files));
+  function rewriter(checkout: string, parent: FileTree, copy: FileTree): PathRewriter {
+    const text = relocation(pathMoves(copy.files, checkout, included).set(parent.files, copy.files));
     return {
       text,
       // Tracked files are the project's own, and stay as they are.
-      appliesTo: (path) => NAMES_ITS_HOME.test(path) && !snapshot.has(path),
+      appliesTo: (path) => HOLDS_PROJECT_PATH.test(path) && !snapshot.has(path),
       link(path, target) {
         if (isAbsolute(target)) return text(target);
-        // One that leaves the tree, for a sibling project or to come back in, means what it means in the checkout.
+        // A relative link that leaves the tree is resolved from the user's checkout, where its target is.
         const leaves = !isWithin(join(copy.files, dirname(path), target), copy.files);
         return leaves ? text(join(checkout, dirname(path), target)) : target;
       },
@@ -78,15 +78,15 @@ export function copiedStore({ base, provided, snapshot, movedFrom }: CopiedOptio
           source: parent.files,
           target: copy.files,
           manifest: manifestOf(directory),
-          ancestry: manifestOf(parent.directory),
-          adaptation: movedFrom ? adaptation(movedFrom, parent, copy) : undefined,
+          sourceManifest: manifestOf(parent.directory),
+          rewriter: movedFrom ? rewriter(movedFrom, parent, copy) : undefined,
         });
-      // A spare is as its last user left it, and may be past mending.
+      // A spare is in whatever state its last command left it. If it cannot be updated, start from nothing.
       await fill().catch(() => removeTrees([directory]).then(fill));
       return copy;
     },
 
-    async touched(directory, rules) {
+    async changedPaths(directory, rules) {
       const { files } = tree(directory);
       const copied = readManifest(manifestOf(directory));
       const written = new Map<string, number>();
@@ -97,7 +97,7 @@ export function copiedStore({ base, provided, snapshot, movedFrom }: CopiedOptio
           skipped.add(path);
           return false;
         }
-        unlock(files, path, stats);
+        restoreOwnerAccess(files, path, stats);
         if (copied.get(path)?.[1] === signature(stats)) gone.delete(path);
         else if (stats.isFile() || stats.isSymbolicLink()) written.set(path, Number(stats.size));
         return true;

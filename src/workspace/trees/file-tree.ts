@@ -5,10 +5,10 @@ import { nameFromBytes, nameToBytes } from '../file-names.ts';
 import type { GitOptions } from '../git/git.ts';
 
 /** What was written in a tree since it was forked. */
-export interface Touched {
+export interface ChangedPaths {
   /** Files and links, with their sizes. */
   written: Map<string, number>;
-  /** Files and directories whose former content is gone, but for what `written` names. */
+  /** Files and directories that were deleted or replaced. A path may be in `written` as well. */
   gone: string[];
 }
 
@@ -17,25 +17,27 @@ export interface FileTree {
   directory: string;
   /** Holds at least the files that were written in it. */
   files: string;
-  /** What puts it at `target`. */
+  /** The mounts that show it at `target`. */
   mounts(target: string): Mount[];
-  /** What lets our own git write in it. */
+  /** The options with which our own git can write in it. */
   asWorkTree(): GitOptions;
   discard(): void;
 }
 
 /** A way to make private trees: as overlays where the sandbox can mount them, else as copies. */
 export interface TreeStore<Tree extends FileTree = FileTree> {
-  /** The run's base with what is provided. Nothing runs in it. */
+  /** The run's base with the included paths. Nothing runs in it. */
   root: Tree;
-  /** A tree that starts as `parent` is, or with `reopen` as it was left in `directory`. */
+  /** A tree that starts with the files of `parent`. With `reopen`, the tree that was left in `directory`. */
   fork(parent: Tree, directory: string, reopen?: boolean): Promise<Tree>;
-  /** Needs no parent. `skip` says which directories are not looked into; `tracked`, which may have lost files. */
-  touched(directory: string, rules: WalkRules): Promise<Touched>;
+  /** Works without the parent tree, so also after a crash. */
+  changedPaths(directory: string, rules: WalkRules): Promise<ChangedPaths>;
 }
 
 export interface WalkRules {
+  /** Paths that are not looked at. */
   skip(path: string): boolean;
+  /** Directories that held files at the start, and so may have lost some. */
   tracked(directory: string): boolean;
 }
 
@@ -61,7 +63,7 @@ export function walk(root: string, visit: (path: string, stats: BigIntStats) => 
 }
 
 /** In a tree of our own, gives back the rights that a command took from a file's owner. */
-export function unlock(root: string, path: string, stats: BigIntStats): void {
+export function restoreOwnerAccess(root: string, path: string, stats: BigIntStats): void {
   const needed = stats.isDirectory() ? 0o700 : stats.isFile() ? 0o400 : 0;
   const mode = Number(stats.mode);
   if ((mode & needed) !== needed) chmodSync(nameToBytes(`${root}/${path}`), (mode & 0o777) | needed);

@@ -5,14 +5,14 @@ import { git, type Repository } from '../git/git.ts';
 import type { Checkout } from './sources.ts';
 
 /** Settings by which git trusts an index for a copy of its files, which has other inodes and change times. */
-export const COPY_PROOF = ['checkStat=minimal', 'trustctime=false'];
+export const TRUST_COPIED_INDEX = ['checkStat=minimal', 'trustctime=false'];
 
 const usersFile = ({ commonDir }: Repository, name: string): string | undefined => readIfThere(join(commonDir, name));
 
 const lineEndSettings = (repository: Repository): string[] =>
   usersFile(repository, 'config')?.match(/^[ \t]*(autocrlf|eol)[ \t]*=.*$/gim) ?? [];
 
-/** What the repository itself says on how files are written out, beside its tracked attributes. */
+/** The repository's untracked settings that change how files are checked out. */
 export const localConversions = (repository: Repository): unknown => [
   lineEndSettings(repository),
   usersFile(repository, 'info/attributes'),
@@ -44,7 +44,7 @@ function configOf({ repository, snapshot }: Checkout): string {
 repositoryFormatVersion=${Number(isSha256)}
 hooksPath=.git/hooks
 fsmonitor=false
-${[...COPY_PROOF, ...lineEndSettings(repository)].join('\n')}
+${[...TRUST_COPIED_INDEX, ...lineEndSettings(repository)].join('\n')}
 [user]\nname=fak\nemail=fak@localhost
 [commit]\ngpgSign=false
 [tag]\ngpgSign=false

@@ -18,9 +18,9 @@ import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { errorCode } from '../../support/errors.ts';
 import { readIfThere } from '../../support/files.ts';
 import { nameFromBytes, nameToBytes } from '../file-names.ts';
-import { unlock, walk } from './file-tree.ts';
+import { restoreOwnerAccess, walk } from './file-tree.ts';
 
-const LARGEST_LAUNCHER = 2 ** 20;
+const MAX_REWRITTEN_BYTES = 2 ** 20;
 const FILES_BETWEEN_YIELDS = 500;
 
 /** For each path, what it was copied from and the signature of the copy. An origin of '' is a copy that was altered. */
@@ -34,8 +34,8 @@ export function readManifest(path: string): Manifest {
   return new Map(JSON.parse(readIfThere(path) ?? '[]') as Iterable<[string, [string, string]]>);
 }
 
-/** How a copy differs from its original, so that it works where it is. */
-export interface Adaptation {
+/** Rewrites the paths in links and files, so that a copy works in its new directory. */
+export interface PathRewriter {
   link(path: string, target: string): string;
   appliesTo(path: string): boolean;
   text(content: string): string;
@@ -45,13 +45,13 @@ export interface MirrorRequest {
   source: string;
   target: string;
   manifest: string;
-  /** The source's own manifest, if it is a copy too. Copies of one original then stand for each other. */
-  ancestry?: string;
-  adaptation?: Adaptation;
+  /** The source's own manifest, if it is a copy too. Two copies of one original then count as equal. */
+  sourceManifest?: string;
+  rewriter?: PathRewriter;
 }
 
-/** Returns false when the copy differs from the original, and so holds only where it is now. */
-function copyEntry({ source, target, adaptation }: MirrorRequest, path: string, stats: BigIntStats): boolean {
+/** Returns false if paths in the copy were rewritten, so that it cannot be reused in another directory. */
+function copyEntry({ source, target, rewriter }: MirrorRequest, path: string, stats: BigIntStats): boolean {
   const [from, to] = [nameToBytes(join(source, path)), nameToBytes(join(target, path))];
   if (stats.isDirectory()) {
     mkdirSync(to);
@@ -60,14 +60,14 @@ function copyEntry({ source, target, adaptation }: MirrorRequest, path: string, 
   const modified = Number(stats.mtimeNs / 1000n) / 1e6;
   if (stats.isSymbolicLink()) {
     const link = nameFromBytes(readlinkSync(from, 'buffer'));
-    const moved = adaptation?.link(path, link) ?? link;
+    const moved = rewriter?.link(path, link) ?? link;
     symlinkSync(nameToBytes(moved), to);
     lutimesSync(to, modified, modified);
     return moved === link;
   }
-  const content = stats.size < LARGEST_LAUNCHER && adaptation?.appliesTo(path) ? readFileSync(from) : undefined;
+  const content = stats.size < MAX_REWRITTEN_BYTES && rewriter?.appliesTo(path) ? readFileSync(from) : undefined;
   const text = content && isUtf8(content) && !content.includes(0) ? content.toString() : '';
-  const moved = text && (adaptation?.text(text) ?? text);
+  const moved = text && (rewriter?.text(text) ?? text);
   if (moved === text) copyFileSync(from, to, constants.COPYFILE_FICLONE);
   else writeFileSync(to, moved, { mode: Number(stats.mode) });
   // Python would take the bytecode of the original for that of a rewritten file with the same size and time.
@@ -80,13 +80,13 @@ function copyEntry({ source, target, adaptation }: MirrorRequest, path: string, 
 export async function mirror(request: MirrorRequest): Promise<void> {
   const { source, target } = request;
   const known = readManifest(request.manifest);
-  const ancestry = request.ancestry === undefined ? undefined : readManifest(request.ancestry);
+  const sourceManifest = request.sourceManifest === undefined ? undefined : readManifest(request.sourceManifest);
   rmSync(request.manifest, { force: true });
   mkdirSync(target, { recursive: true });
   const originals = new Map<string, { stats: BigIntStats; origin: string }>();
   walk(source, (path, stats) => {
     const own = signature(stats);
-    const [origin, copy] = ancestry?.get(path) ?? [];
+    const [origin, copy] = sourceManifest?.get(path) ?? [];
     if (stats.isFile() || stats.isDirectory() || stats.isSymbolicLink())
       originals.set(path, { stats, origin: (copy === own && origin) || own });
     return true;
@@ -95,7 +95,7 @@ export async function mirror(request: MirrorRequest): Promise<void> {
   const manifest: Manifest = new Map();
   walk(target, (path, stats) => {
     const entry = known.get(path);
-    unlock(target, path, stats);
+    restoreOwnerAccess(target, path, stats);
     if (entry && entry[0] === originals.get(path)?.origin && entry[1] === signature(stats)) manifest.set(path, entry);
     else rmSync(nameToBytes(join(target, path)), { recursive: true, force: true });
     return manifest.has(path);
@@ -108,8 +108,9 @@ export async function mirror(request: MirrorRequest): Promise<void> {
       const copy = lstatSync(nameToBytes(join(target, path)), { bigint: true });
       manifest.set(path, [exact ? origin : '', signature(copy)]);
     } catch (error) {
-      // Among the user's dependencies, a file may be another user's, or a running tool's and gone by now.
-      if (errorCode(error) !== 'EACCES' && (ancestry || errorCode(error) !== 'ENOENT')) throw error;
+      // A file among the user's dependencies may be unreadable, or a running tool may have deleted it.
+      const vanished = !sourceManifest && errorCode(error) === 'ENOENT';
+      if (!vanished && errorCode(error) !== 'EACCES') throw error;
     }
     if (manifest.size % FILES_BETWEEN_YIELDS === 0) await yieldToOthers();
   }

@@ -1,6 +1,6 @@
 import { literalPattern } from '../../support/text.ts';
 
-/** Where commands run at a workspace's own path, whatever names the user's files has to name the workspace's. */
+/** Rewrites paths in the user's checkout to paths in a workspace, where the sandbox cannot mount. */
 export type Relocate = (text: string) => string;
 
 /** Replaces whole paths, the longest first. `moves` maps each directory to its new place. */

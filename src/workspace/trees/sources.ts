@@ -5,7 +5,7 @@ import { type CheckoutStatus, readCheckoutStatus } from '../git/checkout-status.
 import type { Repository } from '../git/git.ts';
 import { findRepository, resolveCommit } from '../git/repository.ts';
 import { Snapshot } from '../git/snapshot.ts';
-import { findProvided, type Provided } from './provided.ts';
+import { findIncluded, type IncludedPath } from './included.ts';
 
 /** A commit of the user's repository or of a submodule, and its path in a workspace; '' is the root. */
 export interface Checkout {
@@ -18,7 +18,7 @@ export interface Checkout {
 export interface Sources {
   /** Outer ones first. */
   checkouts: Checkout[];
-  provided: Provided[];
+  included: IncludedPath[];
   warnings: Warning[];
 }
 
@@ -29,22 +29,22 @@ async function addSubmodule(sources: Sources, path: string, root: string, commit
     sources.warnings.push({ code: 'empty_submodule', message });
     return;
   }
-  const [snapshot, survey] = await Promise.all([
+  const [snapshot, status] = await Promise.all([
     Snapshot.read(repository, { commit, tree: commit }),
     readCheckoutStatus(repository),
   ]);
-  if (survey.edited.length > 0) {
+  if (status.edited.length > 0) {
     const message = `Uncommitted changes in the submodule ${path} are not in the workspaces. Commit them there to have them checked.`;
     sources.warnings.push({ code: 'dirty_submodule', message });
   }
-  await add(sources, { path, repository, snapshot }, survey);
+  await add(sources, { path, repository, snapshot }, status);
 }
 
-async function add(sources: Sources, checkout: Checkout, survey: CheckoutStatus): Promise<void> {
+async function add(sources: Sources, checkout: Checkout, status: CheckoutStatus): Promise<void> {
   const { path, repository, snapshot } = checkout;
   sources.checkouts.push(checkout);
-  for (const each of await findProvided(repository, survey, snapshot))
-    sources.provided.push({ ...each, path: join(path, each.path) });
+  for (const each of await findIncluded(repository, status, snapshot))
+    sources.included.push({ ...each, path: join(path, each.path) });
   for (const [inner, commit] of snapshot.submodules)
     await addSubmodule(sources, join(path, inner), join(repository.root, inner), commit);
 }
@@ -52,9 +52,9 @@ async function add(sources: Sources, checkout: Checkout, survey: CheckoutStatus)
 export async function findSources(
   repository: Repository,
   snapshot: Snapshot,
-  survey: CheckoutStatus,
+  status: CheckoutStatus,
 ): Promise<Sources> {
-  const sources: Sources = { checkouts: [], provided: [], warnings: [] };
-  await add(sources, { path: '', repository, snapshot }, survey);
+  const sources: Sources = { checkouts: [], included: [], warnings: [] };
+  await add(sources, { path: '', repository, snapshot }, status);
   return sources;
 }

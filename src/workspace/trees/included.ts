@@ -13,53 +13,55 @@ const DEPENDENCY =
   /(^|\/)(node_modules|bower_components|jspm_packages|\.venv|[^/]+\.egg-info|vendor|vendor\/bundle|Pods|\.yarn\/(cache|unplugged|install-state\.gz)|\.pnp\.(cjs|loader\.mjs|data\.json))$/;
 
 /** Where the copy of a virtual environment from outside the checkout is kept. No tool looks there. */
-const ACTIVATED = '.git/fak/venv';
+const ACTIVATED_VENV = '.git/fak/venv';
 
 /** Below both limits, copying a directory costs no more than mounting it for each command. */
 const SMALL = { entries: 100, bytes: 2 ** 20 };
 
 /** An ignored file or directory of the user's, of which each workspace gets a private copy. */
-export interface Provided {
+export interface IncludedPath {
   path: string;
   /** Where it really is: it may be a link. */
   source: string;
-  /** A `link` leads to something that the workspace has. `outside` is a directory that commands know by `source`. */
+  /** A `link` points into the workspace. `outside` lies outside the checkout, and commands see it at `source`. */
   kind: 'file' | 'directory' | 'link' | 'outside';
 }
 
-export const isDirectory = ({ kind }: Provided): boolean => kind === 'directory' || kind === 'outside';
+export const isDirectory = ({ kind }: IncludedPath): boolean => kind === 'directory' || kind === 'outside';
 
-const bare = (path: string): string => path.replace(/\/$/, '');
+const withoutSlash = (path: string): string => path.replace(/\/$/, '');
 const isVirtualEnvironment = (directory: string): boolean => existsSync(join(directory, 'pyvenv.cfg'));
 
-async function included(repository: Repository, ignored: ReadonlySet<string>): Promise<string[]> {
+async function listedInWorktreeinclude(repository: Repository, ignored: ReadonlySet<string>): Promise<string[]> {
   if (!existsSync(join(repository.root, '.worktreeinclude'))) return [];
   const query = ['ls-files', '-z', '--others', '--ignored', '--exclude-from=.worktreeinclude'];
   const [files, directories] = await Promise.all([git(repository, query), git(repository, [...query, '--directory'])]);
-  return [...splitRecords(directories), ...splitRecords(files)].map(bare).filter((path) => isAtOrUnder(path, ignored));
+  return [...splitRecords(directories), ...splitRecords(files)]
+    .map(withoutSlash)
+    .filter((path) => isAtOrUnder(path, ignored));
 }
 
-export async function findProvided(
+export async function findIncluded(
   repository: Repository,
-  survey: CheckoutStatus,
+  status: CheckoutStatus,
   base: Snapshot,
-): Promise<Provided[]> {
+): Promise<IncludedPath[]> {
   const { root } = repository;
-  const ignored = survey.ignored.map(bare);
+  const ignored = status.ignored.map(withoutSlash);
   const isDependency = (path: string): boolean => DEPENDENCY.test(path) || isVirtualEnvironment(join(root, path));
   const dependencies = new Set([...new Set([...ignored, ...ignored.flatMap(parentsOf)])].filter(isDependency));
   const paths = new Set([
-    // Git lists what is in a directory that ignores itself. One that holds tracked files too is provided piece by piece.
+    // Git lists what is in a directory that ignores itself. One that holds tracked files too is included file by file.
     ...ignored.flatMap((path) => {
       if (!isAtOrUnder(path, dependencies) || basename(path) === '__pycache__') return [];
       return [parentsOf(path).find((parent) => dependencies.has(parent) && !base.has(parent)) ?? path];
     }),
-    ...(await included(repository, new Set(ignored))),
+    ...(await listedInWorktreeinclude(repository, new Set(ignored))),
   ]);
   return [...paths]
     .filter((path) => !isAtOrUnder(dirname(path), paths) && !base.has(path) && existsSync(join(root, path)))
     .filter((path) => !parentsOf(path).some((parent) => base.entry(parent)))
-    .flatMap((path): Provided[] => {
+    .flatMap((path): IncludedPath[] => {
       const source = realpathSync.native(join(root, path));
       const inner = relative(root, source) || '.';
       // A copy of what such a link leads to would show the user's files in place of the result.
@@ -71,11 +73,11 @@ export async function findProvided(
 }
 
 /** The activated virtual environment, if it lies outside the checkout. */
-export function activatedEnvironment({ root }: Repository): Provided | undefined {
+export function activatedEnvironment({ root }: Repository): IncludedPath | undefined {
   const named = process.env.VIRTUAL_ENV;
   const source = named && isVirtualEnvironment(named) && realpathSync.native(named);
   if (!source || isWithin(source, root) || isWithin(root, source)) return undefined;
-  return { path: ACTIVATED, source, kind: 'outside' };
+  return { path: ACTIVATED_VENV, source, kind: 'outside' };
 }
 
 export function isSmall(directory: string, left = { ...SMALL }): boolean {
@@ -92,10 +94,14 @@ export function isSmall(directory: string, left = { ...SMALL }): boolean {
 }
 
 /** Copies into the cached checkout in `base`. Of a directory, only what changed since the last run is written. */
-export async function copyProvided({ root }: Repository, base: string, provided: readonly Provided[]): Promise<void> {
-  if (!provided.some(({ path }) => path === ACTIVATED))
-    rmSync(join(base, 'files', ACTIVATED), { recursive: true, force: true });
-  for (const { path, source, kind } of provided) {
+export async function copyIncluded(
+  { root }: Repository,
+  base: string,
+  included: readonly IncludedPath[],
+): Promise<void> {
+  if (!included.some(({ path }) => path === ACTIVATED_VENV))
+    rmSync(join(base, 'files', ACTIVATED_VENV), { recursive: true, force: true });
+  for (const { path, source, kind } of included) {
     const target = join(base, 'files', path);
     mkdirSync(dirname(target), { recursive: true });
     if (kind === 'file') copyFileSync(source, target);

@@ -7,49 +7,49 @@ import { capture } from '../../support/exec.ts';
 import { privateDirectory, removeTrees } from '../../support/files.ts';
 import { moveToTrash } from '../cache/cache.ts';
 import { nameToBytes, splitRecords } from '../file-names.ts';
-import { type FileTree, type TreeStore, unlock, walk } from './file-tree.ts';
-import type { Provided } from './provided.ts';
+import { type FileTree, restoreOwnerAccess, type TreeStore, walk } from './file-tree.ts';
+import type { IncludedPath } from './included.ts';
 
 const MARKER = '.fak-lower';
-const LITTLE_BYTES = 2 ** 20;
+const SMALL_TREE_BYTES = 2 ** 20;
 const BYTES_PER_ENTRY = 2 ** 14;
 
-interface LayeredTree extends FileTree {
+interface OverlayTree extends FileTree {
   /** For each mount point ('' is the root, and one outside it is absolute), its layers from the bottom up. */
   layers: Map<string, string[]>;
 }
 
-export interface LayeredOptions {
+export interface OverlayOptions {
   base: string;
-  /** The provided directories that are mounted, not copied. */
-  mounted: readonly Provided[];
+  /** The included directories that are mounted, not copied. */
+  mounted: readonly IncludedPath[];
   scratch: string;
   withMounts: (mounts: Mount[]) => string[];
 }
 
 /** A few small files can wait for the end of the run, which saves starting a process to delete them. */
-function holdsLittle(files: string): boolean {
-  let room = LITTLE_BYTES;
+function isSmallTree(files: string): boolean {
+  let bytesLeft = SMALL_TREE_BYTES;
   unlessMissing(() =>
     walk(files, (_, { size }) => {
-      room -= Number(size) + BYTES_PER_ENTRY;
-      return room > 0;
+      bytesLeft -= Number(size) + BYTES_PER_ENTRY;
+      return bytesLeft > 0;
     }),
   );
-  return room > 0;
+  return bytesLeft > 0;
 }
 
 /** Trees that are overlays on one checkout and on the user's dependencies: making one copies nothing. */
-export function layeredStore({ base, mounted, scratch, withMounts }: LayeredOptions): TreeStore<LayeredTree> {
+export function overlayStore({ base, mounted, scratch, withMounts }: OverlayOptions): TreeStore<OverlayTree> {
   const filesOf = (directory: string, point: string): string =>
     join(directory, point ? `files-${shortDigest(point)}` : 'files');
 
-  function tree(directory: string, layers: LayeredTree['layers']): LayeredTree {
+  function tree(directory: string, layers: OverlayTree['layers']): OverlayTree {
     const mounts = (target: string): Mount[] =>
       [...layers].map(([point, stack]) => ({
-        kind: 'layers',
+        kind: 'overlay',
         lower: stack.slice(0, -1),
-        // The kernel may still be letting go of the last mount's work directory.
+        // Each mount gets a new work directory, because the kernel may still hold the previous one.
         upper: { files: filesOf(directory, point), work: mkdtempSync(join(directory, 'work-')) },
         target: resolve(target, point),
       }));
@@ -61,10 +61,10 @@ export function layeredStore({ base, mounted, scratch, withMounts }: LayeredOpti
       mounts,
       asWorkTree() {
         const workTree = privateDirectory(directory, 'view');
-        return { workTree, within: withMounts(mounts(workTree).slice(0, 1)) };
+        return { workTree, prefix: withMounts(mounts(workTree).slice(0, 1)) };
       },
       discard() {
-        const small = [...layers.keys()].every((point) => holdsLittle(filesOf(directory, point)));
+        const small = [...layers.keys()].every((point) => isSmallTree(filesOf(directory, point)));
         const trash = moveToTrash(scratch, directory);
         if (!small) void removeTrees([trash], { background: true });
       },
@@ -79,11 +79,11 @@ export function layeredStore({ base, mounted, scratch, withMounts }: LayeredOpti
       mkdirSync(nameToBytes(join(probe, directory)), { recursive: true });
       writeFileSync(nameToBytes(join(probe, directory, MARKER)), '');
     }
-    const enter = withMounts([{ kind: 'layers', lower: [probe, files], target: probe }]);
-    const { code, stdout, stderr } = await capture([...enter, 'find', probe, '-name', MARKER, '-print0']);
+    const prefix = withMounts([{ kind: 'overlay', lower: [probe, files], target: probe }]);
+    const { code, stdout, stderr } = await capture([...prefix, 'find', probe, '-name', MARKER, '-print0']);
     if (code !== 0) throw new FakError(`A workspace cannot be read: ${stderr}`);
-    const showing = new Set(splitRecords(stdout));
-    return directories.filter((directory) => !showing.has(join(probe, directory, MARKER)));
+    const visible = new Set(splitRecords(stdout));
+    return directories.filter((directory) => !visible.has(join(probe, directory, MARKER)));
   }
 
   for (const { path } of mounted) mkdirSync(join(base, 'files', path), { recursive: true });
@@ -105,16 +105,16 @@ export function layeredStore({ base, mounted, scratch, withMounts }: LayeredOpti
       return tree(directory, layers);
     },
 
-    async touched(directory, rules) {
+    async changedPaths(directory, rules) {
       const files = filesOf(directory, '');
       const written = new Map<string, number>();
       const gone: string[] = [];
       const entered: string[] = [];
       walk(files, (path, stats) => {
         if (rules.skip(path)) return false;
-        unlock(files, path, stats);
+        restoreOwnerAccess(files, path, stats);
         if (stats.isFile() || stats.isSymbolicLink()) written.set(path, Number(stats.size));
-        // Whatever is here, a whiteout above all, hides a directory of the same name, or a file.
+        // Any other entry hides what the lower layers have at its path. That is how an overlay records a deletion.
         if (stats.isDirectory() && rules.tracked(path)) entered.push(path);
         else gone.push(path);
         return true;

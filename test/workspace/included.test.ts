@@ -32,7 +32,7 @@ function addSubmodules(world) {
 }
 
 describe.for(Object.keys(MODES))('%s', (mode) => {
-  test('what is provided is private, and every way into the checkout leads to the result', async ({ world }) => {
+  test('included paths are private, and every way into the checkout leads to the result', async ({ world }) => {
     world
       .init(FILES)
       .sh(`ln -s "$PWD/parts" node_modules/absolute; ln -s ../parts node_modules/relative; ln -s parts alias
@@ -80,7 +80,7 @@ test('a submodule is at the commit that the user has, and its uncommitted change
   expect(warningsOf(status)).toContain('dirty_submodule');
 });
 
-test('Codex has the dependencies and a cache, and neither reaches the witness', async ({ world }) => {
+test('Codex has the dependencies and a cache, and neither reaches the checks', async ({ world }) => {
   world.init(FILES);
   const run = `grep pristine node_modules/tool/state && echo ready | tee node_modules/tool/state "$XDG_CACHE_HOME/state" &&
     git log -1 && mv notes moved && ${FINISH}`;
