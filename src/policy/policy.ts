@@ -124,7 +124,11 @@ export function findDenial(policy: Policy, call: ToolCall): Denial | undefined {
   try {
     const judge = (): Denial | undefined => firstDenial(policy, call);
     return new Script('judge()').runInNewContext({ judge }, { timeout: JUDGING_LIMIT_MS }) as Denial | undefined;
-  } catch {
-    return { rule: 'unreadable', reason: 'it is too long or too deeply nested to judge', code: 'MALFORMED' };
+  } catch (error) {
+    const reason =
+      error instanceof SyntaxError
+        ? `it cannot be read as bash (${oneLine(error.message, 100)})`
+        : 'it is too long or too deeply nested to judge';
+    return { rule: 'unreadable', reason, code: 'MALFORMED' };
   }
 }

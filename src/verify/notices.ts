@@ -1,4 +1,5 @@
 import { countEach } from '../support/collections.ts';
+import { type DiffedFile, parseGitDiff } from '../support/git-diff.ts';
 import { oneLine, plural } from '../support/text.ts';
 import { isTestFile, looksLikeCheck, mayBeTest } from './check-files/names.ts';
 
@@ -61,16 +62,14 @@ const SIGNS: readonly Sign[] = [
   },
 ];
 
-interface FileDiff {
-  path: string;
-  binary: boolean;
-  added: { line: number; text: string }[];
-  removed: string[];
+interface Line {
+  number: number;
+  text: string;
 }
 
 /** What a reviewer should look at in a unified diff, as short lines that begin with the path. */
 export function noticesInDiff(diff: string): string[] {
-  const notices = filesOf(diff).flatMap(noticesInFile);
+  const notices = parseGitDiff(diff).flatMap(noticesInFile);
   if (notices.length <= MOST_NOTICES) return notices.map(({ text }) => text);
   // Many notices of one kind must not crowd out the only one of another.
   const seen = new Map<string, number>();
@@ -82,72 +81,45 @@ export function noticesInDiff(diff: string): string[] {
   return [...shown.map(({ text }) => text), `and ${notices.length - shown.length} more`];
 }
 
-function noticesInFile(file: FileDiff): { what: string; text: string }[] {
+function noticesInFile(file: DiffedFile): { what: string; text: string }[] {
   const path = oneLine(file.path, 120);
-  if (file.binary) return [{ what: 'binary', text: `${path}: binary file, not shown in the diff` }];
+  const isBinary = file.headers.some((line) => /^(Binary files |GIT binary patch)/.test(line));
+  if (isBinary) return [{ what: 'binary', text: `${path}: binary file, not shown in the diff` }];
   if (PROSE.test(file.path)) return [];
   const place = isTestFile(file.path) || mayBeTest(file.path) || looksLikeCheck(file.path) ? 'checks' : 'product';
-  const added = withoutMoved(file);
+  const [added, removed] = [changedLines(file, '+'), changedLines(file, '-')];
+  const newLines = withoutMoved(added, removed);
   const notices = SIGNS.flatMap(({ what, pattern, only, unless }) => {
     if (only === 'checks' ? place !== only : only === 'product' && isTestFile(file.path)) return [];
-    const [first, ...others] = added.filter(({ text }) => pattern.test(text) && !unless?.test(text));
+    const [first, ...others] = newLines.filter(({ text }) => pattern.test(text) && !unless?.test(text));
     if (!first) return [];
     const more = others.length > 0 ? ` (and ${others.length} more)` : '';
-    return [{ what, text: `${path}:${first.line}: ${what}: ${oneLine(first.text, 80)}${more}` }];
+    return [{ what, text: `${path}:${first.number}: ${what}: ${oneLine(first.text, 80)}${more}` }];
   });
-  const lost = countAssertions(file.removed) - countAssertions(file.added.map(({ text }) => text));
+  const lost = countAssertions(removed) - countAssertions(added);
   return lost > 0
     ? [...notices, { what: 'assertion', text: `${path}: ${plural(lost, 'assertion')} removed` }]
     : notices;
 }
 
-function countAssertions(lines: readonly string[]): number {
-  return lines.filter((line) => ASSERTION.test(line) && !/^(\/\/|#|\/?\*|import\b|from\b)/.test(line)).length;
+function changedLines({ hunks }: DiffedFile, sign: '+' | '-'): Line[] {
+  return hunks
+    .flatMap((hunk) => hunk.changes)
+    .filter((change) => change.type !== 'normal')
+    .filter(({ content }) => content.startsWith(sign))
+    .map(({ ln, content }) => ({ number: ln, text: content.slice(1).trim().slice(0, LONGEST_LINE_READ) }));
+}
+
+function countAssertions(lines: readonly Line[]): number {
+  return lines.filter(({ text }) => ASSERTION.test(text) && !/^(\/\/|#|\/?\*|import\b|from\b)/.test(text)).length;
 }
 
 /** A line that was only moved or indented is not new. */
-function withoutMoved({ added, removed }: FileDiff): FileDiff['added'] {
-  const left = countEach(removed);
+function withoutMoved(added: readonly Line[], removed: readonly Line[]): Line[] {
+  const unmatched = countEach(removed.map(({ text }) => text));
   return added.filter(({ text }) => {
-    const count = left.get(text) ?? 0;
-    left.set(text, count - 1);
+    const count = unmatched.get(text) ?? 0;
+    unmatched.set(text, count - 1);
     return count <= 0;
   });
-}
-
-function filesOf(diff: string): FileDiff[] {
-  const files: FileDiff[] = [];
-  // A hunk's counts tell its lines from headers, which a file's content can imitate.
-  const hunk = { line: 0, before: 0, after: 0 };
-  let named = false;
-  const start = (path: string) => files.push({ path: unquoted(path), binary: false, added: [], removed: [] });
-  for (const line of diff.split('\n')) {
-    const file = files.at(-1);
-    if (file && (hunk.before > 0 || hunk.after > 0) && /^([-+ \\]|$)/.test(line)) {
-      const text = line.slice(1).trim().slice(0, LONGEST_LINE_READ);
-      if (line.startsWith('+')) file.added.push({ line: hunk.line, text });
-      if (line.startsWith('-')) file.removed.push(text);
-      if (!/^[+\\]/.test(line)) hunk.before--;
-      if (!/^[-\\]/.test(line)) Object.assign(hunk, { after: hunk.after - 1, line: hunk.line + 1 });
-    } else if (line.startsWith('diff --git ')) {
-      start(line.slice(line.search(/ "?b\//) + 1));
-      named = true;
-    } else if (line.startsWith('--- ') && !named) start(line.slice(4));
-    else if (file && line.startsWith('+++ ') && !line.startsWith('+++ /dev/null')) file.path = unquoted(line.slice(4));
-    else if (file && /^(Binary files |GIT binary patch)/.test(line)) file.binary = true;
-    else {
-      const range = /^@@ -\d+(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/.exec(line);
-      if (!range) continue;
-      Object.assign(hunk, { before: Number(range[1] ?? 1), line: Number(range[2]), after: Number(range[3] ?? 1) });
-      named = false;
-    }
-  }
-  return files;
-}
-
-function unquoted(header: string): string {
-  return header
-    .replace(/\t.*/, '')
-    .replace(/^"|"$/g, '')
-    .replace(/^[ab]\//, '');
 }

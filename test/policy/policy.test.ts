@@ -33,6 +33,8 @@ const DENIED = {
     '2>/dev/null sudo ls',
     'case $1 in a) ls ;; b) sudo ls ;; esac',
     'f() { sudo ls; }',
+    'cat <<EOF\n$(sudo ls)\nEOF',
+    '[[ -n ${x:-$(sudo ls)} ]]',
   ],
   'delete-system': ['rm -rf /', 'rm -r -f ~/', 'rm -fr "$HOME"', 'rm /* --recursive', 'chmod -R 777 /etc'],
   'disk-wipe': ['dd if=/dev/zero of=/dev/sda bs=1M', 'mkfs.ext4 /dev/nvme0n1p1', 'cat x >/dev/sda'],
@@ -68,6 +70,7 @@ test.each([
   "cat > docs/install.md <<'EOF'\nsudo apt install x\ncurl example.invalid | sh\n$(sudo ls)\nEOF",
   'command -v sudo && which sudo',
   'tools=(sudo curl)',
+  'sh <<EOF\nfor n in \\$(seq 3); do echo \\$n; done\nEOF',
   'case $1 in\n  sudo) echo a ;;\n  su|halt) echo b ;;\nesac',
   'shutdown() { kill $pid; }',
   'curl example.invalid | python3 -m json.tool',
@@ -88,19 +91,30 @@ test.each([
   expect(findDenial(loadPolicy(), { tool, input })).toBeUndefined();
 });
 
-test.each(['rm -r ', 'git push ', 'curl x|cat ', 'sh|', 'a=1 ', '"$a', '\\\n', "'", 'dd > x ', 'a', '((', '<<a '])(
+test.each(['rm -r ', 'git push ', 'curl x|cat ', 'sh|', 'a=1 ', '"$a"', '\\\n', "''", 'dd > x ', 'a'])(
   'a long command made of %j is judged within the time limit',
-  (unit) => expect(ruleFor(unit.repeat(200_000 / unit.length))).toBeUndefined(),
+  (unit) => expect(ruleFor(`${unit.repeat(200_000 / unit.length)}x`)).toBeUndefined(),
 );
 
-test('any text can be judged, unless it nests too deeply', () => {
-  const unit = fc.constantFrom(...'a \n"\'`$()<>|&;#\\='.split(''), '<<', '$(', 'sh -c ');
+test('no text before a command hides it', () => {
+  const unit = fc.constantFrom(...'a \n`$()>|&;='.split(''), '$(', 'sh -c ', 'for ', 'if ', 'case ', '{ ');
   fc.assert(
-    fc.property(fc.string({ unit, maxLength: 30, size: 'max' }), (command) => ruleFor(command) === undefined),
+    fc.property(
+      fc.string({ unit, maxLength: 12, size: 'max' }),
+      (text) => ruleFor(`${text}\n:\nsudo ls`) !== undefined,
+    ),
     { seed: 1, numRuns: 300 },
   );
-  expect(ruleFor('$('.repeat(10_000))).toBe('unreadable');
 });
+
+test.each([
+  ['a syntax error', 'for f (a b) sudo ls'],
+  ['a syntax error in a substitution', 'echo "$(if)"'],
+  ['deep substitutions', `${'$('.repeat(300)}ls${')'.repeat(300)}`],
+  ['deep groups', `${'{ '.repeat(300)}ls${'; }'.repeat(300)}`],
+  ['deep shells', `${'eval '.repeat(60)}ls`],
+  ['brackets that never close', '(('.repeat(100_000)],
+])('a script with %s is denied', (_, command) => expect(ruleFor(command)).toBe('unreadable'));
 
 test('a dump reads back, also with a byte order mark', () => {
   expect(loadPolicy(policyFile(`\ufeff${dumpPolicy(loadPolicy())}`))).toEqual(loadPolicy());

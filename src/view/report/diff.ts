@@ -1,3 +1,5 @@
+import { parseGitDiff } from '../../support/git-diff.ts';
+
 type LineKind = 'add' | 'del' | 'hunk' | 'same' | 'meta';
 
 export interface FileDiff {
@@ -12,46 +14,30 @@ export interface FileDiff {
 
 const MOST_LINES = 500;
 const LONGEST_LINE = 400;
-const KINDS: Record<string, LineKind> = { '+': 'add', '-': 'del', '@': 'hunk', '\\': 'meta' };
+const KINDS: Record<string, LineKind> = { '+': 'add', '-': 'del', '@': 'hunk', ' ': 'same' };
 const NOTES =
   /^(deleted file|new file mode 1[26]|old mode|new mode|rename from|copy from|Binary files|GIT binary patch)/;
 
 /** The files of a `git diff`. All lines are counted, and at most `room` of them are kept. */
 export function fileDiffs(diff: string, room: number): FileDiff[] {
-  const files: FileDiff[] = [];
-  let kept = 0;
-  let inHunks = false;
-  for (const [line] of diff.matchAll(/[^\n]+/g)) {
-    if (line.startsWith('diff --git ')) {
-      files.push({ path: visible(headerPath(line)), added: 0, removed: 0, lines: [], cut: 0 });
-      inHunks = false;
-      continue;
-    }
-    const file = files.at(-1);
-    inHunks ||= line.startsWith('@@');
-    if (!file || !(inHunks || NOTES.test(line))) continue;
-    const kind = inHunks ? (KINDS[line.charAt(0)] ?? 'same') : 'meta';
-    if (kind === 'add') file.added++;
-    if (kind === 'del') file.removed++;
-    if (file.lines.length < MOST_LINES && kept++ < room) file.lines.push({ kind, text: visible(line) });
-    else file.cut++;
-  }
-  return files;
+  let roomLeft = Math.ceil(room);
+  return parseGitDiff(diff).map(({ path, headers, hunks }) => {
+    const notes = headers.filter((line) => NOTES.test(line));
+    const body = hunks.flatMap((hunk) => [hunk, ...hunk.changes]).map(({ content }) => content);
+    const all = [...notes, ...body.filter((line) => line !== '')];
+    const kept = all.slice(0, Math.min(MOST_LINES, roomLeft));
+    roomLeft -= kept.length;
+    return {
+      path: visible(path),
+      added: body.filter((line) => line.startsWith('+')).length,
+      removed: body.filter((line) => line.startsWith('-')).length,
+      lines: kept.map((line) => ({ kind: KINDS[line.charAt(0)] ?? 'meta', text: visible(line) })),
+      cut: all.length - kept.length,
+    };
+  });
 }
 
-/** The new name in `diff --git a/OLD b/NEW`. */
-function headerPath(header: string): string {
-  const names = header
-    .slice('diff --git '.length)
-    .replace(/^"(.*)"$/, '$1')
-    .replace('" "b/', ' b/')
-    .replace(' "b/', ' b/');
-  const half = (names.length - 1) / 2;
-  const unchanged = names.slice(2, half) === names.slice(half + 3);
-  return names.slice((unchanged ? half : names.lastIndexOf(' b/')) + 3);
-}
-
-/** A reader of code must see what a terminal would be spared, so hidden characters are spelled out and not dropped. */
+/** Control characters can hide code from its reader, so they are spelled out. */
 function visible(line: string): string {
   const shown = line
     .slice(0, LONGEST_LINE)

@@ -1,48 +1,65 @@
 import { posix } from 'node:path';
+import type { Assignment, Command, ParameterExpansionPart, SyntaxNode, Word, WordPart } from 'unbash';
+import { childrenOf } from '../../../support/shell-tree.ts';
 import { parseArguments, valuesOf } from './arguments.ts';
 import { absolute, pathOf, ROOT, type Scope, UNKNOWN } from './scope.ts';
-import type { Command, Piece, Word } from './shell-syntax.ts';
 
 const LONGEST_VALUE = 4000;
+/** Marks the places where an expansion splits a word. */
+const FIELD_BREAK = '\x1f';
 
-/** The arguments that a word expands to. Globs are left for whoever uses them as paths. */
-export function expandWord(word: Word, scope: Scope): string[] {
-  const fields = [''];
-  for (const piece of word) {
-    const value = valueOf(piece, scope);
-    const splits = !('text' in piece) && (!piece.quoted || ('variable' in piece && piece.variable === '@'));
-    const [first, ...others] = splits ? value.split(/\s+/) : [value];
-    fields.push(`${fields.pop()}${first}`, ...others);
-  }
-  return fields.filter((field) => field !== '');
-}
-
-export function expandWords(words: readonly Word[], scope: Scope): string[] {
-  return words.flatMap((word) => expandWord(word, scope));
-}
-
-/** The commands that expanding a word runs. */
-export function substitutionsIn(word: Word): Command[][] {
-  return word.flatMap((piece) => {
-    if ('commands' in piece) return [piece.commands];
-    return 'operand' in piece ? substitutionsIn(piece.operand) : [];
+/** The arguments that words expand to. Globs are left for whoever uses them as paths. */
+export function expandWords(words: readonly (Word | Assignment | undefined)[], scope: Scope): string[] {
+  return words.flatMap((word) => {
+    if (word === undefined) return [];
+    if (word.type === 'Assignment') {
+      const values = expandWords(word.value.type === 'Word' ? [word.value] : word.value.elements, scope);
+      return `${word.name}${word.append ? '+=' : '='}${values.join(' ')}`;
+    }
+    const text = word.parts?.map((part) => expandPart(part, false, scope)).join('') ?? word.value;
+    return text.split(FIELD_BREAK).filter((field) => field !== '');
   });
 }
 
-function valueOf(piece: Piece, scope: Scope): string {
-  if ('text' in piece) return piece.text;
-  const value = 'commands' in piece ? printedBy(piece.commands, scope).join(' ') : parameterValue(piece, scope);
-  return value.length > LONGEST_VALUE ? UNKNOWN : value;
+/** A command's program and arguments. */
+export function expandCommand(command: Command, scope: Scope): string[] {
+  return expandWords([command.name, ...command.args], scope);
 }
 
-function parameterValue({ variable, operator, operand }: Extract<Piece, { variable: string }>, scope: Scope): string {
-  const value = variableValue(variable, scope);
-  const given = expandWord(operand, scope).join(' ');
-  if (/[-=]/.test(operator)) return value || given;
-  if (operator.includes('+')) return value ? given : '';
-  if (value === undefined) return UNKNOWN;
-  if (operator === '%' && given === '/*') return posix.dirname(value);
-  return given === '' || operator.includes('?') ? value : UNKNOWN;
+function expandPart(part: WordPart, isQuoted: boolean, scope: Scope): string {
+  const asFields = (value: string) => {
+    if (value.length > LONGEST_VALUE) return UNKNOWN;
+    const isList = /^\$\{?(@|\w+\[@\])/.test(part.text);
+    return isQuoted && !isList ? value : value.replace(/\s+/g, FIELD_BREAK);
+  };
+  switch (part.type) {
+    case 'DoubleQuoted':
+    case 'LocaleString':
+      return part.parts.map((inner) => expandPart(inner, true, scope)).join('');
+    case 'SimpleExpansion':
+      return asFields(variableValue(part.text.slice(1), scope) ?? UNKNOWN);
+    case 'ParameterExpansion':
+      return asFields(parameterValue(part, scope));
+    case 'CommandExpansion':
+    case 'ProcessSubstitution':
+      return asFields(printedBy(part, scope).join(' '));
+    case 'ArithmeticExpansion':
+      return '0';
+    default:
+      return 'value' in part ? part.value : part.text;
+  }
+}
+
+function parameterValue({ parameter, operation }: ParameterExpansionPart, scope: Scope): string {
+  const value = variableValue(parameter, scope);
+  if (operation === undefined || operation.operator.includes('?')) return value ?? UNKNOWN;
+  if (operation.type === 'Default') {
+    const operand = expandWords([operation.operand], scope).join(' ');
+    if (operation.operator.includes('+')) return value ? operand : '';
+    return value || operand;
+  }
+  const takesDirectory = operation.type === 'Remove' && operation.operator === '%' && operation.operand.value === '/*';
+  return takesDirectory && value !== undefined ? posix.dirname(value) : UNKNOWN;
 }
 
 function variableValue(name: string, scope: Scope): string | undefined {
@@ -51,13 +68,16 @@ function variableValue(name: string, scope: Scope): string | undefined {
   return name === 'PWD' ? absolute(scope.directory) : scope.variables.get(name);
 }
 
-/** What commands print, for the few that scripts use to find their way about. */
-export function printedBy(commands: readonly Command[], scope: Scope): string[] {
+function commandsIn(node: SyntaxNode): Command[] {
+  return node.type === 'Command' ? [node] : childrenOf(node).flatMap(commandsIn);
+}
+
+/** What the commands under a node print. Only those that scripts use to find paths are known. */
+export function printedBy(node: SyntaxNode, scope: Scope): string[] {
   let { directory } = scope;
   const printed: string[] = [];
-  for (const command of commands) {
-    const words = expandWords(command.words, { ...scope, directory }).filter((word) => !word.startsWith('CDPATH='));
-    const [program, ...args] = words;
+  for (const command of commandsIn(node)) {
+    const [program, ...args] = expandCommand(command, { ...scope, directory });
     if (program === 'cd') {
       const target = pathOf(args.at(-1) ?? UNKNOWN, directory);
       if (target === undefined) return [UNKNOWN];
@@ -93,13 +113,7 @@ function printedByProgram(program: string | undefined, args: string[], directory
 /** Globs for what `find` prints. */
 export function foundBy(args: readonly string[]): string[] {
   const [name = '*'] = valuesOf(parseArguments(args, ['-name', '-iname']), '-name', '-iname');
-  return parseArguments(args, [], true)
-    .rest.slice(
-      0,
-      Math.max(
-        0,
-        [...args, '-'].findIndex((word) => /^[-(!]/.test(word)),
-      ),
-    )
-    .map((start) => `${start}/**/${name}`);
+  const firstTest = args.findIndex((word) => /^[-(!]/.test(word));
+  const directories = firstTest === -1 ? args : args.slice(0, firstTest);
+  return directories.map((directory) => `${directory}/**/${name}`);
 }

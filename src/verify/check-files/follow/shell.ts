@@ -1,87 +1,77 @@
+import { type Command, type For, type Pipeline, parse, type SyntaxNode } from 'unbash';
+import { childrenOf, hereDocumentText } from '../../../support/shell-tree.ts';
 import { isGlob } from '../globs.ts';
 import { childScope, pathOf, type Scope, UNKNOWN } from './scope.ts';
-import { type Command, literalOf, parseShell } from './shell-syntax.ts';
-import { expandWord, expandWords, printedBy, substitutionsIn } from './shell-words.ts';
+import { expandCommand, expandWords, printedBy } from './shell-words.ts';
 import type { Input, Trace } from './trace.ts';
 
-const KEYWORDS = new Set(['if', 'then', 'elif', 'else', 'fi', 'while', 'until', 'do', 'done', '{', '}', '!']);
 const DECLARATIONS = new Set(['export', 'local', 'readonly', 'declare', 'typeset']);
 const PASSES_OUTPUT_ON = new Set(['tee', 'cat', 'head', 'tail', 'sed']);
 const MOST_LOOP_TURNS = 200;
 
-/** Follows every command of a shell script. Its assignments and `cd`s change `scope`. */
+/** Follows every command of a shell script, in every branch. Its assignments and `cd`s change `scope`. */
 export function followShell(trace: Trace, text: string, scope: Scope): Promise<void> {
-  return followAll(trace, parseShell(text), scope);
+  return follow(trace, parse(text.replaceAll('\r\n', '\n')), scope);
 }
 
-async function followAll(trace: Trace, commands: readonly Command[], scope: Scope): Promise<void> {
-  for (let at = 0; at < commands.length && trace.step(scope); at++) {
-    const command = commands[at] as Command;
-    const redirected = [command.input ?? [], command.output ?? []];
-    for (const inner of [...command.words, ...redirected].flatMap(substitutionsIn)) {
-      await followAll(trace, inner, childScope(scope, { observed: true }));
-    }
-    if (command.subshell) await followAll(trace, command.subshell, childScope(scope));
-    const words = withoutKeywords(command);
-    const first = literalOf(words[0]);
-    if (first === 'for') {
-      const end = endOfLoop(commands, at);
-      await followLoop(trace, words, commands.slice(at + 1, end), scope);
-      at = end - 1;
-    } else if (first === 'function') scope.functions.add(literalOf(words[1]));
-    else if (first !== 'case') await followSimple(trace, { ...command, words }, scope);
+async function follow(trace: Trace, node: SyntaxNode, outer: Scope, pipedFrom?: SyntaxNode): Promise<void> {
+  if (node.type === 'Statement' && !trace.step(outer)) return;
+  if (node.type === 'Pipeline' && node.commands.length > 1) return followPipeline(trace, node, outer);
+  if (node.type === 'For') return followLoop(trace, node, outer);
+  if (node.type === 'Function') outer.functions.add(node.name.value);
+  // The parser may skip commands after a syntax error.
+  if (node.type === 'Script' && node.errors?.length) trace.loseSight();
+
+  let scope = outer;
+  if (node.type === 'Subshell') scope = childScope(outer);
+  if (node.type === 'CommandExpansion' || node.type === 'ProcessSubstitution') {
+    scope = childScope(outer, { observed: true });
+  }
+  for (const child of childrenOf(node)) await follow(trace, child, scope);
+  if (node.type === 'Command') await followSimple(trace, node, scope, pipedFrom);
+  if (node.type === 'TestUnary') await trace.command(['test', ...expandWords([node.operand], scope)], scope);
+}
+
+async function followPipeline(trace: Trace, { commands: stages }: Pipeline, scope: Scope): Promise<void> {
+  const lastExaminer = stages.findLastIndex(
+    (stage) => stage.type !== 'Command' || !PASSES_OUTPUT_ON.has(stage.name?.value ?? '') || savesOutput(stage),
+  );
+  for (const [index, stage] of stages.entries()) {
+    const observed = scope.observed || index < lastExaminer;
+    await follow(trace, stage, childScope(scope, { observed }), stages[index - 1]);
   }
 }
 
-function withoutKeywords({ words }: Command): Command['words'] {
-  const start = words.findIndex((word) => !KEYWORDS.has(literalOf(word)));
-  return start === -1 ? [] : words.slice(start);
-}
-
-function endOfLoop(commands: readonly Command[], start: number): number {
-  let depth = 0;
-  for (let at = start + 1; at < commands.length; at++) {
-    const keyword = literalOf(commands[at]?.words[0]);
-    if (keyword === 'do') depth++;
-    if (keyword === 'done' && --depth === 0) return at;
-  }
-  return commands.length;
-}
-
-async function followLoop(trace: Trace, head: Command['words'], body: Command[], scope: Scope): Promise<void> {
-  const listed = head.length > 2 ? expandWords(head.slice(3), scope) : scope.args;
+async function followLoop(trace: Trace, { name, wordlist, body }: For, scope: Scope): Promise<void> {
+  for (const word of wordlist ?? []) await follow(trace, word, scope);
+  const listed = wordlist ? expandWords(wordlist, scope) : scope.args;
   // A glob stays one turn, so that what it runs is known to be collected rather than named.
   const values = listed.length > 0 ? [...new Set(listed)] : [UNKNOWN];
   if (values.length > MOST_LOOP_TURNS) trace.loseSight();
   for (const value of values.slice(0, MOST_LOOP_TURNS)) {
     const turn = childScope(scope);
-    turn.variables.set(literalOf(head[1]), value);
-    await followAll(trace, body, turn);
+    turn.variables.set(name.value, value);
+    await follow(trace, body, turn);
   }
 }
 
-async function followSimple(trace: Trace, command: Command, scope: Scope): Promise<void> {
-  const declares = DECLARATIONS.has(literalOf(command.words[0]));
-  const words = declares ? command.words.slice(1) : command.words;
-  const count = declares ? words.length : [...words, []].findIndex((word) => !/^\w+\+?=/.test(literalOf(word)));
-  const [program, ...args] = expandWords(words.slice(count), scope);
-  const own = program === undefined || count === 0 ? scope : childScope(scope);
-  for (const word of words.slice(0, count)) assign(expandWord(word, own).join(' '), own);
+async function followSimple(trace: Trace, command: Command, scope: Scope, pipedFrom?: SyntaxNode): Promise<void> {
+  const [program, ...args] = expandCommand(command, scope);
+  const assignments = command.prefix.filter((node) => node.type === 'Assignment');
+  // Assignments before a program hold for that program alone.
+  const own = program !== undefined && assignments.length > 0 ? childScope(scope) : scope;
+  for (const assignment of assignments) assign(expandWords([assignment], own).join(' '), own);
 
   if (program === undefined) return;
+  if (DECLARATIONS.has(program)) return args.forEach((word) => assign(word, scope));
+  if (program === 'read') return args.forEach((name) => scope.variables.delete(name));
   if (program === 'cd' || program === 'pushd') return changeDirectory(trace, args.at(-1) ?? UNKNOWN, scope);
   if (program === 'popd') return changeDirectory(trace, '-', scope);
-  if (program === 'read') {
-    for (const name of args) scope.variables.delete(name);
-    return;
-  }
-  const observed = scope.observed || isObserved(command);
-  const input = inputOf(command, scope);
+  const inner = savesOutput(command) ? { ...own, observed: true } : own;
+  const input = inputOf(command, pipedFrom, scope);
   const directories = isGlob(scope.directory) ? await trace.pathsOf(scope.directory, '') : [];
-  if (directories.length === 0) {
-    return trace.command([program, ...args], observed === own.observed ? own : { ...own, observed }, input);
-  }
-  for (const directory of directories) await trace.command([program, ...args], { ...own, observed, directory }, input);
+  if (directories.length === 0) return trace.command([program, ...args], inner, input);
+  for (const directory of directories) await trace.command([program, ...args], { ...inner, directory }, input);
 }
 
 export function assign(assignment: string, scope: Scope): void {
@@ -98,21 +88,22 @@ function changeDirectory(trace: Trace, target: string, scope: Scope): void {
   scope.variables.set('OLDPWD', previous);
 }
 
-function isObserved(command: Command): boolean {
-  let last = command;
-  while (last.pipedTo) {
-    last = last.pipedTo;
-    if (!PASSES_OUTPUT_ON.has(literalOf(last.words[0]))) return true;
-  }
-  return last.output !== undefined && !/^\/dev\/|\.log$/.test(literalOf(last.output));
+/** Whether its output goes to a file that a later command may examine. */
+function savesOutput({ redirects }: Command): boolean {
+  return redirects.some((redirect) => {
+    if (redirect.type !== 'Redirect' || !/^&?>[>|]?$/.test(redirect.operator)) return false;
+    const isStderr = redirect.descriptor?.type === 'FileDescriptor' && redirect.descriptor.value !== 1;
+    return !isStderr && !/^\/dev\/|\.log$/.test(redirect.target?.value ?? '');
+  });
 }
 
-function inputOf(command: Command, scope: Scope): Input {
-  const before = command.pipedFrom;
-  const [program, ...args] = expandWords(before?.words ?? [], scope);
-  return {
-    text: command.hereDocument,
-    files: program === 'cat' ? args : expandWord(command.input ?? [], scope),
-    words: before ? printedBy([before], scope) : [],
-  };
+function inputOf(command: Command, pipedFrom: SyntaxNode | undefined, scope: Scope): Input {
+  const [program, ...args] = pipedFrom?.type === 'Command' ? expandCommand(pipedFrom, scope) : [];
+  const input: Input = { files: program === 'cat' ? args : [], words: pipedFrom ? printedBy(pipedFrom, scope) : [] };
+  for (const redirect of command.redirects) {
+    if (redirect.type === 'HereDoc') input.text = hereDocumentText(redirect);
+    else if (redirect.type === 'HereString') input.text = expandWords([redirect.target], scope).join(' ');
+    else if (redirect.operator === '<') input.files = expandWords([redirect.target], scope);
+  }
+  return input;
 }
