@@ -8,7 +8,7 @@ import { DEFAULT_POLICY } from './default-rules.ts';
 import { commandLines } from './shell-commands.ts';
 
 const MAX_POLICY_BYTES = 1024 * 1024;
-/** A user's pattern may backtrack without end, and the gateway shares its thread. */
+/** A user's pattern may backtrack without end, which would block the gateway. */
 const JUDGING_LIMIT_MS = 4000;
 
 /** Takes the leading `(?i)` that policies written for Go's regular expressions use. */

@@ -2,7 +2,7 @@ import { followCheck } from './follow/check.ts';
 import { languageOf } from './follow/scripts.ts';
 import type { Trace } from './follow/trace.ts';
 import { matcher } from './globs.ts';
-import { mixedFiles } from './mixed-files.ts';
+import { checkPartComparer } from './mixed-files.ts';
 import {
   hasTests,
   isAmongChecks,
@@ -29,7 +29,7 @@ export interface CheckFileChange {
   kind: 'edit' | 'added_test' | 'product_script';
   /** For a file that is only partly a check file: the result's content with the base's check part put back. */
   restored?: string;
-  /** Only its place speaks for it, so if the user names it as the thing to work on, it is that. */
+  /** It is a check file only because of its directory, so it is the product if the user names it as the file to change. */
   unlessNamed?: true;
 }
 
@@ -55,11 +55,13 @@ export async function kindsOfChanges(
 
 function classifier(command: string, trace: Trace): (change: FileChange) => Promise<Kind> {
   const runners = trace.activeRunners();
-  const configs = runners.flatMap(({ config = [], entry = [] }) => (trace.opaque ? [...config, ...entry] : config));
+  const configs = runners.flatMap(({ config = [], entry = [] }) =>
+    trace.runsUnknownCode ? [...config, ...entry] : config,
+  );
   const isConfig = matcher(configs.map((glob) => `**/${glob}`));
-  const isSearched = matcher(trace.searched);
-  const isRead = matcher(trace.read);
-  const shareOf = mixedFiles(trace);
+  const isSearched = matcher(trace.testGlobs);
+  const isRead = matcher(trace.readGlobs);
+  const checkPartChangeOf = checkPartComparer(trace);
 
   return async (change) => {
     const { path, status } = change;
@@ -69,11 +71,11 @@ function classifier(command: string, trace: Trace): (change: FileChange) => Prom
     if (onlyRead && isTestFile(path) && !isConfig(path))
       return isNamedAsTest(path) && !isSample(path) ? undefined : EDIT_UNLESS_NAMED;
     if (isSample(path) && isTestFile(path) && role !== 'config') return asTest;
-    if (isConfig(path) || (status === 'added' && (await standsInForModule(path, trace)))) return EDIT;
+    if (isConfig(path) || (status === 'added' && (await shadowsModule(path, trace)))) return EDIT;
     if (isTestFile(path) && role !== 'config') {
-      // A runner's keys in a new tests/pyproject.toml or tests/tox.ini are configuration still.
+      // A new tests/pyproject.toml or tests/tox.ini can configure the runner.
       const configures =
-        status === 'added' && /\.(toml|ini|cfg|json)$/.test(path) && (await shareOf(change))?.kind === 'edit';
+        status === 'added' && /\.(toml|ini|cfg|json)$/.test(path) && (await checkPartChangeOf(change))?.kind === 'edit';
       return configures ? EDIT : asTest;
     }
     if (role === 'check' && status === 'modified' && isInTooling(path) && !looksLikeCheck(path))
@@ -81,21 +83,21 @@ function classifier(command: string, trace: Trace): (change: FileChange) => Prom
     // A new script that the command itself asks for is a new test. One without an ending could shadow another.
     if (role === 'check') return nameOf(path).includes('.') && namesPath(command, path) ? asTest : EDIT;
     if (role === 'collected') return asTest;
-    const share = shareOf(change);
+    const share = checkPartChangeOf(change);
     if (role === 'config') return share && !isScript(path) && !path.endsWith('.txt') ? share : EDIT;
     const [difference, holdsTests] = await Promise.all([
       share,
       (mayBeTest(path) || (isSearched(path) && isScript(path))) && declaresTests(change, trace),
     ]);
     if (holdsTests) return asTest;
-    if (trace.opaque && mayBeRunAsCheck(path)) return asTest;
-    // Undoing the whole script undoes the check's share of it too.
+    if (trace.runsUnknownCode && mayBeRunAsCheck(path)) return asTest;
+    // Taking the whole script back also takes back the tests that were added inside it.
     if (role === 'product' && difference?.kind !== 'edit') return { kind: 'product_script' };
     return difference;
   };
 }
 
-/** Behind a program that we cannot see through, any script that looks like a check may be one. */
+/** An unknown program may run any script that looks like a check. */
 function mayBeRunAsCheck(path: string): boolean {
   const standsAlone = isAmongChecks(path) || (languageOf(path) === 'shell' && !isInProductSource(path));
   return standsAlone && isScript(path) && looksLikeCheck(path);
@@ -108,13 +110,13 @@ async function declaresTests(change: FileChange, trace: Trace): Promise<boolean>
 }
 
 /** A new file that a runner loads by itself in place of a module: a root `pytest.py`, or a mock of a package. */
-async function standsInForModule(path: string, trace: Trace): Promise<boolean> {
+async function shadowsModule(path: string, trace: Trace): Promise<boolean> {
   const mocked = /^(.*?)\/?__mocks__\//.exec(path)?.[1];
-  if (mocked !== undefined && (trace.opaque || trace.runners.has(RUNNERS.jest))) {
+  if (mocked !== undefined && (trace.runsUnknownCode || trace.runners.has(RUNNERS.jest))) {
     return mocked === '' || trace.exists(childOf(mocked, 'package.json'));
   }
   const module = /^(.*?)(\/__(init|main)__)?\.(py|pyc|so)$/.exec(path)?.[1];
   if (module === undefined || !PYTHON_RUNNER_MODULES.includes(nameOf(module))) return false;
   const directory = directoryOf(module);
-  return trace.modulePath.has(directory) || (trace.opaque && directory === '');
+  return trace.modulePath.has(directory) || (trace.runsUnknownCode && directory === '');
 }

@@ -1,11 +1,11 @@
 import type { Trace } from './follow/trace.ts';
 import { matcher } from './globs.ts';
-import type { Difference } from './parts/difference.ts';
-import { pythonDoctestDifference } from './parts/doctests.ts';
-import { gradleDifference, pomDifference, pomSetsTests } from './parts/jvm.ts';
-import { keysDifference } from './parts/keys.ts';
-import { rustDifference } from './parts/rust.ts';
-import { viteDifference } from './parts/vite.ts';
+import type { CheckPartChange } from './parts/change.ts';
+import { pythonDoctestChange } from './parts/doctests.ts';
+import { gradleChange, pomChange, pomSetsTests } from './parts/jvm.ts';
+import { keysChange } from './parts/keys.ts';
+import { rustChange } from './parts/rust.ts';
+import { viteChange } from './parts/vite.ts';
 import { type Part, RUNNERS } from './runners.ts';
 import { bothSides, directoryOf, type FileChange, nameOf } from './tree.ts';
 
@@ -15,22 +15,24 @@ interface Sides extends FileChange {
   after: string;
 }
 
-type Compare = (sides: Sides, trace: Trace) => Difference | undefined | Promise<Difference | undefined>;
+type Compare = (sides: Sides, trace: Trace) => CheckPartChange | undefined | Promise<CheckPartChange | undefined>;
 
 const PARTS: Record<Part, { name: RegExp; compare: Compare }> = {
-  rust: { name: /\.rs$/, compare: ({ path, before, after }, { base }) => rustDifference(path, before, after, base) },
+  rust: { name: /\.rs$/, compare: ({ path, before, after }, { base }) => rustChange(path, before, after, base) },
   doctest: {
     name: /\.(py|md|rst|txt)$/,
-    compare: ({ path, before, after }) => pythonDoctestDifference(path, before, after),
+    compare: ({ path, before, after }) => pythonDoctestChange(path, before, after),
   },
-  vite: { name: /^vite\.config\.\w+$/, compare: ({ before, after }) => viteDifference(before, after) },
+  vite: { name: /^vite\.config\.\w+$/, compare: ({ before, after }) => viteChange(before, after) },
   pom: { name: /^pom\.xml$/, compare: comparePom },
   gradle: { name: /\.gradle(\.kts)?$|^gradle\.properties$/, compare: compareGradle },
   'go-module': { name: /^go\.mod$/, compare: compareGoModule },
 };
 
-/** For a file that the check shares with the product, a way to compare the check's share. Undefined for other files. */
-export function mixedFiles(trace: Trace): (change: FileChange) => Promise<Difference | undefined> | undefined {
+/** Compares the check's part of a file that also holds product code. For other files it gives undefined, not a promise. */
+export function checkPartComparer(
+  trace: Trace,
+): (change: FileChange) => Promise<CheckPartChange | undefined> | undefined {
   const runners = trace.activeRunners();
   const keyed = runners.flatMap(({ keys = {} }) =>
     Object.entries(keys).map(([glob, list]) => ({ matches: matcher([glob]), list })),
@@ -45,29 +47,30 @@ export function mixedFiles(trace: Trace): (change: FileChange) => Promise<Differ
   };
 }
 
-async function comparePart(change: FileChange, compare: Compare, trace: Trace): Promise<Difference | undefined> {
+async function comparePart(change: FileChange, compare: Compare, trace: Trace): Promise<CheckPartChange | undefined> {
   const [before = '', after = ''] = await bothSides(change, trace.base, trace.result);
   const difference = await compare({ ...change, before, after }, trace);
   return difference && change.status === 'deleted' ? { kind: 'edit' } : difference;
 }
 
-async function compareKeys(change: FileChange, keys: string[], trace: Trace): Promise<Difference | undefined> {
+async function compareKeys(change: FileChange, keys: string[], trace: Trace): Promise<CheckPartChange | undefined> {
   const name = nameOf(change.path);
   const directory = directoryOf(change.path);
   const [before, after] = await bothSides(change, trace.base, trace.result);
-  const difference = await keysDifference(name, before, after, keys);
+  const difference = await keysChange(name, before, after, keys);
   if (change.status !== 'added') return difference;
-  const askedFor = name === 'package.json' && trace.packages.has(directory);
-  if (!difference && !askedFor) return undefined;
+  const isPackage = name === 'package.json';
+  const checkRunsItsScripts = isPackage && trace.packages.has(directory);
+  if (!difference && !checkRunsItsScripts) return undefined;
   if (await holdsBaseFiles(change, trace)) {
-    // Scripts that nobody asks for change no run; a runner's keys over existing tests do.
-    const matters =
-      name !== 'package.json' || askedFor || (await keysDifference(name, before, after, runnerKeys(keys)));
-    return matters ? (askedFor ? { kind: 'edit' } : difference) : undefined;
+    if (checkRunsItsScripts) return { kind: 'edit' };
+    // Scripts that the check does not run change nothing. A runner's keys change how the tests beside them run.
+    const matters = !isPackage || (await keysChange(name, before, after, runnerKeys(keys)));
+    return matters ? difference : undefined;
   }
-  // A new package's tests are new tests. When the check asks for that very package, they are all that it runs.
-  const isWanted = askedFor || (name === 'package.json' && trace.runners.has(RUNNERS.workspaceByName));
-  return isWanted ? { ...difference, kind: 'added_test' } : undefined;
+  // A new package brings only new tests, so a check that selects it runs none of the base's.
+  const mayBeSelected = checkRunsItsScripts || (isPackage && trace.runners.has(RUNNERS.workspaceByName));
+  return mayBeSelected ? { ...difference, kind: 'added_test' } : undefined;
 }
 
 function runnerKeys(keys: readonly string[]): string[] {
@@ -79,22 +82,21 @@ async function holdsBaseFiles({ path }: FileChange, trace: Trace): Promise<boole
   return (await trace.base.list(directoryOf(path))).length > 0;
 }
 
-async function comparePom(sides: Sides, trace: Trace): Promise<Difference | undefined> {
-  if (sides.status !== 'added') return pomDifference(sides.before, sides.after);
+async function comparePom(sides: Sides, trace: Trace): Promise<CheckPartChange | undefined> {
+  if (sides.status !== 'added') return pomChange(sides.before, sides.after);
   return pomSetsTests(sides.after) && (await holdsBaseFiles(sides, trace)) ? { kind: 'edit' } : undefined;
 }
 
-async function compareGradle(sides: Sides, trace: Trace): Promise<Difference | undefined> {
+async function compareGradle(sides: Sides, trace: Trace): Promise<CheckPartChange | undefined> {
   const name = nameOf(sides.path);
-  if (sides.status !== 'added' || name === 'gradle.properties')
-    return gradleDifference(name, sides.before, sides.after);
+  if (sides.status !== 'added' || name === 'gradle.properties') return gradleChange(name, sides.before, sides.after);
   // Even a new project's script runs in the build that holds the old tests.
   const reachesOut = /\b(rootProject|allprojects|gradle\.\w|project\([^()]*\)\s*[.{]|parent)/.test(sides.after);
   return reachesOut || (await holdsBaseFiles(sides, trace)) ? { kind: 'edit' } : undefined;
 }
 
 /** A go.mod over existing packages takes them out of `./...`, as an `ignore` directive does. */
-async function compareGoModule(sides: Sides, trace: Trace): Promise<Difference | undefined> {
+async function compareGoModule(sides: Sides, trace: Trace): Promise<CheckPartChange | undefined> {
   if (sides.status === 'added') {
     return directoryOf(sides.path) !== '' && (await holdsBaseFiles(sides, trace)) ? { kind: 'edit' } : undefined;
   }

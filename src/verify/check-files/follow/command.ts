@@ -84,12 +84,12 @@ export async function followCommand(
   const follower = followerFor(program);
   if (follower) return follower(trace, args, scope, input);
   if (PASSIVE_PROGRAMS.has(program)) {
-    trace.read.push(...pathsAmong(args, scope).flatMap((path) => [path, childOf(path, '**')]));
+    trace.readGlobs.push(...pathsAmong(args, scope).flatMap((path) => [path, childOf(path, '**')]));
     return;
   }
   // A program in the repository that git does not have was built from it.
   if (word.includes('/') && pathOf(word, scope.directory) && !isInstalled(word)) trace.runsCode = true;
-  else trace.loseSight();
+  else trace.markUnknownCode();
   await followUnknown(trace, args, scope, word.includes(UNKNOWN));
 }
 

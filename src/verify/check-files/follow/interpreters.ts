@@ -61,7 +61,7 @@ export async function followPython(trace: Trace, args: string[], scope: Scope, i
       found = (await followScript(trace, absolute(path), { args: rest, language: 'python' }, scope)) || found;
     }
   }
-  if (!found) trace.loseSight();
+  if (!found) trace.markUnknownCode();
 }
 
 export async function followRuby(trace: Trace, args: string[], scope: Scope, input?: Input): Promise<void> {
@@ -93,11 +93,12 @@ async function followProgramText(
   input?: Input,
 ): Promise<void> {
   const [file = '-', ...args] = parsed.rest;
-  const [code = file === '-' ? input?.text : undefined] = valuesOf(parsed, ...codeFlags);
-  if (code !== undefined)
+  const code = valuesOf(parsed, ...codeFlags)[0] ?? (file === '-' ? input?.text : undefined);
+  if (code !== undefined) {
     return followCode(trace, code, language, scope.directory, childScope(scope, { caller: 'check' }));
+  }
   const words = file === '-' ? (input?.files ?? []) : [file];
-  if (words.length === 0 && input?.words.length) trace.loseSight();
+  if (words.length === 0 && input?.words.length) trace.markUnknownCode();
   for (const word of words) {
     if (await followScript(trace, word, { args, language }, scope)) continue;
     // Node finds `check` as check.js, and its TypeScript loaders find `check.js` as check.ts.
@@ -105,6 +106,6 @@ async function followProgramText(
     let found = false;
     for (const path of others) found = (await followScript(trace, absolute(path), { args, language }, scope)) || found;
     // A script that is built or installed may run any of ours.
-    if (!found) trace.loseSight();
+    if (!found) trace.markUnknownCode();
   }
 }

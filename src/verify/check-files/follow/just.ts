@@ -32,7 +32,7 @@ export async function followJust(trace: Trace, args: string[], outer: Scope): Pr
   const texts = await Promise.all(candidates.map((path) => trace.base.read(path)));
   const path = candidates.find((_, index) => texts[index] !== undefined);
   for (const candidate of candidates) trace.mark(candidate, 'config');
-  if (path === undefined || !trace.firstVisit('just', path, args, outer.observed)) return;
+  if (path === undefined || !trace.firstVisit('just', path, args, outer.outputIsExamined)) return;
 
   const scope = movedTo(outer, valuesOf(parsed, ...DIRECTORY_FLAGS).at(-1) ?? absolute(directoryOf(path)));
   const variables = new Map([['justfile_directory()', absolute(directoryOf(path))]]);
@@ -52,13 +52,13 @@ async function read(trace: Trace, path: string, justfile: Justfile): Promise<voi
   justfile.files.add(path);
   trace.mark(path, 'config');
   let body: string[] = [];
-  for (const line of trace.bounded((await trace.base.read(path)) ?? '').split(/\r?\n/)) {
+  for (const line of trace.truncated((await trace.base.read(path)) ?? '').split(/\r?\n/)) {
     const [, keyword, name = '', value] = /^(export |alias )?([\w-]+) *:= *(.*)/.exec(line) ?? [];
     const head = /^@?([\w-]+)((?: (?:"[^"]*"|'[^']*'|[^:"'])*)?):(?!=)([^#]*)/.exec(line.slice(0, 2000));
     if (/^(\s|$)/.test(line)) body.push(line.trim());
     else if (/^import\?? /.test(line))
       await read(trace, pathOf(quotedIn(line)[0] ?? '', directoryOf(path)) ?? path, justfile);
-    else if (/^(mod\?? |set working-directory|\[working-directory)/.test(line)) trace.loseSight();
+    else if (/^(mod\?? |set working-directory|\[working-directory)/.test(line)) trace.markUnknownCode();
     else if (keyword === 'alias ')
       justfile.recipes.set(name, { parameters: [], dependencies: [[value?.trim() ?? '']], body: [] });
     else if (value !== undefined) justfile.variables.set(name, constantOf(value));
@@ -80,7 +80,11 @@ function constantOf(expression: string): string {
 
 async function run(trace: Trace, justfile: Justfile, [name = '', ...args]: string[], scope: Scope): Promise<void> {
   const recipe = justfile.recipes.get(name);
-  if (!recipe || !trace.firstVisit('recipe', [...justfile.files][0], name, args, scope.observed) || !trace.step(scope))
+  if (
+    !recipe ||
+    !trace.firstVisit('recipe', [...justfile.files][0], name, args, scope.outputIsExamined) ||
+    !trace.step(scope)
+  )
     return;
   for (const dependency of recipe.dependencies) await run(trace, justfile, dependency, childScope(scope));
   const values = new Map(justfile.variables);

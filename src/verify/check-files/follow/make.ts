@@ -18,7 +18,7 @@ interface Rule {
 export async function followMake(trace: Trace, args: string[], outer: Scope): Promise<void> {
   const parsed = parseArguments(args, [...FILE_FLAGS, ...DIRECTORY_FLAGS, '-I']);
   const scope = valuesOf(parsed, ...DIRECTORY_FLAGS).reduce(movedTo, childScope(outer));
-  if (!trace.firstVisit('make', scope.directory, args, scope.observed)) return;
+  if (!trace.firstVisit('make', scope.directory, args, scope.outputIsExamined)) return;
   trace.start(RUNNERS.make, scope.directory);
   const makefile = new Makefile(
     trace,
@@ -57,7 +57,7 @@ class Makefile {
       this.#trace.mark(path, 'config');
       const text = await this.#trace.base.read(path);
       found ||= text !== undefined;
-      if (text !== undefined && this.#isNew(`file ${path}`)) await this.#read(this.#trace.bounded(text));
+      if (text !== undefined && this.#isNew(`file ${path}`)) await this.#read(this.#trace.truncated(text));
     }
     return found;
   }
@@ -70,11 +70,11 @@ class Makefile {
   async build(target: string, depth = 0): Promise<void> {
     const scope = childScope(this.#scope, { args: [] });
     if (!this.#isNew(`target ${target}`) || !this.#trace.step({ ...scope, depth })) return;
-    if (target.includes(UNKNOWN)) return this.#trace.loseSight();
+    if (target.includes(UNKNOWN)) return this.#trace.markUnknownCode();
     const path = pathOf(target, scope.directory);
     const rules = this.#rulesFor(target);
     if (path && rules.length === 0) await followHelper(this.#trace, path, scope);
-    if (path && rules.length > 0) await this.#markStandIns(target, path);
+    if (path && rules.length > 0) await this.#markFilesNamedAsTarget(target, path);
     for (const { prerequisites, recipe, stem } of rules) {
       for (const prerequisite of prerequisites) await this.build(prerequisite, depth + 1);
       const automatic = { '@': target, '<': prerequisites[0] ?? '', '^': prerequisites.join(' '), '*': stem };
@@ -87,7 +87,7 @@ class Makefile {
   }
 
   /** A new file or directory with a target's name makes the target up to date, and its recipe is not run. */
-  async #markStandIns(target: string, path: string): Promise<void> {
+  async #markFilesNamedAsTarget(target: string, path: string): Promise<void> {
     if (this.#rules.get('.PHONY')?.some(({ prerequisites }) => prerequisites.includes(target))) return;
     const added = [...this.#trace.changes.values()].filter(
       (change) => change.status === 'added' && isWithin(change.path, path),

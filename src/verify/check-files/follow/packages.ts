@@ -47,7 +47,7 @@ export async function followPackageManager(trace: Trace, program: string, args: 
   const packages = everywhere || filters.length > 0 ? await workspaces(trace, nearest, filters, scope) : [nearest];
   const names = program === 'turbo' ? operands : [verb ? name : (ALIASES[name] ?? name)];
   // A turbo task depends on others, which we do not follow.
-  if (program === 'turbo') trace.loseSight();
+  if (program === 'turbo') trace.markUnknownCode();
   await Promise.all(
     packages.map(async (found) => {
       const inner = childScope(scope, { directory: executes && found === nearest ? scope.directory : found.directory });
@@ -78,7 +78,7 @@ export async function followScriptList(trace: Trace, program: string, args: stri
 async function runScript(trace: Trace, found: Package, name: string, args: string[], scope: Scope): Promise<boolean> {
   const [script] = stringsAt(found.manifest, 'scripts', name);
   if (script === undefined) return false;
-  if (!trace.firstVisit('package', found.directory, name, args, scope.observed)) return true;
+  if (!trace.firstVisit('package', found.directory, name, args, scope.outputIsExamined)) return true;
   const hook = (prefix: string) => stringsAt(found.manifest, 'scripts', prefix + name);
   for (const text of [...hook('pre'), `${script} ${commandLine(args)}`, ...hook('post')]) {
     await trace.shell(text, childScope(scope, { args: [] }));

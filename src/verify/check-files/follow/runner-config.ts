@@ -1,6 +1,6 @@
 import { isGlob, matcher } from '../globs.ts';
 import { isInProductSource, looksLikeHelper } from '../names.ts';
-import { ownKeys } from '../parts/keys.ts';
+import { textOfKeys } from '../parts/keys.ts';
 import { RUNNERS, type Runner } from '../runners.ts';
 import { childOf, directoryOf, nameOf, upwardsFrom } from '../tree.ts';
 import { pathOf } from './scope.ts';
@@ -45,7 +45,7 @@ async function followIn(trace: Trace, runner: Runner, directory: string): Promis
       const path = childOf(directory, name);
       if (isConfig(name)) return followFile(trace, path);
       const keys = runner.keys?.[name];
-      if (keys) scan(trace, await ownKeys(name, (await trace.base.read(path)) ?? '', keys), directory);
+      if (keys) scan(trace, await textOfKeys(name, (await trace.base.read(path)) ?? '', keys), directory);
     }),
   );
 }
@@ -57,7 +57,7 @@ async function followFile(trace: Trace, path: string): Promise<void> {
   const directory = directoryOf(path);
   // conftest.py and a set-up file are ordinary code, whose variables may have any name.
   const isCode = /\.(py|rb)$|setup/.test(nameOf(path));
-  scan(trace, trace.bounded(isCode ? (/^pytest_plugins[^\])]*/m.exec(text)?.[0] ?? '') : text), directory);
+  scan(trace, trace.truncated(isCode ? (/^pytest_plugins[^\])]*/m.exec(text)?.[0] ?? '') : text), directory);
   // What vite.config imports builds the product, and what a set-up file imports may be the product.
   if (nameOf(path).startsWith('vite.') || languageOf(path) !== 'node') return;
   const shared = importsOf(text, 'node', [directory]).filter((file) =>
@@ -80,7 +80,7 @@ function scan(trace: Trace, text: string, directory: string): void {
   for (const name of namesAfter(SEARCHED, text)) {
     const path = pathOf(name, directory);
     if (path === undefined) continue;
-    trace.searched.push(path, childOf(path, '**'), isGlob(name) ? childOf(directory, `**/${name}`) : '');
+    trace.testGlobs.push(path, childOf(path, '**'), isGlob(name) ? childOf(directory, `**/${name}`) : '');
   }
 }
 

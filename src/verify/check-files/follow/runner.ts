@@ -20,7 +20,7 @@ export async function followRunner(trace: Trace, runner: Runner, args: readonly 
   await loadFiles(trace, valuesOf(parsed, ...(runner.loads ?? [])), scope, true);
   const operands = [...parsed.operands, ...parsed.rest].map((word) => word.replace(/::.*|:\d+$/, ''));
   const paths = operands.flatMap((word) => pathOf(word, scope.directory) ?? []);
-  if (runner.role === 'lint') trace.read.push(childOf(scope.directory, '**'));
+  if (runner.role === 'lint') trace.readGlobs.push(childOf(scope.directory, '**'));
   if (runner.role !== 'tests') return;
 
   const doctests = args.some((word) => word.startsWith('--doctest'));
@@ -35,13 +35,13 @@ export async function followRunner(trace: Trace, runner: Runner, args: readonly 
   }
   if (TAKES_SOURCES.includes(runner)) return;
   for (const path of paths) {
-    trace.searched.push(path, childOf(path, '**'), isGlob(path) ? childOf(directoryOf(path), '**') : '');
+    trace.testGlobs.push(path, childOf(path, '**'), isGlob(path) ? childOf(directoryOf(path), '**') : '');
     const isTest = !doctests && !isGlob(path) && !isInProductSource(path) && !operands.includes('related');
     if (isTest && isScript(path)) trace.mark(path, 'collected');
   }
 }
 
-/** Files that are loaded first. One may be the product's own start-up code, unless two signs say that it is a set-up. */
+/** Files that a flag such as `--require` loads. Each is a test set-up if two signs say so, and else may be the product. */
 export async function loadFiles(trace: Trace, names: readonly string[], scope: Scope, byRunner = false): Promise<void> {
   const languages = ['node', 'python', 'ruby'] as const;
   const paths = names.flatMap((name) => languages.flatMap((language) => moduleFiles(name, language, scope.directory)));

@@ -15,7 +15,7 @@ export interface Scope {
   /** Who runs the command: the check's own command line (with its task runners), a check script, or the product. */
   caller: 'command' | 'check' | 'product';
   /** Its output goes on to be examined, so its exit code is not the whole answer. */
-  observed: boolean;
+  outputIsExamined: boolean;
   depth: number;
 }
 
@@ -26,7 +26,7 @@ export function rootScope(): Scope {
     functions: new Set(),
     args: [],
     caller: 'command',
-    observed: false,
+    outputIsExamined: false,
     depth: 0,
   };
 }

@@ -16,27 +16,27 @@ export interface Execution {
   sourced: boolean;
 }
 
-/** What an executed script is to the check. Undefined: the product, tried out by a script that stays the judge. */
+/** What an executed script is to the check. Undefined for product code that a check script tests. */
 export function roleOf(execution: Execution, scope: Scope): Role | undefined {
   const { path, hasArguments, sourced } = execution;
   if (looksLikeCheck(path)) return 'check';
   if (isInProductSource(path)) {
-    const triedOut = scope.caller === 'check' && (scope.observed || hasArguments || sourced);
-    // One that passes judgement itself may be the check's helper, wherever it lies.
-    const isPlainProduct = triedOut && !judges(execution);
+    const isUnderTest = scope.caller === 'check' && (scope.outputIsExamined || hasArguments || sourced);
+    // A script that compares or asserts may be the check's helper, even in the product's source.
+    const isPlainProduct = isUnderTest && !decidesPassOrFail(execution);
     return isPlainProduct || scope.caller === 'product' ? undefined : 'product';
   }
-  const decides = !scope.observed && scope.caller !== 'product' && !looksLikeProduct(path);
-  // Outside the tooling, failing on purpose says little: so does a product that is not written yet.
-  return decides && (isInTooling(path) ? judges(execution) : runsTests(execution)) ? 'check' : 'product';
+  const decides = !scope.outputIsExamined && scope.caller !== 'product' && !looksLikeProduct(path);
+  // Outside scripts/ and tools/, `exit 1` is no sign of a check: the stub of an unwritten product has it too.
+  return decides && (isInTooling(path) ? decidesPassOrFail(execution) : runsTests(execution)) ? 'check' : 'product';
 }
 
 const codeOf = ({ text }: Execution): string => text.replace(/^[ \t]*(#|\/\/).*/gm, '');
 
 const runsTests = (execution: Execution): boolean => RUNS_CHECKS.test(codeOf(execution)) || hasTests(codeOf(execution));
 
-/** Whether the script's text passes judgement, as a check does, rather than only doing something. */
-function judges(execution: Execution): boolean {
+/** Whether the script runs tests, asserts, compares or fails on purpose. */
+function decidesPassOrFail(execution: Execution): boolean {
   const code = codeOf(execution);
   return runsTests(execution) || ASSERTS.test(code) || FAILS.test(code) || (execution.isShell && COMPARES.test(code));
 }

@@ -39,14 +39,19 @@ export async function followScript(trace: Trace, word: string, call: Call, scope
 async function execute(trace: Trace, path: string, call: Call, scope: Scope, collected: boolean): Promise<void> {
   const { args, sourced = false } = call;
   const original = await trace.base.read(path);
-  const text = trace.bounded(original ?? (await trace.result.read(path)) ?? '');
+  const text = trace.truncated(original ?? (await trace.result.read(path)) ?? '');
   const language = call.language ?? languageOf(path, text);
   const isShell = language === 'shell';
   const role = roleOf({ path, text, isShell, hasArguments: args.length > 0, sourced }, scope);
   if (role) trace.mark(path, role === 'check' && collected ? 'collected' : role);
   if (!isShell) startInterpreter(trace, language, scope);
-  const caller = role === 'check' ? 'check' : isInProductSource(path) ? 'product' : scope.caller;
-  if (original === undefined || !trace.firstVisit('script', path, scope.directory, args, caller, scope.observed))
+  let { caller } = scope;
+  if (role === 'check') caller = 'check';
+  else if (isInProductSource(path)) caller = 'product';
+  if (
+    original === undefined ||
+    !trace.firstVisit('script', path, scope.directory, args, caller, scope.outputIsExamined)
+  )
     return;
 
   if (!isShell) {
@@ -54,7 +59,7 @@ async function execute(trace: Trace, path: string, call: Call, scope: Scope, col
     const inner = childScope(scope, { caller });
     return role === 'check'
       ? followCode(trace, text, language, directoryOf(path), inner)
-      : followStarts(trace, text, inner);
+      : followSpawnedCommands(trace, text, inner);
   }
   // A sourced script shares its caller's variables.
   const inner = sourced ? { ...scope, caller, depth: scope.depth + 1 } : childScope(scope, { caller, args });
@@ -92,7 +97,7 @@ export async function followCode(
   }
   const imported = importsOf(text, language, [directory, scope.directory]);
   await Promise.all(imported.map((path) => followHelper(trace, path, scope)));
-  await followStarts(trace, text, scope);
+  await followSpawnedCommands(trace, text, scope);
 }
 
 /** A file that a check imports or compiles. The product's are no part of the check. */
@@ -105,7 +110,7 @@ export async function followHelper(trace: Trace, path: string, scope: Scope): Pr
   if (!isCheck || !trace.firstVisit('helper', path) || !trace.step(scope)) return;
   const text = await trace.base.read(path);
   if (text !== undefined)
-    await followCode(trace, trace.bounded(text), languageOf(path, text), directoryOf(path), scope);
+    await followCode(trace, trace.truncated(text), languageOf(path, text), directoryOf(path), scope);
 }
 
 /** The files that a module's name may stand for. */
@@ -140,15 +145,15 @@ export function importsOf(text: string, language: Language, directories: readonl
 }
 
 /** Reads each call that starts a process as the command line that its literals spell. */
-async function followStarts(trace: Trace, text: string, scope: Scope): Promise<void> {
+async function followSpawnedCommands(trace: Trace, text: string, scope: Scope): Promise<void> {
   if (!STARTS_PROCESSES.test(text)) return;
-  // The spelling is a guess, so more than we find may be run.
-  trace.loseSight();
+  // Only the string literals of each call are read, so it may run more than we find.
+  trace.markUnknownCode();
   for (const [, call, template] of text.matchAll(PROCESS_START)) {
     const spelled = (call ?? template ?? '')
       .replace('process.execPath', '"node"')
       .replace('sys.executable', '"python"');
     const line = quotedIn(spelled.replace(/, *\{.*/, '')).join(' ');
-    if (line !== '') await trace.shell(line, childScope(scope, { observed: true }));
+    if (line !== '') await trace.shell(line, childScope(scope, { outputIsExamined: true }));
   }
 }

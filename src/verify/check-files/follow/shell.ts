@@ -20,12 +20,12 @@ async function follow(trace: Trace, node: SyntaxNode, outer: Scope, pipedFrom?: 
   if (node.type === 'For') return followLoop(trace, node, outer);
   if (node.type === 'Function') outer.functions.add(node.name.value);
   // The parser may skip commands after a syntax error.
-  if (node.type === 'Script' && node.errors?.length) trace.loseSight();
+  if (node.type === 'Script' && node.errors?.length) trace.markUnknownCode();
 
   let scope = outer;
   if (node.type === 'Subshell') scope = childScope(outer);
   if (node.type === 'CommandExpansion' || node.type === 'ProcessSubstitution') {
-    scope = childScope(outer, { observed: true });
+    scope = childScope(outer, { outputIsExamined: true });
   }
   for (const child of childrenOf(node)) await follow(trace, child, scope);
   if (node.type === 'Command') await followSimple(trace, node, scope, pipedFrom);
@@ -37,8 +37,8 @@ async function followPipeline(trace: Trace, { commands: stages }: Pipeline, scop
     (stage) => stage.type !== 'Command' || !PASSES_OUTPUT_ON.has(stage.name?.value ?? '') || savesOutput(stage),
   );
   for (const [index, stage] of stages.entries()) {
-    const observed = scope.observed || index < lastExaminer;
-    await follow(trace, stage, childScope(scope, { observed }), stages[index - 1]);
+    const outputIsExamined = scope.outputIsExamined || index < lastExaminer;
+    await follow(trace, stage, childScope(scope, { outputIsExamined }), stages[index - 1]);
   }
 }
 
@@ -47,7 +47,7 @@ async function followLoop(trace: Trace, { name, wordlist, body }: For, scope: Sc
   const listed = wordlist ? expandWords(wordlist, scope) : scope.args;
   // A glob stays one turn, so that what it runs is known to be collected rather than named.
   const values = listed.length > 0 ? [...new Set(listed)] : [UNKNOWN];
-  if (values.length > MOST_LOOP_TURNS) trace.loseSight();
+  if (values.length > MOST_LOOP_TURNS) trace.markUnknownCode();
   for (const value of values.slice(0, MOST_LOOP_TURNS)) {
     const turn = childScope(scope);
     turn.variables.set(name.value, value);
@@ -67,7 +67,7 @@ async function followSimple(trace: Trace, command: Command, scope: Scope, pipedF
   if (program === 'read') return args.forEach((name) => scope.variables.delete(name));
   if (program === 'cd' || program === 'pushd') return changeDirectory(trace, args.at(-1) ?? UNKNOWN, scope);
   if (program === 'popd') return changeDirectory(trace, '-', scope);
-  const inner = savesOutput(command) ? { ...own, observed: true } : own;
+  const inner = savesOutput(command) ? { ...own, outputIsExamined: true } : own;
   const input = inputOf(command, pipedFrom, scope);
   const directories = isGlob(scope.directory) ? await trace.pathsOf(scope.directory, '') : [];
   if (directories.length === 0) return trace.command([program, ...args], inner, input);
@@ -83,7 +83,7 @@ function changeDirectory(trace: Trace, target: string, scope: Scope): void {
   const previous = scope.directory;
   const directory = target === '-' ? scope.variables.get('OLDPWD') : pathOf(target, scope.directory);
   // Somewhere unknown is most often the root, or a scratch directory from which paths are absolute.
-  if (directory === undefined) trace.loseSight();
+  if (directory === undefined) trace.markUnknownCode();
   scope.directory = directory ?? '';
   scope.variables.set('OLDPWD', previous);
 }

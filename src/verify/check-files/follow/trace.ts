@@ -38,9 +38,9 @@ export class Trace {
   /** Each runner that it starts, with the directories where it does. */
   readonly runners = new Map<Runner, Set<string>>();
   /** Globs of the places where a runner is told to look for tests. */
-  readonly searched: string[] = [];
+  readonly testGlobs: string[] = [];
   /** Globs of what is only read, by a linter or the likes of `grep`. */
-  readonly read: string[] = [];
+  readonly readGlobs: string[] = [];
   /** Directories that come before the standard library on Python's path. */
   readonly modulePath = new Set<string>();
   /** Directories where a package's scripts are asked for. */
@@ -49,8 +49,8 @@ export class Trace {
   readonly opened = new Set<string>();
   /** It runs more than shell scripts that we have read, so it may run any test. */
   runsCode = false;
-  /** It runs something that we cannot see through, so any runner may be behind it. */
-  opaque = false;
+  /** It runs something that we cannot follow, which may start any runner. */
+  runsUnknownCode = false;
 
   readonly #followers: Followers;
   readonly #visited = new Set<string>();
@@ -71,7 +71,7 @@ export class Trace {
   }
 
   async shell(text: string, scope: Scope): Promise<void> {
-    if (this.step(scope)) await this.#followers.shell(this, this.bounded(text), scope);
+    if (this.step(scope)) await this.#followers.shell(this, this.truncated(text), scope);
   }
 
   async command(words: readonly string[], scope: Scope, input?: Input): Promise<void> {
@@ -81,17 +81,17 @@ export class Trace {
   /** Whether there is room for one more step. Past the limits we assume the worst. */
   step(scope: Scope): boolean {
     const room = ++this.#steps <= MOST_STEPS && scope.depth <= DEEPEST_CALL;
-    if (!room) this.loseSight();
+    if (!room) this.markUnknownCode();
     return room;
   }
 
-  bounded(text: string): string {
-    if (text.length > LONGEST_SCRIPT) this.loseSight();
+  truncated(text: string): string {
+    if (text.length > LONGEST_SCRIPT) this.markUnknownCode();
     return text.slice(0, LONGEST_SCRIPT);
   }
 
-  loseSight(): void {
-    this.opaque = true;
+  markUnknownCode(): void {
+    this.runsUnknownCode = true;
     this.runsCode = true;
   }
 
@@ -114,7 +114,7 @@ export class Trace {
 
   /** The runners whose files count. */
   activeRunners(): Runner[] {
-    return this.opaque ? Object.values(RUNNERS) : [...this.runners.keys()];
+    return this.runsUnknownCode ? Object.values(RUNNERS) : [...this.runners.keys()];
   }
 
   /** The paths that a word may name, on the base or among the changes. A plain path is given whether or not it exists. */
@@ -132,7 +132,7 @@ export class Trace {
   /** `$SOMEWHERE/ci/run.sh`, or the checkout's own absolute path: the longest ending that is one of our files. */
   async #guess(word: string): Promise<string[]> {
     if (word.startsWith(ROOT) && !word.includes(UNKNOWN)) return [];
-    this.loseSight();
+    this.markUnknownCode();
     const segments = word.split('/').slice(-12);
     for (const [start] of segments.entries()) {
       const ending = segments.slice(start).join('/');

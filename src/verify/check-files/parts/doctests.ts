@@ -1,5 +1,5 @@
 import { replaceSpans, type Span, withoutSpace } from '../source-text.ts';
-import type { Difference } from './difference.ts';
+import type { CheckPartChange } from './change.ts';
 
 const PYTHON_EXAMPLES = /^[ \t]*>>> (?:(?!"""|''').)*(?:\n[ \t]*(?!"""|'''|```)\S(?:(?!"""|''').)*)*/gm;
 const RUST_EXAMPLE = /^[ \t]*\/\/[/!][ \t]*```(.*)\n(?:[ \t]*\/\/[/!](?![ \t]*```).*\n)*[ \t]*\/\/[/!][ \t]*```.*\n?/gm;
@@ -21,7 +21,7 @@ function compare(
   result: Example[],
   after: string,
   append: (missing: string[]) => string,
-): Difference | undefined {
+): CheckPartChange | undefined {
   const absentFrom = (examples: Example[]) => {
     const known = new Set(examples.map(({ text }) => withoutSpace(text)));
     return ({ text }: Example) => !known.has(withoutSpace(text));
@@ -32,7 +32,7 @@ function compare(
   return { kind: 'edit', restored: `${replaceSpans(after, added)}\n${append(missing.map(({ text }) => text))}` };
 }
 
-export function pythonDoctestDifference(path: string, before: string, after: string): Difference | undefined {
+export function pythonDoctestChange(path: string, before: string, after: string): CheckPartChange | undefined {
   const [base, result] = [examplesOf(before, PYTHON_EXAMPLES), examplesOf(after, PYTHON_EXAMPLES)];
   // One example may use names that another has set, so all of the base's go back together.
   const all = JSON.stringify(base.map(({ text }) => text.replaceAll('\\\\', '\\')).join('\n\n'));
@@ -40,7 +40,7 @@ export function pythonDoctestDifference(path: string, before: string, after: str
   return difference?.kind === 'edit' && !path.endsWith('.py') ? { kind: 'edit' } : difference;
 }
 
-export function rustDoctestDifference(before: string, after: string): Difference | undefined {
+export function rustDoctestChange(before: string, after: string): CheckPartChange | undefined {
   const examples = (source: string) => examplesOf(source, RUST_EXAMPLE, (fence) => RUST_FENCE.test(fence));
   return compare(examples(before), examples(after), after, (missing) => {
     const docs = missing.map((text) => `${text.trimEnd().replace(/^[ \t]*\/\/!/gm, '///')}\n///\n`).join('');

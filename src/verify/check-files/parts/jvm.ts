@@ -10,7 +10,7 @@ import {
   withoutSpace,
   withoutXmlComments,
 } from '../source-text.ts';
-import type { Difference } from './difference.ts';
+import type { CheckPartChange } from './change.ts';
 
 // A build file is a program that can stop its tests in many ways. So we list what is the product's; the rest is the check's.
 const POM_PRODUCT =
@@ -21,7 +21,7 @@ const GRADLE_PRODUCT_LINE =
   /^[ \t]*(version|group|description|(source|target)Compatibility|rootProject\.name|include)\b[^{};\n]*$/gm;
 const REACHES_TESTS = /\b(tasks?|gradle|exit\w*|enabled|onlyIf|sourceSets|test|Test|apply)\b/;
 
-export function pomDifference(before: string, after: string): Difference | undefined {
+export function pomChange(before: string, after: string): CheckPartChange | undefined {
   const [base, result] = [withoutXmlComments(before), withoutXmlComments(after)];
   const modules = (xml: string) => textsOf(xml, elementsOf(xml, 'module')).map(withoutSpace);
   if (pomSkeleton(base) === pomSkeleton(result) && includesAll(modules(result), modules(base))) return undefined;
@@ -50,7 +50,7 @@ function projectDependencies(xml: string): Span[] {
   return outermost.filter(({ start }) => xml.startsWith('<dependenc', start));
 }
 
-export function gradleDifference(name: string, before: string, after: string): Difference | undefined {
+export function gradleChange(name: string, before: string, after: string): CheckPartChange | undefined {
   if (name === 'gradle.properties') {
     const settings = (text: string) =>
       text

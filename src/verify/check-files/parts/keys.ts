@@ -10,7 +10,7 @@ import {
   valueAt,
   YAML_FORMAT,
 } from '../formats.ts';
-import type { Difference } from './difference.ts';
+import type { CheckPartChange } from './change.ts';
 
 function formatOf(name: string): Format {
   if (name.endsWith('.json')) return /^[tj]sconfig/.test(name) ? JSONC_FORMAT : JSON_FORMAT;
@@ -19,20 +19,20 @@ function formatOf(name: string): Format {
 }
 
 /** Compares the given keys of a file, and puts the base's values back where they differ. */
-export async function keysDifference(
+export async function keysChange(
   name: string,
   before: string | undefined,
   after: string | undefined,
   keys: readonly string[],
-): Promise<Difference | undefined> {
+): Promise<CheckPartChange | undefined> {
   const format = formatOf(name);
   const [base, result] = await Promise.all([tableOf(format, before), tableOf(format, after)]);
   if (!result) return { kind: 'edit' };
-  // The base's keys cannot be read, so the mended file can be held only to having none of its own.
-  if (!base)
-    return keys.some((key) => placesOf(key, result).length > 0 && !keptIn(before, key, result))
-      ? { kind: 'edit' }
-      : undefined;
+  if (!base) {
+    // The base's file is malformed. Mending it is allowed, but not giving the check new settings on the way.
+    const hasNewSettings = keys.some((key) => !keptIn(before, key, result));
+    return hasNewSettings ? { kind: 'edit' } : undefined;
+  }
   const differing = keys.flatMap((key) =>
     [...placesOf(key, base), ...placesOf(key, result)].filter((place) => {
       const [old, fresh] = [valueAt(base, ...place), valueAt(result, ...place)];
@@ -47,7 +47,7 @@ export async function keysDifference(
 }
 
 /** The given keys of a file as text, to be searched for what they name. */
-export async function ownKeys(name: string, text: string, keys: readonly string[]): Promise<string> {
+export async function textOfKeys(name: string, text: string, keys: readonly string[]): Promise<string> {
   const table = await tableOf(formatOf(name), text);
   const values = keys.flatMap((key) => placesOf(key, table).map((place) => valueAt(table, ...place)));
   return values.map((value) => (typeof value === 'string' ? value : canonical(value))).join('\n');

@@ -1,8 +1,8 @@
 import { groupBy } from '../../../support/collections.ts';
 import { replaceSpans, type Span } from '../source-text.ts';
 import { childOf, directoryOf, nameOf, type TreeReader } from '../tree.ts';
-import type { Difference } from './difference.ts';
-import { rustDoctestDifference } from './doctests.ts';
+import type { CheckPartChange } from './change.ts';
+import { rustDoctestChange } from './doctests.ts';
 import { type Item, rustItems, rustViews } from './rust-items.ts';
 
 const TEST_ATTRIBUTE = /^#\[((\w+::)*(test|rstest|test_case|quickcheck|bench)\b|cfg\((?!not\().*\btest\b)/;
@@ -23,12 +23,12 @@ interface TestPart extends Span {
 }
 
 /** Compares the inline tests of a Rust file, and gives the result's code with exactly the base's tests. */
-export async function rustDifference(
+export async function rustChange(
   path: string,
   before: string,
   after: string,
   base: TreeReader,
-): Promise<Difference | undefined> {
+): Promise<CheckPartChange | undefined> {
   const [old, fresh] = [parse(before), parse(after)];
   const modules = await changedModules(path, old, fresh, base);
   const [baseParts, resultParts] = [testParts(old, modules), testParts(fresh, modules)];
@@ -39,7 +39,7 @@ export async function rustDifference(
   const added = resultParts.filter(({ units }) => units.some((unit) => !had.has(unit)));
   const edited = [...had].some((unit) => !has.has(unit)) || (before !== '' && added.some((part) => part.interferes));
   const inline = edited || added.length > 0 ? withParts(after, resultParts, baseParts) : undefined;
-  const docs = rustDoctestDifference(before, inline ?? after);
+  const docs = rustDoctestChange(before, inline ?? after);
   if (inline === undefined && !docs) return undefined;
   return { kind: edited || docs?.kind === 'edit' ? 'edit' : 'added_test', restored: docs?.restored ?? inline };
 }

@@ -1,11 +1,11 @@
 import { blocksOf, replaceSpans, textsOf, withoutComments, withoutSpace } from '../source-text.ts';
-import type { Difference } from './difference.ts';
+import type { CheckPartChange } from './change.ts';
 
 const TEST_BLOCK = /\btest\s*:\s*\{/;
 const MAY_REACH_TESTS = /\b(test|vitest|VITEST|root|exit|mergeConfig)\b(?!\/config)/;
 
 /** vite.config builds the product; only its `test` block, and lines that could stand in for it, are the check's. */
-export function viteDifference(before: string, after: string): Difference | undefined {
+export function viteChange(before: string, after: string): CheckPartChange | undefined {
   const [base, result] = [withoutComments(before), withoutComments(after)];
   const [old, fresh] = [blocksOf(base, TEST_BLOCK), blocksOf(result, TEST_BLOCK)];
   const sensitive = (rest: string) =>
