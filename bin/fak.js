@@ -1,7 +1,9 @@
 #!/usr/bin/env node
-// CommonJS, because Node's loader for modules would add a third to its start-up.
-const { load } = require('./bundle.js');
+// CommonJS, because Node's loader for ES modules would add a third to its start-up.
+
+// Source maps make stacks name source files and lines. They are read only on request, since that slows every start.
+if (process.env.FAK_DEBUG) process.setSourceMapsEnabled(true);
 
 // If the event loop runs dry before the command has answered, that must not read as `verified`.
 process.exitCode = 1;
-void load('fak.cjs').main(process.argv.slice(2));
+void require('../dist/fak.cjs').main(process.argv.slice(2));

@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { packageFile } from '../src/support/installation.ts';
@@ -9,7 +10,9 @@ test('the tarball holds only what it needs, and its demo catches a false claim',
   const [{ filename, files }] = JSON.parse(
     execFileSync('npm', pack, { cwd: packageFile(), encoding: 'utf8', stdio: 'pipe' }),
   );
-  const tops = new Set(files.map(({ path }) => path.replace(/^(fixtures\/\w+|[^/]+).*/, '$1')));
+  const probes = files.filter(({ path }) => path.startsWith('src/runners/probes/'));
+  const others = files.filter((file) => !probes.includes(file));
+  const tops = new Set(others.map(({ path }) => path.replace(/^(fixtures\/\w+|[^/]+).*/, '$1')));
   expect([...tops].sort((a, b) => a.localeCompare(b))).toEqual([
     'bin',
     'CHANGELOG.md',
@@ -48,4 +51,52 @@ test('the tarball holds only what it needs, and its demo catches a false claim',
     claim: expect.stringContaining('All tests pass'),
   });
   expect((await world.paste(`${status.outcome.next} && npm test`)).code).toBe(0);
+});
+
+const readJson = (...path) => JSON.parse(readFileSync(packageFile(...path), 'utf8'));
+const built = (ending) => readdirSync(packageFile('dist')).filter((name) => name.endsWith(ending));
+
+test('the bill of materials and the licences cover every library that has code in dist', () => {
+  const sources = built('.map').flatMap((name) => readJson('dist', name).sources);
+  const directories = new Set(
+    sources.flatMap((path) => /node_modules\/(.*node_modules\/)?(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []),
+  );
+  expect(directories).toContain('node_modules/zod');
+
+  const { bomFormat, components } = readJson('dist/sbom.cdx.json');
+  const licences = readFileSync(packageFile('dist/THIRD-PARTY-LICENCES.txt'), 'utf8');
+  expect(bomFormat).toBe('CycloneDX');
+  for (const directory of directories) {
+    const { name, version, license } = readJson(directory, 'package.json');
+    expect(components).toContainEqual(expect.objectContaining({ name, version, licenses: [{ expression: license }] }));
+    expect(licences).toContain(`${name} ${version} (${license})`);
+  }
+});
+
+test('dist holds no compiled code, and a plan reads no library that is imported on demand', async ({ world }) => {
+  expect(built('').filter((name) => !/\.(cjs|map|json|txt)$/.test(name))).toEqual([]);
+
+  const preload = join(world.root, 'list-loaded.cjs');
+  writeFileSync(preload, `process.on('exit', () => console.error(JSON.stringify(Object.keys(require.cache))));`);
+  const plan = ['--require', preload, packageFile('bin/fak.js'), 'ultracode', '--task-text', 'Tidy up'];
+  const loaded = JSON.parse((await world.start(process.execPath, plan)).stderr).filter((path) =>
+    path.startsWith(packageFile('dist')),
+  );
+  const sources = loaded.flatMap((path) => JSON.parse(readFileSync(`${path}.map`, 'utf8')).sources).join('\n');
+  expect(sources).toContain('src/plan/resolve.ts');
+  expect(sources).not.toMatch(/node_modules\/(yaml|yargs|execa)\/|src\/run\//);
+});
+
+test('under FAK_DEBUG, a stack names the source file and line', async ({ world }) => {
+  const preload = join(world.root, 'break-output.cjs');
+  writeFileSync(preload, `process.stdout.write = () => { throw new Error('broken on purpose'); };`);
+  const args = ['--require', preload, packageFile('bin/fak.js'), 'completion', 'bash'];
+  const { stderr } = await world.start(process.execPath, args, { env: { FAK_DEBUG: '1' } });
+
+  const file = packageFile('src/cli/commands/completion.ts');
+  const line =
+    readFileSync(file, 'utf8')
+      .split('\n')
+      .findIndex((text) => text.includes('stdout.write')) + 1;
+  expect(stderr).toContain(`${file}:${line}:`);
 });
