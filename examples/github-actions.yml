@@ -32,10 +32,10 @@ jobs:
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - name: Run the task
         env: { CODEX_API_KEY: '${{ secrets.OPENAI_API_KEY }}' }
-        run: fak ultracode run --task-text="$TASK" --check="$CHECK" --base HEAD --branch "$BRANCH" --max-tokens 500k
+        run: fak run --task-text="$TASK" --check="$CHECK" --base HEAD --branch "$BRANCH" --max-tokens 500k
       - name: Write the report
         if: always()
-        run: fak ultracode report --format md | tee "$RUNNER_TEMP/body.md" >> "$GITHUB_STEP_SUMMARY"
+        run: fak report --format md | tee "$RUNNER_TEMP/body.md" >> "$GITHUB_STEP_SUMMARY"
       - name: Open the pull request
         env: { GH_TOKEN: '${{ github.token }}' }
         run: |

@@ -36,9 +36,9 @@ test('the tarball holds only what it needs, and its demo catches a false claim',
   ]);
   expect(install.code, install.stderr).toBe(0);
   const fak = (args, env) => world.start(join(prefix, 'bin/fak'), args, { env });
-  expect((await fak(['--help'])).stdout).toContain('ultracode run');
+  expect((await fak(['--help'])).stdout).toContain('fak run');
 
-  const demo = await fak(['ultracode', 'demo', '--json'], {
+  const demo = await fak(['demo', '--json'], {
     CODEX_API_KEY: undefined,
     ANTHROPIC_API_KEY: undefined,
     TMPDIR: world.root,

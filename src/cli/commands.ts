@@ -17,25 +17,30 @@ export interface Command {
 
 export type CommandEntry = [name: string, summary: string, load: () => Promise<Command>];
 
-/** In the order of the help: everyday commands first. */
+/** Each of these is also `fak ultracode NAME`. They are in the order of the help: everyday commands first. */
+// biome-ignore format: one line for each command
+const RUN_COMMANDS: CommandEntry[] = [
+  ['run', 'Give a task to the fleet, and follow it to its verdict', () => import('./commands/run.ts')],
+  ['status', 'Show what a run did and what to type next', () => import('./commands/status.ts')],
+  ['diff', 'Show what a run changed', () => import('./commands/diff.ts')],
+  ['apply', "Lay a run's result on your working tree", () => import('./commands/apply.ts')],
+  ['logs', 'Read what the agents said and ran', () => import('./commands/logs.ts')],
+  ['report', "Write a run up as one page, or as a pull request's body", () => import('./commands/report.ts')],
+  ['resume', 'Go on after a stop, answer a worker, or ask for more', () => import('./commands/resume.ts')],
+  ['cancel', 'Stop a run and keep its work', () => import('./commands/cancel.ts')],
+  ['wait', 'Follow a detached run to its verdict', () => import('./commands/wait.ts')],
+  ['split', 'Ask only the lead, and print a task file to edit', () => import('./commands/split.ts')],
+  ['list', 'List the runs of this repository', () => import('./commands/list.ts')],
+  ['health', 'Show how runs, models and repairs have fared', () => import('./commands/health.ts')],
+  ['bench', 'Run a task solo and as a fleet, and say which was better', () => import('./commands/bench.ts')],
+  ['init', "Find the project's tests, try them, and write fak.yaml", () => import('./commands/init.ts')],
+  ['clean', 'Remove the workspaces, logs and refs of finished runs', () => import('./commands/clean.ts')],
+  ['demo', 'Watch a whole run on a scripted model, with no account', () => import('./commands/demo.ts')],
+];
+
 // biome-ignore format: one line for each command
 export const COMMANDS: CommandEntry[] = [
-  ['ultracode run', 'Give a task to the fleet, and follow it to its verdict', () => import('./commands/run.ts')],
-  ['ultracode status', 'Show what a run did and what to type next', () => import('./commands/status.ts')],
-  ['ultracode diff', 'Show what a run changed', () => import('./commands/diff.ts')],
-  ['ultracode apply', "Lay a run's result on your working tree", () => import('./commands/apply.ts')],
-  ['ultracode logs', 'Read what the agents said and ran', () => import('./commands/logs.ts')],
-  ['ultracode report', "Write a run up as one page, or as a pull request's body", () => import('./commands/report.ts')],
-  ['ultracode resume', 'Go on after a stop, answer a worker, or ask for more', () => import('./commands/resume.ts')],
-  ['ultracode cancel', 'Stop a run and keep its work', () => import('./commands/cancel.ts')],
-  ['ultracode wait', 'Follow a detached run to its verdict', () => import('./commands/wait.ts')],
-  ['ultracode split', 'Ask only the lead, and print a task file to edit', () => import('./commands/split.ts')],
-  ['ultracode list', 'List the runs of this repository', () => import('./commands/list.ts')],
-  ['ultracode health', 'Show how runs, models and repairs have fared', () => import('./commands/health.ts')],
-  ['ultracode bench', 'Run a task solo and as a fleet, and say which was better', () => import('./commands/bench.ts')],
-  ['ultracode init', "Find the project's tests, try them, and write fak.yaml", () => import('./commands/init.ts')],
-  ['ultracode clean', 'Remove the workspaces, logs and refs of finished runs', () => import('./commands/clean.ts')],
-  ['ultracode demo', 'Watch a whole run on a scripted model, with no account', () => import('./commands/demo.ts')],
+  ...RUN_COMMANDS,
   ['ultracode', 'Print the plan for a task, or start it detached with --launch', () => import('./commands/ultracode.ts')],
   ['doctor', 'Check that a run can work here, and say what to mend', () => import('./commands/doctor.ts')],
   ['effort', 'Show the effort levels that a model takes', () => import('./commands/effort.ts')],
@@ -43,7 +48,7 @@ export const COMMANDS: CommandEntry[] = [
   ['accounts launch', 'Start Claude Code under the guard, with ultracode on', () => import('./commands/accounts-launch.ts')],
   ['audit verify', 'Check that an audit log is as it was written', () => import('./commands/audit-verify.ts')],
   ['orchestration plan', 'Print the plan for a task under any profile', () => import('./commands/plan.ts')],
-  ['orchestration status', 'The same as ultracode status', () => import('./commands/status.ts')],
+  ['orchestration status', 'The same as status', () => import('./commands/status.ts')],
   ['completion', 'Print the completion script for bash or zsh', () => import('./commands/completion.ts')],
 ];
 
@@ -54,8 +59,23 @@ const INTERNAL: CommandEntry[] = [
   ['internal supervise', '', () => import('./commands/supervise.ts')],
 ];
 
-/** The command that these words start with. */
-export function findCommand(argv: string[]): CommandEntry | undefined {
-  const named = (words: number) => [...COMMANDS, ...INTERNAL].find(([name]) => name === argv.slice(0, words).join(' '));
-  return named(2) ?? named(1);
+/** Every way to type a command that is in the help. */
+export const SPELLINGS = new Map([
+  ...COMMANDS.map((entry) => [entry[0], entry] as const),
+  ...RUN_COMMANDS.map((entry) => [`ultracode ${entry[0]}`, entry] as const),
+]);
+
+/** The commands that can follow a word such as `orchestration`. */
+export function commandsUnder(word: string): CommandEntry[] {
+  return [...SPELLINGS].filter(([spelling]) => spelling.startsWith(`${word} `)).map(([, entry]) => entry);
+}
+
+/** The command that these words start with, its name as it was typed, and the words after it. */
+export function findCommand(argv: string[]): { entry: CommandEntry; typed: string; args: string[] } | undefined {
+  for (const length of [2, 1]) {
+    const typed = argv.slice(0, length).join(' ');
+    const entry = SPELLINGS.get(typed) ?? INTERNAL.find(([name]) => name === typed);
+    if (entry) return { entry, typed, args: argv.slice(length) };
+  }
+  return undefined;
 }

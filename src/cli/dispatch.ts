@@ -1,7 +1,7 @@
 import manifest from '../../package.json' with { type: 'json' };
 import { EXIT, usageError } from '../support/errors.ts';
 import { oneLine } from '../support/text.ts';
-import { COMMANDS, type CommandEntry, findCommand } from './commands.ts';
+import { type CommandEntry, commandsUnder, findCommand } from './commands.ts';
 import { unknownCommand } from './unknown-command.ts';
 
 const HELP = ['help', '-h', '-help', '--help'];
@@ -9,9 +9,9 @@ const PLANNERS = ['ultracode', 'orchestration plan'];
 
 /** Scripts know the planner's errors by one prefix, whichever name they call it by. */
 export function errorPrefix(argv: string[]): string {
-  const [name] = findCommand(argv) ?? [];
-  if (name === undefined) return 'fak';
-  return name === 'ultracode' && argv[1]?.startsWith('-') ? 'fak orchestration plan' : `fak ${name}`;
+  const typed = findCommand(argv)?.typed;
+  if (typed === undefined) return 'fak';
+  return typed === 'ultracode' && argv[1]?.startsWith('-') ? 'fak orchestration plan' : `fak ${typed}`;
 }
 
 export async function dispatch(argv: string[]): Promise<number> {
@@ -27,17 +27,16 @@ export async function dispatch(argv: string[]): Promise<number> {
     return EXIT.ok;
   }
   if (HELP.includes(first)) return argv.length > 1 ? dispatch([...argv.slice(1), '--help']) : showHelp('', EXIT.ok);
-  if (HELP.includes(second) && COMMANDS.some(([name]) => name.split(' ')[0] === first)) {
-    const [topic] = findCommand(argv.toSpliced(1, 1)) ?? [first];
+  if (HELP.includes(second) && commandsUnder(first).length > 0) {
+    const [topic] = findCommand(argv.toSpliced(1, 1))?.entry ?? [first];
     return showHelp(topic, EXIT.ok);
   }
-  const entry = findCommand(argv);
-  if (!entry) throw unknownCommand(argv);
-  return runCommand(entry, argv);
+  const found = findCommand(argv);
+  if (!found) throw unknownCommand(argv);
+  return runCommand(found.entry, found.args);
 }
 
-async function runCommand([name, , load]: CommandEntry, argv: string[]): Promise<number> {
-  const args = argv.slice(argv[0] === name ? 1 : 2);
+async function runCommand([name, , load]: CommandEntry, args: string[]): Promise<number> {
   if (args.length === 1 && args[0] === 'help') return showHelp(name, EXIT.ok);
   const command = await load();
   const parsed = (await import('./parse.ts')).parseArguments(args, command.options, command.flagsFirst);

@@ -1,18 +1,18 @@
 import yargs from 'yargs';
-import { COMMANDS } from './commands.ts';
+import { COMMANDS, commandsUnder } from './commands.ts';
 
 const OVERVIEW = 'Give one coding task to a fleet of agents, and get a git branch with a verdict.';
 const FIRST_STEPS = [
-  ['fak ultracode demo', 'Watch a whole run, with no account and no network'],
-  ['fak ultracode run "Finish the parser" --check "npm test" --max-tokens 500k', 'Run a task to its verdict'],
-  ['fak ultracode apply', "Lay the run's result on your working tree"],
+  ['fak demo', 'Watch a whole run, with no account and no network'],
+  ['fak run "Finish the parser" --check "npm test" --max-tokens 500k', 'Run a task to its verdict'],
+  ['fak apply', "Lay the run's result on your working tree"],
 ];
 
 /** The help for one command, for a family such as `orchestration`, or with no topic for all of fak. */
 export async function helpFor(topic: string): Promise<string> {
   const [, summary, load] = COMMANDS.find(([name]) => name === topic) ?? [];
   const command = await load?.();
-  const members = COMMANDS.filter(([name]) => topic === '' || name.startsWith(`${topic} `));
+  const members = topic === '' ? COMMANDS : commandsUnder(topic);
   const title = `fak ${topic}`.trim();
   const usages = [members.length > 0 && `${title} <command> [flags]`, command && `${title} ${command.usage}`];
 

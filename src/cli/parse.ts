@@ -2,7 +2,7 @@ import parser from 'yargs-parser';
 import { FakError, usageError } from '../support/errors.ts';
 import { nearest } from '../support/suggest.ts';
 import { oneLine } from '../support/text.ts';
-import type { Flags, Options } from './options.ts';
+import type { Flags, Option, Options } from './options.ts';
 
 export type Parsed<Table extends Options> = 'help' | { flags: Flags<Table>; positionals: string[] };
 
@@ -11,9 +11,31 @@ const CONFIGURATION = {
   'camel-case-expansion': false,
   'dot-notation': false,
   'nargs-eats-options': true,
-  'parse-numbers': false,
   'parse-positional-numbers': false,
+  'populate--': true,
+  'short-option-groups': false,
+  'unknown-options-as-args': true,
 } as const;
+
+const FLAG = /^--?([^-=\s][^=\s]*)(=|$)/;
+
+/** No real argument can hold this character. */
+const MARK = '\0';
+
+/**
+ * yargs-parser would let a switch take a following `false`, and would read text such as "---json" as a flag. So a bare
+ * switch is given a value, and such text a prefix. Both are taken off again where the word is text: `--check --json`.
+ */
+function marked(word: string, options: Options): string {
+  if (!FLAG.test(word)) return word.startsWith('-') && word !== '--' ? `${MARK}${word}` : word;
+  const typed = word.replace(/^--?/, '');
+  const [, option] = Object.entries(options).find(([name, { alias }]) => typed === name || typed === alias) ?? [];
+  return option && !option.placeholder ? `${word}=${MARK}` : word;
+}
+
+function unmarked(word: string | number): string {
+  return String(word).replace(`=${MARK}`, '').replace(MARK, '');
+}
 
 /**
  * Flags follow Go's rules: one dash or two, a value after `=` or as the next word whatever it looks like, and a switch
@@ -24,46 +46,39 @@ export function parseArguments<Table extends Options>(
   options: Table,
   flagsFirst = false,
 ): Parsed<Table> {
-  const names = new Map(
-    Object.entries(options).flatMap(([name, { alias = name }]) => [
-      [name, name],
-      [alias, name],
-    ]),
+  const table = Object.entries(options);
+  const given = parser(
+    args.map((word) => marked(word, options)),
+    {
+      string: Object.keys(options),
+      narg: Object.fromEntries(table.map(([name]) => [name, 1])),
+      alias: Object.fromEntries(table.map(([name, { alias }]) => [name, alias ?? []])),
+      configuration: { ...CONFIGURATION, 'halt-at-non-option': flagsFirst },
+    },
   );
-  const spelledOut: string[] = [];
-  const positionals: string[] = [];
-  const words = args.values();
-  for (const word of words) {
-    const [, typed, attached] = /^--?([^-=\s][^=\s]*)(?:=(.*))?$/s.exec(word) ?? [];
-    if (typed === undefined) {
-      if (word !== '--') positionals.push(word);
-      if (word === '--' || flagsFirst) positionals.push(...words);
-      continue;
-    }
+
+  // Flags that are not in the table are left among the other words.
+  for (const word of given._) {
+    const [, typed] = FLAG.exec(String(word)) ?? [];
     if (typed === 'h' || typed === 'help') return 'help';
-    const name = names.get(typed);
-    if (name === undefined) throw unknownFlag(typed, options);
-    const placeholder = options[name]?.placeholder;
-    const value = attached ?? (placeholder ? words.next().value : 'true');
-    if (value === undefined) throw usageError(`--${typed} needs a value: --${typed} ${placeholder}`);
-    spelledOut.push(`--${name}`, value);
+    if (typed !== undefined) throw unknownFlag(typed, options);
   }
-  return { flags: readFlags(spelledOut, options), positionals };
+  const flags = table
+    .filter(([name]) => name in given)
+    .map(([name, option]) => [name, readFlag(name, option, [given[name]].flat())]);
+  const positionals = [...given._, ...(given['--'] ?? [])].map(unmarked);
+  return { flags: Object.fromEntries(flags) as Flags<Table>, positionals };
 }
 
-function readFlags<Table extends Options>(args: string[], options: Table): Flags<Table> {
-  const string = Object.keys(options);
-  const narg = Object.fromEntries(string.map((name) => [name, 1]));
-  const given = parser(args, { string, narg, configuration: CONFIGURATION });
-  const flags: Flags<Options> = {};
-  for (const [name, option] of Object.entries(options)) {
-    try {
-      if (name in given) flags[name] = option.read([given[name]].flat());
-    } catch (error) {
-      throw error instanceof FakError ? new FakError(`--${name}: ${error.message}`, error.exitCode) : error;
-    }
+function readFlag(name: string, option: Option, texts: (string | undefined)[]): unknown {
+  if (!texts.every((text) => text !== undefined)) {
+    throw usageError(`--${name} needs a value: --${name} ${option.placeholder}`);
   }
-  return flags as Flags<Table>;
+  try {
+    return option.read(texts.map((text) => (text === MARK ? 'true' : unmarked(text))));
+  } catch (error) {
+    throw error instanceof FakError ? new FakError(`--${name}: ${error.message}`, error.exitCode) : error;
+  }
 }
 
 function unknownFlag(typed: string, options: Options): FakError {

@@ -46,6 +46,10 @@ test.each([
   ['orchestration plan --selfcheck', 2, /exactly one of/],
   ['orchestration plan --task-text x --profile Off', 1, /unknown profile "Off"/],
   ['orchestration paln', 2, /did you mean "fak orchestration plan"/],
+  ['stauts', 2, /did you mean "fak status"/],
+  ['ultracode stauts', 2, /did you mean "fak status"/],
+  ['status --jsno', 2, /^fak status: unknown flag --jsno; did you mean --json/],
+  ['ultracode status --jsno', 2, /^fak ultracode status: unknown flag/],
   ['efort', 2, /did you mean "fak effort"/],
   ['effort --backend claude', 2, /--model/],
 ])('fak %s exits %i', async (line, code, message) => {
@@ -57,6 +61,12 @@ test.each([
 
 test.each(['--help', 'ultracode help', 'help effort'])('fak %s prints help with examples', async (line) => {
   expect(await fak(line)).toMatchObject({ exitCode: 0, stdout: expect.stringMatching(/^Usage: fak.*Examples:/s) });
+});
+
+test('the short and the long name of a command have one help, which shows the short', async () => {
+  const helps = await Promise.all(['run -h', 'ultracode run -h', 'ultracode help run'].map((line) => fak(line)));
+  for (const { stdout } of helps) expect(stdout).toBe(helps[0].stdout);
+  expect(helps[0].stdout).toMatch(/^Usage: fak run /);
 });
 
 test("every command's help shows its flags and an example", async () => {
@@ -88,6 +98,9 @@ test('fak effort draws the dial, and asks Codex about models that only it knows'
 });
 
 test('completion offers commands, flags and values, and otherwise leaves files to the shell', async () => {
+  expect(await completions(['re'])).toEqual(['report', 'resume']);
+  expect(await completions(['ultracode', 're'])).toEqual(['report', 'resume']);
+  expect(await completions(['status', '--wa'])).toEqual(['--watch']);
   expect(await completions(['orch'])).toEqual(['orchestration']);
   expect(await completions(['orchestration', 'p'])).toEqual(['plan']);
   expect(await completions(['effort', '--backend', ''])).toEqual(['codex', 'claude']);

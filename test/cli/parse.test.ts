@@ -17,9 +17,14 @@ test.each([
   ['--check -x --check=--help --name --', { check: ['-x', '--help'], name: '--' }, []],
   ['--json --json=F --no-review', { json: false, 'no-review': true }, []],
   ['--json false', { json: true }, ['false']],
+  ['--check --json --json true -- -json', { check: ['--json'], json: true }, ['true', '-json']],
   ['007 --name=', { name: '' }, ['007']],
   ['--codex-home /x -- codex --json --', { home: '/x' }, ['codex', '--json', '--']],
 ])('%s', (line, flags, positionals) => expect(parse(line)).toEqual({ flags, positionals }));
+
+test.each(['-', '- fix this', '--json is broken', '---\ntitle: a=b', '---json'])('%j is text, not a flag', (word) => {
+  expect(parseArguments([word, '--json'], options)).toEqual({ flags: { json: true }, positionals: [word] });
+});
 
 test('flags can end at the first other word', () => {
   expect(parse('--json codex --name x', true)).toEqual({
@@ -32,6 +37,8 @@ test.each([
   ['--chek x', /did you mean --check\?/],
   ['--constructor', /unknown flag/],
   ['--name', /needs a value/],
+  ['--check a --check', /needs a value/],
+  ['--bogus --help', /unknown flag --bogus/],
   ['--json=maybe', /--json: "maybe" is not true or false/],
 ])('%s is refused', (line, message) => expect(() => parse(line)).toThrow(message));
 

@@ -8,7 +8,7 @@ const SELFCHECK_TASK = 'Check three independent modules in parallel and verify t
 
 export { flagsFirst, usage } from './plan.ts';
 export const examples = [
-  ['fak ultracode run "Finish the parser" --check "npm test" --max-tokens 500k', 'Run a task to its verdict'],
+  ['fak run "Finish the parser" --check "npm test" --max-tokens 500k', 'Run a task to its verdict'],
   ['fak ultracode --task task.yaml --json', 'Print the plan; nothing is started or written'],
   ['fak ultracode --task task.yaml --launch', 'Start the run detached'],
 ];
