@@ -15,7 +15,7 @@ const fak = await loadSource(
   'gateway/gateway.ts',
   'gateway/audit.ts',
   'policy/policy.ts',
-  'journal/guard-events.ts',
+  'gateway/events.ts',
   'demo/scripted-model.ts',
 );
 

@@ -4,8 +4,9 @@ import { mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { chromium } from 'playwright-core';
-import { installed, Terminal } from '../test/view/terminal.ts';
+import { loadSource } from '../bench/load-source.js';
 
+const { installed, Terminal } = await loadSource('../test/view/terminal.ts');
 const PICTURES = 'docs/pictures';
 const COLOURS = { 31: '#ff8b84', 32: '#62d189', 33: '#edc055', 36: '#6fd0e8' };
 
@@ -33,12 +34,12 @@ async function runDemo(root) {
   const env = { PATH: process.env.PATH, HOME: root, TMPDIR: root, LANG: 'C.UTF-8' };
   const terminal = new Terminal({ root, repo: root, env }, 80, 60);
   try {
-    await terminal.type('fak ultracode demo');
+    await terminal.type('fak demo');
     const screen = await terminal.shows(/try 2 .*\$ node.*sent back.*tokens/s, '-e');
     await terminal.shows(/Outcome verified.*\n\$$/s);
     const demo = readdirSync(root).find((name) => name.startsWith('fak-demo-'));
     const where = { cwd: join(root, demo, 'text-utils'), env, encoding: 'utf8' };
-    const report = execFileSync(process.execPath, [resolve('bin/fak.js'), 'ultracode', 'report'], where);
+    const report = execFileSync(process.execPath, [resolve('bin/fak.js'), 'report'], where);
     return { screen: screen.slice(screen.indexOf('\n') + 1), report };
   } finally {
     terminal.close();

@@ -2,9 +2,9 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
+import { packageFile } from '../../src/support/installation.ts';
 
-const FAK = fileURLToPath(new URL('../../bin/fak.js', import.meta.url));
+const FAK = packageFile('bin/fak.js');
 const PATIENCE_MS = 60_000;
 
 /** Where a program is on PATH, or nothing. */
