@@ -102,15 +102,13 @@ export async function diagnoseLive(launch: Launch, signal: AbortSignal): Promise
     await commitScratchRepository(directory, 'Start');
     return await inTrialRun({ ...launch, settings, directory }, signal, async (run) => {
       leftovers.push(repositoryCache(run.repository));
-      const workspace = await run.workspaces.fork(run.workspaces.root);
-      const result = await takeTurn(run, workspace, {
+      const result = await takeTurn(run, {
         ...workerFor(run.state.settings, {}),
         caller: { role: 'lead' },
         access: 'read',
         prompt: 'Use no tool. Reply with {"summary": "ready"}.',
-        replySchema: () => summaryQuestion().replySchema,
+        replySchema: summaryQuestion().replySchema,
         logPath: roleLogPath(run.location, 'lead'),
-        onThread() {},
       });
       if (result.ending === 'failed') throw new FakError([result.detail, result.tail].filter(Boolean).join('\n'));
       const [account] = run.state.spend.accounts();

@@ -6,7 +6,7 @@ import type { AssignmentRecord, Attempt, RunState } from './state.ts';
 type Parents = Attempt['parents'];
 
 /** Where an assignment stands. It follows from the journal alone, so a resume decides as the first supervisor would. */
-export type AssignmentState = { work: AssignmentRecord } & (
+export type AssignmentState = { record: AssignmentRecord } & (
   | { kind: 'waiting'; on: string[] }
   /** An attempt is due, or with the number of the last one, still open. */
   | { kind: 'ready'; attempt: number; cause: AttemptCause; parents: Parents }
@@ -14,12 +14,12 @@ export type AssignmentState = { work: AssignmentRecord } & (
   | { kind: 'rejected'; rejection: Rejection }
 );
 
-function ownState(work: AssignmentRecord, parents: Parents, maxRepairs: number): AssignmentState {
-  const last = work.attempts.at(-1);
+function ownState(record: AssignmentRecord, parents: Parents, maxRepairs: number): AssignmentState {
+  const last = record.attempts.at(-1);
   const next = (cause: AttemptCause): AssignmentState => ({
-    work,
+    record,
     kind: 'ready',
-    attempt: work.attempts.length + 1,
+    attempt: record.attempts.length + 1,
     cause,
     parents,
   });
@@ -27,46 +27,46 @@ function ownState(work: AssignmentRecord, parents: Parents, maxRepairs: number):
   const moved = (ids: Parents): boolean => Object.keys(ids).some((id) => parents[id] !== last.parents[id]);
   // A sibling that it was put after, on being rejected, is part of the repair and no reason for a free attempt.
   const stale = moved(last.parents) || (!last.rejection && moved(parents));
-  if (work.message !== undefined && (last.readBack || stale)) return next('message');
-  if (stale || work.standing === 'reassigned') return next('restart');
-  if (!last.readBack) return { work, kind: 'ready', attempt: last.attempt, cause: last.cause, parents };
-  if (!last.rejection) return { work, kind: 'submitted', attempt: last };
-  const repairs = work.attempts.filter(({ cause }) => cause === 'repair').length;
+  if (record.message !== undefined && (last.readBack || stale)) return next('message');
+  if (stale || record.standing === 'reassigned') return next('restart');
+  if (!last.readBack) return { record, kind: 'ready', attempt: last.attempt, cause: last.cause, parents };
+  if (!last.rejection) return { record, kind: 'submitted', attempt: last };
+  const repairs = record.attempts.filter(({ cause }) => cause === 'repair').length;
   if (!last.rejection.final && repairs < maxRepairs) return next('repair');
-  return { work, kind: 'rejected', rejection: last.rejection };
+  return { record, kind: 'rejected', rejection: last.rejection };
 }
 
 const predecessors = ({ spec, follows }: AssignmentRecord): string[] => [...spec.after, ...follows];
 
 /** The assignments in force, each with all that it is ordered after. */
-export function orderOf(state: RunState): { id: string; after: string[]; work: AssignmentRecord }[] {
+export function orderOf(state: RunState): { id: string; after: string[]; record: AssignmentRecord }[] {
   return [...state.assignments.values()]
     .filter(({ standing }) => standing !== 'withdrawn')
-    .map((work) => ({ id: work.spec.id, after: predecessors(work), work }));
+    .map((record) => ({ id: record.spec.id, after: predecessors(record), record }));
 }
 
 /** Every assignment's situation, each after those that it starts from. */
 export function assignmentStates(state: RunState): AssignmentState[] {
   const known = new Map<string, AssignmentState>();
-  for (const { id, after, work } of inPlanOrder(orderOf(state))) {
+  for (const { id, after, record } of inPlanOrder(orderOf(state))) {
     const parents: Parents = {};
     const awaited: string[] = [];
     const earlier = new Set(after);
     for (const other of earlier) {
       const before = known.get(other);
-      const mayStart = before?.kind === 'submitted' && (before.attempt.cleared || !work.spec.after.includes(other));
+      const mayStart = before?.kind === 'submitted' && (before.attempt.cleared || !record.spec.after.includes(other));
       if (!before) continue;
       if (mayStart) parents[other] = before.attempt.attempt;
       else if (before.kind !== 'rejected') awaited.push(other);
       // The order holds across a link that has dropped out.
-      else for (const beyond of predecessors(before.work)) earlier.add(beyond);
+      else for (const beyond of predecessors(before.record)) earlier.add(beyond);
     }
-    const blocker = work.spec.after.find((other) => known.get(other)?.kind === 'rejected');
+    const blocker = record.spec.after.find((other) => known.get(other)?.kind === 'rejected');
     if (blocker) {
       const detail = `It comes after ${blocker}, which was rejected.`;
-      known.set(id, { work, kind: 'rejected', rejection: { assignment: id, reason: 'blocked', detail } });
-    } else if (awaited.length > 0) known.set(id, { work, kind: 'waiting', on: awaited });
-    else known.set(id, ownState(work, parents, state.settings.max_repairs));
+      known.set(id, { record, kind: 'rejected', rejection: { assignment: id, reason: 'blocked', detail } });
+    } else if (awaited.length > 0) known.set(id, { record, kind: 'waiting', on: awaited });
+    else known.set(id, ownState(record, parents, state.settings.max_repairs));
   }
   return [...known.values()];
 }

@@ -1,7 +1,5 @@
-import type { CheckReport } from '../verify/records.ts';
+import type { DeclaredCheck } from '../verify/checks.ts';
 import { type AssignmentRecord, RECONCILE, type RunState } from './state.ts';
-
-export type DeclaredCheck = Pick<CheckReport, 'command' | 'assignment' | 'source'>;
 
 export function ownChecks({ spec, author }: AssignmentRecord): DeclaredCheck[] {
   return spec.checks.map((command) => ({ command, assignment: spec.id, source: author === 'user' ? 'task' : 'lead' }));
@@ -18,6 +16,6 @@ export function sharedChecks({ settings: { task_checks, project_checks } }: RunS
 
 /** What the status lists. The checks of `reconcile` are the run's own. */
 export function listedChecks(state: RunState): DeclaredCheck[] {
-  const works = [...state.assignments.values()].filter(({ spec }) => spec.id !== RECONCILE);
-  return [...sharedChecks(state), ...works.flatMap(ownChecks)];
+  const records = [...state.assignments.values()].filter(({ spec }) => spec.id !== RECONCILE);
+  return [...sharedChecks(state), ...records.flatMap(ownChecks)];
 }

@@ -1,11 +1,12 @@
 import * as z from 'zod';
 import { GUARD_EVENTS } from '../gateway/events.ts';
+import { CheckRun } from '../jobs/job.ts';
 import { Assignment, Backend } from '../plan/assignment.ts';
 import { Settings } from '../plan/settings.ts';
 import { ProcessId } from '../process/identity.ts';
 import { StopCause } from '../support/stop.ts';
 import { Warning } from '../support/warning.ts';
-import { CheckReport, CheckState, Finding, Proof, Rejection } from '../verify/records.ts';
+import { CheckReport, Finding, Proof, Rejection } from '../verify/records.ts';
 import { Change } from '../workspace/git/change.ts';
 import { Result } from '../workspace/result/publish.ts';
 import { FIRST_JOURNAL_SCHEMA } from './migrate.ts';
@@ -114,9 +115,7 @@ export const RunEvent = z.discriminatedUnion('type', [
   event('checked', {
     tree: z.string(),
     command: z.string(),
-    state: CheckState.exclude(['flaky']),
-    log_path: z.string(),
-    tail: z.string(),
+    ...CheckRun.shape,
   }),
   event('rejected', { rejections: z.array(AttemptRejection) }),
   /** Of the assignments that were shown, those in neither list have no review. */

@@ -15,41 +15,43 @@ const MAX_ANSWER_CHARACTERS = 2 ** 20;
 export async function askAgent<Answer>(
   run: Run,
   role: 'lead' | 'reviewer',
-  casting: AgentChoice,
+  agent: AgentChoice,
   question: Question<Answer>,
 ): Promise<{ answer: Answer } | { error: string }> {
-  const { journal, state, workspaces, location } = run;
+  const { journal, state, location } = run;
 
-  async function hear(prompt: string, earlier?: Entry<'answered'>): Promise<Entry<'answered'>> {
+  async function answerTo(prompt: string, earlier?: Entry<'answered'>): Promise<Entry<'answered'>> {
     const whole = earlier ? `${question.prompt}\n${prompt}` : prompt;
     const key = shortDigest(JSON.stringify([role, question.occasion, whole]));
     const known = state.answers.get(key);
     if (known) return known;
     journal.record({ type: 'asked', role });
-    const workspace = await workspaces.fork(workspaces.root);
     let thread = earlier?.thread;
-    const result = await takeTurn(run, workspace, {
-      ...casting,
-      caller: { role },
-      access: 'read',
-      prompt: thread ? prompt : whole,
-      thread: thread ? { id: thread, promptAfresh: whole } : undefined,
-      replySchema: () => question.replySchema,
-      logPath: roleLogPath(location, role),
-      onThread: (id) => {
-        thread = id;
+    const result = await takeTurn(
+      run,
+      {
+        ...agent,
+        caller: { role },
+        access: 'read',
+        prompt: thread ? prompt : whole,
+        thread: thread ? { id: thread, promptAfresh: whole } : undefined,
+        replySchema: question.replySchema,
+        logPath: roleLogPath(location, role),
       },
-    }).finally(() => workspace.tree.discard());
+      (opened) => {
+        thread = opened;
+      },
+    );
     const message = result.ending === 'finished' ? result.message.slice(0, MAX_ANSWER_CHARACTERS) : '';
     journal.record({ type: 'answered', question: key, message, thread });
-    return hear(prompt, earlier);
+    return answerTo(prompt, earlier);
   }
 
   const read = ({ message }: Entry<'answered'>, last: boolean): { answer: Answer } | { error: string } => {
     const reply = replyIn(message, question.bare);
     return reply ? question.read(reply, last) : { error: message ? 'it is not a JSON object' : 'there was none' };
   };
-  const first = await hear(question.prompt);
+  const first = await answerTo(question.prompt);
   const reading = read(first, false);
-  return 'answer' in reading ? reading : read(await hear(secondAsking(reading.error), first), true);
+  return 'answer' in reading ? reading : read(await answerTo(secondAsking(reading.error), first), true);
 }

@@ -3,7 +3,7 @@ import type { RunEvent } from '../journal/events.ts';
 import { RECONCILE, type RunState } from '../journal/state.ts';
 import type { Assignment } from '../plan/assignment.ts';
 import { EVERYTHING } from '../plan/paths.ts';
-import type { CheckEvidence } from '../verify/examine.ts';
+import type { CheckEvidence } from '../verify/verify.ts';
 
 type Assigned = Extract<RunEvent, { type: 'assigned' }>;
 
@@ -40,20 +40,20 @@ export function single({ launch: { task }, settings }: RunState): Assigned {
   return { type: 'assigned', author: 'user', assignments: [whole], follows: [] };
 }
 
-/** Starts from the combined work, with all the run's leases, to mend what the pieces left red. */
+/** Starts from the combined work, with all the run's leases, to mend what the other assignments left red. */
 export function reconcile(state: RunState, red: readonly CheckEvidence[]): Assigned {
-  const works = orderOf(state).map(({ work }) => work);
+  const records = orderOf(state).map(({ record }) => record);
   const text =
     'Make the combined work pass its checks. Mend what the other assignments left undone, or what does not fit.';
   const spec = assignment(RECONCILE, text, {
-    write: distinct(works.map((work) => work.spec.write)),
+    write: distinct(records.map((record) => record.spec.write)),
     checks: red.map(({ command }) => command),
   });
   return {
     type: 'assigned',
-    author: works[0]?.author ?? 'user',
+    author: records[0]?.author ?? 'user',
     assignments: [spec],
-    follows: works.map((work) => work.spec.id),
+    follows: records.map((record) => record.spec.id),
     failure: red.map(({ result }) => result.tail).join('\n'),
   };
 }

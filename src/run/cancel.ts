@@ -23,38 +23,38 @@ async function until(holds: () => boolean, patienceMs: number): Promise<boolean>
   return true;
 }
 
-async function dismiss(supervisor: ProcessId, hasLetGo: () => boolean): Promise<void> {
+async function stopSupervisor(supervisor: ProcessId, hasEnded: () => boolean): Promise<void> {
   // A suspended process acts on no signal until it is continued.
   for (const signal of ['SIGTERM', 'SIGCONT'] as const) signalIfAlive(supervisor.pid, signal);
   const isGone = (): boolean => !isAlive(supervisor);
-  if (!(await until(() => isGone() || hasLetGo(), GRACE_MS))) signalIfAlive(supervisor.pid, 'SIGKILL');
+  if (!(await until(() => isGone() || hasEnded(), GRACE_MS))) signalIfAlive(supervisor.pid, 'SIGKILL');
   await until(isGone, EXIT_MS);
 }
 
 /** Pins what a crash left in the workspaces, and records the run as cancelled. */
 export async function salvage(location: RunLocation): Promise<void> {
   // Meanwhile this process is the run's supervisor, which another `cancel` would signal.
-  const carryOn = (): void => {};
-  process.on('SIGTERM', carryOn);
+  const ignore = (): void => {};
+  process.on('SIGTERM', ignore);
   try {
     await superviseRun(await resumeRun(location, { salvageOnly: true }), AbortSignal.abort());
   } finally {
-    process.off('SIGTERM', carryOn);
+    process.off('SIGTERM', ignore);
   }
 }
 
 /** Returns once every process of the run is dead, its work is pinned and its leases are free. */
 export async function cancelRun(location: RunLocation, { commonDir }: Repository): Promise<void> {
-  const seat = () => liveLeases(commonDir).find(({ run }) => run === location.id);
+  const lease = () => liveLeases(commonDir).find(({ run }) => run === location.id);
   for (; ; await sleep(POLL_MS)) {
-    const seated = seat();
+    const held = lease();
     const { state, integrity, running } = readRun(location);
-    // A resume has the seat a moment before the journal names it, and an altered journal may name nobody.
-    const supervisor = running ? state?.supervisor : seated?.holders.slice(0, 1).find(isAlive);
+    // A resume takes the lease a moment before the journal names it, and an altered journal may name nobody.
+    const supervisor = running ? state?.supervisor : held?.holders.slice(0, 1).find(isAlive);
     if (supervisor) {
       const watcher = new RunWatcher(location);
-      await dismiss(supervisor, () => !seat() && !watcher.catchUp().running);
-    } else if (!seated) {
+      await stopSupervisor(supervisor, () => !lease() && !watcher.catchUp().running);
+    } else if (!held) {
       if (!state || state.ending || integrity === 'altered' || isCleaned(location)) return;
       await salvage(location).catch((error: unknown) => {
         if (!(error instanceof StillRunning)) throw error;

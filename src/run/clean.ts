@@ -51,15 +51,15 @@ async function reasonToKeep(run: Candidate, all: boolean): Promise<KeepReason | 
 }
 
 /**
- * Marks a run as cleaned, unless it was resumed since it was read. A resume takes its seat before it looks for the
+ * Marks a run as cleaned, unless it was resumed since it was read. A resume takes its lease before it looks for the
  * mark, so one of the two always sees the other.
  */
-function mark({ location, repository, journalBytes }: Candidate): boolean {
+function markCleaned({ location, repository, journalBytes }: Candidate): boolean {
   writeFileSync(cleanedPath(location), '', { flag: 'wx', mode: 0o600 });
   let untouched = false;
   try {
-    const seated = repository && liveLeases(repository.commonDir).some(({ run }) => run === location.id);
-    untouched = !seated && statSync(journalPath(location)).size === journalBytes;
+    const hasLease = repository && liveLeases(repository.commonDir).some(({ run }) => run === location.id);
+    untouched = !hasLease && statSync(journalPath(location)).size === journalBytes;
   } finally {
     if (!untouched) rmSync(cleanedPath(location));
   }
@@ -76,7 +76,7 @@ function filesOf({ location, repository }: Candidate): string[] {
 }
 
 /** Keeps two cleans from counting and deleting the same files. Both are safe without it, as a full disk may demand. */
-async function alone<T>(home: Home, work: () => Promise<T>): Promise<T> {
+async function withCleanLock<T>(home: Home, work: () => Promise<T>): Promise<T> {
   const retries = { retries: 300, minTimeout: 50, maxTimeout: 200 };
   const take = (patient: boolean) =>
     lock(runsDirectory(home), { realpath: false, retries: patient ? retries : 0, onCompromised() {} });
@@ -94,7 +94,7 @@ async function alone<T>(home: Home, work: () => Promise<T>): Promise<T> {
 
 /** Removes what the runs of a home no longer need, and with `all` whatever is not running. */
 export function clean(home: Home, here: Repository | undefined, all: boolean): Promise<Cleaning> {
-  return alone(home, async () => {
+  return withCleanLock(home, async () => {
     const runs = (await withRepositories(home, recordedRuns(home), here))
       .map((run) => ({ ...run, location: { home, id: run.run_id } }))
       .filter(({ location }) => isRealDirectory(runDirectory(location)));
@@ -103,7 +103,7 @@ export function clean(home: Home, here: Repository | undefined, all: boolean): P
     const limit = pLimit(4);
     const reasons = await Promise.all(fresh.map((run) => limit(reasonToKeep, run, all)));
     for (const [at, run] of fresh.entries()) {
-      const reason = reasons[at] ?? (mark(run) ? undefined : 'running');
+      const reason = reasons[at] ?? (markCleaned(run) ? undefined : 'running');
       if (reason) cleaning.kept.push({ run_id: run.run_id, reason });
       else cleaning.cleaned.push(run.run_id);
     }

@@ -4,22 +4,16 @@ import type { RunEvent } from '../journal/events.ts';
 import { refPrefix } from '../journal/layout.ts';
 import { reviewerOf } from '../plan/roles.ts';
 import { proposedSetup } from '../verify/check-files/dependencies.ts';
-import { type Evidence, uninstalledIn } from '../verify/examine.ts';
-import { explain, type Grounds } from '../verify/explain.ts';
-import type { CheckReport, Proof, Verdict } from '../verify/records.ts';
-import { type Submission, treeReader } from '../verify/submission.ts';
-import { type Facts, isSound, verdictOf } from '../verify/verdict.ts';
+import type { CheckReport, Verdict } from '../verify/records.ts';
+import { treeReader } from '../verify/tree-reader.ts';
+import { type Facts, isSound, proofOf, verdictOf } from '../verify/verdict.ts';
+import { type Evidence, uninstalledIn } from '../verify/verify.ts';
 import type { Result } from '../workspace/result/publish.ts';
 import { publish } from '../workspace/result/publish.ts';
+import { explain, type FinishedRun } from './explain.ts';
 import type { Run } from './run.ts';
 
 export type Conclusion = Omit<Extract<RunEvent, { type: 'finished' }>, 'audit' | 'summary'>;
-
-function proofOf({ id, attempt }: Submission, { uninstalled, provenBy }: Evidence): Proof | undefined {
-  if (uninstalled.has(id)) return undefined;
-  if (provenBy.has(id)) return 'check';
-  return attempt.review === 'accepted' ? 'review' : undefined;
-}
 
 function finalChecks({ state }: Run, evidence: Evidence | undefined): CheckReport[] {
   return checksSoFar(state).map((report) => {
@@ -41,14 +35,14 @@ async function uninstalledDependencies(
   run: Run,
   all: readonly AssignmentState[],
   evidence: Evidence | undefined,
-): Promise<Grounds['uninstalled']> {
+): Promise<FinishedRun['uninstalled']> {
   const { history } = run;
   const failing = all.flatMap((each) =>
     each.kind === 'rejected' && each.rejection.reason === 'check_failed'
-      ? (each.work.attempts.at(-1)?.effect?.changes ?? [])
+      ? (each.record.attempts.at(-1)?.effect?.changes ?? [])
       : [],
   );
-  const declared = await uninstalledIn(run, await history.withChanges(history.base, failing));
+  const declared = await uninstalledIn(run.verifier, await history.withChanges(history.base, failing));
   const files = [...new Set([...(evidence?.uninstalled.values() ?? []), declared].flat())];
   return files.length > 0 ? { files, setup: await proposedSetup(files, treeReader(history, history.base)) } : undefined;
 }
@@ -58,7 +52,7 @@ async function publishResult(
   evidence: Evidence | undefined,
   verdict: Verdict,
 ): Promise<Result | null> {
-  if (!evidence?.pieces.some(({ effect }) => effect)) return null;
+  if (!evidence?.submissions.some(({ effect }) => effect)) return null;
   const { base, publishes } = state.launch;
   const { commit } = evidence.result;
   const branch =
@@ -79,20 +73,15 @@ export async function conclude(run: Run, evidence: Evidence | undefined): Promis
   const { state, location } = run;
   const { settings } = state;
   const all = assignmentStates(state);
-  const pieces = new Map(evidence?.pieces.map((piece) => [piece.id, piece]));
   const checks = finalChecks(run, evidence);
   const facts: Facts = {
     reviewer: reviewerOf(settings) !== undefined,
     checks,
-    assignments: all.map(({ work: { spec } }) => {
-      const piece = pieces.get(spec.id);
-      const proof = piece && evidence && proofOf(piece, evidence);
-      return {
-        id: spec.id,
-        accepted: piece !== undefined,
-        proof,
-        reviewerAccepted: piece?.attempt.review === 'accepted',
-      };
+    assignments: all.map((each) => {
+      const { id } = each.record.spec;
+      const accepted = each.kind === 'submitted' && evidence !== undefined;
+      const reviewerAccepted = accepted && each.attempt.review === 'accepted';
+      return { id, accepted, reviewerAccepted, proof: accepted ? proofOf(id, evidence, reviewerAccepted) : undefined };
     }),
   };
   const verdict = verdictOf(facts);

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { openScratchAndSandbox } from '../jobs/machine.ts';
 import { type Entry, JOURNAL_SCHEMA } from '../journal/events.ts';
 import { JournalWriter } from '../journal/file.ts';
 import { Journal } from '../journal/journal.ts';
@@ -23,7 +24,7 @@ import { type Repository, tryGit } from '../workspace/git/git.ts';
 import { assertNoOperationInProgress, commitAuthor, findRepository } from '../workspace/git/repository.ts';
 import { assertNewBranch } from '../workspace/result/publish.ts';
 import { sessionIdFor, writeReceipt } from './receipt.ts';
-import { assertNotNested, leaseHeld, openSurroundings, type Session } from './session.ts';
+import { assertNotNested, leaseHeld, type Session } from './session.ts';
 import { assertAgentsUsable, withInstalledBackend } from './usable-agents.ts';
 
 export interface Launch extends Resolution {
@@ -41,7 +42,7 @@ export interface Launch extends Resolution {
 
 export const newRunId = (): string => `orch-${randomBytes(12).toString('hex')}`;
 
-function cautions(
+function launchWarnings(
   launch: Launch,
   settings: Settings,
   repository: Repository,
@@ -90,7 +91,7 @@ export async function launchRun(launch: Launch): Promise<Session> {
       `${home.directory} is inside the working tree, where a run must not write. Choose a --home outside it.`,
     );
   }
-  const [survey, author, castWarnings] = await Promise.all([
+  const [survey, author, agentWarnings] = await Promise.all([
     readCheckoutStatus(repository),
     commitAuthor(repository),
     assertAgentsUsable(settings, task.assignments),
@@ -105,7 +106,7 @@ export async function launchRun(launch: Launch): Promise<Session> {
   const conflict = await leases.claim(solo ? [] : (task.assignments ?? []).flatMap(({ write }) => write));
   if (conflict) throw leaseHeld(conflict);
 
-  const opening = openSurroundings(repository, location.id, settings);
+  const opening = openScratchAndSandbox(repository, location.id, settings);
   const pinning = pinBase(repository, commit, {
     survey,
     revision: settings.base,
@@ -115,7 +116,7 @@ export async function launchRun(launch: Launch): Promise<Session> {
     scratch: runCache(repository, location.id),
   });
   try {
-    const [surroundings, base] = await Promise.all([opening, pinning]);
+    const [scratchAndSandbox, base] = await Promise.all([opening, pinning]);
     privateDirectory(runDirectory(location));
     const writer = new JournalWriter(journalPath(location));
     const launched = writer.append({
@@ -139,7 +140,7 @@ export async function launchRun(launch: Launch): Promise<Session> {
     const journal = new Journal(writer, new RunState(launched), launch.onEntry);
     launch.onEntry?.(launched);
     writeReceipt(location, journal.state, plan);
-    for (const { code, message } of [...cautions(launch, settings, repository, survey, base), ...castWarnings])
+    for (const { code, message } of [...launchWarnings(launch, settings, repository, survey, base), ...agentWarnings])
       journal.warn(code, message);
     // The arms of a benchmark are not what `diff` and `apply` should take by default.
     if (publishes) {
@@ -147,7 +148,7 @@ export async function launchRun(launch: Launch): Promise<Session> {
       privateDirectory(dirname(newest));
       writeFileSync(newest, location.id, { mode: 0o600 });
     }
-    return { location, repository, journal, leases, survey, ...surroundings };
+    return { location, repository, journal, leases, checkoutStatus: survey, ...scratchAndSandbox };
   } catch (error) {
     await Promise.allSettled([opening.then(({ sandbox }) => sandbox.close()), pinning]);
     rmSync(runDirectory(location), { recursive: true, force: true });

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { assignmentStates, orderOf } from '../journal/assignment-state.ts';
-import type { AssignmentRecord } from '../journal/state.ts';
 import { ancestors } from '../plan/ordering.ts';
 import { coveredBy, overlap } from '../plan/paths.ts';
 import { listed } from '../support/text.ts';
 import type { Run } from './run.ts';
+import type { OpenAttempt } from './worker-turn.ts';
 
 /** A holder's death is no event that could be waited on. */
 const POLL_MS = 100;
@@ -19,10 +19,10 @@ export async function awaitLeases({ state, leases, journal, stopper }: Run): Pro
   }
 }
 
-/** Says why an effect on these paths is outside its lease, if it is. A lease that the lead drew grows where it can. */
+/** Says why an effect on these paths is outside its lease, if it is. A lease that the lead chose grows where it can. */
 export function enforceLease(
   { state, leases, journal }: Run,
-  { spec, author, attempts }: AssignmentRecord,
+  { record: { spec, author }, attempt }: OpenAttempt,
   paths: readonly string[],
 ): string | undefined {
   const isLeased = coveredBy(spec.write);
@@ -31,22 +31,22 @@ export function enforceLease(
   const lease = spec.write.length > 0 ? `outside its lease (${listed(spec.write)})` : 'but may only read';
   if (author === 'user' || spec.write.length === 0) return `It changed ${listed(outside)}, ${lease}.`;
 
-  const rival = leases.take(outside);
-  if (rival) return `It changed ${rival.path}, which the run ${rival.run} holds.`;
+  const conflict = leases.take(outside);
+  if (conflict) return `It changed ${conflict.path}, which the run ${conflict.run} holds.`;
   const order = orderOf(state);
   const isOrdered = (other: string): boolean =>
     ancestors(order, spec.id).has(other) || ancestors(order, other).has(spec.id);
   const holders = assignmentStates(state).filter(
-    ({ work }) => work.spec.id !== spec.id && overlap(work.spec.write, outside) && !isOrdered(work.spec.id),
+    ({ record }) => record.spec.id !== spec.id && overlap(record.spec.write, outside) && !isOrdered(record.spec.id),
   );
   journal.record({
     type: 'lease_grown',
     assignment: spec.id,
-    attempt: attempts.length,
+    attempt: attempt.attempt,
     paths: outside,
-    follows: holders.map(({ work }) => work.spec.id),
+    follows: holders.map(({ record }) => record.spec.id),
   });
-  const standing = holders.filter(({ kind }) => kind !== 'rejected').map(({ work }) => work.spec);
+  const standing = holders.filter(({ kind }) => kind !== 'rejected').map(({ record }) => record.spec);
   if (standing.length === 0) return undefined;
   const contested = outside.filter((path) => standing.some(({ write }) => overlap(write, [path])));
   return `It changed ${listed(contested)}, which ${listed(standing.map(({ id }) => id))} holds.`;

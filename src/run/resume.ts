@@ -1,5 +1,6 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { openScratchAndSandbox } from '../jobs/machine.ts';
 import type { Entry, RunEvent } from '../journal/events.ts';
 import { JournalWriter } from '../journal/file.ts';
 import { Journal } from '../journal/journal.ts';
@@ -16,7 +17,7 @@ import { FakError, unlessMissing, usageError } from '../support/errors.ts';
 import type { Repository } from '../workspace/git/git.ts';
 import { findRepository, resolveCommit } from '../workspace/git/repository.ts';
 import { followUp } from './assignments.ts';
-import { assertNotNested, leaseHeld, openSurroundings, type Session } from './session.ts';
+import { assertNotNested, leaseHeld, type Session } from './session.ts';
 import { assertAgentsUsable } from './usable-agents.ts';
 
 export interface Resumption {
@@ -71,7 +72,7 @@ export async function resumeRun(
   const leases = new Leases(repository.commonDir, location.id, supervisor);
   if (await leases.claim([])) throw new StillRunning(location);
   try {
-    // A supervisor gives up its seat just before its last line. Only when that is written can nobody add to the journal.
+    // A supervisor gives up its lease just before its last line. Only when that is written can nobody add to the journal.
     if (readRun(location).running) throw new StillRunning(location);
     const { stored, state } = loadRun(location);
     const settings = correct?.(state.settings) ?? state.settings;
@@ -86,12 +87,12 @@ export async function resumeRun(
     const conflict = salvageOnly ? undefined : await leases.claim(pathsToRetake(state));
     if (conflict) throw leaseHeld(conflict);
     if (!state.ending) unlockRefs(repository, location);
-    const surroundings = await openSurroundings(repository, location.id, settings);
+    const scratchAndSandbox = await openScratchAndSandbox(repository, location.id, settings);
 
     const journal = new Journal(new JournalWriter(journalPath(location), stored.lines), state, onEntry);
     for (const event of [{ type: 'resumed', supervisor, settings } as const, ...events]) journal.record(event);
     for (const warning of warnings) journal.warn(warning.code, warning.message);
-    return { location, repository, journal, leases, ...surroundings };
+    return { location, repository, journal, leases, ...scratchAndSandbox };
   } catch (error) {
     leases.release();
     throw error;
@@ -110,6 +111,6 @@ export async function adoptRun(location: RunLocation): Promise<Session> {
     repository,
     journal,
     leases,
-    ...(await openSurroundings(repository, location.id, state.settings)),
+    ...(await openScratchAndSandbox(repository, location.id, state.settings)),
   };
 }

@@ -1,91 +1,87 @@
-import type { AgentContext, TurnRequest, TurnResult } from '../agents/contract.ts';
-import { runTurn } from '../agents/turn.ts';
-import { PreparedTrees } from '../jobs/prepared-trees.ts';
+import type { AgentContext, TurnResult } from '../agents/contract.ts';
+import type { Executor, TurnJob } from '../jobs/job.ts';
+import { LocalExecutor } from '../jobs/local-executor.ts';
+import type { Journal } from '../journal/journal.ts';
 import { logsDirectory } from '../journal/layout.ts';
-import { Slots } from '../process/slots.ts';
-import { diskIsFull, Stop } from '../support/stop.ts';
-import { Checks } from '../verify/checks.ts';
-import type { Witness } from '../verify/submission.ts';
-import { isCacheFull } from '../workspace/cache/cache.ts';
+import { checkKey, type RunState } from '../journal/state.ts';
+import { reviewerOf } from '../plan/roles.ts';
+import { Stop } from '../support/stop.ts';
+import { Checks, type RunCheck } from '../verify/checks.ts';
+import type { Verifier } from '../verify/verifier.ts';
 import { readCheckoutStatus } from '../workspace/git/checkout-status.ts';
 import { History } from '../workspace/git/history.ts';
 import { Snapshot } from '../workspace/git/snapshot.ts';
-import { type Workspace, Workspaces } from '../workspace/workspaces.ts';
 import type { Session } from './session.ts';
 import type { StopController } from './stop-controller.ts';
 
 /** All that the steps of a supervised run work with. */
-export interface Run extends Session, Witness {
+export interface Run extends Pick<Session, 'location' | 'repository' | 'journal' | 'leases'> {
+  state: RunState;
+  history: History;
   stopper: StopController;
-  fleet: AgentContext;
-  workspaces: Workspaces;
-  stages: PreparedTrees;
-  slots: Slots;
+  executor: Executor;
+  verifier: Verifier;
 }
 
-export async function prepareRun(session: Session, halting: StopController, fleet: AgentContext): Promise<Run> {
+/** Each run of a check is journalled, so that a resume does not run it again. */
+function journalledChecks(journal: Journal, executor: Executor): RunCheck {
+  return async (job, nth) => {
+    const { tree } = job.tree;
+    const known = journal.state.checks.get(checkKey(tree, job.command))?.[nth];
+    if (known) return known;
+    const run = await executor.check(job);
+    journal.record({ type: 'checked', tree, command: job.command, ...run });
+    return run;
+  };
+}
+
+export async function prepareRun(
+  session: Session,
+  stopper: StopController,
+  gateway: AgentContext['gateway'],
+): Promise<Run> {
   const { location, repository, journal, leases, sandbox, scratch } = session;
   const { state } = journal;
+  const { launch, settings } = state;
   leases.addHolders(sandbox.cleanupProcesses);
   const [base, survey] = await Promise.all([
-    Snapshot.read(repository, state.launch.base),
-    session.survey ?? readCheckoutStatus(repository),
+    Snapshot.read(repository, launch.base),
+    session.checkoutStatus ?? readCheckoutStatus(repository),
   ]);
-  const history = new History(repository, base, state.launch.author);
-  const workspaces = await Workspaces.open({
+  const history = new History(repository, base, launch.author);
+  const executor = await LocalExecutor.open({
     history,
     survey,
     sandbox,
     scratch,
+    settings,
+    gateway,
     run: location.id,
     checkout: leases.checkout,
     home: location.home.directory,
-    hasSetup: state.settings.setup !== undefined,
-  });
-  for (const { code, message } of workspaces.warnings) journal.warn(code, message);
-  const slots = new Slots();
-  const { signal } = halting;
-  const stages = new PreparedTrees({
-    repository,
-    workspaces,
-    sandbox,
-    settings: state.settings,
-    slots,
-    signal,
+    signal: stopper.signal,
     logs: logsDirectory(location),
   });
-  return {
-    ...session,
-    state,
+  for (const { code, message } of executor.warnings) journal.warn(code, message);
+  const verifier = {
     history,
-    checks: new Checks(journal, stages, base),
-    stopper: halting,
-    fleet,
-    workspaces,
-    stages,
-    slots,
+    checks: new Checks(base, journalledChecks(journal, executor)),
+    setup: settings.setup,
+    hasReviewer: reviewerOf(settings) !== undefined,
+    productPaths: new Set(launch.task.assignments?.flatMap(({ write, artifacts }) => [...write, ...artifacts])),
   };
+  return { location, repository, journal, leases, state, history, stopper, executor, verifier };
 }
 
-type Errand = Omit<TurnRequest, 'slot' | 'place' | 'signal' | 'instructions'>;
-
-/** One agent's turn in a workspace. What is not the agent's own doing stops the run, and is thrown. */
+/** One agent's turn. What is not the agent's own doing stops the run, and is thrown. */
 export async function takeTurn(
-  run: Run,
-  workspace: Workspace,
-  errand: Errand,
+  { stopper, executor }: Run,
+  job: TurnJob,
+  onThread: (thread: string) => void = () => {},
 ): Promise<Extract<TurnResult, { ending: 'finished' | 'failed' }>> {
-  const { stopper, history, workspaces } = run;
   stopper.throwIfStopping();
-  const rules =
-    errand.backend === 'command' ? undefined : ['AGENTS.md', 'CLAUDE.md'].find((name) => history.base.entry(name));
-  const instructions = rules && (await history.blobs.text(history.base, rules));
-  const place = workspaces.place(workspace, 'workers');
-  const result = await run.slots.use((slot) =>
-    runTurn(run.fleet, { ...errand, instructions, slot, place, signal: stopper.signal }),
-  );
+  const result = await executor.turn(job, onThread);
   if (result.ending === 'unable') throw new Stop(result.cause, result.detail, result.tail);
   if (result.ending === 'stopped') throw stopper.stop ?? new Stop('provider', 'The gateway turned an agent away.');
-  if (isCacheFull(run.repository)) throw diskIsFull();
   return result;
 }

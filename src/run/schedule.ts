@@ -1,27 +1,9 @@
-import { type AssignmentState, assignmentStates } from '../journal/assignment-state.ts';
-import { ownChecks } from '../journal/declared-checks.ts';
+import { assignmentStates } from '../journal/assignment-state.ts';
 import { workerRoles } from '../plan/roles.ts';
 import { Stop } from '../support/stop.ts';
-import { examine } from '../verify/examine.ts';
-import { alone, submissionsOf, withAttempts } from '../verify/submission.ts';
-import { workOn } from './attempt.ts';
+import { runAttempt } from './attempt.ts';
+import { clearForDependents } from './judge.ts';
 import type { Run } from './run.ts';
-
-/** Runs an assignment's own checks before any tokens go into what comes after it. */
-async function clear(run: Run, all: readonly AssignmentState[], id: string): Promise<void> {
-  const pieces = submissionsOf(run.state, all);
-  const piece = pieces.find((each) => each.id === id);
-  const examination = piece && (await examine(run, alone(piece, pieces), ownChecks(piece.work)));
-  const own =
-    examination && 'rejections' in examination
-      ? examination.rejections.filter(({ assignment }) => assignment === id)
-      : [];
-  run.journal.record(
-    own.length > 0
-      ? { type: 'rejected', rejections: withAttempts(own, pieces) }
-      : { type: 'cleared', assignment: id, attempt: piece?.attempt.attempt ?? 0 },
-  );
-}
 
 /** Keeps the worker slots busy until every assignment is submitted or rejected. */
 export async function runWorkers(run: Run): Promise<void> {
@@ -31,7 +13,7 @@ export async function runWorkers(run: Run): Promise<void> {
   const active = new Map<string, Promise<void>>();
 
   function begin(id: string, step: () => Promise<void>, role?: string): void {
-    const settled = Promise.resolve()
+    const ended = Promise.resolve()
       .then(() => journal.enter('working'))
       .then(step)
       .catch((error: unknown) => {
@@ -42,18 +24,18 @@ export async function runWorkers(run: Run): Promise<void> {
         active.delete(id);
         if (role) free.push(role);
       });
-    active.set(id, settled);
+    active.set(id, ended);
   }
 
   for (;;) {
     const all = stopper.stop ? [] : assignmentStates(state);
-    for (const situation of all.filter(({ work }) => !active.has(work.spec.id))) {
-      const { id } = situation.work.spec;
-      if (situation.kind === 'submitted' && !situation.attempt.cleared && awaitedByOthers.has(id))
-        begin(id, () => clear(run, all, id));
-      if (situation.kind !== 'ready' || free.length === 0) continue;
-      const [role = ''] = free.splice(Math.max(0, free.indexOf(situation.work.attempts.at(-1)?.role ?? '')), 1);
-      begin(id, () => workOn(run, situation, role), role);
+    for (const due of all.filter(({ record }) => !active.has(record.spec.id))) {
+      const { id } = due.record.spec;
+      if (due.kind === 'submitted' && !due.attempt.cleared && awaitedByOthers.has(id))
+        begin(id, () => clearForDependents(run, all, due));
+      if (due.kind !== 'ready' || free.length === 0) continue;
+      const [role = ''] = free.splice(Math.max(0, free.indexOf(due.record.attempts.at(-1)?.role ?? '')), 1);
+      begin(id, () => runAttempt(run, due, role), role);
     }
     if (active.size === 0) return stopper.throwIfStopping();
     await Promise.race(active.values());

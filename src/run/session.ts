@@ -2,12 +2,9 @@ import type { Journal } from '../journal/journal.ts';
 import type { RunLocation } from '../journal/layout.ts';
 import type { Conflict, Leases } from '../lease/table.ts';
 import { EVERYTHING } from '../plan/paths.ts';
-import type { Settings } from '../plan/settings.ts';
 import type { Sandbox } from '../sandbox/contract.ts';
 import { CHILD_MARKER } from '../sandbox/environment.ts';
-import { openSandbox } from '../sandbox/open.ts';
 import { EXIT, FakError, usageError } from '../support/errors.ts';
-import { openScratch } from '../workspace/cache/cache.ts';
 import type { CheckoutStatus } from '../workspace/git/checkout-status.ts';
 import type { Repository } from '../workspace/git/git.ts';
 
@@ -19,8 +16,8 @@ export interface Session {
   leases: Leases;
   sandbox: Sandbox;
   scratch: string;
-  /** The survey that the launch took of the checkout. A resume takes its own. */
-  survey?: CheckoutStatus;
+  /** As the launch found it. A resume reads its own. */
+  checkoutStatus?: CheckoutStatus;
 }
 
 export function assertNotNested(): void {
@@ -32,20 +29,4 @@ export function leaseHeld({ run, path }: Conflict): FakError {
   const what = path === EVERYTHING ? 'the whole repository' : path;
   const error = new FakError(`The run ${run} holds a lease on ${what}. Wait for it, or stop it.`, EXIT.leaseHeld);
   return error.suggesting({ action: 'wait', run }, { action: 'cancel', run });
-}
-
-/** A scratch directory, and a sandbox that has been seen to work. */
-export async function openSurroundings(
-  repository: Repository,
-  run: string,
-  settings: Settings,
-): Promise<Pick<Session, 'sandbox' | 'scratch'>> {
-  const scratch = await openScratch(repository, run);
-  const sandbox = await openSandbox({
-    enabled: settings.sandbox,
-    env: settings.env,
-    ports: settings.allow_ports,
-    scratch,
-  });
-  return { sandbox, scratch };
 }

@@ -10,7 +10,7 @@ import type { Run } from './run.ts';
 
 const OVERVIEW_PATHS = 200;
 
-async function draw(run: Run, lead: AgentChoice): Promise<Assignment[] | undefined> {
+async function askForSplit(run: Run, lead: AgentChoice): Promise<Assignment[] | undefined> {
   const { state, journal, history } = run;
   const { settings } = state;
   const effort = settings.effort === 'auto';
@@ -30,8 +30,8 @@ async function draw(run: Run, lead: AgentChoice): Promise<Assignment[] | undefin
       overview,
     }),
     replySchema: leadAssignmentsSchema({ effort }),
-    read(drawn, last) {
-      const read = readLeadAssignments(drawn, { effort, readOnly: settings.read_only, orderOverlaps: last });
+    read(split, last) {
+      const read = readLeadAssignments(split, { effort, readOnly: settings.read_only, orderOverlaps: last });
       return 'error' in read ? read : { answer: read.assignments };
     },
   });
@@ -67,7 +67,7 @@ export async function assign(run: Run): Promise<void> {
   if (state.assignments.size > 0) return;
   const lead = leadOf(state.settings);
   const written = state.settings.solo ? undefined : state.launch.task.assignments;
-  const assignments = written ? await withChosenEfforts(run, written, lead) : lead && (await draw(run, lead));
+  const assignments = written ? await withChosenEfforts(run, written, lead) : lead && (await askForSplit(run, lead));
   journal.record(
     assignments ? { type: 'assigned', author: written ? 'user' : 'lead', assignments, follows: [] } : single(state),
   );

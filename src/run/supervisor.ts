@@ -6,10 +6,10 @@ import { Stop } from '../support/stop.ts';
 import { closeScratch, trimIfDue } from '../workspace/cache/cache.ts';
 import { pinOpenWork } from './attempt.ts';
 import type { Conclusion } from './conclude.ts';
-import { RunFleet } from './fleet.ts';
 import { runToVerdict } from './phases.ts';
 import { completeReceipt } from './receipt.ts';
 import { prepareRun, type Run } from './run.ts';
+import { RunGateway } from './run-gateway.ts';
 import type { Session } from './session.ts';
 import { StopController } from './stop-controller.ts';
 
@@ -19,7 +19,7 @@ const RESERVE_BYTES = 128 * 2 ** 10;
 const cancellation = (): Stop => new Stop('cancelled', 'The run was cancelled.');
 
 /** Tidies up as far as it can. On a full disk any step may fail, and none may keep the ending from being recorded. */
-function letGo({ repository, location, scratch, sandbox, leases, journal }: Session): void {
+function releaseSession({ repository, location, scratch, sandbox, leases, journal }: Session): void {
   for (const step of [
     () => sandbox.close(),
     () => closeScratch(repository, location.id, scratch),
@@ -45,10 +45,10 @@ export async function superviseRun(
   steps: (run: Run) => Promise<Conclusion | undefined> = runToVerdict,
 ): Promise<void> {
   const { journal, location } = session;
-  const halting = new StopController(journal.state.settings.max_wall_ms);
-  const fleet = new RunFleet(session, halting);
+  const stopper = new StopController(journal.state.settings.max_wall_ms);
+  const gateway = new RunGateway(session, stopper);
   const reserve = join(runDirectory(location), 'reserve');
-  const onCancel = (): void => halting.abort(cancellation());
+  const onCancel = (): void => stopper.abort(cancellation());
   cancel.addEventListener('abort', onCancel);
   if (cancel.aborted) onCancel();
 
@@ -56,25 +56,25 @@ export async function superviseRun(
   let conclusion: Conclusion | undefined;
   try {
     writeFileSync(reserve, Buffer.alloc(RESERVE_BYTES));
-    run = await prepareRun(session, halting, fleet);
-    halting.throwIfStopping();
+    run = await prepareRun(session, stopper, () => gateway.started());
+    stopper.throwIfStopping();
     conclusion = await steps(run);
   } catch (error) {
-    halting.abort(error);
+    stopper.abort(error);
   }
 
-  halting.abort(cancellation());
-  await run?.stages.close().catch(() => {});
-  const audit = await fleet.close().catch(() => undefined);
+  stopper.abort(cancellation());
+  await run?.executor.close().catch(() => {});
+  const audit = await gateway.close().catch(() => undefined);
   if (run && !conclusion) await pinOpenWork(run);
   cancel.removeEventListener('abort', onCancel);
-  halting.close();
+  stopper.close();
   rmSync(reserve, { force: true });
   // Whoever reads that the run has ended can rely on its leases being free.
-  letGo(session);
+  releaseSession(session);
   try {
     const summary = summarise(journal.state, conclusion !== undefined);
-    const { cause, message: detail, tail } = halting.stop ?? cancellation();
+    const { cause, message: detail, tail } = stopper.stop ?? cancellation();
     journal.record(
       conclusion ? { ...conclusion, audit, summary } : { type: 'stopped', cause, detail, tail, audit, summary },
     );

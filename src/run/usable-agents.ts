@@ -16,14 +16,14 @@ export async function assertAgentsUsable(
   assignments: readonly Assignment[] | undefined,
 ): Promise<Warning[]> {
   const workers = (assignments && !settings.solo ? assignments : [{}]).map((own) => workerFor(settings, own));
-  const cast = [...workers, assignments ? undefined : leadOf(settings), reviewerOf(settings)].filter(
+  const agents = [...workers, assignments ? undefined : leadOf(settings), reviewerOf(settings)].filter(
     (each): each is AgentChoice => each !== undefined,
   );
-  for (const backend of new Set(cast.map((each) => each.backend))) await assertUsable(backend, settings);
+  for (const backend of new Set(agents.map((each) => each.backend))) await assertUsable(backend, settings);
   if (settings.policy) loadPolicy(settings.policy);
-  const ambitious = workers.filter(({ effort }) => effort === 'ultracode');
+  const withUltracode = workers.filter(({ effort }) => effort === 'ultracode');
   const resolved = await Promise.all(
-    ambitious.map(async ({ backend, model, effort }) =>
+    withUltracode.map(async ({ backend, model, effort }) =>
       resolveEffort(backend, model ?? (await configuredModel(backend)), effort),
     ),
   );

@@ -8,41 +8,41 @@ import type { RunCondition } from './outcome.ts';
 import type { AssignmentStatus } from './schema.ts';
 
 function progressOf(
-  situation: AssignmentState,
+  current: AssignmentState,
   { location, running }: RunCondition,
 ): Pick<AssignmentStatus, 'state' | 'action'> {
-  const { spec, attempts } = situation.work;
+  const { spec, attempts } = current.record;
   const whileRunning = (action: string | undefined): string | null => (running && action) || null;
-  switch (situation.kind) {
+  switch (current.kind) {
     case 'rejected':
       return { state: 'rejected', action: null };
     case 'submitted':
       return { state: 'accepted', action: whileRunning('so far; no proof until the verdict') };
     case 'waiting':
-      return { state: 'queued', action: whileRunning(`after ${listed(situation.on, 3)}`) };
+      return { state: 'queued', action: whileRunning(`after ${listed(current.on, 3)}`) };
     case 'ready':
-      if (situation.attempt > attempts.length)
-        return { state: 'queued', action: whileRunning(attempts.length > 0 ? situation.cause : undefined) };
+      if (current.attempt > attempts.length)
+        return { state: 'queued', action: whileRunning(attempts.length > 0 ? current.cause : undefined) };
       if (!running) return { state: 'stopped', action: null };
       return {
         state: 'working',
-        action: currentAction(attemptLogPath(location, spec.id, situation.attempt)) ?? 'starting',
+        action: currentAction(attemptLogPath(location, spec.id, current.attempt)) ?? 'starting',
       };
   }
 }
 
 export function assignmentStatus(
   state: RunState,
-  situation: AssignmentState,
-  circumstances: RunCondition,
+  current: AssignmentState,
+  condition: RunCondition,
   now: number,
 ): AssignmentStatus {
-  const { spec, attempts } = situation.work;
+  const { spec, attempts } = current.record;
   const last = attempts.at(-1);
-  const rejection = situation.kind === 'rejected' ? situation.rejection : undefined;
+  const rejection = current.kind === 'rejected' ? current.rejection : undefined;
   const effect = last?.readBack && !rejection ? last.effect : attempts.findLast((attempt) => attempt.effect)?.effect;
-  const proofs = state.ending?.type === 'finished' && circumstances.integrity === 'intact' ? state.ending.proofs : {};
-  const stretches = state.busyPeriods.filter(({ attempt }) => attempt?.assignment === spec.id);
+  const proofs = state.ending?.type === 'finished' && condition.integrity === 'intact' ? state.ending.proofs : {};
+  const periods = state.busyPeriods.filter(({ attempt }) => attempt?.assignment === spec.id);
   return {
     id: spec.id,
     text: spec.text,
@@ -50,7 +50,7 @@ export function assignmentStatus(
     after: spec.after,
     role_id: last?.role ?? null,
     attempts: attempts.length,
-    ...progressOf(situation, circumstances),
+    ...progressOf(current, condition),
     reason: rejection?.reason ?? null,
     detail: rejection?.detail ?? null,
     tail: rejection?.tail ?? null,
@@ -62,6 +62,6 @@ export function assignmentStatus(
     backend: last?.backend ?? null,
     model: (last && modelOf(state, last)) ?? null,
     counted_tokens: state.spend.counted({ assignment: spec.id }),
-    elapsed_ms: stretches.reduce((sum, { from, until = now }) => sum + until - from, 0),
+    elapsed_ms: periods.reduce((sum, { from, until = now }) => sum + until - from, 0),
   };
 }

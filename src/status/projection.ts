@@ -37,8 +37,8 @@ function workersOf({ busyPeriods }: RunState, { location, running }: RunConditio
 }
 
 function timelineOf({ busyPeriods, launch }: RunState, location: RunLocation, now: number): Span[] {
-  return busyPeriods.map((stretch) => {
-    const { role, attempt, from, until = now } = stretch;
+  return busyPeriods.map((period) => {
+    const { role, attempt, from, until = now } = period;
     return {
       role_id: role,
       assignment: attempt?.assignment ?? null,
@@ -49,7 +49,7 @@ function timelineOf({ busyPeriods, launch }: RunState, location: RunLocation, no
       reason: attempt?.rejection?.reason ?? null,
       detail: attempt?.rejection?.detail ?? null,
       claim: attempt?.turn?.claim?.summary ?? null,
-      log_path: logOf(location, stretch),
+      log_path: logOf(location, period),
     };
   });
 }
@@ -63,15 +63,17 @@ function phaseOf({ phase: { phase, note }, pause }: RunState, now: number): Stat
 }
 
 /** A run's status, from its state and what stands around it. */
-export function projectStatus(state: RunState, circumstances: RunCondition, audit: Status['guard']['audit']): Status {
-  const { location, running, integrity } = circumstances;
+export function projectStatus(state: RunState, condition: RunCondition, audit: Status['guard']['audit']): Status {
+  const { location, running, integrity } = condition;
   const { launch, ending, spend } = state;
   const now = running ? Date.now() : state.lastAt;
   const finished = ending?.type === 'finished' && integrity === 'intact' ? ending : undefined;
   const stopped = ending?.type === 'stopped' ? ending : undefined;
   const planned = [...state.assignments.keys()];
-  const all = assignmentStates(state).sort((a, b) => planned.indexOf(a.work.spec.id) - planned.indexOf(b.work.spec.id));
-  const workers = workersOf(state, circumstances);
+  const all = assignmentStates(state).sort(
+    (a, b) => planned.indexOf(a.record.spec.id) - planned.indexOf(b.record.spec.id),
+  );
+  const workers = workersOf(state, condition);
   const counts = workerCounts(workers);
   return {
     schema: STATUS_SCHEMA,
@@ -81,17 +83,17 @@ export function projectStatus(state: RunState, circumstances: RunCondition, audi
     ...launch.plan,
     state: running ? 'running' : finished && counts.exited === 0 ? 'complete' : 'attention',
     ...counts,
-    outcome: outcomeOf(state, circumstances),
+    outcome: outcomeOf(state, condition),
     workers,
     task: { id: launch.task.id, text: launch.task.text },
     phase: running ? phaseOf(state, now) : null,
     elapsed_ms: state.elapsedMs(now),
     stopped: running || finished || integrity === 'altered' ? null : (stopped?.cause ?? 'crashed'),
     stop_tail: stopped?.tail ?? null,
-    assignments: all.map((situation) => assignmentStatus(state, situation, circumstances, now)),
+    assignments: all.map((current) => assignmentStatus(state, current, condition, now)),
     checks: finished?.checks ?? checksSoFar(state),
     review: state.review || null,
-    findings: all.flatMap(({ work: { spec, attempts } }) =>
+    findings: all.flatMap(({ record: { spec, attempts } }) =>
       (attempts.at(-1)?.readBack?.findings ?? []).map((finding) => ({ assignment: spec.id, ...finding })),
     ),
     summary: state.summary ?? null,

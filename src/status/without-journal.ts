@@ -87,6 +87,6 @@ export async function receiptStatus(home: Home, receipt: Receipt): Promise<Statu
       };
     }),
   );
-  const reason = "There is no journal, and workers' logs alone do not show what changed or whether it works.";
+  const reason = "There is no journal, and workers' logs alone do not show what changed or whether it records.";
   return statusWithoutJournal(receipt, notObserved(reason, { action: 'start_run' }), workers);
 }

@@ -1,63 +1,51 @@
-import { type Execution, type PreparedTrees, requireSetup } from '../jobs/prepared-trees.ts';
-import type { Journal } from '../journal/journal.ts';
-import { checkKey } from '../journal/state.ts';
+import { type CheckJob, type CheckRun, SETUP, treeData } from '../jobs/job.ts';
 import { oneLine } from '../support/text.ts';
 import type { Snapshot } from '../workspace/git/snapshot.ts';
-import type { CheckState } from './records.ts';
-
-/** Stands for the `setup` command among the checks: an effect can break it as it can break any of them. */
-export const SETUP = '(setup)';
+import type { CheckReport, CheckState } from './records.ts';
 
 export const checkName = (command: string): string => (command === SETUP ? 'the setup' : `\`${oneLine(command, 80)}\``);
 
-export interface CheckRun extends Omit<Execution, 'state'> {
+export type DeclaredCheck = Pick<CheckReport, 'command' | 'assignment' | 'source'>;
+
+/** Runs a check for the `nth` time, from 0, on that tree. It may answer from what it has stored. */
+export type RunCheck = (job: CheckJob, nth: number) => Promise<CheckRun>;
+
+/** What one or more runs of a check on one tree come to. */
+export interface CheckResult extends Omit<CheckRun, 'state'> {
   state: CheckState;
 }
 
-/** Runs each check once on each tree, and journals it, so that neither blame nor a resume runs it again. */
+/** Asks for each run of a check on a tree only once, however many need its answer. */
 export class Checks {
-  readonly #journal: Journal;
-  readonly #stages: PreparedTrees;
   readonly #base: Snapshot;
-  readonly #running = new Map<string, Promise<Execution>>();
+  readonly #runCheck: RunCheck;
+  readonly #runs = new Map<string, Promise<CheckRun>>();
 
-  constructor(journal: Journal, stages: PreparedTrees, base: Snapshot) {
-    this.#journal = journal;
-    this.#stages = stages;
+  constructor(base: Snapshot, runCheck: RunCheck) {
     this.#base = base;
+    this.#runCheck = runCheck;
   }
 
-  onBase(command: string): Promise<CheckRun> {
+  onBase(command: string): Promise<CheckResult> {
     return this.once(this.#base, command);
   }
 
-  once(snapshot: Snapshot, command: string): Promise<CheckRun> {
+  once(snapshot: Snapshot, command: string): Promise<CheckResult> {
     return this.#nth(snapshot, command, 0);
   }
 
   /** A check that passed on the base and does not pass here is run again. Two different answers make it `flaky`. */
-  async confirmed(snapshot: Snapshot, command: string): Promise<CheckRun> {
+  async confirmed(snapshot: Snapshot, command: string): Promise<CheckResult> {
     const [base, first] = await Promise.all([this.onBase(command), this.once(snapshot, command)]);
     if (first.state === 'passed' || base.state !== 'passed') return first;
     const second = await this.#nth(snapshot, command, 1);
     return second.state === first.state ? first : { ...first, state: 'flaky' };
   }
 
-  async #nth(snapshot: Snapshot, command: string, nth: number): Promise<Execution> {
-    const key = checkKey(snapshot.tree, command);
-    const known = this.#journal.state.checks.get(key)?.[nth];
-    if (known) return known;
-    const running =
-      this.#running.get(`${nth} ${key}`) ??
-      this.#stages.use(snapshot, async (stage) => {
-        const { setup } = stage;
-        if (snapshot === this.#base) requireSetup(stage);
-        const execution =
-          setup && (command === SETUP || setup.state !== 'passed') ? setup : await this.#stages.check(stage, command);
-        this.#journal.record({ type: 'checked', tree: snapshot.tree, command, ...execution });
-        return execution;
-      });
-    this.#running.set(`${nth} ${key}`, running);
-    return running;
+  #nth(snapshot: Snapshot, command: string, nth: number): Promise<CheckRun> {
+    const key = `${nth} ${snapshot.tree} ${command}`;
+    const run = this.#runs.get(key) ?? this.#runCheck({ tree: treeData(snapshot), command }, nth);
+    this.#runs.set(key, run);
+    return run;
   }
 }

@@ -1,5 +1,4 @@
 import { posix } from 'node:path';
-import type { Claim } from '../journal/records.ts';
 import { listed, oneLine } from '../support/text.ts';
 import type { History } from '../workspace/git/history.ts';
 import type { Snapshot } from '../workspace/git/snapshot.ts';
@@ -31,7 +30,7 @@ function isQuotedNear(text: string, { quote, line }: Finding): boolean {
 export async function checkCitations(
   { blobs }: History,
   { start, end }: { start: Snapshot; end: Snapshot },
-  claim: Claim | undefined,
+  claim: { findings: Finding[]; files: string[] } | undefined,
   cwd: string,
 ): Promise<Citations> {
   const inTree = (path: string): string => posix.relative(cwd, posix.resolve(cwd, path));
@@ -46,11 +45,9 @@ export async function checkCitations(
   };
 }
 
-export function badCitation({ id, attempt }: Submission): Rejection | undefined {
-  const cited = attempt.readBack?.unsound.map(
-    ({ path, line, quote }) => `${oneLine(path)}:${line} "${oneLine(quote, 60)}"`,
-  );
-  if (!cited?.length) return undefined;
+export function badCitation({ id, findings }: Submission): Rejection | undefined {
+  const cited = findings.unsound.map(({ path, line, quote }) => `${oneLine(path)}:${line} "${oneLine(quote, 60)}"`);
+  if (cited.length === 0) return undefined;
   const detail = `These quotes are not at the lines that it cites: ${listed(cited)}.`;
   return { assignment: id, reason: 'bad_citation', detail };
 }

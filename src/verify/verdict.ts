@@ -1,4 +1,5 @@
 import type { CheckReport, Proof, Verdict } from './records.ts';
+import type { Evidence } from './verify.ts';
 
 export interface Facts {
   /** Whether the run has a reviewer. */
@@ -21,6 +22,13 @@ export function verdictOf({ reviewer, assignments, checks }: Facts): Verdict {
     checks.every(({ assignment, result }) => result === 'passed' || (assignment !== null && !ids.has(assignment)));
   if (!sound) return 'unverified';
   return accepted.length === assignments.length ? 'verified' : 'partial';
+}
+
+/** The strongest proof that a submission has. */
+export function proofOf(id: string, { uninstalled, provenBy }: Evidence, reviewerAccepted: boolean): Proof | undefined {
+  if (uninstalled.has(id)) return undefined;
+  if (provenBy.has(id)) return 'check';
+  return reviewerAccepted ? 'review' : undefined;
 }
 
 export const isSound = (verdict: Verdict): boolean => verdict === 'verified' || verdict === 'partial';

@@ -22,7 +22,7 @@ export interface BaseRequest {
   revision?: string;
   taskFile?: string;
   author: string;
-  ref: string;
+  ref?: string;
   scratch: string;
 }
 

@@ -5,6 +5,7 @@ import { jsonObject } from '../../support/json.ts';
 import { replySchemaOf } from '../../support/reply-schema.ts';
 import { oneLine } from '../../support/text.ts';
 import { Finding } from '../../verify/records.ts';
+import type { ReviewerReply } from '../../verify/review.ts';
 
 const MAX_TEXT = 8000;
 const MAX_ITEMS = 1000;
@@ -72,13 +73,7 @@ export function readClaim(message: string): Claim {
   );
 }
 
-export interface Review {
-  accept: boolean;
-  reason: string;
-  rejected: { assignment: string; reason: string }[];
-}
-
-export function reviewQuestion(assignments: readonly string[]): Form<Review> {
+export function reviewQuestion(assignments: readonly string[]): Form<ReviewerReply> {
   const refusal = z.object({ assignment: z.enum(assignments), reason: z.string() });
   return {
     replySchema: replySchemaOf(z.object({ reason: z.string(), rejected: z.array(refusal), accept: z.boolean() })),

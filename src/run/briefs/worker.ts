@@ -58,7 +58,7 @@ function ownPart(state: RunState, { spec, attempts, failure }: AssignmentRecord)
 }
 
 /** What siblings share comes first, so that the provider's prompt cache serves it. */
-export function workerBrief(state: RunState, work: AssignmentRecord): string {
+export function workerBrief(state: RunState, record: AssignmentRecord): string {
   const { task } = state.launch;
   const all = [...state.assignments.values()].map(({ spec }) => spec);
   const roster = all
@@ -66,7 +66,7 @@ export function workerBrief(state: RunState, work: AssignmentRecord): string {
     .map(({ id, text, write }) => `${id} (${listed(write, 3) || 'only reads'}): ${oneLine(text, 100)}`);
   return paragraphs(
     RULES,
-    task.text !== work.spec.text && section('The whole task', task.text),
+    task.text !== record.spec.text && section('The whole task', task.text),
     section('Checks of the combined work', bullets(sharedChecks(state).map(({ command }) => command))),
     all.length > 1 &&
       section(
@@ -74,7 +74,7 @@ export function workerBrief(state: RunState, work: AssignmentRecord): string {
         bullets(roster),
         all.length > MOST_SIBLINGS && `and ${all.length - MOST_SIBLINGS} more.`,
       ),
-    ownPart(state, work),
+    ownPart(state, record),
   );
 }
 
@@ -89,11 +89,11 @@ export interface Continuation {
 
 /** What a worker is told on any turn but its first. */
 export function continuationBrief(
-  work: AssignmentRecord,
+  record: AssignmentRecord,
   attempt: Attempt,
   { interrupted, lost, others }: Continuation,
 ): string {
-  const previous = work.attempts[attempt.attempt - 2];
+  const previous = record.attempts[attempt.attempt - 2];
   const rejection = previous?.rejection?.reason === 'blocked' ? undefined : previous?.rejection;
   const moved = previous !== undefined && previous.start !== attempt.start;
   return paragraphs(
@@ -108,7 +108,7 @@ export function continuationBrief(
     lost &&
       `Your own changes to ${listed(lost.paths, 20)} were taken back; \`git show ${lost.commit}\` prints them. Make those again that are needed and within your lease.`,
     attempt.message !== undefined && section('From the user', attempt.message),
-    work.spec.write.length > 0 && `Your lease: ${listed(work.spec.write, 200)}`,
+    record.spec.write.length > 0 && `Your lease: ${listed(record.spec.write, 200)}`,
     'Finish your assignment, and end with the same JSON as before.',
   );
 }

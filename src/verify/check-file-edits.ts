@@ -1,31 +1,33 @@
 import type { Change } from '../workspace/git/change.ts';
 import type { Snapshot } from '../workspace/git/snapshot.ts';
 import { type CheckFileChange, checkFileChanges } from './check-files/classify.ts';
-import type { CheckRun } from './checks.ts';
-import { fileChanges, type Submission, treeReader, type Witness } from './submission.ts';
+import type { CheckResult } from './checks.ts';
+import type { Submission } from './submission.ts';
+import { fileChanges, treeReader } from './tree-reader.ts';
+import type { Verifier } from './verifier.ts';
 
-/** One piece's change to one of a check's own files. */
-export interface Touch extends CheckFileChange {
-  piece: Submission;
+/** One submission's change to one of a check's own files. */
+export interface CheckFileEdit extends CheckFileChange {
+  submission: Submission;
   /** The file's entry with this change taken back. */
   undone: Change['after'];
 }
 
 /** Runs one check that passed on the result again, with some changes to its files taken back. */
-export class Retrial {
-  readonly #witness: Witness;
+export class EditReverter {
+  readonly #verifier: Verifier;
   readonly #result: Snapshot;
   readonly #command: string;
 
-  constructor(witness: Witness, result: Snapshot, command: string) {
-    this.#witness = witness;
+  constructor(verifier: Verifier, result: Snapshot, command: string) {
+    this.#verifier = verifier;
     this.#result = result;
     this.#command = command;
   }
 
   /** The latest first, so that taking all of them back in turn leaves the base's check files. */
-  async touches(pieces: readonly Submission[]): Promise<Touch[]> {
-    const { history } = this.#witness;
+  async edits(submissions: readonly Submission[]): Promise<CheckFileEdit[]> {
+    const { history } = this.#verifier;
     const changed = await checkFileChanges(
       this.#command,
       fileChanges(this.#result.changesFromBase()),
@@ -33,35 +35,35 @@ export class Retrial {
       treeReader(history, this.#result),
     );
     const byPath = new Map(changed.map((change) => [change.path, change]));
-    const touches = pieces.toReversed().flatMap((piece) =>
-      (piece.effect?.changes ?? []).flatMap(({ path, before }) => {
+    const edits = submissions.toReversed().flatMap((submission) =>
+      (submission.effect?.changes ?? []).flatMap(({ path, before }) => {
         const change = byPath.get(path);
-        return change ? [{ ...change, piece, undone: before }] : [];
+        return change ? [{ ...change, submission, undone: before }] : [];
       }),
     );
     // One at a time, since each starts a git process.
-    for (const touch of touches) {
-      if (touch.restored === undefined) continue;
-      const mode = this.#result.entry(touch.path)?.startsWith('100755') ? '100755' : '100644';
-      touch.undone = `${mode} ${await history.blobs.store(touch.restored)}`;
+    for (const edit of edits) {
+      if (edit.restored === undefined) continue;
+      const mode = this.#result.entry(edit.path)?.startsWith('100755') ? '100755' : '100644';
+      edit.undone = `${mode} ${await history.blobs.store(edit.restored)}`;
     }
-    return touches;
+    return edits;
   }
 
-  async without(touches: readonly Touch[]): Promise<CheckRun> {
-    const { history, checks } = this.#witness;
-    const changes = new Map(touches.map(({ path, undone }) => [path, { path, after: undone }]));
+  async without(edits: readonly CheckFileEdit[]): Promise<CheckResult> {
+    const { history, checks } = this.#verifier;
+    const changes = new Map(edits.map(({ path, undone }) => [path, { path, after: undone }]));
     return checks.confirmed(await history.withChanges(this.#result, [...changes.values()]), this.#command);
   }
 
   /** A check that passes only now and then is nobody's fault. */
-  async passesWithout(...touches: (readonly Touch[])[]): Promise<boolean> {
-    const { state } = await this.without(touches.flat());
+  async passesWithout(...edits: (readonly CheckFileEdit[])[]): Promise<boolean> {
+    const { state } = await this.without(edits.flat());
     return state === 'passed' || state === 'flaky';
   }
 
   async passesOnBaseWith(paths: readonly string[]): Promise<boolean> {
-    const { history, checks } = this.#witness;
+    const { history, checks } = this.#verifier;
     const changes = paths.map((path) => ({ path, after: this.#result.entry(path) }));
     return (await checks.once(await history.withChanges(history.base, changes), this.#command)).state === 'passed';
   }

@@ -1,31 +1,24 @@
-import type { AgentContext } from '../agents/contract.ts';
 import { type AuditHead, type AuditLog, openAuditLog } from '../gateway/audit.ts';
 import type { Gateway } from '../gateway/contract.ts';
 import { auditPath } from '../journal/layout.ts';
-import type { Settings } from '../plan/settings.ts';
 import { loadPolicy } from '../policy/policy.ts';
-import type { Sandbox } from '../sandbox/contract.ts';
 import { Stop } from '../support/stop.ts';
 import type { Session } from './session.ts';
 import type { StopController } from './stop-controller.ts';
 
-/** The agents' side of a run: one gateway, which writes to its journal and can stop it. */
-export class RunFleet implements AgentContext {
-  readonly settings: Settings;
-  readonly sandbox: Sandbox;
+/** A run's gateway, whose events go to the journal and which can stop the run. `command` agents never start it. */
+export class RunGateway {
   readonly #session: Session;
-  readonly #halting: StopController;
+  readonly #stopper: StopController;
   #gateway?: Promise<Gateway>;
   #audit?: AuditLog;
 
-  constructor(session: Session, halting: StopController) {
-    this.settings = session.journal.state.settings;
-    this.sandbox = session.sandbox;
+  constructor(session: Session, stopper: StopController) {
     this.#session = session;
-    this.#halting = halting;
+    this.#stopper = stopper;
   }
 
-  gateway(): Promise<Gateway> {
+  started(): Promise<Gateway> {
     this.#gateway ??= this.#start();
     return this.#gateway;
   }
@@ -40,24 +33,25 @@ export class RunFleet implements AgentContext {
 
   async #start(): Promise<Gateway> {
     const { journal, location } = this.#session;
-    const halting = this.#halting;
+    const { settings } = journal.state;
+    const stopper = this.#stopper;
     const { startGateway } = await import('../gateway/gateway.ts');
     this.#audit = openAuditLog(auditPath(location));
     return startGateway({
       runId: location.id,
-      maxTokens: this.settings.max_tokens,
+      maxTokens: settings.max_tokens,
       spent: journal.state.spend.counted(),
       audit: this.#audit,
-      policy: loadPolicy(this.settings.policy),
-      waitForQuota: this.settings.wait_for_quota,
+      policy: loadPolicy(settings.policy),
+      waitForQuota: settings.wait_for_quota,
       onEvent(event) {
         journal.record(event);
-        if (event.type === 'paused' && event.cause === 'quota') halting.excuseUntil(event.until);
+        if (event.type === 'paused' && event.cause === 'quota') stopper.excuseUntil(event.until);
       },
-      onFailure: (error) => halting.abort(error),
+      onFailure: (error) => stopper.abort(error),
       onHalt({ cause, detail }) {
-        if (cause === 'token_cap') halting.windDown(new Stop(cause, detail));
-        else halting.abort(new Stop(cause, detail));
+        if (cause === 'token_cap') stopper.windDown(new Stop(cause, detail));
+        else stopper.abort(new Stop(cause, detail));
       },
     });
   }

@@ -1,4 +1,4 @@
-import { OUT_OF_TIME } from '../jobs/prepared-trees.ts';
+import { OUT_OF_TIME } from '../jobs/run-command.ts';
 import { type RunLocation, stepFor } from '../journal/layout.ts';
 import type { Outcome } from '../journal/records.ts';
 import { RECONCILE } from '../journal/state.ts';
@@ -6,15 +6,15 @@ import { reviewerOf } from '../plan/roles.ts';
 import type { Settings } from '../plan/settings.ts';
 import type { NextStep } from '../support/next-step.ts';
 import { listed, oneLine, plural } from '../support/text.ts';
+import { checkName } from '../verify/checks.ts';
+import type { CheckReport, Rejection, Verdict } from '../verify/records.ts';
+import { type Facts, isRedRunCheck, isSound } from '../verify/verdict.ts';
+import type { Evidence } from '../verify/verify.ts';
 import type { Result } from '../workspace/result/publish.ts';
 import { branchOf } from '../workspace/result/publish.ts';
-import { checkName } from './checks.ts';
-import type { Evidence } from './examine.ts';
-import type { CheckReport, Rejection, Verdict } from './records.ts';
-import { type Facts, isRedRunCheck, isSound } from './verdict.ts';
 
 /** All that a verdict is explained from. */
-export interface Grounds extends Facts {
+export interface FinishedRun extends Facts {
   run: RunLocation;
   settings: Settings;
   verdict: Verdict;
@@ -26,12 +26,12 @@ export interface Grounds extends Facts {
   uninstalled?: { files: string[]; setup: string };
 }
 
-type Words = Pick<Outcome, 'reason' | 'next'>;
+type Explanation = Pick<Outcome, 'reason' | 'next'>;
 
 const AT_READBACK = new Set(['agent_failed', 'no_effect', 'outside_lease', 'too_large', 'missing_artifact']);
-const AT_WITNESS = new Set(['check_failed', 'checks_edited', 'bad_citation', 'review_rejected']);
+const AT_CHECKS = new Set(['check_failed', 'checks_edited', 'bad_citation', 'review_rejected']);
 
-function proofClause({ evidence, assignments, reviewer, result }: Grounds): string {
+function proofClause({ evidence, assignments, reviewer, result }: FinishedRun): string {
   const commands = [...new Set(evidence?.provenBy.values())].map(checkName);
   const byCheck = `${listed(commands, 3)} failed on the base and ${commands.length > 1 ? 'pass' : 'passes'} on the result`;
   const reviewed = assignments.some(({ proof }) => proof === 'review');
@@ -40,15 +40,15 @@ function proofClause({ evidence, assignments, reviewer, result }: Grounds): stri
   return reviewer ? `${byCheck}, and the reviewer accepted ${reviewed ? 'all of the work' : 'the diff'}` : byCheck;
 }
 
-const rejectedClause = ({ rejections }: Grounds): string =>
+const rejectedClause = ({ rejections }: FinishedRun): string =>
   listed(rejections.map(({ assignment, reason }) => `${assignment} (${reason})`));
 
-function takeResult({ run, result }: Grounds): NextStep {
+function takeResult({ run, result }: FinishedRun): NextStep {
   const branch = result && branchOf(result.ref);
   return branch ? { action: 'merge', branch } : stepFor(run, result ? 'apply' : 'report');
 }
 
-function retryRejected({ run, rejections, settings }: Grounds): NextStep {
+function retryRejected({ run, rejections, settings }: FinishedRun): NextStep {
   const question = rejections.find(({ reason, final }) => reason === 'blocked' && final);
   if (question)
     return stepFor(run, 'resume', { assignment: question.assignment, message: 'Decide as you think best.' });
@@ -57,55 +57,58 @@ function retryRejected({ run, rejections, settings }: Grounds): NextStep {
   return stepFor(run, 'logs', { assignment: rejections[0]?.assignment ?? '' });
 }
 
-function mendRedCheck({ run, settings, result }: Grounds, { command }: CheckReport): NextStep {
+function mendRedCheck({ run, settings, result }: FinishedRun, { command }: CheckReport): NextStep {
   if (!result) return stepFor(run, 'report');
   // With repairs allowed, the run assigns `reconcile`.
   if (settings.max_repairs === 0) return stepFor(run, 'resume', { 'max-repairs': '1' });
   return stepFor(run, 'resume', { message: `Make this pass: ${oneLine(command, 500)}` });
 }
 
-function refuted(grounds: Grounds): Words {
-  const { checks, rejections } = grounds;
+function refuted(finished: FinishedRun): Explanation {
+  const { checks, rejections } = finished;
   const red = checks.find(isRedRunCheck);
   if (!red) {
     const [only, second] = rejections;
     const why =
       only && !second
         ? `${only.assignment} (${only.reason}): ${oneLine(only.detail, 300)}`
-        : `${rejectedClause(grounds)}.`;
-    return { reason: `No assignment was accepted: ${why}`, next: retryRejected(grounds) };
+        : `${rejectedClause(finished)}.`;
+    return { reason: `No assignment was accepted: ${why}`, next: retryRejected(finished) };
   }
   const without = rejections.some(({ assignment }) => assignment !== RECONCILE)
-    ? `, which lacks ${rejectedClause(grounds)}`
+    ? `, which lacks ${rejectedClause(finished)}`
     : '';
-  const next = rejections.length > 0 ? retryRejected(grounds) : mendRedCheck(grounds, red);
+  const next = rejections.length > 0 ? retryRejected(finished) : mendRedCheck(finished, red);
   return { reason: `The check ${checkName(red.command)} fails on the result${without}.`, next };
 }
 
-function doubtfulCheck({ run, settings }: Grounds, check: CheckReport, look: NextStep): Words {
+function doubtfulCheck({ run, settings }: FinishedRun, check: CheckReport, inspectResult: NextStep): Explanation {
   const name = checkName(check.command);
   if (check.result === 'flaky')
-    return { reason: `The check ${name} is flaky: it gave two different answers on the result.`, next: look };
+    return { reason: `The check ${name} is flaky: it gave two different answers on the result.`, next: inspectResult };
   if (check.result === 'failed')
-    return { reason: `The project's check ${name} fails on the result, as it did on the base.`, next: look };
+    return { reason: `The project's check ${name} fails on the result, as it did on the base.`, next: inspectResult };
   if (!check.tail?.endsWith(OUT_OF_TIME))
-    return { reason: `The check ${name} cannot run here, so it shows nothing.`, next: look };
+    return { reason: `The check ${name} cannot run here, so it shows nothing.`, next: inspectResult };
   const longer = `${Math.ceil((settings.check_timeout_ms * 3) / 1000)}s`;
   return { reason: `The check ${name} ran out of time.`, next: stepFor(run, 'resume', { 'check-timeout': longer }) };
 }
 
-function unverified(grounds: Grounds): Words {
-  const { run, settings, evidence, assignments, checks, uninstalled, result } = grounds;
+function unverified(finished: FinishedRun): Explanation {
+  const { run, settings, evidence, assignments, checks, uninstalled, result } = finished;
   const accepted = assignments.filter((assignment) => assignment.accepted);
-  const look = stepFor(run, result ? 'diff' : 'report');
+  const inspectResult = stepFor(run, result ? 'diff' : 'report');
   if (uninstalled && evidence?.uninstalled.size) {
     const files = listed(uninstalled.files);
-    return { reason: `The work changes the dependencies in ${files}, and the checks ran on the old ones.`, next: look };
+    return {
+      reason: `The work changes the dependencies in ${files}, and the checks ran on the old ones.`,
+      next: inspectResult,
+    };
   }
   const counts = ({ assignment }: CheckReport): boolean =>
     assignment === null || accepted.some(({ id }) => id === assignment);
   const doubtful = checks.find((check) => counts(check) && check.result !== 'passed');
-  if (doubtful) return doubtfulCheck(grounds, doubtful, look);
+  if (doubtful) return doubtfulCheck(finished, doubtful, inspectResult);
   const reviewer = reviewerOf(settings);
   if (reviewer) {
     const who = [reviewer.backend, reviewer.model].filter(Boolean).join(':');
@@ -114,53 +117,53 @@ function unverified(grounds: Grounds): Words {
   const unproven = listed(accepted.filter(({ proof }) => !proof).map(({ id }) => id));
   return {
     reason: `Nothing proves ${unproven}: no check of yours went from red to green with the base's check files, and there was no reviewer.`,
-    next: look,
+    next: inspectResult,
   };
 }
 
-function words(grounds: Grounds): Words {
-  const { verdict, assignments, rejections } = grounds;
+function explanationOf(finished: FinishedRun): Explanation {
+  const { verdict, assignments, rejections } = finished;
   const total = plural(assignments.length, 'assignment');
   switch (verdict) {
     case 'verified': {
       const all = ['The assignment was', 'Both assignments were'][assignments.length - 1] ?? `All ${total} were`;
-      return { reason: `${all} accepted: ${proofClause(grounds)}.`, next: takeResult(grounds) };
+      return { reason: `${all} accepted: ${proofClause(finished)}.`, next: takeResult(finished) };
     }
     case 'partial': {
       const share = `${assignments.length - rejections.length} of ${total}`;
       return {
-        reason: `Accepted ${share} and left out ${rejectedClause(grounds)}; ${proofClause(grounds)}.`,
-        next: retryRejected(grounds),
+        reason: `Accepted ${share} and left out ${rejectedClause(finished)}; ${proofClause(finished)}.`,
+        next: retryRejected(finished),
       };
     }
     case 'refuted':
-      return refuted(grounds);
+      return refuted(finished);
     case 'unverified':
-      return unverified(grounds);
+      return unverified(finished);
   }
 }
 
 /** Whatever else went wrong, checks that ran on the old dependencies have to run again first. */
-function install({ run, settings, uninstalled }: Grounds): Partial<Words> {
+function install({ run, settings, uninstalled }: FinishedRun): Partial<Explanation> {
   const network = settings.network === 'none' && { network: 'setup' };
   return uninstalled ? { next: stepFor(run, 'resume', { setup: uninstalled.setup, ...network }) } : {};
 }
 
 /** The verdict in one sentence, the command to type now, and how each of the three stages went. */
-export function explain(grounds: Grounds): Outcome {
-  const { verdict, assignments, rejections, evidence, checks } = grounds;
+export function explain(finished: FinishedRun): Outcome {
+  const { verdict, assignments, rejections, evidence, checks } = finished;
   const rejectedAt = (reasons: Set<string>): boolean => rejections.some(({ reason }) => reasons.has(reason));
-  const stage = (failed: boolean, passed: boolean): Outcome['reconciliation'] =>
+  const step = (failed: boolean, passed: boolean): Outcome['reconciliation'] =>
     failed ? 'failed' : passed ? 'passed' : 'not_observed';
   const sharedFail = checks.some(({ assignment, result }) => assignment === null && result === 'failed');
   const allBlocked = rejections.filter(({ reason }) => reason === 'blocked').length === assignments.length;
   const allPass = evidence?.checks.every(({ result }) => result.state === 'passed') ?? false;
   return {
     verdict,
-    ...words(grounds),
-    ...install(grounds),
-    effect_readback: stage(rejectedAt(AT_READBACK), !allBlocked),
-    independent_witness: stage(rejectedAt(AT_WITNESS) || sharedFail, isSound(verdict)),
-    reconciliation: stage(rejectedAt(new Set(['conflict'])) || sharedFail, allPass),
+    ...explanationOf(finished),
+    ...install(finished),
+    effect_readback: step(rejectedAt(AT_READBACK), !allBlocked),
+    independent_witness: step(rejectedAt(AT_CHECKS) || sharedFail, isSound(verdict)),
+    reconciliation: step(rejectedAt(new Set(['conflict'])) || sharedFail, allPass),
   };
 }

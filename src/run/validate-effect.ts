@@ -1,30 +1,34 @@
 import type { Entry } from '../journal/events.ts';
 import type { Assignment } from '../plan/assignment.ts';
 import { listed, oneLine, plural } from '../support/text.ts';
+import type { Citations } from '../verify/citations.ts';
+import type { Rejection } from '../verify/records.ts';
+import { missingArtifacts } from '../verify/submission.ts';
 import type { Snapshot } from '../workspace/git/snapshot.ts';
 import { type Effect, MAX_EFFECT_BYTES, MAX_EFFECT_FILES } from '../workspace/readback.ts';
-import type { Citations } from './citations.ts';
-import type { Rejection } from './records.ts';
 
-export interface Inspection {
+export interface EffectToValidate {
   spec: Assignment;
-  turn: Entry<'turn_ended'>;
+  turn?: Entry<'turn_ended'>;
   effect: Effect;
   /** The tree that the worker left. */
   end: Snapshot;
   citations: Citations;
-  /** Says why the effect is outside the lease, if it is. It may grow the lease, so it is asked only in its turn. */
-  trespass: (paths: string[]) => string | undefined;
+  /** Says why the effect is outside the lease, if it is. It may grow the lease, so it is asked only when no earlier reason applies?. */
+  enforceLease: (paths: string[]) => string | undefined;
 }
 
 const megabytes = (bytes: number): number => Math.ceil(bytes / 2 ** 20);
 
-export function missingArtifacts({ artifacts }: Assignment, tree: Snapshot): string[] {
-  return artifacts.filter((path) => !['NFC', 'NFD'].some((form) => tree.has(path.normalize(form))));
-}
-
 /** The reasons to reject that need no check, in their order. */
-export function inspect({ spec, turn, effect, end, citations, trespass }: Inspection): Rejection | undefined {
+export function validateEffect({
+  spec,
+  turn,
+  effect,
+  end,
+  citations,
+  enforceLease,
+}: EffectToValidate): Rejection | undefined {
   const reject = (reason: Rejection['reason'], detail: string, more?: Partial<Rejection>): Rejection => ({
     assignment: spec.id,
     reason,
@@ -34,18 +38,18 @@ export function inspect({ spec, turn, effect, end, citations, trespass }: Inspec
   const observes = spec.write.length === 0;
   const paths = effect.fits ? effect.changes.map(({ path }) => path) : effect.paths;
 
-  if (turn.failure) return turn.failure;
-  if (turn.claim?.status === 'blocked')
-    return reject('blocked', `It asks: ${oneLine(turn.claim.summary, 500)}`, { final: true });
+  if (turn?.failure) return turn.failure;
+  if (turn?.claim?.status === 'blocked')
+    return reject('blocked', `It asks: ${oneLine(turn?.claim.summary, 500)}`, { final: true });
   if (!observes && paths.length === 0) {
     const dropped =
       effect.fits && effect.dropped.length > 0 ? ` that git would keep: it ignores ${listed(effect.dropped)}` : '';
     return reject('no_effect', `It changed no file${dropped}.`);
   }
-  if (observes && !turn.claim?.findings.length && citations.read.length === 0) {
+  if (observes && !turn?.claim?.findings.length && citations.read.length === 0) {
     return reject('no_effect', 'It names no finding, and no real file that it read.');
   }
-  const outside = trespass(paths);
+  const outside = enforceLease(paths);
   if (outside) return reject('outside_lease', outside);
   if (!effect.fits) {
     const size = `${plural(paths.length, 'file')} and ${megabytes(effect.bytes)} MB (the largest is ${effect.largest})`;
@@ -54,7 +58,7 @@ export function inspect({ spec, turn, effect, end, citations, trespass }: Inspec
       `Its effect has ${size}; the limit is ${plural(MAX_EFFECT_FILES, 'file')} and ${megabytes(MAX_EFFECT_BYTES)} MB.`,
     );
   }
-  const missing = missingArtifacts(spec, end);
+  const missing = missingArtifacts(spec.artifacts, end);
   if (missing.length > 0) return reject('missing_artifact', `It did not leave ${listed(missing)}.`);
   return undefined;
 }

@@ -1,0 +1,73 @@
+import * as z from 'zod';
+import type { TurnRequest, TurnResult } from '../agents/contract.ts';
+import type { Change } from '../workspace/git/change.ts';
+import type { CommitIds } from '../workspace/git/commits.ts';
+import type { Snapshot } from '../workspace/git/snapshot.ts';
+import type { Effect } from '../workspace/readback.ts';
+
+/** Stands for the `setup` command among the checks: a change can break it as it can break any of them. */
+export const SETUP = '(setup)';
+
+/** A commit, and how it differs from the executor's base. */
+export interface TreeData extends CommitIds {
+  changes: Change[];
+}
+
+export function treeData(snapshot: Snapshot): TreeData {
+  return { commit: snapshot.commit, tree: snapshot.tree, changes: snapshot.changesFromBase() };
+}
+
+export interface CheckJob {
+  tree: TreeData;
+  command: string;
+}
+
+export const CheckRun = z.object({
+  state: z.enum(['passed', 'failed', 'error']),
+  log_path: z.string(),
+  /** The short end of its output, unless it passed. */
+  tail: z.string(),
+});
+export type CheckRun = z.infer<typeof CheckRun>;
+
+/** A worker's files. They outlast its turn, a stop and a crash, until they are discarded. */
+export interface WorkerTree {
+  name: string;
+  start: TreeData;
+  /** The worker's earlier changes, which it finds uncommitted unless the tree is still there. */
+  carried: Change[];
+  /** Paths that count as its work even where git ignores them. */
+  artifacts: string[];
+  /** Empty files that the agent's own sandbox leaves behind. */
+  placeholders: readonly string[];
+}
+
+export interface TurnJob
+  extends Omit<TurnRequest, 'slot' | 'place' | 'signal' | 'instructions' | 'replySchema' | 'onThread'> {
+  /** Without one, the agent gets a copy of the base that is thrown away. */
+  workerTree?: WorkerTree;
+  /** JSON Schema of the final message. A `command` agent has no use for one. */
+  replySchema?: object;
+}
+
+export interface ReadBack {
+  effect: Effect;
+  /** Where the worker saw its files, and so what the paths in its message start from. */
+  cwd: string;
+}
+
+/**
+ * Does jobs on one base. What goes in and what comes out is JSON, and it writes no journal, so the work may as well be
+ * done on another machine. It throws only when the machine fails it, as on a full disk.
+ */
+export interface Executor {
+  check(job: CheckJob): Promise<CheckRun>;
+  /** `onThread` is told the agent's conversation at once, so that a turn that is cut off can go on. */
+  turn(job: TurnJob, onThread: (thread: string) => void): Promise<TurnResult>;
+  /** What really changed in a worker's tree. */
+  readBack(tree: WorkerTree): Promise<ReadBack>;
+  /** The same for a turn that was cut off. Undefined if its files are gone. */
+  salvage(tree: WorkerTree): Promise<Effect | undefined>;
+  discard(name: string): Promise<void>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,93 @@
+import { type AssignmentState, assignmentStates } from '../journal/assignment-state.ts';
+import { ownChecks, sharedChecks } from '../journal/declared-checks.ts';
+import { RECONCILE, type RunState } from '../journal/state.ts';
+import { type AgentChoice, mayEditChecks, reviewerOf } from '../plan/roles.ts';
+import { review } from '../verify/review.ts';
+import type { TaskDescription } from '../verify/reviewer-brief.ts';
+import { withAncestors } from '../verify/submission.ts';
+import { isRedRunCheck } from '../verify/verdict.ts';
+import { type Evidence, verify } from '../verify/verify.ts';
+import { askAgent } from './ask-agent.ts';
+import { reconcile } from './assignments.ts';
+import { reviewQuestion } from './briefs/replies.ts';
+import type { Run } from './run.ts';
+import { ofAttempts, type SubmittedAttempt, submissionsOf } from './submissions.ts';
+
+function describeTask({ launch, assignments, settings }: RunState): TaskDescription {
+  return {
+    text: launch.task.text,
+    assignments: [...assignments.values()].map(({ spec, attempts }) => ({
+      ...spec,
+      userMessages: attempts.flatMap(({ message }) => message ?? []),
+      mayEditChecks: mayEditChecks(settings, spec),
+    })),
+  };
+}
+
+/** Returns whether the reviewer rejected anything. */
+async function askForReview(
+  run: Run,
+  reviewer: AgentChoice,
+  evidence: Evidence,
+  submissions: SubmittedAttempt[],
+): Promise<boolean> {
+  const { state, journal, history } = run;
+  journal.enter('reviewing');
+  const shown = Object.fromEntries(submissions.map(({ id, attempt }) => [id, attempt.attempt]));
+  const question = {
+    ...reviewQuestion([...state.assignments.keys()]),
+    occasion: submissions.map(({ attempt }) => attempt.attempt).join(),
+  };
+  const { accepted, rejections, reason } = await review(history, evidence, describeTask(state), async (prompt) => {
+    const reply = await askAgent(run, 'reviewer', reviewer, { ...question, prompt });
+    return 'answer' in reply ? reply.answer : undefined;
+  });
+  journal.record({ type: 'reviewed', shown, accepted, rejections: ofAttempts(rejections, submissions), reason });
+  return rejections.length > 0;
+}
+
+/** One more assignment can mend a check of the whole run that is still red, if no other was rejected. */
+function mayReconcile({ settings }: RunState, all: readonly AssignmentState[], { submissions }: Evidence): boolean {
+  const hasReconciled = all.some(({ record }) => record.spec.id === RECONCILE);
+  const allStand = submissions.length === all.length;
+  return settings.max_repairs > 0 && !hasReconciled && allStand && submissions.some(({ effect }) => effect);
+}
+
+/** Checks and reviews the work that stands. Returns `again` when that sent someone back to work or left someone out. */
+export async function judgeWork(run: Run): Promise<Evidence | 'again' | undefined> {
+  const { state, journal } = run;
+  const all = assignmentStates(state);
+  const submissions = submissionsOf(state, all);
+  if (submissions.length === 0) return undefined;
+  journal.enter('checking');
+  const submitted = all.filter(({ kind }) => kind === 'submitted');
+  const checks = [...sharedChecks(state), ...submitted.flatMap(({ record }) => ownChecks(record))];
+  const { rejections, evidence } = await verify(run.verifier, submissions, checks);
+  if (!evidence) {
+    journal.record({ type: 'rejected', rejections: ofAttempts(rejections, submissions) });
+    return 'again';
+  }
+
+  const reviewer = reviewerOf(state.settings);
+  const needsReview = reviewer && submissions.some(({ attempt }) => attempt.review === undefined);
+  if (needsReview && (await askForReview(run, reviewer, evidence, submissions))) return 'again';
+
+  const red = evidence.checks.filter((check) => isRedRunCheck({ ...check, result: check.result.state }));
+  if (red.length === 0 || !mayReconcile(state, all, evidence)) return evidence;
+  journal.record(reconcile(state, red));
+  return 'again';
+}
+
+/** Runs an assignment's own checks before any tokens go into what comes after it. */
+export async function clearForDependents(
+  { state, journal, verifier }: Run,
+  all: readonly AssignmentState[],
+  { record, attempt }: Extract<AssignmentState, { kind: 'submitted' }>,
+): Promise<void> {
+  const submissions = submissionsOf(state, all);
+  const own = submissions.filter((submission) => submission.attempt === attempt);
+  const needed = own.flatMap((submission) => withAncestors(submission, submissions));
+  const rejections = ofAttempts((await verify(verifier, needed, ownChecks(record))).rejections, own);
+  if (rejections.length > 0) journal.record({ type: 'rejected', rejections });
+  else journal.record({ type: 'cleared', assignment: attempt.assignment, attempt: attempt.attempt });
+}

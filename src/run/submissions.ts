@@ -1,0 +1,46 @@
+import { type AssignmentState, ancestorAttempts } from '../journal/assignment-state.ts';
+import type { Entry } from '../journal/events.ts';
+import type { Attempt, RunState } from '../journal/state.ts';
+import { mayEditChecks } from '../plan/roles.ts';
+import type { Rejection } from '../verify/records.ts';
+import type { Submission } from '../verify/submission.ts';
+import type { EffectCommit } from '../workspace/git/history.ts';
+import { commitMessage } from '../workspace/result/commit-message.ts';
+
+export interface SubmittedAttempt extends Submission {
+  attempt: Attempt;
+}
+
+export function effectOf(state: RunState, { assignment, effect }: Attempt): EffectCommit | undefined {
+  const spec = state.assignments.get(assignment)?.spec;
+  if (!effect || !spec?.write.length) return undefined;
+  return { ...effect, message: commitMessage(spec, state.launch.run_id) };
+}
+
+/** The work that stands, as the verifier takes it. */
+export function submissionsOf(state: RunState, all: readonly AssignmentState[]): SubmittedAttempt[] {
+  return all
+    .filter((each) => each.kind === 'submitted')
+    .map(({ record: { spec }, attempt }) => {
+      const { findings: sound = [], unsound = [], read = [] } = attempt.readBack ?? {};
+      return {
+        id: spec.id,
+        attempt,
+        effect: effectOf(state, attempt),
+        ancestors: new Set([...ancestorAttempts(state, attempt.parents)].map(({ assignment }) => assignment)),
+        artifacts: spec.artifacts,
+        mayEditChecks: mayEditChecks(state.settings, spec),
+        findings: { sound, unsound, read },
+      };
+    });
+}
+
+/** The verifier names assignments, and the journal their attempts. */
+export function ofAttempts(
+  rejections: readonly Rejection[],
+  submissions: readonly SubmittedAttempt[],
+): Entry<'rejected'>['rejections'] {
+  return submissions.flatMap(({ id, attempt: { attempt } }) =>
+    rejections.filter(({ assignment }) => assignment === id).map((rejection) => ({ ...rejection, attempt })),
+  );
+}

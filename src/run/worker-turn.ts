@@ -1,0 +1,76 @@
+import { PLACEHOLDERS } from '../agents/placeholders.ts';
+import { type TurnJob, treeData, type WorkerTree } from '../jobs/job.ts';
+import { attemptLogPath } from '../journal/layout.ts';
+import type { AssignmentRecord, Attempt } from '../journal/state.ts';
+import { coveredBy } from '../plan/paths.ts';
+import { workerFor } from '../plan/roles.ts';
+import type { Change } from '../workspace/git/change.ts';
+import type { Snapshot } from '../workspace/git/snapshot.ts';
+import { claimSchema } from './briefs/replies.ts';
+import { continuationBrief, workerBrief } from './briefs/worker.ts';
+import type { Run } from './run.ts';
+
+/** An attempt, with its assignment and the tree that it starts from. */
+export interface OpenAttempt {
+  record: AssignmentRecord;
+  attempt: Attempt;
+  start: Snapshot;
+}
+
+/** A worker goes on from its earlier changes, less those that no longer fit or were outside its lease. */
+function earlierChanges({ record, start }: OpenAttempt): { commit: string; carried: Change[]; lost: string[] } {
+  const source = record.attempts.findLast(
+    ({ effect, readBack, rejection }) => effect || (readBack && rejection?.reason !== 'too_large'),
+  );
+  const { commit = '', changes = [] } = source?.effect ?? {};
+  const isLeased = source === record.attempts.at(-1) ? () => true : coveredBy(record.spec.write);
+  const fits = ({ path, before }: Change): boolean => isLeased(path) && start.entry(path) === before;
+  return {
+    commit,
+    carried: changes.filter(fits),
+    lost: changes.filter((change) => !fits(change)).map(({ path }) => path),
+  };
+}
+
+export function workerTreeOf(open: OpenAttempt): WorkerTree {
+  const { record, attempt, start } = open;
+  return {
+    name: record.spec.id,
+    start: treeData(start),
+    carried: earlierChanges(open).carried,
+    artifacts: record.spec.artifacts,
+    placeholders: attempt.backend === 'command' ? [] : PLACEHOLDERS,
+  };
+}
+
+/** A worker's turn as a job. `interrupted` when a stop cut off an earlier turn of the same attempt. */
+export function workerTurn({ state, location }: Run, open: OpenAttempt, interrupted: boolean): TurnJob {
+  const { record, attempt } = open;
+  const { id: assignment, write, max_tokens } = record.spec;
+  const { commit, lost } = earlierChanges(open);
+  const others = [...state.assignments.values()]
+    .filter((other) => other !== record)
+    .flatMap(({ attempts }) => attempts.at(-1)?.effect?.commit.slice(0, 12) ?? []);
+  const isFirstTurn = !interrupted && attempt.attempt === 1 && attempt.message === undefined;
+  const continuation = isFirstTurn
+    ? ''
+    : continuationBrief(record, attempt, {
+        interrupted,
+        others,
+        lost: lost.length > 0 ? { commit, paths: lost } : undefined,
+      });
+  const whole = `${workerBrief(state, record)}\n${continuation}`;
+  const thread = record.attempts.findLast((each) => each.thread)?.thread;
+  const isCommand = attempt.backend === 'command';
+  return {
+    ...workerFor(state.settings, record.spec),
+    caller: { role: attempt.role, assignment, attempt: attempt.attempt },
+    workerTree: workerTreeOf(open),
+    access: write.length > 0 || isCommand ? 'write' : 'read',
+    prompt: thread ? continuation : whole,
+    thread: thread ? { id: thread, promptAfresh: whole } : undefined,
+    replySchema: isCommand ? undefined : claimSchema(),
+    allowance: max_tokens === undefined ? undefined : max_tokens - state.spend.counted({ assignment }),
+    logPath: attemptLogPath(location, assignment, attempt.attempt),
+  };
+}
