@@ -25,7 +25,10 @@ const throughJson = (executor) =>
 async function withJobs(world, flags, work) {
   vi.stubEnv('HOME', world.home);
   vi.stubEnv('XDG_CACHE_HOME', join(world.home, '.cache'));
-  const settings = { ...mergeSettings({ operator: {}, task: {}, project: {}, user: {} }), ...flags };
+  const settings = {
+    ...mergeSettings({ operator: {}, task: {}, project: {}, user: {} }, { max_tokens: 1, max_workers: 1 }),
+    ...flags,
+  };
   const options = { repository: await findRepository(world.repo), settings, signal: new AbortController().signal };
   await withExecutor(options, (executor, history) => work(throughJson(executor), history)).finally(vi.unstubAllEnvs);
 }
