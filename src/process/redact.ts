@@ -1,4 +1,4 @@
-import { claudeTokens, codexTokens } from '../sandbox/logins.ts';
+import { claudeTokens, codexTokens } from '../support/agent-logins.ts';
 
 const SECRET_NAME = /KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL/i;
 /** Shorter values, such as `true`, are ordinary words as well. */

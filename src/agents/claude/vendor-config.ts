@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { claudeHome, claudeTokens } from '../../sandbox/logins.ts';
+import { claudeHome, claudeTokens } from '../../support/agent-logins.ts';
 import { readIfThere } from '../../support/files.ts';
 import { jsonObject } from '../../support/json.ts';
 import { takeFlag } from '../arguments.ts';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { parse } from 'smol-toml';
-import { codexHome } from '../../sandbox/logins.ts';
+import { codexHome } from '../../support/agent-logins.ts';
 import { usageError } from '../../support/errors.ts';
 import { readSettings } from '../user-files.ts';
 

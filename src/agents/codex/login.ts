@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { join } from 'node:path';
 import { parseEnv } from 'node:util';
-import { codexHome, codexTokens } from '../../sandbox/logins.ts';
+import { codexHome, codexTokens } from '../../support/agent-logins.ts';
 import { readIfThere } from '../../support/files.ts';
 import { keyFromHelper } from '../user-files.ts';
 import { type Config, type Provider } from './config.ts';

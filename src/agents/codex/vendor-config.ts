@@ -1,4 +1,4 @@
-import { codexHome } from '../../sandbox/logins.ts';
+import { codexHome } from '../../support/agent-logins.ts';
 import { takeFlag } from '../arguments.ts';
 import { variablesMatching } from '../user-files.ts';
 import type { VendorConfig } from '../vendor.ts';
