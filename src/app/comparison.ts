@@ -1,35 +1,37 @@
-import * as z from 'zod';
 import type { Status } from '../status/schema.ts';
 
-const Arm = z.object({
-  runs: z.array(z.string()),
-  /** How many of them ended `verified`. */
-  verified: z.number(),
-  /** The median, of the verified runs if there are any. */
-  wall_ms: z.number(),
-  wall_range_ms: z.tuple([z.number(), z.number()]),
-  /** Tokens and money are sums over all its runs. */
-  counted_tokens: z.number(),
-  cached_input_tokens: z.number(),
-  cost: z.number().optional(),
-});
-export type Arm = z.infer<typeof Arm>;
+export type ArmName = 'single' | 'fleet';
 
-export const Comparison = z.object({
-  single: Arm,
-  fleet: Arm,
-  verdict: z.enum(['GAIN', 'NO_GAIN', 'ABSTAIN']),
-  reason: z.string(),
+export interface Arm {
+  runs: string[];
+  /** How many of them ended `verified`. */
+  verified: number;
+  /** The median, of the verified runs if there are any. */
+  wall_ms: number;
+  wall_range_ms: [least: number, most: number];
+  /** Tokens and money are sums over all its runs. */
+  counted_tokens: number;
+  cached_input_tokens: number;
+  cost?: number;
+}
+
+export interface Comparison extends Record<ArmName, Arm> {
+  verdict: 'GAIN' | 'NO_GAIN' | 'ABSTAIN';
+  reason: string;
   /** Single's time over the fleet's. */
-  speedup: z.number(),
+  speedup: number;
   /** The fleet's counted tokens over single's; null where nothing was metered. */
-  token_ratio: z.number().nullable(),
-});
-export type Comparison = z.infer<typeof Comparison>;
+  token_ratio: number | null;
+}
 
 export type Sample = Pick<Status, 'run_id' | 'elapsed_ms' | 'budget'> & { verified: boolean };
 
 const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
+
+function median(sorted: readonly number[]): number {
+  const middle = (sorted.length - 1) / 2;
+  return ((sorted[Math.floor(middle)] ?? 0) + (sorted[Math.ceil(middle)] ?? 0)) / 2;
+}
 
 function armOf(samples: readonly Sample[]): Arm {
   const verified = samples.filter((sample) => sample.verified);
@@ -38,7 +40,7 @@ function armOf(samples: readonly Sample[]): Arm {
   return {
     runs: samples.map(({ run_id }) => run_id),
     verified: verified.length,
-    wall_ms: sum([(times.length - 1) >> 1, times.length >> 1].map((middle) => times[middle] ?? 0)) / 2,
+    wall_ms: median(times),
     wall_range_ms: [Math.min(...times), Math.max(...times)],
     counted_tokens: sum(samples.map(({ budget }) => budget.counted_tokens)),
     cached_input_tokens: sum(samples.map(({ budget }) => budget.cached_input_tokens)),
@@ -46,7 +48,7 @@ function armOf(samples: readonly Sample[]): Arm {
   };
 }
 
-function judge(single: Arm, fleet: Arm): Pick<Comparison, 'verdict' | 'reason'> {
+function verdictOf(single: Arm, fleet: Arm): Pick<Comparison, 'verdict' | 'reason'> {
   const spread = Math.max(...[single, fleet].map(({ wall_range_ms: [least, most] }) => most - least));
   if (fleet.verified < single.verified) return { verdict: 'NO_GAIN', reason: 'The fleet was verified less often.' };
   if (fleet.wall_ms >= single.wall_ms) return { verdict: 'NO_GAIN', reason: 'The fleet was no faster.' };
@@ -67,13 +69,13 @@ function judge(single: Arm, fleet: Arm): Pick<Comparison, 'verdict' | 'reason'> 
   };
 }
 
-export function compare(samples: Record<'single' | 'fleet', Sample[]>): Comparison {
+export function compare(samples: Record<ArmName, Sample[]>): Comparison {
   const [single, fleet] = [armOf(samples.single), armOf(samples.fleet)];
   const ratio = (a: number, b: number): number => Number((a / b).toFixed(2));
   return {
     single,
     fleet,
-    ...judge(single, fleet),
+    ...verdictOf(single, fleet),
     speedup: ratio(single.wall_ms, fleet.wall_ms),
     token_ratio: single.counted_tokens > 0 ? ratio(fleet.counted_tokens, single.counted_tokens) : null,
   };

@@ -1,21 +1,23 @@
 import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { assertUsable, installedProgram, VENDORS, type VendorName } from '../agents/backends.ts';
+import { assertUsable, installedProgram, VENDORS, type VendorName, vendorNames } from '../agents/backends.ts';
 import { roleLogPath } from '../journal/layout.ts';
-import { workerFor } from '../plan/roles.ts';
+import { reviewerOf, workerFor } from '../plan/roles.ts';
 import type { Settings } from '../plan/settings.ts';
 import { summaryQuestion } from '../run/briefs/replies.ts';
 import type { Launch } from '../run/launch.ts';
 import { takeTurn } from '../run/run.ts';
+import { withInstalledBackend } from '../run/usable-agents.ts';
 import { openSandbox } from '../sandbox/open.ts';
 import { errorMessage, FakError } from '../support/errors.ts';
 import { capture } from '../support/exec.ts';
 import { privateDirectory, removeTrees, userDirectory } from '../support/files.ts';
 import { grouped, oneLine } from '../support/text.ts';
 import { repositoryCache } from '../workspace/cache/cache.ts';
+import { type LaunchInput, prepareLaunch } from './launch-request.ts';
 import { commitScratchRepository } from './scratch-repository.ts';
-import { inTrialRun, type Tried } from './trial.ts';
+import { inTrialRun, type Tried, tryChecks } from './trial.ts';
 
 const LIVE_CAP = 30_000;
 
@@ -27,10 +29,42 @@ export interface Diagnosis {
   detail: string;
 }
 
-/** `examine` returns what it found, or throws the remedy. */
-export async function diagnose(subject: string, examine: () => Promise<string>, needed = true): Promise<Diagnosis> {
+/** Checks that a run can work here. `checks` also tries those of `fak.yaml`, and `live` makes one real request. */
+export async function* doctor(
+  input: LaunchInput,
+  { checks, live, signal }: { checks?: boolean; live?: boolean; signal: AbortSignal },
+): AsyncGenerator<Diagnosis> {
+  yield await diagnose('node', diagnoseNode);
+  yield await diagnose('git', diagnoseGit);
+  const text = 'Check the installation';
+  const valid = await diagnose('settings', () => prepareLaunch({ ...input, text }).then(() => 'valid'));
+  yield valid;
+  const skip: LaunchInput['skip'] = valid.state === 'ok' ? [] : ['project', 'user'];
+  const request = await prepareLaunch({ ...input, text, skip, onWarning() {} });
+  const settings = withInstalledBackend(request.settings);
+  yield await diagnose('sandbox', () => diagnoseSandbox(settings));
+  for (const name of vendorNames()) {
+    const needed = name === settings.backend || name === reviewerOf(settings)?.backend;
+    yield await diagnose(name, () => diagnoseAgent(name, settings), needed);
+  }
+  if (checks) yield* await diagnoseChecks(request, signal);
+  if (live) yield await diagnose('request', () => diagnoseLive(request, signal));
+}
+
+async function diagnoseChecks(launch: Launch, signal: AbortSignal): Promise<Diagnosis[]> {
   try {
-    return { subject, state: 'ok', detail: await examine() };
+    const commands = launch.settings.project_checks;
+    if (commands.length === 0) throw new FakError('There are no checks in fak.yaml. `init` finds them.');
+    return (await tryChecks(launch, commands, signal)).map(diagnosisOf);
+  } catch (error) {
+    return [{ subject: 'check', state: 'fault', detail: errorMessage(error) }];
+  }
+}
+
+/** `probe` returns what it found, or throws the remedy. */
+async function diagnose(subject: string, probe: () => Promise<string>, needed = true): Promise<Diagnosis> {
+  try {
+    return { subject, state: 'ok', detail: await probe() };
   } catch (error) {
     return { subject, state: needed ? 'fault' : 'note', detail: errorMessage(error) };
   }
@@ -44,10 +78,9 @@ function atLeast(found: string | undefined, least: string, remedy: string): stri
   return version;
 }
 
-export const diagnoseNode = async (): Promise<string> =>
-  atLeast(process.version, '20.19', 'Install a current Node.js.');
+const diagnoseNode = async (): Promise<string> => atLeast(process.version, '20.19', 'Install a current Node.js.');
 
-export async function diagnoseGit(): Promise<string> {
+async function diagnoseGit(): Promise<string> {
   return atLeast(
     (await capture(['git', '--version'])).stdout.toString(),
     '2.36',
@@ -55,7 +88,7 @@ export async function diagnoseGit(): Promise<string> {
   );
 }
 
-export async function diagnoseSandbox({ sandbox: enabled }: Settings): Promise<string> {
+async function diagnoseSandbox({ sandbox: enabled }: Settings): Promise<string> {
   const scratch = mkdtempSync(join(privateDirectory(userDirectory('CACHE')), 'doctor-'));
   try {
     const sandbox = await openSandbox({ enabled, env: [], ports: [], scratch });
@@ -67,7 +100,7 @@ export async function diagnoseSandbox({ sandbox: enabled }: Settings): Promise<s
   }
 }
 
-export async function diagnoseAgent(name: VendorName, settings: Settings): Promise<string> {
+async function diagnoseAgent(name: VendorName, settings: Settings): Promise<string> {
   const vendor = VENDORS[name];
   const { code, stdout, stderr } = await capture([installedProgram(vendor), '--version']);
   if (code !== 0)
@@ -88,7 +121,7 @@ export function diagnosisOf({ command, state, tail }: Tried): Diagnosis {
 }
 
 /** One request through the gateway, by the real agent in its sandbox, in an empty repository. */
-export async function diagnoseLive(launch: Launch, signal: AbortSignal): Promise<string> {
+async function diagnoseLive(launch: Launch, signal: AbortSignal): Promise<string> {
   const directory = mkdtempSync(join(tmpdir(), 'fak-doctor-'));
   const leftovers = [directory];
   const settings = {

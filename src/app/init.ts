@@ -1,15 +1,27 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { parseDocument, stringify } from 'yaml';
+import { readUserConfig } from '../plan/settings-files.ts';
 import type { Launch } from '../run/launch.ts';
 import { FakError } from '../support/errors.ts';
 import { privateDirectory } from '../support/files.ts';
-import type { Guess } from './project-commands.ts';
+import { findRepository } from '../workspace/git/repository.ts';
+import { type Diagnosis, diagnosisOf } from './doctor.ts';
+import { type LaunchInput, prepareLaunch } from './launch-request.ts';
+import { type Guess, guessCommands } from './project-commands.ts';
 import { type Tried, tryChecks } from './trial.ts';
 
 export const REALISTIC_CAP = '500k';
 
-export interface Proposal {
+export interface InitOptions {
+  /** Replaces an existing `fak.yaml`. */
+  force?: boolean;
+  signal: AbortSignal;
+  onTry: (checks: string[], setup?: string) => void;
+  onDiagnosis: (diagnosis: Diagnosis) => void;
+}
+
+interface Proposal {
   setup?: string;
   tried: Tried[];
 }
@@ -18,19 +30,42 @@ const together = (commands: (string | undefined)[]): string | undefined =>
   commands.filter(Boolean).join(' && ') || undefined;
 const passes = ({ tried }: Proposal): number => tried.filter(({ state }) => state === 'passed').length;
 
-/** Tries the guesses with ever more setup, and keeps the least that gets the most of them to pass. */
-export async function propose(
-  launch: Launch,
-  guesses: readonly Guess[],
-  signal: AbortSignal,
-  onTry: (setup?: string) => void,
-): Promise<Proposal> {
+/**
+ * Tries the given checks, or else the tests that it finds, and writes those that can run to `fak.yaml`.
+ * `presetCap` is the cap that runs will get, if the user has not chosen one.
+ */
+export async function init(input: LaunchInput, options: InitOptions): Promise<{ presetCap?: number }> {
+  const { root } = await findRepository();
+  const path = join(root, 'fak.yaml');
+  if (existsSync(path) && !options.force) {
+    throw new FakError('fak.yaml is already there. Try it with `doctor --checks`, or replace it with --force.');
+  }
+  const guesses: Guess[] = input.settings.task_checks?.map((check) => ({ check, setups: [] })) ?? guessCommands(root);
+  if (guesses.length === 0) throw new FakError('No test command was found. Name yours with --check "COMMAND".');
+
+  const request = await prepareLaunch({ ...input, text: 'Try the checks', skip: ['project'] });
+  const { setup, tried } = await propose(request, guesses, options);
+  for (const each of tried) options.onDiagnosis(diagnosisOf(each));
+
+  const install = guesses.find((guess, at) => guess.install && tried[at]?.state !== 'passed')?.install;
+  if (install && !setup)
+    throw new FakError(`The dependencies are not installed. Run \`${install}\` and try again, or add --network setup.`);
+  const checks = tried.filter(({ state }) => state !== 'error').map(({ command }) => command);
+  if (checks.length === 0)
+    throw new FakError('No check can run, so fak.yaml was not written. Name one that does with --check.');
+  const heading = '# Must pass on every result of fak. Runs confined, from the root.\n';
+  writeFileSync(path, heading + stringify({ checks, setup }, { lineWidth: 0 }));
+  return (await readUserConfig()).max_tokens === undefined ? { presetCap: request.settings.max_tokens } : {};
+}
+
+/** Tries the guesses with more and more setup, and keeps the least setup under which the most of them pass. */
+async function propose(launch: Launch, guesses: readonly Guess[], { signal, onTry }: InitOptions): Promise<Proposal> {
   const commands = guesses.map(({ check }) => check);
   const mayInstall = launch.settings.network !== 'none';
   const install = launch.settings.setup ?? together(guesses.map((guess) => (mayInstall ? guess.install : undefined)));
   const builds = launch.settings.setup ? [] : guesses.flatMap(({ setups }) => setups);
   const attempt = async (setup?: string): Promise<Proposal> => {
-    onTry(setup);
+    onTry(commands, setup);
     return { setup, tried: await tryChecks({ ...launch, settings: { ...launch.settings, setup } }, commands, signal) };
   };
   let best = await attempt(install);
@@ -43,11 +78,6 @@ export async function propose(
     if (passes(next) > passes(best)) best = next;
   }
   return best;
-}
-
-export function projectFileText(checks: readonly string[], setup: string | undefined): string {
-  const heading = '# Must pass on every result of `fak ultracode`. Runs confined, from the root.\n';
-  return heading + stringify({ checks, setup }, { lineWidth: 0 });
 }
 
 /** Keeps whatever else the user's config holds, comments included. */

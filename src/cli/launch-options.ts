@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import type { LaunchInput } from '../app/launch-request.ts';
 import { Backend, EffortChoice } from '../plan/assignment.ts';
 import type { Layer } from '../plan/layers.ts';
 import {
@@ -14,7 +15,9 @@ import {
   parseUpstream,
   parseVariableName,
 } from '../plan/values.ts';
+import { usageError } from '../support/errors.ts';
 import { choice, type Flags, homeOption, jsonOption, list, text, toggle, underHeading, value } from './options.ts';
+import { printWarning } from './output.ts';
 
 const CAPABILITIES = ['native', 'unsupported'] as const;
 
@@ -90,6 +93,14 @@ export const correctionOptions = {
   ...limits,
   ...environmentOptions,
 };
+
+/** `argument` is the task, for a command that takes it without a flag. */
+export function launchInput(flags: LaunchFlags, argument?: string): LaunchInput {
+  const [text, secondText] = [argument, flags['task-text']].filter((given) => given?.trim());
+  if (secondText) throw usageError('the task is given twice; give exactly one of --task FILE or its text');
+  const { task: taskFile, home, capabilities, strict, attended } = flags;
+  return { text, taskFile, settings: layerOf(flags), home, capabilities, strict, attended, onWarning: printWarning };
+}
 
 export function layerOf(flags: LaunchFlags): Layer {
   const not = (flag: boolean | undefined) => (flag === undefined ? undefined : !flag);

@@ -1,11 +1,19 @@
 import type { Status } from '../status/schema.ts';
 import { EXIT } from '../support/errors.ts';
 import { terminalJson } from '../support/json.ts';
+import { printable } from '../support/text.ts';
 import { nextCommand } from '../view/next-command.ts';
 
 export function printJson(value: unknown): void {
   process.stdout.write(terminalJson(value));
 }
+
+/** A line on stderr, for the person and not for a script that reads the result. */
+export function printNote(line: string): void {
+  process.stderr.write(`${printable(line)}\n`);
+}
+
+export const printWarning = (message: string): void => printNote(`warning: ${message}`);
 
 export async function printStatus(
   status: Status,

@@ -1,8 +1,8 @@
+import type { Progress } from '../app/observer.ts';
 import type { Entry } from '../journal/events.ts';
 import { grouped, listed, oneLine, plural } from '../support/text.ts';
 import type { Rejection } from '../verify/records.ts';
 import { clock, duration } from './figures.ts';
-import type { Progress } from './progress.ts';
 import { inert } from './text-layout.ts';
 import { PHASES, refName, STOPS } from './wording.ts';
 

@@ -1,14 +1,11 @@
-import type { Entry } from '../journal/events.ts';
+import type { Progress } from '../app/observer.ts';
 import type { Status } from '../status/schema.ts';
 import { openEventLines } from './event-lines.ts';
 
-export interface Progress {
-  event(entry: Entry): void;
-  /** Takes the live view off the screen. Call it before anything else is printed or asked. */
-  close(): void;
-}
-
-/** Shows a run as it goes: redrawn in place on a terminal, and one line for each event anywhere else. */
+/**
+ * Shows a run as it goes: redrawn in place on a terminal, and one line for each event anywhere else.
+ * Close it before anything else is printed or asked.
+ */
 export async function openProgress(stream: NodeJS.WriteStream, status: () => Status): Promise<Progress> {
   if (!canRedraw(stream)) return openEventLines(stream);
   const { openLiveView } = await import('./live/screen.ts');

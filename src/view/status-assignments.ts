@@ -1,6 +1,6 @@
 import type { AssignmentStatus, Status } from '../status/schema.ts';
 import { listed, oneLine } from '../support/text.ts';
-import { type Setback, setbacks, unbackedFiles } from './caught.ts';
+import { type Setback, setbacks, unbackedFiles } from './rejections.ts';
 import { standing, stateMark, tally } from './status-icons.ts';
 import { lastLines, type TextLayout } from './text-layout.ts';
 import { actionText, expense } from './wording.ts';

@@ -1,9 +1,9 @@
 import { inspect } from 'node:util';
 import type { TranscriptStep } from '../agents/contract.ts';
+import type { LogItem } from '../app/logs.ts';
 import type { Span } from '../status/schema.ts';
 import { jsonObject } from '../support/json.ts';
 import { oneLine, plural } from '../support/text.ts';
-import type { LogItem } from './log-reader.ts';
 import type { Tone } from './paint.ts';
 import { inert, type TextLayout, textLines } from './text-layout.ts';
 import { bareCommand } from './wording.ts';

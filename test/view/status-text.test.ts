@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { afterEach, expect, test, vi } from 'vitest';
-import { unbackedFiles } from '../../src/view/caught.ts';
 import { compact, duration } from '../../src/view/figures.ts';
+import { unbackedFiles } from '../../src/view/rejections.ts';
 import { statusText } from '../../src/view/status-text.ts';
 import { bareCommand } from '../../src/view/wording.ts';
 import { assignment, BUDGET, check, HOSTILE, PIPE, rejected, saying, span, status, terminal } from './statuses.ts';

@@ -1,17 +1,15 @@
-import { cancelRun } from '../../run/cancel.ts';
+import { cancel } from '../../app/cancel.ts';
 import { EXIT } from '../../support/errors.ts';
 import { type Flags, jsonOption } from '../options.ts';
 import { printStatus } from '../output.ts';
-import { findJournalledRun, referenceOptions } from '../run-reference.ts';
+import { referenceOptions, runQuery } from '../run-reference.ts';
 
 export const usage = '[RUN] [flags]';
 export const examples = [['fak ultracode cancel', 'Stop the newest run; `resume` goes on from there']];
 export const options = { ...referenceOptions, ...jsonOption };
 export const maxPositionals = 1;
 
-export async function run(flags: Flags<typeof options>, [prefix]: string[]): Promise<number> {
-  const { location, repository, status } = await findJournalledRun(flags, prefix);
-  await cancelRun(location, repository);
-  await printStatus(await status(), flags.json);
+export async function run(flags: Flags<typeof options>, words: string[]): Promise<number> {
+  await printStatus(await cancel(runQuery(flags, words)), flags.json);
   return EXIT.ok;
 }

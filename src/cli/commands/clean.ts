@@ -1,9 +1,8 @@
-import { clean } from '../../run/clean.ts';
+import { clean } from '../../app/stored-runs.ts';
 import { EXIT } from '../../support/errors.ts';
 import { cleaningText } from '../../view/cleaning-text.ts';
 import { type Flags, homeOption, jsonOption, toggle } from '../options.ts';
 import { printJson } from '../output.ts';
-import { openHome } from '../run-reference.ts';
 
 export const usage = '[flags]';
 export const examples = [
@@ -17,8 +16,7 @@ export const options = {
 };
 
 export async function run(flags: Flags<typeof options>): Promise<number> {
-  const { home, repository } = await openHome(flags.home);
-  const cleaning = await clean(home, repository, flags.all ?? false);
+  const cleaning = await clean(flags.home, { all: flags.all });
   if (flags.json) printJson(cleaning);
   else process.stdout.write(cleaningText(cleaning));
   return EXIT.ok;

@@ -1,12 +1,12 @@
+import { prepareLaunch } from '../../app/launch-request.ts';
+import { runTask } from '../../app/run.ts';
 import { enterDemoProject } from '../../demo/project.ts';
 import { DEMO_TASK, demoScript } from '../../demo/script.ts';
 import { startScriptedModel } from '../../demo/scripted-model.ts';
-import { launchRun } from '../../run/launch.ts';
 import { shellWord } from '../../support/text.ts';
 import { nextCommand } from '../../view/next-command.ts';
-import { superviseHere } from '../foreground.ts';
-import { launchOptions } from '../launch-options.ts';
-import { readLaunchRequest } from '../launch-request.ts';
+import { inForeground } from '../foreground.ts';
+import { launchInput, launchOptions } from '../launch-options.ts';
 import { type Flags, jsonOption } from '../options.ts';
 import { exitCodeOf, printStatus } from '../output.ts';
 
@@ -32,8 +32,8 @@ export async function run(flags: Flags<typeof options>): Promise<number> {
       upstream: model.url,
       'max-tokens': 200_000,
     };
-    const request = await readLaunchRequest(given, { text: DEMO_TASK });
-    const { status } = await superviseHere((onEntry) => launchRun({ ...request, onEntry }));
+    const request = await prepareLaunch(launchInput(given, DEMO_TASK));
+    const status = await inForeground((observer) => runTask(request, observer));
     const next = `cd ${shellWord(project)} && ${nextCommand(status.outcome.next)}`;
     await printStatus(status, flags.json, next);
     return exitCodeOf(status);

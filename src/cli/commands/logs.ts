@@ -1,19 +1,13 @@
 import { Duplex } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import ndjson from 'ndjson';
-import type { RunLocation } from '../../journal/layout.ts';
-import { wasCleaned } from '../../status/cleaned.ts';
-import { unknownAssignment } from '../../status/find.ts';
-import { runningStatus } from '../../status/projection.ts';
-import type { Span, Status } from '../../status/schema.ts';
-import { RunWatcher } from '../../status/watch.ts';
+import { type LogItem, readLogs } from '../../app/logs.ts';
 import { EXIT, errorCode } from '../../support/errors.ts';
 import { printable } from '../../support/text.ts';
-import { type LogItem, logItems } from '../../view/log-reader.ts';
 import { layoutFor } from '../../view/text-layout.ts';
 import { transcriptText } from '../../view/transcript.ts';
 import { type Flags, text, toggle } from '../options.ts';
-import { findJournalledRun, referenceOptions } from '../run-reference.ts';
+import { referenceOptions, runQuery } from '../run-reference.ts';
 
 export const usage = '[RUN] [flags]';
 export const examples = [
@@ -27,25 +21,6 @@ export const options = {
   ...referenceOptions,
 };
 export const maxPositionals = 1;
-
-const LOOK_EVERY_MS = 200;
-
-/** The run's status, again and again until it has ended. */
-async function* whileRunning(location: RunLocation): AsyncGenerator<Status> {
-  const watcher = new RunWatcher(location);
-  while (watcher.state && watcher.running) {
-    yield runningStatus(location, watcher.state);
-    await watcher.untilEnded(() => {}, AbortSignal.timeout(LOOK_EVERY_MS));
-  }
-}
-
-function refuseUnknown(name: string, { assignments, timeline, state }: Status): void {
-  const ids = assignments.map(({ id }) => id);
-  const roles = ['lead', 'reviewer', ...timeline.map(({ role_id }) => role_id)];
-  const stillSplitting = state === 'running' && ids.length === 0;
-  if (stillSplitting || ids.includes(name) || roles.includes(name)) return;
-  throw unknownAssignment(name, ids);
-}
 
 async function* records(items: AsyncIterable<LogItem>): AsyncGenerator<object> {
   for await (const { turn, steps, rejected } of items) {
@@ -66,21 +41,10 @@ async function* asDocument(steps: AsyncIterable<object>): AsyncGenerator<string>
   yield '\n  ]\n}\n';
 }
 
-export async function run(flags: Flags<typeof options>, [prefix]: string[]): Promise<number> {
-  const { assignment: name, follow, json } = flags;
-  const found = await findJournalledRun(flags, prefix);
-  const first = await found.status();
-  if (wasCleaned(first)) process.stderr.write("`fak ultracode clean` has removed this run's logs.\n");
-  if (name !== undefined) refuseUnknown(name, first);
-  const chosen = ({ timeline }: Status): Span[] =>
-    timeline.filter((turn) => name === undefined || turn.assignment === name || turn.role_id === name);
-
-  async function* looks(): AsyncGenerator<{ turns: Span[]; last: boolean }> {
-    if (follow) for await (const now of whileRunning(found.location)) yield { turns: chosen(now), last: false };
-    yield { turns: chosen(follow ? await found.status() : first), last: true };
-  }
-
-  const items = logItems(looks());
+export async function run(flags: Flags<typeof options>, words: string[]): Promise<number> {
+  const { assignment: only, follow, json } = flags;
+  const { cleaned, items } = await readLogs(runQuery(flags, words), { only, follow });
+  if (cleaned) process.stderr.write("`fak clean` has removed this run's logs.\n");
   const printing = json
     ? pipeline(records(items), follow ? ndjson.stringify() : Duplex.from(asDocument), process.stdout, { end: false })
     : pipeline(transcriptText(items, layoutFor(process.stdout)), process.stdout, { end: false });

@@ -1,11 +1,12 @@
+import { type LaunchRequest, preparePlan } from '../../app/launch-request.ts';
 import { formatPlan } from '../../plan/format-plan.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { PLAN_SCHEMA } from '../../plan/resolve.ts';
 import { EXIT, FakError, usageError } from '../../support/errors.ts';
 import { goJson } from '../../support/json.ts';
-import { launchOptions } from '../launch-options.ts';
-import { readPlanRequest, requireWork } from '../launch-request.ts';
+import { launchInput, launchOptions } from '../launch-options.ts';
 import { type Flags, text, toggle, underHeading } from '../options.ts';
+import { printWarning } from '../output.ts';
 
 export const usage = '(--task FILE | --task-text TEXT) [flags]';
 export const examples = [
@@ -25,14 +26,22 @@ export const flagsFirst = true;
 export async function run(flags: Flags<typeof options>): Promise<number> {
   const { launch, selfcheck, json = false, profile = 'auto' } = flags;
   if (launch && selfcheck) throw usageError('--launch and --selfcheck exclude each other');
-  const request = await readPlanRequest(flags, { profile, withoutConfig: selfcheck });
-  if (launch) {
-    // A plan with one role is declined, and so needs no work.
-    if (request.plan.resolved.dag) requireWork(request);
-    return (await import('../launch-detached.ts')).launchDetached(request, { json });
-  }
+  const request = await preparePlan({ ...launchInput(flags), profile, skip: selfcheck ? ['project', 'user'] : [] });
+  if (launch) return launchAndPrint(request, json);
   if (selfcheck) await checkRoundTrip(request.plan);
   process.stdout.write(json ? goJson(request.plan) : formatPlan(request.plan));
+  return EXIT.ok;
+}
+
+async function launchAndPrint(request: LaunchRequest, json: boolean): Promise<number> {
+  const { plan } = request;
+  const launch = await (await import('../../app/launch-detached.ts')).launchDetached(request, printWarning);
+  const { status, run_id, workers, decline_reason = '' } = launch;
+  process.stdout.write(
+    json
+      ? goJson({ schema: 'fak.codex_orchestration_launch_result.v1', plan, launch })
+      : `launch=${status} run_id=${run_id} workers=${workers?.length} decline=${decline_reason}\n${formatPlan(plan)}`,
+  );
   return EXIT.ok;
 }
 

@@ -1,14 +1,11 @@
 import { writeFileSync } from 'node:fs';
-import pLimit from 'p-limit';
-import type { AssignmentStatus, Status } from '../../status/schema.ts';
+import { reportData } from '../../app/report.ts';
 import { EXIT } from '../../support/errors.ts';
 import { oneLine } from '../../support/text.ts';
 import { htmlReport } from '../../view/report/html.ts';
 import { markdownReport } from '../../view/report/markdown.ts';
-import { diffBetween } from '../../workspace/git/diff.ts';
-import { GitError, type Repository } from '../../workspace/git/git.ts';
 import { choice, type Flags, text } from '../options.ts';
-import { findJournalledRun, referenceOptions } from '../run-reference.ts';
+import { referenceOptions, runQuery } from '../run-reference.ts';
 
 export const usage = '[RUN] [flags]';
 export const examples = [
@@ -22,28 +19,10 @@ export const options = {
 };
 export const maxPositionals = 1;
 
-/** An effect that git no longer has is reported by its file names alone. */
-async function effectDiffs(repository: Repository, { assignments }: Status): Promise<Map<string, string>> {
-  const diffs = new Map<string, string>();
-  const changing = assignments.filter(({ commit, changed }) => commit && changed.length > 0);
-  const limit = pLimit(4);
-  const read = async ({ id, commit }: AssignmentStatus): Promise<void> => {
-    try {
-      diffs.set(id, (await diffBetween(repository, `${commit}^`, `${commit}`, ['-p', '-M'])).toString());
-    } catch (error) {
-      if (!(error instanceof GitError)) throw error;
-    }
-  };
-  await Promise.all(changing.map((assignment) => limit(read, assignment)));
-  return diffs;
-}
-
-export async function run(flags: Flags<typeof options>, [prefix]: string[]): Promise<number> {
+export async function run(flags: Flags<typeof options>, words: string[]): Promise<number> {
   const { out = '-', format = /\.(md|markdown)$/i.test(out) ? 'md' : 'html' } = flags;
-  const found = await findJournalledRun(flags, prefix);
-  const status = await found.status();
-  const diffs = await effectDiffs(found.repository, status);
-  const report = format === 'md' ? markdownReport(status, diffs, found.repository.root) : htmlReport(status, diffs);
+  const { status, diffs, checkout } = await reportData(runQuery(flags, words));
+  const report = format === 'md' ? markdownReport(status, diffs, checkout) : htmlReport(status, diffs);
   if (out === '-') {
     process.stdout.write(report);
   } else {

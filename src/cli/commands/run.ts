@@ -1,7 +1,7 @@
-import { launchRun } from '../../run/launch.ts';
-import { followToVerdict } from '../foreground.ts';
-import { type LaunchFlags, launchOptions } from '../launch-options.ts';
-import { readLaunchRequest } from '../launch-request.ts';
+import { prepareLaunch } from '../../app/launch-request.ts';
+import { runTask } from '../../app/run.ts';
+import { inForeground, printOrResume } from '../foreground.ts';
+import { type LaunchFlags, launchInput, launchOptions } from '../launch-options.ts';
 
 export const usage = '(TEXT | --task FILE) [flags]';
 export const examples = [
@@ -13,6 +13,6 @@ export const options = launchOptions;
 export const maxPositionals = 1;
 
 export async function run(flags: LaunchFlags, [text]: string[]): Promise<number> {
-  const request = await readLaunchRequest(flags, { text });
-  return followToVerdict((onEntry) => launchRun({ ...request, onEntry }), flags.json);
+  const request = await prepareLaunch(launchInput(flags, text));
+  return printOrResume(await inForeground((observer) => runTask(request, observer)), flags);
 }

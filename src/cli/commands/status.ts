@@ -1,7 +1,8 @@
+import { findStatus } from '../../app/find-run.ts';
 import { EXIT } from '../../support/errors.ts';
 import { type Flags, jsonOption, toggle } from '../options.ts';
 import { printStatus } from '../output.ts';
-import { findStatus, referenceOptions } from '../run-reference.ts';
+import { referenceOptions, runQuery } from '../run-reference.ts';
 
 export const usage = '[RUN] [flags]';
 export const examples = [
@@ -11,9 +12,12 @@ export const examples = [
 export const options = { watch: toggle('Follow the run until it ends'), ...referenceOptions, ...jsonOption };
 export const maxPositionals = 1;
 
-export async function run(flags: Flags<typeof options>, [prefix]: string[]): Promise<number> {
-  const { location, status } = await findStatus(flags, prefix);
-  if (flags.watch && location) await (await import('../watch-run.ts')).watchRun(location);
+export async function run(flags: Flags<typeof options>, words: string[]): Promise<number> {
+  const { location, status } = await findStatus(runQuery(flags, words));
+  if (flags.watch && location) {
+    const { watchRun } = await import('../../app/watch.ts');
+    await (await import('../foreground.ts')).inForeground((observer) => watchRun(location, observer));
+  }
   await printStatus(await status(), flags.json);
   return EXIT.ok;
 }

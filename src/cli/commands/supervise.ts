@@ -1,7 +1,5 @@
 import { text } from 'node:stream/consumers';
-import type { RunLocation } from '../../journal/layout.ts';
-import { adoptRun } from '../../run/resume.ts';
-import { superviseRun } from '../../run/supervisor.ts';
+import { superviseDetached } from '../../app/launch-detached.ts';
 import { EXIT } from '../../support/errors.ts';
 import { interruptible } from '../interruption.ts';
 
@@ -10,10 +8,7 @@ export const examples = [];
 export const options = {};
 
 /** The detached half of `--launch`, which names the run on stdin. */
-export function run(): Promise<number> {
-  return interruptible(async (signal) => {
-    const named = await text(process.stdin);
-    if (named) await superviseRun(await adoptRun(JSON.parse(named) as RunLocation), signal);
-    return EXIT.ok;
-  });
+export async function run(): Promise<number> {
+  await interruptible(async (signal) => superviseDetached(await text(process.stdin), signal));
+  return EXIT.ok;
 }

@@ -1,8 +1,9 @@
+import { findJournalledRun } from '../../app/find-run.ts';
+import { watchRun } from '../../app/watch.ts';
 import { parseDuration } from '../../plan/values.ts';
-import { printOrResume } from '../foreground.ts';
+import { inForeground, printOrResume } from '../foreground.ts';
 import { type Flags, jsonOption, value } from '../options.ts';
-import { findJournalledRun, referenceOptions } from '../run-reference.ts';
-import { watchRun } from '../watch-run.ts';
+import { referenceOptions, runQuery } from '../run-reference.ts';
 
 export const usage = '[RUN] [flags]';
 export const examples = [
@@ -16,8 +17,8 @@ export const options = {
 };
 export const maxPositionals = 1;
 
-export async function run(flags: Flags<typeof options>, [prefix]: string[]): Promise<number> {
-  const { location, status } = await findJournalledRun(flags, prefix);
-  await watchRun(location, flags.timeout);
-  return printOrResume(location, await status(), flags.json);
+export async function run(flags: Flags<typeof options>, words: string[]): Promise<number> {
+  const { location, status } = await findJournalledRun(runQuery(flags, words));
+  await inForeground((observer) => watchRun(location, observer, flags.timeout));
+  return printOrResume(await status(), flags);
 }

@@ -2,8 +2,8 @@ import wrapAnsi from 'wrap-ansi';
 import type { Status } from '../../status/schema.ts';
 import { oneLine, plural } from '../../support/text.ts';
 import type { CheckReport } from '../../verify/records.ts';
-import { setbacks } from '../caught.ts';
 import type { Paint, Tone } from '../paint.ts';
+import { setbacks } from '../rejections.ts';
 
 const MOST_OF_A_KIND = 3;
 

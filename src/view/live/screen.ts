@@ -1,8 +1,8 @@
 import { createLogUpdate } from 'log-update';
 import stringWidth from 'string-width';
+import type { Progress } from '../../app/observer.ts';
 import type { Status } from '../../status/schema.ts';
 import { paintFor } from '../paint.ts';
-import type { Progress } from '../progress.ts';
 import { frame } from './frame.ts';
 
 const TICK_MS = 125;

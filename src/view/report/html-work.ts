@@ -1,6 +1,6 @@
 import type { AssignmentStatus, Status } from '../../status/schema.ts';
 import { grouped, listed, oneLine, plural } from '../../support/text.ts';
-import { type Setback, setbacks, unbackedFiles } from '../caught.ts';
+import { type Setback, setbacks, unbackedFiles } from '../rejections.ts';
 import { standing, stateMark, tally } from '../status-icons.ts';
 import { expense, shortRunId } from '../wording.ts';
 import type { FileDiff } from './diff.ts';

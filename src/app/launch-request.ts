@@ -1,17 +1,15 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { applyLayer, type Layer, type Layers, LIMITS } from '../plan/layers.ts';
+import { type Layer, type Layers, LIMITS } from '../plan/layers.ts';
 import { ancestors } from '../plan/ordering.ts';
 import { covers, overlap } from '../plan/paths.ts';
-import { checkBudgets, type Resolution, resolvePlan } from '../plan/resolve.ts';
+import { type PlanRequest, type Resolution, resolvePlan } from '../plan/resolve.ts';
 import type { Settings } from '../plan/settings.ts';
 import { readProjectFile, readUserConfig, repositoryRoot } from '../plan/settings-files.ts';
 import type { Task } from '../plan/task.ts';
 import { taskFromText, trimSpace } from '../plan/task-text.ts';
 import { usageError } from '../support/errors.ts';
-import { listed, printable } from '../support/text.ts';
-import { correctionOptions, type LaunchFlags, layerOf } from './launch-options.ts';
-import type { Flags } from './options.ts';
+import { listed } from '../support/text.ts';
 
 export interface LaunchRequest extends Resolution {
   task: Task;
@@ -21,42 +19,41 @@ export interface LaunchRequest extends Resolution {
   home?: string;
 }
 
-interface PlanSource {
-  /** The task, where a command takes it as an argument. */
+export interface LaunchInput extends Partial<Pick<PlanRequest, 'profile' | 'capabilities' | 'strict' | 'attended'>> {
+  /** Exactly one of `text` and `taskFile` is given. */
   text?: string;
-  profile?: string;
-  /** Reads neither `fak.yaml` nor the user's config. */
-  withoutConfig?: boolean;
-  withoutProjectFile?: boolean;
+  taskFile?: string;
+  /** What the user chose for this launch. It wins over every file. */
+  settings: Layer;
+  home?: string;
+  /** The settings files that are not read: `fak.yaml`, the user's config. */
+  skip?: ('project' | 'user')[];
+  onWarning: (message: string) => void;
 }
 
 /** Everything that a launch needs, checked before anything is spent or written. */
-export async function readLaunchRequest(
-  flags: LaunchFlags,
-  options: Omit<PlanSource, 'profile'> = {},
-): Promise<LaunchRequest> {
-  const request = await readPlanRequest(flags, options);
+export async function prepareLaunch(input: LaunchInput): Promise<LaunchRequest> {
+  const request = await preparePlan(input);
   requireWork(request);
   return request;
 }
 
-/** As `readLaunchRequest`, but a task file that says nothing about the work still has a plan. */
-export async function readPlanRequest(flags: LaunchFlags, source: PlanSource): Promise<LaunchRequest> {
-  const { task, layer, taskFile } = await readTask(flags, source.text);
+/** As `prepareLaunch`, but a task file that says nothing about the work still has a plan. */
+export async function preparePlan(input: LaunchInput): Promise<LaunchRequest> {
+  const { profile = 'ultracode', capabilities, strict, attended, home, skip = [] } = input;
+  const { task, layer, taskFile } = await readTask(input);
   const layers: Layers = {
-    operator: withImpliedBackend(layerOf(flags), task),
+    operator: withImpliedBackend(input.settings, task),
     task: layer,
-    project: source.withoutConfig || source.withoutProjectFile ? {} : await readProjectFile(),
-    user: source.withoutConfig ? {} : await readUserConfig(),
+    project: skip.includes('project') ? {} : await readProjectFile(),
+    user: skip.includes('user') ? {} : await readUserConfig(),
   };
-  const { capabilities, strict, attended } = flags;
-  const profile = source.profile ?? 'ultracode';
   const resolution = resolvePlan({ task, fromText: !taskFile, profile, capabilities, strict, attended, layers });
-  checkAgreement(task, resolution.settings, layers.operator);
+  refuseContradictions(task, resolution.settings, layers.operator);
   for (const warning of [...ignoredLimits(layers, resolution.settings), ...unreachableArtifacts(task)]) {
-    process.stderr.write(`warning: ${printable(warning)}\n`);
+    input.onWarning(warning);
   }
-  return { task, taskFile, ...resolution, home: flags.home };
+  return { task, taskFile, ...resolution, home };
 }
 
 export function requireWork({ task, taskFile }: LaunchRequest): void {
@@ -64,36 +61,31 @@ export function requireWork({ task, taskFile }: LaunchRequest): void {
   throw usageError(`${taskFile} does not say what to do; add "text" or "assignments"`);
 }
 
-/** The settings of a resumed run: only what the flags give changes, and their lists add to the run's. */
-export function correctSettings(settings: Settings, flags: Flags<typeof correctionOptions>): Settings {
-  const corrected = applyLayer(settings, layerOf(flags));
-  checkBudgets(corrected);
-  return corrected;
-}
-
-async function readTask(flags: LaunchFlags, argument = ''): Promise<{ task: Task; layer: Layer; taskFile?: string }> {
-  const texts = [argument, flags['task-text'] ?? ''].filter(trimSpace);
-  const given = texts.length + (flags.task ? 1 : 0);
-  if (given === 0) throw usageError('no task is given; give exactly one of --task FILE or --task-text TEXT');
-  if (given > 1) throw usageError('the task is given twice; give exactly one of --task FILE or its text');
-  if (!flags.task) return { task: taskFromText(texts.join()), layer: {} };
+async function readTask({
+  text = '',
+  taskFile,
+}: LaunchInput): Promise<{ task: Task; layer: Layer; taskFile?: string }> {
+  const hasText = trimSpace(text) !== '';
+  if (!hasText && !taskFile) throw usageError('no task is given; give exactly one of --task FILE or --task-text TEXT');
+  if (hasText && taskFile) throw usageError('the task is given twice; give exactly one of --task FILE or its text');
+  if (!taskFile) return { task: taskFromText(text), layer: {} };
   const { readTaskFile } = await import('../plan/task-file.ts');
-  return { ...(await readTaskFile(flags.task)), taskFile: resolve(flags.task) };
+  return { ...(await readTaskFile(taskFile)), taskFile: resolve(taskFile) };
 }
 
 function hasCommandAssignment(task: Task): boolean {
   return task.assignments?.some(({ backend }) => backend === 'command') ?? false;
 }
 
-function withImpliedBackend(flags: Layer, task: Task): Layer {
-  const implied = flags.agent_command && !flags.backend && !hasCommandAssignment(task);
-  return implied ? { ...flags, backend: 'command' } : flags;
+function withImpliedBackend(chosen: Layer, task: Task): Layer {
+  const implied = chosen.agent_command && !chosen.backend && !hasCommandAssignment(task);
+  return implied ? { ...chosen, backend: 'command' } : chosen;
 }
 
-function checkAgreement(task: Task, settings: Settings, flags: Layer): void {
+function refuseContradictions(task: Task, settings: Settings, chosen: Layer): void {
   const usesCommand = settings.backend === 'command' || hasCommandAssignment(task);
   if (usesCommand && !settings.agent_command) throw usageError('the command backend needs --agent-command CMD');
-  if (!usesCommand && flags.agent_command) {
+  if (!usesCommand && chosen.agent_command) {
     throw usageError(`--agent-command has no use with --backend ${settings.backend}; leave one of them out`);
   }
   const writers = (task.assignments ?? []).filter(({ write }) => write.length > 0).map(({ id }) => `"${id}"`);
@@ -115,8 +107,11 @@ function unreachableArtifacts({ assignments = [] }: Task): string[] {
     const absent = artifacts.filter((path) => !covers(write, path) && !existsSync(join(root, path)));
     if (absent.length === 0) return [];
     const earlier = ancestors(assignments, id);
-    const reach = assignments.flatMap((other) => (other.id === id || earlier.has(other.id) ? other.write : []));
-    const lost = absent.filter((path) => overlap(reach, [path]) === undefined);
+    const writable = [
+      ...write,
+      ...assignments.filter((other) => earlier.has(other.id)).flatMap((other) => other.write),
+    ];
+    const lost = absent.filter((path) => overlap(writable, [path]) === undefined);
     return lost.length > 0 ? [`"${id}" must leave ${listed(lost)}, which is absent and outside its write paths`] : [];
   });
 }

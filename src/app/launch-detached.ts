@@ -1,26 +1,26 @@
 import { type ChildProcess, spawn } from 'node:child_process';
+import type { RunLocation } from '../journal/layout.ts';
 import type { Receipt } from '../journal/receipt.ts';
-import { formatPlan } from '../plan/format-plan.ts';
 import { launchRun, newRunId } from '../run/launch.ts';
 import { declineReceipt, launchReceipt } from '../run/receipt.ts';
+import { adoptRun } from '../run/resume.ts';
 import { assertNotNested } from '../run/session.ts';
-import { EXIT, FakError } from '../support/errors.ts';
+import { superviseRun } from '../run/supervisor.ts';
+import { FakError } from '../support/errors.ts';
 import { ownCommand } from '../support/installation.ts';
-import { goJson } from '../support/json.ts';
-import { printable } from '../support/text.ts';
-import type { LaunchRequest } from './launch-request.ts';
-import { openHome } from './run-reference.ts';
+import { openHome } from './find-run.ts';
+import { type LaunchRequest, requireWork } from './launch-request.ts';
 
 async function decline({ plan, home }: LaunchRequest): Promise<Receipt> {
   const opened = await openHome(home).catch(() => undefined);
   return declineReceipt({ home: opened?.home, id: newRunId() }, plan);
 }
 
-async function start(request: LaunchRequest): Promise<Receipt> {
+async function start(request: LaunchRequest, onWarning: (message: string) => void): Promise<Receipt> {
   if (request.plan.resolved.sol_route.consult_only) {
     throw new FakError(
-      'SOL_ROUTE_PRO_CONSULT_ONLY: the task asks for a consultation, not a fleet. `fak ultracode run` runs it anyway.',
-    );
+      'SOL_ROUTE_PRO_CONSULT_ONLY: the task asks for a consultation, not a fleet. A run in the foreground takes it anyway.',
+    ).suggesting({ action: 'start_run' });
   }
   let supervisor: ChildProcess | undefined;
   const delegate = (): number => {
@@ -34,7 +34,7 @@ async function start(request: LaunchRequest): Promise<Receipt> {
     journal.close();
     sandbox.close();
     supervisor?.stdin?.write(JSON.stringify(location));
-    for (const { message } of journal.state.warnings) process.stderr.write(`warning: ${printable(message)}\n`);
+    for (const { message } of journal.state.warnings) onWarning(message);
     return launchReceipt(location, journal.state, request.plan);
   } finally {
     // A supervisor that is told of no run just ends.
@@ -42,16 +42,15 @@ async function start(request: LaunchRequest): Promise<Receipt> {
   }
 }
 
-/** Starts the run in a process of its own, and prints its receipt. A plan with one role is declined. */
-export async function launchDetached(request: LaunchRequest, { json }: { json: boolean }): Promise<number> {
+/** Starts the run in a process of its own. A plan with one role is declined, and so needs no work. */
+export async function launchDetached(request: LaunchRequest, onWarning: (message: string) => void): Promise<Receipt> {
+  const isFleet = request.plan.resolved.dag !== null;
+  if (isFleet) requireWork(request);
   assertNotNested();
-  const { plan } = request;
-  const launch = plan.resolved.dag ? await start(request) : await decline(request);
-  const { status, run_id, workers, decline_reason = '' } = launch;
-  process.stdout.write(
-    json
-      ? goJson({ schema: 'fak.codex_orchestration_launch_result.v1', plan, launch })
-      : `launch=${status} run_id=${run_id} workers=${workers?.length} decline=${decline_reason}\n${formatPlan(plan)}`,
-  );
-  return EXIT.ok;
+  return isFleet ? start(request, onWarning) : decline(request);
+}
+
+/** What that process does with the text that `launchDetached` wrote to its stdin. */
+export async function superviseDetached(input: string, signal: AbortSignal): Promise<void> {
+  if (input) await superviseRun(await adoptRun(JSON.parse(input) as RunLocation), signal);
 }

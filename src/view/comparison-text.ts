@@ -1,21 +1,11 @@
 import type { Arm, Comparison } from '../app/comparison.ts';
-import type { Diagnosis } from '../app/doctor.ts';
-import { grouped } from '../support/text.ts';
+import { grouped, plural } from '../support/text.ts';
 import { duration, money } from './figures.ts';
-import { lastLines, layoutFor, textLines } from './text-layout.ts';
+import { layoutFor } from './text-layout.ts';
 
-const MARKS = { ok: ['good', '✓'], note: ['warn', '!'], fault: ['bad', '✗'] } as const;
-const OUTPUT_LINES = 12;
-
-export function diagnosisText({ subject, state, detail }: Diagnosis): string {
-  const { paint, fold, quote } = layoutFor(process.stdout);
-  const [tone, mark] = MARKS[state];
-  const [first = '', ...output] = textLines(detail);
-  const margin = 12;
-  const lines = fold(first, margin).map(
-    (line, at) => (at === 0 ? `${paint(tone, mark)} ${subject.padEnd(margin - 2)}` : ' '.repeat(margin)) + line,
-  );
-  return `${[...lines, ...quote(margin, lastLines(output.join('\n'), OUTPUT_LINES))].join('\n')}\n`;
+export function worstCaseText({ runs, tokens, cost }: { runs: number; tokens: number; cost: number }): string {
+  const price = cost > 0 ? ` (${money(cost)} at your highest price, and cache reads on top)` : '';
+  return `At worst this spends ${grouped(tokens)} tokens${price}: ${plural(runs, 'run')} with a cap of ${grouped(tokens / runs)} each.`;
 }
 
 export function comparisonText({ single, fleet, verdict, reason, speedup, token_ratio }: Comparison): string {

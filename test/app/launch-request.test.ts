@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
-import { correctionOptions, launchOptions } from '../../src/cli/launch-options.ts';
-import { correctSettings, readLaunchRequest } from '../../src/cli/launch-request.ts';
+import { prepareLaunch } from '../../src/app/launch-request.ts';
+import { correctSettings } from '../../src/app/resume.ts';
+import { correctionOptions, launchInput, launchOptions, layerOf } from '../../src/cli/launch-options.ts';
 import { parseArguments } from '../../src/cli/parse.ts';
 import { scratch } from '../support/scratch.ts';
 
@@ -17,12 +18,13 @@ async function request(line, files = {}) {
   const root = scratch({ '.git/HEAD': '', ...files });
   vi.spyOn(process, 'cwd').mockReturnValue(root);
   vi.stubEnv('XDG_CONFIG_HOME', root);
-  const stderr = vi.spyOn(process.stderr, 'write').mockReturnValue(true);
+  const warnings = [];
   const { flags } = parseArguments(line.match(/\S+/g) ?? [], launchOptions);
-  const read = files['task.yaml']
-    ? await readLaunchRequest({ ...flags, task: join(root, 'task.yaml') })
-    : await readLaunchRequest(flags, { text: 'Fix it.' });
-  return { ...read, warnings: stderr.mock.calls.join('') };
+  const input = files['task.yaml']
+    ? launchInput({ ...flags, task: join(root, 'task.yaml') })
+    : launchInput(flags, 'Fix it.');
+  const read = await prepareLaunch({ ...input, onWarning: (message) => warnings.push(message) });
+  return { ...read, warnings: warnings.join('\n') };
 }
 
 test('each source gives its part, and checks add up', async () => {
@@ -60,7 +62,7 @@ test('an artifact that nobody can write draws a warning, unless it is there', as
   const assignments =
     '[{id: a, text: x, write: a}, {id: b, text: x, write: b, after: a, artifacts: [a/x, b, here, lost]}]';
   const { warnings } = await request('', { 'task.yaml': `${HEAD}assignments: ${assignments}`, here: '' });
-  expect(warnings).toMatch(/^warning: "b" must leave lost, which/);
+  expect(warnings).toMatch(/^"b" must leave lost, which/);
 });
 
 test.each([
@@ -77,7 +79,7 @@ test.each([
 
 test('a resume changes only what its flags give', async () => {
   const { settings } = await request('--env A --no-review --max-repairs 3');
-  const correct = (...args) => correctSettings(settings, parseArguments(args, correctionOptions).flags);
+  const correct = (...args) => correctSettings(settings, layerOf(parseArguments(args, correctionOptions).flags));
   expect(correct()).toEqual(settings);
   expect(correct('--max-tokens=2M', '--env=B', '--reviewer=claude')).toEqual({
     ...settings,

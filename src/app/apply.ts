@@ -1,0 +1,35 @@
+import { writeFileSync } from 'node:fs';
+import { appliedPath, stepFor } from '../journal/layout.ts';
+import { assertNotPruned } from '../status/cleaned.ts';
+import { FakError } from '../support/errors.ts';
+import { readIfThere } from '../support/files.ts';
+import type { Verdict } from '../verify/records.ts';
+import { isSound } from '../verify/verdict.ts';
+import { applyResult } from '../workspace/result/apply.ts';
+import { findJournalledRun, type RunQuery } from './find-run.ts';
+
+export interface Applied {
+  run_id: string;
+  verdict: Verdict;
+  applied: string[];
+  /** The working tree held this result before. */
+  already: boolean;
+}
+
+/** Lays a run's result on the working tree. One that is neither verified nor partial needs `force`. */
+export async function apply(query: RunQuery, { force = false } = {}): Promise<Applied> {
+  const { location, repository, status } = await findJournalledRun(query);
+  const now = await status();
+  const { result, outcome } = now;
+  if (!result) throw new FakError(`There is no result to apply. ${outcome.reason}`).suggesting(outcome.next);
+  if (!isSound(outcome.verdict) && !force) {
+    throw new FakError(`This run is ${outcome.verdict}. ${outcome.reason} --force takes it anyway.`).suggesting(
+      stepFor(location, 'apply', { force: true }),
+    );
+  }
+  await assertNotPruned(repository, now, [result.commit]);
+  const earlier = readIfThere(appliedPath(location));
+  const { paths, already } = await applyResult(repository, result, earlier);
+  writeFileSync(appliedPath(location), result.commit, { mode: 0o600 });
+  return { run_id: location.id, verdict: outcome.verdict, applied: paths, already };
+}

@@ -1,0 +1,33 @@
+import { assertNotPruned } from '../status/cleaned.ts';
+import { unknownAssignment } from '../status/find.ts';
+import { diffBetween } from '../workspace/git/diff.ts';
+import { findJournalledRun, type RunQuery } from './find-run.ts';
+
+const GIT_FLAGS = { stat: ['--stat', '-M'], text: ['-p', '-M'], binary: ['-p', '-M', '--binary'] };
+
+export interface RunDiff {
+  run_id: string;
+  diff: Buffer;
+  /** The assignments whose work is shown. Undefined when the run's result is shown. */
+  assignments?: string[];
+}
+
+/** One assignment's work if it is named, else the result. A run without a result shows all its assignments' work. */
+export async function diff(query: RunQuery, form: keyof typeof GIT_FLAGS, assignment?: string): Promise<RunDiff> {
+  const { repository, status } = await findJournalledRun(query);
+  const now = await status();
+  const ids = now.assignments.map(({ id }) => id);
+  if (assignment !== undefined && !ids.includes(assignment)) throw unknownAssignment(assignment, ids);
+  const result = assignment === undefined ? now.result : null;
+  const withWork = now.assignments.filter(({ id, commit }) => commit && id === (assignment ?? id));
+  const ranges = result
+    ? [{ from: result.base, to: result.commit }]
+    : withWork.map(({ commit }) => ({ from: `${commit}^`, to: `${commit}` }));
+  await assertNotPruned(repository, now, ranges.flatMap(Object.values));
+  const diffs = await Promise.all(ranges.map(({ from, to }) => diffBetween(repository, from, to, GIT_FLAGS[form])));
+  return {
+    run_id: now.run_id,
+    diff: Buffer.concat(diffs),
+    assignments: result ? undefined : withWork.map(({ id }) => id),
+  };
+}

@@ -1,0 +1,50 @@
+import { StoredJournal } from '../journal/file.ts';
+import { type Home, homeOf, type RunLocation } from '../journal/layout.ts';
+import { findRun } from '../status/find.ts';
+import { repositoryOf } from '../status/origin.ts';
+import { readRun, statusOf } from '../status/read.ts';
+import type { Status } from '../status/schema.ts';
+import { receiptStatus } from '../status/without-journal.ts';
+import { FakError } from '../support/errors.ts';
+import type { Repository } from '../workspace/git/git.ts';
+import { findRepository } from '../workspace/git/repository.ts';
+
+/** Names a run. With neither `run` nor `session`, it is the newest run from this working tree. */
+export interface RunQuery {
+  /** An id, or the start of one. */
+  run?: string;
+  session?: string;
+  /** Where runs are stored, if the user chose that. */
+  home?: string;
+}
+
+export interface FoundRun {
+  location: RunLocation;
+  repository: Repository;
+  /** Reads it afresh each time. */
+  status: () => Promise<Status>;
+}
+
+/** With a chosen home, runs can be read from outside any repository. */
+export async function openHome(chosen: string | undefined): Promise<{ home: Home; repository?: Repository }> {
+  const repository = chosen ? await findRepository().catch(() => undefined) : await findRepository();
+  return { home: homeOf(repository?.commonDir ?? '', chosen), repository };
+}
+
+/** The status of a run, or of a receipt that has no journal. */
+export async function findStatus(query: RunQuery): Promise<Partial<FoundRun> & Pick<FoundRun, 'status'>> {
+  const { home, repository: here } = await openHome(query.home);
+  const found = findRun(home, { prefix: query.run, session: query.session, worktree: here?.root });
+  if (typeof found !== 'string') return { status: () => receiptStatus(home, found) };
+  const location = { home, id: found };
+  const launchedFrom = home.chosen ? new StoredJournal(location).launch()?.worktree : undefined;
+  const repository = await repositoryOf(home, launchedFrom, here);
+  return { location, repository, status: () => statusOf(location, readRun(location), repository) };
+}
+
+/** A run that has a journal and a repository. */
+export async function findJournalledRun(query: RunQuery): Promise<FoundRun> {
+  const { location, repository, status } = await findStatus(query);
+  if (!location) throw new FakError('That run has a receipt and no journal, so only its status can be read.');
+  return { location, repository: repository ?? (await findRepository()), status };
+}

@@ -1,0 +1,41 @@
+import { applyLayer, type Layer } from '../plan/layers.ts';
+import { checkBudgets } from '../plan/resolve.ts';
+import type { Settings } from '../plan/settings.ts';
+import { salvage } from '../run/cancel.ts';
+import { resumeRun } from '../run/resume.ts';
+import { readRun } from '../status/read.ts';
+import type { Status } from '../status/schema.ts';
+import { usageError } from '../support/errors.ts';
+import { findJournalledRun, type RunQuery } from './find-run.ts';
+import type { Observer } from './observer.ts';
+import { superviseHere } from './run.ts';
+
+export interface ResumeInput {
+  /** Only the settings that are given change, and lists add to the run's. */
+  corrections?: Layer;
+  /** An answer for the worker of `assignment`. Without an assignment, it asks for more work. */
+  message?: string;
+  assignment?: string;
+}
+
+export function correctSettings(settings: Settings, corrections: Layer): Settings {
+  const corrected = applyLayer(settings, corrections);
+  checkBudgets(corrected);
+  return corrected;
+}
+
+/** Continues a run in this process. A finished run is left as it is, unless it gets a message or a correction. */
+export async function resume(query: RunQuery, input: ResumeInput, observer: Observer): Promise<Status> {
+  const { corrections = {}, message: text, assignment } = input;
+  if ((assignment ?? text) !== undefined && !text?.trim()) throw usageError('Say what you want with --message TEXT.');
+  const { location, status } = await findJournalledRun(query);
+  const { state, integrity } = readRun(location);
+  const corrected = Object.values(corrections).some((value) => value !== undefined);
+  if (state?.ending?.type === 'finished' && integrity === 'intact' && !text && !corrected) return status();
+
+  const correct = (settings: Settings): Settings => correctSettings(settings, corrections);
+  // Workspaces are of another kind without the sandbox, so what a crash left in them is saved first.
+  if (state && !state.ending && correct(state.settings).sandbox !== state.settings.sandbox) await salvage(location);
+  const message = text ? { text, assignment } : undefined;
+  return superviseHere((onEntry) => resumeRun(location, { correct, message, onEntry }), observer);
+}

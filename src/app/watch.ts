@@ -1,0 +1,38 @@
+import type { RunLocation } from '../journal/layout.ts';
+import { wasCleaned } from '../status/cleaned.ts';
+import { runningStatus } from '../status/projection.ts';
+import type { AssignmentStatus, Status } from '../status/schema.ts';
+import { RunWatcher } from '../status/watch.ts';
+import { LONGEST_TIMER_MS } from '../support/timers.ts';
+import type { Observer } from './observer.ts';
+
+/** Follows another process's run until it ends. The observer's signal and the time-out end only the watching. */
+export async function watchRun(location: RunLocation, observer: Observer, timeoutMs?: number): Promise<void> {
+  const watcher = new RunWatcher(location);
+  const { state } = watcher;
+  if (!state || !watcher.running) return;
+  const progress = await observer.openProgress(() => runningStatus(location, state));
+  progress.event(state.launch);
+  const timedOut = new AbortController();
+  // Node 20 may collect an `AbortSignal.timeout` that only `AbortSignal.any` refers to, and then it never fires.
+  const timer =
+    timeoutMs === undefined ? undefined : setTimeout(() => timedOut.abort(), Math.min(timeoutMs, LONGEST_TIMER_MS));
+  try {
+    await watcher.untilEnded((entry) => progress.event(entry), AbortSignal.any([observer.signal, timedOut.signal]));
+  } finally {
+    clearTimeout(timer);
+    progress.close();
+  }
+}
+
+/** What the user could give to let an ended run go on: a higher cap, or answers to its workers' questions. */
+export function neededFromUser(status: Status): { higherCap: boolean; questions: AssignmentStatus[] } {
+  const canResume = status.state !== 'running' && !wasCleaned(status);
+  const questions = status.assignments.filter(
+    ({ reason, claim }) => reason === 'blocked' && claim?.status === 'blocked',
+  );
+  return {
+    higherCap: canResume && status.stopped === 'token_cap',
+    questions: canResume && !status.stopped ? questions : [],
+  };
+}
