@@ -32,7 +32,9 @@ export async function dispatch(argv: string[]): Promise<number> {
     return showHelp(topic, EXIT.ok);
   }
   const found = findCommand(argv);
-  if (!found) throw unknownCommand(argv);
+  // The planner takes only flags, so a lone word after its name is a mistyped command. It explains `plan` itself.
+  const mistyped = found?.typed === 'ultracode' && /^[^-\s]\S*$/.test(second) && second !== 'plan';
+  if (!found || mistyped) throw unknownCommand(argv);
   return runCommand(found.entry, found.args);
 }
 

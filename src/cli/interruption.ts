@@ -3,7 +3,7 @@ import { closeSync, fstatSync } from 'node:fs';
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 /** At exit Node restores the modes of a terminal that is still open, and aborts if that terminal has gone. */
-function letGoOfTerminal(): void {
+function closeTerminalAtExit(): void {
   process.once('exit', () => {
     for (const fd of [0, 1, 2]) if (fstatSync(fd).isCharacterDevice()) closeSync(fd);
   });
@@ -16,11 +16,11 @@ export async function interruptible<T>(work: (signal: AbortSignal) => Promise<T>
   const outputs = [process.stdout, process.stderr];
   for (const name of SIGNALS) process.on(name, interrupt);
   for (const stream of outputs) stream.on('error', interrupt);
-  process.once('SIGHUP', letGoOfTerminal);
+  process.once('SIGHUP', closeTerminalAtExit);
   try {
     return await work(controller.signal);
   } finally {
-    process.off('SIGHUP', letGoOfTerminal);
+    process.off('SIGHUP', closeTerminalAtExit);
     for (const name of SIGNALS) process.off(name, interrupt);
     for (const stream of outputs) stream.off('error', interrupt);
   }

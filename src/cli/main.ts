@@ -1,7 +1,7 @@
 import { EXIT, errorCode, errorMessage, FakError } from '../support/errors.ts';
 import { describeSystemError } from '../support/system-error.ts';
 import { printable } from '../support/text.ts';
-import { nextCommand } from '../view/next-command.ts';
+import { shortCommand } from '../view/next-command.ts';
 import { dispatch, errorPrefix } from './dispatch.ts';
 
 export async function main(argv: string[]): Promise<void> {
@@ -26,7 +26,7 @@ export async function main(argv: string[]): Promise<void> {
 
 function explain(error: unknown): string {
   if (error instanceof FakError) {
-    const next = error.next.map(nextCommand).join('\n  or: ');
+    const next = error.next.map(shortCommand).join('\n  or: ');
     return next ? `${error.message}\nNext: ${next}` : error.message;
   }
   const { syscall, path } = Object(error) as NodeJS.ErrnoException;

@@ -9,7 +9,7 @@ export type Effort = z.infer<typeof Effort>;
 export const EffortChoice = z.enum([...Effort.options, 'auto']);
 export type EffortChoice = z.infer<typeof EffortChoice>;
 
-/** One piece of the task, normalised: paths are clean and relative to the repository's root, and `.` is everything. */
+/** One part of the task, normalised: paths are clean and relative to the repository's root, and `.` is everything. */
 export const Assignment = z.object({
   id: z.string(),
   text: z.string(),

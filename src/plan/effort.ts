@@ -62,7 +62,7 @@ function canOrchestrate(backend: Backend, model: string | undefined): boolean {
 
 /** What to ask of an agent, given what the user asked for. */
 export function resolveEffort(backend: Backend, model: string | undefined, effort: Effort | undefined): ResolvedEffort {
-  const level = effort && coerce(effort === 'ultracode' ? 'xhigh' : effort, knownModel(model)?.levels);
+  const level = effort && nearestSupported(effort === 'ultracode' ? 'xhigh' : effort, knownModel(model)?.levels);
   const subagents = effort === 'ultracode' && canOrchestrate(backend, model);
   const resolved = { model: model?.replace(/^(anthropic|openai)\//i, ''), level, subagents };
   if (effort !== 'ultracode' || subagents) return resolved;
@@ -73,7 +73,7 @@ export function resolveEffort(backend: Backend, model: string | undefined, effor
 }
 
 /** The highest supported level that is not above the wanted one, else the lowest. */
-function coerce(wanted: Level, supported: readonly Level[] = LEVELS): Level | undefined {
+function nearestSupported(wanted: Level, supported: readonly Level[] = LEVELS): Level | undefined {
   return supported.findLast((level) => LEVELS.indexOf(level) <= LEVELS.indexOf(wanted)) ?? supported[0];
 }
 

@@ -12,7 +12,7 @@ const LeadEffort = Effort.exclude(['ultracode']);
 
 const list = (description: string): z.ZodType<string[]> => z.array(z.string()).describe(description);
 
-const Drawn = z.object({
+const LeadAssignment = z.object({
   id: z.string().describe('A short name of ASCII letters, digits and dashes.'),
   text: z.string().describe('What to do, complete enough to work from alone.'),
   write: list("Files or directories that it may change, from the repository's root. No globs."),
@@ -23,7 +23,9 @@ const Drawn = z.object({
 
 /** The reply's shape for a model's structured output, which wants every key required and no other allowed. */
 export function leadAssignmentsSchema(options: { effort: boolean }): object {
-  const assignment = options.effort ? Drawn.extend({ effort: LeadEffort.describe('How hard it is.') }) : Drawn;
+  const assignment = options.effort
+    ? LeadAssignment.extend({ effort: LeadEffort.describe('How hard it is.') })
+    : LeadAssignment;
   return replySchemaOf(z.object({ assignments: z.array(assignment) }));
 }
 
@@ -47,7 +49,7 @@ const Reply = z.object({
   ),
 });
 
-interface DrawingRules {
+interface SplitRules {
   effort: boolean;
   readOnly: boolean;
   orderOverlaps: boolean;
@@ -56,17 +58,17 @@ interface DrawingRules {
 /** The assignments in the lead's reply, or an error that tells the lead what to mend. */
 export function readLeadAssignments(
   reply: unknown,
-  options: DrawingRules,
+  options: SplitRules,
 ): { assignments: Assignment[] } | { error: string } {
   const parsed = Reply.safeParse(reply);
   if (!parsed.success) return { error: oneLine(z.prettifyError(parsed.error), 500) };
 
   const assignments: Assignment[] = [];
-  for (const drawn of parsed.data.assignments) {
+  for (const proposed of parsed.data.assignments) {
     try {
-      assignments.push(normalise(drawn, options));
+      assignments.push(normalise(proposed, options));
     } catch (error) {
-      return { error: `in "${oneLine(drawn.id, 80)}", ${errorMessage(error)}` };
+      return { error: `in "${oneLine(proposed.id, 80)}", ${errorMessage(error)}` };
     }
   }
   const fault = graphFault(assignments) ?? (options.orderOverlaps ? undefined : overlapFault(assignments));
@@ -75,16 +77,16 @@ export function readLeadAssignments(
   return { assignments };
 }
 
-function normalise(drawn: z.infer<typeof Reply>['assignments'][number], options: DrawingRules): Assignment {
+function normalise(proposed: z.infer<typeof Reply>['assignments'][number], options: SplitRules): Assignment {
   const paths = (typed: string[]) => (options.readOnly ? [] : [...new Set(typed.map(normalisePath))]);
-  const effort = LeadEffort.safeParse(drawn.effort === 'ultracode' ? 'xhigh' : drawn.effort).data;
+  const effort = LeadEffort.safeParse(proposed.effort === 'ultracode' ? 'xhigh' : proposed.effort).data;
   return {
-    id: drawn.id,
-    text: drawn.text,
-    write: paths(drawn.write),
-    artifacts: paths(drawn.artifacts),
-    checks: [...new Set(drawn.checks.filter((check) => check.trim()).map(parseCommand))],
-    after: [...new Set(drawn.after)],
+    id: proposed.id,
+    text: proposed.text,
+    write: paths(proposed.write),
+    artifacts: paths(proposed.artifacts),
+    checks: [...new Set(proposed.checks.filter((check) => check.trim()).map(parseCommand))],
+    after: [...new Set(proposed.after)],
     ...(options.effort && effort && { effort }),
   };
 }

@@ -27,7 +27,7 @@ export function normalisePath(raw: string): string {
 }
 
 /** The path and each directory above it, up to `.`, in the form in which paths are compared. */
-export function lineage(path: string): [string, ...string[]] {
+export function withParents(path: string): [string, ...string[]] {
   const own = path.normalize('NFC');
   const paths: [string, ...string[]] = [own];
   for (let end = own.lastIndexOf('/'); end > 0; end = own.lastIndexOf('/', end - 1)) paths.push(own.slice(0, end));
@@ -37,7 +37,7 @@ export function lineage(path: string): [string, ...string[]] {
 
 export function coveredBy(lease: readonly string[]): (path: string) => boolean {
   const held = new Set(lease.map((path) => path.normalize('NFC')));
-  return (path) => lineage(path).some((above) => held.has(above));
+  return (path) => withParents(path).some((above) => held.has(above));
 }
 
 export function covers(lease: readonly string[], path: string): boolean {

@@ -1,7 +1,7 @@
 import type { Assignment, Backend, Effort } from './assignment.ts';
 import type { Settings } from './settings.ts';
 
-/** Who plays a role. */
+/** The agent, model and effort of one role. */
 export interface AgentChoice {
   backend: Backend;
   model?: string;
@@ -19,19 +19,19 @@ export function workerFor(settings: Settings, own: Pick<Assignment, 'backend' | 
 }
 
 /** The lead and the reviewer read and judge, so they never get sub-agents. */
-function adviser(settings: Settings, own: Partial<AgentChoice> = {}): AgentChoice | undefined {
-  const casting = workerFor(settings, own);
-  return casting.backend === 'command'
+function withoutSubagents(settings: Settings, own: Partial<AgentChoice> = {}): AgentChoice | undefined {
+  const choice = workerFor(settings, own);
+  return choice.backend === 'command'
     ? undefined
-    : { ...casting, effort: casting.effort === 'ultracode' ? 'xhigh' : casting.effort };
+    : { ...choice, effort: choice.effort === 'ultracode' ? 'xhigh' : choice.effort };
 }
 
 export function leadOf(settings: Settings): AgentChoice | undefined {
-  return settings.solo ? undefined : adviser(settings);
+  return settings.solo ? undefined : withoutSubagents(settings);
 }
 
 export function reviewerOf(settings: Settings): AgentChoice | undefined {
-  return settings.review ? adviser(settings, settings.reviewer) : undefined;
+  return settings.review ? withoutSubagents(settings, settings.reviewer) : undefined;
 }
 
 export function mayEditChecks(settings: Settings, own: Pick<Assignment, 'edits_checks'>): boolean {

@@ -14,7 +14,7 @@ export function trimSpace(text: string): string {
   return text.replace(/^\p{White_Space}+|(?<!\p{White_Space})\p{White_Space}+$/gu, '');
 }
 
-/** Lower case, letter for letter: `toLowerCase` alone makes two characters of İ. */
+/** `toLowerCase` alone would turn İ into two characters. */
 export function lowerCase(text: string): string {
   return text.replaceAll('İ', 'i').toLowerCase();
 }

@@ -4,7 +4,7 @@ import type { Assignment } from './assignment.ts';
 export const WorkClass = z.enum(['default', 'grind', 'rigor']);
 export type WorkClass = z.infer<typeof WorkClass>;
 
-/** What is to be done. Without `assignments`, the lead draws them from `text`. */
+/** What is to be done. Without `assignments`, the lead makes them from `text`. */
 export interface Task {
   id: string;
   /** Empty when a task file gives none. */

@@ -69,7 +69,7 @@ function readPolicyFile(file: string): unknown {
 
 function badPolicy(file: string, problem: string): Error {
   return usageError(
-    `Cannot use the policy ${file}: ${oneLine(problem, 300)}. \`fak guard --dump-policy\` prints one to start from.`,
+    `Cannot use the policy ${file}: ${oneLine(problem, 300)}. \`guard --dump-policy\` prints one to start from.`,
   );
 }
 

@@ -9,7 +9,7 @@ export function worstCaseText({ runs, tokens, cost }: { runs: number; tokens: nu
 }
 
 export function comparisonText({ single, fleet, verdict, reason, speedup, token_ratio }: Comparison): string {
-  const { paint, hang } = layoutFor(process.stdout);
+  const { paint, labelled } = layoutFor(process.stdout);
   const row = (name: string, arm: Arm): string[] => [
     name,
     `${arm.verified} of ${arm.runs.length}`,
@@ -32,5 +32,5 @@ export function comparisonText({ single, fleet, verdict, reason, speedup, token_
   );
   const tone = ({ GAIN: 'good', NO_GAIN: 'bad', ABSTAIN: 'warn' } as const)[verdict];
   const ratios = `${speedup}× the speed${token_ratio === null ? '' : `, for ${token_ratio}× the tokens`}`;
-  return `${[...table, '', `${paint('strong', paint(tone, verdict))}  ${ratios}`, ...hang(0, '', reason)].join('\n')}\n`;
+  return `${[...table, '', `${paint('strong', paint(tone, verdict))}  ${ratios}`, ...labelled(0, '', reason)].join('\n')}\n`;
 }

@@ -3,25 +3,25 @@ import type { Entry } from '../journal/events.ts';
 import { grouped, listed, oneLine, plural } from '../support/text.ts';
 import type { Rejection } from '../verify/records.ts';
 import { clock, duration } from './figures.ts';
-import { inert } from './text-layout.ts';
+import { withoutCiCommands } from './text-layout.ts';
 import { PHASES, refName, STOPS } from './wording.ts';
 
 /** Progress for a pipe or a CI log: one line for each event that matters to a person. */
 export function openEventLines(stream: NodeJS.WritableStream): Progress {
-  const describe = narrator();
+  const describe = eventDescriber();
   let start: number | undefined;
   return {
     event(entry) {
       start ??= entry.at;
       const stamp = `[${clock(entry.at - start)}]`;
-      const lines = describe(entry).map((line) => `${stamp} ${inert(oneLine(line, 600))}\n`);
+      const lines = describe(entry).map((line) => `${stamp} ${withoutCiCommands(oneLine(line, 600))}\n`);
       if (lines.length > 0) stream.write(lines.join(''));
     },
     close() {},
   };
 }
 
-function narrator(): (entry: Entry) => string[] {
+function eventDescriber(): (entry: Entry) => string[] {
   let baseTree: string | undefined;
   const latest = new Map<string, string>();
   /** Several entries can tell of one thing. */

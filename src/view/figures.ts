@@ -42,7 +42,7 @@ export function localTime(iso: string): string {
 }
 
 /** What was spent, as separate remarks: against the cap first. */
-export function spending(budget: Status['budget']): string[] {
+export function spendingRemarks(budget: Status['budget']): string[] {
   if (budget.metering === 'none' && budget.counted_tokens === 0) return ['not metered'];
   const about = budget.metering === 'estimated' ? 'about ' : '';
   return [

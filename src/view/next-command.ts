@@ -21,7 +21,9 @@ function wordsOf(step: NextStep): string[] {
   }
 }
 
-/** A command line that works when it is pasted. */
+/** A command line that works when it is pasted. It has the long form, which scripts know from a status's `next`. */
 export function nextCommand(step: NextStep): string {
   return wordsOf(step).map(shellWord).join(' ');
 }
+
+export const shortCommand = (step: NextStep): string => nextCommand(step).replace(/^fak ultracode /, 'fak ');

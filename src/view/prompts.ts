@@ -3,25 +3,25 @@ import { parseTokens } from '../plan/values.ts';
 import type { AssignmentStatus, Status } from '../status/schema.ts';
 import { grouped, oneLine } from '../support/text.ts';
 import { compact } from './figures.ts';
-import { tally } from './status-icons.ts';
+import { stateCounts } from './status-icons.ts';
 import { layoutFor, textLines } from './text-layout.ts';
 
 const TYPE_AHEAD_MS = 50;
 
 /** The new total, or undefined if the user lets the run stay stopped. */
 export async function askToRaiseCap({ budget, assignments }: Status): Promise<number | undefined> {
-  const { paint, hang } = layoutFor(process.stderr);
+  const { paint, labelled } = layoutFor(process.stderr);
   const floor = Math.max(budget.max_tokens, budget.counted_tokens);
   const example = compact(Number((floor * 3).toPrecision(1)));
   const spent = `${grouped(budget.counted_tokens)} of ${grouped(budget.max_tokens)} tokens are spent, and the next request would not fit.`;
   say([
     paint('strong', paint('warn', 'The token cap is reached.')),
-    ...hang(2, '', `${spent} Nothing is lost${assignments.length > 0 ? ` (${tally(assignments)})` : ''}.`),
+    ...labelled(2, '', `${spent} Nothing is lost${assignments.length > 0 ? ` (${stateCounts(assignments)})` : ''}.`),
   ]);
   for await (const reply of replies(`New total, such as ${example} (Enter to stop here): `)) {
     const total = tokensIn(reply);
     if (total > floor) return total;
-    say(hang(2, '', `Give a total above ${grouped(floor)}, such as ${example}.`));
+    say(labelled(2, '', `Give a total above ${grouped(floor)}, such as ${example}.`));
   }
   return undefined;
 }

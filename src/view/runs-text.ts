@@ -4,11 +4,11 @@ import { grouped, oneLine, plural } from '../support/text.ts';
 import type { Verdict } from '../verify/records.ts';
 import { compact, duration, localTime, percent } from './figures.ts';
 import { type Paint, paintFor } from './paint.ts';
-import { VERDICT_MARKS } from './status-icons.ts';
+import { VERDICT_ICONS } from './status-icons.ts';
 import { shortRunId } from './wording.ts';
 
-const NO_RUNS = 'No runs yet. Start one with: fak ultracode run "TASK" --check "COMMAND"\n';
-const VERDICTS = Object.keys(VERDICT_MARKS) as Verdict[];
+const NO_RUNS = 'No runs yet. Start one with: fak run "TASK" --check "COMMAND"\n';
+const VERDICTS = Object.keys(VERDICT_ICONS) as Verdict[];
 const MOST_DAYS = 14;
 const BAR_WIDTH = 24;
 
@@ -22,7 +22,7 @@ export function listText(runs: readonly RunRow[], stream: NodeJS.WriteStream = p
   const paint = paintFor(stream);
   const rows = runs.map((run) => {
     const { sign, tone } =
-      run.state === 'running' ? ({ sign: '●', tone: 'busy' } as const) : VERDICT_MARKS[run.verdict];
+      run.state === 'running' ? ({ sign: '●', tone: 'busy' } as const) : VERDICT_ICONS[run.verdict];
     const word = run.stopped ?? (run.state === 'finished' ? run.verdict : run.state);
     return {
       ...run,
@@ -103,7 +103,7 @@ export function healthText(health: Health, stream: NodeJS.WriteStream = process.
 function dayBar(verdicts: Health['verdicts'], scale: number, paint: Paint): string {
   const present = VERDICTS.filter((verdict) => verdicts[verdict] > 0);
   const signs = present.map((verdict) => {
-    const { sign, tone } = VERDICT_MARKS[verdict];
+    const { sign, tone } = VERDICT_ICONS[verdict];
     return paint(tone, sign.repeat(Math.ceil(verdicts[verdict] * scale)));
   });
   return `${signs.join('')}  ${paint('quiet', present.map((verdict) => `${verdicts[verdict]} ${verdict}`).join(', '))}`;

@@ -4,14 +4,14 @@ import type { CheckState, Verdict } from '../verify/records.ts';
 import type { Tone } from './paint.ts';
 
 /** A state's sign and colour. The sign alone tells states apart. */
-interface Mark {
+interface Icon {
   sign: string;
   tone: Tone;
 }
 
 type ShownState = AssignmentStatus['state'] | 'handed in';
 
-const STATE_MARKS: Record<ShownState, Mark> = {
+const STATE_ICONS: Record<ShownState, Icon> = {
   accepted: { sign: '✓', tone: 'good' },
   'handed in': { sign: '○', tone: 'busy' },
   rejected: { sign: '✗', tone: 'bad' },
@@ -20,36 +20,36 @@ const STATE_MARKS: Record<ShownState, Mark> = {
   queued: { sign: '·', tone: 'quiet' },
 };
 
-export const VERDICT_MARKS: Record<Verdict, Mark> = {
+export const VERDICT_ICONS: Record<Verdict, Icon> = {
   verified: { sign: '✓', tone: 'good' },
   partial: { sign: '◐', tone: 'warn' },
   refuted: { sign: '✗', tone: 'bad' },
   unverified: { sign: '?', tone: 'warn' },
 };
 
-const CHECK_MARKS: Record<CheckState, Mark> = {
+const CHECK_ICONS: Record<CheckState, Icon> = {
   passed: { sign: '✓', tone: 'good' },
   failed: { sign: '✗', tone: 'bad' },
   error: { sign: '!', tone: 'warn' },
   flaky: { sign: '~', tone: 'warn' },
 };
 
-/** While a run goes on, `accepted` means only that nothing has spoken against the work so far. That earns no tick. */
+/** While a run goes on, `accepted` only means that the work is not rejected yet, so it gets no tick. */
 export function shownState({ state, action }: AssignmentStatus): ShownState {
   return state === 'accepted' && action !== null ? 'handed in' : state;
 }
 
-export function stateMark(assignment: AssignmentStatus): Mark {
+export function assignmentIcon(assignment: AssignmentStatus): Icon {
   const state = shownState(assignment);
-  return state === 'accepted' && !assignment.proof ? VERDICT_MARKS.unverified : STATE_MARKS[state];
+  return state === 'accepted' && !assignment.proof ? VERDICT_ICONS.unverified : STATE_ICONS[state];
 }
 
-export function checkMark(state: CheckState | null): Mark & { word: string } {
-  return state ? { ...CHECK_MARKS[state], word: state } : { sign: '·', tone: 'quiet', word: 'not run' };
+export function checkIcon(state: CheckState | null): Icon & { word: string } {
+  return state ? { ...CHECK_ICONS[state], word: state } : { sign: '·', tone: 'quiet', word: 'not run' };
 }
 
-/** Where an assignment stands, with its proof or its reason. */
-export function standing(assignment: AssignmentStatus): string {
+/** An assignment's state, with its proof or its reason. */
+export function stateText(assignment: AssignmentStatus): string {
   const { proof, reason } = assignment;
   const state = shownState(assignment);
   if (state === 'accepted') return proof ? `accepted, proved by ${proof}` : 'accepted, without proof';
@@ -57,8 +57,8 @@ export function standing(assignment: AssignmentStatus): string {
 }
 
 /** `2 accepted, 1 rejected`. */
-export function tally(assignments: readonly AssignmentStatus[]): string {
-  return Object.keys(STATE_MARKS)
+export function stateCounts(assignments: readonly AssignmentStatus[]): string {
+  return Object.keys(STATE_ICONS)
     .map((state) => ({ state, count: assignments.filter((assignment) => shownState(assignment) === state).length }))
     .filter(({ count }) => count > 0)
     .map(({ state, count }) => `${count} ${state}`)
@@ -66,7 +66,7 @@ export function tally(assignments: readonly AssignmentStatus[]): string {
 }
 
 /** The three stages of an outcome, in words. */
-export function stages(outcome: Outcome): (Mark & { words: string })[] {
+export function stages(outcome: Outcome): (Icon & { words: string })[] {
   const names = {
     effect_readback: 'effects read back',
     independent_witness: 'independent witness',
@@ -74,7 +74,7 @@ export function stages(outcome: Outcome): (Mark & { words: string })[] {
   } as const;
   return (Object.keys(names) as (keyof typeof names)[]).map((stage) => {
     const state = outcome[stage];
-    const mark = checkMark(state === 'not_observed' ? null : state);
-    return { ...mark, words: state === 'passed' ? names[stage] : `${names[stage]}: ${state.replace('_', ' ')}` };
+    const icon = checkIcon(state === 'not_observed' ? null : state);
+    return { ...icon, words: state === 'passed' ? names[stage] : `${names[stage]}: ${state.replace('_', ' ')}` };
   });
 }

@@ -5,9 +5,9 @@ import { type Paint, paintFor } from './paint.ts';
 export interface TextLayout {
   paint: Paint;
   /** On a terminal, one line broken between words to fit beside a margin. Anywhere else it stays whole. */
-  fold: (text: string, margin: number) => string[];
-  /** One line of text after `label`, folded under its own start. */
-  hang: (indent: number, label: string, text: string) => string[];
+  wrap: (text: string, margin: number) => string[];
+  /** `label` and then the text, whose wrapped lines are indented to where the text starts. */
+  labelled: (indent: number, label: string, text: string) => string[];
   /** Someone else's lines behind a bar, so that none of them can pass for ours. */
   quote: (indent: number, lines: readonly string[]) => string[];
 }
@@ -16,24 +16,25 @@ const NARROWEST_TEXT = 20;
 
 export function layoutFor(stream: NodeJS.WriteStream): TextLayout {
   const paint = paintFor(stream);
-  const fold = (text: string, margin: number): string[] => {
+  const wrap = (text: string, margin: number): string[] => {
     if (!stream.isTTY || !stream.columns) return [text];
     const room = Math.max(NARROWEST_TEXT, stream.columns - margin);
     if (text.length <= room) return [text];
+    const wordsThatFit = `\\S.{0,${room - 1}}(?= |$)`;
     // A word longer than the line, such as a path, stays whole so that it can be copied.
-    return text.match(new RegExp(`(?:^ *)?(?:\\S.{0,${room - 1}}(?= |$)|\\S+)`, 'gs')) ?? [];
+    return text.match(new RegExp(`(?:^ *)?(?:${wordsThatFit}|\\S+)`, 'gs')) ?? [];
   };
   return {
     paint,
-    fold,
-    hang(indent, label, text) {
+    wrap,
+    labelled(indent, label, text) {
       const margin = indent + label.length;
       const first = ' '.repeat(indent) + paint('quiet', label);
-      return fold(text, margin).map((line, index) => (index === 0 ? first : ' '.repeat(margin)) + line);
+      return wrap(text, margin).map((line, index) => (index === 0 ? first : ' '.repeat(margin)) + line);
     },
     quote(indent, lines) {
       const bar = `${' '.repeat(indent)}${paint('quiet', '│')} `;
-      return lines.flatMap((line) => fold(line, indent + 2)).map((line) => (bar + line).trimEnd());
+      return lines.flatMap((line) => wrap(line, indent + 2)).map((line) => (bar + line).trimEnd());
     },
   };
 }
@@ -53,6 +54,6 @@ export function lastLines(text: string, most: number): string[] {
 }
 
 /** CI runners obey `##[command]` and `##vso[command]` anywhere in a line. */
-export function inert(text: string): string {
+export function withoutCiCommands(text: string): string {
   return text.replace(/##(?=\w*\[)/g, '## ');
 }

@@ -5,15 +5,15 @@ import type { Span } from '../status/schema.ts';
 import { jsonObject } from '../support/json.ts';
 import { oneLine, plural } from '../support/text.ts';
 import type { Tone } from './paint.ts';
-import { inert, type TextLayout, textLines } from './text-layout.ts';
-import { bareCommand } from './wording.ts';
+import { type TextLayout, textLines, withoutCiCommands } from './text-layout.ts';
+import { withoutShellWrapper } from './wording.ts';
 
 /** Of a long output, this many lines are shown from each end. */
 const OUTPUT_ENDS = 10;
 const LONGEST_LINE = 2000;
 
 /** Every line of a step starts with a sign of ours, so none can pass for a heading or for another step. */
-const LOOKS: Record<TranscriptStep['kind'], { sign: string; tone?: Tone }> = {
+const STEP_ICONS: Record<TranscriptStep['kind'], { sign: string; tone?: Tone }> = {
   message: { sign: '●' },
   thinking: { sign: '~', tone: 'quiet' },
   command: { sign: '$', tone: 'busy' },
@@ -34,12 +34,13 @@ function rejectionLine({ reason, detail }: Span, { paint }: TextLayout): string 
   return paint('bad', `── rejected (${reason})${detail ? `: ${oneLine(detail, 600)}` : ''}`);
 }
 
-function stepLines({ kind, text }: TranscriptStep, { paint, fold }: TextLayout): string[] {
-  const { sign, tone } = LOOKS[kind];
-  const all = textLines(kind === 'message' ? readable(text) : kind === 'command' ? bareCommand(text) : text);
+function stepLines({ kind, text }: TranscriptStep, { paint, wrap }: TextLayout): string[] {
+  const { sign, tone } = STEP_ICONS[kind];
+  const unwrapped = kind === 'command' ? withoutShellWrapper(text) : text;
+  const all = textLines(kind === 'message' ? readable(text) : unwrapped);
   if (all.join('') === '') return [];
   return (kind === 'output' ? bothEnds(all) : all)
-    .flatMap((line) => fold(line.length > LONGEST_LINE ? oneLine(line, LONGEST_LINE) : line, 4))
+    .flatMap((line) => wrap(line.length > LONGEST_LINE ? oneLine(line, LONGEST_LINE) : line, 4))
     .map((line, index) => `${index === 0 || sign === '│' ? sign : '┆'} ${line}`.trimEnd())
     .map((line) => `  ${tone ? paint(tone, line) : line}`);
 }
@@ -48,15 +49,8 @@ function stepLines({ kind, text }: TranscriptStep, { paint, fold }: TextLayout):
 function readable(message: string): string {
   const fields = Object.entries(jsonObject(message) ?? {}).flatMap(([name, value]: [string, unknown]) => {
     if (!Array.isArray(value) || !value.some((item) => typeof item === 'object')) return fieldText(name, value);
-    return [
-      `${name}:`,
-      ...value.map(
-        (item) =>
-          `  - ${Object.entries(Object(item))
-            .flatMap((field) => fieldText(...field))
-            .join('\n    ')}`,
-      ),
-    ];
+    const items = value.map((item) => Object.entries(Object(item)).flatMap((field) => fieldText(...field)));
+    return [`${name}:`, ...items.map((lines) => `  - ${lines.join('\n    ')}`)];
   });
   return fields.length > 0 ? fields.join('\n') : message;
 }
@@ -79,18 +73,18 @@ function bothEnds(lines: string[]): string[] {
   ];
 }
 
-/** The text of a run's log. A heading stands wherever another turn takes the word. */
-export async function* transcriptText(items: AsyncIterable<LogItem>, sheet: TextLayout): AsyncGenerator<string> {
-  let speaking: string | null | undefined;
+/** The text of a run's log. Each switch to another turn's log gets a heading. */
+export async function* transcriptText(items: AsyncIterable<LogItem>, layout: TextLayout): AsyncGenerator<string> {
+  let currentLog: string | null | undefined;
   for await (const { turn, steps, rejected } of items) {
     const lines = [
-      ...steps.flatMap((step) => stepLines(step, sheet)),
-      ...(rejected ? [rejectionLine(turn, sheet)] : []),
+      ...steps.flatMap((step) => stepLines(step, layout)),
+      ...(rejected ? [rejectionLine(turn, layout)] : []),
     ];
     if (lines.length === 0) continue;
-    const heading = turn.log_path === speaking ? '' : `${speaking ? '\n' : ''}${turnHeading(turn, sheet)}\n`;
-    speaking = turn.log_path;
-    yield inert(`${heading}${lines.join('\n')}\n`);
+    const heading = turn.log_path === currentLog ? '' : `${currentLog ? '\n' : ''}${turnHeading(turn, layout)}\n`;
+    currentLog = turn.log_path;
+    yield withoutCiCommands(`${heading}${lines.join('\n')}\n`);
   }
-  if (!speaking) yield 'Nothing is in the log.\n';
+  if (!currentLog) yield 'Nothing is in the log.\n';
 }

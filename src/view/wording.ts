@@ -32,8 +32,7 @@ export const STOPS: Record<StopCause, string> = {
   crashed: 'its supervisor died',
 };
 
-/** What an assignment took. */
-export function expense({ attempts, elapsed_ms, counted_tokens }: AssignmentStatus): string {
+export function timeAndTokens({ attempts, elapsed_ms, counted_tokens }: AssignmentStatus): string {
   return [
     attempts > 1 && plural(attempts, 'attempt'),
     attempts > 0 && duration(elapsed_ms),
@@ -49,7 +48,7 @@ export function refName(ref: string): string {
 }
 
 /** What the gateway saw, as separate remarks. None if nothing crossed it. */
-export function guarding({ forwarded, refused, denied, audit }: Status['guard']): string[] {
+export function guardRemarks({ forwarded, refused, denied, audit }: Status['guard']): string[] {
   return [
     forwarded > 0 && plural(forwarded, 'model request'),
     refused > 0 && `${refused} refused`,
@@ -75,7 +74,7 @@ export function byPlaceInRun(a: string, b: string): number {
 }
 
 /** A command as the agent wrote it, without the `bash -lc '…'` that its program put round it. It may be cut short. */
-export function bareCommand(command: string): string {
+export function withoutShellWrapper(command: string): string {
   const [wrapper] = /^(?:\/[\w./-]*\/)?(?:ba|z)?sh -l?c /.exec(command) ?? [];
   if (!wrapper) return command;
   return command
@@ -88,6 +87,6 @@ export function bareCommand(command: string): string {
 
 /** What an assignment is doing, for a person. */
 export function actionText(action: string): string {
-  if (action.startsWith('$ ')) return `$ ${bareCommand(action.slice(2))}`;
+  if (action.startsWith('$ ')) return `$ ${withoutShellWrapper(action.slice(2))}`;
   return action.startsWith('{') ? 'reporting back' : action;
 }

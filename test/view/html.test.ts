@@ -74,7 +74,7 @@ test('a huge diff is cut, with its true size and a way to see the rest', () => {
   const page = htmlReport(status(), new Map([['a', diffOf('big.js', Array(200_000).fill('a line'))]]));
   expect(page.length).toBeLessThan(100_000);
   expect(page).toContain('+200,000');
-  expect(page).toMatch(/This diff is cut.*fak ultracode diff orch-\w+ --assignment a/);
+  expect(page).toMatch(/This diff is cut.*fak diff orch-\w+ --assignment a/);
 });
 
 test('a night between a stop and a resume takes no room on the timeline', () => {

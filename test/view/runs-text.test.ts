@@ -73,5 +73,5 @@ test('health says what went wrong, and with which model', () => {
 });
 
 test('with no runs, both say how to start one', () => {
-  for (const text of [listText([], PIPE), healthText({ runs: 0 }, PIPE)]) expect(text).toContain('fak ultracode run');
+  for (const text of [listText([], PIPE), healthText({ runs: 0 }, PIPE)]) expect(text).toContain('fak run');
 });

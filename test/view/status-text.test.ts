@@ -1,9 +1,9 @@
 import { stripVTControlCharacters } from 'node:util';
 import { afterEach, expect, test, vi } from 'vitest';
 import { compact, duration } from '../../src/view/figures.ts';
-import { unbackedFiles } from '../../src/view/rejections.ts';
+import { claimedButUnchanged } from '../../src/view/rejections.ts';
 import { statusText } from '../../src/view/status-text.ts';
-import { bareCommand } from '../../src/view/wording.ts';
+import { withoutShellWrapper } from '../../src/view/wording.ts';
 import { assignment, BUDGET, check, HOSTILE, PIPE, rejected, saying, span, status, terminal } from './statuses.ts';
 
 afterEach(() => vi.unstubAllEnvs());
@@ -103,8 +103,8 @@ test('work that has no proof yet earns no tick', () => {
 
 test('a claimed file is backed however the agent spells it', () => {
   const files = ['./src/a.js', '/some/checkout/src/a.js', 'src/', 'src/b.js', 'a.js'];
-  expect(unbackedFiles(assignment('a', { claim: { files } }))).toEqual(['src/b.js', 'a.js']);
-  expect(unbackedFiles(assignment('a', { claim: { files }, write: [] }))).toEqual([]);
+  expect(claimedButUnchanged(assignment('a', { claim: { files } }))).toEqual(['src/b.js', 'a.js']);
+  expect(claimedButUnchanged(assignment('a', { claim: { files }, write: [] }))).toEqual([]);
 });
 
 test.each([
@@ -112,7 +112,7 @@ test.each([
   [`/usr/bin/zsh -c "echo 'a' \\"\\$b\\""'^c'`, `echo 'a' "$b"^c`],
   [`bash -c 'cut sho…`, 'cut sho…'],
   [`echo 'as it is'`, `echo 'as it is'`],
-])('%s reads as %s', (command, bare) => expect(bareCommand(command)).toBe(bare));
+])('%s reads as %s', (command, bare) => expect(withoutShellWrapper(command)).toBe(bare));
 
 test('figures round without a jump at their edges', () => {
   expect([999, 1000, 65_536, 999_499, 999_500, 1_250_000].map(compact).join(' ')).toBe('999 1k 65.5k 999k 1M 1.25M');

@@ -6,7 +6,7 @@ import { printJson } from '../output.ts';
 import { referenceOptions, runQuery } from '../run-reference.ts';
 
 export const usage = '[RUN] [flags]';
-export const examples = [['fak ultracode apply', 'Lay the result on your working tree, uncommitted']];
+export const examples = [['fak apply', 'Lay the result on your working tree, uncommitted']];
 export const options = {
   force: toggle('Apply a result that is not verified or partial'),
   ...referenceOptions,

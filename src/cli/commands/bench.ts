@@ -13,7 +13,7 @@ const DEFAULT_REPEATS = 3;
 
 export const usage = '(TEXT | --task FILE) [flags]';
 export const examples = [
-  ['fak ultracode bench --task task.yaml --repeats 3 --max-tokens 300k', 'Six real runs; no branch is made'],
+  ['fak bench --task task.yaml --repeats 3 --max-tokens 300k', 'Six real runs; no branch is made'],
 ];
 const { solo: _solo, branch: _branch, ...armOptions } = launchOptions;
 export const options = {

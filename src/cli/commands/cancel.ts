@@ -5,7 +5,7 @@ import { printStatus } from '../output.ts';
 import { referenceOptions, runQuery } from '../run-reference.ts';
 
 export const usage = '[RUN] [flags]';
-export const examples = [['fak ultracode cancel', 'Stop the newest run; `resume` goes on from there']];
+export const examples = [['fak cancel', 'Stop the newest run; `resume` goes on from there']];
 export const options = { ...referenceOptions, ...jsonOption };
 export const maxPositionals = 1;
 

@@ -6,8 +6,8 @@ import { printJson } from '../output.ts';
 
 export const usage = '[flags]';
 export const examples = [
-  ['fak ultracode clean', 'Free the space of finished runs whose result you have taken'],
-  ['fak ultracode clean --all', 'Also give up stopped runs and results that you never took; branches stay'],
+  ['fak clean', 'Free the space of finished runs whose result you have taken'],
+  ['fak clean --all', 'Also give up stopped runs and results that you never took; branches stay'],
 ];
 export const options = {
   all: toggle('Keep only the runs that are running'),

@@ -11,7 +11,7 @@ import { type Flags, jsonOption } from '../options.ts';
 import { exitCodeOf, printStatus } from '../output.ts';
 
 export const usage = '[flags]';
-export const examples = [['fak ultracode demo', 'Needs Codex on PATH, but no account and no network']];
+export const examples = [['fak demo', 'Needs Codex on PATH, but no account and no network']];
 export const options = { 'no-sandbox': launchOptions['no-sandbox'], ...jsonOption };
 
 /** Slow enough for a person to follow the live view. */
@@ -23,7 +23,7 @@ export async function run(flags: Flags<typeof options>): Promise<number> {
   try {
     process.stderr.write(
       'The model in this demo is scripted, and so are its token counts.\nCodex, the sandbox, git and the tests are real. One worker will lie.\n\n' +
-        `$ fak ultracode run "${DEMO_TASK}" --check "npm test"\n\n`,
+        `$ fak run "${DEMO_TASK}" --check "npm test"\n\n`,
     );
     const given = {
       ...flags,

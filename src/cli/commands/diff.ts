@@ -8,8 +8,8 @@ import { referenceOptions, runQuery } from '../run-reference.ts';
 
 export const usage = '[RUN] [flags]';
 export const examples = [
-  ['fak ultracode diff', 'What the result changes'],
-  ['fak ultracode diff --assignment parser', 'What one worker did, even if it was rejected'],
+  ['fak diff', 'What the result changes'],
+  ['fak diff --assignment parser', 'What one worker did, even if it was rejected'],
 ];
 export const options = {
   assignment: text('ID', "Show this assignment's effect"),

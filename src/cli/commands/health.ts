@@ -4,7 +4,7 @@ import { type Flags, homeOption, jsonOption } from '../options.ts';
 import { printJson } from '../output.ts';
 
 export const usage = '[flags]';
-export const examples = [['fak ultracode health', 'How the runs of this repository have gone']];
+export const examples = [['fak health', 'How the runs of this repository have gone']];
 export const options = { ...homeOption, ...jsonOption };
 
 export async function run(flags: Flags<typeof options>): Promise<number> {

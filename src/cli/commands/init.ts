@@ -11,8 +11,8 @@ import { type Flags, toggle } from '../options.ts';
 
 export const usage = '[flags]';
 export const examples = [
-  ['fak ultracode init', "Find the project's tests, try them, and write fak.yaml"],
-  ['fak ultracode init --check "make ci" --setup "make deps" --network setup', 'Try your own commands'],
+  ['fak init', "Find the project's tests, try them, and write fak.yaml"],
+  ['fak init --check "make ci" --setup "make deps" --network setup', 'Try your own commands'],
 ];
 export const options = {
   check: { ...launchOptions.check, group: undefined },
@@ -43,6 +43,6 @@ export async function run(flags: Flags<typeof options>): Promise<number> {
     say(`It cannot hold your flags for the environment. Give them to each run, or put them in ${userConfigPath()}.`);
   }
   if (presetCap !== undefined) await offerCap(presetCap);
-  say('\nNext\n  git add fak.yaml && git commit -m "Add fak.yaml" fak.yaml\n  fak ultracode run "YOUR TASK"');
+  say('\nNext\n  git add fak.yaml && git commit -m "Add fak.yaml" fak.yaml\n  fak run "YOUR TASK"');
   return EXIT.ok;
 }

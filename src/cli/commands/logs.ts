@@ -11,8 +11,8 @@ import { referenceOptions, runQuery } from '../run-reference.ts';
 
 export const usage = '[RUN] [flags]';
 export const examples = [
-  ['fak ultracode logs --follow', 'What the agents say and run, as it happens'],
-  ['fak ultracode logs --assignment parser', "One worker's attempts"],
+  ['fak logs --follow', 'What the agents say and run, as it happens'],
+  ['fak logs --assignment parser', "One worker's attempts"],
 ];
 export const options = {
   follow: { ...toggle('Go on until the run ends'), alias: 'f' },

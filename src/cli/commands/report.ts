@@ -9,8 +9,8 @@ import { referenceOptions, runQuery } from '../run-reference.ts';
 
 export const usage = '[RUN] [flags]';
 export const examples = [
-  ['fak ultracode report --out report.html', 'One page to open in a browser or to send'],
-  ['fak ultracode report --format md | gh pr create --head fak/RUN --fill --body-file -', "A pull request's body"],
+  ['fak report --out report.html', 'One page to open in a browser or to send'],
+  ['fak report --format md | gh pr create --head fak/RUN --fill --body-file -', "A pull request's body"],
 ];
 export const options = {
   out: text('FILE', 'Write it to this file (default: standard output)'),

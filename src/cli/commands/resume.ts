@@ -6,9 +6,9 @@ import { referenceOptions, runQuery } from '../run-reference.ts';
 
 export const usage = '[RUN] [flags]';
 export const examples = [
-  ['fak ultracode resume --max-tokens 1M', 'Go on after the cap, with this as the new total'],
-  ['fak ultracode resume --assignment parser --message "Use the streaming API"', "Answer a worker's question"],
-  ['fak ultracode resume --message "Now document it"', 'Ask for more on top of the result'],
+  ['fak resume --max-tokens 1M', 'Go on after the cap, with this as the new total'],
+  ['fak resume --assignment parser --message "Use the streaming API"', "Answer a worker's question"],
+  ['fak resume --message "Now document it"', 'Ask for more on top of the result'],
 ];
 export const options = {
   message: text('TEXT', 'An answer for a worker, or without --assignment more work'),

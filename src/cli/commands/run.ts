@@ -5,9 +5,9 @@ import { type LaunchFlags, launchInput, launchOptions } from '../launch-options.
 
 export const usage = '(TEXT | --task FILE) [flags]';
 export const examples = [
-  ['fak ultracode run "Finish the parser" --check "npm test" --max-tokens 500k', 'Let the lead split a task'],
-  ['fak ultracode run --task task.yaml --reviewer claude', 'Run your own assignments; Claude Code reviews'],
-  ['fak ultracode run "Where can input reach a shell?" --read-only', 'Get findings with checked citations'],
+  ['fak run "Finish the parser" --check "npm test" --max-tokens 500k', 'Let the lead split a task'],
+  ['fak run --task task.yaml --reviewer claude', 'Run your own assignments; Claude Code reviews'],
+  ['fak run "Where can input reach a shell?" --read-only', 'Get findings with checked citations'],
 ];
 export const options = launchOptions;
 export const maxPositionals = 1;

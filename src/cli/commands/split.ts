@@ -9,7 +9,7 @@ import { printJson, printNote, printWarning } from '../output.ts';
 
 export const usage = 'TEXT [flags]';
 export const examples = [
-  ['fak ultracode split "Finish the parser" --check "npm test" > ../task.yaml', 'Then edit it, and run it with --task'],
+  ['fak split "Finish the parser" --check "npm test" > ../task.yaml', 'Then edit it, and run it with --task'],
 ];
 export const options = launchOptions;
 export const maxPositionals = 1;

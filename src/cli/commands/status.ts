@@ -6,8 +6,8 @@ import { referenceOptions, runQuery } from '../run-reference.ts';
 
 export const usage = '[RUN] [flags]';
 export const examples = [
-  ['fak ultracode status', 'The newest run from this working tree'],
-  ['fak ultracode status 3f9a --json', 'A run by the start of its id, for a script'],
+  ['fak status', 'The newest run from this working tree'],
+  ['fak status 3f9a --json', 'A run by the start of its id, for a script'],
 ];
 export const options = { watch: toggle('Follow the run until it ends'), ...referenceOptions, ...jsonOption };
 export const maxPositionals = 1;

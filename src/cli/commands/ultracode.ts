@@ -1,7 +1,6 @@
 import { usageError } from '../../support/errors.ts';
 import { oneLine } from '../../support/text.ts';
 import { type Flags, toggle } from '../options.ts';
-import { unknownCommand } from '../unknown-command.ts';
 import * as plan from './plan.ts';
 
 const SELFCHECK_TASK = 'Check three independent modules in parallel and verify the result';
@@ -20,7 +19,6 @@ export async function run(flags: Flags<typeof options>, [word]: string[]): Promi
   const bare = Object.keys(flags).length === 0;
   if (word === undefined && bare) throw usageError('give a command or a task; "fak ultracode --help" shows both');
   if (word !== undefined) {
-    if (bare && !/\s/.test(word)) throw unknownCommand(['ultracode', word]);
     const ways =
       'a command comes before its flags, a switch takes =true or =false, and text follows "run" or --task-text';
     throw usageError(`unexpected argument "${oneLine(word, 80)}"; ${ways}`);

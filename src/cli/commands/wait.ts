@@ -7,8 +7,8 @@ import { referenceOptions, runQuery } from '../run-reference.ts';
 
 export const usage = '[RUN] [flags]';
 export const examples = [
-  ['fak ultracode wait && fak ultracode apply', 'Take the result only if it is verified'],
-  ['fak ultracode wait --timeout 5m --json', 'Exit 6 if it is still running by then'],
+  ['fak wait && fak apply', 'Take the result only if it is verified'],
+  ['fak wait --timeout 5m --json', 'Exit 6 if it is still running by then'],
 ];
 export const options = {
   timeout: value('DURATION', 'Stop waiting after this long; the run goes on', (text) => parseDuration(text, 0)),

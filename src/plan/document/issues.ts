@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { nearest } from '../../support/suggest.ts';
 import { oneLine } from '../../support/text.ts';
-import { written } from './shape.ts';
+import { inputSchema } from './shape.ts';
 
 type Issue = z.core.$ZodIssue;
 
@@ -78,7 +78,7 @@ function unknownKey(typed: string, known: string[], advice?: Advice): string {
 }
 
 function keysAt(declared: z.core.$ZodType, [step, ...rest]: PropertyKey[]): string[] {
-  const schema = written(declared);
+  const schema = inputSchema(declared);
   if (schema instanceof z.ZodArray) return keysAt(schema.element, rest);
   if (schema instanceof z.ZodRecord) return keysAt(schema.valueType, rest);
   const { shape } = schema as z.ZodObject;

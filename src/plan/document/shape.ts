@@ -16,9 +16,9 @@ export class Unquoted {
 }
 
 /** The schema of what is written, without its defaults and transforms. */
-export function written(schema: z.core.$ZodType): z.core.$ZodType {
-  if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault) return written(schema.unwrap());
-  return schema instanceof z.ZodPipe ? written(schema.in) : schema;
+export function inputSchema(schema: z.core.$ZodType): z.core.$ZodType {
+  if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault) return inputSchema(schema.unwrap());
+  return schema instanceof z.ZodPipe ? inputSchema(schema.in) : schema;
 }
 
 /** Allows what is plainly meant: keys in any case, null for unset, one item for a list, and text without quotes. */
@@ -26,7 +26,7 @@ export function fitToSchema(data: unknown, root: z.core.$ZodType, path: string):
   let size = 0;
 
   function fit(value: unknown, declared: z.core.$ZodType): unknown {
-    const schema = written(declared);
+    const schema = inputSchema(declared);
     size += 1 + (typeof value === 'string' ? value.length : 0);
     if (size > MAX_DOCUMENT_BYTES) throw usageError(`${path}, with its aliases written out, is ${TOO_LARGE}`);
 

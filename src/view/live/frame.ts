@@ -16,7 +16,7 @@ interface Screen {
 }
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
-/** Also on a wide terminal, so that no resize down to 80 columns folds a line. */
+/** The limit holds on a wide terminal too, so that resizing it to 80 columns wraps no line. */
 const WIDEST = 79;
 const WIDEST_BAR = 30;
 /** The heading, the task, the bar and the blank lines between the parts. */
@@ -27,17 +27,18 @@ const USUAL_HEIGHT = 18;
 /** One picture of a run. No line reaches the last column, and the last row stays free for the cursor. */
 export function frame(status: Status, { columns, rows, tick, paint }: Screen): string[] {
   const width = Math.min(WIDEST, columns - 1);
-  // What a narrowing terminal folds off its top can no longer be erased, so a tall screen keeps half its rows free.
-  const height = Math.max(1, Math.min(rows - 1, Math.max(USUAL_HEIGHT, Math.floor(rows / 2) - 1)));
+  // When a terminal narrows, lines wrap and may scroll off its top, where they cannot be erased. So half stays free.
+  const wantedHeight = Math.max(USUAL_HEIGHT, Math.floor(rows / 2) - 1);
+  const height = Math.max(1, Math.min(rows - 1, wantedHeight));
   const spinner = SPINNER.charAt(tick % SPINNER.length);
   const metered = status.budget.metering !== 'none';
-  const roomy = height >= FIXED_LINES + FEWEST_ROWS;
-  const room = height - (roomy ? FIXED_LINES : 2);
+  const isTall = height >= FIXED_LINES + FEWEST_ROWS;
+  const room = height - (isTall ? FIXED_LINES : 2);
 
   const forRows = Math.min(status.assignments.length, Math.max(FEWEST_ROWS, Math.ceil(room * 0.6)));
   const notes = noteLines(status, width, paint).slice(0, Math.max(0, room - forRows));
   const table = assignmentRows(status.assignments, { width, height: room - notes.length, spinner, metered, paint });
-  const task = roomy ? [paint('quiet', `  ${oneLine(status.task.text || status.task.id, width)}`)] : [];
+  const task = isTall ? [paint('quiet', `  ${oneLine(status.task.text || status.task.id, width)}`)] : [];
   const parts = [
     [heading(status, spinner, width, paint), ...task],
     table,
@@ -46,7 +47,7 @@ export function frame(status: Status, { columns, rows, tick, paint }: Screen): s
   ];
   return parts
     .filter((part) => part.length > 0)
-    .flatMap((part, index) => (roomy && index > 0 ? ['', ...part] : part))
+    .flatMap((part, index) => (isTall && index > 0 ? ['', ...part] : part))
     .slice(0, height)
     .map((line) => cut(line, width));
 }

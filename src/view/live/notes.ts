@@ -3,7 +3,7 @@ import type { Status } from '../../status/schema.ts';
 import { oneLine, plural } from '../../support/text.ts';
 import type { CheckReport } from '../../verify/records.ts';
 import type { Paint, Tone } from '../paint.ts';
-import { setbacks } from '../rejections.ts';
+import { earlierRejections } from '../rejections.ts';
 
 const MOST_OF_A_KIND = 3;
 
@@ -16,7 +16,7 @@ export function noteLines(status: Status, width: number, paint: Paint): string[]
     return [`  ${paint(tone, `${sign} ${count}${words} on the base:`)} ${oneLine(commands.join(', '), width)}`];
   };
   const rejected = new Set(status.assignments.filter(({ reason }) => reason).map(({ id }) => id));
-  const sentBack = [...setbacks(status)]
+  const sentBack = [...earlierRejections(status)]
     .flatMap(([id, spans]) => (rejected.has(id) ? [] : spans.slice(-1).map((span) => ({ id, ...span }))))
     .slice(-MOST_OF_A_KIND)
     .flatMap(({ id, reason, detail, claim }) => [
@@ -30,7 +30,7 @@ export function noteLines(status: Status, width: number, paint: Paint): string[]
   );
   return [
     ...onBase('warn', '!', 'could not run', ({ base }) => base === 'error'),
-    // A project check that is red on the base is trouble. Any other is the job itself.
+    // A project check should pass on the base. Other checks are expected to fail there, until the work is done.
     ...onBase('warn', '✗', 'already failed', ({ base, source }) => base === 'failed' && source === 'project'),
     ...onBase('quiet', '✗', 'failed', ({ base, source }) => base === 'failed' && source !== 'project'),
     ...sentBack,

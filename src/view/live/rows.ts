@@ -3,7 +3,7 @@ import type { AssignmentStatus } from '../../status/schema.ts';
 import { listed, oneLine } from '../../support/text.ts';
 import { clock, compact } from '../figures.ts';
 import type { Paint } from '../paint.ts';
-import { shownState, stateMark, tally } from '../status-icons.ts';
+import { assignmentIcon, shownState, stateCounts } from '../status-icons.ts';
 import { actionText } from '../wording.ts';
 import { cell } from './fit.ts';
 
@@ -31,12 +31,14 @@ export function assignmentRows(assignments: AssignmentStatus[], table: Table): s
   const shown = assignments.filter((assignment) => kept.has(assignment));
   const idWidth = Math.min(Math.floor(table.width / 4), Math.max(0, ...shown.map(({ id }) => stringWidth(id))));
   const rows = shown.map((assignment) => row(assignment, idWidth, table));
-  return hidden.length === 0 ? rows : [...rows, table.paint('quiet', `  … ${hidden.length} more: ${tally(hidden)}`)];
+  return hidden.length === 0
+    ? rows
+    : [...rows, table.paint('quiet', `  … ${hidden.length} more: ${stateCounts(hidden)}`)];
 }
 
 function row(assignment: AssignmentStatus, idWidth: number, { width, spinner, metered, paint }: Table): string {
   const { id, state, attempts, elapsed_ms, counted_tokens } = assignment;
-  const { sign, tone } = stateMark(assignment);
+  const { sign, tone } = assignmentIcon(assignment);
   const word = state === 'working' && attempts > 1 ? `try ${attempts}` : shownState(assignment);
   const start = `  ${paint(tone, state === 'working' ? spinner : sign)} ${cell(oneLine(id), idWidth)}  ${paint(tone, cell(word, STATE_WIDTH))}`;
   if (attempts === 0) return `${start}  ${paint('quiet', oneLine(activity(assignment), width))}`.trimEnd();

@@ -18,13 +18,13 @@ export function openLiveView(stream: NodeJS.WriteStream, readStatus: () => Statu
   const update = createLogUpdate(neverWrapping(stream), { showCursor: true });
   const paint = paintFor(stream);
   let status: Status | undefined;
-  let drawn: string[] = [];
+  let shownLines: string[] = [];
   let tick = 0;
 
   function draw(): void {
     if (!status) return;
-    drawn = frame(status, { columns: stream.columns, rows: stream.rows, tick, paint });
-    update(drawn.join('\n'));
+    shownLines = frame(status, { columns: stream.columns, rows: stream.rows, tick, paint });
+    update(shownLines.join('\n'));
   }
 
   function advance(): void {
@@ -32,17 +32,20 @@ export function openLiveView(stream: NodeJS.WriteStream, readStatus: () => Statu
       try {
         status = readStatus();
       } catch {
-        // A failed look must not end the run that it looks at. The last frame stays, and the final status reports it.
+        // Failing to read the status must not end the run. The last frame stays, and the final status reports it.
       }
     }
     draw();
   }
 
-  /** A terminal that narrows folds the lines on it, and log-update erases only as many rows as it wrote. */
+  /** A terminal that narrows wraps the lines on it, and log-update erases only as many rows as it wrote. */
   function resize(): void {
-    const folds = drawn.reduce((sum, line) => sum + Math.max(0, Math.ceil(stringWidth(line) / stream.columns) - 1), 0);
+    const extraRows = shownLines.reduce(
+      (sum, line) => sum + Math.max(0, Math.ceil(stringWidth(line) / stream.columns) - 1),
+      0,
+    );
     update.clear();
-    stream.moveCursor(0, -folds);
+    stream.moveCursor(0, -extraRows);
     stream.clearScreenDown();
     draw();
   }

@@ -36,7 +36,7 @@ export function timelineSection({ timeline }: Status): Content {
   );
 }
 
-/** A night between a stop and a resume would squeeze all the work into two slivers. */
+/** Drawn to scale, a night between a stop and a resume would leave the work too narrow to see. */
 function withoutPauses(timeline: Span[]): Span[] {
   let busyUntil = 0;
   let skipped = 0;

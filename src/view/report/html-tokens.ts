@@ -1,7 +1,6 @@
-import type { Status } from '../../status/schema.ts';
-import { type Tokens } from '../../status/schema.ts';
+import type { Status, Tokens } from '../../status/schema.ts';
 import { grouped } from '../../support/text.ts';
-import { money, percent, spending } from '../figures.ts';
+import { money, percent, spendingRemarks } from '../figures.ts';
 import { byPlaceInRun } from '../wording.ts';
 import { type Content, html, type Markup, section } from './markup.ts';
 
@@ -21,7 +20,7 @@ ${cells(role)}</tr>`,
     );
   return section(
     'Tokens by role',
-    spending(budget).join(' · '),
+    spendingRemarks(budget).join(' · '),
     html`<div class="card"><table><thead><tr><th>Role</th><th class="share wide">Share</th><th>Counted</th><th class="wide">New input</th>
 <th class="wide">Output</th><th>Cached</th>${priced && html`<th>Cost</th>`}</tr></thead><tbody>${rows}</tbody>
 <tfoot><tr><td>All</td><td class="wide"></td>${cells(budget)}</tr></tfoot></table></div>`,

@@ -1,8 +1,8 @@
 import type { AssignmentStatus, Status } from '../../status/schema.ts';
 import { grouped, listed, oneLine, plural } from '../../support/text.ts';
-import { type Setback, setbacks, unbackedFiles } from '../rejections.ts';
-import { standing, stateMark, tally } from '../status-icons.ts';
-import { expense, shortRunId } from '../wording.ts';
+import { claimedButUnchanged, earlierRejections, type RejectedAttempt } from '../rejections.ts';
+import { assignmentIcon, stateCounts, stateText } from '../status-icons.ts';
+import { shortRunId, timeAndTokens } from '../wording.ts';
 import type { FileDiff } from './diff.ts';
 import { badge, type Content, html, type Markup, output, section, sentence } from './markup.ts';
 
@@ -13,45 +13,50 @@ const OPEN_LINES = 1500;
 export function workSection(status: Status, diffs: Map<string, FileDiff[]>): Content {
   const { assignments } = status;
   if (assignments.length === 0) return null;
-  const earlier = setbacks(status);
+  const earlier = earlierRejections(status);
   const open = [...diffs.values()].flat().reduce((sum, file) => sum + file.lines.length, 0) <= OPEN_LINES;
-  const trouble = ({ id, state }: AssignmentStatus): number => (state === 'rejected' ? 2 : Number(earlier.has(id)));
+  const priority = ({ id, state }: AssignmentStatus): number => (state === 'rejected' ? 2 : Number(earlier.has(id)));
   const cards = assignments
-    .toSorted((a, b) => trouble(b) - trouble(a))
+    .toSorted((a, b) => priority(b) - priority(a))
     .map((assignment) => {
       const { id, role_id, model } = assignment;
-      const remarks = [role_id, model, expense(assignment)].filter(Boolean).join(' · ');
+      const remarks = [role_id, model, timeAndTokens(assignment)].filter(Boolean).join(' · ');
       return html`<article class="card work"><header class="pad line"><h3>${id}</h3>
-${badge(stateMark(assignment), standing(assignment))}<span class="remark end">${remarks}</span></header>
-<div class="sides"><div class="pad stack">${said(assignment, earlier.get(id) ?? [])}</div>
-<div class="pad stack">${shown(assignment, diffs.get(id) ?? [], open, status)}</div></div></article>\n`;
+${badge(assignmentIcon(assignment), stateText(assignment))}<span class="remark end">${remarks}</span></header>
+<div class="sides"><div class="pad stack">${claimColumn(assignment, earlier.get(id) ?? [])}</div>
+<div class="pad stack">${evidenceColumn(assignment, diffs.get(id) ?? [], open, status)}</div></div></article>\n`;
     });
-  return section('Claims and evidence', tally(assignments), cards);
+  return section('Claims and evidence', stateCounts(assignments), cards);
 }
 
-function said({ text, write, claim }: AssignmentStatus, earlier: Setback[]): Markup {
-  const caught = earlier.map(
+function claimColumn({ text, write, claim }: AssignmentStatus, earlier: RejectedAttempt[]): Markup {
+  const sentBack = earlier.map(
     (span) => html`<p class="note warn"><b>Attempt ${span.attempt} was sent back: ${span.reason}.</b>
 ${sentence(span.detail)} ${span.claim && html`It had claimed <q>${oneLine(span.claim)}</q>`}</p>`,
   );
   return html`<h4>Was asked</h4><p class="prose">${sentence(text)}</p>
 <p class="remark">${write.length > 0 ? html`May write <code>${listed(write, 20)}</code>` : 'May only read'}</p>
 <h4>${claim?.status === 'blocked' ? 'Asks' : 'Claims'}</h4>
-${claim?.summary ? html`<p class="prose">${sentence(claim.summary)}</p>` : html`<p class="remark">Nothing.</p>`}${caught}`;
+${claim?.summary ? html`<p class="prose">${sentence(claim.summary)}</p>` : html`<p class="remark">Nothing.</p>`}${sentBack}`;
 }
 
-function shown(assignment: AssignmentStatus, files: FileDiff[], open: boolean, { findings, run_id }: Status): Markup {
+function evidenceColumn(
+  assignment: AssignmentStatus,
+  files: FileDiff[],
+  open: boolean,
+  { findings, run_id }: Status,
+): Markup {
   const { id, reason, detail, tail, write, changed, state } = assignment;
-  const unbacked = state === 'accepted' || state === 'rejected' ? unbackedFiles(assignment) : [];
+  const unchanged = state === 'accepted' || state === 'rejected' ? claimedButUnchanged(assignment) : [];
   const found = findings.filter((finding) => finding.assignment === id).length;
-  const bare = write.length === 0 ? `It only reads: ${plural(found, 'finding')}.` : 'No file changed.';
+  const noDiffText = write.length === 0 ? `It only reads: ${plural(found, 'finding')}.` : 'No file changed.';
   const cut = files.length > MOST_FILES || files.some((file) => file.cut > 0);
   return html`${reason && html`<h4>Why it was rejected</h4><p class="note bad">${sentence(detail ?? reason)}</p>${output(tail)}`}
 <h4>Git shows</h4>
-${unbacked.length > 0 && html`<p class="note warn"><b>Claimed, but not changed:</b> <code>${listed(unbacked, 20)}</code></p>`}
+${unchanged.length > 0 && html`<p class="note warn"><b>Claimed, but not changed:</b> <code>${listed(unchanged, 20)}</code></p>`}
 ${files.slice(0, MOST_FILES).map((file) => fileView(file, open))}
-${files.length === 0 && html`<p class="remark">${changed.length > 0 ? `Changed ${listed(changed, MOST_FILES)}` : bare}</p>`}
-${cut && files.length > 0 && html`<p class="note quiet">This diff is cut. For all of it: <code>fak ultracode diff ${shortRunId(run_id)} --assignment ${id}</code></p>`}`;
+${files.length === 0 && html`<p class="remark">${changed.length > 0 ? `Changed ${listed(changed, MOST_FILES)}` : noDiffText}</p>`}
+${cut && files.length > 0 && html`<p class="note quiet">This diff is cut. For all of it: <code>fak diff ${shortRunId(run_id)} --assignment ${id}</code></p>`}`;
 }
 
 export function counts({ added, removed }: { added: number; removed: number }): Markup {

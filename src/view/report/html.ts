@@ -3,8 +3,8 @@ import type { Status } from '../../status/schema.ts';
 import { oneLine, plural } from '../../support/text.ts';
 import { compact, duration, money } from '../figures.ts';
 import { nextCommand } from '../next-command.ts';
-import { checkMark, stages, VERDICT_MARKS } from '../status-icons.ts';
-import { capitalised, checkOwner, guarding, refName, STOPS } from '../wording.ts';
+import { checkIcon, stages, VERDICT_ICONS } from '../status-icons.ts';
+import { capitalised, checkOwner, guardRemarks, refName, STOPS } from '../wording.ts';
 import { type FileDiff, fileDiffs, lineCounts } from './diff.ts';
 import { timelineSection } from './html-timeline.ts';
 import { tokenSection } from './html-tokens.ts';
@@ -22,7 +22,7 @@ export function htmlReport(status: Status, diffs: ReadonlyMap<string, string>): 
   const files = new Map([...diffs].map(([id, diff]) => [id, fileDiffs(diff, DIFF_LINES / diffs.size)]));
   const styleHash = createHash('sha256').update(STYLE).digest('base64');
   const title = oneLine(task.text || task.id, LONGEST_TITLE);
-  const guard = [...guarding(status.guard), status.sandbox ? 'commands ran in a sandbox' : 'no sandbox'];
+  const guard = [...guardRemarks(status.guard), status.sandbox ? 'commands ran in a sandbox' : 'no sandbox'];
   return html`<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'sha256-${{ source: styleHash }}'; base-uri 'none'; form-action 'none'">
@@ -41,7 +41,7 @@ ${capitalised(guard.join(' · '))}</footer></main></body></html>
 
 function verdictCard(status: Status, diffs: Map<string, FileDiff[]>): Markup {
   const { outcome, assignments, budget, result, stopped } = status;
-  const { sign, tone } = VERDICT_MARKS[outcome.verdict];
+  const { sign, tone } = VERDICT_ICONS[outcome.verdict];
   const accepted = assignments.filter(({ state }) => state === 'accepted');
   const changed = new Set(accepted.flatMap((assignment) => assignment.changed));
   const lines = lineCounts(accepted.flatMap(({ id }) => diffs.get(id) ?? []));
@@ -70,7 +70,7 @@ function warningSection({ warnings }: Status): Content {
 function proofSection({ checks, review }: Status): Content {
   if (checks.length === 0 && !review) return null;
   const rows = checks.map((check) => {
-    const [before, after] = [check.base, check.result].map(checkMark).map((mark) => badge(mark, mark.word));
+    const [before, after] = [check.base, check.result].map(checkIcon).map((icon) => badge(icon, icon.word));
     return html`<li class="stack"><p class="line"><code>${check.command}</code><small>${checkOwner(check)}</small>
 <span class="end">${before} → ${after}</span></p>${check.result !== 'passed' && output(check.tail)}</li>`;
   });

@@ -4,7 +4,7 @@ import { literalPattern, oneLine, printable } from '../../support/text.ts';
 const JOINER = '\u2060';
 
 /** A pull request's body often becomes a commit message, where even code can close an issue. */
-function closingNothing(text: string): string {
+function withoutClosingKeywords(text: string): string {
   return text.replace(
     /(clos|fi|resolv)(?=(?:e[sd]?|x|xe[sd])\b[:\s]{1,20}(?:[\w./-]{0,200}#\d|gh-\d|https?:))/gi,
     `$1${JOINER}`,
@@ -13,7 +13,7 @@ function closingNothing(text: string): string {
 
 /** Someone else's words as one line of plain text, also safe in a table's cell. */
 export function prose(text: string, limit = 500): string {
-  return closingNothing(oneLine(text, limit))
+  return withoutClosingKeywords(oneLine(text, limit))
     .replace(/@|#(?=\d)|:(?=\/\/)|www(?=\.)|gh(?=-\d)/gi, `$&${JOINER}`)
     .replace(/[\\`*[\]|~$#]|(?<![a-z\d])_|_(?![a-z\d])|^[-+=]|(?<=^\d+)[.)]|:(?=[\w+-]+:)/g, '\\$&')
     .replace(/[&<>]/g, (sign) => `&${{ '&': 'amp', '<': 'lt', '>': 'gt' }[sign]};`)
@@ -23,22 +23,22 @@ export function prose(text: string, limit = 500): string {
 /** A path or a command. An odd one goes in a tag, since no escape keeps `\|` whole in a table's code span. */
 export function code(text: string, limit = 200): string {
   return /^[\w ./:=,+-]+$/.test(text)
-    ? `\`${closingNothing(oneLine(text, limit))}\``
+    ? `\`${withoutClosingKeywords(oneLine(text, limit))}\``
     : `<code>${prose(text, limit)}</code>`;
 }
 
 /** Lines in a fence that none of them can end. */
 export function fenced(lines: readonly string[], language = 'text'): string {
-  const text = closingNothing(printable(lines.join('\n'))).replace(/`{10}(?=`)/g, `$&${JOINER}`);
+  const text = withoutClosingKeywords(printable(lines.join('\n'))).replace(/`{10}(?=`)/g, `$&${JOINER}`);
   const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
   const fence = '`'.repeat(longest + 1);
   return `${fence}${language}\n${text}\n${fence}`;
 }
 
-/** The text with each of these directories written as its stand-in. */
-export function withoutPlaces(text: string, places: ReadonlyMap<string, string>): string {
-  return [...places].reduce((scrubbed, [place, standIn]) => {
-    const literal = literalPattern(place);
-    return scrubbed.replace(new RegExp(`(?:file://|(?<![\\w.~/]))${literal}(?![\\w-]|\\.\\w)`, 'g'), () => standIn);
+/** The text with each of these directories written as its placeholder. */
+export function withoutLocalPaths(text: string, directories: ReadonlyMap<string, string>): string {
+  return [...directories].reduce((scrubbed, [directory, placeholder]) => {
+    const literal = literalPattern(directory);
+    return scrubbed.replace(new RegExp(`(?:file://|(?<![\\w.~/]))${literal}(?![\\w-]|\\.\\w)`, 'g'), () => placeholder);
   }, text);
 }

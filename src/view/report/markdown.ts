@@ -3,13 +3,13 @@ import { dirname } from 'node:path';
 import type { AssignmentStatus, Status } from '../../status/schema.ts';
 import { userDirectory } from '../../support/files.ts';
 import { grouped, plural } from '../../support/text.ts';
-import { duration, money, spending } from '../figures.ts';
-import { setbacks } from '../rejections.ts';
-import { checkMark, standing, stateMark, tally, VERDICT_MARKS } from '../status-icons.ts';
+import { duration, money, spendingRemarks } from '../figures.ts';
+import { earlierRejections } from '../rejections.ts';
+import { assignmentIcon, checkIcon, stateCounts, stateText, VERDICT_ICONS } from '../status-icons.ts';
 import { lastLines, textLines } from '../text-layout.ts';
 import { byPlaceInRun, capitalised, checkOwner } from '../wording.ts';
 import { fileDiffs, lineCounts } from './diff.ts';
-import { code, fenced, prose, withoutPlaces } from './markdown-text.ts';
+import { code, fenced, prose, withoutLocalPaths } from './markdown-text.ts';
 
 /** GitHub refuses a body of more than 65,536 characters. Bytes are counted here, which are never fewer. */
 const MOST_BYTES = 65_000;
@@ -17,35 +17,39 @@ const DIFF_LINES = 600;
 
 /** A pull request's body. It names no directory of this machine, `checkout` least of all. */
 export function markdownReport(local: Status, diffs: ReadonlyMap<string, string>, checkout?: string): string {
-  const places = localPlaces(local, checkout);
-  const placesAndTemp = new Map([...places, [tmpdir(), '$TMPDIR']]);
+  const directories = localDirectories(local, checkout);
+  const directoriesAndTemp = new Map([...directories, [tmpdir(), '$TMPDIR']]);
   const status: Status = JSON.parse(JSON.stringify(local), (_key, value: unknown) =>
-    typeof value === 'string' ? withoutPlaces(value, placesAndTemp) : value,
+    typeof value === 'string' ? withoutLocalPaths(value, directoriesAndTemp) : value,
   );
   const top = [verdictPart, assignmentPart, rejectionPart, checkPart, findingPart, warningPart, tokenPart].flatMap(
     (part) => part(status),
   );
   const foot = `<sub>Made by <code>fak ultracode</code>, run ${prose(status.run_id)}. What an agent says is a claim. The diffs come from git, and the checks were run by fak.</sub>`;
-  const folded = status.assignments.flatMap((assignment) => {
-    const diff = withoutPlaces(diffs.get(assignment.id) ?? '', places);
+  const diffParts = status.assignments.flatMap((assignment) => {
+    const diff = withoutLocalPaths(diffs.get(assignment.id) ?? '', directories);
     return diff ? [diffPart(assignment, diff, Math.max(20, DIFF_LINES / diffs.size))] : [];
   });
   const room = MOST_BYTES - Buffer.byteLength([...top, foot].join('\n\n'));
-  return `${[...top, ...titled('Diffs', within(room, folded, 'diff', '\n\n')), foot].join('\n\n')}\n`;
+  return `${[...top, ...titled('Diffs', fitting(room, diffParts, 'diff', '\n\n')), foot].join('\n\n')}\n`;
 }
 
-function localPlaces({ journal_path }: Status, checkout: string | undefined): Map<string, string> {
-  const places: [string | null | undefined, string][] = [
+function localDirectories({ journal_path }: Status, checkout: string | undefined): Map<string, string> {
+  const directories: [string | null | undefined, string][] = [
     [journal_path && dirname(journal_path), '$RUN'],
     [checkout, '.'],
     [userDirectory('CACHE'), '$CACHE'],
     [homedir(), '~'],
   ];
-  return new Map(places.flatMap(([place, standIn]) => (place && place !== '/' ? [[place, standIn]] : [])));
+  return new Map(
+    directories.flatMap(([directory, placeholder]) =>
+      directory && directory !== '/' ? [[directory, placeholder]] : [],
+    ),
+  );
 }
 
 /** As many whole items as fit in `room` bytes, and a word on the rest. */
-function within(room: number, items: string[], noun: string, separator = '\n'): string {
+function fitting(room: number, items: string[], noun: string, separator = '\n'): string {
   let used = 0;
   const kept = items.filter((item) => (used += Buffer.byteLength(item + separator)) <= room);
   const rest = items.length - kept.length;
@@ -59,7 +63,7 @@ function titled(title: string, ...blocks: (string | null)[]): string[] {
 
 function table(room: number, heads: string[], rows: string[][]): string {
   const lines = [heads, heads.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`);
-  return rows.length > 0 ? within(room, lines, 'row') : '';
+  return rows.length > 0 ? fitting(room, lines, 'row') : '';
 }
 
 function paths(names: string[]): string {
@@ -73,14 +77,14 @@ function tail(text: string | null | undefined): string {
 
 function verdictPart({ outcome, task, assignments, elapsed_ms, budget, sandbox, stop_tail }: Status): string[] {
   const facts = [
-    tally(assignments),
+    stateCounts(assignments),
     duration(elapsed_ms),
-    `tokens: ${spending(budget).join(', ')}`,
+    `tokens: ${spendingRemarks(budget).join(', ')}`,
     !sandbox && 'no sandbox',
   ];
   return [
-    `## ${VERDICT_MARKS[outcome.verdict].sign} ${capitalised(outcome.verdict)}`,
-    within(
+    `## ${VERDICT_ICONS[outcome.verdict].sign} ${capitalised(outcome.verdict)}`,
+    fitting(
       6000,
       [prose(outcome.reason) + tail(stop_tail), `**Task:** ${prose(task.text || task.id, 600)}`],
       'paragraph',
@@ -93,7 +97,7 @@ function verdictPart({ outcome, task, assignments, elapsed_ms, budget, sandbox, 
 function assignmentPart({ assignments }: Status): string[] {
   const rows = assignments.map((assignment) => [
     code(assignment.id),
-    `${stateMark(assignment).sign} ${prose(standing(assignment))}`,
+    `${assignmentIcon(assignment).sign} ${prose(stateText(assignment))}`,
     prose(assignment.claim?.summary ?? '', assignments.length > 20 ? 60 : 300),
     paths(assignment.changed) || 'no change',
   ]);
@@ -105,18 +109,18 @@ function rejectionPart(status: Status): string[] {
   const rejected = status.assignments
     .filter(({ reason }) => reason)
     .map((one) => `${code(one.id)} is left out (\`${one.reason}\`)${because(one.detail)}${tail(one.tail)}`);
-  const caught = [...setbacks(status)].flatMap(([id, spans]) =>
+  const sentBack = [...earlierRejections(status)].flatMap(([id, spans]) =>
     spans.map(
       (span) => `${code(id)} was sent back after attempt ${span.attempt} (\`${span.reason}\`)${because(span.detail)}`,
     ),
   );
-  return titled('What was caught', within(8000, [...rejected, ...caught], 'rejection', '\n\n'));
+  return titled('What was caught', fitting(8000, [...rejected, ...sentBack], 'rejection', '\n\n'));
 }
 
 function checkPart({ checks, review }: Status): string[] {
   const rows = checks.map((check) => [
     `${code(check.command)} (${prose(checkOwner(check))})`,
-    ...[check.base, check.result].map(checkMark).map(({ sign, word }) => `${sign} ${word}`),
+    ...[check.base, check.result].map(checkIcon).map(({ sign, word }) => `${sign} ${word}`),
   ]);
   const failures = checks
     .filter((check) => check.assignment === null && check.result !== 'passed' && check.tail)
@@ -124,7 +128,7 @@ function checkPart({ checks, review }: Status): string[] {
   return titled(
     'Checks and review',
     table(6000, ['Check', 'Before', 'After'], rows),
-    within(6000, [...(review ? [`**The reviewer:** ${prose(review, 800)}`] : []), ...failures], 'output', '\n\n'),
+    fitting(6000, [...(review ? [`**The reviewer:** ${prose(review, 800)}`] : []), ...failures], 'output', '\n\n'),
   );
 }
 
@@ -138,13 +142,13 @@ function findingPart({ findings, summary }: Status): string[] {
     ({ path, line, claim, quote }) =>
       `${code(`${path}:${line}`)} ${prose(claim)}\n\n${fenced(textLines(quote.slice(0, 500)))}`,
   );
-  return titled('Findings', within(4000, lead, 'line', '\n>\n'), within(12_000, items, 'finding', '\n\n'));
+  return titled('Findings', fitting(4000, lead, 'line', '\n>\n'), fitting(12_000, items, 'finding', '\n\n'));
 }
 
 function warningPart({ warnings }: Status): string[] {
   return titled(
     'Warnings',
-    within(
+    fitting(
       1500,
       warnings.map(({ message }) => `- ${prose(message, 300)}`),
       'warning',
