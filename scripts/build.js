@@ -6,6 +6,8 @@ import { billOfMaterials, bundledPackages, licenceTexts } from './bundled-packag
 
 const COMMON = { platform: 'node', target: 'node20.19', legalComments: 'none', sourcesContent: false };
 const MODULE_URL = 'const moduleUrl=require("node:url").pathToFileURL(__filename).href;';
+/** From `import()` of a CommonJS library, esbuild gives only `default`. Node gives the named exports too. */
+const NAMED_EXPORTS = '{const all=module.exports.default;module.exports={...all,default:all,__esModule:true}}';
 
 const { outputFiles, metafile } = await build({
   ...COMMON,
@@ -23,6 +25,7 @@ const { outputFiles, metafile } = await build({
 /** esbuild splits only ES modules, but Node loads the same files faster as CommonJS. */
 async function asCommonJs({ path, text }) {
   const name = basename(path);
+  const entry = metafile.inputs[metafile.outputs[`dist/${name}`].entryPoint];
   const { code, map } = await transform(text, {
     ...COMMON,
     format: 'cjs',
@@ -31,6 +34,7 @@ async function asCommonJs({ path, text }) {
     supported: { 'dynamic-import': false },
     define: { 'import.meta.url': 'moduleUrl' },
     banner: `"use strict";${text.includes('import.meta.url') ? MODULE_URL : ''}`,
+    footer: entry?.format === 'cjs' ? NAMED_EXPORTS : '',
   });
   return [
     [name, `${code}//# sourceMappingURL=${name}.map\n`],

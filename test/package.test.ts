@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { packageFile } from '../src/support/installation.ts';
@@ -85,6 +86,12 @@ test('dist holds no compiled code, and a plan reads no library that is imported 
   const sources = loaded.flatMap((path) => JSON.parse(readFileSync(`${path}.map`, 'utf8')).sources).join('\n');
   expect(sources).toContain('src/plan/resolve.ts');
   expect(sources).not.toMatch(/node_modules\/(yaml|yargs|execa)\/|src\/run\//);
+});
+
+test('a CommonJS library that is imported on demand keeps its named exports', () => {
+  const isProxyAgent = (path) => path.endsWith('https-proxy-agent/dist/index.js');
+  const chunk = built('.cjs').find((name) => readJson('dist', `${name}.map`).sources.some(isProxyAgent));
+  expect(createRequire(import.meta.url)(packageFile('dist', chunk)).HttpsProxyAgent).toBeTypeOf('function');
 });
 
 test('under FAK_DEBUG, a stack names the source file and line', async ({ world }) => {
