@@ -47,15 +47,13 @@ export function parseArguments<Table extends Options>(
   flagsFirst = false,
 ): Parsed<Table> {
   const table = Object.entries(options);
-  const given = parser(
-    args.map((word) => marked(word, options)),
-    {
-      string: Object.keys(options),
-      narg: Object.fromEntries(table.map(([name]) => [name, 1])),
-      alias: Object.fromEntries(table.map(([name, { alias }]) => [name, alias ?? []])),
-      configuration: { ...CONFIGURATION, 'halt-at-non-option': flagsFirst },
-    },
-  );
+  const words = args.map((word) => marked(word, options));
+  const given = parser(words, {
+    string: Object.keys(options),
+    narg: Object.fromEntries(table.map(([name]) => [name, 1])),
+    alias: Object.fromEntries(table.map(([name, { alias }]) => [name, alias ?? []])),
+    configuration: { ...CONFIGURATION, 'halt-at-non-option': flagsFirst },
+  });
 
   // Flags that are not in the table are left among the other words.
   for (const word of given._) {
@@ -84,7 +82,6 @@ function readFlag(name: string, option: Option, texts: (string | undefined)[]): 
 function unknownFlag(typed: string, options: Options): FakError {
   const offered = Object.keys(options).filter((name) => !options[name]?.hidden);
   const meant = nearest(typed, offered);
-  return usageError(
-    `unknown flag --${oneLine(typed, 80)}; ${meant ? `did you mean --${meant}?` : '--help lists the flags'}`,
-  );
+  const next = meant ? `did you mean --${meant}?` : '--help lists the flags';
+  return usageError(`unknown flag --${oneLine(typed, 80)}; ${next}`);
 }

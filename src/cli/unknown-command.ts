@@ -10,11 +10,8 @@ export function unknownCommand([first = '', second = '']: string[]): FakError {
     return usageError(`${first} needs a command: ${family.map(([name]) => `fak ${name}`).join(', ')}`);
   }
   const word = family.length > 0 ? second : first;
-  const close =
-    nearest(
-      word,
-      COMMANDS.flatMap(([name]) => name.split(' ')),
-    ) ?? '';
+  const known = COMMANDS.flatMap(([name]) => name.split(' '));
+  const close = nearest(word, known) ?? '';
   const corrected = family.length > 0 ? [first, close] : [close, second];
   const holdsWord = ([name]: CommandEntry) => name.split(' ').includes(close);
   const [meant] = SPELLINGS.get(corrected.join(' ')) ?? COMMANDS.find(holdsWord) ?? [];

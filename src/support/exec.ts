@@ -15,7 +15,7 @@ export interface CaptureOptions {
 
 /**
  * Runs a trusted program to its end. It has a process group of its own, so that Ctrl-C cannot cut it short. A run
- * makes some thirty of these calls, and execa would add over a millisecond to each.
+ * makes some thirty of these calls, and with execa a small run takes a quarter more CPU time.
  */
 export function capture(
   [file = '', ...args]: readonly string[],
