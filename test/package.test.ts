@@ -89,7 +89,7 @@ test('dist holds no compiled code, and a plan reads no library that is imported 
 });
 
 test('a CommonJS library that is imported on demand keeps its named exports', () => {
-  const isProxyAgent = (path) => path.endsWith('https-proxy-agent/dist/index.js');
+  const isProxyAgent = (path) => path.includes('node_modules/https-proxy-agent/');
   const chunk = built('.cjs').find((name) => readJson('dist', `${name}.map`).sources.some(isProxyAgent));
   expect(createRequire(import.meta.url)(packageFile('dist', chunk)).HttpsProxyAgent).toBeTypeOf('function');
 });
