@@ -51,6 +51,7 @@ test('logs follows a run to its end, and picks out one assignment', async ({ wor
   await world.init().launch(taskOf([part('a'), part('b')]), workers, NO_REPAIRS, '--allow-port', `${port}`);
 
   const following = world.ultracode('logs', '--follow');
+  const followingJson = world.ultracode('logs', '--follow', '--json');
   await new Promise((seen) => following.child.stdout.on('data', (text) => text.includes('│ a starts') && seen()));
   const [held] = await arrival;
   held.end();
@@ -58,6 +59,15 @@ test('logs follows a run to its end, and picks out one assignment', async ({ wor
   expect(code).toBe(0);
   expect(stdout.match(/^ {2}│ \d+$/gm)).toHaveLength(20_000);
   expect(stdout.match(/^── rejected \(no_effect\)/gm)).toHaveLength(1);
+
+  const asJson = await followingJson;
+  const lines = asJson.stdout.trimEnd().split('\n');
+  expect(lines.filter((line) => /^\d+$/.test(JSON.parse(line).text))).toHaveLength(20_000);
+  expect(asJson.code).toBe(0);
+  expect(await world.ultracode('logs', '--follow', '--json', '--assignment', 'lead')).toMatchObject({
+    code: 0,
+    stdout: '',
+  });
 
   const [steps, unknown] = await Promise.all(
     ['b', 'c'].map((id) => world.ultracode('logs', '--json', '--assignment', id)),

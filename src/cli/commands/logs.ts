@@ -1,4 +1,4 @@
-import { Duplex } from 'node:stream';
+import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import ndjson from 'ndjson';
 import { type LogItem, readLogs } from '../../app/logs.ts';
@@ -30,6 +30,9 @@ async function* records(items: AsyncIterable<LogItem>): AsyncGenerator<object> {
   }
 }
 
+/** ndjson's stream is of an old kind, on which `pipeline` can wait for ever. `compose` wraps it in a current one. */
+const asLines = (steps: AsyncIterable<object>): Readable => Readable.from(steps).compose(ndjson.stringify());
+
 /** Written as it is read, since a log can be far larger than is worth holding. */
 async function* asDocument(steps: AsyncIterable<object>): AsyncGenerator<string> {
   let separator = '';
@@ -45,10 +48,9 @@ export async function run(flags: Flags<typeof options>, words: string[]): Promis
   const { assignment: only, follow, json } = flags;
   const { cleaned, items } = await readLogs(runQuery(flags, words), { only, follow });
   if (cleaned) process.stderr.write("`fak clean` has removed this run's logs.\n");
-  const printing = json
-    ? pipeline(records(items), follow ? ndjson.stringify() : Duplex.from(asDocument), process.stdout, { end: false })
-    : pipeline(transcriptText(items, layoutFor(process.stdout)), process.stdout, { end: false });
-  await printing.catch((error: unknown) => {
+  const asJson = follow ? asLines : asDocument;
+  const output = json ? asJson(records(items)) : transcriptText(items, layoutFor(process.stdout));
+  await pipeline(output, process.stdout, { end: false }).catch((error: unknown) => {
     if (errorCode(error) !== 'EPIPE') throw error;
   });
   return EXIT.ok;
