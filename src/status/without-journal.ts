@@ -27,7 +27,7 @@ export function workerCounts(workers: readonly WorkerStatus[]): Pick<Status, 'ru
   return { running: count('running'), completed: count('completed'), exited: count('exited') };
 }
 
-/** The status of a run of which no journal tells. */
+/** The status of a run that has no journal. */
 export function statusWithoutJournal(identity: Identity, outcome: Outcome, workers: WorkerStatus[]): Status {
   const { session_id, run_id, launched_at, requested_profile, resolved_profile, work_class } = identity;
   const counts = workerCounts(workers);
@@ -87,6 +87,6 @@ export async function receiptStatus(home: Home, receipt: Receipt): Promise<Statu
       };
     }),
   );
-  const reason = "There is no journal, and workers' logs alone do not show what changed or whether it records.";
+  const reason = "There is no journal, and workers' logs alone do not show what changed or whether it works.";
   return statusWithoutJournal(receipt, notObserved(reason, { action: 'start_run' }), workers);
 }

@@ -119,7 +119,12 @@ describe.concurrent('status', () => {
     });
     expect(await world.status('--home', world.repo)).toMatchObject({
       state: 'running',
-      outcome: { verdict: 'unverified', effect_readback: 'not_observed', reconciliation: 'not_observed' },
+      outcome: {
+        verdict: 'unverified',
+        effect_readback: 'not_observed',
+        reconciliation: 'not_observed',
+        reason: "There is no journal, and workers' logs alone do not show what changed or whether it works.",
+      },
       workers: [
         { state: 'completed', turns_completed: 1, last_event: 'turn.completed' },
         { state: 'running', process_alive: true },
