@@ -144,8 +144,8 @@ async function diagnoseLive(launch: Launch, signal: AbortSignal): Promise<string
         logPath: roleLogPath(run.location, 'lead'),
       });
       if (result.ending === 'failed') throw new FakError([result.detail, result.tail].filter(Boolean).join('\n'));
-      const [account] = run.state.spend.accounts();
-      return `${account?.model ?? 'the model'} answered, for ${grouped(run.state.spend.counted())} tokens`;
+      const [row] = run.state.spend.accounts();
+      return `${row?.model ?? 'the model'} answered, for ${grouped(run.state.spend.counted())} tokens`;
     });
   } finally {
     await removeTrees(leftovers);

@@ -8,7 +8,7 @@ type Parents = Attempt['parents'];
 /** Where an assignment stands. It follows from the journal alone, so a resume decides as the first supervisor would. */
 export type AssignmentState = { record: AssignmentRecord } & (
   | { kind: 'waiting'; on: string[] }
-  /** An attempt is due, or with the number of the last one, still open. */
+  /** A new attempt is due. If `attempt` is the number of the last one, that one is still open. */
   | { kind: 'ready'; attempt: number; cause: AttemptCause; parents: Parents }
   | { kind: 'submitted'; attempt: Attempt }
   | { kind: 'rejected'; rejection: Rejection }
@@ -25,7 +25,7 @@ function ownState(record: AssignmentRecord, parents: Parents, maxRepairs: number
   });
   if (!last) return next('first');
   const moved = (ids: Parents): boolean => Object.keys(ids).some((id) => parents[id] !== last.parents[id]);
-  // A sibling that it was put after, on being rejected, is part of the repair and no reason for a free attempt.
+  // A rejection can give it a new parent. The next attempt then counts as a repair, and not as a free restart.
   const stale = moved(last.parents) || (!last.rejection && moved(parents));
   if (record.message !== undefined && (last.readBack || stale)) return next('message');
   if (stale || record.standing === 'reassigned') return next('restart');
@@ -38,14 +38,14 @@ function ownState(record: AssignmentRecord, parents: Parents, maxRepairs: number
 
 const predecessors = ({ spec, follows }: AssignmentRecord): string[] => [...spec.after, ...follows];
 
-/** The assignments in force, each with all that it is ordered after. */
+/** The assignments that are not withdrawn, each with the ids of those that it comes after. */
 export function orderOf(state: RunState): { id: string; after: string[]; record: AssignmentRecord }[] {
   return [...state.assignments.values()]
     .filter(({ standing }) => standing !== 'withdrawn')
     .map((record) => ({ id: record.spec.id, after: predecessors(record), record }));
 }
 
-/** Every assignment's situation, each after those that it starts from. */
+/** The state of every assignment. Each comes after those that it starts from. */
 export function assignmentStates(state: RunState): AssignmentState[] {
   const known = new Map<string, AssignmentState>();
   for (const { id, after, record } of inPlanOrder(orderOf(state))) {
@@ -58,7 +58,7 @@ export function assignmentStates(state: RunState): AssignmentState[] {
       if (!before) continue;
       if (mayStart) parents[other] = before.attempt.attempt;
       else if (before.kind !== 'rejected') awaited.push(other);
-      // The order holds across a link that has dropped out.
+      // It still comes after whatever a rejected predecessor came after.
       else for (const beyond of predecessors(before.record)) earlier.add(beyond);
     }
     const blocker = record.spec.after.find((other) => known.get(other)?.kind === 'rejected');
@@ -71,7 +71,7 @@ export function assignmentStates(state: RunState): AssignmentState[] {
   return [...known.values()];
 }
 
-/** The attempts whose work is in the tree that a parents stands for, each after its own foundations. */
+/** These parent attempts and all their ancestors. Each comes after the attempts that it started from. */
 export function ancestorAttempts(state: RunState, parents: Parents, found = new Set<Attempt>()): Set<Attempt> {
   for (const [id, number] of Object.entries(parents)) {
     const attempt = state.assignments.get(id)?.attempts[number - 1];

@@ -8,10 +8,10 @@ import { type Entry, JOURNAL_SCHEMA, RunEvent } from './events.ts';
 import { journalPath, type RunLocation } from './layout.ts';
 import { FIRST_JOURNAL_SCHEMA, type Migration, migrateFirstVersion } from './migrate.ts';
 
-// Each line ends with the SHA-256 of every byte of the file before that value, so the last line vouches for all.
+// Each line ends with the SHA-256 of every byte of the file before that value, so the last hash covers all lines.
 const SEAL_BYTES = 64 + '"}\n'.length;
 const NEWLINE = 0x0a;
-/** The format and the run's id come within these. */
+/** The format and the run's id are within this many bytes of the start. */
 const HEAD_BYTES = 200;
 
 /** Losing one of these to a power cut loses no work, and the gateway's latency would pay for the sync. */
@@ -40,7 +40,7 @@ const lastLineStart = (lines: Buffer): number => lines.lastIndexOf(NEWLINE, -2) 
 export class StoredJournal {
   readonly integrity: Integrity;
   readonly lines: Buffer;
-  /** Of the file, with any torn line. */
+  /** The size of the file, including a torn line. */
   readonly size: number;
   readonly #isFirstVersion: boolean;
 

@@ -40,7 +40,7 @@ export function single({ launch: { task }, settings }: RunState): Assigned {
   return { type: 'assigned', author: 'user', assignments: [whole], follows: [] };
 }
 
-/** Starts from the combined work, with all the run's leases, to mend what the other assignments left red. */
+/** Starts from the combined work, with all the run's leases, to mend the checks that still fail. */
 export function reconcile(state: RunState, red: readonly CheckEvidence[]): Assigned {
   const records = orderOf(state).map(({ record }) => record);
   const text =

@@ -6,7 +6,7 @@ import { listed } from '../support/text.ts';
 import type { Run } from './run.ts';
 import type { OpenAttempt } from './worker-turn.ts';
 
-/** A holder's death is no event that could be waited on. */
+/** Leases are polled, since nothing tells us when their holder dies. */
 const POLL_MS = 100;
 
 /** Takes all the run's leases at once, so that two waiting runs cannot hold each other up. */

@@ -39,7 +39,7 @@ async function launchRepository({ home }: RunLocation, { launch }: RunState): Pr
   return (await originOf(home, launch.worktree)) ?? findRepository();
 }
 
-/** The task file's paths, and any that the run has worked on. For others it waits, as it would have without the stop. */
+/** A resume must get the task file's paths and those that were worked on. It waits for any others later, as a launch does. */
 function pathsToRetake({ assignments, launch, settings }: RunState): string[] {
   const begun = [...assignments.values()].filter(({ attempts }) => attempts.length > 0).map(({ spec }) => spec);
   return [...(settings.solo ? [] : (launch.task.assignments ?? [])), ...begun].flatMap(({ write }) => write);

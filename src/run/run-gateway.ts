@@ -46,7 +46,7 @@ export class RunGateway {
       waitForQuota: settings.wait_for_quota,
       onEvent(event) {
         journal.record(event);
-        if (event.type === 'paused' && event.cause === 'quota') stopper.excuseUntil(event.until);
+        if (event.type === 'paused' && event.cause === 'quota') stopper.stopClockUntil(event.until);
       },
       onFailure: (error) => stopper.abort(error),
       onHalt({ cause, detail }) {

@@ -39,7 +39,7 @@ async function askForSplit(run: Run, lead: AgentChoice): Promise<Assignment[] | 
     journal.warn('went_solo', `The lead's split cannot be used (${reply.error}), so one worker takes the whole task.`);
     return undefined;
   }
-  // A check of the whole would get each part rejected for the others' sake.
+  // A shared check fails until all parts are done, so as one part's own check it would get that part rejected.
   return reply.answer.map((spec, _, all) =>
     all.length > 1 ? { ...spec, checks: spec.checks.filter((check) => !checks.includes(check)) } : spec,
   );

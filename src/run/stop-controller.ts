@@ -21,7 +21,7 @@ export class StopController {
     return this.#controller.signal;
   }
 
-  /** Nobody new starts; those at work go on as far as they can. */
+  /** No new turn starts. Those that are running go on as far as they can. */
   windDown(stop: Stop): void {
     this.stop ??= stop;
   }
@@ -35,8 +35,8 @@ export class StopController {
     if (this.stop) throw this.stop;
   }
 
-  /** The time spent asleep for a quota is not the run's. */
-  excuseUntil(wallClock: number): void {
+  /** Moves the deadline, since time spent waiting for a quota does not count against it. */
+  stopClockUntil(wallClock: number): void {
     this.#deadline += Math.max(0, wallClock - Math.max(Date.now(), this.#sleepsUntil));
     this.#sleepsUntil = Math.max(wallClock, this.#sleepsUntil);
   }

@@ -17,7 +17,7 @@ export function effectOf(state: RunState, { assignment, effect }: Attempt): Effe
   return { ...effect, message: commitMessage(spec, state.launch.run_id) };
 }
 
-/** The work that stands, as the verifier takes it. */
+/** The work that is submitted and not rejected, in the verifier's form. */
 export function submissionsOf(state: RunState, all: readonly AssignmentState[]): SubmittedAttempt[] {
   return all
     .filter((each) => each.kind === 'submitted')

@@ -13,7 +13,7 @@ import { RunGateway } from './run-gateway.ts';
 import type { Session } from './session.ts';
 import { StopController } from './stop-controller.ts';
 
-/** Given up on a stop, so that a full disk still has room to record it. */
+/** The size of a file that is deleted when the run ends, so that even a full disk has room to record the ending. */
 const RESERVE_BYTES = 128 * 2 ** 10;
 
 const cancellation = (): Stop => new Stop('cancelled', 'The run was cancelled.');

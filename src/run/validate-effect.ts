@@ -14,7 +14,7 @@ export interface EffectToValidate {
   /** The tree that the worker left. */
   end: Snapshot;
   citations: Citations;
-  /** Says why the effect is outside the lease, if it is. It may grow the lease, so it is asked only when no earlier reason applies?. */
+  /** Says why the effect is outside the lease, if it is. It may grow the lease, so it is asked only when no earlier reason applies. */
   enforceLease: (paths: string[]) => string | undefined;
 }
 

@@ -30,7 +30,7 @@ export function runIds(home: Home): string[] {
   return listIfThere(runsDirectory(home)).filter((id) => hasJournal(home, id));
 }
 
-/** The first that has no journal, from the newest on. */
+/** The newest receipt that matches and has no journal. */
 function bareReceipt(home: Home, matches: (id: string) => boolean = () => true): Receipt | undefined {
   const newestFirst = listIfThere(receiptsDirectory(home))
     .map((name) => join(receiptsDirectory(home), name))

@@ -100,10 +100,10 @@ export function withRepositories(
   return Promise.all(runs.map(async (run) => ({ ...run, repository: await repositoryAt(run.worktree) })));
 }
 
-/** With the verdicts as they stand today. */
+/** A run whose ref was moved off its result is listed as `unverified`. */
 export async function listRuns(home: Home, here?: Repository): Promise<RunRow[]> {
   const branchesOf = memoised((repository: Repository) => refTips(repository, 'refs/heads'));
-  // Listing these takes ten times as long, so it waits for a result that has no branch.
+  // Listing these takes ten times as long, so it is done only for a result that has no branch.
   const privateResultsOf = memoised((repository: Repository) => refTips(repository, 'refs/fak/*/result'));
   // Git answers while the journals are read.
   if (here) void branchesOf(here);

@@ -7,7 +7,7 @@ import { notObserved } from './without-journal.ts';
 
 const SMALLEST_PROPOSED_CAP = 500_000;
 
-/** What is true of a run beside its journal, when that is read. */
+/** The facts about a run that its journal's entries cannot tell. */
 export interface RunCondition {
   location: RunLocation;
   integrity: Integrity;

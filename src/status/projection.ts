@@ -62,7 +62,7 @@ function phaseOf({ phase: { phase, note }, pause }: RunState, now: number): Stat
   };
 }
 
-/** A run's status, from its state and what stands around it. */
+/** A run's status, from its state, its condition and its logs. */
 export function projectStatus(state: RunState, condition: RunCondition, audit: Status['guard']['audit']): Status {
   const { location, running, integrity } = condition;
   const { launch, ending, spend } = state;

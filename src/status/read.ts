@@ -42,7 +42,7 @@ function auditOf(location: RunLocation, { auditPins, spend }: RunState, running:
   return holds() || (running && holds()) ? 'intact' : 'broken';
 }
 
-/** `repository` is asked whether the result is still on its ref; without one, nothing says that it is not. */
+/** `repository` is asked whether the result is still on its ref. Without one, that is assumed. */
 export async function statusOf(
   location: RunLocation,
   { state, integrity, running }: Reading,
@@ -62,7 +62,7 @@ export async function statusOf(
     !!result && !!repository && (await isLost(repository, result, await refTips(repository, result.ref)));
   const status = projectStatus(state, { location, integrity, running, resultLost }, auditOf(location, state, running));
   if (result && status.outcome.verdict === 'verified' && isApplied(location, result)) {
-    // The result is in the working tree, where a merge would meet it.
+    // The result is already in the working tree, so `git merge` would refuse to overwrite it.
     status.outcome = { ...status.outcome, next: { action: 'review_working_tree' } };
   }
   return !running && isCleaned(location) ? asCleaned(status) : status;

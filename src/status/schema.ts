@@ -99,7 +99,7 @@ export const Status = z.object({
   stop_tail: z.string().nullable(),
   assignments: z.array(AssignmentStatus),
   checks: z.array(CheckReport),
-  /** The reviewer's last words. */
+  /** The reason that the reviewer gave in its latest reply. */
   review: z.string().nullable(),
   findings: z.array(Finding.extend({ assignment: z.string() })),
   /** The lead's summary of the findings. */

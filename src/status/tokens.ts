@@ -7,10 +7,10 @@ import type { Status } from './schema.ts';
 import { type Tokens } from './schema.ts';
 
 /** Undefined unless every model that ran has a price. */
-function costOf(accounts: readonly UsageRow[], prices: Settings['prices']): number | undefined {
-  if (!prices || accounts.length === 0) return undefined;
+function costOf(rows: readonly UsageRow[], prices: Settings['prices']): number | undefined {
+  if (!prices || rows.length === 0) return undefined;
   let millionths = 0;
-  for (const { model = '', usage } of accounts) {
+  for (const { model = '', usage } of rows) {
     const price = prices[model] ?? prices[bareModelName(model)];
     if (!price) return undefined;
     millionths +=
@@ -19,14 +19,14 @@ function costOf(accounts: readonly UsageRow[], prices: Settings['prices']): numb
   return millionths / 1e6;
 }
 
-function tokensOf(accounts: readonly UsageRow[], { prices }: Settings): Tokens {
-  const usage = totalUsage(accounts);
+function tokensOf(rows: readonly UsageRow[], { prices }: Settings): Tokens {
+  const usage = totalUsage(rows);
   return {
     counted_tokens: countedTokens(usage),
     input_tokens: usage.input,
     cached_input_tokens: usage.cached,
     output_tokens: usage.output,
-    cost: costOf(accounts, prices),
+    cost: costOf(rows, prices),
   };
 }
 
@@ -43,11 +43,11 @@ export function budgetOf({ spend, settings }: RunState): Status['budget'] {
 
 export function rolesOf({ spend, settings }: RunState): Status['roles'] {
   return [...new Set(spend.accounts().map(({ caller }) => caller.role))].map((role) => {
-    const accounts = spend.accounts({ role });
+    const rows = spend.accounts({ role });
     return {
       role_id: role,
-      models: [...new Set(accounts.flatMap(({ model }) => model ?? []))],
-      ...tokensOf(accounts, settings),
+      models: [...new Set(rows.flatMap(({ model }) => model ?? []))],
+      ...tokensOf(rows, settings),
     };
   });
 }

@@ -6,7 +6,7 @@ import { migrateFirstVersion } from '../journal/migrate.ts';
 import { RunState } from '../journal/state.ts';
 import { isAlive } from '../process/identity.ts';
 
-/** A supervisor's death changes no file. */
+/** The supervisor is polled, since its death changes no file that could be watched. */
 const LIVENESS_POLL_MS = 200;
 
 /** Follows the journal that another process writes. */

@@ -65,16 +65,16 @@ export function stateCounts(assignments: readonly AssignmentStatus[]): string {
     .join(', ');
 }
 
-/** The three stages of an outcome, in words. */
-export function stages(outcome: Outcome): (Icon & { words: string })[] {
+/** The three steps of an outcome, in words. */
+export function outcomeSteps(outcome: Outcome): (Icon & { words: string })[] {
   const names = {
     effect_readback: 'effects read back',
     independent_witness: 'independent witness',
     reconciliation: 'reconciliation',
   } as const;
-  return (Object.keys(names) as (keyof typeof names)[]).map((stage) => {
-    const state = outcome[stage];
+  return (Object.keys(names) as (keyof typeof names)[]).map((step) => {
+    const state = outcome[step];
     const icon = checkIcon(state === 'not_observed' ? null : state);
-    return { ...icon, words: state === 'passed' ? names[stage] : `${names[stage]}: ${state.replace('_', ' ')}` };
+    return { ...icon, words: state === 'passed' ? names[step] : `${names[step]}: ${state.replace('_', ' ')}` };
   });
 }

@@ -28,10 +28,10 @@ export function statusText(
 
 function headLines({ run_id, state, outcome, task }: Status, { paint, labelled }: TextLayout): string[] {
   const verdict = paint('strong', paint(VERDICT_ICONS[outcome.verdict].tone, outcome.verdict));
-  const stages = `effects=${outcome.effect_readback} | witness=${outcome.independent_witness} | reconciliation=${outcome.reconciliation}`;
+  const steps = `effects=${outcome.effect_readback} | witness=${outcome.independent_witness} | reconciliation=${outcome.reconciliation}`;
   return [
     `Orchestration ${oneLine(run_id)} - ${state} (worker execution)`,
-    `  Outcome ${verdict} ${paint('quiet', `| ${stages}`)}`,
+    `  Outcome ${verdict} ${paint('quiet', `| ${steps}`)}`,
     ...labelled(2, '', oneLine(outcome.reason, 1000)),
     ...(task.text ? labelled(2, 'Task: ', oneLine(task.text)) : []),
   ];

@@ -13,12 +13,12 @@ const MAX_ITEMS = 1000;
 /** Something to ask the lead or the reviewer. */
 export interface Question<Answer> {
   prompt: string;
-  /** Tells two askings of the same words apart. */
+  /** Tells apart two questions with the same prompt, so that one does not get the other's stored answer. */
   occasion?: string;
   replySchema: object;
   /** JSON amid other words does not count, since it may be a quotation. */
   bare?: boolean;
-  /** `last` when there will be no second asking. */
+  /** `last` is true when the agent will not be asked again. */
   read(reply: unknown, last: boolean): { answer: Answer } | { error: string };
 }
 

@@ -83,7 +83,7 @@ export interface Continuation {
   interrupted: boolean;
   /** The commit of the worker's earlier changes, and those of its paths that are not in its copy now. */
   lost?: { commit: string; paths: string[] };
-  /** Where the siblings that it conflicts with have their work. */
+  /** The commits of the other assignments, for a worker whose work conflicts with theirs. */
   others: string[];
 }
 

@@ -3,7 +3,7 @@ import type { Status } from '../../status/schema.ts';
 import { oneLine, plural } from '../../support/text.ts';
 import { compact, duration, money } from '../figures.ts';
 import { nextCommand } from '../next-command.ts';
-import { checkIcon, stages, VERDICT_ICONS } from '../status-icons.ts';
+import { checkIcon, outcomeSteps, VERDICT_ICONS } from '../status-icons.ts';
 import { capitalised, checkOwner, guardRemarks, refName, STOPS } from '../wording.ts';
 import { type FileDiff, fileDiffs, lineCounts } from './diff.ts';
 import { timelineSection } from './html-timeline.ts';
@@ -51,7 +51,7 @@ function verdictCard(status: Status, diffs: Map<string, FileDiff[]>): Markup {
   return html`<header class="card"><div class="verdict stack ${tone}">
 <h1><span aria-hidden="true">${sign}</span> ${capitalised(outcome.verdict)}</h1><p class="reason">${sentence(outcome.reason)}</p>
 ${stopped && html`<p>The run stopped: ${STOPS[stopped]}.</p>${output(status.stop_tail)}`}
-<p class="line">${stages(outcome).map((stage) => badge(stage, stage.words))}</p></div>
+<p class="line">${outcomeSteps(outcome).map((step) => badge(step, step.words))}</p></div>
 <dl class="pad facts">${fact('Accepted', assignments.length > 0 && `${accepted.length} of ${assignments.length}`)}
 ${fact('Changed', changed.size > 0 && html`${plural(changed.size, 'file')} ${counts(lines)}`)}
 ${fact('Time', duration(status.elapsed_ms))}
