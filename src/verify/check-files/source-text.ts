@@ -62,13 +62,13 @@ export function replaceSpans<S extends Span>(
   spans: readonly S[],
   replacement: (span: S, index: number) => string = () => '',
 ): string {
-  const parts = spans.map(
+  const pieces = spans.map(
     (span, index) => text.slice(spans[index - 1]?.end ?? 0, span.start) + replacement(span, index),
   );
-  return parts.join('') + text.slice(spans.at(-1)?.end ?? 0);
+  return pieces.join('') + text.slice(spans.at(-1)?.end ?? 0);
 }
 
-/** The contents of the quoted strings in some code or configuration. */
+/** The contents of the quoted strings in a piece of code or configuration. */
 export function quotedIn(text: string): string[] {
   return [...text.matchAll(/"([^"\n]*)"|'([^'\n]*)'|`([^`\n]*)`/g)].map(
     (match) => match[1] ?? match[2] ?? match[3] ?? '',

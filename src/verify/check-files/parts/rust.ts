@@ -11,7 +11,7 @@ const REPLACES_ASSERTION = /^macro_rules ?! ?(assert(_eq|_ne)?|panic)$/;
 const HOLDS_TESTS = /#\[(\w+::)*test\b|#\[cfg\(test\)\]|^[ \t]*\/\/[/!][ \t]*```/m;
 const DEEPEST_MODULE_FILE = 4;
 
-/** A part of a file that belongs to its tests. */
+/** A piece of a file that belongs to its tests. */
 interface TestPart extends Span {
   /** The modules around it, with their attributes, and its own name. */
   key: string;
