@@ -81,11 +81,8 @@ function atLeast(found: string | undefined, least: string, remedy: string): stri
 const diagnoseNode = async (): Promise<string> => atLeast(process.version, '20.19', 'Install a current Node.js.');
 
 async function diagnoseGit(): Promise<string> {
-  return atLeast(
-    (await capture(['git', '--version'])).stdout.toString(),
-    '2.36',
-    "Install git with your system's package manager.",
-  );
+  const { stdout } = await capture(['git', '--version']);
+  return atLeast(stdout.toString(), '2.36', "Install git with your system's package manager.");
 }
 
 async function diagnoseSandbox({ sandbox: enabled }: Settings): Promise<string> {

@@ -1,7 +1,6 @@
 import { StoredJournal } from '../journal/file.ts';
 import { type Home, homeOf, type RunLocation } from '../journal/layout.ts';
-import { findRun } from '../status/find.ts';
-import { repositoryOf } from '../status/origin.ts';
+import { findRun, repositoryOf } from '../status/find.ts';
 import { readRun, statusOf } from '../status/read.ts';
 import type { Status } from '../status/schema.ts';
 import { receiptStatus } from '../status/without-journal.ts';

@@ -15,7 +15,7 @@ export async function reportData(
   const limit = pLimit(4);
   const read = async ({ id, commit }: AssignmentStatus): Promise<void> => {
     try {
-      diffs.set(id, (await diffBetween(repository, `${commit}^`, `${commit}`, ['-p', '-M'])).toString());
+      diffs.set(id, (await diffBetween(repository, `${commit}^`, `${commit}`)).toString());
     } catch (error) {
       if (!(error instanceof GitError)) throw error;
     }

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { createServer, type IncomingHttpHeaders, type ServerResponse } from 'node:http';
+import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import type { Usage } from '../gateway/events.ts';
@@ -83,12 +83,10 @@ export async function startScriptedModel(script: Script, api: ScriptedApi = RESP
   const requests: ModelRequest[] = [];
   const asked = (who: string): ModelRequest[] => requests.filter((request) => request.who === who);
 
-  async function serve(
-    url: string,
-    headers: IncomingHttpHeaders,
-    raw: Buffer,
-    response: ServerResponse,
-  ): Promise<void> {
+  async function serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
+    const { url = '', headers } = incoming;
+    if (!url.split('?')[0]?.endsWith(api.endpoint)) return void response.writeHead(404).end();
+    const raw = await buffer(incoming);
     const who = String(headers['x-fak-assignment'] ?? headers['x-fak-role'] ?? 'anyone');
     const request = { who, url, headers, bytes: raw.length, body: JSON.parse(raw.toString()) };
     const steps = script[who] ?? script.anyone ?? [];
@@ -99,11 +97,9 @@ export async function startScriptedModel(script: Script, api: ScriptedApi = RESP
   }
 
   const server = createServer((incoming, response) => {
-    const { url = '', headers } = incoming;
-    if (!url.split('?')[0]?.endsWith(api.endpoint)) return void response.writeHead(404).end();
-    buffer(incoming)
-      .then((raw) => serve(url, headers, raw, response))
-      .catch((error: Error) => response.writeHead(400).end(JSON.stringify({ error: { message: error.message } })));
+    serve(incoming, response).catch((error: Error) =>
+      response.writeHead(400).end(JSON.stringify({ error: { message: error.message } })),
+    );
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return {

@@ -73,8 +73,8 @@ export function assignmentStates(state: RunState): AssignmentState[] {
 
 /** These parent attempts and all their ancestors. Each comes after the attempts that it started from. */
 export function ancestorAttempts(state: RunState, parents: Parents, found = new Set<Attempt>()): Set<Attempt> {
-  for (const [id, number] of Object.entries(parents)) {
-    const attempt = state.assignments.get(id)?.attempts[number - 1];
+  for (const [assignment, number] of Object.entries(parents)) {
+    const attempt = state.attempt({ assignment, attempt: number });
     if (attempt && !found.has(attempt)) ancestorAttempts(state, attempt.parents, found).add(attempt);
   }
   return found;

@@ -5,8 +5,7 @@ import type { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ownCommand } from '../support/installation.ts';
-import type { ProcessId } from './identity.ts';
-import { identify, signalIfAlive } from './identity.ts';
+import { identify, type ProcessId, signalIfAlive } from './identity.ts';
 import type { ProcessTree } from './supervise.ts';
 
 /** The variable by which the processes of one tree are found. */

@@ -23,7 +23,7 @@ import { type CheckoutStatus, readCheckoutStatus } from '../workspace/git/checko
 import { type Repository, tryGit } from '../workspace/git/git.ts';
 import { assertNoOperationInProgress, commitAuthor, findRepository } from '../workspace/git/repository.ts';
 import { assertNewBranch } from '../workspace/result/publish.ts';
-import { sessionIdFor, writeReceipt } from './receipt.ts';
+import { launchReceipt, sessionIdFor, storeReceipt } from './receipt.ts';
 import { assertNotNested, leaseHeld, type Session } from './session.ts';
 import { assertAgentsUsable, withInstalledBackend } from './usable-agents.ts';
 
@@ -139,7 +139,7 @@ export async function launchRun(launch: Launch): Promise<Session> {
     }) as Entry<'launched'>;
     const journal = new Journal(writer, new RunState(launched), launch.onEntry);
     launch.onEntry?.(launched);
-    writeReceipt(location, journal.state, plan);
+    storeReceipt(home, launchReceipt(location, journal.state, plan));
     for (const { code, message } of [...launchWarnings(launch, settings, repository, survey, base), ...agentWarnings])
       journal.warn(code, message);
     // The arms of a benchmark are not what `diff` and `apply` should take by default.

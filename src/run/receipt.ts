@@ -9,7 +9,7 @@ import { goJson } from '../support/json.ts';
 
 export const sessionIdFor = (run: string): string => process.env.CODEX_THREAD_ID?.trim() || run;
 
-function store(home: Home, receipt: Receipt): Receipt {
+export function storeReceipt(home: Home, receipt: Receipt): Receipt {
   const path = receiptPath(home, receipt.session_id);
   privateDirectory(receiptsDirectory(home));
   writeFileSync(`${path}.${process.pid}`, goJson(receipt), { mode: 0o600 });
@@ -36,18 +36,13 @@ function receiptOf(
   };
 }
 
-export function launchReceipt(location: RunLocation, { launch, settings }: RunState, plan: Plan): Receipt {
-  const workers = workerRoles(settings).map((role_id) => ({
-    role_id,
-    status: 'started',
-    log_path: roleLogPath(location, role_id),
-    model: settings.model,
-  }));
-  return { ...receiptOf(location.id, launch.at, plan), status: 'launched', workers };
+function workerEntry(location: RunLocation, role: string, model?: string): NonNullable<Receipt['workers']>[number] {
+  return { role_id: role, status: 'started', log_path: roleLogPath(location, role), model };
 }
 
-export function writeReceipt(location: RunLocation, state: RunState, plan: Plan): void {
-  store(location.home, launchReceipt(location, state, plan));
+export function launchReceipt(location: RunLocation, { launch, settings }: RunState, plan: Plan): Receipt {
+  const workers = workerRoles(settings).map((role) => workerEntry(location, role, settings.model));
+  return { ...receiptOf(location.id, launch.at, plan), status: 'launched', workers };
 }
 
 /** For a plan with one role. It is stored where there is a home to store it in. */
@@ -58,7 +53,7 @@ export function declineReceipt({ home, id }: Partial<RunLocation> & { id: string
     decline_reason: 'resolved-direct',
     workers: [],
   };
-  return home ? store(home, receipt) : receipt;
+  return home ? storeReceipt(home, receipt) : receipt;
 }
 
 /** Lists the workers that really started, with the model that really ran, unless a later launch has taken the receipt. */
@@ -66,11 +61,6 @@ export function completeReceipt(location: RunLocation, state: RunState): void {
   const receipt = readReceipt(receiptPath(location.home, state.launch.session_id));
   if (receipt?.run_id !== location.id) return;
   const roles = new Set(state.busyPeriods.filter(({ attempt }) => attempt).map(({ role }) => role));
-  const workers = [...roles].map((role) => ({
-    role_id: role,
-    status: 'started',
-    log_path: roleLogPath(location, role),
-    model: state.spend.accounts({ role }).at(-1)?.model,
-  }));
-  store(location.home, { ...receipt, workers });
+  const workers = [...roles].map((role) => workerEntry(location, role, state.spend.accounts({ role }).at(-1)?.model));
+  storeReceipt(location.home, { ...receipt, workers });
 }

@@ -10,8 +10,7 @@ import type { RunState } from '../journal/state.ts';
 import { Leases } from '../lease/table.ts';
 import type { Settings } from '../plan/settings.ts';
 import { identify } from '../process/identity.ts';
-import { unknownAssignment } from '../status/find.ts';
-import { originOf } from '../status/origin.ts';
+import { originOf, unknownAssignment } from '../status/find.ts';
 import { readRun } from '../status/read.ts';
 import { FakError, unlessMissing, usageError } from '../support/errors.ts';
 import type { Repository } from '../workspace/git/git.ts';
@@ -106,11 +105,6 @@ export async function adoptRun(location: RunLocation): Promise<Session> {
   const leases = new Leases(repository.commonDir, location.id, identify(process.pid));
   if (leases.take([])) throw new FakError(`The run ${location.id} has another supervisor.`);
   const journal = new Journal(new JournalWriter(journalPath(location), stored.lines), state);
-  return {
-    location,
-    repository,
-    journal,
-    leases,
-    ...(await openScratchAndSandbox(repository, location.id, state.settings)),
-  };
+  const scratchAndSandbox = await openScratchAndSandbox(repository, location.id, state.settings);
+  return { location, repository, journal, leases, ...scratchAndSandbox };
 }

@@ -1,7 +1,7 @@
 import { assertUsable, configuredModel, defaultBackend } from '../agents/backends.ts';
 import type { Assignment } from '../plan/assignment.ts';
 import { resolveEffort } from '../plan/effort.ts';
-import { type AgentChoice, leadOf, reviewerOf, workerFor } from '../plan/roles.ts';
+import { leadOf, reviewerOf, workerFor } from '../plan/roles.ts';
 import type { Settings } from '../plan/settings.ts';
 import { loadPolicy } from '../policy/policy.ts';
 import type { Warning } from '../support/warning.ts';
@@ -16,9 +16,8 @@ export async function assertAgentsUsable(
   assignments: readonly Assignment[] | undefined,
 ): Promise<Warning[]> {
   const workers = (assignments && !settings.solo ? assignments : [{}]).map((own) => workerFor(settings, own));
-  const agents = [...workers, assignments ? undefined : leadOf(settings), reviewerOf(settings)].filter(
-    (each): each is AgentChoice => each !== undefined,
-  );
+  const lead = assignments ? undefined : leadOf(settings);
+  const agents = [...workers, lead, reviewerOf(settings)].filter((each) => each !== undefined);
   for (const backend of new Set(agents.map((each) => each.backend))) await assertUsable(backend, settings);
   if (settings.policy) loadPolicy(settings.policy);
   const withUltracode = workers.filter(({ effort }) => effort === 'ultracode');

@@ -13,6 +13,8 @@ import { type Receipt, readReceipt } from '../journal/receipt.ts';
 import { FakError, unlessMissing, usageError } from '../support/errors.ts';
 import { listIfThere, readIfThere } from '../support/files.ts';
 import { listed, oneLine } from '../support/text.ts';
+import type { Repository } from '../workspace/git/git.ts';
+import { findRepository, stateDirectory } from '../workspace/git/repository.ts';
 
 /** A run of ours, by its id, or one of which there is only a receipt. */
 export type Found = string | Receipt;
@@ -78,11 +80,26 @@ function bySession(home: Home, session: string): Found | undefined {
 export function findRun(home: Home, { prefix, session, worktree }: Query): Found {
   const found = prefix ? byPrefix(home, prefix) : session ? bySession(home, session) : newest(home, worktree);
   if (found) return found;
-  if (prefix || session)
-    throw new FakError(`There is no run ${oneLine(prefix ?? `of the session ${session}`)}.`).suggesting({
-      action: 'list',
-    });
+  const named = oneLine(prefix ?? `of the session ${session}`);
+  if (prefix || session) throw new FakError(`There is no run ${named}.`).suggesting({ action: 'list' });
   throw new FakError('No run was launched from here.').suggesting({ action: 'start_run' });
+}
+
+/** The working tree that a run was launched from. Not if it is gone, or if the journal is in a copy of that repository. */
+export async function originOf(home: Home, worktree: string): Promise<Repository | undefined> {
+  const origin = existsSync(worktree) ? await findRepository(worktree).catch(() => undefined) : undefined;
+  return origin && (home.chosen || stateDirectory(origin.commonDir) === home.directory) ? origin : undefined;
+}
+
+/** The repository that has a run's refs. It is `here`, unless the user's own home holds the runs of several. */
+export async function repositoryOf(
+  home: Home,
+  worktree: string | undefined,
+  here: Repository | undefined,
+): Promise<Repository | undefined> {
+  if (!home.chosen || worktree === undefined || worktree === here?.root) return here;
+  const origin = await originOf(home, worktree);
+  return origin && origin.commonDir !== here?.commonDir ? origin : here;
 }
 
 export function unknownAssignment(id: string, known: readonly string[]): FakError {

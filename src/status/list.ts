@@ -10,10 +10,8 @@ import { StopCause } from '../support/stop.ts';
 import { NewerFormat } from '../support/versions.ts';
 import { Verdict } from '../verify/records.ts';
 import type { Repository } from '../workspace/git/git.ts';
-import type { Result } from '../workspace/result/publish.ts';
-import { branchOf, isLost, refTips } from '../workspace/result/publish.ts';
-import { runIds } from './find.ts';
-import { repositoryOf } from './origin.ts';
+import { branchOf, isLost, type Result, refTips } from '../workspace/result/publish.ts';
+import { repositoryOf, runIds } from './find.ts';
 import { readRun } from './read.ts';
 
 export const RunRow = z.object({
@@ -117,17 +115,8 @@ export async function listRuns(home: Home, here?: Repository): Promise<RunRow[]>
     const lost = repository && result && (await isMovedOff(repository, result));
     const { launched_at, task, wall_ms, counted_tokens } = summary;
     const ref = result?.ref ?? null;
-    return {
-      run_id,
-      verdict: lost ? 'unverified' : verdict,
-      state,
-      stopped,
-      launched_at,
-      task,
-      wall_ms,
-      counted_tokens,
-      ref,
-    };
+    const row = { run_id, verdict, state, stopped, launched_at, task, wall_ms, counted_tokens, ref };
+    return lost ? { ...row, verdict: 'unverified' } : row;
   });
   return Promise.all(rows);
 }

@@ -51,11 +51,8 @@ export async function countTurns(path: string): Promise<Pick<WorkerStatus, 'turn
   const turns = { turns_started: 0, turns_completed: 0 };
   const blocks = new LineBlocks((block) => {
     if (!block.includes('"turn.')) return;
-    for (const type of block
-      .toString()
-      .split('\n')
-      .filter((line) => line.includes('"turn.'))
-      .map(eventType)) {
+    for (const line of block.toString().split('\n')) {
+      const type = line.includes('"turn.') && eventType(line);
       if (type === 'turn.started') turns.turns_started++;
       if (type === 'turn.completed') turns.turns_completed++;
     }

@@ -42,10 +42,5 @@ export function outcomeOf(state: RunState, { location, integrity, running, resul
   if (!resultLost || !ending.result) return ending.outcome;
   const { ref, commit } = ending.result;
   const reason = `${ref} no longer contains the commit that was checked.`;
-  return {
-    ...ending.outcome,
-    verdict: 'unverified',
-    reason,
-    next: { action: 'compare', commit, ref },
-  };
+  return { ...ending.outcome, verdict: 'unverified', reason, next: { action: 'compare', commit, ref } };
 }

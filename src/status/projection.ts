@@ -56,10 +56,8 @@ function timelineOf({ busyPeriods, launch }: RunState, location: RunLocation, no
 
 function phaseOf({ phase: { phase, note }, pause }: RunState, now: number): Status['phase'] {
   if (!pause || pause.until <= now) return { name: phase, note };
-  return {
-    name: phase,
-    note: `waiting for the ${pause.cause} until ${new Date(pause.until).toTimeString().slice(0, 8)}`,
-  };
+  const time = new Date(pause.until).toTimeString().slice(0, 8);
+  return { name: phase, note: `waiting for the ${pause.cause} until ${time}` };
 }
 
 /** A run's status, from its state, its condition and its logs. */

@@ -50,11 +50,8 @@ export async function statusOf(
 ): Promise<Status> {
   if (!state) {
     const unknown = { launched_at: '', requested_profile: '', resolved_profile: '', work_class: '' };
-    const status = statusWithoutJournal(
-      { ...unknown, session_id: location.id, run_id: location.id },
-      alteredOutcome(),
-      [],
-    );
+    const identity = { ...unknown, session_id: location.id, run_id: location.id };
+    const status = statusWithoutJournal(identity, alteredOutcome(), []);
     return { ...status, state: 'attention', journal_path: journalPath(location) };
   }
   const result = state.ending?.type === 'finished' ? state.ending.result : null;

@@ -3,8 +3,7 @@ import { totalUsage, type UsageRow } from '../gateway/spend.ts';
 import type { RunState } from '../journal/state.ts';
 import { bareModelName } from '../plan/effort.ts';
 import type { Settings } from '../plan/settings.ts';
-import type { Status } from './schema.ts';
-import { type Tokens } from './schema.ts';
+import type { Status, Tokens } from './schema.ts';
 
 /** Undefined unless every model that ran has a price. */
 function costOf(rows: readonly UsageRow[], prices: Settings['prices']): number | undefined {

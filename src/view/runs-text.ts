@@ -24,12 +24,8 @@ export function listText(runs: readonly RunRow[], stream: NodeJS.WriteStream = p
     const { sign, tone } =
       run.state === 'running' ? ({ sign: '●', tone: 'busy' } as const) : VERDICT_ICONS[run.verdict];
     const word = run.stopped ?? (run.state === 'finished' ? run.verdict : run.state);
-    return {
-      ...run,
-      id: oneLine(stream.isTTY ? shortRunId(run.run_id) : run.run_id),
-      tone,
-      outcome: `${sign} ${word}`,
-    };
+    const id = oneLine(stream.isTTY ? shortRunId(run.run_id) : run.run_id);
+    return { ...run, id, tone, outcome: `${sign} ${word}` };
   });
   const idWidth = columnWidth(rows.map(({ id }) => id));
   const outcomeWidth = columnWidth(['OUTCOME', ...rows.map(({ outcome }) => outcome)]);
@@ -65,6 +61,10 @@ export function healthText(health: Health, stream: NodeJS.WriteStream = process.
     `${grouped(some)} of ${plural(all, noun)} (${percent(some, all)})`;
   const recent = days.slice(-MOST_DAYS);
   const busiest = Math.max(...recent.map((day) => VERDICTS.reduce((sum, verdict) => sum + day.verdicts[verdict], 0)));
+  const tokenRows: [string, string][] = [
+    ['in all', grouped(health.counted_tokens)],
+    ['for each verified run', perRun === null ? 'none is verified yet' : `${grouped(perRun)}, failed runs included`],
+  ];
 
   return [
     part(
@@ -82,18 +82,7 @@ export function healthText(health: Health, stream: NodeJS.WriteStream = process.
     part('Assignments that stayed rejected', counted(health.rejections)),
     part('Runs that are stopped', counted(health.stops)),
     part('Repairs', repairs.tried > 0 ? [['helped', share(repairs.helped, repairs.tried, 'repair')]] : []),
-    part(
-      'Counted tokens',
-      health.counted_tokens === 0
-        ? []
-        : [
-            ['in all', grouped(health.counted_tokens)],
-            [
-              'for each verified run',
-              perRun === null ? 'none is verified yet' : `${grouped(perRun)}, failed runs included`,
-            ],
-          ],
-    ),
+    part('Counted tokens', health.counted_tokens > 0 ? tokenRows : []),
   ]
     .filter(Boolean)
     .join('\n');

@@ -1,13 +1,12 @@
 import { createHash } from 'node:crypto';
-import type { Status } from '../../status/schema.ts';
-import { oneLine, plural } from '../../support/text.ts';
-import { compact, duration, money } from '../figures.ts';
+import type { Status, Tokens } from '../../status/schema.ts';
+import { grouped, oneLine, plural } from '../../support/text.ts';
+import { compact, duration, money, percent, spendingRemarks } from '../figures.ts';
 import { nextCommand } from '../next-command.ts';
 import { checkIcon, outcomeSteps, VERDICT_ICONS } from '../status-icons.ts';
-import { capitalised, checkOwner, guardRemarks, refName, STOPS } from '../wording.ts';
+import { byPlaceInRun, capitalised, checkOwner, guardRemarks, refName, STOPS } from '../wording.ts';
 import { type FileDiff, fileDiffs, lineCounts } from './diff.ts';
 import { timelineSection } from './html-timeline.ts';
-import { tokenSection } from './html-tokens.ts';
 import { counts, workSection } from './html-work.ts';
 import { badge, type Content, html, type Markup, output, section, sentence } from './markup.ts';
 import { STYLE } from './style.ts';
@@ -92,4 +91,27 @@ function findingSection({ findings, summary }: Status): Content {
     summary && html`<li class="stack"><h4>The lead's summary</h4><p class="prose">${sentence(summary)}</p></li>`;
   const remark = findings.length === 0 ? 'none' : `${findings.length}, each quote found in the file that it cites`;
   return section('Findings', remark, html`<ul class="card rows">${lead}${rows}</ul>`);
+}
+
+function tokenSection({ roles, budget }: Status): Content {
+  if (budget.counted_tokens === 0) return null;
+  const priced = budget.cost !== undefined;
+  const cells = ({ counted_tokens, input_tokens, cached_input_tokens, output_tokens, cost }: Tokens): Markup =>
+    html`<td>${grouped(counted_tokens)}</td><td class="wide">${grouped(input_tokens - cached_input_tokens)}</td>
+<td class="wide">${grouped(output_tokens)}</td><td>${grouped(cached_input_tokens)}</td>
+${priced && html`<td>${cost !== undefined && money(cost)}</td>`}`;
+  const rows = roles
+    .toSorted((a, b) => byPlaceInRun(a.role_id, b.role_id))
+    .map(
+      (role) => html`<tr><td>${role.role_id} <small>${role.models.join(', ')}</small></td>
+<td class="share wide"><svg aria-hidden="true"><rect width="${percent(role.counted_tokens, budget.counted_tokens)}" height="8" rx="4"/></svg></td>
+${cells(role)}</tr>`,
+    );
+  return section(
+    'Tokens by role',
+    spendingRemarks(budget).join(' · '),
+    html`<div class="card"><table><thead><tr><th>Role</th><th class="share wide">Share</th><th>Counted</th><th class="wide">New input</th>
+<th class="wide">Output</th><th>Cached</th>${priced && html`<th>Cost</th>`}</tr></thead><tbody>${rows}</tbody>
+<tfoot><tr><td>All</td><td class="wide"></td>${cells(budget)}</tr></tfoot></table></div>`,
+  );
 }

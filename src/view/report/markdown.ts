@@ -35,17 +35,13 @@ export function markdownReport(local: Status, diffs: ReadonlyMap<string, string>
 }
 
 function localDirectories({ journal_path }: Status, checkout: string | undefined): Map<string, string> {
-  const directories: [string | null | undefined, string][] = [
-    [journal_path && dirname(journal_path), '$RUN'],
-    [checkout, '.'],
+  const directories = new Map([
+    [journal_path ? dirname(journal_path) : '', '$RUN'],
+    [checkout ?? '', '.'],
     [userDirectory('CACHE'), '$CACHE'],
     [homedir(), '~'],
-  ];
-  return new Map(
-    directories.flatMap(([directory, placeholder]) =>
-      directory && directory !== '/' ? [[directory, placeholder]] : [],
-    ),
-  );
+  ]);
+  return new Map([...directories].filter(([directory]) => directory !== '' && directory !== '/'));
 }
 
 /** As many whole items as fit in `room` bytes, and a word on the rest. */
@@ -82,14 +78,10 @@ function verdictPart({ outcome, task, assignments, elapsed_ms, budget, sandbox, 
     `tokens: ${spendingRemarks(budget).join(', ')}`,
     !sandbox && 'no sandbox',
   ];
+  const paragraphs = [prose(outcome.reason) + tail(stop_tail), `**Task:** ${prose(task.text || task.id, 600)}`];
   return [
     `## ${VERDICT_ICONS[outcome.verdict].sign} ${capitalised(outcome.verdict)}`,
-    fitting(
-      6000,
-      [prose(outcome.reason) + tail(stop_tail), `**Task:** ${prose(task.text || task.id, 600)}`],
-      'paragraph',
-      '\n\n',
-    ),
+    fitting(6000, paragraphs, 'paragraph', '\n\n'),
     facts.filter(Boolean).join(' · '),
   ];
 }
@@ -146,14 +138,8 @@ function findingPart({ findings, summary }: Status): string[] {
 }
 
 function warningPart({ warnings }: Status): string[] {
-  return titled(
-    'Warnings',
-    fitting(
-      1500,
-      warnings.map(({ message }) => `- ${prose(message, 300)}`),
-      'warning',
-    ),
-  );
+  const items = warnings.map(({ message }) => `- ${prose(message, 300)}`);
+  return titled('Warnings', fitting(1500, items, 'warning'));
 }
 
 function tokenPart({ roles, budget }: Status): string[] {
@@ -168,10 +154,8 @@ function tokenPart({ roles, budget }: Status): string[] {
       grouped(role.cached_input_tokens),
       ...(priced ? [money(role.cost ?? 0)] : []),
     ]);
-  return titled(
-    'Tokens by role',
-    table(1500, ['Role', 'Model', 'Counted', 'Cached', ...(priced ? ['Cost'] : [])], rows),
-  );
+  const heads = ['Role', 'Model', 'Counted', 'Cached', ...(priced ? ['Cost'] : [])];
+  return titled('Tokens by role', table(1500, heads, rows));
 }
 
 function diffPart({ id, state }: AssignmentStatus, diff: string, room: number): string {

@@ -19,12 +19,7 @@ export function changesIn(raw: Buffer): Change[] {
   });
 }
 
-export function diffBetween(
-  repository: Repository,
-  from: string,
-  to: string,
-  flags: string[] = ['-p', '-M'],
-): Promise<Buffer> {
+export function diffBetween(repository: Repository, from: string, to: string, flags = ['-p', '-M']): Promise<Buffer> {
   return git(repository, [...PATCH, ...flags, from, to]);
 }
 

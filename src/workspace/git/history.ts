@@ -57,9 +57,7 @@ export class History {
 
   async #write(parent: Snapshot, drafts: readonly CommitDraft[], ref?: string): Promise<Snapshot> {
     const written = await writeCommits(this.repository, { parent: parent.commit, drafts, author: this.#author, ref });
-    return parent.with(
-      written,
-      drafts.flatMap(({ changes }) => changes),
-    );
+    const changes = drafts.flatMap((draft) => draft.changes);
+    return parent.with(written, changes);
   }
 }

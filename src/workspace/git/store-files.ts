@@ -40,11 +40,8 @@ export async function storeFiles(repository: Repository, request: StoreRequest):
   const input = joinRecords(paths);
   // One sync for them all, in place of one for each.
   const config = paths.length > MAX_SEPARATE_SYNCS ? ['core.fsyncMethod=batch'] : [];
-  await git(repository, ['update-index', '--add', '--replace', ...entryFlags, '-z', '--stdin'], {
-    ...options,
-    input,
-    config,
-  });
+  const update = ['update-index', '--add', '--replace', ...entryFlags, '-z', '--stdin'];
+  await git(repository, update, { ...options, input, config });
   return new Map(
     splitRecords(await git(repository, ['ls-files', '--stage', '-z'], options)).map((record) => {
       const tab = record.indexOf('\t');

@@ -13,12 +13,6 @@ import { indexOf } from '../git/store-files.ts';
 import { lstatIn, planApply } from './apply-plan.ts';
 import type { Result } from './publish.ts';
 
-export interface Applied {
-  paths: string[];
-  /** The working tree held the result before. */
-  already: boolean;
-}
-
 /** Writes the new files under `staging` as a checkout would, with line ends and LFS content. */
 async function writeNewFiles(repository: Repository, steps: readonly Change[], staging: string): Promise<void> {
   const written = steps.filter(({ after }) => after);
@@ -84,13 +78,14 @@ function removeEmptied(root: string, steps: readonly Change[]): void {
 
 /**
  * Applies a result's diff to the working tree, whole or not at all. The index and `HEAD` stay as they are. `earlier`
- * is the result that this run gave before it was resumed, if that was applied.
+ * is the result that this run gave before it was resumed, if that was applied. `already` says that the working tree
+ * held the result before.
  */
 export async function applyResult(
   repository: Repository,
   { base, commit }: Result,
   earlier?: string,
-): Promise<Applied> {
+): Promise<{ paths: string[]; already: boolean }> {
   assertNoOperationInProgress(repository);
   const changesTo = async (end: string): Promise<Change[]> => changesIn(await diffBetween(repository, base, end, RAW));
   const [all, applied = []] = await Promise.all([

@@ -90,9 +90,7 @@ export async function deleteRefs(repository: Repository, prefixes: readonly stri
   const refs = [...(await refTips(repository, 'refs/fak')).keys()].filter((ref) =>
     under.has(`${ref.split('/', 3).join('/')}/`),
   );
-  if (refs.length > 0)
-    await git(repository, ['update-ref', '--no-deref', '--stdin'], {
-      input: refs.map((ref) => `delete ${ref}\n`).join(''),
-    });
+  const input = refs.map((ref) => `delete ${ref}\n`).join('');
+  if (refs.length > 0) await git(repository, ['update-ref', '--no-deref', '--stdin'], { input });
   return refs.length;
 }
