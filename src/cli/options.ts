@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import type { RunQuery } from '../app/find-run.ts';
 import { parseChoice } from '../plan/values.ts';
 import { usageError } from '../support/errors.ts';
 
@@ -60,6 +61,16 @@ export const homeOption = {
     alias: 'codex-home',
   },
 };
+
+/** The flags of every command that takes `[RUN]`. */
+export const referenceOptions = {
+  ...homeOption,
+  session: text('ID', 'The latest run of this session, in place of RUN'),
+};
+
+export function runQuery({ home, session }: Flags<typeof referenceOptions>, [run]: string[]): RunQuery {
+  return { run, home, session };
+}
 
 function parseBoolean(text: string): boolean {
   if (/^(1|t|T|true|True|TRUE)$/.test(text)) return true;

@@ -1,9 +1,8 @@
 import { apply } from '../../app/apply.ts';
 import { EXIT } from '../../support/errors.ts';
 import { listed, oneLine, plural } from '../../support/text.ts';
-import { type Flags, jsonOption, toggle } from '../options.ts';
+import { type Flags, jsonOption, referenceOptions, runQuery, toggle } from '../options.ts';
 import { printJson } from '../output.ts';
-import { referenceOptions, runQuery } from '../run-reference.ts';
 
 export const usage = '[RUN] [flags]';
 export const examples = [['fak apply', 'Lay the result on your working tree, uncommitted']];

@@ -1,8 +1,7 @@
 import { cancel } from '../../app/cancel.ts';
 import { EXIT } from '../../support/errors.ts';
-import { type Flags, jsonOption } from '../options.ts';
+import { type Flags, jsonOption, referenceOptions, runQuery } from '../options.ts';
 import { printStatus } from '../output.ts';
-import { referenceOptions, runQuery } from '../run-reference.ts';
 
 export const usage = '[RUN] [flags]';
 export const examples = [['fak cancel', 'Stop the newest run; `resume` goes on from there']];

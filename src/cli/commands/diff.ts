@@ -2,9 +2,8 @@ import { diff } from '../../app/diff.ts';
 import { EXIT } from '../../support/errors.ts';
 import { listed, printable } from '../../support/text.ts';
 import { paintFor, type Tone } from '../../view/paint.ts';
-import { type Flags, jsonOption, text, toggle } from '../options.ts';
+import { type Flags, jsonOption, referenceOptions, runQuery, text, toggle } from '../options.ts';
 import { printJson, printNote } from '../output.ts';
-import { referenceOptions, runQuery } from '../run-reference.ts';
 
 export const usage = '[RUN] [flags]';
 export const examples = [

@@ -6,8 +6,7 @@ import { EXIT, errorCode } from '../../support/errors.ts';
 import { printable } from '../../support/text.ts';
 import { layoutFor } from '../../view/text-layout.ts';
 import { transcriptText } from '../../view/transcript.ts';
-import { type Flags, text, toggle } from '../options.ts';
-import { referenceOptions, runQuery } from '../run-reference.ts';
+import { type Flags, referenceOptions, runQuery, text, toggle } from '../options.ts';
 
 export const usage = '[RUN] [flags]';
 export const examples = [

@@ -4,8 +4,7 @@ import { EXIT } from '../../support/errors.ts';
 import { oneLine } from '../../support/text.ts';
 import { htmlReport } from '../../view/report/html.ts';
 import { markdownReport } from '../../view/report/markdown.ts';
-import { choice, type Flags, text } from '../options.ts';
-import { referenceOptions, runQuery } from '../run-reference.ts';
+import { choice, type Flags, referenceOptions, runQuery, text } from '../options.ts';
 
 export const usage = '[RUN] [flags]';
 export const examples = [

@@ -1,8 +1,7 @@
 import { resume } from '../../app/resume.ts';
 import { inForeground, printOrResume } from '../foreground.ts';
 import { correctionOptions, layerOf } from '../launch-options.ts';
-import { type Flags, jsonOption, text } from '../options.ts';
-import { referenceOptions, runQuery } from '../run-reference.ts';
+import { type Flags, jsonOption, referenceOptions, runQuery, text } from '../options.ts';
 
 export const usage = '[RUN] [flags]';
 export const examples = [

@@ -1,8 +1,7 @@
 import { findStatus } from '../../app/find-run.ts';
 import { EXIT } from '../../support/errors.ts';
-import { type Flags, jsonOption, toggle } from '../options.ts';
+import { type Flags, jsonOption, referenceOptions, runQuery, toggle } from '../options.ts';
 import { printStatus } from '../output.ts';
-import { referenceOptions, runQuery } from '../run-reference.ts';
 
 export const usage = '[RUN] [flags]';
 export const examples = [

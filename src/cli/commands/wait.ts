@@ -2,8 +2,7 @@ import { findJournalledRun } from '../../app/find-run.ts';
 import { watchRun } from '../../app/watch.ts';
 import { parseDuration } from '../../plan/values.ts';
 import { inForeground, printOrResume } from '../foreground.ts';
-import { type Flags, jsonOption, value } from '../options.ts';
-import { referenceOptions, runQuery } from '../run-reference.ts';
+import { type Flags, jsonOption, referenceOptions, runQuery, value } from '../options.ts';
 
 export const usage = '[RUN] [flags]';
 export const examples = [
