@@ -1,0 +1,58 @@
+import * as z from 'zod';
+import { jsonObject } from '../support/json.ts';
+import { fromRoot } from './paths.ts';
+import { type TestReport, TestResult } from './report.ts';
+import type { Runner } from './runner.ts';
+
+/** What a probe inside a runner appends, one on each line, to a `.events` file of its own. `file` may be absolute. */
+const ProbeEvent = z.discriminatedUnion('event', [
+  z.object({ event: z.literal('started'), runner: z.string() }),
+  TestResult.extend({ event: z.literal('test') }),
+  z.object({ event: z.literal('unloaded'), file: z.string(), message: z.string() }),
+  z.object({ event: z.enum(['cut_short', 'other_failure']), message: z.string() }),
+  z.object({ event: z.literal('ended'), stoppedEarly: z.boolean().optional() }),
+]);
+
+function reportOf(text: string, root: string): TestReport {
+  const report: TestReport = {
+    runners: [],
+    tests: [],
+    unloaded: [],
+    cutShort: [],
+    otherFailures: [],
+    stoppedEarly: false,
+  };
+  let ended = false;
+  for (const line of text.split('\n')) {
+    const entry = ProbeEvent.safeParse(jsonObject(line)).data;
+    switch (entry?.event) {
+      case 'started':
+        report.runners.push(entry.runner);
+        break;
+      case 'test':
+        report.tests.push({ ...TestResult.parse(entry), file: fromRoot(entry.file, root) });
+        break;
+      case 'unloaded':
+        report.unloaded.push({ file: fromRoot(entry.file, root), message: entry.message });
+        break;
+      case 'cut_short':
+        report.cutShort.push(entry.message);
+        break;
+      case 'other_failure':
+        report.otherFailures.push(entry.message);
+        break;
+      case 'ended':
+        ended = true;
+        report.stoppedEarly ||= entry.stoppedEarly ?? false;
+        break;
+      case undefined:
+    }
+  }
+  if (!ended) report.cutShort.push(`${report.runners[0] ?? 'A test runner'} ended before its report did.`);
+  return report;
+}
+
+/** Reads for every runner that has a probe inside it. */
+export const probeEvents: Runner = {
+  read: async (check) => check.reportNames('.events').map((name) => reportOf(check.readReport(name), check.root)),
+};
