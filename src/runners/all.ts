@@ -2,25 +2,19 @@ import { cargo } from './cargo.ts';
 import { ctest } from './ctest.ts';
 import { go } from './go.ts';
 import { gradle } from './gradle.ts';
-import { jest } from './jest.ts';
 import { junit } from './junit.ts';
 import { maven } from './maven.ts';
 import { minitest } from './minitest.ts';
-import { mocha } from './mocha.ts';
-import { nodeTest } from './node-test.ts';
+import { node } from './node.ts';
 import { probeEvents } from './probe-events.ts';
 import { pytest } from './pytest.ts';
 import { rspec } from './rspec.ts';
 import type { Runner } from './runner.ts';
 import { unittest } from './unittest.ts';
-import { vitest } from './vitest.ts';
 
 export const RUNNERS: Runner[] = [
   probeEvents,
-  nodeTest,
-  vitest,
-  jest,
-  mocha,
+  node,
   pytest,
   unittest,
   rspec,

@@ -1,8 +1,10 @@
 import * as z from 'zod';
 import { jsonObject } from '../support/json.ts';
 import { fromRoot } from './paths.ts';
-import { type TestReport, TestResult } from './report.ts';
+import { emptyReport, type TestReport, TestResult } from './report.ts';
 import type { Runner } from './runner.ts';
+
+const MAX_LINE_LENGTH = 2 ** 20;
 
 /** What a probe inside a runner appends, one on each line, to a `.events` file of its own. `file` may be absolute. */
 const ProbeEvent = z.discriminatedUnion('event', [
@@ -14,24 +16,23 @@ const ProbeEvent = z.discriminatedUnion('event', [
 ]);
 
 function reportOf(text: string, root: string): TestReport {
-  const report: TestReport = {
-    runners: [],
-    tests: [],
-    unloaded: [],
-    cutShort: [],
-    otherFailures: [],
-    stoppedEarly: false,
+  const report = emptyReport();
+  const cutShort = (what: string): TestReport => {
+    report.cutShort.push(`${report.runners[0] ?? 'A test runner'} ${what}.`);
+    return report;
   };
   let ended = false;
-  for (const line of text.split('\n')) {
-    const entry = ProbeEvent.safeParse(jsonObject(line)).data;
+  for (const [line] of text.matchAll(/[^\n]+/g)) {
+    const entry = line.length > MAX_LINE_LENGTH ? undefined : ProbeEvent.safeParse(jsonObject(line)).data;
     switch (entry?.event) {
       case 'started':
         report.runners.push(entry.runner);
         break;
-      case 'test':
-        report.tests.push({ ...TestResult.parse(entry), file: fromRoot(entry.file, root) });
+      case 'test': {
+        const { event: _, ...test } = entry;
+        report.tests.push({ ...test, file: fromRoot(test.file, root) });
         break;
+      }
       case 'unloaded':
         report.unloaded.push({ file: fromRoot(entry.file, root), message: entry.message });
         break;
@@ -46,10 +47,10 @@ function reportOf(text: string, root: string): TestReport {
         report.stoppedEarly ||= entry.stoppedEarly ?? false;
         break;
       case undefined:
+        return cutShort('left a damaged report');
     }
   }
-  if (!ended) report.cutShort.push(`${report.runners[0] ?? 'A test runner'} ended before its report did.`);
-  return report;
+  return ended ? report : cutShort('ended before its report did');
 }
 
 /** Reads for every runner that has a probe inside it. */

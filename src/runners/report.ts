@@ -50,6 +50,13 @@ export interface TestOptions {
    * may list the others as skipped or not at all. Finding none of them is no failure.
    */
   only?: { file: string; name?: string }[];
-  /** After the check, the runners alone are started again in the same tree, until there are this many reports. */
+  /**
+   * After the check, the runners alone are started again in the same tree, until there are this many reports. A later
+   * report lacks the tests of a runner that cannot be started alone, and there is none if no runner can.
+   */
   rounds?: number;
+}
+
+export function emptyReport(...runners: string[]): TestReport {
+  return { runners, tests: [], unloaded: [], cutShort: [], otherFailures: [], stoppedEarly: false };
 }

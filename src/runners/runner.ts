@@ -4,7 +4,7 @@ import type { TestOptions, TestReport } from './report.ts';
 export interface StartingCheck {
   command: string;
   root: string;
-  /** A read-only copy of `probes/`. Its `bin/` comes first on PATH. */
+  /** `probes/`, read-only. Its `bin/` comes first on PATH. */
   probes: string;
   /** An empty, writable directory, also named by $FAK_REPORTS. */
   reports: string;
@@ -13,14 +13,17 @@ export interface StartingCheck {
   options: TestOptions;
 }
 
-/** A check that has ended. Whatever it wrote is untrusted: it may be huge, malformed, a link or a pipe. */
+/**
+ * A check that has ended. Whatever it wrote is untrusted: it may be huge, malformed, a link or a pipe.
+ * Reading such a file throws, and a `read` that throws gives a report that is cut short.
+ */
 export interface EndedCheck {
   /** As the check saw it. */
   root: string;
   /** The names of the files in its reports directory that end like this. */
   reportNames(suffix: string): string[];
   readReport(name: string): string;
-  /** The files that it wrote in its tree, from the root. */
+  /** The files that it wrote in its tree, from the root. In a later round, those that the round wrote. */
   writtenFiles(): Promise<string[]>;
   readWritten(path: string): string;
   /** The files of the tree that it was given, for finding the source of a test. */

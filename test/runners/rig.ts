@@ -7,8 +7,12 @@ import { Confined } from '../support/confined.ts';
  * Runs `command` in the real sandbox on a project of these files, with its tests read. `prepare` gets the `Confined`
  * before that. `statuses` has each test's status under `file: name`.
  */
-export async function readTests(files, command, { options = {}, env, prepare, sandbox: sandboxOptions } = {} as any) {
-  const world = new Confined({ env });
+export async function readTests(
+  files,
+  command,
+  { options = {}, env, prepare, sandbox: sandboxOptions, under } = {} as any,
+) {
+  const world = new Confined({ env, under });
   try {
     world.write(Object.fromEntries(Object.entries(files).map(([name, text]) => [join(world.workspace, name), text])));
     const sandbox = await world.openSandbox({ env: Object.keys(env ?? {}), ...sandboxOptions });
@@ -39,6 +43,18 @@ export async function readTests(files, command, { options = {}, env, prepare, sa
       reports[0]?.tests.map(({ file, name, status }) => [`${file}: ${name}`, status]) ?? [],
     );
     return { code: exit.code, output: exit.output, report: reports[0], reports, statuses };
+  } finally {
+    await world.close();
+  }
+}
+
+/** Runs `command` on the same project with nothing read, for comparing. */
+export async function runUnread(files, command, { env } = {} as any) {
+  const world = new Confined({ env });
+  try {
+    world.write(Object.fromEntries(Object.entries(files).map(([name, text]) => [join(world.workspace, name), text])));
+    await world.openSandbox({ env: Object.keys(env ?? {}) });
+    return await world.sh(command);
   } finally {
     await world.close();
   }
