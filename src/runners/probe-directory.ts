@@ -20,7 +20,7 @@ export class ProbeDirectory {
     const canMount = sandbox.kind === 'bubblewrap';
     this.#seenAs = canMount ? '/run/fak-tests' : this.path;
     const probes = packageFile('src/runners/probes');
-    const optionsFile = join(this.path, canMount ? 'options.json' : 'probes/options.json');
+    const optionsFile = join(canMount ? this.path : this.seen('probes'), 'options.json');
     if (canMount) {
       this.#mount(probes, this.seen('probes'));
       this.#mount(optionsFile, join(this.seen('probes'), 'options.json'));
@@ -38,7 +38,8 @@ export class ProbeDirectory {
 
   /** The path as the check sees it. */
   seen(part: Part): string {
-    return join(this.#seenAs, part);
+    // Node's own coverage counts every file that a test process loads, unless it is under a `node_modules`.
+    return join(this.#seenAs, part === 'probes' ? 'node_modules/probes' : part);
   }
 
   reports(): UntrustedDirectory {

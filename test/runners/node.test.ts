@@ -61,14 +61,18 @@ describe.each(RUNNERS)('$runner', ({ runner, command, header, bail }) => {
 
   test('goes on past failed tests, hooks and files when asked to, and is started again alone', async () => {
     const files = project({
-      broken: "require('./missing');",
+      broken: "it('a', () => {}); require('./missing');",
+      half: "describe('a', () => { require('./missing'); it('b', () => {}); });",
       hook: "describe('db', () => { before(() => { throw new Error('no db'); }); it('reads', () => {}); });",
       sum: sum(''),
     });
     const options = { keepGoing: true, rounds: 2 };
     const { code, reports, statuses } = await readTests(files, `${command} ${bail ?? ''} && exit 9`, { options });
     expect(statuses).toEqual({ ...SUM, 'test/hook.test.js: db > reads': 'failed' });
-    expect(reports[0]).toMatchObject({ ...WHOLE, unloaded: [{ file: 'test/broken.test.js' }] });
+    expect(reports[0]).toMatchObject({
+      ...WHOLE,
+      unloaded: [{ file: 'test/broken.test.js' }, { file: 'test/half.test.js' }],
+    });
     expect(reports[0].tests.find(({ name }) => name === 'db > reads').message).toContain('no db');
     expect(reports[1]).toEqual(reports[0]);
     expect(code).toBe(9);
@@ -76,12 +80,12 @@ describe.each(RUNNERS)('$runner', ({ runner, command, header, bail }) => {
 
   test('runs only the files in question, and keeps the exit code of a hook that fails after its tests', async () => {
     const files = project({
-      hook: "describe('db', () => { after(() => { throw new Error('no db'); }); it('reads', () => {}); });",
+      hook: "describe('db', () => { after(() => { throw new Error('no db'); }); it('reads', () => {}); }); it('fails', () => { throw new Error('x'); });",
       sum: sum(''),
     });
     const options = { keepGoing: true, only: [{ file: 'test/hook.test.js' }] };
     const { code, report, statuses } = await readTests(files, command, { options });
-    expect(statuses).toEqual({ 'test/hook.test.js: db > reads': 'passed' });
+    expect(statuses).toEqual({ 'test/hook.test.js: db > reads': 'passed', 'test/hook.test.js: fails': 'failed' });
     expect(report).toMatchObject({ ...WHOLE, otherFailures: [expect.stringContaining('no db')] });
     expect(code).toBe(1);
     const none = await readTests(files, command, { options: { only: [{ file: 'test/gone.test.js' }] } });
@@ -133,6 +137,12 @@ describe('node:test', () => {
       'test/script.js: (the whole file)': 'failed',
       'test/todo.js: a': 'skipped',
     });
+  });
+
+  test('does not count the probes in its coverage', async () => {
+    const { output } = await readTests({ 'a.test.js': sum(NODE_TEST) }, 'node --test --experimental-test-coverage');
+    expect(output).toContain('coverage report');
+    expect(output).not.toContain('.cjs');
   });
 
   test('is read in a plain script and behind run(), beside a reporter of the user', async () => {

@@ -34,11 +34,11 @@ function onRoot(listener, earlier = []) {
   earlier.forEach(consider);
 }
 
-/** Errors outside any test and missed coverage thresholds are only told as notes on the whole run. */
+/** Errors outside any test and missed coverage thresholds are only told in the notes that follow the last test. */
 function followRoot(root, session) {
   root.reporter.on('test:plan', ({ nesting }) => nesting === 0 && session.finish());
-  root.reporter.on('test:diagnostic', ({ nesting, message, file }) => {
-    if (nesting === 0 && !file && message.startsWith('Error: ')) session.otherFailure(messageOf(message));
+  root.reporter.on('test:diagnostic', ({ message }) => {
+    if (session.isFinished && message.startsWith('Error: ')) session.otherFailure(messageOf(message));
   });
 }
 
@@ -54,7 +54,8 @@ class TestProcess {
   #root;
   #titles = [];
   #results = [];
-  #exitedItself = false;
+  #suiteFailures = [];
+  #ranOutOfWork = false;
 
   constructor(session, main) {
     this.#session = session;
@@ -72,12 +73,12 @@ class TestProcess {
   }
 
   #add({ name, nesting, file: declaredIn, details, skip, todo }, status) {
-    const file = this.#main ?? declaredIn ?? process.cwd();
+    const file = this.#main ?? declaredIn ?? resolve(name);
     const titles = [...this.#titles.slice(0, nesting).map((each) => each.name), name];
     const error = causeOf(details.error);
     const failureType = details.error?.failureType;
     // Node names a result after the file when it is about the file: a hook at its top, or its loading.
-    if (nesting === 0 && resolve(name) === declaredIn) {
+    if (nesting === 0 && resolve(name) === (declaredIn ?? file)) {
       if (failureType === 'hookFailed')
         this.#session.otherFailure(`A hook of ${fromRoot(file)} failed: ${messageOf(error)}`);
       else if (status === 'failed') this.#session.unloaded(file, error);
@@ -87,7 +88,7 @@ class TestProcess {
     const isSkipped = (isSet(skip) && status === 'passed') || isSet(todo);
     if (details.type === 'suite' && !(isSkipped && inside.length === 0)) {
       if (status === 'failed' && !isSkipped && failureType !== 'subtestsFailed')
-        this.#suiteFailed(file, titles, error, inside);
+        this.#suiteFailed(file, titles, details.error, inside);
     } else if (isSkipped) {
       this.#results.push({
         file,
@@ -101,11 +102,16 @@ class TestProcess {
   }
 
   /** A suite whose `before` hook throws has its tests cancelled, and they are told why. */
-  #suiteFailed(file, titles, error, inside) {
+  #suiteFailed(file, titles, failure, inside) {
+    const error = causeOf(failure);
+    // The suite's own function threw, so its tests were never all declared.
+    if (failure.failureType === 'testCodeFailure')
+      return this.#suiteFailures.push(() => this.#session.unloaded(file, error));
     const cancelled = inside.filter((result) => result.cancelled);
     for (const result of cancelled) result.reason = error;
     if (cancelled.length > 0) return;
-    this.#session.otherFailure(`The suite "${titles.join(' > ')}" of ${fromRoot(file)} failed: ${messageOf(error)}`);
+    const message = `The suite "${titles.join(' > ')}" of ${fromRoot(file)} failed: ${messageOf(error)}`;
+    this.#suiteFailures.push(() => this.#session.otherFailure(message));
   }
 
   /** A test file may end itself once its tests are done, to get rid of open handles. The product may not. */
@@ -117,10 +123,14 @@ class TestProcess {
     return isOwnExit && (this.#root?.subtests.every(isDone) ?? !usesNodeTest());
   }
 
-  /** Notices whether the process ran out of work, which an early exit never lets it do. */
   watchEnd() {
+    // Node gives up at once on a file that throws after it has declared its first test.
+    process.on('uncaughtExceptionMonitor', (error) => {
+      if (this.#main && this.#results.length === 0) this.#session.unloadedIfFatal(this.#main, error);
+    });
+    // An early exit never lets the process run out of work.
     process.once('beforeExit', () => {
-      this.#exitedItself = true;
+      this.#ranOutOfWork = true;
     });
   }
 
@@ -129,8 +139,10 @@ class TestProcess {
     const file = this.#main ?? process.cwd();
     const name = fromRoot(file) || 'A test file';
     for (const { file, titles, status, reason } of this.#results) session.test(file, titles, status, reason);
+    // Node 22 lets a run pass in which a suite failed and none of its tests did.
+    if (code !== 0) for (const addToReport of this.#suiteFailures) addToReport();
     const isScript = !usesNodeTest() && process.moduleLoadList.includes('NativeModule assert');
-    const ranOut = this.#exitedItself && !/at process\.exit /.test(new Error().stack);
+    const ranOut = this.#ranOutOfWork && !/at process\.exit /.test(new Error().stack);
     const isWhole = session.isFinished || (ranOut && !this.#root) || this.#endedOnPurpose();
     if (isWhole) {
       if (isScript) session.test(file, [WHOLE_FILE], code === 0 ? 'passed' : 'failed');
@@ -185,7 +197,10 @@ function reportFiles(session, earlier) {
 
 function declaresTests(file) {
   try {
-    return /['"]node:test['"][\s\S]*\b(test|it|describe|suite)\(/.test(readFileSync(file, 'utf8'));
+    const source = readFileSync(file, 'utf8');
+    return (
+      /['"]node:test['"]/.test(source) && /^\s*(test|it|describe|suite)\(/m.test(source) && !/\brun\(/.test(source)
+    );
   } catch {
     return false;
   }
@@ -193,6 +208,8 @@ function declaresTests(file) {
 
 /** A script that has loaded node:test may be a test file, may start test files with `run()`, or may do neither. */
 function followScript(start) {
+  // A launcher such as ts-node is no test file.
+  const main = start.main.includes('/node_modules/') ? undefined : start.main;
   const seen = [];
   let session;
   let collect;
@@ -202,7 +219,7 @@ function followScript(start) {
     if (!process.env.FAK_REPORTS) return;
     session = new Session(RUNNER, start);
     if (!startsFiles) hideFromTests(start);
-    collect = startsFiles ? reportFiles(session, seen) : reportTests(session, start.main, seen);
+    collect = startsFiles ? reportFiles(session, seen) : reportTests(session, main, seen);
   };
   // The first is the root, which looks the same for both.
   const stop = onNewTest((test) => seen.push(test) === 2 && begin(test.constructor.name === 'FileTest'));
@@ -212,7 +229,7 @@ function followScript(start) {
 
 module.exports = function probeNodeTest(start) {
   const flags = process.execArgv.join(' ');
-  if (/(^| )--watch/.test(flags)) return hideFromTests(start);
+  if (/(^| )--watch(-path|=| |$)/.test(flags)) return hideFromTests(start);
   const parent = start.env.FAK_NODE_TEST_PARENT;
   if (parent && start.env.NODE_TEST_CONTEXT) {
     const session = new Session(RUNNER, start, parent);

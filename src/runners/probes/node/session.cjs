@@ -5,6 +5,7 @@ const { readFileSync, realpathSync, rmSync, writeFileSync } = require('node:fs')
 const { basename, delimiter, dirname, join, relative, resolve } = require('node:path');
 const { inspect } = require('node:util');
 const { stringify } = JSON;
+const { nextTick } = process;
 const { addLines } = require('./source-lines.cjs');
 
 const PROBES = dirname(__dirname);
@@ -89,7 +90,7 @@ class Session {
     this.id = `${parent ?? 'node'}-${process.hrtime.bigint().toString().padStart(20, '0')}-${process.pid}`;
     this.directory = start.env.FAK_REPORTS;
     this.#path = join(this.directory, this.id);
-    this.#append([{ event: 'started', runner }]);
+    this.#write([]);
     if (!parent) {
       const variables = Object.entries(start.env).map(([name, value]) => `${name}=${value}`);
       writeFileSync(`${this.#path}.again`, `${[start.cwd, ...start.argv, '', ...variables].join('\0')}\0`);
@@ -100,8 +101,16 @@ class Session {
     });
   }
 
-  #append(events) {
-    writeFileSync(`${this.#path}.events`, events.map((event) => `${stringify(event)}\n`).join(''), { flag: 'a' });
+  #write(events) {
+    const lines = [{ event: 'started', runner: this.#runner }, ...events].map((event) => `${stringify(event)}\n`);
+    writeFileSync(`${this.#path}.events`, lines.join(''));
+  }
+
+  /** For an error that may end the process with no `exit` event. If the process lives on, it is taken back. */
+  unloadedIfFatal(file, error) {
+    const unloaded = { event: 'unloaded', file: fromRoot(file), message: messageOf(error) };
+    this.#write([unloaded, { event: 'ended', failed: true }]);
+    nextTick(() => this.#write([]));
   }
 
   /** `titles` go from the outermost suite to the test. `reason` is an error, or why it was skipped. */
@@ -163,7 +172,7 @@ class Session {
       return { event: 'test', file: fromRoot(file), name, ...rest };
     });
     const { stoppedEarly } = this;
-    this.#append([...tests, ...this.#events, { event: 'ended', stoppedEarly, failed, fault: hasFault() }]);
+    this.#write([...tests, ...this.#events, { event: 'ended', stoppedEarly, failed, fault: hasFault() }]);
     return options.keepGoing && !hasFault() && !stoppedEarly ? 0 : code;
   }
 }
