@@ -34,7 +34,7 @@ function resultOf(point: Result, file: string, heading: string): TestResult {
   if (reason) return { file, name, status: 'skipped', ...(reason === true ? {} : { message: reason }) };
   if (point.ok) return { file, name, status: 'passed' };
   const details = ['message', 'error', 'operator', 'expected', 'actual']
-    .filter((key) => ['string', 'number', 'boolean'].includes(typeof point.diag?.[key]))
+    .filter((key) => ['string', 'number', 'boolean'].includes(typeof point.diag?.[key]) && point.diag[key] !== '')
     .map((key) => `${key}: ${point.diag[key]}`);
   return { file, name, status: 'failed', message: details.join('\n') };
 }
@@ -50,6 +50,8 @@ function reportOf(stream: Stream, parser: Parser): TestReport {
     level.on('assert', (point: Result) => report.tests.push(resultOf(point, file, heading)));
   };
   follow(parser);
+  // Comments after a closing plan are the summary.
+  parser.on('plan', () => report.tests.length > 0 && parser.removeAllListeners('comment'));
   parser.on('comment', (comment: string) => {
     const text = comment.slice(1).trim();
     const last = report.tests.at(-1);

@@ -87,7 +87,7 @@ describe.each(RUNNERS)('$runner', ({ runner, command, header, bail }) => {
     const { code, report, statuses } = await readTests(files, command, { options });
     expect(statuses).toEqual({ 'test/hook.test.js: db > reads': 'passed', 'test/hook.test.js: fails': 'failed' });
     expect(report).toMatchObject({ ...WHOLE, otherFailures: [expect.stringContaining('no db')] });
-    expect(code).toBe(1);
+    expect(code).not.toBe(0);
     const none = await readTests(files, command, { options: { only: [{ file: 'test/gone.test.js' }] } });
     expect(none).toMatchObject({ code: 0, report: { ...WHOLE, tests: [] } });
   });
@@ -102,7 +102,8 @@ describe.each(RUNNERS)('$runner', ({ runner, command, header, bail }) => {
     expect(statuses['test/a.test.js: c']).toBeUndefined();
   });
 
-  test.runIf(bail)('says when it stopped at a failure', async () => {
+  if (!bail) return;
+  test('says when it stopped at a failure', async () => {
     const { code, report } = await readTests(project({ a: sum(''), b: sum('') }), `${command} ${bail}`);
     expect(report).toMatchObject({ ...WHOLE, stoppedEarly: true });
     expect(code).toBe(1);

@@ -30,6 +30,7 @@ test.each([
     't/a.t .. |1..1|ok 1 - a|ok|t/b.t .. |ok 1|ok 2 - b|1..2|ok|All tests successful.',
     [['t/a.t: a: passed'], ['t/b.t: test 1: passed', 't/b.t: b: passed']],
   ],
+  ['a summary', 'TAP version 13|not ok 1 a|1..1|# fail 1', [['a: failed']]],
   ['subtests', 'TAP version 14|# Subtest: a|    ok 1 - b|    1..1|ok 1 - a|1..1', [['a > b: passed', 'a: passed']]],
   ['an exit before the plan', 'TAP version 13|ok 1 a', [['a: passed', 'The TAP output ended before its plan.']]],
   ['an exit after the plan', '1..2|ok 1 a', [['a: passed', 'The TAP output has 1 of the 2 tests in its plan.']]],

@@ -105,13 +105,11 @@ class TestProcess {
   #suiteFailed(file, titles, failure, inside) {
     const error = causeOf(failure);
     // The suite's own function threw, so its tests were never all declared.
-    if (failure.failureType === 'testCodeFailure')
-      return this.#suiteFailures.push(() => this.#session.unloaded(file, error));
+    if (failure.failureType === 'testCodeFailure') return this.#session.unloaded(file, error);
     const cancelled = inside.filter((result) => result.cancelled);
     for (const result of cancelled) result.reason = error;
     if (cancelled.length > 0) return;
-    const message = `The suite "${titles.join(' > ')}" of ${fromRoot(file)} failed: ${messageOf(error)}`;
-    this.#suiteFailures.push(() => this.#session.otherFailure(message));
+    this.#suiteFailures.push(`The suite "${titles.join(' > ')}" of ${fromRoot(file)} failed: ${messageOf(error)}`);
   }
 
   /** A test file may end itself once its tests are done, to get rid of open handles. The product may not. */
@@ -140,7 +138,7 @@ class TestProcess {
     const name = fromRoot(file) || 'A test file';
     for (const { file, titles, status, reason } of this.#results) session.test(file, titles, status, reason);
     // Node 22 lets a run pass in which a suite failed and none of its tests did.
-    if (code !== 0) for (const addToReport of this.#suiteFailures) addToReport();
+    if (code !== 0) for (const message of this.#suiteFailures) session.otherFailure(message);
     const isScript = !usesNodeTest() && process.moduleLoadList.includes('NativeModule assert');
     const ranOut = this.#ranOutOfWork && !/at process\.exit /.test(new Error().stack);
     const isWhole = session.isFinished || (ranOut && !this.#root) || this.#endedOnPurpose();

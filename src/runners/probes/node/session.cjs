@@ -167,9 +167,9 @@ class Session {
     if (code !== 0 && !failed && !hasFault()) {
       this.otherFailure(`${this.#runner} exited with ${code}, although no test failed.`);
     }
-    const tests = addLines(this.#tests).map(({ file, titles, stack: _, ...rest }) => {
+    const tests = addLines(this.#tests).map(({ file, titles, status, message, line, failedAt }) => {
       const name = titles.join(' > ').slice(0, MAX_TEXT_LENGTH);
-      return { event: 'test', file: fromRoot(file), name, ...rest };
+      return { event: 'test', file: fromRoot(file), name, status, message, line, failedAt };
     });
     const { stoppedEarly } = this;
     this.#write([...tests, ...this.#events, { event: 'ended', stoppedEarly, failed, fault: hasFault() }]);

@@ -47,8 +47,9 @@ function addLines(tests) {
     const declared = groupBy(declarationsIn(file), ({ title }) => title);
     for (const [title, namesakes] of groupBy(inFile, ({ titles }) => titles.at(-1))) {
       const places = declared.get(title);
-      if (places?.length !== namesakes.length) continue;
-      for (const [index, test] of namesakes.entries()) test.line = places[index].line;
+      // One declaration can run many times, in a loop or in several projects.
+      if (places?.length !== 1 && places?.length !== namesakes.length) continue;
+      for (const [index, test] of namesakes.entries()) test.line = (places[index] ?? places[0]).line;
     }
     for (const test of inFile) if (typeof test.stack === 'string') test.failedAt = lineInStack(test.stack, file);
   }
