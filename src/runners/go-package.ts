@@ -92,13 +92,23 @@ function resultOf(test: StartedTest, status: TestResult['status'], declared: Dec
   return result;
 }
 
+/** Tests of test helpers run tests of their own making. Those are declared nowhere, or fail under a test that passes. */
+function ownTests(started: StartedTest[], declared: Declarations): StartedTest[] {
+  const unpassed = new Set(started.filter(({ status }) => status !== 'passed').map(({ name }) => name));
+  return started
+    .filter(({ name }) => declared.size === 0 || declared.has(parentOf(name)))
+    .filter(({ name, status }) => status !== 'failed' || unpassed.has(parentOf(name)));
+}
+
 /** Fails the tests that a crash ended. False if no test can be blamed for it. */
 function blameCrash({ started, last }: Progress, reason: string, panicked: boolean): boolean {
   // A panic inside a test is reported as its failure. Any other crash leaves the test without a result.
   const reported = started.findLast(({ status }) => status === 'failed');
   const culprit = last && !last.status ? last : panicked && reported;
   if (!culprit) return false;
-  for (const test of started.filter(({ name }) => `${culprit.name}/`.startsWith(`${name}/`))) {
+  const withParents = started.filter(({ name }) => `${culprit.name}/`.startsWith(`${name}/`));
+  // Under -count a name has had earlier runs, which keep their results.
+  for (const test of new Map(withParents.map((each) => [each.name, each])).values()) {
     test.status = 'failed';
     test.log.unshift(reason);
   }
@@ -117,8 +127,7 @@ export async function readGoPackage(
   const declared = await declarations(directory, source);
   const progress = parse(output, exitCode);
   const { last } = progress;
-  // Tests of test helpers run tests of their own making, which print results too.
-  const started = progress.started.filter(({ name }) => declared.size === 0 || declared.has(parentOf(name)));
+  const started = ownTests(progress.started, declared);
   const crash = exitCode === CRASHED ? CRASH.exec(output)?.[0] : undefined;
   const subject = `The tests of ${directory || 'the root package'}`;
   const finished = binary.has('finished') && !crash && /(PASS|FAIL)$/m.test(output);

@@ -12,7 +12,9 @@ const COMPILE_ERROR =
 
 /** Lets `./mvnw` and `./gradlew` be read like the programs on PATH. */
 export function wrapperVariables(wrapper: string, { command, env, probes }: StartingCheck): Record<string, string> {
-  return command.includes(wrapper) && !env.BASH_ENV ? { BASH_ENV: join(probes, 'stand-ins/wrappers.bash') } : {};
+  if (!command.includes(wrapper) || env.BASH_ENV) return {};
+  // The first shell on a socket takes itself for a remote login, and reads ~/.bashrc in place of this file.
+  return { BASH_ENV: join(probes, 'stand-ins/wrappers.bash'), SHLVL: env.SHLVL ?? '1' };
 }
 
 /** The classes in question. Only in Java does the name of a file say which class it holds. */

@@ -28,7 +28,7 @@ describe.skipIf(!findProgram('cargo'))('Cargo', () => {
       'crates/b/src/main.rs': 'fn main() {}',
       'crates/b/tests/it.rs': '#[test] fn works() { assert!(env!("CARGO_BIN_EXE_b-c").ends_with("b-c")) }',
     };
-    const { code, output, report, reports, statuses } = await read(files, 'cargo test -q && exit 7', {
+    const { code, output, report, statuses } = await read(files, 'cargo test -q && exit 7', {
       keepGoing: true,
     });
     expect(statuses, output).toEqual({
@@ -77,6 +77,22 @@ describe.skipIf(!findProgram('cargo'))('Cargo', () => {
     const { code, output, report } = await read(SMALL, command);
     expect([code, report.tests.length, report.stoppedEarly]).toEqual([101, 2, true]);
     expect(output).toMatch(/^test adds \.\.\. ok$/m);
+  });
+
+  test('a process that a test leaves behind is not waited for, and doctests keep a process each', async () => {
+    const doctest = '/// ```\n/// assert!(m::first());\n/// ```\n';
+    const files = {
+      'Cargo.toml': manifest('m'),
+      'src/lib.rs': `${doctest}${doctest}pub fn first() -> bool {
+          static CALLED: std::sync::atomic::AtomicBool = std::sync::atomic::AtomicBool::new(false);
+          !CALLED.swap(true, std::sync::atomic::Ordering::SeqCst)
+        }
+        #[test] fn leaves() { std::process::Command::new("sleep").arg("1000").spawn().unwrap(); }`,
+    };
+    // From the 2024 edition on, a crate's doctests share a binary.
+    const command = 'sed -i s/2021/2024/ Cargo.toml; cargo check -q || sed -i s/2024/2021/ Cargo.toml; cargo test';
+    const { code, report, output } = await read(files, command);
+    expect([code, report.tests.map(({ status }) => status)], output).toEqual([0, ['passed', 'passed', 'passed']]);
   });
 
   test('only the tests in question run', async () => {

@@ -123,15 +123,22 @@ describe.skipIf(GOS.length === 0).each(GOS.length > 0 ? GOS : ['go'])('%s', (go)
     expect(output).not.toMatch(/bare/);
   });
 
-  test('a go test that a test starts is not counted, and -C is followed', async () => {
+  test('tests that a test starts are not counted, and -C is followed', async () => {
     const starts =
       'func TestStarts(t *testing.T) { if exec.Command("go", "test", "./testdata").Run() == nil { t.Fail() } }';
+    const makes = `func TestMakes(t *testing.T) {
+      fails := func(t *testing.T) { t.Fail() }
+      testing.RunTests(regexp.MatchString, []testing.InternalTest{{Name: "TestMade", F: fails}, {Name: "TestMakes/made", F: fails}})
+    }`;
     const files = {
-      'tool/tool_test.go': tests('tool', starts, 'os/exec'),
+      'tool/tool_test.go': tests('tool', `${starts}\n${makes}`, 'os/exec', 'regexp'),
       'tool/testdata/red_test.go': tests('red', 'func TestRed(t *testing.T) { t.Fail() }'),
     };
     const command = 'if go -C . version; then go -C tool test; else cd tool && go test; fi';
     const { code, statuses } = await read(files, command);
-    expect([code, statuses]).toEqual([0, { 'tool/tool_test.go: TestStarts': 'passed' }]);
+    expect([code, statuses]).toEqual([
+      0,
+      { 'tool/tool_test.go: TestStarts': 'passed', 'tool/tool_test.go: TestMakes': 'passed' },
+    ]);
   });
 });
