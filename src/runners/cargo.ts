@@ -72,6 +72,6 @@ async function readRun(run: Recording, check: EndedCheck): Promise<TestReport> {
 }
 
 export const cargo: Runner = {
-  variables: (check) => ({ ...standInVariables('cargo', check), ...selection(check) }),
+  variables: (check) => standInVariables('cargo', check, selection(check)),
   read: (check) => Promise.all(Recording.of('cargo', check).map((run) => readRun(run, check))),
 };

@@ -4,7 +4,7 @@ import { literalPattern } from '../support/text.ts';
 import { isFixture } from './fixtures.ts';
 import type { TestReport, TestResult } from './report.ts';
 import type { EndedCheck, Runner, StartingCheck } from './runner.ts';
-import { emptyReport, explainExit, fewLines, Recording, standInVariables } from './stand-in.ts';
+import { emptyReport, explainExit, fewLines, hasBuildFile, Recording, standInVariables } from './stand-in.ts';
 
 const LOG = /(^|\/)Testing\/Temporary\/LastTest[^/]*\.log$/;
 const ENTRY = /^(\d+)\/\d+ Testing: (.*)\n[^]*?^Output:\n-+\n([^]*?)<end of output>\nTest time = .*\n-+\n(.*)/gm;
@@ -62,9 +62,10 @@ async function readTree(check: EndedCheck): Promise<TestReport[]> {
 }
 
 export const ctest: Runner = {
-  variables: (check) => ({ ...standInVariables('ctest', check), ...selection(check) }),
+  variables: (check) => standInVariables('ctest', check, selection(check)),
   async read(check) {
     const runs = Recording.of('ctest', check);
-    return runs.length > 0 ? runs.map(readRun) : readTree(check);
+    if (runs.length > 0) return runs.map(readRun);
+    return hasBuildFile(/^CMakeLists\.txt$/, check) ? readTree(check) : [];
   },
 };

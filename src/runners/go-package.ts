@@ -81,7 +81,7 @@ function resultOf(test: StartedTest, status: TestResult['status'], declared: Dec
   const places = declared.get(parent) ?? [];
   const place = places.find(({ file }) => log.includes(`${posix.basename(file)}:`)) ?? places[0];
   // A subtest that is named after a pointer has another name in each run.
-  const name = test.name.replace(/0x(c0|[\da-f]{4})[\da-f]{7,}/g, '0x');
+  const name = test.name.replace(/0x[\da-f]{10,12}(?![\da-f])/g, '0x');
   const result: TestResult = { file: place?.file ?? directory, name, status };
   if (place && parent === test.name) result.line = place.line;
   if (status !== 'passed') result.message = fewLines(log);

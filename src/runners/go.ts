@@ -58,12 +58,16 @@ async function addBuildFailures(report: TestReport, run: Recording, check: Ended
   const directoryOf = await packageFinder(check.source);
   const started = new Set(run.children('start').map((binary) => fromRoot(binary.lines('start')[0] ?? '', check.root)));
 
-  for (const [line, path = ''] of output.matchAll(/^FAIL\t(\S+) \[(?:build|setup) failed\]$/gm)) {
+  const named = [...output.matchAll(/^FAIL\t(\S+) \[(?:build|setup) failed\]$/gm)].map(([, path = '']) => path);
+  // For a package without tests, Go 1.19 prints only the errors.
+  const unnamed = [...errors].filter(([, text]) => /\.go:\d+:\d+: (?!warning|note)/.test(text)).map(([path]) => path);
+
+  for (const path of new Set([...named, ...unnamed].sort())) {
     const directory = directoryOf(path);
-    // Its tests ran, so one of them printed this line.
+    // Its tests ran, so one of them printed this.
     if (directory !== undefined && started.has(directory)) continue;
     // A package without errors of its own imports one that has them.
-    const message = fewLines(errors.get(path) ?? [...errors.values()].join('')) ?? line;
+    const message = fewLines(errors.get(path) ?? [...errors.values()].join('')) ?? `${path} did not compile.`;
     if (vetted.has(path)) {
       report.otherFailures.push(`go vet stopped the tests of ${path}: ${message}`);
       report.stoppedEarly = true;
@@ -88,6 +92,6 @@ async function readRun(run: Recording, check: EndedCheck): Promise<TestReport> {
 }
 
 export const go: Runner = {
-  variables: (check) => ({ ...standInVariables('go', check), ...selection(check) }),
+  variables: (check) => standInVariables('go', check, selection(check)),
   read: (check) => Promise.all(Recording.of('go', check).map((run) => readRun(run, check))),
 };

@@ -2,7 +2,7 @@ import { readJunitFiles } from './junit-xml.ts';
 import { classesInQuestion, moduleReports, uncompiled, wrapperVariables } from './jvm.ts';
 import type { TestReport } from './report.ts';
 import type { EndedCheck, Runner } from './runner.ts';
-import { explainExit, fewLines, Recording, standInVariables } from './stand-in.ts';
+import { explainExit, fewLines, hasBuildFile, Recording, standInVariables } from './stand-in.ts';
 
 const REPORT = /^(?:(.*?)\/)??build\/test-results\/.*TEST-[^/]*\.xml$/;
 const FAILED_TASK = /^Execution failed for task '(.*?)'.*(?:\n> .*)?/gm;
@@ -29,18 +29,14 @@ async function readRun(run: Recording, check: EndedCheck): Promise<TestReport[]>
 }
 
 export const gradle: Runner = {
-  variables(check) {
-    const classes = classesInQuestion(check).join();
-    return {
-      ...standInVariables('gradle', check),
-      ...wrapperVariables('./gradlew', check),
-      ...(classes && { FAK_GRADLE_TESTS: classes }),
-    };
-  },
+  variables: (check) => ({
+    ...standInVariables('gradle', check, { FAK_GRADLE_TESTS: classesInQuestion(check).join() }),
+    ...wrapperVariables('./gradlew', check),
+  }),
   async read(check) {
     const runs = Recording.of('gradle', check);
     if (runs.length > 0) return (await Promise.all(runs.map((run) => readRun(run, check)))).flat();
-    const files = await moduleReports(REPORT, check);
+    const files = hasBuildFile(/\.gradle(\.kts)?$/, check) ? await moduleReports(REPORT, check) : [];
     return files.length > 0 ? [await readJunitFiles('gradle', files, check)] : [];
   },
 };

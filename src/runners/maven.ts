@@ -2,9 +2,11 @@ import { readJunitFiles } from './junit-xml.ts';
 import { classesInQuestion, moduleReports, uncompiled, wrapperVariables } from './jvm.ts';
 import type { TestReport } from './report.ts';
 import type { EndedCheck, Runner, StartingCheck } from './runner.ts';
-import { explainExit, fewLines, Recording, standInVariables } from './stand-in.ts';
+import { explainExit, fewLines, hasBuildFile, Recording, standInVariables } from './stand-in.ts';
 
 const REPORT = /^(?:(.*?)\/)??target\/(?:surefire|failsafe)-reports\/(?:.*\/)?TEST-[^/]*\.xml$/;
+const LOST_FORK = /^\[ERROR\] .*(The forked VM terminated without properly saying goodbye|There was a timeout)/m;
+const COMPILING = /:(testCompile|test-compile|compile) /;
 const FAILED_GOAL = /^\[ERROR\] Failed to execute goal .*/gm;
 
 /** -Dtest overrides a project's choice of classes, so it is given only those that Surefire takes by default. */
@@ -17,18 +19,21 @@ function selection(check: StartingCheck): Record<string, string> {
 async function readRun(run: Recording, check: EndedCheck): Promise<TestReport[]> {
   const report = await readJunitFiles('maven', await moduleReports(REPORT, check, run), check);
   const output = run.output();
-  if (/^\[ERROR\] .*The forked VM terminated without properly saying goodbye/m.test(output)) {
+  // Tests that run in Maven's own JVM can end Maven itself.
+  const mavenExited =
+    output.includes(' T E S T S') && output.includes('[INFO] ') && !/BUILD (SUCCESS|FAILURE)/.test(output);
+  if (mavenExited || LOST_FORK.test(output)) {
     const crashed = /^\[ERROR\] Crashed tests:\n\[ERROR\] (\S+)$/m.exec(output)?.[1];
     report.cutShort.push(`The JVM of ${crashed ?? "Maven's tests"} ended before its report did.`);
   }
   const failedGoals = run.exitCode ? (output.match(FAILED_GOAL) ?? []) : [];
-  if (failedGoals.some((goal) => /:(testC|test-c|c)ompile /.test(goal))) {
+  if (failedGoals.some((goal) => COMPILING.test(goal))) {
     report.unloaded = uncompiled(output, check.root);
   }
   // It was started for something other than tests, or failed before it came to any.
   if (report.tests.length + report.unloaded.length + report.cutShort.length === 0) return [];
 
-  const others = failedGoals.filter((goal) => !/:(testC|test-c|c)ompile |-(surefire|failsafe)-plugin:/.test(goal));
+  const others = failedGoals.filter((goal) => !COMPILING.test(goal) && !/-(surefire|failsafe)-plugin:/.test(goal));
   report.otherFailures.push(...others.map((goal) => fewLines(goal) ?? ''));
   if (run.exitCode) {
     // With -q there is no summary to say which modules were left out.
@@ -40,14 +45,13 @@ async function readRun(run: Recording, check: EndedCheck): Promise<TestReport[]>
 
 export const maven: Runner = {
   variables: (check) => ({
-    ...standInVariables('mvn', check),
+    ...standInVariables('mvn', check, selection(check)),
     ...wrapperVariables('./mvnw', check),
-    ...selection(check),
   }),
   async read(check) {
     const runs = Recording.of('maven', check);
     if (runs.length > 0) return (await Promise.all(runs.map((run) => readRun(run, check)))).flat();
-    const files = await moduleReports(REPORT, check);
+    const files = hasBuildFile(/^pom\.xml$/, check) ? await moduleReports(REPORT, check) : [];
     return files.length > 0 ? [await readJunitFiles('maven', files, check)] : [];
   },
 };

@@ -1,16 +1,26 @@
-import { delimiter, join } from 'node:path';
+import { basename, delimiter, join } from 'node:path';
 import { findProgram } from '../support/installation.ts';
 import { printable } from '../support/text.ts';
 import type { TestReport } from './report.ts';
 import type { EndedCheck, StartingCheck } from './runner.ts';
 
+const FILTER_LENGTH = 8000;
 const MESSAGE_LINES = 12;
 const MESSAGE_LENGTH = 1500;
 
-/** The variables that put `probes/stand-ins/PROGRAM` before the real program. A missing program stays missing. */
-export function standInVariables(program: string, check: StartingCheck): Record<string, string> {
+/**
+ * The variables that put `probes/stand-ins/PROGRAM` before the real program. A missing program stays missing.
+ * `filters` select the tests in question. One that no variable can hold is left out, so that more tests run.
+ */
+export function standInVariables(
+  program: string,
+  check: StartingCheck,
+  filters: Record<string, string> = {},
+): Record<string, string> {
   const path = check.env.PATH ?? '';
+  const fits = (filter: string): boolean => filter.length <= FILTER_LENGTH && !filter.includes('\0');
   return {
+    ...Object.fromEntries(Object.entries(filters).filter(([, filter]) => fits(filter))),
     FAK_ROOT: check.root,
     ...(check.options.keepGoing && { FAK_KEEP_GOING: 'yes' }),
     ...(findProgram(program, path) && { PATH: join(check.probes, 'stand-ins', program) + delimiter + path }),
@@ -69,6 +79,11 @@ export class Recording {
     const [code] = this.lines('exit');
     return code === undefined ? undefined : Number(code);
   }
+}
+
+/** Whether the tree has a file whose name fits. Looking through what a check wrote is worth it only then. */
+export function hasBuildFile(name: RegExp, { source }: EndedCheck): boolean {
+  return source.filesUnder('').some((path) => name.test(basename(path)));
 }
 
 export function emptyReport(runner: string): TestReport {

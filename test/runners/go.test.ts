@@ -100,11 +100,15 @@ describe.skipIf(GOS.length === 0).each(GOS.length > 0 ? GOS : ['go'])('%s', (go)
 
   test.for(['', '-json'])('a package that does not compile is told from one that vet stops: %s', async (flag) => {
     const files = {
+      'bare/bare.go': 'package bare\nvar _ = Absent\n',
       'new/new_test.go': tests('new', 'func TestNew(t *testing.T) { Missing() }'),
       'vet/vet_test.go': tests('vet', 'func TestVet(t *testing.T) { t.Logf("%d", "x") }'),
     };
     const { code, report } = await read(files, `go test ${flag} ./...`, { keepGoing: true });
-    expect(report.unloaded).toEqual([{ file: 'new', message: expect.stringMatching(/undefined: Missing$/) }]);
+    expect(report.unloaded).toEqual([
+      { file: 'bare', message: expect.stringMatching(/undefined: Absent$/) },
+      { file: 'new', message: expect.stringMatching(/undefined: Missing$/) },
+    ]);
     expect(report.otherFailures).toEqual([expect.stringMatching(/go vet .*m\/vet: .*wrong type/)]);
     expect(code).not.toBe(0);
   });

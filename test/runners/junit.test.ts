@@ -57,7 +57,12 @@ test.for([
       <error type="java.lang.Error"><![CDATA[java.lang.Error: a &lt; b\n\tat demo.CalcTest.adds(CalcTest.java:5)]]></error>
       <system-out>PRIVATE</system-out>
     </testcase>`);
-  const files = { 'a/src/test/java/demo/CalcTest.java': '', 'b/src/test/java/demo/CalcTest.java': '' };
+  const files = {
+    'pom.xml': '',
+    'build.gradle': '',
+    'a/src/test/java/demo/CalcTest.java': '',
+    'b/src/test/java/demo/CalcTest.java': '',
+  };
   const written = { [`b/${reports}/TEST-x.xml`]: xml, [`b/tmp/made/${reports}/TEST-x.xml`]: xml };
   const { report } = await readTests(files, writing(written));
   const name = 'demo.CalcTest$Small > adds[demo.Pair]';

@@ -23,7 +23,7 @@ begin() {
 # Runs a command, copies its output to $run.out and $run.err, and sets $status. A reader that leaves, such as `head`,
 # does not cut the copies short.
 record() {
-  { { "$@" 2>&1 >&3 3>&-; echo $? >"$run.exit"; } | copy "$run.err" >&2; } 3>&1 | copy "$run.out"
+  { { "$@" 2>&1 >&9 9>&-; echo $? >"$run.exit"; } | copy "$run.err" >&2; } 9>&1 | copy "$run.out"
   read -r status <"$run.exit" || status=1
 }
 
