@@ -2,9 +2,9 @@ import { posix } from 'node:path';
 import { printable } from '../support/text.ts';
 import { failureOutputs, readCargoTarget } from './cargo-target.ts';
 import { fromRoot } from './paths.ts';
-import type { TestReport, TestResult } from './report.ts';
+import { emptyReport, type TestReport, type TestResult } from './report.ts';
 import type { EndedCheck, Runner, StartingCheck } from './runner.ts';
-import { emptyReport, explainExit, fewLines, Recording, standInVariables } from './stand-in.ts';
+import { explainExit, fewLines, Recording, standInVariables } from './stand-in.ts';
 
 const DOCTEST = /^test ((.+?) - (.*?) ?\(line (\d+)\))(?: - compile(?: fail)?)? \.\.\. (ok|FAILED|ignored)/gm;
 const STATUSES: Record<string, TestResult['status']> = { ok: 'passed', FAILED: 'failed', ignored: 'skipped' };

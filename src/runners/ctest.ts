@@ -2,9 +2,9 @@ import { posix } from 'node:path';
 import { groupBy } from '../support/collections.ts';
 import { literalPattern } from '../support/text.ts';
 import { isFixture } from './fixtures.ts';
-import type { TestReport, TestResult } from './report.ts';
+import { emptyReport, type TestReport, type TestResult } from './report.ts';
 import type { EndedCheck, Runner, StartingCheck } from './runner.ts';
-import { emptyReport, explainExit, fewLines, hasBuildFile, Recording, standInVariables } from './stand-in.ts';
+import { explainExit, fewLines, hasBuildFile, Recording, standInVariables } from './stand-in.ts';
 
 const LOG = /(^|\/)Testing\/Temporary\/LastTest[^/]*\.log$/;
 const ENTRY = /^(\d+)\/\d+ Testing: (.*)\n[^]*?^Output:\n-+\n([^]*?)<end of output>\nTest time = .*\n-+\n(.*)/gm;

@@ -3,9 +3,9 @@ import { jsonObject } from '../support/json.ts';
 import { literalPattern } from '../support/text.ts';
 import { parentOf, readGoPackage } from './go-package.ts';
 import { fromRoot } from './paths.ts';
-import type { TestReport } from './report.ts';
+import { emptyReport, type TestReport } from './report.ts';
 import type { EndedCheck, Runner, SourceTree, StartingCheck } from './runner.ts';
-import { emptyReport, explainExit, fewLines, Recording, standInVariables } from './stand-in.ts';
+import { explainExit, fewLines, Recording, standInVariables } from './stand-in.ts';
 
 /** Patterns for the directories of the packages in question, and for the tests in them. */
 function selection({ options: { only }, root }: StartingCheck): Record<string, string> {

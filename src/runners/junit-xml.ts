@@ -2,9 +2,9 @@ import { posix } from 'node:path';
 import * as z from 'zod';
 import { groupBy, memoised } from '../support/collections.ts';
 import { fromRoot } from './paths.ts';
-import type { TestReport, TestResult } from './report.ts';
+import { emptyReport, type TestReport, type TestResult } from './report.ts';
 import type { EndedCheck } from './runner.ts';
-import { emptyReport, fewLines } from './stand-in.ts';
+import { fewLines } from './stand-in.ts';
 
 export interface XmlFile {
   /** From the root. */

@@ -86,10 +86,6 @@ export function hasBuildFile(name: RegExp, { source }: EndedCheck): boolean {
   return source.filesUnder('').some((path) => name.test(basename(path)));
 }
 
-export function emptyReport(runner: string): TestReport {
-  return { runners: [runner], tests: [], unloaded: [], cutShort: [], otherFailures: [], stoppedEarly: false };
-}
-
 /** The start of a message, or undefined for an empty one. */
 export function fewLines(text: string): string | undefined {
   const start = printable(text.trim().slice(0, MESSAGE_LENGTH));

@@ -28,7 +28,8 @@ describe.skipIf(!findProgram('cargo'))('Cargo', () => {
       'crates/b/src/main.rs': 'fn main() {}',
       'crates/b/tests/it.rs': '#[test] fn works() { assert!(env!("CARGO_BIN_EXE_b-c").ends_with("b-c")) }',
     };
-    const { code, output, report, statuses } = await read(files, 'cargo test -q && exit 7', {
+    const { code, output, report, reports, statuses } = await read(files, 'cargo test -q && exit 7', {
+      rounds: 2,
       keepGoing: true,
     });
     expect(statuses, output).toEqual({
@@ -44,6 +45,7 @@ describe.skipIf(!findProgram('cargo'))('Cargo', () => {
     expect([code, report]).toMatchObject([7, { ...WHOLE, unloaded }]);
     expect(report.tests[0]).toMatchObject({ message: expect.stringMatching(/want two/), line: 3, failedAt: 3 });
     expect(report.tests[2].message).toBe('needs a database');
+    expect(reports[1]).toMatchObject({ unloaded, tests: { length: 5 } });
     expect(output).not.toMatch(/\.\.\. (FAILED|ok)|deprecated|Running/);
   });
 

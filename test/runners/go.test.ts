@@ -122,7 +122,8 @@ describe.skipIf(GOS.length === 0).each(GOS.length > 0 ? GOS : ['go'])('%s', (go)
 
   test('only the tests in question run, and finding none is no failure', async () => {
     const only = [{ file: 'calc/add_test.go', name: 'TestAdd' }];
-    const { code, statuses, output } = await read(CALC, 'go test ./... && go test .', { only });
+    const { code, statuses, output, reports } = await read(CALC, 'go test ./... && go test .', { only, rounds: 2 });
+    expect(reports).toEqual([reports[0], reports[0]]);
     expect([code, statuses]).toEqual([0, { 'calc/add_test.go: TestAdd': 'passed' }]);
     expect(output).not.toMatch(/bare/);
   });
