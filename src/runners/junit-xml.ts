@@ -78,7 +78,7 @@ function sourceFinder(check: EndedCheck): (className: string, reportPath: string
     const words = className.replace(/\$.*/, '').split(/[.\\]|::/);
     const named = (length: number): string[] => byName.get(words[length - 1] ?? '') ?? [];
     // The last words may name classes inside the file. Kotlin's directories need not follow its packages.
-    const inPackage = words.flatMap((_, index) => {
+    const inPackage = [...words.keys()].flatMap((index) => {
       const path = `/${words.slice(0, words.length - index).join('/')}`;
       return named(words.length - index).filter((file) => `/${stemOf(file)}`.endsWith(path));
     });
@@ -92,7 +92,7 @@ function outcomeOf({ attributes, children }: Element): Pick<TestResult, 'status'
   const reason = failure ?? children.find(({ tag }) => tag === 'skipped');
   const message = reason && fewLines(reason.attributes.message || reason.text.replace(/\n\s*at .*/s, ''));
   const said = attributes.status ?? '';
-  if (failure || /^fail/.test(said)) return { status: 'failed', ...(message && { message }) };
+  if (failure || said.startsWith('fail')) return { status: 'failed', ...(message && { message }) };
   if (reason || /^(disabled|notrun|skip)/.test(said)) return { status: 'skipped', ...(message && { message }) };
   return { status: 'passed' };
 }
