@@ -11,8 +11,10 @@ const GIVES_DEFAULT = /\$\{PYTHONPATH:?[-=][^}]/;
 /** pytest and unittest. A `sitecustomize.py` attaches the probes, so a Python that lacks it just runs unread. */
 export const python: Runner = {
   variables({ command, probes, env }) {
+    // CMake would store the path of make's stand-in in its cache.
+    const programs = /\bmake\b/.test(command) && !/cmake/.test(command) ? [...STARTS_PYTHON, 'make'] : STARTS_PYTHON;
     // A missing program gets no stand-in, so that `command -v python` still tells the truth.
-    const installed = STARTS_PYTHON.filter((name) => findProgram(name, env.PATH));
+    const installed = programs.filter((name) => findProgram(name, env.PATH));
     const standIns = installed.map((name) => join(probes, 'python/stand-ins', name));
     const [ownPrograms, ...path] = (env.PATH ?? '').split(delimiter);
     const variables: Record<string, string> = { PATH: [ownPrograms, ...standIns, ...path].join(delimiter) };

@@ -177,6 +177,9 @@ class NoTeardown(unittest.TestCase):
     const command = 'PYTHONPATH=$PYTHONPATH:lib /usr/bin/python3 bin/tool.py';
     expect(await readUnchanged(files, command)).toMatchObject({ output: 'customized\n', reports: [] });
     expect((await readUnchanged(files, 'PYTHONPATH=${PYTHONPATH:-.} python3 bin/tool.py')).code).toBe(0);
+    const Makefile = 'export PYTHONPATH ?= lib\ntest:\n\tpython3 -m unittest test_a\n';
+    const { report } = await readUnchanged({ Makefile, 'lib/test_a.py': RED_THEN_GREEN }, 'make');
+    expect(report.tests).toHaveLength(2);
   });
 
   test.for([
