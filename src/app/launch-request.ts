@@ -7,7 +7,7 @@ import { type PlanRequest, type Resolution, resolvePlan } from '../plan/resolve.
 import type { Settings } from '../plan/settings.ts';
 import { readProjectFile, readUserConfig, repositoryRoot } from '../plan/settings-files.ts';
 import type { Task } from '../plan/task.ts';
-import { taskFromText, trimSpace } from '../plan/task-text.ts';
+import { isTaskFile, taskFromText, trimSpace } from '../plan/task-text.ts';
 import { usageError } from '../support/errors.ts';
 import { listed } from '../support/text.ts';
 
@@ -20,9 +20,12 @@ export interface LaunchRequest extends Resolution {
 }
 
 export interface LaunchInput extends Partial<Pick<PlanRequest, 'profile' | 'capabilities' | 'strict' | 'attended'>> {
-  /** Exactly one of `text` and `taskFile` is given. */
+  /** Exactly one of `text`, `taskFile` and `piped` is given. */
   text?: string;
+  /** A task file, or a `.md` or `.txt` file with the task in words. */
   taskFile?: string;
+  /** What was piped in: either of the two. */
+  piped?: string;
   /** What the user chose for this launch. It wins over every file. */
   settings: Layer;
   home?: string;
@@ -41,14 +44,15 @@ export async function prepareLaunch(input: LaunchInput): Promise<LaunchRequest> 
 /** As `prepareLaunch`, but a task file that says nothing about the work still has a plan. */
 export async function preparePlan(input: LaunchInput): Promise<LaunchRequest> {
   const { profile = 'ultracode', capabilities, strict, attended, home, skip = [] } = input;
-  const { task, layer, taskFile } = await readTask(input);
+  const { task, layer } = await readTask(input);
+  const taskFile = input.taskFile ? resolve(input.taskFile) : undefined;
   const layers: Layers = {
     operator: withImpliedBackend(input.settings, task),
-    task: layer,
+    task: layer ?? {},
     project: skip.includes('project') ? {} : await readProjectFile(),
     user: skip.includes('user') ? {} : await readUserConfig(),
   };
-  const resolution = resolvePlan({ task, fromText: !taskFile, profile, capabilities, strict, attended, layers });
+  const resolution = resolvePlan({ task, fromText: !layer, profile, capabilities, strict, attended, layers });
   refuseContradictions(task, resolution.settings, layers.operator);
   for (const warning of [...ignoredLimits(layers, resolution.settings), ...unreachableArtifacts(task)]) {
     input.onWarning(warning);
@@ -58,19 +62,22 @@ export async function preparePlan(input: LaunchInput): Promise<LaunchRequest> {
 
 export function requireWork({ task, taskFile }: LaunchRequest): void {
   if (task.assignments || task.text.trim()) return;
-  throw usageError(`${taskFile} does not say what to do; add "text" or "assignments"`);
+  throw usageError(`${taskFile ?? 'the task'} does not say what to do; add "text" or "assignments"`);
 }
 
-async function readTask({
-  text = '',
-  taskFile,
-}: LaunchInput): Promise<{ task: Task; layer: Layer; taskFile?: string }> {
-  const hasText = trimSpace(text) !== '';
-  if (!hasText && !taskFile) throw usageError('no task is given; give exactly one of --task FILE or --task-text TEXT');
-  if (hasText && taskFile) throw usageError('the task is given twice; give exactly one of --task FILE or its text');
-  if (!taskFile) return { task: taskFromText(text), layer: {} };
-  const { readTaskFile } = await import('../plan/task-file.ts');
-  return { ...(await readTaskFile(taskFile)), taskFile: resolve(taskFile) };
+/** `layer` is the settings of a task file. A task in words has none. */
+async function readTask({ text = '', taskFile, piped }: LaunchInput): Promise<{ task: Task; layer?: Layer }> {
+  const given = [trimSpace(text), taskFile, piped !== undefined].filter(Boolean).length;
+  if (given === 0) throw usageError('no task is given; give exactly one of --task FILE or --task-text TEXT');
+  if (given > 1) throw usageError('the task is given twice; give exactly one of --task FILE or its text');
+  if (trimSpace(text)) return { task: taskFromText(text) };
+
+  const name = taskFile || 'stdin';
+  const content = piped ?? (await (await import('../plan/document/read.ts')).readText(name));
+  const mayBeWords = piped !== undefined || /\.(md|markdown|txt)$/i.test(name);
+  if (!mayBeWords || isTaskFile(content)) return (await import('../plan/task-file.ts')).readTaskFile(name, content);
+  if (!trimSpace(content)) throw usageError(`${name} is empty; it must say what to do`);
+  return { task: taskFromText(content) };
 }
 
 function hasCommandAssignment(task: Task): boolean {

@@ -1,4 +1,5 @@
 import manifest from '../../package.json' with { type: 'json' };
+import { describeTypography, refuseTypography, typographyInFlag } from '../plan/typography.ts';
 import { EXIT, usageError } from '../support/errors.ts';
 import { oneLine } from '../support/text.ts';
 import { type CommandEntry, commandsUnder, findCommand } from './commands.ts';
@@ -45,10 +46,17 @@ async function runCommand([name, , load]: CommandEntry, args: string[]): Promise
   // A script that asked for a plan must not take the help for one.
   if (parsed === 'help') return showHelp(name, PLANNERS.includes(name) && args.length > 1 ? EXIT.usage : EXIT.ok);
 
+  // What follows `--`, or another program's name, is not ours to judge.
+  const ours = args.includes('--') ? args.slice(0, args.indexOf('--')) : args;
+  const words = parsed.positionals.slice(0, command.flagsFirst ? 1 : undefined).filter((word) => ours.includes(word));
+  for (const word of words) refuseTypography(word, typographyInFlag);
+
   const extra = parsed.positionals[command.maxPositionals ?? 0];
   if (extra !== undefined) {
     const usage = `usage: fak ${name} ${command.usage}`;
-    throw usageError(`unexpected argument "${oneLine(extra, 80)}" (text with spaces needs quotes)\n${usage}`);
+    throw usageError(
+      `unexpected argument "${oneLine(extra, 80)}" (text with spaces needs ${describeTypography(words.join()) ? 'straight ' : ''}quotes)\n${usage}`,
+    );
   }
   return command.run(parsed.flags, parsed.positionals);
 }

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { LaunchInput } from '../app/launch-request.ts';
 import { Backend, EffortChoice } from '../plan/assignment.ts';
@@ -16,13 +17,14 @@ import {
   parseVariableName,
 } from '../plan/values.ts';
 import { usageError } from '../support/errors.ts';
+import { oneLine, shellWord } from '../support/text.ts';
 import { choice, type Flags, homeOption, jsonOption, list, text, toggle, underHeading, value } from './options.ts';
-import { printWarning } from './output.ts';
+import { printNote, printWarning } from './output.ts';
 
 const CAPABILITIES = ['native', 'unsupported'] as const;
 
 const work = underHeading('The work', {
-  task: text('FILE', 'A task file, as JSON or YAML'),
+  task: text('FILE', 'A task file (JSON or YAML), the task in words (.md or .txt), or - for stdin'),
   'task-text': text('TEXT', 'The task in words'),
   check: list('CMD', 'A command that must pass on the result', parseCommand),
   'edits-checks': toggle('Allow changes to tests that fail on the base'),
@@ -94,12 +96,31 @@ export const correctionOptions = {
   ...environmentOptions,
 };
 
+/** A file's name as the task would have agents work on those few letters, at the user's cost. */
+function refuseFileName(argument: string): void {
+  const word = argument.trim();
+  const looksLikeFile = !/\s/.test(word) && /\/|\.[a-z]\w*[”’"']?$/i.test(word);
+  if (!looksLikeFile && !existsSync(word)) return;
+  const name = oneLine(word, 200);
+  throw usageError(
+    `"${name}" looks like a file's name, not a task. To read the task from it, use --task ${shellWord(name)}. If it is the task, use --task-text.`,
+  );
+}
+
+async function readPipedTask(): Promise<string> {
+  if (process.stdin.isTTY) printNote('Type the task, then Ctrl-D on a line of its own.');
+  return (await import('../plan/document/read.ts')).readText('stdin', process.stdin);
+}
+
 /** `argument` is the task, for a command that takes it without a flag. */
-export function launchInput(flags: LaunchFlags, argument?: string): LaunchInput {
-  const [text, secondText] = [argument, flags['task-text']].filter((given) => given?.trim());
-  if (secondText) throw usageError('the task is given twice; give exactly one of --task FILE or its text');
-  const { task: taskFile, home, capabilities, strict, attended } = flags;
-  return { text, taskFile, settings: layerOf(flags), home, capabilities, strict, attended, onWarning: printWarning };
+export async function launchInput(flags: LaunchFlags, argument?: string): Promise<LaunchInput> {
+  const [task, secondTask] = [argument, flags['task-text'], flags.task].filter((given) => given?.trim());
+  if (secondTask) throw usageError('the task is given twice; give exactly one of --task FILE or its text');
+  const { home, capabilities, strict, attended } = flags;
+  const input = { settings: layerOf(flags), home, capabilities, strict, attended, onWarning: printWarning };
+  if (task === '-') return { ...input, piped: await readPipedTask() };
+  if (argument) refuseFileName(argument);
+  return task === flags.task ? { ...input, taskFile: task } : { ...input, text: task };
 }
 
 export function layerOf(flags: LaunchFlags): Layer {

@@ -1,6 +1,10 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import * as z from 'zod';
+import { usageError } from '../support/errors.ts';
+import { oneLine } from '../support/text.ts';
 import { ASSIGNMENT_ID, graphFault, overlapFault } from './assignment-rules.ts';
-import { readDocument } from './document/read.ts';
+import { parseDocument, readText } from './document/read.ts';
 import {
   agentFields,
   commands,
@@ -13,14 +17,25 @@ import {
 } from './fields.ts';
 import type { Layer } from './layers.ts';
 import { normalisePath } from './paths.ts';
+import { repositoryRoot } from './settings-files.ts';
 import { userOnlyAdvice } from './settings-formats.ts';
 import { type Task, WorkClass } from './task.ts';
+import { typographyInName } from './typography.ts';
 
 const TASK_SCHEMA = 'fak-orchestration-task/1';
 
+/** A path that exists is taken as it is, however odd its name. */
+function parsePath(typed: string): string {
+  const path = normalisePath(typed);
+  const isWrapped = /^[ "'`]|[ "`]$/.test(typed);
+  const problem = typographyInName(typed) ?? (isWrapped && 'a space or a quote at its start or end; remove it');
+  if (!problem || existsSync(join(repositoryRoot() ?? '.', path))) return path;
+  throw usageError(`the path "${oneLine(typed, 80)}" holds ${problem}`);
+}
+
 const distinct = (list: z.ZodType<string[]>): z.ZodType<string[]> =>
   list.transform((items) => [...new Set(items)]).default(() => []);
-const paths = z.array(readWith(normalisePath));
+const paths = z.array(readWith(parsePath));
 const editsChecks = z.boolean().optional().describe('Allows changes to tests that fail on the base.');
 
 const WrittenAssignment = z.strictObject({
@@ -78,8 +93,9 @@ export const TaskFile = z
   })
   .meta({ title: 'fak task', description: 'A task for fak ultracode, as JSON or YAML.' });
 
-export async function readTaskFile(path: string): Promise<{ task: Task; layer: Layer }> {
-  const file = await readDocument(path, TaskFile, userOnlyAdvice);
+/** `content` is the file's, where that has been read already. */
+export async function readTaskFile(path: string, content?: string): Promise<{ task: Task; layer: Layer }> {
+  const file = await parseDocument(path, content ?? (await readText(path)), TaskFile, userOnlyAdvice);
   const { schema: _version, id, text, work_class, attended, engine_ref, assignments, checks, ...settings } = file;
   const { max_workers, max_tokens } = settings;
   return {

@@ -19,6 +19,12 @@ export function lowerCase(text: string): string {
   return text.replaceAll('İ', 'i').toLowerCase();
 }
 
+/** Whether this is the content of a task file, and not a task in words. Words may quote one in a code block. */
+export function isTaskFile(content: string): boolean {
+  const [beforeCode = ''] = content.split(/(?<=\S\s{1,9})^```/m, 1);
+  return /\bschema\W{1,9}fak\Worchestration\Wtask|(^|")assignments"?:/m.test(beforeCode);
+}
+
 export function taskFromText(typed: string): Task {
   const text = trimSpace(typed);
   const id = `task-${shortDigest(text)}`;

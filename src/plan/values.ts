@@ -4,6 +4,7 @@ import { nearest } from '../support/suggest.ts';
 import { oneLine } from '../support/text.ts';
 import { Backend, EffortChoice } from './assignment.ts';
 import type { Settings } from './settings.ts';
+import { describeTypography, refuseTypography, typographyInCommand, typographyInName } from './typography.ts';
 
 const MS_PER_UNIT: Record<string, number> = { ns: 1e-6, us: 1e-3, µs: 1e-3, μs: 1e-3, ms: 1, s: 1e3, m: 6e4, h: 36e5 };
 const DURATION_PART = /(\d+(?:\.\d*)?|\.\d+)(ns|[uµμm]s|[smh])/gy;
@@ -11,7 +12,8 @@ const DURATION_PART = /(\d+(?:\.\d*)?|\.\d+)(ns|[uµμm]s|[smh])/gy;
 const MAX_HOURS = 500;
 
 function isNot(text: string, wanted: string): FakError {
-  return usageError(`"${oneLine(text, 80)}" is not ${wanted}`);
+  const typography = describeTypography(text);
+  return usageError(`"${oneLine(text, 80)}" ${typography ? `holds ${typography}. It ` : ''}is not ${wanted}`);
 }
 
 export function parseChoice<T extends string>(text: string, choices: readonly T[]): T {
@@ -57,12 +59,14 @@ export function parseCommand(text: string): string {
   // The shell exits 0 on an empty command, so an empty check would always pass.
   if (text.trim() === '') throw usageError('the command is empty');
   if (text.includes('\0')) throw usageError('the command holds a NUL character');
+  refuseTypography(text, typographyInCommand);
   return text;
 }
 
 /** A name that another program gets as an argument, and so must not read as its flag. */
 export function parseName(text: string): string {
   if (!/^[^\s\p{Cc}-]\P{Cc}{0,1023}$/u.test(text)) throw isNot(text, 'a name: it must be one line, with no "-" first');
+  refuseTypography(text, typographyInName);
   return text;
 }
 
@@ -79,6 +83,8 @@ export function parsePort(text: string): number {
 
 /** The text is never echoed, since it may hold a secret. */
 export function parseUpstream(text: string): string {
+  const typography = describeTypography(text);
+  if (typography) throw usageError(`the address holds ${typography}`);
   const url = URL.canParse(text) ? new URL(text) : undefined;
   if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
     throw usageError('the address must be an http or https URL, such as https://api.openai.com/v1');

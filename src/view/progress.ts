@@ -19,5 +19,5 @@ export function canRedraw({ isTTY, columns, rows }: NodeJS.WriteStream): boolean
 
 /** Whether a person is there to see a question and to answer it. */
 export function canAsk(): boolean {
-  return canRedraw(process.stderr) && process.stdin.isTTY;
+  return canRedraw(process.stderr) && process.stdin.isTTY && !process.stdin.readableEnded;
 }

@@ -23,7 +23,7 @@ async function request(line, files = {}) {
   const input = files['task.yaml']
     ? launchInput({ ...flags, task: join(root, 'task.yaml') })
     : launchInput(flags, 'Fix it.');
-  const read = await prepareLaunch({ ...input, onWarning: (message) => warnings.push(message) });
+  const read = await prepareLaunch({ ...(await input), onWarning: (message) => warnings.push(message) });
   return { ...read, warnings: warnings.join('\n') };
 }
 

@@ -11,7 +11,7 @@ import { printJson, printNote } from '../output.ts';
 
 const DEFAULT_REPEATS = 3;
 
-export const usage = '(TEXT | --task FILE) [flags]';
+export const usage = '(TEXT | - | --task FILE) [flags]';
 export const examples = [
   ['fak bench --task task.yaml --repeats 3 --max-tokens 300k', 'Six real runs; no branch is made'],
 ];
@@ -26,7 +26,7 @@ export const maxPositionals = 1;
 
 export async function run(flags: Flags<typeof options>, [text]: string[]): Promise<number> {
   const { repeats = DEFAULT_REPEATS } = flags;
-  const request = await prepareLaunch(launchInput(flags, text));
+  const request = await prepareLaunch(await launchInput(flags, text));
   const comparison = await inForeground((observer) =>
     bench(request, repeats, {
       ...observer,

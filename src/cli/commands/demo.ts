@@ -32,7 +32,7 @@ export async function run(flags: Flags<typeof options>): Promise<number> {
       upstream: model.url,
       'max-tokens': 200_000,
     };
-    const request = await prepareLaunch(launchInput(given, DEMO_TASK));
+    const request = await prepareLaunch(await launchInput(given, DEMO_TASK));
     const status = await inForeground((observer) => runTask(request, observer));
     const next = `cd ${shellWord(project)} && ${nextCommand(status.outcome.next)}`;
     await printStatus(status, flags.json, next);

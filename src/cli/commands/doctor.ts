@@ -24,8 +24,9 @@ export const options = {
 
 export function run(flags: Flags<typeof options>): Promise<number> {
   return interruptible(async (signal) => {
+    const input = await launchInput(flags);
     const all: Diagnosis[] = [];
-    for await (const diagnosis of doctor(launchInput(flags), { checks: flags.checks, live: flags.live, signal })) {
+    for await (const diagnosis of doctor(input, { checks: flags.checks, live: flags.live, signal })) {
       all.push(diagnosis);
       if (!flags.json) process.stdout.write(diagnosisText(diagnosis));
     }

@@ -30,8 +30,9 @@ async function offerCap(preset: number): Promise<void> {
 }
 
 export async function run(flags: Flags<typeof options>): Promise<number> {
+  const input = await launchInput(flags);
   const { presetCap } = await interruptible((signal) =>
-    init(launchInput(flags), {
+    init(input, {
       force: flags.force,
       signal,
       onTry: (checks, setup) => say(`Trying ${checks.join(', ')}${setup ? ` after ${setup}` : ''}, confined.`),

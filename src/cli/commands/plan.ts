@@ -26,7 +26,11 @@ export const flagsFirst = true;
 export async function run(flags: Flags<typeof options>): Promise<number> {
   const { launch, selfcheck, json = false, profile = 'auto' } = flags;
   if (launch && selfcheck) throw usageError('--launch and --selfcheck exclude each other');
-  const request = await preparePlan({ ...launchInput(flags), profile, skip: selfcheck ? ['project', 'user'] : [] });
+  const request = await preparePlan({
+    ...(await launchInput(flags)),
+    profile,
+    skip: selfcheck ? ['project', 'user'] : [],
+  });
   if (launch) return launchAndPrint(request, json);
   if (selfcheck) await checkRoundTrip(request.plan);
   process.stdout.write(json ? goJson(request.plan) : formatPlan(request.plan));

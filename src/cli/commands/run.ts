@@ -3,16 +3,17 @@ import { runTask } from '../../app/run.ts';
 import { inForeground, printOrResume } from '../foreground.ts';
 import { type LaunchFlags, launchInput, launchOptions } from '../launch-options.ts';
 
-export const usage = '(TEXT | --task FILE) [flags]';
+export const usage = '(TEXT | - | --task FILE) [flags]';
 export const examples = [
   ['fak run "Finish the parser" --check "npm test" --max-tokens 500k', 'Let the lead split a task'],
   ['fak run --task task.yaml --reviewer claude', 'Run your own assignments; Claude Code reviews'],
+  ['gh issue view 12 | fak run - --check "npm test"', 'Read the task from stdin'],
   ['fak run "Where can input reach a shell?" --read-only', 'Get findings with checked citations'],
 ];
 export const options = launchOptions;
 export const maxPositionals = 1;
 
 export async function run(flags: LaunchFlags, [text]: string[]): Promise<number> {
-  const request = await prepareLaunch(launchInput(flags, text));
+  const request = await prepareLaunch(await launchInput(flags, text));
   return printOrResume(await inForeground((observer) => runTask(request, observer)), flags);
 }

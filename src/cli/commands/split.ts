@@ -7,7 +7,7 @@ import { interruptible } from '../interruption.ts';
 import { type LaunchFlags, launchInput, launchOptions } from '../launch-options.ts';
 import { printJson, printNote, printWarning } from '../output.ts';
 
-export const usage = 'TEXT [flags]';
+export const usage = '(TEXT | - | --task FILE) [flags]';
 export const examples = [
   ['fak split "Finish the parser" --check "npm test" > ../task.yaml', 'Then edit it, and run it with --task'],
 ];
@@ -15,7 +15,7 @@ export const options = launchOptions;
 export const maxPositionals = 1;
 
 export async function run(flags: LaunchFlags, [text]: string[]): Promise<number> {
-  const request = await prepareLaunch(launchInput(flags, text));
+  const request = await prepareLaunch(await launchInput(flags, text));
   const onAsk = (): void => printNote('The lead is reading the repository.');
   const { taskFile, warnings, tokens } = await interruptible((signal) => split(request, signal, onAsk));
   if (flags.json) printJson(parse(taskFile));

@@ -1,5 +1,5 @@
+import { isUtf8 } from 'node:buffer';
 import { createReadStream } from 'node:fs';
-import { buffer } from 'node:stream/consumers';
 import stripJsonComments from 'strip-json-comments';
 import type * as z from 'zod';
 import { FakError, usageError } from '../../support/errors.ts';
@@ -9,27 +9,38 @@ import { fitToSchema, MAX_DOCUMENT_BYTES, TOO_LARGE } from './shape.ts';
 
 /** Reads a JSON or YAML file that a person wrote. A fault in it is a usage error that names the line. */
 export async function readDocument<T>(path: string, schema: z.ZodType<T>, advice?: Advice): Promise<T> {
-  const text = await readText(path);
+  return parseDocument(path, await readText(path), schema, advice);
+}
+
+export async function parseDocument<T>(path: string, text: string, schema: z.ZodType<T>, advice?: Advice): Promise<T> {
   const json = asJson(text);
   const data = json ? json.data : (await import('./yaml-source.ts')).parseYaml(path, text);
   const result = schema.safeParse(fitToSchema(data ?? {}, schema, path), { reportInput: true });
   if (result.success) return result.data;
 
   const fault = explainIssue(firstIssue(result.error.issues), schema, advice);
-  const line = (await import('./yaml-source.ts')).lineOf(json?.text ?? text, fault.path);
-  throw usageError(`${path}:${line}: ${fault.message}`);
+  const { lineOf, errorAtLine } = await import('./yaml-source.ts');
+  throw errorAtLine(path, text, lineOf(json?.text ?? text, fault.path), fault.message);
 }
 
-async function readText(path: string): Promise<string> {
-  const bytes = await buffer(createReadStream(path, { end: MAX_DOCUMENT_BYTES })).catch((error: unknown) => {
-    throw new FakError(`cannot read ${path}: ${describeSystemError(error)}`);
-  });
-  if (bytes.length > MAX_DOCUMENT_BYTES) throw usageError(`${path} is ${TOO_LARGE}`);
+/** The text of a file, or of `stream`, which `path` then only names. */
+export async function readText(path: string, stream: AsyncIterable<Buffer> = createReadStream(path)): Promise<string> {
+  const chunks: Buffer[] = [];
+  let size = 0;
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes).replace(/\r\n?/g, '\n');
-  } catch {
-    throw usageError(`${path} is not UTF-8 text; save it as UTF-8`);
+    for await (const chunk of stream) {
+      chunks.push(chunk);
+      size += chunk.length;
+      if (size > MAX_DOCUMENT_BYTES) break;
+    }
+  } catch (error) {
+    throw new FakError(`cannot read ${path}: ${describeSystemError(error)}`);
   }
+  if (size > MAX_DOCUMENT_BYTES) throw usageError(`${path} is ${TOO_LARGE}`);
+  const bytes = Buffer.concat(chunks);
+  // UTF-16 without a byte order mark would pass for UTF-8 with a NUL after each letter.
+  if (!isUtf8(bytes) || bytes.includes(0)) throw usageError(`${path} is not UTF-8 text; save it as UTF-8`);
+  return new TextDecoder().decode(bytes).replace(/\r\n?/g, '\n');
 }
 
 /** JSON needs no YAML parser, which is slow to load. What is not JSON gets its error from that parser. */

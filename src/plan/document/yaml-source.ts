@@ -1,6 +1,7 @@
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
 import { errorMessage, FakError, usageError } from '../../support/errors.ts';
 import { oneLine } from '../../support/text.ts';
+import { describeTypography } from '../typography.ts';
 import { Unquoted } from './shape.ts';
 
 const MAX_ALIASES = 5000;
@@ -19,15 +20,22 @@ function parse(text: string): { document: Document; lineAt: (offset?: number) =>
   return { document: parseDocument(text, options), lineAt: (offset = 0) => lineCounter.linePos(offset).line || 1 };
 }
 
+/** A look-alike character on the line is often the real cause, and is hard to see. */
+export function errorAtLine(path: string, text: string, line: number, why: string): FakError {
+  const typography = describeTypography(text.split('\n')[line - 1] ?? '');
+  const hint = typography && !why.includes('(U+') ? `. This line holds ${typography}` : '';
+  return usageError(`${path}:${line}: ${why}${hint}`);
+}
+
 export function parseYaml(path: string, text: string): unknown {
   const { document, lineAt } = parse(text);
-  const refuse = (offset: number | undefined, why: string) => usageError(`${path}:${lineAt(offset)}: ${why}`);
+  const refuse = (offset: number | undefined, why: string) => errorAtLine(path, text, lineAt(offset), why);
   const [error] = [...document.errors, ...document.warnings];
   if (error) {
+    const fence = text.search(/^```/m);
+    if (fence >= 0) throw refuse(fence, 'this is the fence of a Markdown code block; keep only what is inside it');
     const why = error.code === 'MULTIPLE_DOCS' ? 'a second document starts here' : oneLine(error.message);
-    const line = text.split('\n')[lineAt(error.pos[0]) - 1] ?? '';
-    const advice = line.includes('\u00a0') ? 'replace the no-break space on this line' : ADVICE[error.code];
-    throw refuse(error.pos[0], [`not valid JSON or YAML: ${why}`, advice].filter(Boolean).join('; '));
+    throw refuse(error.pos[0], [`not valid JSON or YAML: ${why}`, ADVICE[error.code]].filter(Boolean).join('; '));
   }
 
   try {
@@ -62,7 +70,9 @@ function checkNodes(document: Document, refuse: (node: unknown, why: string) => 
     if (!isScalar(node) || position === 'key') return;
     // The "!" of the check `! grep -q TODO src` is a tag to YAML, and without it the check is turned around.
     if (node.tag === '!') throw refuse(node, QUOTE_TAG);
-    if (typeof node.value === 'string' && node.type === 'PLAIN' && /^\d/.test(node.comment ?? '')) {
+    // As in `Fix #12`, or in text between curly quotes, which are no quotes to YAML.
+    const commentIsText = /^\d/.test(node.comment ?? '') || (/^[“‘„][^”’]*$/.test(String(node.value)) && node.comment);
+    if (typeof node.value === 'string' && node.type === 'PLAIN' && commentIsText) {
       throw refuse(node, `"#${oneLine(node.comment ?? '', 20)}" would be dropped as a comment; put the text in quotes`);
     }
     if (typeof node.value === 'number' || typeof node.value === 'boolean') {
