@@ -3,7 +3,7 @@ import { wasCleaned } from '../status/cleaned.ts';
 import { runningStatus } from '../status/projection.ts';
 import type { AssignmentStatus, Status } from '../status/schema.ts';
 import { RunWatcher } from '../status/watch.ts';
-import { LONGEST_TIMER_MS } from '../support/timers.ts';
+import { awakeTimeout } from '../support/suspension.ts';
 import type { Observer } from './observer.ts';
 
 /** Follows another process's run until it ends. The observer's signal and the time-out end only the watching. */
@@ -14,13 +14,11 @@ export async function watchRun(location: RunLocation, observer: Observer, timeou
   const progress = await observer.openProgress(() => runningStatus(location, state));
   progress.event(state.launch);
   const timedOut = new AbortController();
-  // Node 20 may collect an `AbortSignal.timeout` that only `AbortSignal.any` refers to, and then it never fires.
-  const timer =
-    timeoutMs === undefined ? undefined : setTimeout(() => timedOut.abort(), Math.min(timeoutMs, LONGEST_TIMER_MS));
+  const timer = timeoutMs === undefined ? undefined : awakeTimeout(() => timedOut.abort(), timeoutMs);
   try {
     await watcher.untilEnded((entry) => progress.event(entry), AbortSignal.any([observer.signal, timedOut.signal]));
   } finally {
-    clearTimeout(timer);
+    timer?.cancel();
     progress.close();
   }
 }

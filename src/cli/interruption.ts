@@ -1,6 +1,10 @@
 import { closeSync, fstatSync } from 'node:fs';
 
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+const outputs = [process.stdout, process.stderr];
+// Under `nohup` the output is no terminal. Node undoes the way in which `nohup` has SIGHUP ignored, so it is redone here.
+const onTerminal = outputs.some(({ isTTY }) => isTTY);
+const SIGNALS = ['SIGINT', 'SIGTERM', ...(onTerminal ? ['SIGHUP'] : [])];
+const ignore = (): void => {};
 
 /** At exit Node restores the modes of a terminal that is still open, and aborts if that terminal has gone. */
 function closeTerminalAtExit(): void {
@@ -9,13 +13,14 @@ function closeTerminalAtExit(): void {
   });
 }
 
-/** Runs `work` with a signal that fires on Ctrl-C, on a request to end, or when the terminal or a pipe closes. */
+/** Runs `work` with a signal that fires on Ctrl-C, on a request to end, or when its output's terminal or pipe closes. */
 export async function interruptible<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
   const controller = new AbortController();
   const interrupt = (): void => controller.abort();
-  const outputs = [process.stdout, process.stderr];
   for (const name of SIGNALS) process.on(name, interrupt);
   for (const stream of outputs) stream.on('error', interrupt);
+  // This listener stays, so that the result is still printed.
+  if (!onTerminal) process.off('SIGHUP', ignore).on('SIGHUP', ignore);
   process.once('SIGHUP', closeTerminalAtExit);
   try {
     return await work(controller.signal);

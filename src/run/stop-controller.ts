@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { Stop, stopFor } from '../support/stop.ts';
+import { awakeNow } from '../support/suspension.ts';
 import { LONGEST_TIMER_MS } from '../support/timers.ts';
 
 /** Why and how a run is stopping. The first cause is the one that is recorded. */
@@ -12,7 +13,7 @@ export class StopController {
 
   constructor(maxWallMs: number) {
     setMaxListeners(0, this.signal);
-    this.#deadline = performance.now() + maxWallMs;
+    this.#deadline = awakeNow() + maxWallMs;
     this.#watchDeadline();
   }
 
@@ -46,7 +47,7 @@ export class StopController {
   }
 
   #watchDeadline(): void {
-    const left = this.#deadline - performance.now();
+    const left = this.#deadline - awakeNow();
     if (left <= 0) this.abort(new Stop('deadline', 'The run used up its time (--max-wall).'));
     else this.#timer = setTimeout(() => this.#watchDeadline(), Math.min(left, LONGEST_TIMER_MS));
   }

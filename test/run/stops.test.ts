@@ -101,7 +101,7 @@ describe.concurrent('a foreground run', () => {
     return { hang, child: run.child, ended: () => run };
   }
 
-  test.for(['SIGINT', 'SIGTERM', 'SIGHUP'])('is cancelled by %s to its group', async (signal, { world, expect }) => {
+  test.for(['SIGINT', 'SIGTERM'])('is cancelled by %s to its group', async (signal, { world, expect }) => {
     const { hang, child, ended } = await startStalled(world, { detached: true });
     process.kill(-child.pid, signal);
     const status = expectOutcome(await ended(), 'unverified', { a: 'accepted', b: 'stopped' });

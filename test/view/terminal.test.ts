@@ -39,6 +39,17 @@ describe.skipIf(!installed('tmux')).concurrent('in a real terminal', () => {
     expect(terminal.tmux('display', '-p', '#{cursor_flag} #{wrap_flag}')).toBe('1 1\n');
   });
 
+  test('after Ctrl-Z, bg and fg, the live view goes on below what the shell wrote', async ({ world, terminal }) => {
+    await terminal.type(`fak run --task ${world.taskFile(taskOf([part('a')]))} --agent-command 'sleep 600'`);
+    await terminal.shows(/a +working/);
+    terminal.press('C-z');
+    await terminal.type('bg; sleep 1; echo KEEP; fg');
+    const screen = await terminal.shows(/^KEEP\n.*a +working/ms);
+    expect(count(screen, 'Working')).toBe(2);
+    terminal.press('C-c');
+    expect(await terminal.shows(/\(cancelled\).*\n\$$/s, '-S', '-')).toMatch(/Stopped.*^KEEP\n.*^Orchestration/ms);
+  });
+
   test('the cap is raised and a question is answered on the spot', async ({ world, terminal }) => {
     const spendsWhileEnterIsPressed = () => {
       terminal.press('Enter');

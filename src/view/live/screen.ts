@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { createLogUpdate } from 'log-update';
 import stringWidth from 'string-width';
 import type { Progress } from '../../app/observer.ts';
@@ -6,11 +7,18 @@ import { paintFor } from '../paint.ts';
 import { frame } from './frame.ts';
 
 const TICK_MS = 125;
+const TICKS_PER_SECOND = 1000 / TICK_MS;
 const TICKS_PER_READ = 3;
 
 /** A terminal narrows a moment before it says so. A frame drawn in that moment must not wrap and take more rows. */
 function neverWrapping(stream: NodeJS.WriteStream): NodeJS.WriteStream {
   return Object.create(stream, { write: { value: (text: string) => stream.write(`\u001b[?7l${text}\u001b[?7h`) } });
+}
+
+/** After `bg`, the terminal belongs to the shell. `ps` marks the foreground with a plus. */
+function isInBackground(): boolean {
+  const { status, stdout } = spawnSync('ps', ['-o', 'stat=', '-p', String(process.pid)], { encoding: 'utf8' });
+  return status === 0 && !stdout.includes('+');
 }
 
 export function openLiveView(stream: NodeJS.WriteStream, readStatus: () => Status): Progress {
@@ -20,14 +28,18 @@ export function openLiveView(stream: NodeJS.WriteStream, readStatus: () => Statu
   let status: Status | undefined;
   let shownLines: string[] = [];
   let tick = 0;
+  let inBackground = false;
+  let pendingTick: NodeJS.Immediate | undefined;
 
   function draw(): void {
-    if (!status) return;
+    if (!status || inBackground) return;
     shownLines = frame(status, { columns: stream.columns, rows: stream.rows, tick, paint });
     update(shownLines.join('\n'));
   }
 
   function advance(): void {
+    // A shell sends no signal when it brings a running job to the foreground.
+    if (inBackground && tick % TICKS_PER_SECOND === 0) inBackground = isInBackground();
     if (tick++ % TICKS_PER_READ === 0) {
       try {
         status = readStatus();
@@ -40,6 +52,7 @@ export function openLiveView(stream: NodeJS.WriteStream, readStatus: () => Statu
 
   /** A terminal that narrows wraps the lines on it, and log-update erases only as many rows as it wrote. */
   function resize(): void {
+    if (inBackground) return;
     const extraRows = shownLines.reduce(
       (sum, line) => sum + Math.max(0, Math.ceil(stringWidth(line) / stream.columns) - 1),
       0,
@@ -50,12 +63,25 @@ export function openLiveView(stream: NodeJS.WriteStream, readStatus: () => Statu
     draw();
   }
 
-  const timer = setInterval(advance, TICK_MS).unref();
+  /** After Ctrl-Z the shell has written below the last frame, so erasing that many rows would erase the shell's. */
+  function startNewFrame(): void {
+    update.done();
+    shownLines = [];
+    inBackground = isInBackground();
+  }
+
+  // Node runs due timers before signal listeners. The extra step lets SIGCONT be seen before the next frame is drawn.
+  const timer = setInterval(() => {
+    pendingTick = setImmediate(advance);
+  }, TICK_MS).unref();
+  process.on('SIGCONT', startNewFrame);
   stream.on('resize', resize);
   return {
     event() {},
     close() {
       clearInterval(timer);
+      clearImmediate(pendingTick);
+      process.off('SIGCONT', startNewFrame);
       stream.off('resize', resize);
       update.clear();
     },
