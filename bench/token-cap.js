@@ -6,7 +6,7 @@ import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTick, setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { loadSource } from './load-source.js';
 
@@ -35,26 +35,32 @@ const fleet = fc.record({ cap: between(5000, 120_000), agents: fc.array(agent, {
 
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 
+const DELTA_TOKENS = 100;
+
+/** The events that open a reply, the event for `DELTA_TOKENS` of its text, and those that end it. */
 function replyEvents(wire, { input, cached, output }) {
-  if (wire === 'responses') return fak.responseEvents({ text: 'ok', usage: { input, cached, output } });
+  const text = 'word'.repeat(DELTA_TOKENS);
+  if (wire === 'responses') {
+    const [created, , completed] = fak.responseEvents({ text: '', usage: { input, cached, output } });
+    return [[created], [{ type: 'response.output_text.delta', delta: text }], [completed]];
+  }
+  const usage = { cache_creation_input_tokens: input - cached, cache_read_input_tokens: cached };
   return [
-    {
-      type: 'message_start',
-      message: { usage: { cache_creation_input_tokens: input - cached, cache_read_input_tokens: cached } },
-    },
-    { type: 'message_delta', usage: { output_tokens: output } },
-    { type: 'message_stop' },
+    [{ type: 'message_start', message: { usage } }],
+    [{ type: 'content_block_delta', delta: { text } }],
+    [{ type: 'message_delta', usage: { output_tokens: output } }, { type: 'message_stop' }],
   ];
 }
 
-/** Bills a quarter of a request's bytes, less what it has cached, and the turn's output. */
+/** Bills a quarter of a request's bytes, less what it has cached, and the output that it sends before it is cut off. */
 async function startProvider(agents) {
   const [bills, failed, cachedTokens] = [[], new Set(), agents.map(() => 0)];
   const server = createServer(async (request, response) => {
     const index = Number(request.headers['x-fak-assignment']);
     const { wire, caches, turns } = agents[index];
-    const step = turns[(await json(request)).input.length - 1];
-    await sleep(step.delayMs);
+    const body = await json(request).catch(() => undefined);
+    if (!body) return;
+    const step = turns[body.input.length - 1];
     if (step.failsFirst && !failed.has(step)) {
       failed.add(step);
       return response.writeHead(503).end();
@@ -65,25 +71,33 @@ async function startProvider(agents) {
       output: step.output,
     };
     if (caches) cachedTokens[index] = usage.input;
-    bills.push(usage.input - usage.cached + usage.output);
-    response.end(fak.eventStream(replyEvents(wire, usage)));
+    bills.push(usage.input - usage.cached);
+    await sleep(step.delayMs);
+    const [start, delta, end] = replyEvents(wire, usage).map(fak.eventStream);
+    response.write(start);
+    for (let left = step.output; left > 0 && !response.destroyed; left -= DELTA_TOKENS) {
+      bills.push(Math.min(left, DELTA_TOKENS));
+      if (left >= DELTA_TOKENS) response.write(delta);
+      await nextTick();
+    }
+    response.end(end);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return { url: `http://127.0.0.1:${server.address().port}`, bills, close: () => server.close().closeAllConnections() };
 }
 
-async function work(admission, turns) {
+async function work(endpoint, turns) {
   const input = [];
   for (const [index, { added }] of turns.entries()) {
     input.push({
       text: Array.from({ length: added }, (_, word) => String((index * 7 + word) % 997).padEnd(4)).join(''),
     });
-    const reply = await fetch(`${admission.baseUrl}/model`, {
+    const reply = await fetch(`${endpoint.baseUrl}/model`, {
       method: 'POST',
       body: JSON.stringify({ stream: true, input }),
-    });
-    await reply.text();
-    if (!reply.ok) return;
+    }).catch(() => undefined);
+    const text = await reply?.text().catch(() => undefined);
+    if (!text || !reply.ok) return;
   }
 }
 
@@ -129,6 +143,8 @@ async function runCase({ cap, agents }, auditPath) {
     ...replay(events, cap),
     billed,
     overshoot: Math.max(0, billed - cap),
+    cap,
+    cut: events.some(({ estimated }) => estimated),
     halts,
     audit: fak.verifyAuditLog(auditPath),
   };
@@ -146,10 +162,14 @@ const overshoots = results
   .map(({ overshoot }) => overshoot)
   .filter(Boolean)
   .sort((a, b) => a - b);
+const shares = results
+  .filter(({ overshoot }) => overshoot > 0)
+  .map(({ overshoot, cap }) => Math.round((100 * overshoot) / cap))
+  .sort((a, b) => a - b);
 const violations = {
-  overshoot_past_replies_in_flight: count(({ overshoot, bound }) => overshoot > bound),
+  overshoot_past_replies_in_flight: count(({ spent, cap, bound }) => spent - cap > bound),
   forwarded_without_room: count(({ withoutRoom }) => withoutRoom > 0),
-  count_differs_from_bill: count(({ spent, billed }) => spent !== billed),
+  count_differs_from_bill: count(({ spent, billed, cut }) => !cut && spent !== billed),
   halted_twice_or_for_another_cause: count(({ halts }) => !['', 'token_cap'].includes(halts.join())),
   audit_log_broken: count(({ audit }) => !audit.intact),
 };
@@ -160,8 +180,10 @@ const report = {
   seed: SEED,
   requests: sum(results.map(({ requests }) => requests)),
   stopped_by_cap: count(({ halts }) => halts.length > 0),
+  replies_cut: count(({ cut }) => cut),
   overshot: overshoots.length,
   overshoot_tokens: { median: overshoots[overshoots.length >> 1], most: overshoots.at(-1) },
+  overshoot_percent: { median: shares[shares.length >> 1], most: shares.at(-1) },
   violations,
 };
 console.log(JSON.stringify(report, null, 2));

@@ -25,6 +25,11 @@ export function installedProgram({ title, program, npmPackage }: Vendor): string
   return found;
 }
 
+/** `--upstream` applies only to the agents of the run's own backend. */
+export function upstreamFor(backend: Backend, settings: Settings): string | undefined {
+  return backend === settings.backend ? settings.upstream : undefined;
+}
+
 /** Refuses, before anything is spent, a backend that cannot work here. */
 export async function assertUsable(backend: Backend, settings: Settings): Promise<void> {
   if (backend === 'command') {
@@ -33,7 +38,7 @@ export async function assertUsable(backend: Backend, settings: Settings): Promis
   }
   const vendor = VENDORS[backend];
   installedProgram(vendor);
-  const { missingLogin } = await vendor.readConfig();
+  const { missingLogin } = await vendor.readConfig({ upstream: upstreamFor(backend, settings) });
   const needs = settings.sandbox && process.platform === 'linux' ? Object.entries(vendor.sandboxNeeds) : [];
   const missing = needs.filter(([program]) => !findProgram(program));
   if (missing.length > 0) {

@@ -1,18 +1,20 @@
 import { spawn } from 'node:child_process';
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { basename, join } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { openAuditLog } from '../gateway/audit.ts';
 import type { Halt } from '../gateway/contract.ts';
 import { startGateway } from '../gateway/gateway.ts';
 import { Spend } from '../gateway/spend.ts';
 import type { Policy } from '../policy/policy.ts';
 import { exitCode } from '../process/supervise.ts';
-import { usageError } from '../support/errors.ts';
+import { EXIT, usageError } from '../support/errors.ts';
 import { oneLine } from '../support/text.ts';
 import { LONGEST_TIMER_MS } from '../support/timers.ts';
 import { installedProgram, VENDORS } from './backends.ts';
+import { bypassDetail } from './outcome.ts';
 import { noProxyForLoopback } from './proxy.ts';
+import { renewalEnded } from './renewal.ts';
 import type { AgentCommand, Vendor } from './vendor.ts';
 
 const FORWARDED_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
@@ -32,8 +34,8 @@ export interface GuardOutcome {
   code: number;
   outOfTime: boolean;
   spend: Spend;
-  /** Why the gateway stopped forwarding, if it did. */
-  halt?: Halt;
+  /** Why the gateway stopped forwarding or the agent was stopped, if so. */
+  halt?: Pick<Halt, 'detail'>;
 }
 
 function vendorOf(typed: string): Vendor {
@@ -46,26 +48,21 @@ function vendorOf(typed: string): Vendor {
   );
 }
 
-async function runOnTerminal(
-  program: string,
-  launch: AgentCommand,
-  limitMs?: number,
-): Promise<Pick<GuardOutcome, 'code' | 'outOfTime'>> {
+/** Runs the agent until it exits. When `stop` fires it is asked to end, and killed if it does not. */
+async function runOnTerminal(program: string, launch: AgentCommand, stop: AbortSignal, lock?: string): Promise<number> {
   const env = { ...process.env, ...noProxyForLoopback(), ...launch.env };
   const child = spawn(program, launch.args, { stdio: 'inherit', env });
   const passOn = (signal: NodeJS.Signals): void => void child.kill(signal);
   for (const signal of FORWARDED_SIGNALS) process.on(signal, passOn);
-  let outOfTime = false;
-  const end = (signal: NodeJS.Signals): void => {
-    outOfTime = true;
-    child.kill(signal);
-  };
-  const after = (ms: number, signal: NodeJS.Signals) => setTimeout(end, Math.min(ms, LONGEST_TIMER_MS), signal);
-  const timers = limitMs === undefined ? [] : [after(limitMs, 'SIGTERM'), after(limitMs + GRACE_MS, 'SIGKILL')];
+  async function end(): Promise<void> {
+    await renewalEnded(lock);
+    child.kill('SIGTERM');
+    setTimeout(passOn, GRACE_MS, 'SIGKILL').unref();
+  }
+  stop.addEventListener('abort', () => void end());
   try {
-    return { code: await exitCode(child), outOfTime };
+    return await exitCode(child);
   } finally {
-    for (const timer of timers) clearTimeout(timer);
     for (const signal of FORWARDED_SIGNALS) process.off(signal, passOn);
   }
 }
@@ -75,10 +72,11 @@ export async function guardSession(request: GuardRequest): Promise<GuardOutcome>
   const { command, maxTokens, maxDurationMs, auditPath, upstream, policy } = request;
   const [typed = '', ...args] = command;
   const vendor = vendorOf(typed);
-  const config = await vendor.readConfig(args);
-  const found = typed.includes('/') ? typed : installedProgram(vendor);
+  const found = typed.includes('/') ? resolve(typed) : installedProgram(vendor);
   // npm's wrapper script would not pass on a SIGKILL.
   const program = vendor.nativeProgram?.(realpathSync.native(found)) ?? found;
+  const config = await vendor.readConfig({ command: { program, args }, upstream });
+  await config.renewIfExpiring();
 
   const scratch = mkdtempSync(join(tmpdir(), 'fak-guard-'));
   const closers: (() => unknown)[] = [() => rmSync(scratch, { recursive: true, force: true })];
@@ -99,14 +97,18 @@ export async function guardSession(request: GuardRequest): Promise<GuardOutcome>
       },
     });
     closers.unshift(() => gateway.close());
-    const endpoint = gateway.admit({
-      caller: { role: 'guard' },
-      wire: vendor.wire,
-      upstream: upstream ? () => upstream : config.upstream,
-    });
+    const endpoint = gateway.admit({ ...config.route, caller: { role: 'guard' }, wire: vendor.wire });
     const launch = await config.guard({ endpoint, program, scratch });
-    const ending = await runOnTerminal(program, launch, maxDurationMs);
-    return { ...ending, spend, halt };
+
+    const stopper = new AbortController();
+    endpoint.bypassed.addEventListener('abort', () => stopper.abort());
+    if (maxDurationMs !== undefined) {
+      const timer = setTimeout(() => stopper.abort(), Math.min(maxDurationMs, LONGEST_TIMER_MS));
+      closers.unshift(() => clearTimeout(timer));
+    }
+    const code = await runOnTerminal(program, launch, stopper.signal, config.renewalLock);
+    if (!endpoint.bypassed.aborted) return { code, outOfTime: stopper.signal.aborted, spend, halt };
+    return { code: EXIT.failure, outOfTime: false, spend, halt: { detail: bypassDetail(vendor.title) } };
   } finally {
     for (const close of closers) await close();
   }

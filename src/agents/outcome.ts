@@ -6,7 +6,8 @@ import type { TurnResult } from './contract.ts';
 import type { Progress } from './vendor.ts';
 
 const TAIL_LENGTH = 2000;
-const THREAD_TOO_LONG = /context.(window|length)|ran out of room|prompt is too long|too large|maximum length/i;
+const THREAD_TOO_LONG =
+  /context.(window|length)|ran out of room|prompt is too long|too large|maximum (context )?length|exceeds the available context/i;
 const NO_LOGIN = /not logged in|\/login|log in again|sign in again|refresh token|missing environment variable/i;
 const PROVIDER_FAULT = /^API Error(?!: 4)|stream disconnected|high demand|at capacity/i;
 const REFUSED_SETTING = /\bmodel\b|reasoning.effort|unsupported (parameter|value)/i;
@@ -25,12 +26,14 @@ export function sandboxFailure(output: string): TurnResult {
 export class TurnState {
   thread: string | undefined;
   message = '';
+  worked = false;
   ending: Progress['ending'];
   #sandboxError: string | undefined;
   #ranCommand = false;
 
-  take({ thread, message, ending, command }: Progress): void {
+  take({ thread, worked, message, ending, command }: Progress): void {
     this.thread = thread ?? this.thread;
+    this.worked ||= worked ?? false;
     this.message = message ?? this.message;
     this.ending = ending ?? this.ending;
     if (command?.failed && BROKEN_SANDBOX.test(command.output)) this.#sandboxError = command.output;
@@ -49,29 +52,47 @@ function providerMessage(error: string): string {
   return oneLine(typeof message === 'string' ? message : error, 400);
 }
 
+/** What the agent printed beside its events. Only the end of its output is kept, which may start within an event. */
+function plainLines({ output }: Exit): string[] {
+  const isEvent = (line: string, index: number): boolean => /^\s*\{/.test(line) || (index === 0 && line.endsWith('}'));
+  return output.split('\n').filter((line, index) => line.trim() && !isEvent(line, index));
+}
+
+function failureReason({ ending }: TurnState, exit: Exit): string {
+  if (ending?.finished) return '';
+  const lines = plainLines(exit);
+  return providerMessage(ending?.error ?? lines.findLast((line) => /error/i.test(line)) ?? lines.at(-1) ?? '');
+}
+
+/** Whether the agent or its model refused the prompt for its length, before any reply. */
+export function promptWasTooLong(state: TurnState, exit: Exit): boolean {
+  return !state.worked && !exit.cut && THREAD_TOO_LONG.test(failureReason(state, exit));
+}
+
+export function bypassDetail(title: string): string {
+  return `${title} reached a model without passing fak's gateway, so it was stopped, and what it spent is not counted. Look for managed settings, or a wrapper script, that fix its provider.`;
+}
+
 /** Says how a turn ended, and whose fault that is. */
-export function turnResultOf(
-  title: string,
-  state: TurnState,
-  exit: Exit,
-  refusal: ReturnType<AgentEndpoint['refusal']>,
-): TurnResult {
+export function turnResultOf(title: string, state: TurnState, exit: Exit, endpoint: AgentEndpoint): TurnResult {
   const { ending, sandboxError } = state;
+  const refusal = endpoint.refusal();
+  if (endpoint.bypassed.aborted) return { ending: 'unable', cause: 'environment', detail: bypassDetail(title) };
   if (exit.unstarted || sandboxError) return sandboxFailure(sandboxError ?? exit.output);
   // A finished turn is paid for, so it counts even if the run stopped before the agent exited.
   if (ending?.finished) return { ending: 'finished', message: state.message };
   if (refusal === 'allowance') return { ending: 'failed', detail: 'It used up its own max_tokens.', final: true };
   if (exit.cut || refusal) return { ending: 'stopped' };
 
-  const plain = exit.output.split('\n').filter((line) => line.trim() && !/^\s*\{|\}$/.test(line));
-  const tail = outputTail(plain.join('\n')) || undefined;
-  const reason = providerMessage(ending?.error ?? plain.findLast((line) => /error/i.test(line)) ?? plain.at(-1) ?? '');
+  const tail = outputTail(plainLines(exit).join('\n')) || undefined;
+  const reason = failureReason(state, exit);
   const unable = (cause: 'auth' | 'provider' | 'environment', what: string): TurnResult => ({
     ending: 'unable',
     cause,
     detail: `${what}: ${reason || `exit ${exit.code}`}`,
     tail,
   });
+  if (promptWasTooLong(state, exit)) return unable('environment', `The task is too long for ${title}'s model`);
   if (THREAD_TOO_LONG.test(reason)) return { ending: 'failed', detail: `${title} gave up: ${reason}`, final: true };
   if (ending?.status === 401 || NO_LOGIN.test(reason)) return unable('auth', `${title} has no working login`);
   // Any other 400 is about this one thread, and must not hold up the rest of the run.

@@ -28,3 +28,9 @@ export async function keyFromHelper(setting: string, argv: string[], cwd: string
   if (code !== 0 || !key) throw new NoKeyError(`${setting} gave no key (exit ${code}). Run it by hand to see why.`);
   return key;
 }
+
+export function managedError(title: string, setting: string, path: string): FakError {
+  return usageError(
+    `${path} sets ${setting}, which would take ${title} round fak's token cap, tool-call policy or sandbox. Use another backend, or ask whoever manages this machine.`,
+  );
+}

@@ -9,10 +9,13 @@ import { FakError } from '../support/errors.ts';
 import { isWithin, privateDirectory } from '../support/files.ts';
 import { jsonObject } from '../support/json.ts';
 import { describeSystemError } from '../support/system-error.ts';
+import { upstreamFor } from './backends.ts';
 import type { AgentContext, TurnRequest, TurnResult } from './contract.ts';
-import { TurnState, turnResultOf } from './outcome.ts';
+import { type BriefFile, writeLongBrief } from './long-brief.ts';
+import { promptWasTooLong, TurnState, turnResultOf } from './outcome.ts';
 import { locateProgram } from './program.ts';
 import { noProxyForLoopback } from './proxy.ts';
+import { renewalEnded } from './renewal.ts';
 import { NoKeyError, variablesMatching } from './user-files.ts';
 import type { Confinement, LaunchRequest, Vendor, VendorConfig } from './vendor.ts';
 
@@ -26,6 +29,16 @@ interface VendorTurn {
   turn: TurnRequest;
   /** Holds fak's files for this turn. */
   scratch: string;
+  briefFile?: BriefFile;
+  /** Ends the agent. */
+  kill: AbortSignal;
+}
+
+interface AgentExit {
+  /** It opened its thread. */
+  started: boolean;
+  tooLong: boolean;
+  result: TurnResult;
 }
 
 function confinement({ context, turn: { place } }: VendorTurn, home: string[], temp: string): Confinement {
@@ -44,22 +57,21 @@ function confinement({ context, turn: { place } }: VendorTurn, home: string[], t
   };
 }
 
-function withInstructions(prompt: string, instructions: string | undefined): string {
-  if (!instructions?.trim()) return prompt;
-  return `<repository_instructions>\n${instructions.trim()}\n</repository_instructions>\n\n${prompt}`;
+/** All that a new thread is told. */
+function briefOf({ prompt, thread, instructions }: TurnRequest): string {
+  const brief = thread?.promptAfresh ?? prompt;
+  if (!instructions?.trim()) return brief;
+  return `<repository_instructions>\n${instructions.trim()}\n</repository_instructions>\n\n${brief}`;
 }
 
 /** Starts the agent once, on the given thread or on a new one. */
-async function startAgent(
-  call: VendorTurn,
-  prompt: string,
-  thread?: string,
-): Promise<{ started: boolean; result: TurnResult }> {
+async function startAgent(call: VendorTurn, prompt: string, thread?: string): Promise<AgentExit> {
   const { vendor, config, endpoint, turn, scratch } = call;
   const { sandbox, settings } = call.context;
-  const { place, logPath, signal } = turn;
+  const { place, logPath } = turn;
   const canMount = sandbox.kind === 'bubblewrap';
 
+  const turnFiles = canMount ? TURN_FILES : scratch;
   const home = realPaths(config.home);
   const covered = canMount ? [...EMPTIED, place.cwd, ...place.hidden, ...credentialPaths()] : [];
   const program = locateProgram(vendor, covered);
@@ -78,14 +90,14 @@ async function startAgent(
     effort: level,
     subagents,
     thread,
-    prompt: thread ? prompt : withInstructions(prompt, turn.instructions),
+    prompt,
     sandbox: sandbox.kind,
-    confinement: confinement(call, home, inherited.TMPDIR ?? place.temp),
+    confinement: confinement(call, [...home, turnFiles], inherited.TMPDIR ?? place.temp),
     commandEnv,
     agentEnv,
     file(name, content) {
       writeFileSync(join(scratch, name), content);
-      return join(canMount ? TURN_FILES : scratch, name);
+      return join(turnFiles, name);
     },
   });
 
@@ -102,26 +114,36 @@ async function startAgent(
     secrets: [...(config.secrets ?? []), ...Object.values(variablesMatching(/KEY|TOKEN|SECRET|HEADERS/, launch.env))],
     input: launch.input,
     logPath,
-    signal,
+    signal: call.kill,
     onStdout(lines) {
       for (const event of lines.split('\n').map(jsonObject)) {
         const progress = event ? vendor.progress(event) : {};
         if (progress.thread && progress.thread !== state.thread) turn.onThread(progress.thread);
+        if (progress.worked) endpoint.noteWork();
         state.take(progress);
       }
     },
   });
   return {
     started: state.thread !== undefined,
-    result: turnResultOf(vendor.title, state, exit, endpoint.refusal()),
+    tooLong: promptWasTooLong(state, exit),
+    result: turnResultOf(vendor.title, state, exit, endpoint),
   };
+}
+
+/** A refused prompt stays in its thread, so the shorter one starts a new thread. */
+async function startAfresh(call: VendorTurn): Promise<TurnResult> {
+  const { tooLong, result } = await startAgent(call, briefOf(call.turn));
+  if (!tooLong || !call.briefFile) return result;
+  return (await startAgent(call, call.briefFile.shortened)).result;
 }
 
 async function continueOrStart(call: VendorTurn): Promise<TurnResult> {
   const { prompt, thread } = call.turn;
-  const { started, result } = await startAgent(call, prompt, thread?.id);
-  const threadIsGone = thread && !started && result.ending !== 'stopped';
-  return threadIsGone ? (await startAgent(call, thread.promptAfresh)).result : result;
+  if (!thread) return startAfresh(call);
+  const { started, tooLong, result } = await startAgent(call, prompt, thread.id);
+  const threadIsGone = !started && result.ending !== 'stopped' && !call.endpoint.bypassed.aborted;
+  return threadIsGone || tooLong ? startAfresh(call) : result;
 }
 
 function ensureHome({ title }: Vendor, home: string): void {
@@ -133,20 +155,31 @@ function ensureHome({ title }: Vendor, home: string): void {
 }
 
 async function runThroughGateway(vendor: Vendor, context: AgentContext, turn: TurnRequest): Promise<TurnResult> {
-  const [config, gateway] = await Promise.all([vendor.readConfig(), context.gateway()]);
+  const upstream = upstreamFor(turn.backend, context.settings);
+  const [config, gateway] = await Promise.all([vendor.readConfig({ upstream }), context.gateway()]);
   ensureHome(vendor, config.home[0]);
-  const chosen = turn.backend === context.settings.backend ? context.settings.upstream : undefined;
+  await config.renewIfExpiring(turn.signal);
+  if (turn.signal.aborted) return { ending: 'stopped' };
+
+  const briefFile = writeLongBrief(briefOf(turn), turn, context.sandbox.kind === 'bubblewrap');
   const scratch = mkdtempSync(join(privateDirectory(dirname(turn.logPath)), '.turn-'));
   const endpoint = gateway.admit({
+    ...config.route,
     caller: turn.caller,
     wire: vendor.wire,
-    upstream: chosen ? () => chosen : config.upstream,
     allowance: turn.allowance,
   });
+  const killer = new AbortController();
+  const kill = (): void => void renewalEnded(config.renewalLock).then(() => killer.abort());
+  for (const signal of [turn.signal, endpoint.bypassed]) signal.addEventListener('abort', kill);
   try {
-    return await continueOrStart({ vendor, config, endpoint, context, turn, scratch });
+    const place = { ...turn.place, mounts: [...turn.place.mounts, ...(briefFile ? [briefFile.mount] : [])] };
+    const call = { vendor, config, endpoint, context, turn: { ...turn, place }, scratch, briefFile };
+    return await continueOrStart({ ...call, kill: killer.signal });
   } finally {
+    turn.signal.removeEventListener('abort', kill);
     await endpoint.close();
+    briefFile?.remove();
     rmSync(scratch, { recursive: true, force: true });
   }
 }

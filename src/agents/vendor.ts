@@ -1,14 +1,24 @@
-import type { IncomingHttpHeaders } from 'node:http';
-import type { AgentEndpoint, WireFormat } from '../gateway/contract.ts';
+import type { AgentEndpoint, ProviderRoute, WireFormat } from '../gateway/contract.ts';
 import type { Sandbox } from '../sandbox/contract.ts';
 import type { TranscriptStep, TurnRequest } from './contract.ts';
+
+export interface ConfigRequest {
+  /** The user's own command line, under `fak guard`. */
+  command?: { program: string; args: string[] };
+  /** An API base URL in place of the agent's own. It never gets a stored login. */
+  upstream?: string;
+}
 
 /** What the user's own configuration of an agent says. Reading it starts no process. */
 export interface VendorConfig {
   model?: string;
   /** Where the agent keeps its login and threads: its own directory first. */
   home: [string, ...string[]];
-  upstream: (headers: IncomingHttpHeaders) => string;
+  route: ProviderRoute;
+  /** Renews a stored login that is about to expire, so that the agent does not have to. */
+  renewIfExpiring(signal?: AbortSignal): Promise<void>;
+  /** Exists while an agent that renews its own login is doing so. */
+  renewalLock?: string;
   /** Keys that no log may show, beside those in its login file and its variables. */
   secrets?: string[];
   /** Set when there is no login at all: how to get one. */
@@ -65,6 +75,8 @@ export interface AgentCommand {
 /** What one event of an agent's stream tells about its turn. */
 export interface Progress {
   thread?: string;
+  /** The event shows that the model has replied. */
+  worked?: boolean;
   /** The latest message, which is the final one if the turn ends here. */
   message?: string;
   ending?: { finished: true } | { finished: false; error: string; status?: number };
@@ -82,8 +94,8 @@ export interface Vendor {
   sandboxNeeds: Record<string, string>;
   /** A quicker way to start it than the program on PATH, whose real path this gets. */
   nativeProgram?(program: string): string | undefined;
-  /** `args` are those of the user's own command line. It throws for a setting that would go round the gateway. */
-  readConfig(args?: string[]): Promise<VendorConfig>;
+  /** It throws for a setting that would go round the gateway. */
+  readConfig(request?: ConfigRequest): Promise<VendorConfig>;
   progress(event: object): Progress;
   /** Undefined for an event that is not of its stream. */
   steps(event: object): TranscriptStep[] | undefined;

@@ -5,7 +5,7 @@ import type { AgentResponse } from './agent-response.ts';
 import { decoded, readBody } from './body.ts';
 import { Budget } from './budget.ts';
 import type { EndpointOptions, GatewayOptions, RefusalCause, Timing } from './contract.ts';
-import { carriesLogin, withoutCredentials } from './credentials.ts';
+import { credentialKind, withoutCredentials } from './credentials.ts';
 import { type Fault, faultOfStatus } from './faults.ts';
 import type { AgentBudget, Limiter, Reservation } from './limiter.ts';
 import { type Cost, Meter } from './meter.ts';
@@ -46,6 +46,7 @@ interface Failure {
 
 /** One agent's requests on their way to its provider and back. */
 export class AgentProxy {
+  sawModelRequest = false;
   readonly #shared: SharedParts;
   readonly #agent: AgentBudget;
   readonly #retries: RetryPolicy;
@@ -66,11 +67,13 @@ export class AgentProxy {
   }
 
   serve(call: AgentRequest): Promise<void> {
-    const { method = 'GET', headers } = call.request;
+    const { method = 'GET' } = call.request;
+    const headers = this.#agent.editHeaders?.(call.request.headers, call.path) ?? call.request.headers;
+    const url = upstreamUrl(this.#agent.upstream(headers), call.path, call.search);
     const outgoing = {
-      url: upstreamUrl(this.#agent.upstream(headers), call.path, call.search),
+      url,
       method,
-      headers: upstreamHeaders(headers, this.#shared.options.runId, this.#agent.caller),
+      headers: upstreamHeaders(url, headers, this.#shared.options.runId, this.#agent.caller),
       body: call.body,
       silenceMs: this.#shared.timing.silence,
       signal: call.response.signal,
@@ -92,6 +95,7 @@ export class AgentProxy {
 
   async #forwardMetered(call: AgentRequest, outgoing: UpstreamRequest): Promise<void> {
     const { request, response, body } = call;
+    this.sawModelRequest = true;
     const { signal } = response;
     const { limiter } = this.#shared;
     const prompt = await readPrompt(body, request.headers, this.#agent.caller);
@@ -99,16 +103,26 @@ export class AgentProxy {
     const silenceMs = outgoing.silenceMs * (prompt.streams ? 1 : 2);
     if (prompt.streams) response.keepAlive(this.#shared.timing.keepAlive);
     do {
-      const reservation = await limiter.reserve({ agent: this.#agent, prompt, provider, signal });
+      const reservation = await limiter.reserve({
+        agent: this.#agent,
+        prompt,
+        provider,
+        signal,
+        cut: () => response.cut(),
+      });
       if (!reservation) return;
       if ('cause' in reservation) return response.refuse(reservation.detail);
       const failure = await this.#send(call, { ...outgoing, silenceMs }, reservation);
       if (!failure || signal.aborted) return;
-      const detail = oneLine(withoutCredentials(failure.fault.detail, request.headers));
-      const login = carriesLogin(request.headers);
-      const failed = { thread: prompt.thread, host, login, workedMs: failure.workedMs ?? 0 };
+      const detail = oneLine(withoutCredentials(failure.fault.detail, outgoing.headers));
+      const credential = credentialKind(outgoing.headers);
+      const failed = { thread: prompt.thread, host, credential, workedMs: failure.workedMs ?? 0 };
       const decision = this.#retries.decide({ ...failure.fault, detail }, failed);
-      if (decision.step === 'tell-agent') return failure.passOn?.();
+      if (decision.step === 'tell-agent') {
+        await this.#agent.renewLogin?.(outgoing.headers, signal);
+        // An agent that was stopped meanwhile has not given up on its login.
+        return signal.aborted ? this.#retries.forget(prompt.thread) : failure.passOn?.();
+      }
       if (decision.step === 'pause') limiter.pause(provider, decision.cause, decision.until);
       else {
         this.#agent.refusal ??= decision;
@@ -121,7 +135,7 @@ export class AgentProxy {
   /** Sends the request once, and charges its reservation whatever happens. */
   async #send(call: AgentRequest, outgoing: UpstreamRequest, reservation: Reservation): Promise<Failure | undefined> {
     const { thread } = reservation;
-    const meter = new Meter(this.#agent.wire);
+    const meter = new Meter(call.response.format);
     const chargeBroken = (): void => {
       const cost = meter.cost(this.#retries.unpaidInput(thread, reservation.estimate));
       this.#retries.charged(thread, cost.usage.input - cost.usage.cached);
@@ -137,14 +151,16 @@ export class AgentProxy {
     if ((reply.statusCode ?? 0) >= 300) {
       const text = await readErrorText(reply);
       reservation.charge(FREE, false);
-      return this.#httpError(call, reply, text, thread);
+      // The agent writes what it is told into its log.
+      return this.#httpError(call, reply, withoutCredentials(text, outgoing.headers), thread);
     }
+    const onProgress = (): void => reservation.update(meter.cost(reservation.estimate));
     const onComplete = (): void => {
-      this.#retries.succeeded(thread);
+      this.#retries.forget(thread);
       reservation.charge(meter.cost(reservation.estimate), !meter.failed);
     };
     try {
-      return await relay({ reply, response: call.response, meter, onComplete });
+      return await relay({ reply, response: call.response, meter, onProgress, onComplete });
     } finally {
       if (!meter.ended || meter.fault) chargeBroken();
     }
@@ -153,11 +169,10 @@ export class AgentProxy {
   #httpError(call: AgentRequest, reply: IncomingMessage, text: string, thread: string): Failure | undefined {
     const status = reply.statusCode ?? 502;
     const { 'content-encoding': _, ...headers }: IncomingHttpHeaders = forwardedHeaders(reply.headers);
-    // The agent writes what it is told into its log.
-    const passOn = (): void => call.response.send(status, headers, withoutCredentials(text, call.request.headers));
+    const passOn = (): void => call.response.send(status, headers, text);
     const fault = faultOfStatus(status, reply.headers, text);
     if (fault) return { fault, passOn };
-    this.#retries.succeeded(thread);
+    this.#retries.forget(thread);
     passOn();
     return undefined;
   }

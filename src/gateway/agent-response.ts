@@ -1,24 +1,17 @@
 import { once } from 'node:events';
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
-import type { WireFormat } from './contract.ts';
-
-/** The errors at which each agent ends at once and shows our message. At any other, Claude Code tries more models. */
-const REFUSALS = {
-  responses: { status: 400, type: 'invalid_request_error' },
-  messages: { status: 402, type: 'billing_error' },
-};
-const PING = 'event: ping\ndata: {"type":"ping"}\n\n';
+import type { Format } from './formats/format.ts';
 
 /** The HTTP response to one request of an agent. */
 export class AgentResponse {
+  readonly format: Format;
   readonly #http: ServerResponse;
-  readonly #wire: WireFormat;
   readonly #aborter = new AbortController();
   #started = false;
 
-  constructor(http: ServerResponse, wire: WireFormat) {
+  constructor(http: ServerResponse, format: Format) {
     this.#http = http;
-    this.#wire = wire;
+    this.format = format;
     http.on('close', () => {
       if (!http.writableFinished) this.#aborter.abort();
     });
@@ -34,13 +27,14 @@ export class AgentResponse {
     return this.#started;
   }
 
-  /** Claude Code drops a request after 300 s without a byte, whatever its settings, so it is sent pings while it waits. */
+  /** Sends pings until the reply starts, if the format has them. */
   keepAlive(intervalMs: number): void {
-    if (this.#wire !== 'messages' || this.signal.aborted) return;
+    const { ping } = this.format;
+    if (!ping || this.signal.aborted) return;
     const timer = setInterval(() => {
       if (this.#started || this.#http.writableEnded) return;
       if (!this.#http.headersSent) this.#http.writeHead(200, { 'content-type': 'text/event-stream' });
-      this.#http.write(PING);
+      this.#http.write(ping);
     }, intervalMs);
     this.#http.on('close', () => clearInterval(timer));
   }
@@ -61,7 +55,7 @@ export class AgentResponse {
   }
 
   refuse(detail: string): void {
-    const { status, type } = REFUSALS[this.#wire];
+    const { status, type } = this.format.refusal;
     const body = JSON.stringify({ type: 'error', error: { type, message: `fak: ${detail}` } });
     this.send(status, { 'content-type': 'application/json', 'x-should-retry': 'false' }, body);
   }

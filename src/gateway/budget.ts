@@ -1,6 +1,9 @@
 /** `now`: the request fits. `later`: it may fit once the requests in flight end. `never`: too much is spent already. */
 export type Fit = 'now' | 'later' | 'never';
 
+/** How far replies in flight may take a budget past its limit before they are cut. */
+const MARGIN = 0.1;
+
 /** A number of counted tokens to spend: the run's cap, or one agent's allowance. */
 export class Budget {
   readonly limit: number;
@@ -16,18 +19,23 @@ export class Budget {
     return this.#spent;
   }
 
+  /** Whether what is spent, with what the requests in flight have cost so far, passes the limit by the margin. */
+  get overrun(): boolean {
+    return this.#spent + this.#reserved > this.limit * (1 + MARGIN);
+  }
+
   fit(estimate: number): Fit {
     if (this.#spent + estimate > this.limit) return 'never';
     return this.#spent + this.#reserved + estimate > this.limit ? 'later' : 'now';
   }
 
-  reserve(estimate: number): void {
-    this.#reserved += estimate;
+  reserve(tokens: number): void {
+    this.#reserved += tokens;
   }
 
   /** Replaces a reservation with what the request really cost. */
-  charge(estimate: number, counted: number): void {
-    this.#reserved -= estimate;
+  charge(reserved: number, counted: number): void {
+    this.#reserved -= reserved;
     this.#spent += counted;
   }
 }

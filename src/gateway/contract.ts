@@ -3,8 +3,8 @@ import type { Policy } from '../policy/policy.ts';
 import type { AuditLog } from './audit.ts';
 import type { Caller, GuardEvent, HaltCause } from './events.ts';
 
-/** The API that an agent speaks: OpenAI's Responses or Anthropic's Messages. */
-export type WireFormat = 'responses' | 'messages';
+/** The API that an agent speaks: OpenAI's Responses or Chat Completions, or Anthropic's Messages. */
+export type WireFormat = 'responses' | 'messages' | 'chat';
 
 export interface Halt {
   cause: HaltCause;
@@ -14,11 +14,19 @@ export interface Halt {
 
 export type RefusalCause = HaltCause | 'allowance';
 
-export interface EndpointOptions {
-  caller: Caller;
-  wire: WireFormat;
+/** How an agent's requests reach its provider. */
+export interface ProviderRoute {
   /** The API base URL for a request, which may depend on the kind of login that it carries. */
   upstream: (headers: IncomingHttpHeaders) => string;
+  /** The headers to send in place of the agent's. `path` is what the agent appended to its base URL. */
+  editHeaders?: (headers: IncomingHttpHeaders, path: string) => IncomingHttpHeaders;
+  /** Called when the provider refuses a login, before the agent is told. */
+  renewLogin?: (refused: IncomingHttpHeaders, signal: AbortSignal) => Promise<void>;
+}
+
+export interface EndpointOptions extends ProviderRoute {
+  caller: Caller;
+  wire: WireFormat;
   /** Counted tokens that this agent may still spend by its own `max_tokens`. */
   allowance?: number;
 }
@@ -27,13 +35,23 @@ export interface EndpointOptions {
 export interface AgentEndpoint {
   /** The agent uses this as its API base URL. The path that it appends is appended to the upstream's. */
   baseUrl: string;
-  /** A shell command for the vendors' PreToolUse hooks. It exits 2, with the reason on stderr, to deny a call. */
-  hookCommand: string;
+  /** For an agent that takes its base URL on the command line: one without the secret, which goes in a header. */
+  publicUrl: string;
+  secret: string;
+  /** Where the PreToolUse hook sends each tool call. */
+  hookUrl: string;
+  /** Tells the gateway that the agent has had a model's reply. A call of the hook tells it the same. */
+  noteWork(): void;
+  /** Fires when the agent has worked although the gateway has seen no request from it. */
+  bypassed: AbortSignal;
   /** Why the gateway turned this agent away for good, if it did. */
   refusal(): RefusalCause | undefined;
   /** Closes the addresses, and charges the requests that the agent still had in flight. */
   close(): Promise<void>;
 }
+
+/** The header that carries an endpoint's secret. */
+export const SECRET_HEADER = 'x-fak-secret';
 
 export interface Gateway {
   admit(request: EndpointOptions): AgentEndpoint;

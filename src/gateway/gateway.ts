@@ -7,8 +7,16 @@ import { oneLine } from '../support/text.ts';
 import { AgentProxy, type AgentRequest, type SharedParts } from './agent-proxy.ts';
 import { AgentResponse } from './agent-response.ts';
 import { readBody } from './body.ts';
-import type { AgentEndpoint, EndpointOptions, Gateway, GatewayOptions, Timing } from './contract.ts';
-import { hookCommand, serveHook } from './hook.ts';
+import {
+  type AgentEndpoint,
+  type EndpointOptions,
+  type Gateway,
+  type GatewayOptions,
+  SECRET_HEADER,
+  type Timing,
+} from './contract.ts';
+import { formatOf } from './formats/formats.ts';
+import { serveHook } from './hook.ts';
 import { Limiter } from './limiter.ts';
 import { Recorder } from './recorder.ts';
 import { Upstream } from './upstream.ts';
@@ -35,8 +43,8 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
 
   // Idle connections stay open: closing one just as an agent uses it would cost the agent a retry.
   const server = createServer({ keepAliveTimeout: 0, maxHeaderSize: 256 * 1024 }, (request, http) => {
-    const [, secret = '', path = '', search = ''] = /^\/([^/?]*)([^?]*)(.*)$/.exec(request.url ?? '') ?? [];
-    const route = routes.get(secret);
+    const [, firstSegment, path = '', search = ''] = /^\/([^/?]*)([^?]*)(.*)$/.exec(request.url ?? '') ?? [];
+    const route = routes.get(String(request.headers[SECRET_HEADER] ?? firstSegment));
     if (!route || hasParentSegment(path)) http.writeHead(404).end();
     else route(request, http, path, search);
   });
@@ -79,16 +87,16 @@ function admit(
   const secrets: string[] = [];
   const open = new Map<AgentResponse, Promise<void>>();
 
-  /** Gives a handler a URL of its own that cannot be guessed. */
+  /** Serves a handler under a new secret, which it returns. */
   function mount(handle: Handler): string {
     const secret = randomBytes(16).toString('hex');
     secrets.push(secret);
     routes.set(secret, (request, http, path, search) => {
-      const response = new AgentResponse(http, agent.wire);
+      const response = new AgentResponse(http, formatOf(path, agent.wire));
       const served = serve({ request, response, path, search }, handle).finally(() => open.delete(response));
       open.set(response, served);
     });
-    return `${origin}/${secret}`;
+    return secret;
   }
 
   async function serve(call: Omit<AgentRequest, 'body'>, handle: Handler): Promise<void> {
@@ -103,12 +111,29 @@ function admit(
     }
   }
 
+  const bypass = new AbortController();
+  function noteWork(): void {
+    if (!proxy.sawModelRequest) bypass.abort();
+  }
+
+  function judgeToolCall(call: AgentRequest): void {
+    noteWork();
+    if (bypass.signal.aborted)
+      call.response.send(403, {}, "fak denied this call: the model's requests do not pass its gateway.\n");
+    else serveHook(call, agent.caller, shared);
+  }
+
+  const secret = mount((call) => proxy.serve(call));
   return {
-    baseUrl: mount((call) => proxy.serve(call)),
-    hookCommand: hookCommand(mount((call) => serveHook(call, agent.caller, shared))),
+    baseUrl: `${origin}/${secret}`,
+    publicUrl: `${origin}/api`,
+    secret,
+    hookUrl: `${origin}/${mount(judgeToolCall)}`,
+    noteWork,
+    bypassed: bypass.signal,
     refusal: () => proxy.refusal(),
     async close() {
-      for (const secret of secrets) routes.delete(secret);
+      for (const each of secrets) routes.delete(each);
       for (const response of open.keys()) response.cut();
       await Promise.all(open.values());
       proxy.close();

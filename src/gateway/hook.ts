@@ -4,6 +4,9 @@ import type { AgentRequest, SharedParts } from './agent-proxy.ts';
 import { parseJson } from './body.ts';
 import type { Caller } from './events.ts';
 
+/** The address is in a variable, which commands do not get. In a command line or a settings file they could read it. */
+export const HOOK_URL_VARIABLE = 'FAK_HOOK_URL';
+
 const ALLOWED = 204;
 /** Codex lets a call run when its hook times out, so the hook gives up long before that. */
 const HOOK_LIMIT_MS = 60_000;
@@ -12,15 +15,13 @@ const HOOK_LIMIT_MS = 60_000;
 const HOOK_SCRIPT = [
   'const fail=(why)=>{console.error("fak could not judge this call, so it did not run: "+why);process.exit(2)};',
   `setTimeout(fail,${HOOK_LIMIT_MS},"no answer");`,
-  'process.stdin.pipe(require("http").request(process.argv[1],{method:"POST",agent:false},(reply)=>',
+  `process.stdin.pipe(require("http").request(process.env.${HOOK_URL_VARIABLE},{method:"POST",agent:false},(reply)=>`,
   `reply.on("end",()=>process.exit(reply.statusCode===${ALLOWED}?0:2)).pipe(process.stderr))`,
   '.on("error",(error)=>fail(error.message)))',
 ].join('');
 
-/** A command that posts its stdin to `url`. Only exit 2 denies a call, so every failure becomes that. */
-export function hookCommand(url: string): string {
-  return `NODE_OPTIONS= ${[process.execPath, '-e', HOOK_SCRIPT, url].map(shellWord).join(' ')} || exit 2`;
-}
+/** The PreToolUse hook, which posts its stdin to the gateway. Only exit 2 denies a call, so every failure becomes that. */
+export const HOOK_COMMAND = `NODE_OPTIONS= ${[process.execPath, '-e', HOOK_SCRIPT].map(shellWord).join(' ')} || exit 2`;
 
 /** Judges and records the tool call that a PreToolUse hook sent. */
 export function serveHook({ body, response }: AgentRequest, caller: Caller, { options, recorder }: SharedParts): void {

@@ -25,22 +25,30 @@ export interface AgentBudget extends EndpointOptions {
 export interface Reservation {
   thread: string;
   estimate: number;
+  /** Sets aside what the reply has cost so far. If that overruns a budget, its replies in flight are cut. */
+  update(cost: Cost): void;
   /** Only the first call counts. `complete` says that the provider answered the request to the end. */
   charge(cost: Cost, complete: boolean): void;
 }
 
-/** A request that waits to be forwarded. */
-export interface WaitingRequest {
+/** A request that costs tokens. */
+export interface ModelRequest {
   agent: AgentBudget;
   prompt: PromptInfo;
   /** The origin of the upstream. */
   provider: string;
   signal: AbortSignal;
+  /** Breaks off the request and its reply. */
+  cut: () => void;
 }
 
 function tooLittleLeft(name: string, { limit, spent }: Budget, estimate: number): string {
   const [total, used, next] = [limit, spent, estimate].map(grouped);
   return `${name} of ${total} tokens is reached: ${used} are spent, and the next request needs about ${next}.`;
+}
+
+function repliesCut(name: string, { limit }: Budget): string {
+  return `${name} of ${grouped(limit)} tokens was passed by a tenth, so the replies in flight were cut.`;
 }
 
 /** Decides when each model request may go: by the cap, the agent's allowance, a provider's pause and a halt. */
@@ -51,6 +59,7 @@ export class Limiter {
   readonly #estimator: Estimator;
   readonly #pausedUntil = new Map<string, number>();
   readonly #wakers = new Set<() => void>();
+  readonly #inFlight = new Set<ModelRequest>();
   #halted = false;
   #closedBy: Halt | undefined;
   #requests = 0;
@@ -63,15 +72,15 @@ export class Limiter {
   }
 
   /** Waits until the request may go or is refused. Gives nothing when the agent stopped waiting. */
-  async reserve(waiting: WaitingRequest): Promise<Reservation | Refusal | undefined> {
-    const { agent, prompt, provider, signal } = waiting;
+  async reserve(request: ModelRequest): Promise<Reservation | Refusal | undefined> {
+    const { agent, prompt, provider, signal } = request;
     while (!signal.aborted) {
       const estimate = this.#estimator.estimate(prompt);
       const refusal = this.refusalOf(agent) ?? this.#overBudget(agent, estimate);
       if (refusal) return this.#refuse(agent, refusal);
       const pause = (this.#pausedUntil.get(provider) ?? 0) - Date.now();
       const fits = [this.#budget, agent.budget].every((budget) => budget.fit(estimate) === 'now');
-      if (fits && pause <= 0) return this.#forward(waiting, estimate);
+      if (fits && pause <= 0) return this.#forward(request, estimate);
       await this.#waitForChange(signal, pause > 0 ? Math.min(pause, CLOCK_CHECK_MS) : undefined);
     }
     return undefined;
@@ -114,21 +123,48 @@ export class Limiter {
     return refusal;
   }
 
-  #forward({ agent, prompt }: WaitingRequest, estimate: number): Reservation {
-    const request = ++this.#requests;
+  #forward(request: ModelRequest, estimate: number): Reservation {
+    const { agent, prompt } = request;
+    const number = ++this.#requests;
     const budgets = [this.#budget, agent.budget];
-    this.#recorder.forwarded(request, agent.caller, prompt, estimate);
-    for (const budget of budgets) budget.reserve(estimate);
+    this.#recorder.forwarded(number, agent.caller, prompt, estimate);
+    this.#inFlight.add(request);
+    let reserved = estimate;
+    for (const budget of budgets) budget.reserve(reserved);
+
+    const update = (cost: Cost): void => {
+      const soFar = Math.max(estimate, countedTokens(cost.usage));
+      for (const budget of budgets) budget.reserve(soFar - reserved);
+      reserved = soFar;
+      this.#cutIfOverrun(agent);
+    };
     let charged = false;
     const charge = (cost: Cost, complete: boolean): void => {
       if (charged) return;
       charged = true;
-      for (const budget of budgets) budget.charge(estimate, countedTokens(cost.usage));
+      this.#inFlight.delete(request);
+      for (const budget of budgets) budget.charge(reserved, countedTokens(cost.usage));
       if (complete) this.#estimator.remember(prompt, cost.usage.input - cost.usage.cached);
       this.#wake();
-      this.#recorder.charged(request, agent.caller, cost, complete ? prompt : undefined);
+      this.#recorder.charged(number, agent.caller, cost, complete ? prompt : undefined);
+      this.#cutIfOverrun(agent);
     };
-    return { thread: prompt.thread, estimate, charge };
+    return { thread: prompt.thread, estimate, update, charge };
+  }
+
+  /** Cuts the replies that draw on an overrun budget, and refuses their agents so that no retry pays again. */
+  #cutIfOverrun(spender: AgentBudget): void {
+    const capIsOverrun = this.#budget.overrun;
+    if (!capIsOverrun && !spender.budget.overrun) return;
+    const refusal: Refusal = capIsOverrun
+      ? { cause: 'token_cap', detail: repliesCut('The cap', this.#budget) }
+      : { cause: 'allowance', detail: repliesCut("This agent's allowance", spender.budget) };
+    const requests = [...this.#inFlight].filter(({ agent }) => capIsOverrun || agent === spender);
+    for (const { agent, cut } of requests) {
+      agent.refusal ??= refusal;
+      cut();
+    }
+    if (capIsOverrun && requests.length > 0) this.halt('token_cap', refusal.detail);
   }
 
   #waitForChange(signal: AbortSignal, timeout: number | undefined): Promise<void> {

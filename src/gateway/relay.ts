@@ -10,6 +10,8 @@ export interface RelayOptions {
   reply: IncomingMessage;
   response: AgentResponse;
   meter: Meter;
+  /** Called after each chunk while the model is still generating. */
+  onProgress: () => void;
   /** Called when the reply is complete, before the agent gets its last event. */
   onComplete: () => void;
 }
@@ -24,7 +26,13 @@ export interface BrokenReply {
  * Passes a 2xx reply to the agent as it arrives, and says why if it broke. An event that reports a fault is held back,
  * because agents give up at some of them. Until the first byte is passed on, the gateway can retry unnoticed.
  */
-export async function relay({ reply, response, meter, onComplete }: RelayOptions): Promise<BrokenReply | undefined> {
+export async function relay({
+  reply,
+  response,
+  meter,
+  onProgress,
+  onComplete,
+}: RelayOptions): Promise<BrokenReply | undefined> {
   const headers = forwardedHeaders(reply.headers);
   const readable = await decoded(reply, headers['content-encoding']);
   if (readable) delete headers['content-encoding'];
@@ -56,6 +64,7 @@ export async function relay({ reply, response, meter, onComplete }: RelayOptions
       const fault = cut ? ({ cause: 'provider', detail: `a broken reply: ${failure}` } as const) : meter.fault;
       if (fault) return { fault, workedMs };
       if (meter.ended) onComplete();
+      else if (!meter.stopped) onProgress();
       await response.stream(reply.statusCode ?? 200, headers, chunk, meter.ended);
     }
     // A connection can be used again only when its reply has been read to the end.

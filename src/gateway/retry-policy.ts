@@ -1,9 +1,16 @@
 import type { Timing } from './contract.ts';
+import type { CredentialKind } from './credentials.ts';
 import type { HaltCause } from './events.ts';
 import type { Fault } from './faults.ts';
 
 /** Codex answers a first 401 by reading its login again, and only a second by refreshing the token. */
 const CHANCES_TO_REFRESH = 2;
+
+const REFUSED: Record<CredentialKind, string> = {
+  login: 'refused the login',
+  key: 'refused the API key',
+  none: 'wants an API key, and none is set for it. A stored login goes only to its own provider',
+};
 
 export type RetryDecision =
   | { step: 'pause'; cause: 'quota' | 'provider'; until: number }
@@ -13,8 +20,7 @@ export type RetryDecision =
 export interface FailedRequest {
   thread: string;
   host: string;
-  /** The request carries a login that the agent can refresh. */
-  login: boolean;
+  credential: CredentialKind;
   /** For how long the failed reply was arriving. That time does not count as an outage. */
   workedMs: number;
 }
@@ -61,13 +67,14 @@ export class RetryPolicy {
     this.#historyOf(thread).chargedInput += input;
   }
 
-  succeeded(thread: string): void {
+  /** Call when a thread has got past its faults. */
+  forget(thread: string): void {
     this.#histories.delete(thread);
     for (const history of this.#histories.values()) history.loginRefused = undefined;
   }
 
   decide(fault: Fault, failed: FailedRequest): RetryDecision {
-    const { thread, host, login } = failed;
+    const { thread, host, credential } = failed;
     const history = this.#historyOf(thread);
     history.loginRefused = undefined;
     if (fault.cause === 'provider') return this.#retryOrHalt(fault, failed, history);
@@ -76,8 +83,8 @@ export class RetryPolicy {
       const detail = `The quota at ${host} is used up${reset} (${fault.detail}).`;
       return this.#awaitReset(fault, history) ?? { step: 'halt', cause: 'quota', detail };
     }
-    const detail = `${host} refused the ${login ? 'login' : 'API key'} (${fault.detail}).`;
-    if (!login || fault.status !== 401 || ++history.unauthorized > CHANCES_TO_REFRESH) {
+    const detail = `${host} ${REFUSED[credential]} (${fault.detail}).`;
+    if (credential !== 'login' || fault.status !== 401 || ++history.unauthorized > CHANCES_TO_REFRESH) {
       return { step: 'halt', cause: 'auth', detail };
     }
     history.loginRefused = detail;

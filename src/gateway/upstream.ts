@@ -1,32 +1,33 @@
-import {
-  Agent,
-  type ClientRequest,
-  type IncomingHttpHeaders,
-  type IncomingMessage,
-  type OutgoingHttpHeaders,
-  request,
-} from 'node:http';
+import { Agent, type ClientRequest, type IncomingHttpHeaders, type IncomingMessage, request } from 'node:http';
 import { errorCode } from '../support/errors.ts';
 import type { Caller } from './events.ts';
 
 const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/;
+const VENDOR_HOST = /(?:^|\.)(?:openai\.com|chatgpt\.com|anthropic\.com|claude\.(?:com|ai)|azure\.(?:com|us|cn))\.?$/;
 const CONNECT_LIMIT_MS = 15_000;
 const STALE_WITHIN_MS = 1000;
 /** Headers that describe one connection or one framing, and so are not forwarded. */
 const NOT_FORWARDED =
   /^(?:connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|expect|host|content-length|location|alt-svc|x-fak-.*)$/;
 
+/** Whether the URL is a service of OpenAI, Anthropic or Azure. */
+export function isVendorHost(url: URL): boolean {
+  return VENDOR_HOST.test(url.hostname);
+}
+
 export function forwardedHeaders(headers: IncomingHttpHeaders): IncomingHttpHeaders {
   return Object.fromEntries(Object.entries(headers).filter(([name]) => !NOT_FORWARDED.test(name)));
 }
 
-/** The agent's headers with ours, which say who is asking. */
+/** The agent's headers. A server of the user's own also gets ours, which say who is asking. */
 export function upstreamHeaders(
+  url: URL,
   headers: IncomingHttpHeaders,
   runId: string | undefined,
   caller: Caller,
-): OutgoingHttpHeaders {
-  const ours = Object.entries({ run: runId, role: caller.role, assignment: caller.assignment, attempt: caller.attempt })
+): IncomingHttpHeaders {
+  const who = { run: runId, role: caller.role, assignment: caller.assignment, attempt: caller.attempt };
+  const ours = Object.entries(isVendorHost(url) ? {} : who)
     .filter(([, value]) => value !== undefined)
     .map(([name, value]) => [`x-fak-${name}`, String(value).replace(/[^ -~]+/g, percentEncoded)] as const);
   // The agents offer zstd, which Node 20 cannot read.
@@ -51,7 +52,7 @@ export function upstreamUrl(base: string, path: string, search: string): URL {
 export interface UpstreamRequest {
   url: URL;
   method: string;
-  headers: OutgoingHttpHeaders;
+  headers: IncomingHttpHeaders;
   body: Buffer;
   /** How long the provider may send nothing. */
   silenceMs: number;

@@ -106,7 +106,8 @@ describe.skipIf(VENDOR_BACKENDS.find(({ backend }) => backend === 'claude').skip
   ])('it logs in with %s, which stays out of the log', async ([, file, login, headers]) => {
     const agent = oneAgent('claude', noKey);
     agent.write({ [join('home', file)]: JSON.stringify(login) });
-    const model = await agent.start([{ text: Object.values(headers)[0] }]);
+    const model = await agent.start([{ text: Object.values(headers)[0] }], { upstream: undefined });
+    process.env.ANTHROPIC_BASE_URL = model.url;
     expect(await agent.turn()).toMatchObject({ ending: 'finished' });
     expect(model.requests).toMatchObject([{ headers }]);
     expect(agent.log()).not.toContain('sk-ant-');

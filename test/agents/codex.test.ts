@@ -1,13 +1,10 @@
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { configuredModel } from '../../src/agents/backends.ts';
-import { codex } from '../../src/agents/codex/codex.ts';
 import { oneAgent } from '../support/one-agent.ts';
 
 const reply = { reply: { summary: 'Done.' } };
 const noKey = { env: { CODEX_API_KEY: undefined } };
-const jwt = (claims) =>
-  ['{"alg":"none"}', JSON.stringify(claims), 'x'].map((part) => Buffer.from(part).toString('base64url')).join('.');
 
 test('the first request leaves 1,000 of 9,500 tokens for the brief, and offers no sub-agents', async () => {
   const agent = oneAgent('codex');
@@ -52,29 +49,7 @@ test("the user's profile and provider decide, and their secrets stay off the com
   expect(commandLines).not.toMatch(/(router-login|query|header)-value/);
 });
 
-test('a ChatGPT login signs the requests, and its token stays out of the log', async () => {
-  const agent = oneAgent('codex', noKey);
-  const token = jwt({
-    exp: 4e9,
-    'https://api.openai.com/auth': { chatgpt_account_id: 'account', chatgpt_plan_type: 'plus' },
-  });
-  const model = await agent.start([{ text: token }]);
-  const tokens = { id_token: token, access_token: token, refresh_token: 'scripted-refresh', account_id: 'account' };
-  agent.write({
-    'home/.codex/auth.json': JSON.stringify({ auth_mode: 'chatgpt', tokens, last_refresh: new Date().toISOString() }),
-    'home/.codex/config.toml': `chatgpt_base_url = "${model.url}"`,
-  });
-  expect(await agent.turn()).toEqual({ ending: 'finished', message: '[redacted]' });
-  const [{ headers }] = model.requests;
-  expect(headers).toMatchObject({ authorization: `Bearer ${token}`, 'chatgpt-account-id': 'account' });
-  const { upstream } = await codex.readConfig();
-  expect([upstream(headers), upstream({})]).toEqual([
-    'https://chatgpt.com/backend-api/codex',
-    'https://api.openai.com/v1',
-  ]);
-});
-
-const provider = (more) => `model_provider = "p"\n[model_providers.p]\n${more}`;
+const provider = (more) => `model_provider = "p"\n[model_providers.p]\nbase_url = "URL"\n${more}`;
 test.for([
   ['OPENAI_API_KEY alone', { OPENAI_API_KEY: 'the-key' }, {}],
   ['a stored key, before OPENAI_API_KEY', { OPENAI_API_KEY: 'other' }, { 'auth.json': '{"OPENAI_API_KEY":"the-key"}' }],
@@ -82,8 +57,10 @@ test.for([
   ["a provider's command", {}, { 'config.toml': provider('auth = { command = "echo", args = ["the-key"] }') }],
 ])('it logs in with %s', async ([, env, files]) => {
   const agent = oneAgent('codex', { env: { ...noKey.env, ...env } });
-  for (const [name, text] of Object.entries(files)) agent.write({ [`home/.codex/${name}`]: text });
-  const model = await agent.start([reply]);
+  const model = await agent.start([reply], { upstream: undefined });
+  for (const [name, text] of Object.entries({ 'config.toml': 'openai_base_url = "URL"', ...files })) {
+    agent.write({ [`home/.codex/${name}`]: text.replace('URL', model.url) });
+  }
   await agent.turn();
   expect(model.requests[0].headers.authorization).toBe('Bearer the-key');
 });

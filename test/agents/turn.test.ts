@@ -11,6 +11,7 @@ import {
 } from 'node:fs';
 import { createServer } from 'node:http';
 import { dirname, join } from 'node:path';
+import { execa } from 'execa';
 import { describe, expect, test, vi } from 'vitest';
 import { VENDORS } from '../../src/agents/backends.ts';
 import { PLACEHOLDERS } from '../../src/agents/placeholders.ts';
@@ -142,6 +143,55 @@ for (const { backend, skip } of VENDOR_BACKENDS) {
       expect(transcript).toContainEqual({ kind: 'command', text: expect.stringContaining('echo [redacted]; false') });
       expect(transcript).toContainEqual({ kind: 'error', text: expect.stringContaining('Exit code 1') });
       expect(transcript.at(-1)).toEqual({ kind: 'message', text: finished.message });
+    });
+
+    test("commands cannot learn the gateway's secret addresses", async () => {
+      const agent = oneAgent(backend);
+      const look = 'env; cat /run/fak-turn/* /proc/[0-9]*/cmdline /proc/[0-9]*/environ';
+      let commandLines;
+      const lookFromOutside = async () => {
+        commandLines = (await execa('ps', ['-eww', '-o', 'args'])).stdout;
+        return backend === 'claude' ? { tool: 'Read', input: { file_path: '/run/fak-turn/settings.json' } } : reply;
+      };
+      const model = await agent.start([{ run: `{ ${look}; } > seen 2>&1` }, lookFromOutside, reply]);
+      const admit = vi.spyOn(await agent.context.gateway(), 'admit');
+      expect(await agent.turn()).toEqual(finished);
+      const { secret, hookUrl } = admit.mock.results[0].value;
+      const seen = [agent.read('seen'), sent(model.requests.at(-1))].join();
+      expect(seen).toContain('FAK_SLOT=2');
+      expect(seen).not.toContain('PreToolUse');
+      expect(seen + commandLines).not.toMatch(new RegExp(`${secret}|${hookUrl}`));
+    });
+
+    test('a reply that streams past the cap is cut and charged, and is not asked for again', async () => {
+      const agent = oneAgent(backend);
+      const model = await agent.start([{ fault: 'endless' }], {}, 50_000);
+      expect([await agent.turn(), model.requests.length]).toEqual([{ ending: 'stopped' }, 1]);
+      expect(agent.events).toContainEqual({ cause: 'token_cap', detail: expect.stringContaining('were cut') });
+      const { usage } = agent.events.find(({ type }) => type === 'request_settled');
+      expect(usage.input + usage.output).toSatisfy((counted) => counted > 55_000 && counted < 80_000);
+    });
+
+    test('a task that is too long comes as a file, and nobody is blamed if the model takes none of it', async () => {
+      const agent = oneAgent(backend);
+      const error = { type: 'invalid_request_error', code: 'context_length_exceeded', message: 'prompt is too long' };
+      const steps = [];
+      const model = await agent.start([({ bytes }) => (bytes < 150_000 && steps.shift()) || { status: 400, error }]);
+      // The first passes only the model's limit, and the second also Codex's own.
+      for (const words of [30_000, 120_000]) {
+        const prompt = ['Start.', 'word '.repeat(words), `Middle ${words}.`, 'word '.repeat(words), 'End.'].join('\n');
+        steps.push({ run: 'grep Middle /run/fak-brief/brief.md > a.txt' }, reply);
+        expect(await agent.turn({ prompt })).toEqual(finished);
+        expect(sent(model.requests.at(-1))).toMatch(/Start\..*is in \/run\/fak-brief\/brief\.md.*End\./);
+        expect([agent.read('a.txt'), readdirSync(dirname(agent.logPath))]).toEqual([
+          `Middle ${words}.\n`,
+          ['agent.log'],
+        ]);
+      }
+      const unable = { ending: 'unable', cause: 'environment', detail: expect.stringContaining('task is too long') };
+      expect(await agent.turn()).toMatchObject(unable);
+      steps.push({ run: 'true' });
+      expect(await agent.turn()).toMatchObject({ ending: 'failed', final: true });
     });
 
     test('an ending names whose fault it is', async () => {

@@ -1,10 +1,13 @@
+import { once } from 'node:events';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { eventStream } from '../../src/demo/scripted-model.ts';
 import { Budget } from '../../src/gateway/budget.ts';
 import { CACHE_LIFE_MS } from '../../src/gateway/estimator.ts';
+import { countedTokens } from '../../src/gateway/events.ts';
 import { scratch } from '../support/scratch.ts';
-import { fails, held, replies, startProvider, startRig, thread } from './rig.ts';
+import { DELTAS, fails, held, replies, SSE, startProvider, startRig, thread } from './rig.ts';
 
 test('a budget is passed only by what replies cost beyond their estimates, and never waits on nothing', () => {
   const step = fc.record({
@@ -71,9 +74,63 @@ describe('the cap', () => {
   });
 });
 
+describe('replies in flight', () => {
+  /** Starts a request, and gives `stream`, which sends an event and says whether the agent got it. */
+  async function openReply(rig, options) {
+    const answer = held();
+    const provider = await startProvider(answer);
+    const agent = rig.admit(provider, options);
+    const sent = agent.send();
+    const open = await answer.arrived;
+    const dropped = once(open, 'close');
+    open.writeHead(200, SSE).write(': open\n\n');
+    const reader = (await sent).body.getReader();
+    await reader.read();
+    function stream(event) {
+      open.write(eventStream([event]));
+      return reader.read().then(Boolean, () => false);
+    }
+    return { agent, provider, stream, dropped };
+  }
+
+  const kinds = Object.entries(DELTAS).flatMap(([wire, events]) => events.map((event) => [wire, event]));
+  test.each(kinds)('are all cut at a tenth past the cap, charged, and not sent again (%s, %#)', async (wire, event) => {
+    const rig = await startRig({ maxTokens: 10_000, spent: 9000 });
+    const open = [await openReply(rig, { wire }), await openReply(rig, { wire, id: 'b' })];
+    let passed = 0;
+    while (await open[passed % 2].stream(event)) passed++;
+    await Promise.all(open.map(({ dropped }) => dropped));
+    await vi.waitUntil(() => rig.settled().length === 2);
+
+    const input = 2 * rig.estimates()[0];
+    const charged = rig.settled().reduce((sum, { usage }) => sum + countedTokens(usage), 0);
+    expect([passed, charged]).toEqual([19, input + 2000]);
+    expect(rig.halts).toEqual([{ cause: 'token_cap', detail: expect.stringContaining('were cut') }]);
+    for (const { agent, provider } of open) {
+      expect([(await agent.ask()).text, provider.requests.length]).toEqual([expect.stringContaining('were cut'), 1]);
+    }
+  });
+
+  test('are cut when another reply turns out to have passed the cap, and that one is delivered', async () => {
+    const rig = await startRig({ maxTokens: 1000 });
+    const slow = await openReply(rig);
+    const costly = await rig.admit(await startProvider(replies({ output: 2000 })), { id: 'b' }).ask();
+    await slow.dropped;
+    expect([costly.text, slow.agent.refusal()]).toEqual([expect.stringContaining('hello'), 'token_cap']);
+  });
+
+  test("of one agent are cut at a tenth past its allowance, and the others' go on", async () => {
+    const rig = await startRig();
+    const [limited, free] = [await openReply(rig, { allowance: 200 }), await openReply(rig, { id: 'b' })];
+    const [delta] = DELTAS.responses;
+    const passed = [await limited.stream(delta), await limited.stream(delta), await free.stream(delta)];
+    expect([passed, limited.agent.refusal(), rig.halts]).toEqual([[true, false, true], 'allowance', []]);
+  });
+});
+
 describe('the estimate', () => {
   const mostlyCached = replies({ input: 9000, cached: 8950 });
-  /** Up to one piece of the earlier text counts again, where the new text was joined to it. */
+  /** Up to one chunk of the earlier text counts again, where the new text was joined to it. */
   const about = (tokens) => expect.toSatisfy((estimate) => estimate >= tokens && estimate < tokens + 300);
 
   test('is what is new, and at least the last uncached input', async () => {

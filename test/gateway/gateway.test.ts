@@ -111,6 +111,11 @@ describe('metering', () => {
       { type: 'message_delta', usage },
     ]);
   const openaiUsage = { input_tokens: 325, input_tokens_details: { cached_tokens: 300 }, output_tokens: 7 };
+  const chatUsage = { prompt_tokens: 325, prompt_tokens_details: { cached_tokens: 300 }, completion_tokens: 7 };
+  const chatStream = (last) => (response) => {
+    const chunks = [{ choices: [{ delta: { content: 'ok' }, finish_reason: 'stop' }] }, { choices: [], ...last }];
+    response.end(`${eventStream(chunks)}data: [DONE]\n\n`);
+  };
   const compaction = [
     { type: 'compaction', input_tokens: 0, output_tokens: 4 },
     { type: 'message', input_tokens: 5, output_tokens: 3 },
@@ -126,6 +131,9 @@ describe('metering', () => {
     ['a compaction', json({ usage: openaiUsage }), 'responses', '/responses/compact'],
     ['a Messages stream', claudeStream({ input_tokens: null, output_tokens: 7 }), 'messages'],
     ['a Messages stream that compacts', claudeStream({ output_tokens: 3, iterations: compaction }), 'messages'],
+    ['a Chat Completions stream', chatStream({ usage: chatUsage }), 'chat'],
+    ['a Chat Completions document', json({ usage: chatUsage }), 'chat'],
+    ['Messages from an agent that mostly speaks another API', claudeStream({ output_tokens: 7 }), 'chat', '/messages'],
     ['a Messages document', json({ usage: { ...claudeUsage, output_tokens: 7 } }), 'messages'],
   ])('reads the usage of %s', async (_name, answer, wire, path) => {
     const exact = { usage: { input: 325, cached: 300, output: 7 }, estimated: false };
@@ -200,6 +208,15 @@ describe('a proxy', () => {
     expect((await rig.admit(provider).ask()).status).toBe(200);
     expect((await rig.admit({ url: 'http://models.invalid/v1' }).ask()).status).toBe(200);
     expect(tunnels).toEqual(['models.invalid:80']);
+  });
+
+  test("to a vendor's own host carries none of our headers", async () => {
+    const [rig, provider] = [await startRig(), await startProvider(replies())];
+    await startProxy(provider);
+    const hosts = ['chatgpt.com', 'api.openai.com', 'api.anthropic.com', 'a.openai.azure.com', 'notopenai.com'];
+    for (const host of hosts) await rig.admit({ url: `http://${host}/v1` }).ask();
+    const withOurs = provider.requests.map(({ headers }) => Object.keys(headers).join().includes('x-fak'));
+    expect(withOurs).toEqual([false, false, false, false, true]);
   });
 
   test('that refuses is not taken for a refused key', async () => {

@@ -19,6 +19,27 @@ export const fails =
   (response) =>
     response.writeHead(status, headers).end(JSON.stringify({ error }));
 
+const TEXT = 'word'.repeat(100);
+const block = (delta) => ({ type: 'content_block_delta', index: 0, delta });
+const choice = (delta) => ({ choices: [{ index: 0, delta }] });
+
+/** For each API, events that hold 100 tokens of text, of reasoning and of a tool call. */
+export const DELTAS = {
+  responses: ['output_text', 'reasoning_summary_text', 'function_call_arguments', 'custom_tool_call_input'].map(
+    (kind) => ({ type: `response.${kind}.delta`, delta: TEXT }),
+  ),
+  messages: [
+    block({ type: 'text_delta', text: TEXT }),
+    block({ type: 'thinking_delta', thinking: TEXT }),
+    block({ type: 'input_json_delta', partial_json: TEXT }),
+  ],
+  chat: [
+    choice({ content: TEXT }),
+    choice({ reasoning: TEXT, reasoning_content: TEXT }),
+    choice({ tool_calls: [{ function: { arguments: TEXT } }] }),
+  ],
+};
+
 /** An answer that the test gives when it likes. `arrived` resolves to the open response. */
 export function held() {
   let answer;
@@ -76,7 +97,7 @@ export async function startRig(options = {}) {
   function admit({ url }, { id = 'a', wire = 'responses', ...more } = {}) {
     const caller = { role: 'worker-1', assignment: id, attempt: 1 };
     const endpoint = gateway.admit({ caller, wire, upstream: () => url, ...more });
-    const modelPath = wire === 'responses' ? '/responses' : '/messages';
+    const modelPath = wire === 'chat' ? '/chat/completions' : `/${wire}`;
     const send = (body = thread(10), { path = modelPath, ...init } = {}) =>
       fetch(endpoint.baseUrl + path, { method: 'POST', body, ...init });
     /** The status and text of the reply, with the status `cut` when it broke off. */

@@ -43,6 +43,16 @@ function messageEvents(step, { body }) {
   ];
 }
 
+/** Starts the reply, and repeats its text until the connection is cut. */
+function streamForever(response, [start, second, third]) {
+  const isMessages = start.type === 'message_start';
+  const item = { type: 'message', role: 'assistant', id: 'm', content: [] };
+  response.write(eventStream([start, isMessages ? second : { type: 'response.output_item.added', item }]));
+  const delta = isMessages ? third : { type: 'response.output_text.delta', delta: second.item.content[0].text };
+  const timer = setInterval(() => response.write(eventStream([delta])), 1);
+  response.on('close', () => clearInterval(timer));
+}
+
 const withFaults = (events) => (step, response, request) => {
   if (step.fault === 'hang') return;
   if (step.status) {
@@ -52,6 +62,7 @@ const withFaults = (events) => (step, response, request) => {
     return;
   }
   response.writeHead(200, { 'content-type': 'text/event-stream' });
+  if (step.fault === 'endless') return streamForever(response, events({ text: 'word'.repeat(500) }, request));
   if (step.fault !== 'cut') response.end(eventStream(step.events ?? events(step, request)));
   else response.write(eventStream(events({ text: '' }, request).slice(0, 2)), () => response.destroy());
 };
@@ -71,6 +82,7 @@ const DIALECTS = {
  *       each with an optional `usage: {input, cached, output}`; the default counts 110 tokens on either backend
  *   {status: 429, error: {type, code, message}, headers}   an HTTP error
  *   {fault: 'cut'}  {fault: 'hang'}                        a stream that breaks off; no answer at all
+ *   {fault: 'endless'}                                     a stream of text that never ends
  *   {events: [...]}                                        a stream, event by event
  */
 export function startModel(backend, script = {}) {

@@ -1,9 +1,11 @@
 import { join } from 'node:path';
+import { execa } from 'execa';
 import { onTestFinished } from 'vitest';
 import { runTurn } from '../../src/agents/turn.ts';
 import { openAuditLog } from '../../src/gateway/audit.ts';
 import { startGateway } from '../../src/gateway/gateway.ts';
 import { loadPolicy } from '../../src/policy/policy.ts';
+import { ownCommand } from '../../src/support/installation.ts';
 import { CAN_RUN_CLAUDE, Confined } from './confined.ts';
 import { startModel } from './model.ts';
 
@@ -39,6 +41,17 @@ class OneAgent extends Confined {
     const all = { backend: this.backend, upstream: model.url, network: 'none', ...settings };
     this.context = { settings: all, sandbox, gateway: async () => gateway };
     return model;
+  }
+
+  /** Starts this agent under `fak guard`, with a prompt and with leave to run commands. */
+  guard(...flags) {
+    const command = {
+      codex: 'codex exec -s danger-full-access --disable plugins --disable apps -c analytics.enabled=false Work.',
+      claude: 'claude -p Work. --allowedTools Bash',
+    }[this.backend];
+    const env = { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1' };
+    const options = { cwd: this.workspace, env, stdin: 'ignore', reject: false };
+    return execa(...ownCommand('guard', ...flags, '--', ...command.split(' ')), options);
   }
 
   turn(more) {

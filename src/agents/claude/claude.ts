@@ -7,7 +7,7 @@ export const claude: Vendor = {
   npmPackage: '@anthropic-ai/claude-code',
   wire: 'messages',
   sandboxNeeds: { bwrap: 'bubblewrap', socat: 'socat' },
-  readConfig: async (args) => (await import('./vendor-config.ts')).claudeConfig(args),
+  readConfig: async (request) => (await import('./vendor-config.ts')).claudeConfig(request),
   progress,
   steps,
 };

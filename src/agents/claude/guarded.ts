@@ -7,7 +7,8 @@ import { jsonObject } from '../../support/json.ts';
 import { oneLine } from '../../support/text.ts';
 import { bypassError, refuseWords, takeFlag } from '../arguments.ts';
 import type { AgentCommand, GuardedLaunchRequest } from '../vendor.ts';
-import { gatewayVariables, type Settings, toolCallHook } from './route.ts';
+import { gatewayVariables, TOOL_CALL_HOOK } from './route.ts';
+import type { Settings } from './settings.ts';
 
 const BYPASSING_FLAGS = '--bare --safe-mode --bg --background --cloud --environment --desktop';
 /** The variables that `--bare` and `--safe-mode` set. Both drop our hook. */
@@ -40,16 +41,16 @@ async function assertLoads(program: string, settings: string, env: AgentCommand[
 export async function guardedLaunch(
   args: string[],
   given: Settings,
+  login: Record<string, string>,
   { endpoint, program, scratch }: GuardedLaunchRequest,
 ): Promise<AgentCommand> {
-  const env = { ...gatewayVariables(endpoint), ...WITHOUT_HOOKS };
-  const hooks = { ...given.hooks, PreToolUse: [toolCallHook(endpoint), given.hooks?.PreToolUse ?? []].flat() };
+  const env = { ...login, ...gatewayVariables(endpoint), ...WITHOUT_HOOKS };
+  const hooks = { ...given.hooks, PreToolUse: [TOOL_CALL_HOOK, given.hooks?.PreToolUse ?? []].flat() };
   const merged = JSON.stringify({ ...given, env: { ...given.env, ...env }, hooks, disableAllHooks: false });
-  const { values, rest } = takeFlag(args, '--settings');
-  // What the user kept in a file may hold a key, and stays out of the process list.
-  const file = values.every((text) => jsonObject(text)) ? undefined : join(scratch, 'settings.json');
-  if (file) writeFileSync(file, merged);
+  // A file keeps the gateway's secrets, and any key of the user's, out of the process list.
+  const file = join(scratch, 'settings.json');
+  writeFileSync(file, merged);
   const isOnlyOurs = Object.entries(given).every(([key, value]) => key === 'ultracode' && value === true);
-  if (!isOnlyOurs) await assertLoads(program, file ?? merged, gatewayVariables(endpoint));
-  return { args: ['--settings', file ?? merged, ...rest], env };
+  if (!isOnlyOurs) await assertLoads(program, file, gatewayVariables(endpoint));
+  return { args: ['--settings', file, ...takeFlag(args, '--settings').rest], env };
 }

@@ -1,7 +1,8 @@
 import { shellWord } from '../../support/text.ts';
 import type { AgentCommand, LaunchRequest } from '../vendor.ts';
 import { SUBAGENT_CONSENT } from './consent.ts';
-import { gatewayVariables, type Settings, toolCallHook } from './route.ts';
+import { gatewayVariables, TOOL_CALL_HOOK } from './route.ts';
+import type { Settings } from './settings.ts';
 
 const HEADLESS = ['--print', '--output-format', 'stream-json', '--verbose', '--permission-mode', 'dontAsk'];
 const OUR_SETTINGS_ONLY = ['--setting-sources', '', '--strict-mcp-config'];
@@ -96,7 +97,7 @@ export function headlessLaunch(request: LaunchRequest, { env: login, ...carried 
     `export PATH=${shellWord(commandEnv.PATH ?? '')}`,
     ...(request.sandbox === 'none' ? [] : [OWN_LOOPBACK]),
   ].join('\n');
-  const hooks = { PreToolUse: [toolCallHook(endpoint)] };
+  const hooks = { PreToolUse: [TOOL_CALL_HOOK] };
   const settings = file(
     'settings.json',
     JSON.stringify({ ...carried, ...confinementSettings(request, privateNames), hooks }),

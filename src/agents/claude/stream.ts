@@ -20,7 +20,12 @@ interface Result {
 /** A line of `claude -p --output-format stream-json`. */
 type Event = { session_id?: string } & (
   | { type: 'system'; subtype: string; attempt?: number; error?: string }
-  | { type: 'assistant' | 'user'; message: { content: Block[] | string }; error?: string; tool_use_result?: unknown }
+  | {
+      type: 'assistant' | 'user';
+      message: { content: Block[] | string; model?: string };
+      error?: string;
+      tool_use_result?: unknown;
+    }
   | Result
 );
 
@@ -40,6 +45,8 @@ export function progress(line: object): Progress {
       ? { ending: { finished: true }, message: event.result ?? '' }
       : { ending: { finished: false, error: failure(event), status: event.api_error_status ?? undefined } };
   }
+  // Claude Code writes a message of its own to report a failure.
+  if (event.type === 'assistant') return { worked: !event.error && event.message.model !== '<synthetic>' };
   const block = event.type === 'user' ? event.message.content[0] : undefined;
   if (typeof block !== 'object' || block.type !== 'tool_result') return {};
   const output = resultText(block.content);

@@ -1,14 +1,24 @@
+import type { IncomingHttpHeaders } from 'node:http';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { tokenIn, withOnlyKeys } from '../../gateway/credentials.ts';
 import { claudeHome, claudeTokens } from '../../support/agent-logins.ts';
 import { readIfThere } from '../../support/files.ts';
+import { findProgram } from '../../support/installation.ts';
 import { jsonObject } from '../../support/json.ts';
 import { takeFlag } from '../arguments.ts';
-import { keyFromHelper, readSettings, variablesMatching } from '../user-files.ts';
-import type { VendorConfig } from '../vendor.ts';
+import { keyFromHelper, variablesMatching } from '../user-files.ts';
+import type { ConfigRequest, VendorConfig } from '../vendor.ts';
 import { guardedLaunch, settingsIn } from './guarded.ts';
 import { headlessLaunch } from './headless.ts';
-import { refuseOtherRoutes, type Settings } from './route.ts';
+import { renewalLock, renewIfExpiring } from './renewal.ts';
+import {
+  mergeSettings,
+  readClaudeSettings,
+  readManagedSettings,
+  refuseOtherRoutes,
+  type Settings,
+} from './settings.ts';
 
 /** The variables that choose the login and the model. Others are left out, as they could start programs or loosen the sandbox. */
 const CARRIED_VARIABLES = new RegExp(
@@ -20,37 +30,41 @@ const CARRIED_VARIABLES = new RegExp(
 );
 const CARRIED_SETTINGS = ['model', 'effortLevel', 'alwaysThinkingEnabled', 'modelOverrides', 'forceLoginMethod'];
 
-const read = (path: string): Settings => readSettings(path, 'JSON', JSON.parse);
+/** Claude Code does not start without a key. The gateway takes this one out again. */
+const NO_KEY = 'fak-no-key';
 
-function managedSettings(): Settings {
-  const directory = process.platform === 'darwin' ? '/Library/Application Support/ClaudeCode' : '/etc/claude-code';
-  return read(join(directory, 'managed-settings.json'));
-}
-
-/** The variables of the settings files that the user's own command line loads. A run loads no project's. */
-function loadedVariables(args: string[], own: Settings): Settings['env'] {
+/** The settings files that the user's own command line loads. */
+function loadedSettings(args: string[], own: Settings): Settings[] {
   const sources = takeFlag(args, '--setting-sources').values.at(-1) ?? 'user,project,local';
-  const layers = { user: own, project: read('.claude/settings.json'), local: read('.claude/settings.local.json') };
-  return Object.assign({}, ...Object.entries(layers).map(([source, { env }]) => (sources.includes(source) ? env : {})));
+  const project = readClaudeSettings('.claude/settings.json');
+  const local = readClaudeSettings('.claude/settings.local.json');
+  return Object.entries({ user: own, project, local }).flatMap(([name, layer]) =>
+    sources.includes(name) ? [layer] : [],
+  );
 }
 
-export function claudeConfig(args?: string[]): VendorConfig {
+export function claudeConfig({ command, upstream }: ConfigRequest = {}): VendorConfig {
   const { CLAUDE_CONFIG_DIR } = process.env;
   const directory = claudeHome();
   const state = join(CLAUDE_CONFIG_DIR ? directory : homedir(), '.claude.json');
-  const own = read(join(directory, 'settings.json'));
-  const given = settingsIn(args ?? []);
-  const managed = managedSettings();
-  const env = { ...process.env, ...(args ? loadedVariables(args, own) : own.env), ...given.env, ...managed.env };
-  refuseOtherRoutes(env, managed);
+  const own = readClaudeSettings(join(directory, 'settings.json'));
+  const args = command?.args ?? [];
+  const given = settingsIn(args);
+  // A run loads no project's settings.
+  const loaded = command ? loadedSettings(args, own) : [own];
+  const settings = mergeSettings([...loaded, given, readManagedSettings(command === undefined)]);
+  const env = { ...process.env, ...settings.env };
+  refuseOtherRoutes(env);
 
   const { primaryApiKey, oauthAccount } = (jsonObject(readIfThere(state) ?? '') ?? {}) as Record<string, string>;
   const keys = [env.ANTHROPIC_API_KEY, env.ANTHROPIC_AUTH_TOKEN].filter(Boolean);
   const logins = [...keys, env.CLAUDE_CODE_OAUTH_TOKEN, primaryApiKey, ...claudeTokens()];
   const secrets = logins.filter((secret) => secret !== undefined);
   // On macOS the login itself is in the keychain.
-  const inKeychain = process.platform === 'darwin' && oauthAccount;
-  const loggedIn = secrets.some(Boolean) || own.apiKeyHelper || managed.apiKeyHelper || inKeychain;
+  const inKeychain = process.platform === 'darwin' && Boolean(oauthAccount);
+  const loggedIn = secrets.some(Boolean) || settings.apiKeyHelper || inKeychain;
+  const keyless = upstream !== undefined && keys.length === 0 && !settings.apiKeyHelper;
+  const placeholderKey: Record<string, string> = keyless ? { ANTHROPIC_AUTH_TOKEN: NO_KEY } : {};
 
   async function helperKey(): Promise<Record<string, string>> {
     if (!own.apiKeyHelper || keys.length > 0) return {};
@@ -58,17 +72,31 @@ export function claudeConfig(args?: string[]): VendorConfig {
     return { ANTHROPIC_API_KEY: key, ANTHROPIC_AUTH_TOKEN: key };
   }
 
+  /** Claude Code chooses among its keys and logins itself, so what it sends is checked. */
+  function withoutLogin(headers: IncomingHttpHeaders): IncomingHttpHeaders {
+    const sent = [headers.authorization, headers['x-api-key']].map(tokenIn);
+    // A helper may give a new key at any time, so its keys are known only by being no stored login.
+    const fromHelper = settings.apiKeyHelper ? sent.filter((key) => !isLogin(key)) : [];
+    return withOnlyKeys(headers, [...keys, env.ANTHROPIC_CUSTOM_HEADERS, ...fromHelper]);
+  }
+  const isLogin = (key: string): boolean => key.startsWith('sk-ant-oat') || secrets.includes(key);
+
   return {
     model: env.ANTHROPIC_MODEL || own.model,
     home: [directory, ...(CLAUDE_CONFIG_DIR ? [] : [state])],
-    upstream: () => env.ANTHROPIC_BASE_URL || 'https://api.anthropic.com',
+    route: upstream
+      ? { upstream: () => upstream, editHeaders: withoutLogin }
+      : { upstream: () => env.ANTHROPIC_BASE_URL || 'https://api.anthropic.com' },
+    renewIfExpiring: (signal) =>
+      renewIfExpiring(command?.program ?? findProgram('claude') ?? 'claude', inKeychain, signal),
+    renewalLock: renewalLock(),
     secrets,
-    missingLogin: loggedIn ? undefined : 'Run `claude auth login`, or set ANTHROPIC_API_KEY.',
+    missingLogin: loggedIn || upstream ? undefined : 'Run `claude auth login`, or set ANTHROPIC_API_KEY.',
     launch: async (request) =>
       headlessLaunch(request, {
         ...Object.fromEntries(CARRIED_SETTINGS.map((key) => [key, own[key]])),
-        env: { ...variablesMatching(CARRIED_VARIABLES, env), ...(await helperKey()) },
+        env: { ...variablesMatching(CARRIED_VARIABLES, env), ...(await helperKey()), ...placeholderKey },
       }),
-    guard: (request) => guardedLaunch(args ?? [], given, request),
+    guard: (request) => guardedLaunch(args, given, placeholderKey, request),
   };
 }

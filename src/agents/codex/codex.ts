@@ -9,7 +9,7 @@ export const codex: Vendor = {
   wire: 'responses',
   sandboxNeeds: {},
   nativeProgram: (program) => codexPackageFile(program, 'bin/codex'),
-  readConfig: async (args) => (await import('./vendor-config.ts')).codexConfig(args),
+  readConfig: async (request) => (await import('./vendor-config.ts')).codexConfig(request),
   progress,
   steps,
 };

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { parse } from 'smol-toml';
 import { codexHome } from '../../support/agent-logins.ts';
 import { usageError } from '../../support/errors.ts';
-import { readSettings } from '../user-files.ts';
+import { managedError, readSettings } from '../user-files.ts';
 
 export interface Provider {
   name?: string;
@@ -25,6 +25,7 @@ export interface Config {
   model_providers?: Record<string, Provider>;
   openai_base_url?: string;
   cli_auth_credentials_store?: string;
+  features?: { hooks?: boolean };
   profile?: string;
   profiles?: Record<string, Config>;
 }
@@ -34,9 +35,38 @@ const LOCAL_PROVIDERS: Record<string, Provider> = {
   lmstudio: { base_url: 'http://localhost:1234/v1' },
 };
 
+const MANAGED_CONFIG = '/etc/codex/managed_config.toml';
+const REQUIREMENTS = '/etc/codex/requirements.toml';
+
+const read = (path: string): Config => readSettings(path, 'TOML', parse) as Config;
+
+function refuseFirst(path: string, overriding: Record<string, unknown>): void {
+  const setting = Object.keys(overriding).find((name) => overriding[name]);
+  if (setting) throw managedError('Codex', setting, path);
+}
+
+/**
+ * A company's settings beat our command line, so those that would undo it are refused. Unless they allow
+ * `workspace-write`, Codex drops our permissions for a read-only sandbox in which the login can be read.
+ */
+export function readManagedConfig(confined: boolean): Config {
+  const managed = read(MANAGED_CONFIG);
+  refuseFirst(MANAGED_CONFIG, {
+    model_provider: managed.model_provider,
+    'features.hooks': managed.features?.hooks === false,
+    sandbox_mode: confined && (managed.sandbox_mode ?? 'workspace-write') !== 'workspace-write',
+  });
+  const { allow_managed_hooks_only, features, allowed_sandbox_modes: modes } = read(REQUIREMENTS);
+  refuseFirst(REQUIREMENTS, {
+    allow_managed_hooks_only,
+    'features.hooks': features?.hooks === false,
+    allowed_sandbox_modes: confined && Array.isArray(modes) && !modes.includes('workspace-write'),
+  });
+  return managed;
+}
+
 /** The system's configuration, the user's over it, and their profile over both. */
 export function readConfig(chosenProfile?: string): Config {
-  const read = (path: string): Config => readSettings(path, 'TOML', parse) as Config;
   const layers = [read('/etc/codex/config.toml'), read(join(codexHome(), 'config.toml'))];
   const profile = chosenProfile ?? layers.findLast((layer) => layer.profile)?.profile;
   if (profile) {

@@ -27,13 +27,15 @@ function withQuery(base: string, parameters: Provider['query_params']): string {
   return parameters ? `${base}?${new URLSearchParams(parameters).toString()}` : base;
 }
 
-export function findLogin(config: Config, provider: Provider): Login {
+/** With `upstream`, the user has named a server that is not the agent's own. It gets a key if one is set, and no login. */
+export function findLogin(config: Config, provider: Provider, upstream?: string): Login {
   const env = { ...process.env, ...parseEnv(readIfThere(join(codexHome(), '.env')) ?? '') };
   const { CODEX_API_KEY, CODEX_ACCESS_TOKEN, OPENAI_API_KEY, OPENAI_BASE_URL } = env;
   const login = (key: string | undefined, more: Partial<Login> = {}, fallbackUrl?: string): Login => ({
     key: async () => key,
     stored: false,
     upstream: (headers) =>
+      upstream ??
       withQuery(
         provider.base_url ?? (fallbackUrl || (headers['chatgpt-account-id'] ? CHATGPT_API : PLATFORM_API)),
         provider.query_params,
@@ -44,7 +46,7 @@ export function findLogin(config: Config, provider: Provider): Login {
   const { env_key, experimental_bearer_token, auth } = provider;
   if (env_key) {
     const key = env[env_key] || undefined;
-    return login(key, { missing: key ? undefined : `Set ${env_key}, which its model provider asks for.` });
+    return login(key, { missing: key || upstream ? undefined : `Set ${env_key}, which its model provider asks for.` });
   }
   if (auth) {
     const argv = [auth.command, ...(auth.args ?? [])];
@@ -53,6 +55,7 @@ export function findLogin(config: Config, provider: Provider): Login {
   }
   if (experimental_bearer_token || !provider.requires_openai_auth) return login(experimental_bearer_token);
   if (CODEX_API_KEY) return login(CODEX_API_KEY);
+  if (upstream) return login(OPENAI_API_KEY || undefined);
   if (codexTokens().length > 0 || CODEX_ACCESS_TOKEN || usesKeyring(config)) return login(undefined, { stored: true });
   // Codex reads neither variable. A key must go only to the service that it was set for.
   if (OPENAI_API_KEY) return login(OPENAI_API_KEY, {}, OPENAI_BASE_URL);

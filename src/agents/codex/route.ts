@@ -1,4 +1,6 @@
-import type { AgentEndpoint } from '../../gateway/contract.ts';
+import type { IncomingHttpHeaders } from 'node:http';
+import { type AgentEndpoint, SECRET_HEADER } from '../../gateway/contract.ts';
+import { HOOK_COMMAND, HOOK_URL_VARIABLE } from '../../gateway/hook.ts';
 import { digest } from '../../support/digest.ts';
 import { HOOK_TIMEOUT_S, LONGEST_WAIT_MS, STREAM_RETRIES } from '../timeouts.ts';
 import type { Provider } from './config.ts';
@@ -22,14 +24,15 @@ function trustedHook(command: string): Route['settings'] {
   };
 }
 
-/** Leads Codex's requests and tool calls through the gateway. Keys and headers go in variables, which `ps` does not show. */
+/** Leads Codex's requests and tool calls through the gateway. Keys, headers and secrets go in variables, which `ps` does not show. */
 export async function throughGateway(provider: Provider, login: Login, endpoint: AgentEndpoint): Promise<Route> {
   const key = await login.key();
   const inherited = Object.entries(provider.env_http_headers ?? {}).map(([header, name]) => [
     header,
     process.env[name],
   ]);
-  const headers = [...Object.entries(provider.http_headers ?? {}), ...inherited].filter(([, value]) => value);
+  const own = [...Object.entries(provider.http_headers ?? {}), ...inherited].filter(([, value]) => value);
+  const headers = [...own, [SECRET_HEADER, endpoint.secret]];
   const variable = (index: number): string => `FAK_PROVIDER_SECRET_${index}`;
   return {
     settings: {
@@ -37,7 +40,7 @@ export async function throughGateway(provider: Provider, login: Login, endpoint:
       'model_providers.fak': {
         // Azure stores its responses, and Codex tells it by its name or address.
         name: /azure/i.test(`${provider.name} ${provider.base_url}`) ? 'Azure' : 'fak',
-        base_url: endpoint.baseUrl,
+        base_url: endpoint.publicUrl,
         wire_api: 'responses',
         env_key: key && 'FAK_PROVIDER_KEY',
         requires_openai_auth: login.stored,
@@ -48,11 +51,20 @@ export async function throughGateway(provider: Provider, login: Login, endpoint:
       },
       'features.enable_request_compression': false,
       'features.unbounded_connection_retries': false,
-      ...trustedHook(endpoint.hookCommand),
+      ...trustedHook(HOOK_COMMAND),
     },
     env: {
+      [HOOK_URL_VARIABLE]: endpoint.hookUrl,
+      // The gateway answers 404 here. Codex takes no lock to renew a login, even one that it does not use, so fak does it.
+      CODEX_REFRESH_TOKEN_URL_OVERRIDE: `${endpoint.publicUrl}/oauth/token`,
       ...(key && { FAK_PROVIDER_KEY: key }),
       ...Object.fromEntries(headers.map(([, value], index) => [variable(index), value])),
     },
   };
+}
+
+/** Codex's built-in provider sends its version in a header, and chatgpt.com hides some models without it. */
+export function withVersion(headers: IncomingHttpHeaders): IncomingHttpHeaders {
+  const version = /^[^/]+\/(\d\S*)/.exec(headers['user-agent'] ?? '')?.[1];
+  return version ? { version, ...headers } : headers;
 }

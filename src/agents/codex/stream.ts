@@ -32,13 +32,15 @@ export function progress(line: object): Progress {
     case 'thread.started':
       return { thread: event.thread_id };
     case 'turn.completed':
-      return { ending: { finished: true } };
+      return { worked: true, ending: { finished: true } };
     case 'turn.failed':
       return { ending: { finished: false, error: event.error.message, status: httpStatus(event.error.message) } };
+    case 'item.started':
+      return { worked: event.item.type !== 'error' };
     case 'item.completed': {
       const { type, text, aggregated_output, exit_code } = event.item;
       if (type === 'command_execution') return { command: { output: aggregated_output, failed: exit_code !== 0 } };
-      return type === 'agent_message' ? { message: text } : {};
+      return type === 'agent_message' ? { worked: true, message: text } : { worked: type !== 'error' };
     }
     default:
       return {};

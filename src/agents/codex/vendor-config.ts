@@ -1,32 +1,47 @@
+import { tokenIn } from '../../gateway/credentials.ts';
 import { codexHome } from '../../support/agent-logins.ts';
+import { findProgram } from '../../support/installation.ts';
 import { takeFlag } from '../arguments.ts';
 import { variablesMatching } from '../user-files.ts';
-import type { VendorConfig } from '../vendor.ts';
-import { chosenProvider, readConfig } from './config.ts';
+import type { ConfigRequest, VendorConfig } from '../vendor.ts';
+import { chosenProvider, readConfig, readManagedConfig } from './config.ts';
 import { execArguments } from './exec.ts';
-import { guardedArguments, refuseOtherRoutes } from './guarded.ts';
+import { guardedLaunch, refuseOtherRoutes } from './guarded.ts';
 import { findLogin, usesKeyring } from './login.ts';
-import { throughGateway } from './route.ts';
+import { renewIfExpiring, renewRefused } from './renewal.ts';
+import { throughGateway, withVersion } from './route.ts';
 
-const LOGIN_VARIABLES = /^(CODEX_(ACCESS_TOKEN|CA_CERTIFICATE|REFRESH_TOKEN_URL_OVERRIDE))$/;
+const LOGIN_VARIABLES = /^(CODEX_(ACCESS_TOKEN|CA_CERTIFICATE))$/;
 
 /** The session bus, on which Linux's keyring answers. */
 function keyringSocket(): string[] {
   return /^unix:path=([^,;]+)/.exec(process.env.DBUS_SESSION_BUS_ADDRESS ?? '')?.slice(1) ?? [];
 }
 
-export function codexConfig(args: string[] = []): VendorConfig {
+export function codexConfig({ command, upstream }: ConfigRequest = {}): VendorConfig {
+  const args = command?.args ?? [];
   refuseOtherRoutes(args);
-  const config = args.includes('--ignore-user-config')
-    ? {}
-    : readConfig(takeFlag(args, '--profile', '-p').values.at(-1));
+  const profile = takeFlag(args, '--profile', '-p').values.at(-1);
+  const config = {
+    ...(args.includes('--ignore-user-config') ? {} : readConfig(profile)),
+    ...readManagedConfig(command === undefined),
+  };
   const provider = chosenProvider(config);
-  const login = findLogin(config, provider);
+  const isBuiltIn = (config.model_provider ?? 'openai') === 'openai';
+  const login = findLogin(config, provider, upstream);
   const keyring = login.stored && usesKeyring(config);
+  const program = (): string => command?.program ?? findProgram('codex') ?? 'codex';
   return {
     model: config.model,
     home: [codexHome(), ...(keyring ? keyringSocket() : [])],
-    upstream: login.upstream,
+    route: {
+      upstream: login.upstream,
+      editHeaders: isBuiltIn ? withVersion : undefined,
+      renewLogin: ({ authorization }, signal) => renewRefused(program(), tokenIn(authorization), signal),
+    },
+    async renewIfExpiring(signal) {
+      if (login.stored) await renewIfExpiring(program(), keyring, signal);
+    },
     missingLogin: login.missing,
     async launch(request) {
       const route = await throughGateway(provider, login, request.endpoint);
@@ -43,9 +58,6 @@ export function codexConfig(args: string[] = []): VendorConfig {
         unshared: [`${codexHome()}/tmp`],
       };
     },
-    async guard({ endpoint }) {
-      const route = await throughGateway(provider, login, endpoint);
-      return { args: guardedArguments(args, route.settings), env: route.env };
-    },
+    guard: async ({ endpoint }) => guardedLaunch(args, await throughGateway(provider, login, endpoint)),
   };
 }
