@@ -1,5 +1,5 @@
 /** Without `--norc`, bash reads ~/.bashrc when its input is a socket, as Node's pipes are. */
-const BASH = ['/bin/bash', '--norc', '-e', '-c'];
+const BASH = ['/bin/bash', '--norc', '-c'];
 
 /** The command line that runs a check, so that it fails when any line or any stage of a pipe does. */
 export async function checkArgv(command: string): Promise<string[]> {

@@ -29,16 +29,18 @@ const HELPERS = `
 const CONDITION = /^(\[|test|which|type|hash|command -[vV]) /;
 
 /**
- * A check's script for `bash -e`, with calls inserted where `-e` alone lets a failure pass: after `!` and `&&` lines,
- * and around pipes. Text is only inserted, and never a line break, so here-documents stay as they are.
+ * A check's script with calls inserted where bash lets a failure pass: after each line, and around pipes. `set -e` is
+ * not enough, as it skips `!` and `&&` lines. No line break is inserted, so here-documents stay as they are.
  */
 export function strictScript(source: string): string {
   const script = parse(source);
   // Bash reports the syntax error better than we could, and fails.
-  if (script.errors?.length) return source;
+  if (script.errors?.length) return `set -e; ${source}`;
   const rewriter = new Rewriter(source, new Set(functionNames(script)));
   for (const [index, line] of script.commands.entries()) rewriter.line(line, script.commands[index + 1]);
-  return HELPERS + rewriter.text();
+  // Under `set -e`, bash 3.2 gives 1 for a path that cannot be executed, so it is on only where it adds something.
+  const needsErrexit = hasInnerSequence(script) || source.includes('PIPESTATUS');
+  return `${needsErrexit ? 'set -e;' : ''}${HELPERS}${rewriter.text()}`;
 }
 
 class Rewriter {
@@ -122,6 +124,12 @@ class Rewriter {
 function functionNames(node: SyntaxNode): string[] {
   const inner = childrenOf(node).flatMap(functionNames);
   return node.type === 'Function' ? [node.name.value, ...inner] : inner;
+}
+
+/** Whether a loop or a block runs one command after another, so that a later success could hide a failure. */
+function hasInnerSequence(node: SyntaxNode): boolean {
+  if (node.type === 'For' || node.type === 'ArithmeticFor' || node.type === 'While') return true;
+  return (node.type === 'CompoundList' && node.commands.length > 1) || childrenOf(node).some(hasInnerSequence);
 }
 
 function isCondition(node: SyntaxNode): boolean {

@@ -112,6 +112,8 @@ const STATUSES = {
   ],
   'could not start, or killed': [
     ['no-such-tool', 127],
+    ['./no-such-file', 127],
+    ['(cd . && ./no-such-file)\ntrue', 127],
     ['no-such-tool && true\ntrue', 127],
     ['no-such-tool | grep ok', 127],
     ['touch x; ./x | cat', 126],
