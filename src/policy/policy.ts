@@ -2,14 +2,18 @@ import { readFileSync, statSync } from 'node:fs';
 import { Script } from 'node:vm';
 import * as z from 'zod';
 import { toDotPath } from 'zod/v4/core';
+import { memoised } from '../support/collections.ts';
 import { errorMessage, usageError } from '../support/errors.ts';
 import { oneLine } from '../support/text.ts';
+import { problemWithPattern, problemWithTool, toolNames } from './dead-rules.ts';
 import { DEFAULT_POLICY } from './default-rules.ts';
 import { commandLines } from './shell-commands.ts';
 
 const MAX_POLICY_BYTES = 1024 * 1024;
 /** A user's pattern may backtrack without end, which would block the gateway. */
 const JUDGING_LIMIT_MS = 4000;
+
+const PATCHED_FILE = /^[ \t]*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)/gm;
 
 /** Takes the leading `(?i)` that policies written for Go's regular expressions use. */
 function compile(pattern: string): RegExp {
@@ -23,19 +27,28 @@ const Pattern = z
   .superRefine((pattern, context) => {
     try {
       compile(pattern);
+      const message = problemWithPattern(pattern);
+      if (message) context.addIssue({ code: 'custom', message });
     } catch (error) {
       context.addIssue({ code: 'custom', message: errorMessage(error) });
     }
   });
 
-const ArgRule = z.strictObject({
-  name: z.string().min(1).optional(),
-  tool: z.string().min(1),
-  arg: z.string().min(1),
-  parse: z.literal('shell').optional(),
-  deny_regex: Pattern,
-  reason: z.string().optional(),
-});
+const ArgRule = z
+  .strictObject({
+    name: z.string().min(1).optional(),
+    tool: z.string().min(1),
+    arg: z.string().trim().min(1),
+    parse: z.literal('shell').optional(),
+    deny_regex: Pattern,
+    reason: z.string().optional(),
+  })
+  .superRefine(({ tool, arg }, context) => {
+    const message = toolNames(tool)
+      .map((name) => problemWithTool(name, arg))
+      .find(Boolean);
+    if (message) context.addIssue({ code: 'custom', message });
+  });
 type ArgRule = z.infer<typeof ArgRule>;
 
 export const Policy = z.strictObject({
@@ -94,22 +107,28 @@ function isListed({ allow, allow_prefix }: Policy, tool: string): boolean {
   return Boolean(allow?.includes(tool) || allow_prefix?.some((prefix) => tool.startsWith(prefix)));
 }
 
-function argumentText(rule: ArgRule, { tool, input }: ToolCall): string | undefined {
-  if (rule.tool !== '*' && !rule.tool.toLowerCase().split('|').includes(tool.toLowerCase())) return undefined;
-  const value = (input as Record<string, unknown> | null | undefined)?.[rule.arg];
-  return typeof value === 'string' ? value : JSON.stringify(value);
+/** The texts of a call that a rule is about. */
+function argumentTexts(rule: ArgRule, { tool, input }: ToolCall): string[] {
+  const names = toolNames(rule.tool.toLowerCase());
+  const isAbout = (name: string): boolean => names.includes(name) || names.includes('*');
+  const fields = (input ?? {}) as Record<string, unknown>;
+  // Codex has no Write or Edit. It changes files with a patch that names them.
+  if (tool === 'apply_patch' && rule.arg === 'file_path' && (isAbout('write') || isAbout('edit'))) {
+    return [...String(fields.command).matchAll(PATCHED_FILE)].map(([, path = '']) => path.trim());
+  }
+  const value = fields[rule.arg];
+  if (value === undefined || !isAbout(tool.toLowerCase())) return [];
+  return [typeof value === 'string' ? value : JSON.stringify(value)];
 }
 
 function firstDenial(policy: Policy, call: ToolCall): Denial | undefined {
   if (!isListed(policy, call.tool)) {
     return { rule: 'allow', reason: 'the policy does not list this tool', code: 'DEFAULT_DENY' };
   }
-  const linesOfArgument = new Map<string, string[]>();
+  const linesOf = memoised((script: string) => [...commandLines(script)]);
   for (const [index, rule] of policy.arg_rules.entries()) {
-    const text = argumentText(rule, call);
-    if (text === undefined) continue;
-    const subjects = rule.parse ? (linesOfArgument.get(rule.arg) ?? [...commandLines(text)]) : [text];
-    if (rule.parse) linesOfArgument.set(rule.arg, subjects);
+    const texts = argumentTexts(rule, call);
+    const subjects = rule.parse ? texts.flatMap((text) => linesOf(text)) : texts;
     const pattern = compile(rule.deny_regex);
     if (subjects.some((subject) => pattern.test(subject))) {
       const reason = rule.reason ?? 'it matches a deny rule';

@@ -127,7 +127,35 @@ test("a user's policy replaces the default", () => {
   expect(['read_file', 'Write'].map((tool) => findDenial(policy, { tool })?.code)).toEqual([undefined, 'DEFAULT_DENY']);
 });
 
+const oneRule = (tool, arg, deny_regex = 'secret') => ({ arg_rules: [{ tool, arg, deny_regex }] });
+const patchOf = (line) => ({ command: `*** Begin Patch\n${line}\n+secret\n*** End Patch` });
+
 test.each([
+  ['Bash | Monitor', 'command', 'Bash', { command: 'secret' }, true],
+  [' write |EDIT ', ' file_path', 'Edit', { file_path: 'secret' }, true],
+  ['Bash|*', 'command', 'mcp__a__b', { command: 'secret' }, true],
+  ['mcp__db__query', 'sql', 'mcp__db__query', { sql: ['secret'] }, true],
+  ['Write|Edit', 'file_path', 'apply_patch', patchOf('*** Add File: a/secret'), true],
+  ['Write|Edit', 'file_path', 'apply_patch', patchOf('*** Update File: a\n*** Move to: secret'), true],
+  ['Write|Edit', 'file_path', 'apply_patch', patchOf('*** Add File: a'), false],
+  ['Read', 'file_path', 'apply_patch', patchOf('*** Add File: secret'), false],
+])('a rule for %j and %j, on %s with %j, denies: %s', (tools, arg, tool, input, denies) => {
+  expect(findDenial(loadPolicy(policyFile(oneRule(tools, arg))), { tool, input }) !== undefined).toBe(denies);
+});
+
+test.each([
+  [oneRule('Bash | Edit', 'command'), /arg_rules\[0\]: Edit has no argument "command".*file_path/],
+  [oneRule('Bash', 'cmd'), /Bash has no argument "cmd"/],
+  [oneRule('*', 'Command'), /"Command"; write "command"/],
+  [oneRule('*', 'command|content'), /"command\|content" is not the name of one argument/],
+  [oneRule('Write|Edti', 'file_path'), /no tool is named "Edti".*"Edit"/],
+  ...['shell', 'Bash, Monitor', 'Bash(git:*)', '^Bash$', '.*', 'mcp__*', 'mcp__db', 'Bash|'].map((tool) => [
+    oneRule(tool, 'command'),
+    /no tool is named/,
+  ]),
+  [oneRule('Bash', 'command', 'rm[[:space:]]'), /deny_regex: JavaScript has no classes/],
+  [oneRule('Bash', 'command', '\\Arm'), /plain letters/],
+  [oneRule('Bash', 'command', '\brm\b'), /backspace/],
   ['{', /JSON/],
   [{ version: 'fak-policy/v2' }, /version/],
   [{ arg_rule: [] }, /arg_rule/],
