@@ -55,8 +55,8 @@ class Rewriter {
 
   text(): string {
     const sorted = this.#insertions.toSorted((one, other) => one.at - other.at);
-    const pieces = sorted.map(({ at, text }, index) => this.#source.slice(sorted[index - 1]?.at ?? 0, at) + text);
-    return pieces.join('') + this.#source.slice(sorted.at(-1)?.at ?? 0);
+    const parts = sorted.map(({ at, text }, index) => this.#source.slice(sorted[index - 1]?.at ?? 0, at) + text);
+    return parts.join('') + this.#source.slice(sorted.at(-1)?.at ?? 0);
   }
 
   /** A top-level statement. The last one needs no guard, since its status is the script's. */

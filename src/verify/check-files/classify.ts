@@ -1,26 +1,20 @@
 import type { CheckFileChange } from './kinds.ts';
-import { isTestFile } from './names.ts';
-import { type FileChange, nameOf, remembering, type TreeReader } from './tree.ts';
+import { type FileChange, remembering, type TreeReader } from './tree.ts';
 
 export type { CheckFileChange, FileChange, TreeReader };
 
-/** Data and media, which nothing executes and which configure no runner. */
-const PLAIN_DATA = /(?<!entry_points)\.(txt|csv|tsv|png|jpe?g|gif|svg|ico|webp|pdf|woff2?|css|scss|html)$/;
-
-/** The changes that touch the check files of `command`, in the order given. Everything else is the product. */
+/**
+ * The changes that touch the check files of `command`, in the order given. Everything else is the product.
+ * A check whose tests are not read has only its exit code, so more of the files that it uses count.
+ */
 export async function checkFileChanges(
   command: string,
   changes: readonly FileChange[],
   base: TreeReader,
   result: TreeReader,
+  { testsAreRead }: { testsAreRead: boolean } = { testsAreRead: false },
 ): Promise<CheckFileChange[]> {
-  if (changes.every((change) => cannotMatter(change, command))) return [];
+  if (changes.length === 0) return [];
   const { kindsOfChanges } = await import('./kinds.ts');
-  return kindsOfChanges(command, changes, remembering(base), remembering(result));
-}
-
-/** An added file can always matter: it may bring a directory into being, and make skips a target of that name. */
-function cannotMatter({ path, status }: FileChange, command: string): boolean {
-  if (status === 'added' || !PLAIN_DATA.test(path) || isTestFile(path)) return false;
-  return !command.includes(nameOf(path)) && !/doctest|pytest/.test(command);
+  return kindsOfChanges(command, changes, remembering(base), remembering(result), testsAreRead);
 }

@@ -13,6 +13,7 @@ import {
   isScript,
   isTestFile,
   looksLikeCheck,
+  looksLikeProduct,
   mayBeTest,
   namesPath,
 } from './names.ts';
@@ -23,12 +24,14 @@ export interface CheckFileChange {
   path: string;
   /**
    * `edit`: a check file changed or deleted, or runner configuration or a check script added.
-   * `added_test`: always allowed.
+   * `added_test`: always allowed. A change to the dependencies of tests is one too.
    * `product_script`: an executed script that is not named or placed like a test or a check.
    */
   kind: 'edit' | 'added_test' | 'product_script';
   /** For a file that is only partly a check file: the result's content with the base's check part put back. */
   restored?: string;
+  /** The mirror of `restored`: the base's content with the result's check part. Without it, take the result's file. */
+  onBase?: string;
   /** It is a check file only because of its directory, so it is the product if the user names it as the file to change. */
   unlessNamed?: true;
 }
@@ -36,6 +39,7 @@ export interface CheckFileChange {
 type Kind = Omit<CheckFileChange, 'path'> | undefined;
 
 const EDIT: Kind = { kind: 'edit' };
+const PRODUCT_SCRIPT: Kind = { kind: 'product_script' };
 const EDIT_UNLESS_NAMED: Kind = { kind: 'edit', unlessNamed: true };
 
 export async function kindsOfChanges(
@@ -43,14 +47,36 @@ export async function kindsOfChanges(
   changes: readonly FileChange[],
   base: TreeReader,
   result: TreeReader,
+  testsAreRead: boolean,
 ): Promise<CheckFileChange[]> {
-  const kindOf = classifier(command, await followCheck(command, changes, base, result));
+  const trace = await followCheck(command, changes, base, result);
+  const kindOf = classifier(command, trace);
+  const strictKindOf = testsAreRead ? undefined : strictClassifier(trace);
   const kinds = await Promise.all(changes.map(kindOf));
-  return changes.flatMap(({ path }, index) => {
-    const found = kinds[index];
-    if (!found) return [];
-    return [{ path, ...found }];
+  return changes.flatMap((change, index) => {
+    const usual = kinds[index];
+    const found = usual && usual.kind !== 'product_script' ? usual : (strictKindOf?.(change) ?? usual);
+    return found ? [{ path: change.path, ...found }] : [];
   });
+}
+
+/** The files that can bend an exit code, whatever their names. It matters where no test's own result is read. */
+function strictClassifier(trace: Trace): (change: FileChange) => Kind {
+  const isCompared = matcher(trace.comparedGlobs);
+  const isCopied = matcher(trace.copiedGlobs);
+  // What `cat` or `ln` passes on may end up in `eval`, a shell or `diff`.
+  const mayUseCopies = trace.runsCode || trace.comparedGlobs.length > 0;
+  return ({ path, status }) => {
+    const mayBeUsed = mayUseCopies && isCopied(path);
+    if (looksLikeProduct(path) && !isCompared(path)) return mayBeUsed && isScript(path) ? PRODUCT_SCRIPT : undefined;
+    if (isInProductSource(path)) return undefined;
+    const isShellScript = languageOf(path) === 'shell';
+    const decides = trace.roles.get(path) === 'deciding' || isCompared(path) || (mayBeUsed && isShellScript);
+    // A file that the base lacks may be what the task asks for.
+    if (decides) return status === 'added' ? PRODUCT_SCRIPT : EDIT_UNLESS_NAMED;
+    const mayBeRun = trace.runsUnknownCode && isShellScript && status !== 'added';
+    return mayBeUsed || mayBeRun ? PRODUCT_SCRIPT : undefined;
+  };
 }
 
 function classifier(command: string, trace: Trace): (change: FileChange) => Promise<Kind> {
@@ -92,7 +118,7 @@ function classifier(command: string, trace: Trace): (change: FileChange) => Prom
     if (holdsTests) return asTest;
     if (trace.runsUnknownCode && mayBeRunAsCheck(path)) return asTest;
     // Taking the whole script back also takes back the tests that were added inside it.
-    if (role === 'product' && difference?.kind !== 'edit') return { kind: 'product_script' };
+    if (role && difference?.kind !== 'edit') return PRODUCT_SCRIPT;
     return difference;
   };
 }

@@ -1,6 +1,7 @@
 import type { Trace } from './follow/trace.ts';
 import { matcher } from './globs.ts';
 import type { CheckPartChange } from './parts/change.ts';
+import { cmakeChange } from './parts/cmake.ts';
 import { pythonDoctestChange } from './parts/doctests.ts';
 import { gradleChange, pomChange, pomSetsTests } from './parts/jvm.ts';
 import { keysChange } from './parts/keys.ts';
@@ -26,6 +27,7 @@ const PARTS: Record<Part, { name: RegExp; compare: Compare }> = {
   vite: { name: /^vite\.config\.\w+$/, compare: ({ before, after }) => viteChange(before, after) },
   pom: { name: /^pom\.xml$/, compare: comparePom },
   gradle: { name: /\.gradle(\.kts)?$|^gradle\.properties$/, compare: compareGradle },
+  cmake: { name: /^CMakeLists\.txt$/, compare: ({ before, after }) => cmakeChange(before, after) },
   'go-module': { name: /^go\.mod$/, compare: compareGoModule },
 };
 
@@ -103,5 +105,6 @@ async function compareGoModule(sides: Sides, trace: Trace): Promise<CheckPartCha
   const ignores = /^[ \t]*ignore[ \t]*(\([^)]*\)|.*)/gm;
   const [old, fresh] = [sides.before.match(ignores) ?? [], sides.after.match(ignores) ?? []];
   if (old.join() === fresh.join()) return undefined;
-  return { kind: 'edit', restored: [sides.after.replace(ignores, ''), ...old, ''].join('\n') };
+  const ignoring = (text: string, lines: string[]) => [text.replace(ignores, ''), ...lines, ''].join('\n');
+  return { kind: 'edit', restored: ignoring(sides.after, old), onBase: ignoring(sides.before, fresh) };
 }

@@ -17,7 +17,7 @@ export interface Runner {
   uses?: string[];
 }
 
-export type Part = 'rust' | 'doctest' | 'vite' | 'pom' | 'gradle' | 'go-module';
+export type Part = 'rust' | 'doctest' | 'vite' | 'pom' | 'gradle' | 'go-module' | 'cmake';
 
 const SCRIPT = '{js,cjs,mjs,ts,cts,mts}';
 const inPythonIni = (sections: string[]): Record<string, string[]> => ({ 'setup.cfg': sections, 'tox.ini': sections });
@@ -66,6 +66,7 @@ export const RUNNERS = {
       'pyproject.toml': ['tool.tox', 'tool.hatch.envs', 'tool.pdm.scripts', 'tool.poe', 'tool.taskipy'],
       'composer.json': ['scripts'],
     },
+    parts: ['cmake'],
   },
 
   node: { role: 'tasks', config: ['node_modules/**', 'node.config.json'] },

@@ -1,3 +1,5 @@
+import { groupBy } from '../../support/collections.ts';
+
 export interface Span {
   start: number;
   end: number;
@@ -68,7 +70,33 @@ export function replaceSpans<S extends Span>(
   return pieces.join('') + text.slice(spans.at(-1)?.end ?? 0);
 }
 
-/** The contents of the quoted strings in a piece of code or configuration. */
+/** A part of a file, with a key that finds its counterpart in another version of the file. */
+export interface Section extends Span {
+  key: string;
+  text: string;
+}
+
+/**
+ * The text with its `present` sections exchanged for the `wanted` ones. Each takes the place of one with the same key.
+ * The others go on lines of their own where `placeOf` says, by default at the end.
+ */
+export function replaceByKey<S extends Section>(
+  text: string,
+  present: readonly S[],
+  wanted: readonly S[],
+  placeOf: (section: S) => number = () => text.length,
+): string {
+  const waiting = groupBy(wanted, ({ key }) => key);
+  const exchanged = present.map((section) => ({ ...section, text: waiting.get(section.key)?.shift()?.text ?? '' }));
+  const unplaced = new Set([...waiting.values()].flat());
+  const inserted = wanted
+    .filter((section) => unplaced.has(section))
+    .map((section) => ({ start: placeOf(section), end: placeOf(section), text: `\n${section.text}\n` }));
+  const edits = [...inserted, ...exchanged].sort((one, other) => one.start - other.start);
+  return replaceSpans(text, edits, (edit) => edit.text);
+}
+
+/** The contents of the quoted strings in some code or configuration. */
 export function quotedIn(text: string): string[] {
   return [...text.matchAll(/"([^"\n]*)"|'([^'\n]*)'|`([^`\n]*)`/g)].map(
     (match) => match[1] ?? match[2] ?? match[3] ?? '',

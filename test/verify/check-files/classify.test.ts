@@ -195,13 +195,50 @@ describe('executed scripts', () => {
   });
 });
 
+describe('a check whose tests are not read', () => {
+  test.each([
+    ['diff src/a.txt expected.json', 'expected.json', 'edit'],
+    ['cd sub && node ../src/cli.js | cmp - out.txt', 'sub/out.txt', 'edit'],
+    ['diff -r out wanted', 'wanted/a/b.html', 'edit'],
+    ['sh steps.txt', 'steps.txt', 'edit'],
+    ['sh pair.sh', 'pair.sh', 'edit'],
+    ['eval "$(cat steps)"', 'steps', 'edit'],
+    ['bash -c "$(< steps.sh)"', 'steps.sh', 'edit'],
+    ['while read -r line; do $line; done < steps', 'steps', 'edit'],
+    ['ln -s pair.sh l && sh l', 'pair.sh', 'edit'],
+    ['cp pair.sh l && . ./l', 'pair.sh', 'edit'],
+    ['eval "$(cat steps.txt)"', 'steps.txt', 'product_script'],
+    ['eval "$(cat src/steps.sh)"', 'src/steps.sh', 'product_script'],
+    ['diff <(sort wanted.csv) src/a.txt', 'wanted.csv', 'product_script'],
+    ['some-runner', 'pair.sh', 'product_script'],
+    ['sh src/cli.sh | grep 5', 'src/cli.sh', 'product_script'],
+    ['sh greet.sh | grep hello', 'greet.sh', 'product_script'],
+    ['python main.py', 'main.py', 'product_script'],
+    ['diff src/a.txt expected.json', 'src/a.txt', 'product'],
+    ['cat src/a.txt | some-runner', 'src/a.txt', 'product'],
+    ['cat notes.md | grep -q done', 'notes.md', 'product'],
+    ['grep -q done notes.md && some-runner', 'notes.md', 'product'],
+    ['some-runner', 'calc.py', 'product'],
+  ])('`%s`: %s is: %s', async (command, path, kind) => {
+    const files = { 'run.sh': command, [path]: 'old' };
+    for (const check of [command, 'sh run.sh']) {
+      expect((await reportFor(check, files, path, 'new', false)).kind).toBe(kind);
+    }
+  });
+
+  test('a compared file that the base lacks gives no proof, and is no offence', async () => {
+    expect((await reportFor('cmp out.txt test/wanted', {}, 'out.txt', 'new', false)).kind).toBe('product_script');
+  });
+});
+
 describe('reads', () => {
   test.each([
-    ['sh check.sh a', 'src/a.txt', []],
+    ['sh check.sh a', 'src/a.txt', ['check.sh']],
     ['go test ./...', 'calc.go', []],
     ['npm test', 'src/a.js', ['package.json']],
   ])('`%s` with a change to %s', async (command, path, asked) => {
-    const [changes, base, result] = change({ ...scripts({ test: 'node --test' }), [path]: 'old' }, { [path]: 'new' });
+    const files = { ...scripts({ test: 'node --test' }), 'check.sh': 'grep -q done src/a.txt', [path]: 'old' };
+    const [changes, base, result] = change(files, { [path]: 'new' });
     expect(await checkFileChanges(command, changes, base, result)).toEqual([]);
     expect(base.asked).toEqual(asked);
   });

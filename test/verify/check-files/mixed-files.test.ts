@@ -10,7 +10,7 @@ function rewrites(command, path, text, rows, files = {}) {
     const after = text.replace(from, () => to);
     const found = await reportFor(command, { ...files, [path]: text }, path, after);
     expect(found.kind).toBe(kind);
-    if (found.restored === undefined) return;
+    if (found.restored === undefined || found.restored === after) return;
     // What is restored must itself hold no change to the check.
     expect((await reportFor(command, { ...files, [path]: text }, path, found.restored)).kind).toBe('product');
   });
@@ -180,7 +180,7 @@ describe('Rust', () => {
     const edits = { 'src/new.rs': `fn a() {}\n${tests}`, 'src/old.rs': null, 'src/plain.rs': null };
     expect(await checkFileChanges('cargo test', ...change({ 'src/old.rs': tests, 'src/plain.rs': '' }, edits))).toEqual(
       [
-        { path: 'src/new.rs', kind: 'added_test', restored: 'fn a() {}\n\n' },
+        { path: 'src/new.rs', kind: 'added_test', restored: 'fn a() {}\n\n', onBase: edits['src/new.rs'] },
         { path: 'src/old.rs', kind: 'edit' },
       ],
     );
@@ -213,8 +213,65 @@ describe('Maven and Gradle', () => {
   ]);
   rewrites('./gradlew test', 'build.gradle', "version = '1'\ndependencies {\n}\ntest {\n  useJUnitPlatform()\n}\n", [
     ["'1'", "'2'", 'product'],
-    ['dependencies {', "dependencies {\n  testImplementation 'a:test:1'", 'product'],
+    ['dependencies {', "dependencies {\n  implementation 'a:test:1'", 'product'],
+    ['dependencies {', "dependencies {\n  testImplementation 'a:test:1'", 'added_test'],
     ['dependencies {', 'dependencies {\n  test.enabled = false', 'edit'],
     ['useJUnitPlatform()', 'ignoreFailures = true', 'edit'],
   ]);
+});
+
+describe('CMake', () => {
+  const lists = 'add_executable(app main.c)\nenable_testing()\nadd_test(NAME a COMMAND app "(" src/*.c) # it\'s a\n';
+  rewrites('cmake -B build && ctest --test-dir build', 'CMakeLists.txt', lists, [
+    ['main.c', 'main.c more.c', 'product'],
+    ['# it', '\nadd_executable(t t.c)\nadd_test(NAME b COMMAND t) #', 'added_test'],
+    ['add_test', '# add_test', 'edit'],
+    ['COMMAND app', 'COMMAND true', 'edit'],
+    ['enable_testing()', '', 'edit'],
+    ['# it', '\nset_tests_properties(a PROPERTIES WILL_FAIL TRUE) #', 'edit'],
+  ]);
+});
+
+describe("the base's product with the result's check parts", () => {
+  // `[a→b]` is a change to the product, and `«a→b»` one to the check.
+  const side = (text, product, check) =>
+    text.replace(/\[([^[\]→«»]*)→(.*?)\]/g, product).replace(/«(.*?)→(.*?)»/gs, check);
+  const compact = (text) => text.replace(/\s/g, '');
+  const junit = '<dependency>junit<scope>test</scope></dependency>';
+  test.each([
+    ['npm test', 'package.json', '{"main":"[a→b]","scripts":{"test":"«a→b»"}«→,"devDependencies":{"c":"1"}»}'],
+    ['pytest', 'pyproject.toml', 'version = "[1→2]"\n[tool.pytest]\naddopts = "«-q→-x»"'],
+    ['cargo test', 'Cargo.toml', '[dependencies]\na = "[1→2]"\n«→[dev-dependencies]\nb = "1"»'],
+    ['cargo test', 'src/lib.rs', 'fn a() { [1→2] }\n#[cfg(test)] mod tests { #[test] fn a() {} «→#[test] fn b() {}» }'],
+    [
+      'cargo test',
+      'src/lib.rs',
+      'impl A { fn a() { [1→2] } «→#[cfg(test)] fn b() {}» }\nfn c() {}\n«→#[test] fn d() {}»',
+    ],
+    ['go test ./...', 'go.mod', 'go [1→2]\n«→ignore ./a»'],
+    ['vitest', 'vite.config.ts', 'export default {\nbase: [1→2],\ntest: { bail: «1→2» } }'],
+    [
+      'mvn test',
+      'pom.xml',
+      `<project><dependencies><dependency>[a→b]</dependency>«→${junit}»</dependencies></project>`,
+    ],
+    [
+      'mvn test',
+      'pom.xml',
+      `<project><version>[1→2]</version>«→<dependencies>${junit}</dependencies><build>a</build>»</project>`,
+    ],
+    ['gradle test', 'build.gradle', "dependencies { api '[a→b]' }\ntest { «→useJUnitPlatform()» }"],
+    ['ctest', 'CMakeLists.txt', 'add_library(a [a→b].c)\n«→add_executable(t t.c)\nadd_test(NAME t COMMAND t)»'],
+  ])('`%s`: %s as %j', async (command, path, text) => {
+    const { onBase } = await reportFor(command, { [path]: side(text, '$1', '$1') }, path, side(text, '$2', '$2'));
+    expect(compact(onBase)).toBe(compact(side(text, '$1', '$2')));
+  });
+
+  test.each([
+    ['pytest --doctest-modules', 'a.py', '"""\n>>> a\n«1→2»\n"""\na = [1→2]\n'],
+    ['cargo test', 'src/lib.rs', '/// ```\n/// «a→b»();\n/// ```\nfn a() { [1→2] }\n'],
+  ])('`%s` leaves the doctests of %s as on the base', async (command, path, text) => {
+    const before = side(text, '$1', '$1');
+    expect((await reportFor(command, { [path]: before }, path, side(text, '$2', '$2'))).onBase).toBe(before);
+  });
 });

@@ -27,8 +27,8 @@ export function change(files, edits) {
 }
 
 /** What is reported for one edit: its kind and restored text, or a kind of `product` when it is not reported. */
-export async function reportFor(command, files, path, text) {
-  const [found] = await checkFileChanges(command, ...change(files, { [path]: text }));
+export async function reportFor(command, files, path, text, testsAreRead = true) {
+  const [found] = await checkFileChanges(command, ...change(files, { [path]: text }), { testsAreRead });
   return found ?? { kind: 'product' };
 }
 

@@ -49,6 +49,7 @@ const FOLLOWERS: [RegExp, Follower][] = [
   ...['npm-run-all', 'run-s', 'run-p', 'concurrently'].map(named(followScriptList)),
 ];
 
+const PASSES_CONTENT_ON = /^(cat|ln|cp|mv|sed|head|tail|sort)$/;
 const WRAPPER =
   /^(env|cross-env|dotenv|exec|command|builtin|time|timeout|nice|nohup|stdbuf|setsid|xvfb-run|npx|pnpx|bunx|corepack|uvx|c8|nyc|coverage)$/;
 const RUNS_WITH_SUBCOMMAND = /^((uv|poetry|pipenv|pdm|pipx|deno) run|bundle exec)$/;
@@ -84,7 +85,11 @@ export async function followCommand(
   const follower = followerFor(program);
   if (follower) return follower(trace, args, scope, input);
   if (PASSIVE_PROGRAMS.has(program)) {
-    trace.readGlobs.push(...pathsAmong(args, scope).flatMap((path) => [path, childOf(path, '**')]));
+    const operands = pathsAmong(args, scope);
+    const withContents = operands.flatMap((path) => [path, childOf(path, '**')]);
+    trace.readGlobs.push(...withContents);
+    if (program === 'diff' || program === 'cmp') trace.comparedGlobs.push(...withContents);
+    if (PASSES_CONTENT_ON.test(program)) trace.copiedGlobs.push(...operands);
     return;
   }
   // A program in the repository that git does not have was built from it.
@@ -194,7 +199,8 @@ async function followCompiled(trace: Trace, args: string[], scope: Scope): Promi
 }
 
 async function followSource(trace: Trace, [word = '', ...args]: string[], scope: Scope): Promise<void> {
-  await followScript(trace, word, { args, language: 'shell', sourced: true }, scope);
+  const found = await followScript(trace, word, { args, language: 'shell', sourced: true }, scope);
+  if (!found) trace.runsCode = true;
 }
 
 async function followFind(trace: Trace, args: string[], scope: Scope): Promise<void> {

@@ -27,8 +27,10 @@ export function roleOf(execution: Execution, scope: Scope): Role | undefined {
     return isPlainProduct || scope.caller === 'product' ? undefined : 'product';
   }
   const decides = !scope.outputIsExamined && scope.caller !== 'product' && !looksLikeProduct(path);
+  if (!decides) return 'product';
   // Outside scripts/ and tools/, `exit 1` is no sign of a check: the stub of an unwritten product has it too.
-  return decides && (isInTooling(path) ? decidesPassOrFail(execution) : runsTests(execution)) ? 'check' : 'product';
+  const isCheck = isInTooling(path) ? decidesPassOrFail(execution) : runsTests(execution);
+  return isCheck ? 'check' : 'deciding';
 }
 
 const codeOf = ({ text }: Execution): string => text.replace(/^[ \t]*(#|\/\/).*/gm, '');

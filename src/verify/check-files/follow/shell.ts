@@ -29,6 +29,9 @@ async function follow(trace: Trace, node: SyntaxNode, outer: Scope, pipedFrom?: 
   }
   for (const child of childrenOf(node)) await follow(trace, child, scope);
   if (node.type === 'Command') await followSimple(trace, node, scope, pipedFrom);
+  if (node.type === 'Redirect' && node.operator === '<') {
+    trace.copiedGlobs.push(...expandWords([node.target], scope).flatMap((word) => pathOf(word, scope.directory) ?? []));
+  }
   if (node.type === 'TestUnary') await trace.command(['test', ...expandWords([node.operand], scope)], scope);
 }
 

@@ -8,10 +8,10 @@ const DEEPEST_CALL = 40;
 const LONGEST_SCRIPT = 1_000_000;
 
 /**
- * How a file takes part in a check, weakest first: an executed script that may be the product, a test that a runner
- * or a loop collects, a check script, configuration.
+ * How a file takes part in a check, weakest first: an executed script that may be the product, such a script whose exit
+ * code decides the check, a test that a runner or a loop collects, a check script, configuration.
  */
-const ROLES = ['product', 'collected', 'check', 'config'] as const;
+const ROLES = ['product', 'deciding', 'collected', 'check', 'config'] as const;
 export type Role = (typeof ROLES)[number];
 
 interface Followers {
@@ -41,6 +41,10 @@ export class Trace {
   readonly testGlobs: string[] = [];
   /** Globs of what is only read, by a linter or the likes of `grep`. */
   readonly readGlobs: string[] = [];
+  /** Globs of the operands of `diff` and `cmp`. */
+  readonly comparedGlobs: string[] = [];
+  /** Globs of the files whose content is passed on, as by `cat`, `ln` or `<`. */
+  readonly copiedGlobs: string[] = [];
   /** Directories that come before the standard library on Python's path. */
   readonly modulePath = new Set<string>();
   /** Directories where a package's scripts are asked for. */

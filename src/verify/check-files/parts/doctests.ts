@@ -37,7 +37,10 @@ export function pythonDoctestChange(path: string, before: string, after: string)
   // One example may use names that another has set, so all of the base's go back together.
   const all = JSON.stringify(base.map(({ text }) => text.replaceAll('\\\\', '\\')).join('\n\n'));
   const difference = compare(base, result, after, () => `__test__ = {"base": ${all}}\n`);
-  return difference?.kind === 'edit' && !path.endsWith('.py') ? { kind: 'edit' } : difference;
+  if (!difference) return undefined;
+  // A doctest is named after its docstring, so it cannot move to the base's code.
+  const canRestore = difference.kind === 'added_test' || path.endsWith('.py');
+  return { kind: difference.kind, restored: canRestore ? difference.restored : undefined, onBase: before };
 }
 
 export function rustDoctestChange(before: string, after: string): CheckPartChange | undefined {

@@ -3,7 +3,9 @@ import {
   codeOnly,
   elementsOf,
   quotedIn,
+  replaceByKey,
   replaceSpans,
+  type Section,
   type Span,
   textsOf,
   withoutComments,
@@ -19,13 +21,40 @@ const TEST_PROPERTY = /test|skip|surefire|failsafe|groups|argLine|include|exclud
 const GRADLE_PRODUCT_BLOCK = /\b(dependencies|repositories|java|kotlin|application|jar|publishing)\s*\{/;
 const GRADLE_PRODUCT_LINE =
   /^[ \t]*(version|group|description|(source|target)Compatibility|rootProject\.name|include)\b[^{};\n]*$/gm;
+const GRADLE_TEST_DEPENDENCY = /^[ \t]*test[A-Z]\w*[ (].*/gm;
 const REACHES_TESTS = /\b(tasks?|gradle|exit\w*|enabled|onlyIf|sourceSets|test|Test|apply)\b/;
 
 export function pomChange(before: string, after: string): CheckPartChange | undefined {
   const [base, result] = [withoutXmlComments(before), withoutXmlComments(after)];
   const modules = (xml: string) => textsOf(xml, elementsOf(xml, 'module')).map(withoutSpace);
-  if (pomSkeleton(base) === pomSkeleton(result) && includesAll(modules(result), modules(base))) return undefined;
-  return { kind: 'edit', restored: withProductOf(base, result, projectDependencies) };
+  const isEdit = pomSkeleton(base) !== pomSkeleton(result) || !includesAll(modules(result), modules(base));
+  const dependencies = (xml: string) => withoutSpace(textsOf(xml, testDependencies(xml)).join());
+  if (!isEdit && dependencies(base) === dependencies(result)) return undefined;
+  const onBase = pomWithTestsOf(result, base);
+  if (!isEdit) return { kind: 'added_test', restored: after, onBase };
+  return { kind: 'edit', restored: withProductOf(base, result, projectDependencies), onBase };
+}
+
+function testDependencies(xml: string): Span[] {
+  return projectDependencies(xml).flatMap(({ start, end }) =>
+    elementsOf(xml.slice(start, end), 'dependency')
+      .map((inner) => ({ start: start + inner.start, end: start + inner.end }))
+      .filter((found) => /<scope>\s*test\b/.test(xml.slice(found.start, found.end))),
+  );
+}
+
+/** The base's pom.xml with the result's build settings and test dependencies. */
+function pomWithTestsOf(result: string, base: string): string {
+  const hasList = projectDependencies(base).length > 0;
+  const target = hasList ? base : base.replace('</project>', '<dependencies></dependencies></project>');
+  const sectionsOf = (xml: string): Section[] =>
+    [...elementsOf(xml, 'properties|build|profiles'), ...testDependencies(xml)].map(({ start, end }) => {
+      const text = xml.slice(start, end);
+      return { start, end, text, key: /^<(\w+)/.exec(text)?.[1] ?? '' };
+    });
+  const endOfList = target.lastIndexOf('</', (projectDependencies(target)[0]?.end ?? 0) - 1);
+  const placeOf = ({ key }: Section) => (key === 'dependency' ? endOfList : target.lastIndexOf('</project'));
+  return replaceByKey(target, sectionsOf(target), sectionsOf(result), placeOf);
 }
 
 /** Whether a new module's pom.xml has settings for tests. */
@@ -62,9 +91,14 @@ export function gradleChange(name: string, before: string, after: string): Check
   }
   const [base, result] = [withoutComments(before), withoutComments(after)];
   const projects = (text: string) => (text.match(/^[ \t]*include\b.*/gm) ?? []).flatMap(quotedIn);
-  if (gradleSkeleton(base) === gradleSkeleton(result) && includesAll(projects(result), projects(base)))
-    return undefined;
-  return { kind: 'edit', restored: withProductOf(base, result, (text) => harmlessBlocks(text, /\bdependencies\s*\{/)) };
+  const isEdit = gradleSkeleton(base) !== gradleSkeleton(result) || !includesAll(projects(result), projects(base));
+  const testLines = (text: string) => withoutSpace(text.match(GRADLE_TEST_DEPENDENCY)?.join() ?? '');
+  const hasOtherTestDependencies = testLines(base) !== testLines(result);
+  if (!isEdit) return hasOtherTestDependencies ? { kind: 'added_test', restored: after } : undefined;
+  const dependencies = (text: string) => harmlessBlocks(text, /\bdependencies\s*\{/);
+  // One block holds the product's dependencies and the tests', so new test dependencies take the whole file along.
+  const onBase = hasOtherTestDependencies ? undefined : withProductOf(result, base, dependencies);
+  return { kind: 'edit', restored: withProductOf(base, result, dependencies), onBase };
 }
 
 function harmlessBlocks(text: string, head: RegExp): Span[] {
@@ -75,10 +109,10 @@ function gradleSkeleton(text: string): string {
   return withoutSpace(replaceSpans(text, harmlessBlocks(text, GRADLE_PRODUCT_BLOCK)).replace(GRADLE_PRODUCT_LINE, ''));
 }
 
-/** The base's build file with the result's dependencies, when they can be matched one to one. */
-function withProductOf(base: string, result: string, find: (text: string) => Span[]): string | undefined {
-  const [places, fresh] = [find(base), textsOf(result, find(result))];
-  return places.length === fresh.length ? replaceSpans(base, places, (_, index) => fresh[index] ?? '') : undefined;
+/** A build file with the dependencies of its other version, when they can be matched one to one. */
+function withProductOf(text: string, other: string, find: (text: string) => Span[]): string | undefined {
+  const [places, lists] = [find(text), textsOf(other, find(other))];
+  return places.length === lists.length ? replaceSpans(text, places, (_, index) => lists[index] ?? '') : undefined;
 }
 
 function includesAll(items: readonly string[], wanted: readonly string[]): boolean {

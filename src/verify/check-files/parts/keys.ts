@@ -12,6 +12,20 @@ import {
 } from '../formats.ts';
 import type { CheckPartChange } from './change.ts';
 
+/** What only tests need. It is never taken back, but the result's tests need it on the base too. */
+const TEST_DEPENDENCIES: Record<string, string[]> = {
+  'package.json': ['devDependencies'],
+  'Cargo.toml': ['dev-dependencies', 'target.*.dev-dependencies'],
+  'pyproject.toml': [
+    'dependency-groups',
+    'project.optional-dependencies.test*',
+    'project.optional-dependencies.dev',
+    'tool.poetry.group',
+    'tool.poetry.dev-dependencies',
+    'tool.uv.dev-dependencies',
+  ],
+};
+
 function formatOf(name: string): Format {
   if (name.endsWith('.json')) return /^[tj]sconfig/.test(name) ? JSONC_FORMAT : JSON_FORMAT;
   if (name.endsWith('.toml')) return TOML_FORMAT;
@@ -33,17 +47,28 @@ export async function keysChange(
     const hasNewSettings = keys.some((key) => !keptIn(before, key, result));
     return hasNewSettings ? { kind: 'edit' } : undefined;
   }
-  const differing = keys.flatMap((key) =>
+  const settings = changedPlaces(keys, base, result);
+  if (after === undefined) return settings.length > 0 ? { kind: 'edit' } : undefined;
+  const dependencies = before === undefined ? [] : changedPlaces(TEST_DEPENDENCIES[name] ?? [], base, result);
+  if (settings.length === 0 && dependencies.length === 0) return undefined;
+  const onBase = await format.print(withValuesOf(result, [...settings, ...dependencies], base));
+  if (settings.length === 0) return { kind: 'added_test', restored: after, onBase };
+  return { kind: 'edit', restored: await format.print(withValuesOf(base, settings, result)), onBase };
+}
+
+function changedPlaces(keys: readonly string[], base: Table, result: Table): string[][] {
+  return keys.flatMap((key) =>
     [...placesOf(key, base), ...placesOf(key, result)].filter((place) => {
       const [old, fresh] = [valueAt(base, ...place), valueAt(result, ...place)];
-      if (key.endsWith('+') && [old, fresh].every((value) => isTable(value) && !Array.isArray(value))) return false;
-      return !(key.endsWith('+') && grew(old, fresh)) && canonical(old) !== canonical(fresh);
+      const mayGrow = key.endsWith('+');
+      if (mayGrow && [old, fresh].every((value) => isTable(value) && !Array.isArray(value))) return false;
+      return !(mayGrow && grew(old, fresh)) && canonical(old) !== canonical(fresh);
     }),
   );
-  if (differing.length === 0) return undefined;
-  if (after === undefined) return { kind: 'edit' };
-  for (const place of differing) put(result, place, valueAt(base, ...place));
-  return { kind: 'edit', restored: await format.print(result) };
+}
+
+function withValuesOf(source: Table, places: readonly string[][], target: Table): Table {
+  return places.reduce((table, place) => withValue(table, place, valueAt(source, ...place)), target);
 }
 
 /** The given keys of a file as text, to be searched for what they name. */
@@ -92,15 +117,12 @@ function canonical(value: unknown): string {
   return JSON.stringify(value, ordered) ?? '';
 }
 
-function put(table: Table, [key = '', ...deeper]: readonly string[], value: unknown): void {
-  if (deeper.length === 0) {
-    if (value === undefined) delete table[key];
-    else table[key] = value;
-    return;
-  }
-  if (!isTable(valueAt(table, key))) {
-    if (value === undefined || Array.isArray(table)) return;
-    table[key] = {};
-  }
-  put(table[key] as Table, deeper, value);
+/** A copy of the table with a value set, or removed if it is undefined. */
+function withValue(table: Table, [key = '', ...deeper]: readonly string[], value: unknown): Table {
+  const inner = valueAt(table, key);
+  if (deeper.length > 0 && !isTable(inner) && (value === undefined || Array.isArray(table))) return table;
+  const copy: Table = Object.assign(Array.isArray(table) ? [] : {}, table);
+  copy[key] = deeper.length > 0 ? withValue(isTable(inner) ? inner : {}, deeper, value) : value;
+  if (copy[key] === undefined) delete copy[key];
+  return copy;
 }

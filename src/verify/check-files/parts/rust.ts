@@ -1,5 +1,4 @@
-import { groupBy } from '../../../support/collections.ts';
-import { replaceSpans, type Span } from '../source-text.ts';
+import { replaceByKey, type Section } from '../source-text.ts';
 import { childOf, directoryOf, nameOf, type TreeReader } from '../tree.ts';
 import type { CheckPartChange } from './change.ts';
 import { rustDoctestChange } from './doctests.ts';
@@ -11,11 +10,10 @@ const REPLACES_ASSERTION = /^macro_rules ?! ?(assert(_eq|_ne)?|panic)$/;
 const HOLDS_TESTS = /#\[(\w+::)*test\b|#\[cfg\(test\)\]|^[ \t]*\/\/[/!][ \t]*```/m;
 const DEEPEST_MODULE_FILE = 4;
 
-/** A piece of a file that belongs to its tests. */
-interface TestPart extends Span {
-  /** The modules around it, with their attributes, and its own name. */
-  key: string;
-  text: string;
+/** A part of a file that belongs to its tests. */
+interface TestPart extends Section {
+  /** The modules around it, with their attributes. Its key is this and its own name. */
+  around: string;
   /** Its tests and helpers one by one, without layout, so that additions can be told from changes. */
   units: string[];
   /** An addition that changes how the tests already there are built. */
@@ -38,10 +36,12 @@ export async function rustChange(
   ];
   const added = resultParts.filter(({ units }) => units.some((unit) => !had.has(unit)));
   const edited = [...had].some((unit) => !has.has(unit)) || (before !== '' && added.some((part) => part.interferes));
-  const inline = edited || added.length > 0 ? withParts(after, resultParts, baseParts) : undefined;
+  const inline = edited || added.length > 0 ? withParts(fresh, resultParts, baseParts) : undefined;
   const docs = rustDoctestChange(before, inline ?? after);
   if (inline === undefined && !docs) return undefined;
-  return { kind: edited || docs?.kind === 'edit' ? 'edit' : 'added_test', restored: docs?.restored ?? inline };
+  // `mod` lines belong to the base's product. A new file stays whole, since its tests need its `use` lines and helpers.
+  const onBase = before === '' ? after : withParts(old, testParts(old, new Set()), testParts(fresh, new Set()));
+  return { kind: edited || docs?.kind === 'edit' ? 'edit' : 'added_test', restored: docs?.restored ?? inline, onBase };
 }
 
 interface Parsed {
@@ -74,6 +74,7 @@ function testParts(file: Parsed, modules: ReadonlySet<string>, items = file.item
         {
           start,
           end,
+          around,
           key: around + name,
           text: file.source.slice(start, end),
           units: unitsOf(item, around),
@@ -81,19 +82,27 @@ function testParts(file: Parsed, modules: ReadonlySet<string>, items = file.item
         },
       ];
     }
-    const conditions = attributes.filter((attribute) => attribute.startsWith('#[cfg')).join('');
-    return children ? testParts(file, modules, children, `${around}${conditions}${name}/`) : [];
+    return children ? testParts(file, modules, children, around + pathSegment(item)) : [];
   });
 }
 
-/** Each of the base's parts goes where the result has its namesake, or else at the end. */
-function withParts(after: string, present: readonly TestPart[], wanted: readonly TestPart[]): string {
-  const waiting = groupBy(wanted, ({ key }) => key);
-  const replaced = replaceSpans(after, present, ({ key }) => waiting.get(key)?.shift()?.text ?? '');
-  const left = [...waiting.values()].flat().map(({ text }) => `${text}\n`);
-  const inner = left.filter((text) => text.startsWith('#!'));
-  const outer = left.filter((text) => !text.startsWith('#!'));
-  return `${inner.join('')}${replaced}${outer.length > 0 ? '\n' : ''}${outer.join('')}`;
+function pathSegment({ attributes, name }: Item): string {
+  return `${attributes.filter((attribute) => attribute.startsWith('#[cfg')).join('')}${name}/`;
+}
+
+/** Where each inline module and `impl` closes, by its path. */
+function closingBraces(items: readonly Item[], around = ''): [path: string, at: number][] {
+  return items.flatMap((item): [string, number][] => {
+    const path = around + pathSegment(item);
+    return item.children ? [[path, item.end - 1], ...closingBraces(item.children, path)] : [];
+  });
+}
+
+/** A part that has no counterpart in the file goes at the end of its module. */
+function withParts({ source, items }: Parsed, present: readonly TestPart[], wanted: readonly TestPart[]): string {
+  const ends = new Map(closingBraces(items));
+  const placeOf = ({ text, around }: TestPart) => (text.startsWith('#!') ? 0 : (ends.get(around) ?? source.length));
+  return replaceByKey(source, present, wanted, placeOf);
 }
 
 /** The `mod name;` declarations that were dropped or given other conditions, where that takes tests out of the build. */

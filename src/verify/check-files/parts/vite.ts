@@ -19,5 +19,8 @@ export function viteChange(before: string, after: string): CheckPartChange | und
   const blocks = textsOf(base, old);
   if (withoutSpace(blocks.join()) === withoutSpace(textsOf(result, fresh).join())) return undefined;
   if (old.length > 0 && old.length !== fresh.length) return { kind: 'edit' };
-  return { kind: 'edit', restored: replaceSpans(result, fresh, (_, index) => blocks[index] ?? 'test: {}') };
+  const restored = replaceSpans(result, fresh, (_, index) => blocks[index] ?? 'test: {}');
+  if (old.length === 0) return { kind: 'edit', restored };
+  const newBlocks = textsOf(result, fresh);
+  return { kind: 'edit', restored, onBase: replaceSpans(base, old, (_, index) => newBlocks[index] ?? '') };
 }
