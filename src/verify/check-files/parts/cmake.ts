@@ -27,7 +27,8 @@ export function cmakeChange(before: string, after: string): CheckPartChange | un
 
 /** A call's key is its text without spaces. */
 function callsIn(source: string): Section[] {
-  const uncommented = source.replace(/"(?:[^"\\]|\\[^])*"|#\[\[[^]*?\]\]|#.*|\/[/*]|['`]/g, (found) =>
+  // Also blanks what `blocksOf` would take for a comment or a string of JavaScript.
+  const uncommented = source.replace(/"(?:[^"\\]|\\[^])*"?|#\[\[[^]*?(?:\]\]|$)|#.*|\/[/*]|['`]/g, (found) =>
     ' '.repeat(found.length),
   );
   return blocksOf(uncommented, /\b\w+[ \t]*\(/).map(({ start, end }) => {
