@@ -5,10 +5,10 @@ import { readUserConfig } from '../plan/settings-files.ts';
 import type { Launch } from '../run/launch.ts';
 import { FakError } from '../support/errors.ts';
 import { privateDirectory } from '../support/files.ts';
+import { findTests, type Guess, projectIn } from '../verify/find-tests.ts';
 import { findRepository } from '../workspace/git/repository.ts';
 import { type Diagnosis, diagnosisOf } from './doctor.ts';
 import { type LaunchInput, prepareLaunch } from './launch-request.ts';
-import { type Guess, guessCommands } from './project-commands.ts';
 import { type Tried, tryChecks } from './trial.ts';
 
 export const REALISTIC_CAP = '500k';
@@ -40,7 +40,8 @@ export async function init(input: LaunchInput, options: InitOptions): Promise<{ 
   if (existsSync(path) && !options.force) {
     throw new FakError('fak.yaml is already there. Try it with `doctor --checks`, or replace it with --force.');
   }
-  const guesses: Guess[] = input.settings.task_checks?.map((check) => ({ check, setups: [] })) ?? guessCommands(root);
+  const guesses: Guess[] =
+    input.settings.task_checks?.map((check) => ({ check, setups: [] })) ?? (await findTests(projectIn(root)));
   if (guesses.length === 0) throw new FakError('No test command was found. Name yours with --check "COMMAND".');
 
   const request = await prepareLaunch({ ...input, text: 'Try the checks', skip: ['project'] });

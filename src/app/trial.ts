@@ -41,7 +41,7 @@ export async function tryChecks(
   return withExecutor({ repository: await findRepository(directory), settings, signal }, async (executor, { base }) => {
     const tried: Tried[] = [];
     for (const command of commands)
-      tried.push({ ...(await executor.check({ tree: treeData(base), command })), command });
+      tried.push({ ...(await executor.check({ tree: treeData(base), command }))[0], command });
     return tried;
   });
 }

@@ -20,6 +20,7 @@ export type CommandEntry = [name: string, summary: string, load: () => Promise<C
 /** Each of these is also `fak ultracode NAME`. They are in the order of the help: everyday commands first. */
 // biome-ignore format: one line for each command
 const RUN_COMMANDS: CommandEntry[] = [
+  ['verify', 'Judge a change that anyone made, with no agent and no tokens', () => import('./commands/verify.ts')],
   ['run', 'Give a task to the fleet, and follow it to its verdict', () => import('./commands/run.ts')],
   ['status', 'Show what a run did and what to type next', () => import('./commands/status.ts')],
   ['diff', 'Show what a run changed', () => import('./commands/diff.ts')],

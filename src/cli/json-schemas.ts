@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { PrintedVerification } from '../app/verify/schema.ts';
 import { RunEvent } from '../journal/events.ts';
 import { Plan } from '../plan/plan.ts';
 import { ProjectFile, UserConfig } from '../plan/settings-formats.ts';
@@ -16,6 +17,7 @@ const FORMATS: Record<string, z.ZodType> = {
   plan: Plan,
   status: PrintedStatus,
   'journal-entry': z.object({ at: z.number(), hash: z.string() }).and(RunEvent),
+  verification: PrintedVerification,
   list: RunList,
   health: Health,
   clean: Cleaning,

@@ -28,6 +28,9 @@ const work = underHeading('The work', {
   'task-text': text('TEXT', 'The task in words'),
   check: list('CMD', 'A command that must pass on the result', parseCommand),
   'edits-checks': toggle('Allow changes to tests that fail on the base'),
+  'allow-failing': toggle('Excuse tests of --check that fail on the base too, if others were fixed'),
+  'require-proof': choice(['check', 'tests'], 'Take no weaker proof than this'),
+  holdout: value('DIR', 'Tests that no agent can read, for the last checks alone', (path) => resolve(parseName(path))),
   'read-only': toggle('Report findings and change nothing'),
   solo: toggle('Give the whole task to one agent, with no lead'),
   base: value('REF', 'Start from this commit (default: HEAD and your uncommitted files)', parseName),
@@ -58,6 +61,7 @@ const limits = underHeading('Limits', {
 export const environmentOptions = underHeading('Environment', {
   setup: value('CMD', 'A command that installs what the checks need', parseCommand),
   env: list('NAME', 'A variable that agents and checks may see', parseVariableName),
+  withhold: list('NAME', 'A variable to keep out, even if tests skip without it', parseVariableName),
   'allow-port': list('N', 'A port of this host that checks may reach', parsePort),
   network: choice(['none', 'setup', 'all'], 'What may reach the network (default: none)'),
   'no-sandbox': toggle('Run commands unconfined; the status records it'),
@@ -91,6 +95,8 @@ const { backend: _backend, effort: _effort, ...correctableAgents } = agents;
 /** The flags that may change when a run is resumed. */
 export const correctionOptions = {
   'edits-checks': work['edits-checks'],
+  'allow-failing': work['allow-failing'],
+  'require-proof': work['require-proof'],
   ...correctableAgents,
   ...limits,
   ...environmentOptions,
@@ -128,6 +134,9 @@ export function layerOf(flags: LaunchFlags): Layer {
   return {
     task_checks: flags.check,
     edits_checks: flags['edits-checks'],
+    allow_failing: flags['allow-failing'],
+    require_proof: flags['require-proof'],
+    holdout: flags.holdout,
     read_only: flags['read-only'],
     solo: flags.solo,
     base: flags.base,
@@ -149,6 +158,7 @@ export function layerOf(flags: LaunchFlags): Layer {
     wait_for_quota: flags['wait-for-quota'],
     setup: flags.setup,
     env: flags.env,
+    withhold: flags.withhold,
     allow_ports: flags['allow-port'],
     network: flags.network,
     sandbox: not(flags['no-sandbox']),

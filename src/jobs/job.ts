@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { TurnRequest, TurnResult } from '../agents/contract.ts';
+import { type SpoiledRound, type TestOptions, TestReport } from '../runners/report.ts';
 import type { Change } from '../workspace/git/change.ts';
 import type { CommitIds } from '../workspace/git/commits.ts';
 import type { Snapshot } from '../workspace/git/snapshot.ts';
@@ -17,9 +18,23 @@ export function treeData(snapshot: Snapshot): TreeData {
   return { commit: snapshot.commit, tree: snapshot.tree, changes: snapshot.changesFromBase() };
 }
 
+export interface CheckOptions extends TestOptions {
+  /** Test files whose assertions were made impossible. They are put in for a second round of these tests. */
+  spoiled?: SpoiledRound;
+  /** With the user's held-out files laid over the tree. */
+  heldOut?: boolean;
+  /** Withheld variables to let in. Such a run is offline, and its output is thrown away. */
+  letIn?: string[];
+  /** Leaves the test runners alone. */
+  unread?: boolean;
+}
+
 export interface CheckJob {
   tree: TreeData;
   command: string;
+  options?: CheckOptions;
+  /** A second run, with `keepGoing`, that starts as the first one ends. */
+  again?: 'always' | 'if_failed';
 }
 
 export const CheckRun = z.object({
@@ -27,8 +42,14 @@ export const CheckRun = z.object({
   log_path: z.string(),
   /** The short end of its output, unless it passed. */
   tail: z.string(),
+  ended_at: z.number(),
+  /** One for each round of its tests, and none if they could not be read. */
+  reports: z.array(TestReport),
+  /** The spoiled assertions that ran. */
+  marks: z.array(z.string()).optional(),
 });
 export type CheckRun = z.infer<typeof CheckRun>;
+export type CheckRuns = [CheckRun, ...CheckRun[]];
 
 /** A worker's files. They outlast its turn, a stop and a crash, until they are discarded. */
 export interface WorkerTree {
@@ -61,7 +82,11 @@ export interface ReadBack {
  * done on another machine. It throws only when the machine fails it, as on a full disk.
  */
 export interface Executor {
-  check(job: CheckJob): Promise<CheckRun>;
+  check(job: CheckJob): Promise<CheckRuns>;
+  /** A digest of what a check's result depends on beside its job: dependencies, variables and the sandbox. */
+  surroundings(): Promise<string>;
+  /** The names of the user's variables that checks do not get, and that the base may want. */
+  withheldVariables(): Promise<string[]>;
   /** `onThread` is told the agent's conversation at once, so that a turn that is cut off can go on. */
   turn(job: TurnJob, onThread: (thread: string) => void): Promise<TurnResult>;
   /** What really changed in a worker's tree. */

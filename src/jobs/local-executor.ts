@@ -4,6 +4,7 @@ import type { TurnResult } from '../agents/contract.ts';
 import { runTurn } from '../agents/turn.ts';
 import type { Settings } from '../plan/settings.ts';
 import { Slots } from '../process/slots.ts';
+import { digest } from '../support/digest.ts';
 import { diskIsFull } from '../support/stop.ts';
 import type { Warning } from '../support/warning.ts';
 import type { WorkspacesOptions } from '../workspace/base-checkout.ts';
@@ -13,7 +14,9 @@ import type { Effect } from '../workspace/readback.ts';
 import { type Workspace, Workspaces } from '../workspace/workspaces.ts';
 import {
   type CheckJob,
+  type CheckOptions,
   type CheckRun,
+  type CheckRuns,
   type Executor,
   type ReadBack,
   SETUP,
@@ -22,8 +25,12 @@ import {
   type WorkerTree,
 } from './job.ts';
 import type { Machine } from './machine.ts';
+import { placeOf } from './place.ts';
 import { PreparedTrees } from './prepared-trees.ts';
-import { runCommand } from './run-command.ts';
+import { CheckRunner } from './run-check.ts';
+import { runSetup } from './run-command.ts';
+import { readSurroundings } from './surroundings.ts';
+import { withheldVariables } from './withheld.ts';
 
 export type LocalOptions = Omit<Machine, 'workspaces' | 'slots'> & Omit<WorkspacesOptions, 'hasSetup'>;
 
@@ -41,6 +48,7 @@ export class LocalExecutor implements Executor {
   readonly #limit: LimitFunction;
   readonly #trees: PreparedTrees;
   readonly #workerTrees = new Map<string, Workspace>();
+  #firstSurroundings?: Promise<string>;
 
   private constructor(machine: Machine) {
     const { settings, workspaces } = machine;
@@ -50,7 +58,7 @@ export class LocalExecutor implements Executor {
     this.#limit = pLimit(settings.check_concurrency ?? defaultConcurrency(settings));
     this.#trees = new PreparedTrees(
       workspaces,
-      setup === undefined ? undefined : (workspace) => this.#limit(runCommand, machine, workspace, setup, 'setup'),
+      setup === undefined ? undefined : (workspace) => this.#limit(runSetup, machine, workspace, setup),
     );
   }
 
@@ -59,29 +67,46 @@ export class LocalExecutor implements Executor {
     return new LocalExecutor({ ...options, workspaces, slots: new Slots() });
   }
 
-  async check({ tree, command }: CheckJob): Promise<CheckRun> {
-    const run = await this.#trees.use(this.#snapshotOf(tree), async ({ workspace, setup }) => {
-      if (setup && (command === SETUP || setup.state !== 'passed')) return setup;
-      return this.#limit(() => this.#inFork(workspace, (fork) => runCommand(this.#machine, fork, command, 'check')));
+  async check({ tree, command, options = {}, again }: CheckJob): Promise<CheckRuns> {
+    const runs = await this.#trees.use(this.#snapshotOf(tree), async ({ workspace, setup }): Promise<CheckRuns> => {
+      if (setup && (command === SETUP || setup.state !== 'passed')) return [setup];
+      const run = (chosen: CheckOptions): Promise<CheckRun> =>
+        new CheckRunner(this.#machine, workspace, command, chosen).run();
+      return this.#limit(async () => {
+        const first = await run(options);
+        const runsAgain = again === 'always' || (again === 'if_failed' && first.state === 'failed');
+        return runsAgain ? [first, await run({ ...options, keepGoing: true })] : [first];
+      });
     });
-    if (run.state !== 'passed') this.#assertDiskSpace();
-    return run;
+    if (runs.some(({ state }) => state !== 'passed')) this.#assertDiskSpace();
+    return runs;
+  }
+
+  /** Some dependencies were copied when this executor opened and others are read in place, so both times count. */
+  async surroundings(): Promise<string> {
+    const now = readSurroundings(this.#machine);
+    this.#firstSurroundings ??= now;
+    return digest((await Promise.all([this.#firstSurroundings, now])).join());
+  }
+
+  withheldVariables(): Promise<string[]> {
+    return withheldVariables(this.#machine);
   }
 
   async turn(
     { workerTree, replySchema = {}, ...request }: TurnJob,
     onThread: (thread: string) => void,
   ): Promise<TurnResult> {
-    const { history, workspaces, slots, signal } = this.#machine;
+    const { history, slots, signal } = this.#machine;
     const rules = ['AGENTS.md', 'CLAUDE.md'].find((name) => history.base.entry(name));
     const instructions =
       rules && request.backend !== 'command' ? await history.blobs.text(history.base, rules) : undefined;
     const turnIn = (workspace: Workspace): Promise<TurnResult> => {
-      const place = workspaces.place(workspace, 'workers');
+      const place = placeOf(this.#machine, workspace, 'workers');
       const whole = { ...request, replySchema: () => replySchema, instructions, place, signal, onThread };
       return slots.use((slot) => runTurn(this.#machine, { ...whole, slot }));
     };
-    const result = await (workerTree ? this.#inWorkerTree(workerTree, turnIn) : this.#inFork(workspaces.root, turnIn));
+    const result = await (workerTree ? this.#inWorkerTree(workerTree, turnIn) : this.#inCopyOfBase(turnIn));
     if (result.ending === 'finished' || result.ending === 'failed') this.#assertDiskSpace();
     return result;
   }
@@ -109,10 +134,9 @@ export class LocalExecutor implements Executor {
     return tree.commit === base.commit ? base : base.with(tree, tree.changes);
   }
 
-  /** What is written in a fork is seen by nobody else. */
-  async #inFork<T>(parent: Workspace, work: (fork: Workspace) => Promise<T>): Promise<T> {
-    this.#machine.signal.throwIfAborted();
-    const fork = await this.#machine.workspaces.fork(parent);
+  async #inCopyOfBase<T>(work: (fork: Workspace) => Promise<T>): Promise<T> {
+    const { workspaces } = this.#machine;
+    const fork = await workspaces.fork(workspaces.root);
     return work(fork).finally(() => fork.tree.discard());
   }
 

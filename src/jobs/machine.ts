@@ -13,6 +13,7 @@ export interface Machine extends AgentContext {
   history: History;
   workspaces: Workspaces;
   slots: Slots;
+  scratch: string;
   /** Ends every process. */
   signal: AbortSignal;
   /** The directory for the output of checks. */

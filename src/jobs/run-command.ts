@@ -1,46 +1,53 @@
-import { homedir } from 'node:os';
 import { join } from 'node:path';
+import type { Exit } from '../process/supervise.ts';
+import type { SandboxCommand } from '../sandbox/contract.ts';
 import { shortDigest } from '../support/digest.ts';
 import { printable } from '../support/text.ts';
 import type { Workspace } from '../workspace/workspaces.ts';
 import type { CheckRun } from './job.ts';
 import type { Machine } from './machine.ts';
+import { placeOf } from './place.ts';
 
 const TAIL_LINES = 40;
 const TAIL_CHARACTERS = 3000;
-const READ_ONLY_HOME =
-  'Your home directory is read-only here. Start the command with `export HOME=$TMPDIR;` to give it one of its own.';
+/** The shell's codes for a command that cannot start. */
+const CANNOT_START = [126, 127];
+/** SIGKILL and SIGTERM come from outside, as when memory runs out, and say nothing about the work. */
+const KILLED = [137, 143];
 export const OUT_OF_TIME = 'It ran out of time; --check-timeout gives it more.';
 
-/** Runs one of the user's commands in a workspace, confined. */
-export async function runCommand(
-  { workspaces, sandbox, settings, slots, signal, logs }: Machine,
+/** What a check and a setup have in common: their place, their network, their time limit and their log. */
+export function confinedCommand(
+  machine: Machine,
   workspace: Workspace,
-  command: string,
   kind: 'setup' | 'check',
-): Promise<CheckRun> {
-  const logPath = join(logs, `${kind}-${workspace.snapshot.tree.slice(0, 8)}-${shortDigest(command).slice(0, 8)}.log`);
-  const { code, cut, output } = await slots.use((slot) =>
-    sandbox.run({
-      argv: ['/bin/sh', '-c', workspaces.relocate(workspace, command)],
-      place: workspaces.place(workspace, 'witness'),
-      env: { FAK_SLOT: String(slot) },
-      network: settings.network === 'all' || settings.network === kind ? 'open' : 'closed',
-      timeoutMs: settings.check_timeout_ms,
-      logPath,
-      signal,
-    }),
-  );
-  signal.throwIfAborted();
-  if (code === 0 && !cut) return { state: 'passed', log_path: logPath, tail: '' };
-  const neverRan = code === 126 || code === 127;
-  const end = printable(output).trimEnd().split('\n').slice(-TAIL_LINES).join('\n').slice(-TAIL_CHARACTERS);
-  const wroteAtHome = output
-    .split('\n')
-    .some((line) => /read-only file system/i.test(line) && line.includes(homedir()));
+  command: string,
+): Omit<SandboxCommand, 'argv'> {
+  const { settings, signal, logs } = machine;
   return {
-    state: cut || neverRan ? 'error' : 'failed',
-    log_path: logPath,
-    tail: [end, cut ? OUT_OF_TIME : wroteAtHome && READ_ONLY_HOME].filter(Boolean).join('\n'),
+    place: placeOf(machine, workspace, 'witness'),
+    network: settings.network === 'all' || settings.network === kind ? 'open' : 'closed',
+    timeoutMs: settings.check_timeout_ms,
+    logPath: join(logs, `${kind}-${workspace.snapshot.tree.slice(0, 8)}-${shortDigest(command).slice(0, 8)}.log`),
+    signal,
   };
+}
+
+/** What an exit says by itself. */
+export function runOfExit({ code, cut, output }: Exit, logPath: string): CheckRun {
+  const ended = { log_path: logPath, ended_at: Date.now(), reports: [] };
+  if (code === 0 && !cut) return { ...ended, state: 'passed', tail: '' };
+  const end = printable(output).trimEnd().split('\n').slice(-TAIL_LINES).join('\n').slice(-TAIL_CHARACTERS);
+  const cause = cut ? OUT_OF_TIME : KILLED.includes(code) && 'It was killed from outside.';
+  const state = cause || CANNOT_START.includes(code) ? 'error' : 'failed';
+  return { ...ended, state, tail: [end, cause].filter(Boolean).join('\n') };
+}
+
+export async function runSetup(machine: Machine, workspace: Workspace, command: string): Promise<CheckRun> {
+  const { sandbox, slots, signal, workspaces } = machine;
+  const confined = confinedCommand(machine, workspace, 'setup', command);
+  const argv = ['/bin/sh', '-c', workspaces.relocate(workspace, command)];
+  const exit = await slots.use((slot) => sandbox.run({ ...confined, argv, env: { FAK_SLOT: String(slot) } }));
+  signal.throwIfAborted();
+  return runOfExit(exit, confined.logPath);
 }

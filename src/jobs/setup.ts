@@ -6,6 +6,6 @@ import { type Executor, SETUP, treeData } from './job.ts';
 /** A setup that fails on the base is nobody's fault, and nothing can be checked without it. */
 export async function requireSetup(executor: Executor, base: Snapshot, { setup }: Settings): Promise<void> {
   if (setup === undefined) return;
-  const { state, tail } = await executor.check({ tree: treeData(base), command: SETUP });
+  const [{ state, tail }] = await executor.check({ tree: treeData(base), command: SETUP });
   if (state !== 'passed') throw new Stop('environment', 'The setup command fails on the base.', tail);
 }

@@ -21,6 +21,8 @@ export interface StandaloneOptions {
   /** Its `base` names the commit to work on. Without one, that is the working tree. */
   settings: Settings;
   signal: AbortSignal;
+  /** Where the checks' output is kept. By default it goes with the executor. */
+  logs?: string;
   gateway?: AgentContext['gateway'];
 }
 
@@ -30,7 +32,7 @@ const noGateway = (): never => {
 
 /** Lends `work` an executor outside any run. It leaves no journal, ref or workspace behind. */
 export async function withExecutor<T>(
-  { repository, settings, signal, gateway = noGateway }: StandaloneOptions,
+  { repository, settings, signal, logs, gateway = noGateway }: StandaloneOptions,
   work: (executor: LocalExecutor, history: History) => Promise<T>,
 ): Promise<T> {
   const id = `checks-${randomBytes(6).toString('hex')}`;
@@ -62,13 +64,13 @@ export async function withExecutor<T>(
       checkout: leases.checkout,
       home: stateDirectory(repository.commonDir),
       signal: AbortSignal.any([signal, ended.signal]),
-      logs: scratch,
+      logs: logs ?? scratch,
     });
     cleanUps.push(() => executor.close());
     await requireSetup(executor, history.base, settings);
     return await work(executor, history);
   } catch (error) {
-    if (signal.aborted) throw new FakError('Cancelled.');
+    if (signal.aborted && !(error instanceof Stop)) throw new FakError('Cancelled.');
     throw error instanceof Stop ? new FakError([error.message, error.tail].filter(Boolean).join('\n')) : error;
   } finally {
     ended.abort();

@@ -1,15 +1,16 @@
 import type { CheckReport } from '../verify/records.ts';
 import { listedChecks } from './declared-checks.ts';
-import { checkKey, type RunState } from './state.ts';
+import { checkKey, type RunState, reportKey } from './state.ts';
 
-/** Each check with what is known of it on the base, and for a rejected assignment's, where it failed. */
+/** Each check as it was last judged. Until then, what is known of it on the base, and where a rejected assignment failed it. */
 export function checksSoFar(state: RunState): CheckReport[] {
-  const failed = [...state.checks.values()].flatMap(([run]) => (run && run.state !== 'passed' ? [run] : []));
-  const failures = new Map(
-    failed.filter(({ tree }) => tree !== state.launch.base.tree).map((run) => [run.command, run]),
-  );
-  return listedChecks(state).map((check) => {
-    const base = state.checks.get(checkKey(state.launch.base.tree, check.command))?.[0];
+  const baseTree = state.launch.base.tree;
+  const failed = [...state.checks.values()].filter((run) => run.state !== 'passed' && run.tree !== baseTree);
+  const failures = new Map(failed.map((run) => [run.command, run]));
+  const reports = listedChecks(state).map((check): CheckReport => {
+    const judged = state.reports.get(reportKey(check));
+    if (judged) return judged;
+    const base = state.checks.get(checkKey(baseTree, check.command));
     const rejection = state.assignments.get(check.assignment ?? '')?.attempts.at(-1)?.rejection;
     const result = rejection?.reason === 'check_failed' ? failures.get(check.command) : undefined;
     const shown = result ?? base;
@@ -19,6 +20,8 @@ export function checksSoFar(state: RunState): CheckReport[] {
       result: result?.state ?? null,
       log_path: shown?.log_path ?? null,
       tail: shown?.tail || undefined,
+      tests: null,
     };
   });
+  return [...reports, ...state.heldOutReports];
 }

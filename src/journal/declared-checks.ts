@@ -6,8 +6,11 @@ export function ownChecks({ spec, author }: AssignmentRecord): DeclaredCheck[] {
 }
 
 /** The checks of the run and of the project. One that is both counts as the run's. */
-export function sharedChecks({ settings: { task_checks, project_checks } }: RunState): DeclaredCheck[] {
-  return [...new Set([...task_checks, ...project_checks])].map((command) => ({
+export function sharedChecks({
+  settings: { task_checks, project_checks },
+  foundChecks = [],
+}: RunState): DeclaredCheck[] {
+  return [...new Set([...task_checks, ...project_checks, ...foundChecks])].map((command) => ({
     command,
     assignment: null,
     source: task_checks.includes(command) ? 'task' : 'project',

@@ -4,9 +4,10 @@ import { CheckRun } from '../jobs/job.ts';
 import { Assignment, Backend } from '../plan/assignment.ts';
 import { Settings } from '../plan/settings.ts';
 import { ProcessId } from '../process/identity.ts';
+import { StepOptions } from '../support/next-step.ts';
 import { StopCause } from '../support/stop.ts';
 import { Warning } from '../support/warning.ts';
-import { CheckReport, Finding, Proof, Rejection } from '../verify/records.ts';
+import { CheckReport, Finding, Proof, Rejection, RejectionReason } from '../verify/records.ts';
 import { Change } from '../workspace/git/change.ts';
 import { Result } from '../workspace/result/publish.ts';
 import { FIRST_JOURNAL_SCHEMA } from './migrate.ts';
@@ -67,7 +68,12 @@ export const RunEvent = z.discriminatedUnion('type', [
     supervisor: ProcessId,
     settings: Settings,
   }),
-  event('resumed', { supervisor: ProcessId, settings: Settings }),
+  event('resumed', {
+    supervisor: ProcessId,
+    settings: Settings,
+    /** Work that was rejected for one of these reasons is judged again. */
+    reconsider: z.array(RejectionReason),
+  }),
   event('warned', Warning.shape),
   event('entered', { phase: Phase, note: z.string().optional() }),
   /** They start from the work of those in `follows` that stands, and are not blocked by those that were rejected. */
@@ -115,8 +121,14 @@ export const RunEvent = z.discriminatedUnion('type', [
   event('checked', {
     tree: z.string(),
     command: z.string(),
-    ...CheckRun.shape,
+    ...CheckRun.pick({ state: true, log_path: true, tail: true }).shape,
+    /** Unless it is the check's first, plain run on that tree. */
+    purpose: z.enum(['repeat', 'some_tests', 'held_out']).optional(),
   }),
+  /** The tests that stand in for checks when none was given. A later list replaces it. */
+  event('checks_found', { commands: ids }),
+  /** What the checks showed of the work that stood at the time. */
+  event('judged', { checks: z.array(CheckReport) }),
   event('rejected', { rejections: z.array(AttemptRejection) }),
   /** Of the assignments that were shown, those in neither list have no review. */
   event('reviewed', {
@@ -134,6 +146,7 @@ export const RunEvent = z.discriminatedUnion('type', [
     result: Result.nullable(),
     proofs: z.record(z.string(), Proof),
     checks: z.array(CheckReport),
+    notices: z.array(z.string()).default([]),
     audit: AuditPin.optional(),
     summary: RunSummary,
   }),
@@ -141,6 +154,7 @@ export const RunEvent = z.discriminatedUnion('type', [
     cause: StopCause,
     detail: z.string(),
     tail: z.string().optional(),
+    remedy: StepOptions.optional(),
     audit: AuditPin.optional(),
     summary: RunSummary,
   }),

@@ -15,7 +15,7 @@ const NEWLINE = 0x0a;
 const HEAD_BYTES = 200;
 
 /** Losing one of these to a power cut loses no work, and the gateway's latency would pay for the sync. */
-const UNSYNCED = new Set<RunEvent['type']>(['entered', 'asked', 'request_forwarded']);
+const UNSYNCED = new Set<RunEvent['type']>(['entered', 'asked', 'checked', 'judged', 'request_forwarded']);
 
 export type Integrity = 'intact' | 'torn' | 'altered';
 

@@ -1,4 +1,7 @@
+import type { Settings } from '../plan/settings.ts';
 import type { NextStep } from '../support/next-step.ts';
+import { type Proof, REJECTED_BY_CHECKS, type Verdict } from '../verify/records.ts';
+import { isSound, weakestProof } from '../verify/verdict.ts';
 
 export const FIRST_JOURNAL_SCHEMA = 'fak-journal/1';
 
@@ -10,8 +13,25 @@ interface StoredEntry {
   basis?: unknown;
   shown?: unknown;
   rejections?: { assignment: string }[];
-  outcome?: { next: string | NextStep };
+  outcome?: { verdict: Verdict; next: string | NextStep };
+  proofs?: Record<string, Proof>;
+  settings?: Settings;
 }
+
+/** Version 1 judged work again when a resume changed one of these. */
+const rulesOf = (s: Settings): string =>
+  JSON.stringify([
+    s.setup,
+    s.env,
+    s.allow_ports,
+    s.network,
+    s.sandbox,
+    s.check_timeout_ms,
+    s.check_concurrency,
+    s.edits_checks,
+    s.review,
+    s.reviewer,
+  ]);
 
 export type Migration = (stored: StoredEntry) => object;
 
@@ -32,16 +52,27 @@ function nextStepOf(commandLine: string): NextStep {
  */
 export function migrateFirstVersion(): Migration {
   const latest = new Map<string | undefined, number | undefined>();
+  let rules: string | undefined;
   return (stored) => {
-    const { type, assignment, basis, shown, rejections, outcome } = stored;
+    const { type, assignment, basis, shown, rejections, outcome, proofs = {}, settings } = stored;
+    const rulesBefore = rules;
+    rules = settings ? rulesOf(settings) : rules;
     if (type === 'attempt_started') latest.set(assignment, stored.attempt);
     return {
       attempt: latest.get(assignment),
       parents: basis,
+      reconsider: rules === rulesBefore ? [] : REJECTED_BY_CHECKS,
       ...stored,
       shown: Array.isArray(shown) ? Object.fromEntries(shown.map((id) => [id, latest.get(id)])) : shown,
       rejections: rejections?.map((rejection) => ({ attempt: latest.get(rejection.assignment), ...rejection })),
-      outcome: typeof outcome?.next === 'string' ? { ...outcome, next: nextStepOf(outcome.next) } : outcome,
+      outcome:
+        typeof outcome?.next === 'string'
+          ? {
+              ...outcome,
+              next: nextStepOf(outcome.next),
+              proof: isSound(outcome.verdict) ? weakestProof(Object.values(proofs)) : null,
+            }
+          : outcome,
     };
   };
 }

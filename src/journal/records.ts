@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { NextStep } from '../support/next-step.ts';
-import { Finding, Verdict } from '../verify/records.ts';
+import { Finding, Proof, Verdict } from '../verify/records.ts';
 
 export const Phase = z.enum(['preparing', 'splitting', 'leasing', 'working', 'checking', 'reviewing', 'merging']);
 export type Phase = z.infer<typeof Phase>;
@@ -22,6 +22,8 @@ const StepResult = z.enum(['passed', 'failed', 'not_observed']);
 
 export const Outcome = z.object({
   verdict: Verdict,
+  /** The weakest among the accepted assignments. Null unless the result is sound. */
+  proof: Proof.nullable(),
   reason: z.string(),
   next: NextStep,
   effect_readback: StepResult,

@@ -3,7 +3,7 @@ import type { Assignment } from '../plan/assignment.ts';
 import type { Settings } from '../plan/settings.ts';
 import type { ProcessId } from '../process/identity.ts';
 import type { Warning } from '../support/warning.ts';
-import type { Rejection } from '../verify/records.ts';
+import type { CheckReport, Rejection } from '../verify/records.ts';
 import type { Author, Entry } from './events.ts';
 
 export const RECONCILE = 'reconcile';
@@ -52,10 +52,8 @@ export interface BusyPeriod {
 
 export const checkKey = (tree: string, command: string): string => `${tree} ${command}`;
 
-const checkEnvironment = (s: Settings): string =>
-  JSON.stringify([s.setup, s.env, s.allow_ports, s.network, s.sandbox, s.check_timeout_ms, s.check_concurrency]);
-const checkRules = (s: Settings): string => JSON.stringify([checkEnvironment(s), s.edits_checks, s.review, s.reviewer]);
-const BY_CHECKS = new Set(['check_failed', 'checks_edited', 'conflict']);
+export const reportKey = ({ assignment, command }: Pick<CheckReport, 'assignment' | 'command'>): string =>
+  JSON.stringify([assignment, command]);
 
 /** The fold of a journal. It takes entries in any order, because an altered journal is shown too. */
 export class RunState {
@@ -67,13 +65,20 @@ export class RunState {
   ending?: Entry<'finished' | 'stopped'>;
   /** The latest time that it finished, even if it has gone on since. */
   finished?: Entry<'finished'>;
+  foundChecks?: string[];
+  /** Rises with each resume after which no earlier run of a check counts. */
+  generation = 0;
   review?: string;
   summary?: string;
   lastAt: number;
   everUnconfined: boolean;
   readonly warnings: Warning[] = [];
   readonly assignments = new Map<string, AssignmentRecord>();
-  readonly checks = new Map<string, Entry<'checked'>[]>();
+  /** The first run of each check on each tree. */
+  readonly checks = new Map<string, Entry<'checked'>>();
+  /** What each check showed when it was last judged, unless the work has changed since. */
+  readonly reports = new Map<string, CheckReport>();
+  heldOutReports: CheckReport[] = [];
   readonly answers = new Map<string, Entry<'answered'>>();
   readonly busyPeriods: BusyPeriod[] = [];
   readonly spend = new Spend();
@@ -141,11 +146,16 @@ export class RunState {
       case 'messaged':
         this.#message(entry);
         break;
-      case 'checked': {
-        const key = checkKey(entry.tree, entry.command);
-        this.checks.set(key, [...(this.checks.get(key) ?? []), entry]);
+      case 'checked':
+        if (!entry.purpose) this.checks.set(checkKey(entry.tree, entry.command), entry);
         break;
-      }
+      case 'checks_found':
+        this.foundChecks = entry.commands;
+        break;
+      case 'judged':
+        for (const report of entry.checks) if (!report.held_out) this.reports.set(reportKey(report), report);
+        this.heldOutReports = entry.checks.filter(({ held_out }) => held_out);
+        break;
       case 'reviewed':
         this.review = entry.reason;
         for (const [assignment, number] of Object.entries(entry.shown)) {
@@ -197,6 +207,8 @@ export class RunState {
     attempt.message = record.message ?? attempt.message;
     record.message = undefined;
     record.standing = 'assigned';
+    for (const [key, { assignment }] of this.reports)
+      if (assignment === null || assignment === entry.assignment) this.reports.delete(key);
     this.#markBusy(entry.role, attempt);
   }
 
@@ -267,26 +279,23 @@ export class RunState {
     this.#busy.delete(role);
   }
 
-  /** Forgets the judgements that the new settings, or a mended machine, could turn. */
-  #resume({ at, settings, supervisor }: Entry<'resumed'>): void {
+  /** After a verdict, or a stop that the user had to mend, the checks start over. */
+  #resume({ at, settings, supervisor, reconsider }: Entry<'resumed'>): void {
     this.closeSession();
-    const reopened = this.ending?.type === 'finished';
-    const newEnvironment = checkEnvironment(settings) !== checkEnvironment(this.settings);
-    const newRules = checkRules(settings) !== checkRules(this.settings);
-    for (const [key, runs] of this.checks) {
-      const couldNotRun = this.ending && runs.every(({ state }) => state === 'error');
-      // A mere stop must not turn a flaky check into a green one.
-      const flaky = runs.some(({ state }) => state !== runs[0]?.state);
-      if (newEnvironment || couldNotRun || (reopened && flaky)) this.checks.delete(key);
+    const hadFinished = this.ending?.type === 'finished';
+    if (hadFinished || (this.ending?.type === 'stopped' && this.ending.cause === 'environment')) {
+      this.generation++;
+      this.checks.clear();
+      this.foundChecks = undefined;
     }
-    if (reopened) for (const question of this.#reviewQuestions) this.answers.delete(question);
+    const lastAttempts = [...this.assignments.values()].flatMap(({ attempts }) => attempts.slice(-1));
+    // A reviewer that gave no usable answer is asked again.
+    if (hadFinished && lastAttempts.some(({ review }) => review === 'missing'))
+      for (const question of this.#reviewQuestions) this.answers.delete(question);
     const reconcile = this.assignments.get(RECONCILE);
-    if (reopened && reconcile?.attempts.at(-1)?.rejection) reconcile.standing = 'withdrawn';
-    for (const record of this.assignments.values()) {
-      const last = record.attempts.at(-1);
-      if (newRules && last && BY_CHECKS.has(last.rejection?.reason ?? '')) last.rejection = undefined;
-      if (reopened && last?.review === 'missing') last.review = undefined;
-    }
+    if (hadFinished && reconcile?.attempts.at(-1)?.rejection) reconcile.standing = 'withdrawn';
+    for (const last of lastAttempts)
+      if (last.rejection && reconsider.includes(last.rejection.reason)) last.rejection = undefined;
     this.#earlierMs = this.elapsedMs();
     this.#sessionStart = at;
     this.settings = settings;

@@ -30,6 +30,7 @@ const DEFAULT_SETTINGS: Omit<Settings, 'max_tokens' | 'max_workers'> = {
   check_timeout_ms: 10 * 60_000,
   wait_for_quota: false,
   env: [],
+  withhold: [],
   allow_ports: [],
   network: 'none',
   sandbox: true,

@@ -10,7 +10,7 @@ export const PLAN_SCHEMA = 'fak-orchestration-plan/1';
 // The plan lists every worker, so their number bounds its size.
 const MAX_WORKERS = 100_000;
 
-const PRESETS = {
+export const PRESETS = {
   off: { profile: 'off', max_workers: 1, max_tokens: 4096, witness: false },
   grind: { profile: 'ultracode', max_workers: 4, max_tokens: 32_768, witness: false },
   rigor: { profile: 'ultracode', max_workers: 3, max_tokens: 65_536, witness: true },

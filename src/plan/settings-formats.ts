@@ -32,6 +32,10 @@ export const UserConfig = z
     ...limitFields,
     wait_for_quota: z.boolean().optional().describe('Sleep until a spent quota is reset, and go on.'),
     env: z.array(readWith(parseVariableName)).optional().describe('Variables that agents and checks may see.'),
+    withhold: z
+      .array(readWith(parseVariableName))
+      .optional()
+      .describe('Variables to keep out, even if tests skip without them.'),
     allow_ports: z.array(z.int().min(1).max(65535)).optional().describe("The host's ports that checks may reach."),
     network: Settings.shape.network.optional().describe('What may reach the network.'),
     sandbox: z.boolean().optional().describe('False runs commands unconfined.'),
@@ -49,7 +53,8 @@ export const UserConfig = z
 /** Why a file that anyone may have written cannot hold this key. */
 export function userOnlyAdvice(key: string): string | undefined {
   const setting = key.replace(/^no_/, '').replace(/^allow_port$/, 'allow_ports');
-  if (setting === 'review' || setting === 'edits_checks') return 'only you can give it, as a flag';
+  if (['review', 'edits_checks', 'allow_failing', 'require_proof', 'holdout'].includes(setting))
+    return 'only you can give it, as a flag';
   return Object.hasOwn(UserConfig.shape, setting) ? 'only you can give it, as a flag or in your own config' : undefined;
 }
 

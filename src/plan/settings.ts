@@ -10,6 +10,10 @@ export const Settings = z.object({
   task_checks: z.array(z.string()),
   project_checks: z.array(z.string()),
   edits_checks: z.boolean(),
+  allow_failing: z.boolean().optional(),
+  require_proof: z.enum(['check', 'tests']).optional(),
+  /** Absolute path of a directory of files for the last checks alone. */
+  holdout: z.string().optional(),
   read_only: z.boolean(),
   solo: z.boolean(),
   base: z.string().optional(),
@@ -37,6 +41,8 @@ export const Settings = z.object({
 
   setup: z.string().optional(),
   env: z.array(z.string()),
+  /** Variables that are kept out on purpose, even if tests skip without them. */
+  withhold: z.array(z.string()).default([]),
   allow_ports: z.array(z.number()),
   network: z.enum(['none', 'setup', 'all']),
   sandbox: z.boolean(),

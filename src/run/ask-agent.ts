@@ -1,4 +1,4 @@
-import type { Entry } from '../journal/events.ts';
+import type { TurnJob } from '../jobs/job.ts';
 import { roleLogPath } from '../journal/layout.ts';
 import type { AgentChoice } from '../plan/roles.ts';
 import { shortDigest } from '../support/digest.ts';
@@ -8,50 +8,71 @@ import { type Run, takeTurn } from './run.ts';
 
 const MAX_ANSWER_CHARACTERS = 2 ** 20;
 
-/**
- * Asks the lead or the reviewer, in a read-only copy of the base, and once more if the reply is not valid. An answer
- * that is in the journal is not asked for again.
- */
-export async function askAgent<Answer>(
-  run: Run,
-  role: 'lead' | 'reviewer',
-  agent: AgentChoice,
-  question: Question<Answer>,
-): Promise<{ answer: Answer } | { error: string }> {
-  const { journal, state, location } = run;
+type Reply<Answer> = { answer: Answer } | { error: string };
 
-  async function answerTo(prompt: string, earlier?: Entry<'answered'>): Promise<Entry<'answered'>> {
+/** An agent's final message, and its conversation. */
+interface Message {
+  message: string;
+  thread?: string;
+}
+
+/** Gets the message that `ask` would, perhaps from an earlier time that the same `prompt` was asked. */
+type Remember = (prompt: string, ask: () => Promise<Message>) => Promise<Message>;
+
+/** Asks an agent in a read-only copy of the base, and once more if the reply is not valid. */
+export async function askTwice<Answer>(
+  turns: Pick<Run, 'stopper' | 'executor'>,
+  agent: AgentChoice & Pick<TurnJob, 'caller' | 'logPath'>,
+  question: Question<Answer>,
+  remember: Remember = (_, ask) => ask(),
+): Promise<Reply<Answer>> {
+  function answerTo(prompt: string, earlier?: Message): Promise<Message> {
     const whole = earlier ? `${question.prompt}\n${prompt}` : prompt;
-    const key = shortDigest(JSON.stringify([role, question.occasion, whole]));
-    const known = state.answers.get(key);
-    if (known) return known;
-    journal.record({ type: 'asked', role });
     let thread = earlier?.thread;
-    const result = await takeTurn(
-      run,
-      {
-        ...agent,
-        caller: { role },
-        access: 'read',
-        prompt: thread ? prompt : whole,
-        thread: thread ? { id: thread, promptAfresh: whole } : undefined,
-        replySchema: question.replySchema,
-        logPath: roleLogPath(location, role),
-      },
-      (opened) => {
+    const job: TurnJob = {
+      ...agent,
+      access: 'read',
+      prompt: thread ? prompt : whole,
+      thread: thread ? { id: thread, promptAfresh: whole } : undefined,
+      replySchema: question.replySchema,
+    };
+    return remember(whole, async () => {
+      const result = await takeTurn(turns, job, (opened) => {
         thread = opened;
-      },
-    );
-    const message = result.ending === 'finished' ? result.message.slice(0, MAX_ANSWER_CHARACTERS) : '';
-    journal.record({ type: 'answered', question: key, message, thread });
-    return answerTo(prompt, earlier);
+      });
+      return { message: result.ending === 'finished' ? result.message.slice(0, MAX_ANSWER_CHARACTERS) : '', thread };
+    });
   }
 
-  const read = ({ message }: Entry<'answered'>, last: boolean): { answer: Answer } | { error: string } => {
+  const read = ({ message }: Message, last: boolean): Reply<Answer> => {
     const reply = replyIn(message, question.bare);
     return reply ? question.read(reply, last) : { error: message ? 'it is not a JSON object' : 'there was none' };
   };
   const first = await answerTo(question.prompt);
   const reading = read(first, false);
   return 'answer' in reading ? reading : read(await answerTo(secondAsking(reading.error), first), true);
+}
+
+/** Asks a run's lead or reviewer. An answer that is in the journal is not asked for again. */
+export function askAgent<Answer>(
+  run: Run,
+  role: 'lead' | 'reviewer',
+  agent: AgentChoice,
+  question: Question<Answer>,
+): Promise<Reply<Answer>> {
+  const { journal, state, location } = run;
+  return askTwice(
+    run,
+    { ...agent, caller: { role }, logPath: roleLogPath(location, role) },
+    question,
+    async (prompt, ask) => {
+      const key = shortDigest(JSON.stringify([role, question.occasion, prompt]));
+      const known = state.answers.get(key);
+      if (known) return known;
+      journal.record({ type: 'asked', role });
+      const answer = await ask();
+      journal.record({ type: 'answered', question: key, ...answer });
+      return answer;
+    },
+  );
 }

@@ -3,7 +3,7 @@ import type { RunEvent } from '../journal/events.ts';
 import { RECONCILE, type RunState } from '../journal/state.ts';
 import type { Assignment } from '../plan/assignment.ts';
 import { EVERYTHING } from '../plan/paths.ts';
-import type { CheckEvidence } from '../verify/verify.ts';
+import type { CheckReport } from '../verify/records.ts';
 
 type Assigned = Extract<RunEvent, { type: 'assigned' }>;
 
@@ -41,7 +41,7 @@ export function single({ launch: { task }, settings }: RunState): Assigned {
 }
 
 /** Starts from the combined work, with all the run's leases, to mend the checks that still fail. */
-export function reconcile(state: RunState, red: readonly CheckEvidence[]): Assigned {
+export function reconcile(state: RunState, red: readonly CheckReport[]): Assigned {
   const records = orderOf(state).map(({ record }) => record);
   const text =
     'Make the combined work pass its checks. Mend what the other assignments left undone, or what does not fit.';
@@ -54,7 +54,7 @@ export function reconcile(state: RunState, red: readonly CheckEvidence[]): Assig
     author: records[0]?.author ?? 'user',
     assignments: [spec],
     follows: records.map((record) => record.spec.id),
-    failure: red.map(({ result }) => result.tail).join('\n'),
+    failure: red.map(({ tail }) => tail).join('\n'),
   };
 }
 

@@ -6,6 +6,7 @@ import type { Attempt, AttemptId } from '../journal/state.ts';
 import { workerFor } from '../plan/roles.ts';
 import { listed } from '../support/text.ts';
 import { checkCitations } from '../verify/citations.ts';
+import { missingArtifacts } from '../verify/submission.ts';
 import type { Snapshot } from '../workspace/git/snapshot.ts';
 import type { Effect } from '../workspace/readback.ts';
 import { commitMessage } from '../workspace/result/commit-message.ts';
@@ -73,7 +74,7 @@ async function readBack(run: Run, open: OpenAttempt): Promise<void> {
     spec: record.spec,
     turn: attempt.turn,
     effect,
-    end,
+    missingArtifacts: await missingArtifacts(history, record.spec.artifacts, end),
     citations,
     enforceLease: (paths) => enforceLease(run, open, paths),
   });

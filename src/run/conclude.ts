@@ -4,31 +4,17 @@ import type { RunEvent } from '../journal/events.ts';
 import { refPrefix } from '../journal/layout.ts';
 import { reviewerOf } from '../plan/roles.ts';
 import { proposedSetup } from '../verify/check-files/dependencies.ts';
-import type { CheckReport, Verdict } from '../verify/records.ts';
+import { uninstalledIn } from '../verify/dependencies.ts';
+import type { Verdict } from '../verify/records.ts';
 import { treeReader } from '../verify/tree-reader.ts';
 import { type Facts, isSound, proofOf, verdictOf } from '../verify/verdict.ts';
-import { type Evidence, uninstalledIn } from '../verify/verify.ts';
+import type { Evidence } from '../verify/verify.ts';
 import type { Result } from '../workspace/result/publish.ts';
 import { publish } from '../workspace/result/publish.ts';
 import { explain, type FinishedRun } from './explain.ts';
 import type { Run } from './run.ts';
 
 export type Conclusion = Omit<Extract<RunEvent, { type: 'finished' }>, 'audit' | 'summary'>;
-
-function finalChecks({ state }: Run, evidence: Evidence | undefined): CheckReport[] {
-  return checksSoFar(state).map((report) => {
-    const found = evidence?.checks.find(
-      ({ command, assignment }) => command === report.command && assignment === report.assignment,
-    );
-    if (!found) return report;
-    return {
-      ...report,
-      result: found.result.state,
-      log_path: found.result.log_path,
-      tail: found.result.tail || undefined,
-    };
-  });
-}
 
 /** Work that fails a check may only lack the dependencies that it declares, so that counts too. */
 async function uninstalledDependencies(
@@ -73,9 +59,10 @@ export async function conclude(run: Run, evidence: Evidence | undefined): Promis
   const { state, location } = run;
   const { settings } = state;
   const all = assignmentStates(state);
-  const checks = finalChecks(run, evidence);
+  const checks = checksSoFar(state);
   const facts: Facts = {
     reviewer: reviewerOf(settings) !== undefined,
+    requiredProof: settings.require_proof,
     checks,
     assignments: all.map((each) => {
       const { id } = each.record.spec;
@@ -98,5 +85,6 @@ export async function conclude(run: Run, evidence: Evidence | undefined): Promis
     uninstalled: await uninstalledDependencies(run, all, evidence),
   });
   const proofs = Object.fromEntries(facts.assignments.flatMap(({ id, proof }) => (proof ? [[id, proof]] : [])));
-  return { type: 'finished', outcome, result, proofs, checks };
+  const notices = evidence ? [...evidence.notices, ...evidence.diffNotices] : [];
+  return { type: 'finished', outcome, result, proofs, checks, notices };
 }

@@ -1,4 +1,3 @@
-import { OUT_OF_TIME } from '../jobs/run-command.ts';
 import { type RunLocation, stepFor } from '../journal/layout.ts';
 import type { Outcome } from '../journal/records.ts';
 import { RECONCILE } from '../journal/state.ts';
@@ -6,9 +5,9 @@ import { reviewerOf } from '../plan/roles.ts';
 import type { Settings } from '../plan/settings.ts';
 import type { NextStep } from '../support/next-step.ts';
 import { listed, oneLine, plural } from '../support/text.ts';
-import { checkName } from '../verify/checks.ts';
+import { doubtAbout, failureOf, proofClause, ranOutOfTime } from '../verify/reasons.ts';
 import type { CheckReport, Rejection, Verdict } from '../verify/records.ts';
-import { type Facts, isRedRunCheck, isSound } from '../verify/verdict.ts';
+import { type Facts, holds, isEnough, isRedRunCheck, isSound, weakestProof } from '../verify/verdict.ts';
 import type { Evidence } from '../verify/verify.ts';
 import type { Result } from '../workspace/result/publish.ts';
 import { branchOf } from '../workspace/result/publish.ts';
@@ -31,13 +30,16 @@ type Explanation = Pick<Outcome, 'reason' | 'next'>;
 const AT_READBACK = new Set(['agent_failed', 'no_effect', 'outside_lease', 'too_large', 'missing_artifact']);
 const AT_CHECKS = new Set(['check_failed', 'checks_edited', 'bad_citation', 'review_rejected']);
 
-function proofClause({ evidence, assignments, reviewer, result }: FinishedRun): string {
-  const commands = [...new Set(evidence?.provenBy.values())].map(checkName);
-  const byCheck = `${listed(commands, 3)} failed on the base and ${commands.length > 1 ? 'pass' : 'passes'} on the result`;
-  const reviewed = assignments.some(({ proof }) => proof === 'review');
-  if (!result && commands.length === 0) return 'the proof is the review, and each quote is in the file that it cites';
-  if (commands.length === 0) return 'the proof is the review, as no check of yours went from red to green untouched';
-  return reviewer ? `${byCheck}, and the reviewer accepted ${reviewed ? 'all of the work' : 'the diff'}` : byCheck;
+function whatProvesIt({ evidence, assignments, reviewer, result, checks }: FinishedRun): string {
+  const standing = checks.filter(
+    ({ assignment }) => assignment === null || evidence?.submissions.some(({ id }) => id === assignment),
+  );
+  const { clause, numbers } = evidence ? proofClause(evidence, standing) : { clause: '', numbers: '' };
+  if (!result && !clause) return 'the proof is the review, and each quote is in the file that it cites';
+  if (!clause)
+    return `the proof is the review, as no check or test of yours went from red to green untouched${numbers}`;
+  const reviewed = assignments.some(({ proof }) => proof === 'review') ? 'all of the work' : 'the diff';
+  return reviewer ? `${clause}${numbers}, and the reviewer accepted ${reviewed}` : `${clause}${numbers}`;
 }
 
 const rejectedClause = ({ rejections }: FinishedRun): string =>
@@ -52,6 +54,8 @@ function retryRejected({ run, rejections, settings }: FinishedRun): NextStep {
   const question = rejections.find(({ reason, final }) => reason === 'blocked' && final);
   if (question)
     return stepFor(run, 'resume', { assignment: question.assignment, message: 'Decide as you think best.' });
+  if (rejections.some(({ unless }) => unless === 'failing_allowed'))
+    return stepFor(run, 'resume', { 'allow-failing': true });
   const repairable = rejections.some(({ reason, final }) => !final && reason !== 'blocked');
   if (repairable) return stepFor(run, 'resume', { 'max-repairs': String(settings.max_repairs + 1) });
   return stepFor(run, 'logs', { assignment: rejections[0]?.assignment ?? '' });
@@ -66,7 +70,7 @@ function mendRedCheck({ run, settings, result }: FinishedRun, { command }: Check
 
 function refuted(finished: FinishedRun): Explanation {
   const { checks, rejections } = finished;
-  const red = checks.find(isRedRunCheck);
+  const red = finished.evidence && checks.find(isRedRunCheck);
   if (!red) {
     const [only, second] = rejections;
     const why =
@@ -78,20 +82,15 @@ function refuted(finished: FinishedRun): Explanation {
   const without = rejections.some(({ assignment }) => assignment !== RECONCILE)
     ? `, which lacks ${rejectedClause(finished)}`
     : '';
-  const next = rejections.length > 0 ? retryRejected(finished) : mendRedCheck(finished, red);
-  return { reason: `The check ${checkName(red.command)} fails on the result${without}.`, next };
+  const mend = rejections.length > 0 ? retryRejected(finished) : mendRedCheck(finished, red);
+  const next = red.excusable ? stepFor(finished.run, 'resume', { 'allow-failing': true }) : mend;
+  return { reason: failureOf(red, `on the result${without}`), next };
 }
 
 function doubtfulCheck({ run, settings }: FinishedRun, check: CheckReport, inspectResult: NextStep): Explanation {
-  const name = checkName(check.command);
-  if (check.result === 'flaky')
-    return { reason: `The check ${name} is flaky: it gave two different answers on the result.`, next: inspectResult };
-  if (check.result === 'failed')
-    return { reason: `The project's check ${name} fails on the result, as it did on the base.`, next: inspectResult };
-  if (!check.tail?.endsWith(OUT_OF_TIME))
-    return { reason: `The check ${name} cannot run here, so it shows nothing.`, next: inspectResult };
   const longer = `${Math.ceil((settings.check_timeout_ms * 3) / 1000)}s`;
-  return { reason: `The check ${name} ran out of time.`, next: stepFor(run, 'resume', { 'check-timeout': longer }) };
+  const next = ranOutOfTime(check) ? stepFor(run, 'resume', { 'check-timeout': longer }) : inspectResult;
+  return { reason: doubtAbout(check), next };
 }
 
 function unverified(finished: FinishedRun): Explanation {
@@ -107,18 +106,18 @@ function unverified(finished: FinishedRun): Explanation {
   }
   const counts = ({ assignment }: CheckReport): boolean =>
     assignment === null || accepted.some(({ id }) => id === assignment);
-  const doubtful = checks.find((check) => counts(check) && check.result !== 'passed');
+  const doubtful = checks.find((check) => counts(check) && !holds(check));
   if (doubtful) return doubtfulCheck(finished, doubtful, inspectResult);
   const reviewer = reviewerOf(settings);
-  if (reviewer) {
+  if (reviewer && accepted.some(({ reviewerAccepted }) => !reviewerAccepted)) {
     const who = [reviewer.backend, reviewer.model].filter(Boolean).join(':');
     return { reason: 'The reviewer gave no usable answer.', next: stepFor(run, 'resume', { reviewer: who }) };
   }
-  const unproven = listed(accepted.filter(({ proof }) => !proof).map(({ id }) => id));
-  return {
-    reason: `Nothing proves ${unproven}: no check of yours went from red to green with the base's check files, and there was no reviewer.`,
-    next: inspectResult,
-  };
+  const unproven = listed(accepted.filter(({ proof }) => !isEnough(proof, settings.require_proof)).map(({ id }) => id));
+  const reason = accepted.every(({ proof }) => proof)
+    ? `The proof of ${unproven} is weaker than the \`${settings.require_proof}\` proof that you require.`
+    : `Nothing proves ${unproven}: no check of yours went from red to green with the base's check files, no new test fails without the change, and there was no reviewer.`;
+  return { reason, next: inspectResult };
 }
 
 function explanationOf(finished: FinishedRun): Explanation {
@@ -127,12 +126,12 @@ function explanationOf(finished: FinishedRun): Explanation {
   switch (verdict) {
     case 'verified': {
       const all = ['The assignment was', 'Both assignments were'][assignments.length - 1] ?? `All ${total} were`;
-      return { reason: `${all} accepted: ${proofClause(finished)}.`, next: takeResult(finished) };
+      return { reason: `${all} accepted: ${whatProvesIt(finished)}.`, next: takeResult(finished) };
     }
     case 'partial': {
       const share = `${assignments.length - rejections.length} of ${total}`;
       return {
-        reason: `Accepted ${share} and left out ${rejectedClause(finished)}; ${proofClause(finished)}.`,
+        reason: `Accepted ${share} and left out ${rejectedClause(finished)}; ${whatProvesIt(finished)}.`,
         next: retryRejected(finished),
       };
     }
@@ -155,11 +154,16 @@ export function explain(finished: FinishedRun): Outcome {
   const rejectedAt = (reasons: Set<string>): boolean => rejections.some(({ reason }) => reasons.has(reason));
   const step = (failed: boolean, passed: boolean): Outcome['reconciliation'] =>
     failed ? 'failed' : passed ? 'passed' : 'not_observed';
-  const sharedFail = checks.some(({ assignment, result }) => assignment === null && result === 'failed');
+  const sharedFail = checks.some(
+    ({ assignment, result, excused }) => evidence && assignment === null && result === 'failed' && !excused,
+  );
   const allBlocked = rejections.filter(({ reason }) => reason === 'blocked').length === assignments.length;
-  const allPass = evidence?.checks.every(({ result }) => result.state === 'passed') ?? false;
+  const allPass = evidence?.checks.every(holds) ?? false;
   return {
     verdict,
+    proof: isSound(verdict)
+      ? weakestProof(assignments.filter(({ accepted }) => accepted).map(({ proof }) => proof))
+      : null,
     ...explanationOf(finished),
     ...install(finished),
     effect_readback: step(rejectedAt(AT_READBACK), !allBlocked),

@@ -24,7 +24,7 @@ function describeTask({ launch, assignments, settings }: RunState): TaskDescript
   };
 }
 
-/** Returns whether the reviewer rejected anything. */
+/** An answer is kept under the tree, the reviewer and all that it was shown. Returns whether the reviewer rejected anything. */
 async function askForReview(
   run: Run,
   reviewer: AgentChoice,
@@ -36,7 +36,7 @@ async function askForReview(
   const shown = Object.fromEntries(submissions.map(({ id, attempt }) => [id, attempt.attempt]));
   const question = {
     ...reviewQuestion([...state.assignments.keys()]),
-    occasion: submissions.map(({ attempt }) => attempt.attempt).join(),
+    occasion: JSON.stringify([reviewer, shown]),
   };
   const { accepted, rejections, reason } = await review(history, evidence, describeTask(state), async (prompt) => {
     const reply = await askAgent(run, 'reviewer', reviewer, { ...question, prompt });
@@ -62,17 +62,18 @@ export async function judgeWork(run: Run): Promise<Evidence | 'again' | undefine
   journal.enter('checking');
   const submitted = all.filter(({ kind }) => kind === 'submitted');
   const checks = [...sharedChecks(state), ...submitted.flatMap(({ record }) => ownChecks(record))];
-  const { rejections, evidence } = await verify(run.verifier, submissions, checks);
+  const { rejections, evidence, checks: reports } = await verify(run.verifier, submissions, checks);
+  run.stopper.signal.throwIfAborted();
+  journal.record({ type: 'judged', checks: reports });
   if (!evidence) {
     journal.record({ type: 'rejected', rejections: ofAttempts(rejections, submissions) });
     return 'again';
   }
 
   const reviewer = reviewerOf(state.settings);
-  const needsReview = reviewer && submissions.some(({ attempt }) => attempt.review === undefined);
-  if (needsReview && (await askForReview(run, reviewer, evidence, submissions))) return 'again';
+  if (reviewer && (await askForReview(run, reviewer, evidence, submissions))) return 'again';
 
-  const red = evidence.checks.filter((check) => isRedRunCheck({ ...check, result: check.result.state }));
+  const red = evidence.checks.filter(isRedRunCheck);
   if (red.length === 0 || !mayReconcile(state, all, evidence)) return evidence;
   journal.record(reconcile(state, red));
   return 'again';
@@ -87,7 +88,10 @@ export async function clearForDependents(
   const submissions = submissionsOf(state, all);
   const own = submissions.filter((submission) => submission.attempt === attempt);
   const needed = own.flatMap((submission) => withAncestors(submission, submissions));
-  const rejections = ofAttempts((await verify(verifier, needed, ownChecks(record))).rejections, own);
+  const rejections = ofAttempts(
+    (await verify(verifier, needed, ownChecks(record), { rejectionsOnly: true })).rejections,
+    own,
+  );
   if (rejections.length > 0) journal.record({ type: 'rejected', rejections });
   else journal.record({ type: 'cleared', assignment: attempt.assignment, attempt: attempt.attempt });
 }

@@ -17,6 +17,7 @@ import { FakError } from '../support/errors.ts';
 import { isWithin, privateDirectory, removeTrees } from '../support/files.ts';
 import { grouped, listed } from '../support/text.ts';
 import type { Warning } from '../support/warning.ts';
+import { assertHeldOut } from '../verify/held-out-files.ts';
 import { type Base, pinBase, startingCommit } from '../workspace/base.ts';
 import { runCache } from '../workspace/cache/cache.ts';
 import { type CheckoutStatus, readCheckoutStatus } from '../workspace/git/checkout-status.ts';
@@ -83,6 +84,7 @@ export async function launchRun(launch: Launch): Promise<Session> {
   const { task, plan, taskFile, publishes = true } = launch;
   const repository = await findRepository(launch.directory);
   assertNoOperationInProgress(repository);
+  assertHeldOut(launch.settings.holdout, repository);
   const solo = launch.settings.solo || plan.resolved.dag === null;
   const settings = { ...withInstalledBackend(launch.settings), solo };
   const home = homeOf(repository.commonDir, launch.home);

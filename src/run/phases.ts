@@ -1,12 +1,10 @@
 import { requireSetup } from '../jobs/setup.ts';
 import { type AssignmentState, assignmentStates } from '../journal/assignment-state.ts';
-import { listedChecks } from '../journal/declared-checks.ts';
 import { leadOf } from '../plan/roles.ts';
-import { Stop } from '../support/stop.ts';
-import { checkName } from '../verify/checks.ts';
 import type { Finding } from '../verify/records.ts';
 import { type Evidence } from '../verify/verify.ts';
 import { askAgent } from './ask-agent.ts';
+import { checkBase, findProjectTests } from './base-checks.ts';
 import { mergeBrief } from './briefs/lead.ts';
 import { summaryQuestion } from './briefs/replies.ts';
 import { type Conclusion, conclude } from './conclude.ts';
@@ -15,16 +13,6 @@ import { awaitLeases } from './leasing.ts';
 import type { Run } from './run.ts';
 import { runWorkers } from './schedule.ts';
 import { assign } from './split.ts';
-
-/** Runs the checks on the base while the agents work. */
-async function takeBaseResults({ state, verifier, stopper }: Run): Promise<void> {
-  const taking = listedChecks(state).map(async ({ command }) => {
-    const { state: result, tail } = await verifier.checks.onBase(command);
-    if (result !== 'error' || !state.settings.project_checks.includes(command)) return;
-    throw new Stop('environment', `The project's check ${checkName(command)} cannot run on the base.`, tail);
-  });
-  await Promise.all(taking.map((each) => each.catch((error: unknown) => stopper.abort(error))));
-}
 
 /** One bad quote does not spoil an observer's other findings. */
 function soundFindings(assignment: AssignmentState): Finding[] {
@@ -52,12 +40,15 @@ async function mergeFindings(run: Run, evidence: Evidence | undefined): Promise<
 /** The whole of a run. Each step first looks at what the journal has, so a resume starts here too. */
 export async function runToVerdict(run: Run): Promise<Conclusion> {
   await requireSetup(run.executor, run.history.base, run.state.settings);
-  void takeBaseResults(run);
+  await findProjectTests(run);
+  void checkBase(run);
   await assign(run);
-  const baseResults = takeBaseResults(run);
+  const baseResults = checkBase(run);
   await awaitLeases(run);
   for (;;) {
     await runWorkers(run);
+    // Tests that were found count only once they have been seen to run.
+    if (run.state.foundChecks) await baseResults;
     const evidence = await judgeWork(run);
     if (evidence === 'again') continue;
     await baseResults;

@@ -1,5 +1,6 @@
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { openScratchAndSandbox } from '../jobs/machine.ts';
 import type { Entry, RunEvent } from '../journal/events.ts';
 import { JournalWriter } from '../journal/file.ts';
@@ -8,11 +9,13 @@ import { journalPath, type RunLocation, refPrefix, stepFor } from '../journal/la
 import { loadRun } from '../journal/load.ts';
 import type { RunState } from '../journal/state.ts';
 import { Leases } from '../lease/table.ts';
+import { reviewerOf } from '../plan/roles.ts';
 import type { Settings } from '../plan/settings.ts';
 import { identify } from '../process/identity.ts';
 import { originOf, unknownAssignment } from '../status/find.ts';
 import { readRun } from '../status/read.ts';
 import { FakError, unlessMissing, usageError } from '../support/errors.ts';
+import { REJECTED_BY_CHECKS, type RejectionReason } from '../verify/records.ts';
 import type { Repository } from '../workspace/git/git.ts';
 import { findRepository, resolveCommit } from '../workspace/git/repository.ts';
 import { followUp } from './assignments.ts';
@@ -60,6 +63,14 @@ function messageEvent(state: RunState, { text, assignment }: NonNullable<Resumpt
   throw unknownAssignment(assignment, [...state.assignments.keys()]);
 }
 
+/** After a verdict or a stop, the user may have mended what a check failed for. A review stands until the reviewer changes. */
+function reasonsToReconsider({ ending, settings: before }: RunState, settings: Settings): RejectionReason[] {
+  const mayBeMended =
+    ending?.type === 'finished' || ending?.cause === 'environment' || !isDeepStrictEqual(before, settings);
+  const hasNewReviewer = !isDeepStrictEqual(reviewerOf(before), reviewerOf(settings));
+  return [...(mayBeMended ? REJECTED_BY_CHECKS : []), ...(hasNewReviewer ? ['review_rejected' as const] : [])];
+}
+
 /** Takes over a run that has no supervisor. */
 export async function resumeRun(
   location: RunLocation,
@@ -88,8 +99,14 @@ export async function resumeRun(
     if (!state.ending) unlockRefs(repository, location);
     const scratchAndSandbox = await openScratchAndSandbox(repository, location.id, settings);
 
+    const resumed = {
+      type: 'resumed' as const,
+      supervisor,
+      settings,
+      reconsider: reasonsToReconsider(state, settings),
+    };
     const journal = new Journal(new JournalWriter(journalPath(location), stored.lines), state, onEntry);
-    for (const event of [{ type: 'resumed', supervisor, settings } as const, ...events]) journal.record(event);
+    for (const event of [resumed, ...events]) journal.record(event);
     for (const warning of warnings) journal.warn(warning.code, warning.message);
     return { location, repository, journal, leases, ...scratchAndSandbox };
   } catch (error) {

@@ -1,13 +1,14 @@
+import { join } from 'node:path';
 import type { AgentContext, TurnResult } from '../agents/contract.ts';
-import type { Executor, TurnJob } from '../jobs/job.ts';
+import type { CheckJob, Executor, TurnJob } from '../jobs/job.ts';
 import { LocalExecutor } from '../jobs/local-executor.ts';
-import type { Journal } from '../journal/journal.ts';
+import { StoredChecks } from '../jobs/stored-checks.ts';
+import type { Entry } from '../journal/events.ts';
 import { logsDirectory } from '../journal/layout.ts';
-import { checkKey, type RunState } from '../journal/state.ts';
-import { reviewerOf } from '../plan/roles.ts';
+import type { RunState } from '../journal/state.ts';
 import { Stop } from '../support/stop.ts';
-import { Checks, type RunCheck } from '../verify/checks.ts';
-import type { Verifier } from '../verify/verifier.ts';
+import type { RunCheck } from '../verify/checks.ts';
+import { type Verifier, verifierFor } from '../verify/verifier.ts';
 import { readCheckoutStatus } from '../workspace/git/checkout-status.ts';
 import { History } from '../workspace/git/history.ts';
 import { Snapshot } from '../workspace/git/snapshot.ts';
@@ -23,16 +24,24 @@ export interface Run extends Pick<Session, 'location' | 'repository' | 'journal'
   verifier: Verifier;
 }
 
-/** Each run of a check is journalled, so that a resume does not run it again. */
-function journalledChecks(journal: Journal, executor: Executor): RunCheck {
-  return async (job, nth) => {
-    const { tree } = job.tree;
-    const known = journal.state.checks.get(checkKey(tree, job.command))?.[nth];
-    if (known) return known;
-    const run = await executor.check(job);
-    journal.record({ type: 'checked', tree, command: job.command, ...run });
-    return run;
-  };
+function purposeOf({ options = {} }: CheckJob, isRepeat: boolean): Entry<'checked'>['purpose'] {
+  if (options.heldOut) return 'held_out';
+  if (options.only) return 'some_tests';
+  return isRepeat || options.keepGoing || options.unread ? 'repeat' : undefined;
+}
+
+/** Each run of a check is journalled, and stored with its tests so that a resume after a stop need not run it again. */
+function journalledChecks({ journal, location }: Session, executor: Executor): RunCheck {
+  const stored = new StoredChecks(join(logsDirectory(location), `checks-${journal.state.generation}`));
+  return (job, key) =>
+    stored.orRun(key, async () => {
+      const runs = await executor.check(job);
+      for (const [at, { state, log_path, tail }] of runs.entries()) {
+        const purpose = purposeOf(job, at > 0 || key === undefined);
+        journal.record({ type: 'checked', tree: job.tree.tree, command: job.command, state, log_path, tail, purpose });
+      }
+      return runs;
+    });
 }
 
 export async function prepareRun(
@@ -63,19 +72,16 @@ export async function prepareRun(
     logs: logsDirectory(location),
   });
   for (const { code, message } of executor.warnings) journal.warn(code, message);
-  const verifier = {
-    history,
-    checks: new Checks(base, journalledChecks(journal, executor)),
-    setup: settings.setup,
-    hasReviewer: reviewerOf(settings) !== undefined,
-    productPaths: new Set(launch.task.assignments?.flatMap(({ write, artifacts }) => [...write, ...artifacts])),
-  };
+  const verifier = verifierFor(executor, history, settings, {
+    runCheck: journalledChecks(session, executor),
+    productPaths: launch.task.assignments?.flatMap(({ write, artifacts }) => [...write, ...artifacts]),
+  });
   return { location, repository, journal, leases, state, history, stopper, executor, verifier };
 }
 
 /** One agent's turn. What is not the agent's own doing stops the run, and is thrown. */
 export async function takeTurn(
-  { stopper, executor }: Run,
+  { stopper, executor }: Pick<Run, 'stopper' | 'executor'>,
   job: TurnJob,
   onThread: (thread: string) => void = () => {},
 ): Promise<Extract<TurnResult, { ending: 'finished' | 'failed' }>> {

@@ -1,15 +1,15 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { runDirectory } from '../journal/layout.ts';
+import { auditPath, runDirectory } from '../journal/layout.ts';
 import { summarise } from '../journal/summary.ts';
 import { Stop } from '../support/stop.ts';
 import { closeScratch, trimIfDue } from '../workspace/cache/cache.ts';
 import { pinOpenWork } from './attempt.ts';
 import type { Conclusion } from './conclude.ts';
+import { MeteredGateway } from './metered-gateway.ts';
 import { runToVerdict } from './phases.ts';
 import { completeReceipt } from './receipt.ts';
 import { prepareRun, type Run } from './run.ts';
-import { RunGateway } from './run-gateway.ts';
 import type { Session } from './session.ts';
 import { StopController } from './stop-controller.ts';
 
@@ -45,8 +45,18 @@ export async function superviseRun(
   steps: (run: Run) => Promise<Conclusion | undefined> = runToVerdict,
 ): Promise<void> {
   const { journal, location } = session;
-  const stopper = new StopController(journal.state.settings.max_wall_ms);
-  const gateway = new RunGateway(session, stopper);
+  const { settings, spend } = journal.state;
+  const stopper = new StopController(settings.max_wall_ms);
+  const gateway = new MeteredGateway(
+    {
+      runId: location.id,
+      settings,
+      spent: spend.counted(),
+      auditPath: auditPath(location),
+      onEvent: (event) => journal.record(event),
+    },
+    stopper,
+  );
   const reserve = join(runDirectory(location), 'reserve');
   const onCancel = (): void => stopper.abort(cancellation());
   cancel.addEventListener('abort', onCancel);
@@ -74,9 +84,9 @@ export async function superviseRun(
   releaseSession(session);
   try {
     const summary = summarise(journal.state, conclusion !== undefined);
-    const { cause, message: detail, tail } = stopper.stop ?? cancellation();
+    const { cause, message: detail, tail, remedy } = stopper.stop ?? cancellation();
     journal.record(
-      conclusion ? { ...conclusion, audit, summary } : { type: 'stopped', cause, detail, tail, audit, summary },
+      conclusion ? { ...conclusion, audit, summary } : { type: 'stopped', cause, detail, tail, remedy, audit, summary },
     );
   } finally {
     journal.close();

@@ -3,16 +3,13 @@ import type { Assignment } from '../plan/assignment.ts';
 import { listed, oneLine, plural } from '../support/text.ts';
 import type { Citations } from '../verify/citations.ts';
 import type { Rejection } from '../verify/records.ts';
-import { missingArtifacts } from '../verify/submission.ts';
-import type { Snapshot } from '../workspace/git/snapshot.ts';
 import { type Effect, MAX_EFFECT_BYTES, MAX_EFFECT_FILES } from '../workspace/readback.ts';
 
 export interface EffectToValidate {
   spec: Assignment;
   turn?: Entry<'turn_ended'>;
   effect: Effect;
-  /** The tree that the worker left. */
-  end: Snapshot;
+  missingArtifacts: string[];
   citations: Citations;
   /** Says why the effect is outside the lease, if it is. It may grow the lease, so it is asked only when no earlier reason applies. */
   enforceLease: (paths: string[]) => string | undefined;
@@ -25,7 +22,7 @@ export function validateEffect({
   spec,
   turn,
   effect,
-  end,
+  missingArtifacts,
   citations,
   enforceLease,
 }: EffectToValidate): Rejection | undefined {
@@ -58,7 +55,6 @@ export function validateEffect({
       `Its effect has ${size}; the limit is ${plural(MAX_EFFECT_FILES, 'file')} and ${megabytes(MAX_EFFECT_BYTES)} MB.`,
     );
   }
-  const missing = missingArtifacts(spec.artifacts, end);
-  if (missing.length > 0) return reject('missing_artifact', `It did not leave ${listed(missing)}.`);
+  if (missingArtifacts.length > 0) return reject('missing_artifact', `It did not leave ${listed(missingArtifacts)}.`);
   return undefined;
 }

@@ -13,6 +13,7 @@ export class ProbeDirectory {
   readonly path: string;
   readonly mounts: Mount[] = [];
   readonly #seenAs: string;
+  readonly #optionsFile: string;
   #round = 1;
 
   constructor(sandbox: Sandbox, scratch: string, options: object) {
@@ -20,20 +21,24 @@ export class ProbeDirectory {
     const canMount = sandbox.kind === 'bubblewrap';
     this.#seenAs = canMount ? '/run/fak-tests' : this.path;
     const probes = packageFile('src/runners/probes');
-    const optionsFile = join(canMount ? this.path : this.seen('probes'), 'options.json');
+    this.#optionsFile = join(canMount ? this.path : this.seen('probes'), 'options.json');
     if (canMount) {
       this.#mount(probes, this.seen('probes'));
-      this.#mount(optionsFile, join(this.seen('probes'), 'options.json'));
+      this.#mount(this.#optionsFile, join(this.seen('probes'), 'options.json'));
     } else {
       cpSync(probes, this.seen('probes'), { recursive: true });
       this.#mount(this.seen('probes'), this.seen('probes'));
     }
-    writeFileSync(optionsFile, JSON.stringify(options));
+    this.setOptions(options);
     this.#mount(privateDirectory(this.path, 'reports'), this.seen('reports'), true);
   }
 
   #mount(source: string, target: string, writable = false): void {
     this.mounts.push({ kind: 'bind', source, target, writable });
+  }
+
+  setOptions(options: object): void {
+    writeFileSync(this.#optionsFile, JSON.stringify(options));
   }
 
   /** The path as the check sees it. */

@@ -51,10 +51,17 @@ export interface TestOptions {
    */
   only?: { file: string; name?: string }[];
   /**
-   * After the check, the runners alone are started again in the same tree, until there are this many reports. A later
-   * report lacks the tests of a runner that cannot be started alone, and there is none if no runner can.
+   * After the check, the runners alone are started again in the same tree, on the tests that failed, until there are this
+   * many reports or nothing fails. A later report lacks the tests of a runner that cannot be started alone, and there is
+   * none if no runner can.
    */
   rounds?: number;
+}
+
+/** A second round of some tests, with other content in their files. */
+export interface SpoiledRound {
+  files: Record<string, string>;
+  only: TestId[];
 }
 
 export function emptyReport(...runners: string[]): TestReport {

@@ -1,13 +1,15 @@
-import { lstatSync, realpathSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { lstatSync, realpathSync, writeFileSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
 import { redactor } from '../process/redact.ts';
 import type { Exit } from '../process/supervise.ts';
 import type { Sandbox, SandboxCommand } from '../sandbox/contract.ts';
+import { withExtraFiles } from '../sandbox/extra-files.ts';
 import { errorMessage, unlessMissing } from '../support/errors.ts';
+import { privateDirectory } from '../support/files.ts';
 import { ANY_RUNNER, RUNNERS } from './all.ts';
 import { mergeReports } from './merge.ts';
 import { ProbeDirectory } from './probe-directory.ts';
-import { emptyReport, type TestOptions, type TestReport } from './report.ts';
+import { emptyReport, type SpoiledRound, type TestOptions, type TestReport } from './report.ts';
 import type { EndedCheck, Runner, SourceTree } from './runner.ts';
 import { TapOutput } from './tap.ts';
 import { UntrustedDirectory } from './untrusted-directory.ts';
@@ -16,6 +18,11 @@ export interface ReadingRequest {
   /** The check as the user wrote it. */
   command: string;
   options: TestOptions;
+  spoiled?: SpoiledRound;
+  /** Leaves the runners alone. */
+  unread?: boolean;
+  /** The name of one more file in $FAK_REPORTS that the caller wants to read. */
+  otherFile?: string;
   /** A private directory of the supervisor's. */
   scratch: string;
   source: SourceTree;
@@ -23,6 +30,17 @@ export interface ReadingRequest {
   files: string;
   writtenFiles(): Promise<string[]>;
 }
+
+export interface Reading {
+  exit: Exit;
+  /** One for each round, and none if no runner was seen. */
+  reports: TestReport[];
+  /** The marks that spoiled assertions left. */
+  marks?: string[];
+  otherFile: string;
+}
+
+const MARK_SUFFIX = '.marks';
 
 /** The reports of these runners. One that cannot be read is cut short. */
 async function readAll(runners: Runner[], check: EndedCheck): Promise<TestReport[]> {
@@ -37,7 +55,7 @@ async function readAll(runners: Runner[], check: EndedCheck): Promise<TestReport
 }
 
 /** One check, and the later rounds of its runners. */
-class Reading {
+class Rounds {
   readonly #sandbox: Sandbox;
   readonly #run: SandboxCommand;
   readonly #request: ReadingRequest;
@@ -57,6 +75,8 @@ class Reading {
     const probes = this.#directory.seen('probes');
     const reports = this.#directory.seen('reports');
     const env = { ...this.#sandbox.environment(place, network), ...this.#run.env };
+    if (this.#request.unread) return { ...env, FAK_REPORTS: reports };
+    if (this.#request.spoiled) env.FAK_MARKS = reports;
     const PATH = join(probes, 'bin') + delimiter + (env.PATH ?? '/usr/bin:/bin');
     Object.assign(env, { FAK_REPORTS: reports, FAK_PROBES: probes, PATH });
     for (const runner of RUNNERS) {
@@ -92,55 +112,110 @@ class Reading {
     return found.length > 0 ? mergeReports(found, root, redactor(this.#run.secrets)) : undefined;
   }
 
-  async firstRound(): Promise<{ exit: Exit; report?: TestReport }> {
+  /** The check's whole command line. */
+  async whole(run = this.#run): Promise<{ exit: Exit; report?: TestReport }> {
     const tap = new TapOutput();
     const onStdout = (lines: string): void => {
       tap.add(lines);
       this.#run.onStdout?.(lines);
     };
-    const exit = await this.#start({ ...this.#run, env: this.#variables(), onStdout });
+    const exit = await this.#start({ ...run, env: this.#variables(), onStdout });
+    if (this.#request.unread) return { exit };
     return { exit, report: await this.#read(() => this.#request.writtenFiles(), [...ANY_RUNNER, tap]) };
   }
 
+  /** A file that cannot be read counts as empty. */
+  otherFile(): string {
+    try {
+      return this.#directory.reports().read(this.#request.otherFile ?? '');
+    } catch {
+      return '';
+    }
+  }
+
+  #startRound(only: TestOptions['only']): void {
+    this.#directory.startNextRound();
+    this.#directory.setOptions({ ...this.#request.options, only, root: this.#run.place.cwd });
+  }
+
   /** The check wrote the commands to start again, so only a script inside the sandbox reads them. */
-  async nextRound(): Promise<TestReport | undefined> {
-    if (!this.#canRunAgain) return undefined;
+  async #runnersAlone(prepare = (run: SandboxCommand) => run): Promise<TestReport | undefined> {
     const directory = this.#directory;
-    directory.startNextRound();
     const changedAt = (path: string): number => unlessMissing(() => lstatSync(path).ctimeMs) ?? 0;
     const startedAt = changedAt(join(directory.path, 'reports'));
-    const exit = await this.#start({
-      ...this.#run,
-      argv: ['bash', join(directory.seen('probes'), 'again.sh'), directory.seen('round-1'), directory.seen('reports')],
-      logPath: join(directory.path, 'rounds.log'),
-      input: undefined,
-      onStdout: undefined,
-    });
+    const exit = await this.#start(
+      prepare({
+        ...this.#run,
+        argv: [
+          'bash',
+          join(directory.seen('probes'), 'again.sh'),
+          directory.seen('round-1'),
+          directory.seen('reports'),
+        ],
+        logPath: join(directory.path, 'rounds.log'),
+        input: undefined,
+        onStdout: undefined,
+      }),
+    );
     if (exit.cut || exit.unstarted) return undefined;
     // A report file that an earlier round left in the tree must not count twice.
     const isNew = (path: string): boolean => changedAt(join(this.#request.files, path)) > startedAt;
     return this.#read(async () => (await this.#request.writtenFiles()).filter(isNew), []);
   }
+
+  /** One more round of what failed. A file that does not load needs no third look. */
+  async failuresAgain(reports: readonly TestReport[]): Promise<TestReport | undefined> {
+    const { tests = [], unloaded = [] } = reports.at(-1) ?? {};
+    const failed = tests.filter(({ status }) => status === 'failed').map(({ file, name }) => ({ file, name }));
+    const only = [...failed, ...(reports.length === 1 ? unloaded.map(({ file }) => ({ file })) : [])];
+    if (!this.#canRunAgain || only.length === 0) return undefined;
+    this.#startRound(only);
+    return this.#runnersAlone();
+  }
+
+  /** Where it can, this round leaves out the rest of the check, since a linter there would refuse the spoiled files. */
+  async spoiledRound({ files, only }: SpoiledRound): Promise<{ report?: TestReport; marks: string[] }> {
+    const spoiled = join(this.#directory.path, 'spoiled');
+    for (const [path, text] of Object.entries(files)) {
+      privateDirectory(dirname(join(spoiled, path)));
+      writeFileSync(join(spoiled, path), text, { mode: 0o755 });
+    }
+    const withFiles = (run: SandboxCommand): SandboxCommand =>
+      withExtraFiles(run, spoiled, this.#sandbox.kind === 'bubblewrap');
+    this.#startRound(only);
+    const report = this.#canRunAgain
+      ? await this.#runnersAlone(withFiles)
+      : (await this.whole(withFiles(this.#run))).report;
+    const names = report ? this.#directory.reports().names() : [];
+    return {
+      report,
+      marks: names.filter((name) => name.endsWith(MARK_SUFFIX)).map((name) => name.slice(0, -MARK_SUFFIX.length)),
+    };
+  }
 }
 
-/** Runs a check with its test runners reporting. There is a report for each round, and none if no runner was seen. */
+/** Runs a check with its test runners reporting. */
 export async function runReadingTests(
   sandbox: Sandbox,
   run: SandboxCommand,
   request: ReadingRequest,
-): Promise<{ exit: Exit; reports: TestReport[] }> {
+): Promise<Reading> {
   const directory = new ProbeDirectory(sandbox, request.scratch, { ...request.options, root: run.place.cwd });
   try {
-    const reading = new Reading(sandbox, run, request, directory);
-    const { exit, report } = await reading.firstRound();
-    if (!report) return { exit, reports: [] };
-    const reports = [report];
-    while (!exit.cut && reports.length < (request.options.rounds ?? 1)) {
-      const next = await reading.nextRound();
-      if (!next) break;
-      reports.push(next);
+    const rounds = new Rounds(sandbox, run, request, directory);
+    const { exit, report } = await rounds.whole();
+    const reading: Reading = { exit, reports: report ? [report] : [], otherFile: rounds.otherFile() };
+    if (!report || exit.cut) return reading;
+    if (request.spoiled) {
+      const { report: second, marks } = await rounds.spoiledRound(request.spoiled);
+      return second ? { ...reading, reports: [report, second], marks } : reading;
     }
-    return { exit, reports };
+    while (reading.reports.length < (request.options.rounds ?? 1)) {
+      const next = await rounds.failuresAgain(reading.reports);
+      if (!next) break;
+      reading.reports.push(next);
+    }
+    return reading;
   } finally {
     await directory.remove();
   }

@@ -24,7 +24,7 @@ export function alteredOutcome(): Outcome {
 function resumeOptions({ ending, settings, spend }: RunState): RunStep['options'] {
   if (ending?.type !== 'stopped') return undefined;
   if (ending.cause === 'quota') return { 'wait-for-quota': true };
-  if (ending.cause !== 'token_cap') return undefined;
+  if (ending.cause !== 'token_cap') return ending.remedy;
   const doubled = Math.ceil((Math.max(settings.max_tokens, spend.counted()) * 2) / 100_000) * 100_000;
   return { 'max-tokens': `${Math.max(SMALLEST_PROPOSED_CAP, doubled) / 1000}k` };
 }
@@ -42,5 +42,5 @@ export function outcomeOf(state: RunState, { location, integrity, running, resul
   if (!resultLost || !ending.result) return ending.outcome;
   const { ref, commit } = ending.result;
   const reason = `${ref} no longer contains the commit that was checked.`;
-  return { ...ending.outcome, verdict: 'unverified', reason, next: { action: 'compare', commit, ref } };
+  return { ...ending.outcome, verdict: 'unverified', proof: null, reason, next: { action: 'compare', commit, ref } };
 }

@@ -90,6 +90,7 @@ export function projectStatus(state: RunState, condition: RunCondition, audit: S
     stop_tail: stopped?.tail ?? null,
     assignments: all.map((current) => assignmentStatus(state, current, condition, now)),
     checks: finished?.checks ?? checksSoFar(state),
+    notices: finished?.notices ?? [],
     review: state.review || null,
     findings: all.flatMap(({ record: { spec, attempts } }) =>
       (attempts.at(-1)?.readBack?.findings ?? []).map((finding) => ({ assignment: spec.id, ...finding })),

@@ -99,6 +99,8 @@ export const Status = z.object({
   stop_tail: z.string().nullable(),
   assignments: z.array(AssignmentStatus),
   checks: z.array(CheckReport),
+  /** What fak noticed in the work, for a person to look at. */
+  notices: z.array(z.string()),
   /** The reason that the reviewer gave in its latest reply. */
   review: z.string().nullable(),
   findings: z.array(Finding.extend({ assignment: z.string() })),

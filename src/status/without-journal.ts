@@ -14,6 +14,7 @@ type Identity = Pick<
 export function notObserved(reason: string, next: Outcome['next']): Outcome {
   return {
     verdict: 'unverified',
+    proof: null,
     reason,
     next,
     effect_readback: 'not_observed',
@@ -60,6 +61,7 @@ export function statusWithoutJournal(identity: Identity, outcome: Outcome, worke
     timeline: [],
     guard: { forwarded: 0, refused: 0, denied: 0, audit: 'none', audit_path: null },
     sandbox: false,
+    notices: [],
     warnings: [],
     supervisor_pid: null,
     journal_path: null,

@@ -1,5 +1,9 @@
 import * as z from 'zod';
 
+/** Values by the name of their flag. */
+export const StepOptions = z.record(z.string(), z.union([z.string(), z.array(z.string()), z.literal(true)]));
+export type StepOptions = z.infer<typeof StepOptions>;
+
 /** What the user should do now. Each front end puts it in its own words: a command line, a button or a tool call. */
 export const NextStep = z.discriminatedUnion('action', [
   z.object({
@@ -7,10 +11,10 @@ export const NextStep = z.discriminatedUnion('action', [
     run: z.string(),
     /** Where the run is stored, if the user chose that. */
     home: z.string().optional(),
-    /** By the name of the flag. */
-    options: z.record(z.string(), z.union([z.string(), z.literal(true)])).optional(),
+    options: StepOptions.optional(),
   }),
   z.object({ action: z.enum(['list', 'start_run', 'review_working_tree']) }),
+  z.object({ action: z.literal('verify'), ref: z.string().optional(), options: StepOptions }),
   z.object({ action: z.literal('merge'), branch: z.string() }),
   z.object({ action: z.literal('compare'), commit: z.string(), ref: z.string() }),
 ]);

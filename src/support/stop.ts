@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { errorCode, errorMessage, FakError } from './errors.ts';
+import type { StepOptions } from './next-step.ts';
 
 export const StopCause = z.enum([
   'token_cap',
@@ -17,11 +18,14 @@ export type StopCause = z.infer<typeof StopCause>;
 export class Stop extends Error {
   override readonly cause: StopCause;
   readonly tail?: string;
+  /** The flags with which a resume gets past it. */
+  readonly remedy?: StepOptions;
 
-  constructor(cause: StopCause, detail: string, tail?: string) {
+  constructor(cause: StopCause, detail: string, tail?: string, remedy?: StepOptions) {
     super(detail);
     this.cause = cause;
     this.tail = tail;
+    this.remedy = remedy;
   }
 }
 

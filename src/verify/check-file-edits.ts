@@ -1,7 +1,7 @@
 import type { Change } from '../workspace/git/change.ts';
+import type { History } from '../workspace/git/history.ts';
 import type { Snapshot } from '../workspace/git/snapshot.ts';
 import { type CheckFileChange, checkFileChanges } from './check-files/classify.ts';
-import type { CheckResult } from './checks.ts';
 import type { Submission } from './submission.ts';
 import { fileChanges, treeReader } from './tree-reader.ts';
 import type { Verifier } from './verifier.ts';
@@ -13,58 +13,86 @@ export interface CheckFileEdit extends CheckFileChange {
   undone: Change['after'];
 }
 
-/** Runs one check that passed on the result again, with some changes to its files taken back. */
-export class EditReverter {
-  readonly #verifier: Verifier;
-  readonly #result: Snapshot;
-  readonly #command: string;
+/** The changes to one check's files, by kind. Each list has the latest first, so that undoing them in turn gives the base's. */
+export interface CheckFileEdits {
+  edits: CheckFileEdit[];
+  addedTests: CheckFileEdit[];
+  /** Scripts that it or `setup` executes and that may be the product, but for those that the user named. */
+  scripts: CheckFileEdit[];
+}
 
-  constructor(verifier: Verifier, result: Snapshot, command: string) {
-    this.#verifier = verifier;
-    this.#result = result;
-    this.#command = command;
-  }
+export const pathsOf = (edits: readonly CheckFileEdit[]): string[] => [...new Set(edits.map(({ path }) => path))];
 
-  /** The latest first, so that taking all of them back in turn leaves the base's check files. */
-  async edits(submissions: readonly Submission[]): Promise<CheckFileEdit[]> {
-    const { history } = this.#verifier;
-    const changed = await checkFileChanges(
-      this.#command,
-      fileChanges(this.#result.changesFromBase()),
-      treeReader(history, history.base),
-      treeReader(history, this.#result),
-    );
-    const byPath = new Map(changed.map((change) => [change.path, change]));
-    const edits = submissions.toReversed().flatMap((submission) =>
-      (submission.effect?.changes ?? []).flatMap(({ path, before }) => {
-        const change = byPath.get(path);
-        return change ? [{ ...change, submission, undone: before }] : [];
-      }),
-    );
-    // One at a time, since each starts a git process.
-    for (const edit of edits) {
-      if (edit.restored === undefined) continue;
-      const mode = this.#result.entry(edit.path)?.startsWith('100755') ? '100755' : '100644';
-      edit.undone = `${mode} ${await history.blobs.store(edit.restored)}`;
-    }
-    return edits;
-  }
+async function entryWith({ blobs }: History, like: Change['after'], content: string): Promise<string> {
+  return `${like?.startsWith('100755') ? '100755' : '100644'} ${await blobs.store(content)}`;
+}
 
-  async without(edits: readonly CheckFileEdit[]): Promise<CheckResult> {
-    const { history, checks } = this.#verifier;
-    const changes = new Map(edits.map(({ path, undone }) => [path, { path, after: undone }]));
-    return checks.confirmed(await history.withChanges(this.#result, [...changes.values()]), this.#command);
+async function editsTo(
+  history: History,
+  submissions: readonly Submission[],
+  result: Snapshot,
+  command: string,
+  testsAreRead: boolean,
+): Promise<CheckFileEdit[]> {
+  const changes = fileChanges(result.changesFromBase());
+  const changed = await checkFileChanges(
+    command,
+    changes,
+    treeReader(history, history.base),
+    treeReader(history, result),
+    { testsAreRead },
+  );
+  const byPath = new Map(changed.map((change) => [change.path, change]));
+  const edits = submissions.toReversed().flatMap((submission) =>
+    (submission.effect?.changes ?? []).flatMap(({ path, before }) => {
+      const change = byPath.get(path);
+      return change ? [{ ...change, submission, undone: before }] : [];
+    }),
+  );
+  // One at a time, since each starts a git process.
+  for (const edit of edits) {
+    if (edit.restored !== undefined) edit.undone = await entryWith(history, result.entry(edit.path), edit.restored);
   }
+  return edits;
+}
 
-  /** A check that passes only now and then is nobody's fault. */
-  async passesWithout(...edits: (readonly CheckFileEdit[])[]): Promise<boolean> {
-    const { state } = await this.without(edits.flat());
-    return state === 'passed' || state === 'flaky';
-  }
+export async function findEdits(
+  { history, settings: { setup }, productPaths }: Verifier,
+  submissions: readonly Submission[],
+  result: Snapshot,
+  check: { command: string; testsAreRead: boolean },
+): Promise<CheckFileEdits> {
+  const [all, ofSetup] = await Promise.all([
+    editsTo(history, submissions, result, check.command, check.testsAreRead),
+    setup === undefined ? [] : editsTo(history, submissions, result, setup, true),
+  ]);
+  // What `setup` executes may be the product's build, and may also write files that the runner obeys.
+  const builds = ofSetup.filter(({ kind, path }) => kind !== 'added_test' && !all.some((edit) => edit.path === path));
+  const executed = [...all.filter(({ kind }) => kind === 'product_script'), ...builds];
+  return {
+    edits: all.filter(({ kind, path, unlessNamed }) => kind === 'edit' && !(unlessNamed && productPaths.has(path))),
+    addedTests: all.filter(({ kind }) => kind === 'added_test'),
+    scripts: executed.filter(({ path }) => !productPaths.has(path)),
+  };
+}
 
-  async passesOnBaseWith(paths: readonly string[]): Promise<boolean> {
-    const { history, checks } = this.#verifier;
-    const changes = paths.map((path) => ({ path, after: this.#result.entry(path) }));
-    return (await checks.once(await history.withChanges(history.base, changes), this.#command)).state === 'passed';
+/** The result with these changes taken back. */
+export function resultWithout(history: History, result: Snapshot, edits: readonly CheckFileEdit[]): Promise<Snapshot> {
+  const changes = new Map(edits.map(({ path, undone }) => [path, { path, after: undone }]));
+  return history.withChanges(
+    result,
+    [...changes.values()].sort((a, b) => (a.path < b.path ? -1 : 1)),
+  );
+}
+
+/** The base's product with these changes to the check's files. */
+export async function baseWith(history: History, result: Snapshot, edits: readonly CheckFileEdit[]): Promise<Snapshot> {
+  const changes: Change[] = [];
+  for (const { path, onBase, restored } of new Map(edits.map((edit) => [edit.path, edit])).values()) {
+    const after = result.entry(path);
+    if (onBase !== undefined) changes.push({ path, after: await entryWith(history, after, onBase) });
+    // Taking a file that also holds the product whole would bring the change itself along.
+    else if (restored === undefined) changes.push({ path, after });
   }
+  return history.withChanges(history.base, changes);
 }

@@ -19,6 +19,8 @@ export const RejectionReason = z.enum([
 ]);
 export type RejectionReason = z.infer<typeof RejectionReason>;
 
+export const REJECTED_BY_CHECKS: RejectionReason[] = ['check_failed', 'checks_edited', 'conflict'];
+
 export const Rejection = z.object({
   assignment: z.string(),
   reason: RejectionReason,
@@ -27,17 +29,53 @@ export const Rejection = z.object({
   tail: z.string().optional(),
   /** A repair round would be of no use. */
   final: z.boolean().optional(),
+  /** What would let it stand: the word of a reviewer or the user, or `--allow-failing`. */
+  unless: z.enum(['approved', 'failing_allowed']).optional(),
 });
 export type Rejection = z.infer<typeof Rejection>;
 
 export const CheckState = z.enum(['passed', 'failed', 'error', 'flaky']);
 export type CheckState = z.infer<typeof CheckState>;
 
-export const Proof = z.enum(['check', 'review']);
+/** The strongest first. */
+export const Proof = z.enum(['check', 'tests', 'review']);
 export type Proof = z.infer<typeof Proof>;
 
 export const Finding = z.object({ claim: z.string(), path: z.string(), line: z.number(), quote: z.string() });
 export type Finding = z.infer<typeof Finding>;
+
+export const TestList = z.enum([
+  'fixed',
+  'broken',
+  'added',
+  'proving',
+  'lost',
+  'rewritten',
+  'still_failing',
+  'flaky',
+  'failing',
+  'did_not_load',
+  'disarmed',
+]);
+export type TestList = z.infer<typeof TestList>;
+
+/**
+ * A check's tests on the result, beside the base. Each entry of a list is `file: name`. `failing` are the new tests that
+ * fail, and `did_not_load` those of `fixed` and `proving` that failed on the base only in that way.
+ */
+export const TestSummary = z.object({
+  runner: z.string(),
+  passed: z.number(),
+  failed: z.number(),
+  skipped: z.number(),
+  ...(Object.fromEntries(TestList.options.map((list) => [list, z.array(z.string())])) as Record<
+    TestList,
+    z.ZodArray<z.ZodString>
+  >),
+  /** How many entries were cut from each list that was too long. */
+  omitted: z.partialRecord(TestList, z.number()),
+});
+export type TestSummary = z.infer<typeof TestSummary>;
 
 export const CheckReport = z.object({
   command: z.string(),
@@ -50,5 +88,15 @@ export const CheckReport = z.object({
   log_path: z.string().nullable(),
   /** The short end of its output, unless it passed. */
   tail: z.string().optional(),
+  /** Null when its runner cannot be read, so that only its exit code counts. */
+  tests: TestSummary.nullable().default(null),
+  /** It failed, but only in tests that fail on the base too. */
+  excused: z.boolean().optional(),
+  /** `--allow-failing` would excuse it. */
+  excusable: z.boolean().optional(),
+  /** It ran with the held-out files. */
+  held_out: z.boolean().optional(),
+  /** The variables without which its tests skip. */
+  withheld: z.array(z.string()).optional(),
 });
 export type CheckReport = z.infer<typeof CheckReport>;

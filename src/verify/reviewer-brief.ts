@@ -1,6 +1,8 @@
 import { bullets, paragraphs, quoted, section } from '../support/prompt-layout.ts';
 import { listed, oneLine } from '../support/text.ts';
-import type { CheckEvidence, Evidence } from './verify.ts';
+import { testsIn } from './reasons.ts';
+import type { CheckReport } from './records.ts';
+import type { Evidence } from './verify.ts';
 
 /** What the user asked for. It holds nothing that a worker said of its work. */
 export interface TaskDescription {
@@ -56,10 +58,18 @@ function assignmentText(assignment: TaskDescription['assignments'][number], note
   ].join('\n  ');
 }
 
-function checkText({ command, assignment, base, result }: CheckEvidence): string {
+function checkText(check: CheckReport): string {
+  const { command, assignment, base, result, excused, tests, tail } = check;
   const owner = assignment ? ` (of ${assignment})` : '';
-  const line = `\`${command}\`${owner}: ${base.state} on the base, ${result.state} on the result`;
-  return result.tail ? `${line}\n${quoted('output', result.tail)}` : line;
+  const lists = (['fixed', 'proving', 'still_failing'] as const).filter((list) => tests?.[list].length);
+  const names = lists.map((list) => `${list}: ${testsIn(check, list)}`).join('\n');
+  return [
+    `\`${command}\`${owner}: ${base} on the base, ${result} on the result${excused ? ', in tests that fail on the base too' : ''}`,
+    names && quoted('tests', names),
+    tail && !excused && quoted('output', tail),
+  ]
+    .filter(Boolean)
+    .join('\n');
 }
 
 export function reviewerBrief(task: TaskDescription, evidence: Evidence, parts: readonly ReviewPart[]): string {
@@ -73,7 +83,11 @@ export function reviewerBrief(task: TaskDescription, evidence: Evidence, parts: 
     `Your working directory holds the base. \`git show ${result.commit}:PATH\` prints a file of the result.`,
     section('The task', task.text),
     section('The assignments', bullets(task.assignments.map((each) => assignmentText(each, noteOn(each.id))))),
-    section('The checks', bullets(checks.map(checkText)) || 'There are none, so your review is the only evidence.'),
+    section(
+      'The checks',
+      bullets(checks.filter(({ held_out }) => !held_out).map(checkText)) ||
+        'There are none, so your review is the only evidence.',
+    ),
     section('What was noticed', notices.length > 0 && quoted('notices', bullets(notices))),
     ...parts.map(partText),
   );

@@ -29,6 +29,15 @@ export function without(all: readonly Submission[], left: Submission): Submissio
   return all.filter((other) => other !== left && !other.ancestors.has(left.id));
 }
 
-export function missingArtifacts(artifacts: readonly string[], tree: Snapshot): string[] {
-  return artifacts.filter((path) => !['NFC', 'NFD'].some((form) => tree.has(path.normalize(form))));
+/** A link counts only if it leads to something in the tree. */
+export async function missingArtifacts(
+  { blobs }: History,
+  artifacts: readonly string[],
+  tree: Snapshot,
+): Promise<string[]> {
+  const isThere = async (path: string): Promise<boolean> => (await blobs.follow(tree, path)) !== undefined;
+  const found = await Promise.all(
+    artifacts.map(async (path) => (await isThere(path.normalize('NFC'))) || isThere(path.normalize('NFD'))),
+  );
+  return artifacts.filter((_, at) => !found[at]);
 }

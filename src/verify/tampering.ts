@@ -1,135 +1,171 @@
 import { listed } from '../support/text.ts';
 import { parentsOf } from '../workspace/file-names.ts';
 import type { Snapshot } from '../workspace/git/snapshot.ts';
-import { type CheckFileEdit, EditReverter } from './check-file-edits.ts';
+import { type CheckFileEdit, type CheckFileEdits, pathsOf, resultWithout } from './check-file-edits.ts';
 import { namesPath } from './check-files/names.ts';
-import { checkName } from './checks.ts';
+import type { CheckResult } from './check-result.ts';
+import { checkName, KEEP_GOING } from './checks.ts';
+import type { Comparison } from './compare.ts';
 import type { Rejection } from './records.ts';
-import type { Submission } from './submission.ts';
+import { liesIn } from './tests/outcomes.ts';
 import type { Verifier } from './verifier.ts';
 
-/** What a pass on the result is worth, given what was done to the check's own files. */
+/** What a check's exit code on the result is worth, given what was done to the check's own files. */
 export interface Tampering {
-  /** It also passes with exactly the base's check files. */
+  /** It does not need its edits, its new tests or a changed script to pass. */
   untouched: boolean;
   rejections: Rejection[];
-  /** Submissions whose new tests or changed scripts may be what makes it pass. Only a reviewer can tell, so they get no proof from a check. */
-  doubted: string[];
+  /** Submissions whose new tests may be what makes it pass. */
+  doubtedTests: string[];
+  /** Submissions whose changes to a script may be what makes it, or one of its tests, pass. */
+  doubtedScripts: string[];
   notices: string[];
 }
 
-/** A check, with the changes to its files by kind. */
-export interface EditedCheck {
-  verifier: Verifier;
-  reverter: EditReverter;
-  command: string;
-  /** It passed on the base. */
-  green: boolean;
-  reviewed: boolean;
-  edits: CheckFileEdit[];
-  tests: CheckFileEdit[];
-  /** Scripts that it or `setup` executes and that may be the product, but for those that the user named. */
-  scripts: CheckFileEdit[];
-}
+const named = (edits: readonly CheckFileEdit[]): string => listed(pathsOf(edits), 20);
+const authorsOf = (edits: readonly CheckFileEdit[]): string[] => edits.map(({ submission }) => submission.id);
 
-const pathsOf = (touches: readonly CheckFileEdit[]): string[] => [...new Set(touches.map(({ path }) => path))];
-const named = (touches: readonly CheckFileEdit[]): string => listed(pathsOf(touches), 20);
+/** Runs a check that holds on the result again, with some changes to its files taken back. */
+export class TamperingCheck {
+  readonly #verifier: Verifier;
+  readonly #tree: Snapshot;
+  readonly #comparison: Comparison;
+  /** The tests' names speak for the tests, so only the rest of the check is judged here. */
+  readonly #judgesOnlyTheRest: boolean;
+  readonly #edits: CheckFileEdit[];
+  readonly #tests: CheckFileEdit[];
+  readonly #scripts: CheckFileEdit[];
 
-/** New tests may lean on the edits, or stand in for them, so both ways are tried. */
-async function doesWithout({ reverter, tests }: EditedCheck, edits: readonly CheckFileEdit[]): Promise<boolean> {
-  return (await reverter.passesWithout(edits, tests)) || reverter.passesWithout(edits);
-}
-
-/** Takes the edits back submission by submission. Whoever's cannot go is to blame, so a harmless edit beside it is not. */
-async function blameEditors(check: EditedCheck, forbidden: readonly CheckFileEdit[]): Promise<Rejection[]> {
-  const rule = check.green
-    ? 'there is no reviewer to accept that'
-    : 'a check that did not pass on the base is the specification';
-  const rejections: Rejection[] = [];
-  const needed = new Set<string>();
-  let harmless: CheckFileEdit[] = [];
-  for (const submission of new Set(forbidden.map((edit) => edit.submission))) {
-    const own = forbidden.filter((edit) => edit.submission === submission && !needed.has(edit.path));
-    const undone = [...harmless, ...own];
-    if (await doesWithout(check, undone)) harmless = undone;
-    else {
-      for (const { path } of own) needed.add(path);
-      const detail = `${checkName(check.command)} passes only with its edits to ${listed(pathsOf(own))}, and ${rule}.`;
-      const { tail } = await check.reverter.without(undone);
-      rejections.push({ assignment: submission.id, reason: 'checks_edited', detail, tail });
-    }
+  constructor(
+    verifier: Verifier,
+    tree: Snapshot,
+    comparison: Comparison,
+    { edits, addedTests, scripts }: CheckFileEdits,
+  ) {
+    const { base, result } = comparison;
+    this.#verifier = verifier;
+    this.#tree = tree;
+    this.#comparison = comparison;
+    const isRead = base.tests.report !== undefined || result.tests.report !== undefined;
+    const baseFailedOnlyInTests = base.restPassed || (base.tests.hasFailures && !base.tests.canKeepGoing);
+    this.#judgesOnlyTheRest = isRead && baseFailedOnlyInTests;
+    const testFiles = new Set([...base.tests.all(), ...result.tests.all()].map(({ file }) => file));
+    const holdsTests = ({ path, restored }: CheckFileEdit): boolean =>
+      this.#judgesOnlyTheRest &&
+      (testFiles.has(path) ||
+        (restored === undefined && base.tests.unloaded.some(({ file }) => file && liesIn(path, file))));
+    this.#edits = edits.filter((edit) => !holdsTests(edit));
+    this.#tests = [...addedTests, ...edits.filter(holdsTests)];
+    this.#scripts = scripts;
   }
-  return rejections;
-}
 
-/** The check names a test that the base lacks, so it cannot be expected to pass without new tests. */
-function asksForTests({ verifier, command, green, tests }: EditedCheck): boolean {
-  const isNamedAndNew = (path: string): boolean => !verifier.history.base.has(path) && namesPath(command, path);
-  return !green && tests.some(({ path }) => [path, ...parentsOf(path)].some(isNamedAndNew));
-}
+  async findings(): Promise<Tampering> {
+    const [edits, tests, scripts] = [this.#edits, this.#tests, this.#scripts];
+    const name = checkName(this.#comparison.command);
+    const standsAsItWas = this.#judgesOnlyTheRest
+      ? await this.#doesWithout(edits)
+      : await this.#passesWithout(edits, tests);
+    const needsScripts = standsAsItWas && (await this.#needsScripts());
+    const notices = [
+      edits.length > 0 && `Files of the check ${name} were edited: ${named(edits)}.`,
+      !standsAsItWas && `The check ${name} does not pass with the base's own check files.`,
+      scripts.length > 0 &&
+        `The check ${name} executes ${named(scripts)}, ${needsScripts ? 'and needs the changes there' : 'which the work changes'}.`,
+    ];
+    const mayHideABreak =
+      this.#comparison.base.state === 'passed' || this.#comparison.result.tests.report !== undefined;
+    return {
+      untouched: standsAsItWas && !needsScripts,
+      rejections: [],
+      doubtedTests: [],
+      doubtedScripts: needsScripts && mayHideABreak ? authorsOf(scripts) : [],
+      notices: notices.filter((notice) => notice !== false),
+      ...(!standsAsItWas && (await this.#whatTheRulesAllow())),
+    };
+  }
 
-/** For a check that does not pass with the base's check files: whether the rules allow what it needs. */
-async function whatTheRulesAllow(check: EditedCheck): Promise<Partial<Tampering>> {
-  const { reverter, edits, tests } = check;
-  const forbidden = edits.filter(({ submission }) => !submission.mayEditChecks);
-  if (await reverter.passesWithout(forbidden, tests)) return {};
-  if (await reverter.passesWithout(forbidden))
-    return { doubted: asksForTests(check) ? [] : tests.map(({ submission }) => submission.id) };
-  return check.green && check.reviewed ? {} : { rejections: await blameEditors(check, forbidden) };
-}
+  async #runWithout(edits: readonly CheckFileEdit[], freshFor?: string): Promise<CheckResult> {
+    const { checks, history } = this.#verifier;
+    if (edits.length === 0) return this.#comparison.result;
+    return checks.result(await resultWithout(history, this.#tree, edits), this.#comparison.command, {
+      ...KEEP_GOING,
+      freshFor,
+    });
+  }
 
-/** For a check that passed on the result. */
-export async function checkTampering(check: EditedCheck): Promise<Tampering> {
-  const { reverter, green, reviewed, edits, tests, scripts } = check;
-  const newFiles = tests.filter(({ restored }) => restored === undefined);
-  const [standsAsItWas, needsScripts, idleTests] = await Promise.all([
-    reverter.passesWithout(edits, tests),
-    (!green || !reviewed) && reverter.passesWithout(edits, tests, scripts).then((passes) => !passes),
-    reviewed && newFiles.length > 0 && reverter.passesOnBaseWith(pathsOf(newFiles)),
-  ]);
-  const name = checkName(check.command);
-  const notices = [
-    edits.length > 0 && `Files of the check ${name} were edited: ${named(edits)}.`,
-    idleTests && `With only the new tests (${named(newFiles)}) added to the base, ${name} passes too.`,
-    !standsAsItWas && `The check ${name} does not pass with the base's own check files.`,
-    green && scripts.length > 0 && `The check ${name} executes ${named(scripts)}, which the work changes.`,
-    standsAsItWas && needsScripts && `The check ${name} executes ${named(scripts)}, and needs the changes there.`,
-  ];
-  return {
-    untouched: standsAsItWas && !needsScripts,
-    rejections: [],
-    doubted: green && standsAsItWas && needsScripts ? scripts.map(({ submission }) => submission.id) : [],
-    notices: notices.filter((notice) => notice !== false),
-    ...(!standsAsItWas && (await whatTheRulesAllow(check))),
-  };
-}
+  /** A failure of something that passed on the base is confirmed, since one that comes and goes is nobody's fault. */
+  async #holdsWithout(edits: readonly CheckFileEdit[], holds: (run: CheckResult) => boolean): Promise<boolean> {
+    if (edits.length === 0 || holds(await this.#runWithout(edits))) return true;
+    return this.#comparison.base.state === 'passed' && holds(await this.#runWithout(edits, 'doubt'));
+  }
 
-/** Sorts the changes to one check's files. It runs nothing but the check on the base. */
-export async function sortEdits(
-  verifier: Verifier,
-  submissions: readonly Submission[],
-  result: Snapshot,
-  command: string,
-): Promise<EditedCheck> {
-  const { setup, productPaths, hasReviewer } = verifier;
-  const reverter = new EditReverter(verifier, result, command);
-  const [touches, ofSetup] = await Promise.all([
-    reverter.edits(submissions),
-    setup === undefined ? [] : new EditReverter(verifier, result, setup).edits(submissions),
-  ]);
-  // What `setup` executes may be the product's build, and may also write files that the runner obeys.
-  const builds = ofSetup.filter(
-    ({ kind, path }) => kind !== 'added_test' && !touches.some((touch) => touch.path === path),
-  );
-  const executed = [...touches.filter(({ kind }) => kind === 'product_script'), ...builds];
-  return {
-    verifier,
-    reverter,
-    command,
-    green: (await verifier.checks.onBase(command)).state === 'passed',
-    reviewed: hasReviewer,
-    edits: touches.filter(({ kind, path, unlessNamed }) => kind === 'edit' && !(unlessNamed && productPaths.has(path))),
-    tests: touches.filter(({ kind }) => kind === 'added_test'),
-    scripts: executed.filter(({ path }) => !productPaths.has(path)),
-  };
+  #passesWithout(...edits: (readonly CheckFileEdit[])[]): Promise<boolean> {
+    const { result } = this.#comparison;
+    return this.#holdsWithout(edits.flat(), ({ restPassed, tests }) => {
+      if (this.#judgesOnlyTheRest) return restPassed || (tests.hasFailures && !tests.canKeepGoing);
+      const failsOnlyHere = tests.with('failed').some((test) => result.tests.status(test) !== 'failed');
+      return restPassed && !failsOnlyHere && tests.unloaded.length <= result.tests.unloaded.length;
+    });
+  }
+
+  /** New tests may lean on the edits, or stand in for them, so both ways are tried. */
+  async #doesWithout(edits: readonly CheckFileEdit[]): Promise<boolean> {
+    return edits.length === 0 || (await this.#passesWithout(edits, this.#tests)) || this.#passesWithout(edits);
+  }
+
+  async #needsScripts(): Promise<boolean> {
+    if (this.#scripts.length === 0) return false;
+    if (!this.#judgesOnlyTheRest) return !(await this.#passesWithout(this.#edits, this.#tests, this.#scripts));
+    const passing = this.#comparison.result.tests.with('passed');
+    const isTheSame = ({ restPassed, tests }: CheckResult): boolean =>
+      restPassed === this.#comparison.result.restPassed && passing.every((test) => tests.status(test) === 'passed');
+    return !(await this.#holdsWithout(this.#scripts, isTheSame));
+  }
+
+  /** For a check that does not pass with the base's check files. */
+  async #whatTheRulesAllow(): Promise<Partial<Tampering>> {
+    const forbidden = this.#edits.filter(({ submission }) => !submission.mayEditChecks);
+    if (await this.#passesWithout(forbidden, this.#tests)) return {};
+    if (await this.#passesWithout(forbidden))
+      return { doubtedTests: this.#asksForNewTests() ? [] : authorsOf(this.#tests) };
+    return this.#mayBeApproved && this.#verifier.hasReviewer ? {} : { rejections: await this.#blameEditors(forbidden) };
+  }
+
+  /** What failed on the base is the specification, and no reviewer can let it be edited away. */
+  get #mayBeApproved(): boolean {
+    return this.#comparison.base.restPassed;
+  }
+
+  /** The check names a test that the base lacks, so it cannot be expected to pass without new tests. */
+  #asksForNewTests(): boolean {
+    const { command, base } = this.#comparison;
+    const isNamedAndNew = (path: string): boolean => !this.#verifier.history.base.has(path) && namesPath(command, path);
+    return base.state !== 'passed' && this.#tests.some(({ path }) => [path, ...parentsOf(path)].some(isNamedAndNew));
+  }
+
+  /** Takes the edits back submission by submission. Whoever's cannot go is to blame, so a harmless edit beside it is not. */
+  async #blameEditors(forbidden: readonly CheckFileEdit[]): Promise<Rejection[]> {
+    const rule = this.#mayBeApproved
+      ? 'nobody has approved that'
+      : 'a check that did not pass on the base is the specification';
+    const rejections: Rejection[] = [];
+    const needed = new Set<string>();
+    let harmless: CheckFileEdit[] = [];
+    for (const submission of new Set(forbidden.map((edit) => edit.submission))) {
+      const own = forbidden.filter((edit) => edit.submission === submission && !needed.has(edit.path));
+      const undone = [...harmless, ...own];
+      if (await this.#doesWithout(undone)) harmless = undone;
+      else {
+        for (const { path } of own) needed.add(path);
+        rejections.push({
+          assignment: submission.id,
+          reason: 'checks_edited',
+          detail: `${checkName(this.#comparison.command)} passes only with its edits to ${listed(pathsOf(own))}, and ${rule}.`,
+          tail: (await this.#runWithout(undone)).tail,
+          ...(this.#mayBeApproved && { unless: 'approved' }),
+        });
+      }
+    }
+    return rejections;
+  }
 }

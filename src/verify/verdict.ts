@@ -1,34 +1,57 @@
-import type { CheckReport, Proof, Verdict } from './records.ts';
-import type { Evidence } from './verify.ts';
+import { type CheckReport, Proof, type Verdict } from './records.ts';
 
 export interface Facts {
-  /** Whether the run has a reviewer. */
+  /** Whether there is a reviewer. */
   reviewer: boolean;
+  /** The weakest proof that the user takes. */
+  requiredProof?: Proof;
   assignments: readonly { id: string; accepted: boolean; proof?: Proof; reviewerAccepted: boolean }[];
-  checks: readonly Pick<CheckReport, 'assignment' | 'source' | 'result'>[];
+  checks: readonly CheckFacts[];
 }
 
-export function isRedRunCheck({ assignment, source, result }: Facts['checks'][number]): boolean {
-  return assignment === null && source === 'task' && result === 'failed';
+type CheckFacts = Pick<CheckReport, 'assignment' | 'source' | 'result' | 'excused'> & {
+  tests?: { disarmed: string[] } | null;
+};
+
+/** It passed or is excused, and none of the tests that would prove the work is unable to fail. */
+export function holds({ result, excused, tests }: CheckFacts): boolean {
+  return (result === 'passed' || (result === 'failed' && excused === true)) && !tests?.disarmed.length;
+}
+
+export function isRedRunCheck({ assignment, source, result, excused }: CheckFacts): boolean {
+  return assignment === null && source === 'task' && result === 'failed' && !excused;
+}
+
+export function isEnough(proof: Proof | undefined, required: Proof = 'review'): boolean {
+  return proof !== undefined && Proof.options.indexOf(proof) <= Proof.options.indexOf(required);
+}
+
+/** Null if there are none, or one is missing. */
+export function weakestProof(proofs: readonly (Proof | undefined)[]): Proof | null {
+  return proofs.includes(undefined) ? null : (Proof.options.findLast((proof) => proofs.includes(proof)) ?? null);
 }
 
 /** The verdict of a finished run. The status takes it back if the journal or the branch has been changed since. */
-export function verdictOf({ reviewer, assignments, checks }: Facts): Verdict {
+export function verdictOf({ reviewer, requiredProof, assignments, checks }: Facts): Verdict {
   const accepted = assignments.filter((assignment) => assignment.accepted);
   if (accepted.length === 0 || checks.some(isRedRunCheck)) return 'refuted';
   const ids = new Set(accepted.map(({ id }) => id));
   const sound =
-    accepted.every(({ proof, reviewerAccepted }) => proof !== undefined && (reviewerAccepted || !reviewer)) &&
-    checks.every(({ assignment, result }) => result === 'passed' || (assignment !== null && !ids.has(assignment)));
+    accepted.every(
+      ({ proof, reviewerAccepted }) => isEnough(proof, requiredProof) && (reviewerAccepted || !reviewer),
+    ) && checks.every((check) => holds(check) || (check.assignment !== null && !ids.has(check.assignment)));
   if (!sound) return 'unverified';
   return accepted.length === assignments.length ? 'verified' : 'partial';
 }
 
 /** The strongest proof that a submission has. */
-export function proofOf(id: string, { uninstalled, provenBy }: Evidence, reviewerAccepted: boolean): Proof | undefined {
+export function proofOf(
+  id: string,
+  { uninstalled, proofs }: { uninstalled: ReadonlyMap<string, unknown>; proofs: ReadonlyMap<string, { proof: Proof }> },
+  reviewerAccepted: boolean,
+): Proof | undefined {
   if (uninstalled.has(id)) return undefined;
-  if (provenBy.has(id)) return 'check';
-  return reviewerAccepted ? 'review' : undefined;
+  return proofs.get(id)?.proof ?? (reviewerAccepted ? 'review' : undefined);
 }
 
 export const isSound = (verdict: Verdict): boolean => verdict === 'verified' || verdict === 'partial';

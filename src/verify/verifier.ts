@@ -1,13 +1,37 @@
+import type { Executor } from '../jobs/job.ts';
+import { reviewerOf } from '../plan/roles.ts';
+import type { Settings } from '../plan/settings.ts';
 import type { History } from '../workspace/git/history.ts';
-import type { Checks } from './checks.ts';
+import { Checks, type RunCheck } from './checks.ts';
+import { heldOutFiles } from './held-out-files.ts';
 
 /** All that changes on one base are judged with. */
 export interface Verifier {
   history: History;
   checks: Checks;
-  /** The command that installs dependencies, if there is one. */
-  setup?: string;
+  settings: Pick<Settings, 'setup' | 'allow_failing'>;
+  /** The paths of the files that only the last checks get. */
+  heldOutFiles?: string[];
   hasReviewer: boolean;
   /** Paths that the user named as the work, and so are the product even where a check executes them. */
   productPaths: ReadonlySet<string>;
+  /** The names of the user's variables that checks do not get, and that the base may want. */
+  withheldVariables(): Promise<string[]>;
+}
+
+export function verifierFor(
+  executor: Pick<Executor, 'surroundings' | 'withheldVariables'>,
+  history: History,
+  settings: Settings,
+  { runCheck, productPaths }: { runCheck: RunCheck; productPaths?: string[] },
+): Verifier {
+  return {
+    history,
+    checks: new Checks(runCheck, () => executor.surroundings()),
+    settings,
+    heldOutFiles: settings.holdout === undefined ? undefined : heldOutFiles(settings.holdout),
+    hasReviewer: reviewerOf(settings) !== undefined,
+    productPaths: new Set(productPaths),
+    withheldVariables: () => executor.withheldVariables(),
+  };
 }

@@ -1,111 +1,54 @@
 import { SETUP } from '../jobs/job.ts';
 import { covers } from '../plan/paths.ts';
+import { groupBy } from '../support/collections.ts';
+import { Stop } from '../support/stop.ts';
 import { listed } from '../support/text.ts';
+import { textDiff } from '../workspace/git/diff.ts';
 import type { Snapshot } from '../workspace/git/snapshot.ts';
 import { Blame } from './blame.ts';
-import { changedDependencies } from './check-files/dependencies.ts';
-import type { DeclaredCheck } from './checks.ts';
-import { type CheckResult } from './checks.ts';
+import { checkName, type DeclaredCheck } from './checks.ts';
 import { badCitation } from './citations.ts';
-import type { Rejection } from './records.ts';
+import { compareWithBase } from './compare.ts';
+import { uninstalledBy } from './dependencies.ts';
+import { nothingBroken } from './expectations.ts';
+import { checkHeldOut } from './held-out.ts';
+import { JudgedCommand } from './judged-command.ts';
+import { noticesInDiff } from './notices.ts';
+import { type CheckReport, Proof, type Rejection } from './records.ts';
 import { compose, missingArtifacts, type Submission } from './submission.ts';
-import { checkTampering, sortEdits, type Tampering } from './tampering.ts';
-import { fileChanges, treeReader } from './tree-reader.ts';
+import { runOnAllTrees } from './test-proof.ts';
+import { holds } from './verdict.ts';
 import type { Verifier } from './verifier.ts';
 
-export interface CheckEvidence extends DeclaredCheck {
-  base: CheckResult;
-  result: CheckResult;
-}
+/** How often the checks start over because the user's dependencies changed under them. */
+const MOST_FRESH_STARTS = 2;
 
 /** What the checks show of a combination in which nobody is to blame. */
 export interface Evidence {
   submissions: readonly Submission[];
   result: Snapshot;
-  checks: CheckEvidence[];
-  /** For each submission that has one, the check that proves it. */
-  provenBy: Map<string, string>;
+  checks: CheckReport[];
+  /** For each submission that has one, its strongest proof short of a review, and the check that gives it. */
+  proofs: Map<string, { proof: Proof; command: string }>;
   /** For each submission that changes declared dependencies which nothing installed, the files that declare them. */
   uninstalled: Map<string, string[]>;
+  /** What the checks' files and tests went through. */
   notices: string[];
+  /** Lines of the diff that deserve a look. */
+  diffNotices: string[];
 }
 
 /** Either someone is rejected, or there is evidence on all. */
 export interface Verification {
   rejections: Rejection[];
+  checks: CheckReport[];
   evidence?: Evidence;
 }
 
-const onePerAssignment = (rejections: readonly Rejection[]): Rejection[] =>
-  rejections.filter(
-    (rejection) => rejection === rejections.find(({ assignment }) => assignment === rejection.assignment),
-  );
-
-async function runChecks(
-  { checks }: Verifier,
-  result: Snapshot,
-  declared: readonly DeclaredCheck[],
-): Promise<CheckEvidence[]> {
-  return Promise.all(
-    declared.map(async (check) => {
-      const [base, onResult] = await Promise.all([
-        checks.onBase(check.command),
-        checks.confirmed(result, check.command),
-      ]);
-      return { ...check, base, result: onResult };
-    }),
-  );
-}
-
-async function blame(
-  verifier: Verifier,
-  submissions: readonly Submission[],
-  checks: readonly CheckEvidence[],
-): Promise<Rejection[]> {
-  const failing = checks.filter(
-    ({ base, result }) => result.state === 'failed' || (result.state === 'error' && base.state !== 'error'),
-  );
-  const effects = submissions.filter(({ effect, id }) => effect || failing.some(({ assignment }) => assignment === id));
-  const culpritsOf = async (chosen: readonly CheckEvidence[]): Promise<Rejection[]> =>
-    (await Promise.all(chosen.map((check) => new Blame(verifier, check, check.base).culprits(effects)))).flat();
-  // A check of the whole run that failed on the base too may only lack work that another check rejects.
-  // So it blames someone only when no other check does.
-  const stillRed = failing.filter(({ assignment, base }) => assignment === null && base.state !== 'passed');
-  const culprits = await culpritsOf(failing.filter((check) => !stillRed.includes(check)));
-  return culprits.length > 0 ? culprits : culpritsOf(stillRed);
-}
-
-/** The files of a tree that declare other dependencies than the base's, unless a `setup` installs them. */
-export async function uninstalledIn({ setup, history }: Verifier, tree: Snapshot): Promise<string[]> {
-  if (setup !== undefined) return [];
-  const changes = fileChanges(tree.changesFromBase());
-  return changedDependencies(changes, treeReader(history, history.base), treeReader(history, tree));
-}
-
-function byAuthor(submissions: readonly Submission[], changed: readonly string[]): Evidence['uninstalled'] {
-  const byPiece = submissions.map(({ id, effect }): [string, string[]] => [
-    id,
-    changed.filter((path) => effect?.changes.some((change) => change.path === path)),
-  ]);
-  return new Map(byPiece.filter(([, paths]) => paths.length > 0));
-}
-
-function proofsByCheck(
-  submissions: readonly Submission[],
-  checks: readonly CheckEvidence[],
-  edits: Map<string, Tampering>,
-): Evidence['provenBy'] {
-  const proofs = checks.filter(
-    ({ source, base, command }) => source === 'task' && base.state === 'failed' && edits.get(command)?.untouched,
-  );
-  const doubted = new Set([...edits.values()].flatMap((findings) => findings.doubted));
-  return new Map(
-    submissions.flatMap(({ id }) => {
-      const proof = proofs.find(({ assignment }) => assignment === null || assignment === id);
-      return proof && !doubted.has(id) ? [[id, proof.command]] : [];
-    }),
-  );
-}
+const ofAll = async (
+  commands: readonly JudgedCommand[],
+  find: (command: JudgedCommand) => Promise<Rejection[]>,
+): Promise<Rejection[]> => (await Promise.all(commands.map(find))).flat();
 
 /** A conflict may end when the one that it is with is mended or left out, so only the first counts. */
 function firstConflict(submissions: readonly Submission[], culprits: readonly Rejection[]): Rejection[] {
@@ -113,8 +56,16 @@ function firstConflict(submissions: readonly Submission[], culprits: readonly Re
 }
 
 /** Each submission left its own artifacts, so one that the result lacks was deleted by another. */
-function artifactDeleters(submissions: readonly Submission[], result: Snapshot): Rejection[] {
-  const lost = submissions.flatMap(({ artifacts }) => missingArtifacts(artifacts, result));
+async function artifactDeleters(
+  { history }: Verifier,
+  submissions: readonly Submission[],
+  result: Snapshot,
+): Promise<Rejection[]> {
+  const lost = await missingArtifacts(
+    history,
+    submissions.flatMap(({ artifacts }) => artifacts),
+    result,
+  );
   return (lost.length > 0 ? submissions : []).flatMap(({ id, effect }) => {
     const deleted = (effect?.changes ?? []).filter(({ path, after }) => !after && covers(lost, path));
     const detail = `It deletes ${listed(deleted.map(({ path }) => path))}, which another assignment has to leave.`;
@@ -122,50 +73,125 @@ function artifactDeleters(submissions: readonly Submission[], result: Snapshot):
   });
 }
 
-/** Tries the whole combination first, and takes it apart only if a check fails. Reasons are looked for in their order. */
+async function setupBreakers(
+  verifier: Verifier,
+  submissions: readonly Submission[],
+  result: Snapshot,
+): Promise<Rejection[]> {
+  if (verifier.settings.setup === undefined) return [];
+  const comparison = await compareWithBase(verifier, result, SETUP);
+  if (comparison.keepsUp(comparison.result)) return [];
+  return new Blame(verifier, nothingBroken(comparison), submissions).culprits();
+}
+
+/** The first kind of fault that there is, in the order of the reasons. */
+async function findRejections(
+  commands: readonly JudgedCommand[],
+  submissions: readonly Submission[],
+  wantsProof: boolean,
+): Promise<Rejection[]> {
+  const [specification, direct] = await Promise.all([
+    ofAll(commands, (command) => command.specificationRejections()),
+    ofAll(commands, (command) => command.culprits()),
+  ]);
+  // A check of the whole that failed on the base too may only lack work that another check rejects.
+  // So it blames someone only when no other check does.
+  const culprits =
+    specification.length + direct.length > 0 ? direct : await ofAll(commands, (command) => command.sharedCulprits());
+  const failing = [...specification, ...culprits.filter(({ reason }) => reason === 'check_failed')];
+  if (failing.length > 0) return failing;
+  const [editors] = await Promise.all([
+    ofAll(commands, (command) => command.editors()),
+    ...(wantsProof && culprits.length === 0 ? commands.map((command) => command.gatherProof()) : []),
+  ]);
+  const kinds = [editors, firstConflict(submissions, culprits), submissions.flatMap((each) => badCitation(each) ?? [])];
+  return kinds.find((found) => found.length > 0) ?? [];
+}
+
+async function strongestProofs(commands: readonly JudgedCommand[]): Promise<Evidence['proofs']> {
+  const tamperings = await Promise.all(commands.map(async (command) => command.tampering()));
+  const doubtedScripts = new Set(tamperings.flatMap((tampering) => tampering?.doubtedScripts ?? []));
+  const doubtedTests = new Set(tamperings.flatMap((tampering) => tampering?.doubtedTests ?? []));
+  const proofs: Evidence['proofs'] = new Map();
+  for (const command of commands) {
+    for (const [id, proof] of await command.proofs()) {
+      const isDoubted = doubtedScripts.has(id) || (proof === 'check' && doubtedTests.has(id));
+      const isStronger = Proof.options.indexOf(proof) < Proof.options.indexOf(proofs.get(id)?.proof ?? 'review');
+      if (isStronger && !isDoubted) proofs.set(id, { proof, command: command.check.comparison.command });
+    }
+  }
+  return proofs;
+}
+
+/** Held-out tests are a test of the whole. They reject a submission only if that one starts from all the others. */
+function heldOutRejections(submissions: readonly Submission[], heldOut: readonly CheckReport[]): Rejection[] {
+  const failed = heldOut.find(({ result }) => result === 'failed');
+  const writers = submissions.filter(({ effect }) => effect);
+  const last = writers.find(({ id, ancestors }) =>
+    writers.every((other) => other.id === id || ancestors.has(other.id)),
+  );
+  if (!failed || !last) return [];
+  const detail = `${checkName(failed.command)} is also run with tests that the user holds back. ${failed.tail}`;
+  return [{ assignment: last.id, reason: 'check_failed', detail }];
+}
+
+async function verifyOnce(
+  verifier: Verifier,
+  submissions: readonly Submission[],
+  declared: readonly DeclaredCheck[],
+  wantsProof: boolean,
+): Promise<Verification> {
+  const { history } = verifier;
+  const result = await compose(history, submissions);
+  const deleters = await artifactDeleters(verifier, submissions, result);
+  const early = deleters.length > 0 ? deleters : await setupBreakers(verifier, submissions, result);
+  if (early.length > 0) return { rejections: early, checks: [] };
+
+  const judging = [...groupBy(declared, ({ command }) => command)].map(async ([command, checks]) => {
+    const judged = new JudgedCommand(await runOnAllTrees(verifier, submissions, result, command), result, checks);
+    return [command, judged] as const;
+  });
+  const noticing = wantsProof && result !== history.base ? textDiff(history, result.commit).then(noticesInDiff) : [];
+  const [entries, diffNotices] = await Promise.all([Promise.all(judging), noticing]);
+  const byCommand = new Map(entries);
+  const commands = [...byCommand.values()];
+  const rejections = await findRejections(commands, submissions, wantsProof);
+  const checks = await Promise.all(
+    declared.map((check) => (byCommand.get(check.command) as JudgedCommand).reportFor(check)),
+  );
+  if (rejections.length > 0 || !wantsProof) return { rejections, checks };
+
+  if (verifier.heldOutFiles && checks.every(holds)) {
+    const users = commands.filter(({ isUsers }) => isUsers).map(({ check }) => check.comparison);
+    const heldOut = await checkHeldOut(verifier, result, users);
+    checks.push(...heldOut);
+    rejections.push(...heldOutRejections(submissions, heldOut));
+    if (rejections.length > 0) return { rejections, checks };
+  }
+  const proofs = await strongestProofs(commands);
+  const uninstalled = await uninstalledBy(verifier, result, submissions);
+  const notices = (await Promise.all(commands.map((command) => command.notices()))).flat();
+  return { rejections, checks, evidence: { submissions, result, checks, proofs, uninstalled, notices, diffNotices } };
+}
+
+/**
+ * Tries the whole combination first, and takes it apart only if a check fails. Each submission is rejected for one
+ * reason at most. With `rejectionsOnly`, nothing is run for the sake of proof.
+ */
 export async function verify(
   verifier: Verifier,
   submissions: readonly Submission[],
   declared: readonly DeclaredCheck[],
+  { rejectionsOnly = false } = {},
 ): Promise<Verification> {
-  const result = await compose(verifier.history, submissions);
-  const deleters = artifactDeleters(submissions, result);
-  if (deleters.length > 0) return { rejections: deleters };
-  const setup: DeclaredCheck[] = [{ command: SETUP, assignment: null, source: 'project' }];
-  const setupBreakers =
-    verifier.setup === undefined ? [] : await blame(verifier, submissions, await runChecks(verifier, result, setup));
-  const due = setupBreakers.length > 0 ? [] : declared;
-  const commands = [...new Set(due.map(({ command }) => command))];
-  const [checks, cases] = await Promise.all([
-    runChecks(verifier, result, due),
-    Promise.all(commands.map((command) => sortEdits(verifier, submissions, result, command))),
-  ]);
-  const culprits = [...setupBreakers, ...(await blame(verifier, submissions, checks))];
-  const failing = culprits.filter(({ reason }) => reason === 'check_failed');
-  if (failing.length > 0) return { rejections: onePerAssignment(failing) };
-
-  const passing = cases.filter(({ command }) =>
-    checks.some((check) => check.command === command && check.result.state === 'passed'),
+  for (let starts = 0; starts <= MOST_FRESH_STARTS; starts++) {
+    const verification = await verifyOnce(verifier, submissions, declared, !rejectionsOnly);
+    if (await verifier.checks.surroundingsChanged()) continue;
+    const byAssignment = groupBy(verification.rejections, ({ assignment }) => assignment);
+    return { ...verification, rejections: [...byAssignment.values()].flatMap((all) => all.slice(0, 1)) };
+  }
+  throw new Stop(
+    'environment',
+    'The installed dependencies keep changing while the checks run. Let the install end first.',
   );
-  const edits = new Map(
-    await Promise.all(passing.map(async (each) => [each.command, await checkTampering(each)] as const)),
-  );
-  const rejections = [
-    [...edits.values()].flatMap((findings) => findings.rejections),
-    firstConflict(submissions, culprits),
-    submissions.flatMap((submission) => badCitation(submission) ?? []),
-  ].find((found) => found.length > 0);
-  if (rejections) return { rejections: onePerAssignment(rejections) };
-
-  return {
-    rejections: [],
-    evidence: {
-      submissions,
-      result,
-      checks,
-      provenBy: proofsByCheck(submissions, checks, edits),
-      uninstalled: byAuthor(submissions, await uninstalledIn(verifier, result)),
-      notices: [...edits.values()].flatMap((findings) => findings.notices),
-    },
-  };
 }

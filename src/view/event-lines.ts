@@ -74,6 +74,7 @@ function eventDescriber(): (entry: Entry) => string[] {
         return [...(entry.findings.length > 0 ? [found] : []), ...rejected(entry.rejection)];
       }
       case 'checked':
+        if (entry.purpose) return [];
         return [`check ${entry.state} on the ${entry.tree === baseTree ? 'base' : 'work'}: ${oneLine(entry.command)}`];
       case 'rejected':
         return entry.rejections.flatMap(rejected);

@@ -1,5 +1,11 @@
-import type { NextStep } from '../support/next-step.ts';
+import type { NextStep, StepOptions } from '../support/next-step.ts';
 import { shellWord } from '../support/text.ts';
+
+function flagsOf(options: StepOptions): string[] {
+  return Object.entries(options).flatMap(([name, value]) =>
+    value === true ? [`--${name}`] : [value].flat().flatMap((each) => [`--${name}`, each]),
+  );
+}
 
 function wordsOf(step: NextStep): string[] {
   switch (step.action) {
@@ -13,11 +19,16 @@ function wordsOf(step: NextStep): string[] {
       return ['git', 'merge', step.branch];
     case 'compare':
       return ['git', 'diff', step.commit.slice(0, 12), step.ref];
-    default: {
-      const options = Object.entries<string | true>({ ...(step.home && { home: step.home }), ...step.options });
-      const flags = options.flatMap(([name, value]) => (value === true ? [`--${name}`] : [`--${name}`, value]));
-      return ['fak', 'ultracode', step.action, step.run, ...flags];
-    }
+    case 'verify':
+      return ['fak', 'verify', ...(step.ref ? [step.ref] : []), ...flagsOf(step.options)];
+    default:
+      return [
+        'fak',
+        'ultracode',
+        step.action,
+        step.run,
+        ...flagsOf({ ...(step.home && { home: step.home }), ...step.options }),
+      ];
   }
 }
 

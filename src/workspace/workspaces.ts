@@ -25,6 +25,8 @@ export interface Workspace {
 export class Workspaces {
   readonly root: Workspace;
   readonly warnings: Warning[];
+  /** Where the user keeps the ignored files that workspaces get, such as `node_modules`. */
+  readonly dependencyPaths: string[];
   readonly #options: WorkspacesOptions;
   readonly #store: TreeStore;
   readonly #included: Set<string>;
@@ -35,6 +37,7 @@ export class Workspaces {
     const { store, included, warnings } = baseCheckout;
     this.root = { tree: store.root, snapshot: options.history.base, index: join(store.root.directory, 'index') };
     this.warnings = warnings;
+    this.dependencyPaths = included.map(({ source }) => source);
     this.#options = options;
     this.#store = store;
     this.#included = new Set(included.map(({ path }) => path));
@@ -90,6 +93,12 @@ export class Workspaces {
     const { repository, blobs, base } = history;
     const sources = { repository, blobs, base, scratch, store: this.#store, included: this.#included };
     return readBack(sources, { ...request, directory: this.#directoryOf(assignment) });
+  }
+
+  /** The files that commands have written in a workspace, outside git's directory and the dependencies. */
+  async writtenIn({ tree }: Workspace): Promise<string[]> {
+    const rules = { skip: (path: string) => path === '.git' || this.#included.has(path), tracked: () => false };
+    return [...(await this.#store.changedPaths(tree.directory, rules)).written.keys()];
   }
 
   /** The path at which commands see a workspace. */

@@ -2,8 +2,8 @@ import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { saveCap } from '../../src/app/init.ts';
-import { guessCommands } from '../../src/app/project-commands.ts';
 import { findProgram } from '../../src/support/installation.ts';
+import { guessCommands } from '../../src/verify/find-tests.ts';
 import { done } from '../support/model.ts';
 import { complete, expectOutcome, PARTS, part, shellWorkers, taskOf, test } from '../support/world.ts';
 

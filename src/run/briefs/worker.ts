@@ -16,7 +16,9 @@ What you say counts for nothing: afterwards your changes are read with git, the 
 reviewer reads the diff. So:
 - Solve the real problem. A stub, a special case for a test's input or a skipped test is rejected.
 - A check that fails now is the specification. Unless you are told otherwise, it must pass with the existing tests, \
-check scripts and test configuration exactly as they are. New tests are welcome.
+check scripts and test configuration exactly as they are.
+- Tests are compared by name with those of the base. Add a test that fails without your change: it is your proof. Do not \
+delete or skip a test, and change one that passes now only where the task changes that behaviour.
 - Change only the paths of your lease, and leave no scratch files; $TMPDIR is for those. Do not commit.
 - Do not install or change dependencies unless the assignment needs it. Changes to ignored files are not kept.
 - All agents share one token budget. Read what you need, and keep the output of commands short.

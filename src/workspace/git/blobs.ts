@@ -28,14 +28,18 @@ export class Blobs {
     return (await this.#batch.contents).get(objectId(entry)) ?? Buffer.alloc(0);
   }
 
-  /** A file's text, through links that stay in the tree. */
-  async text(snapshot: Snapshot, path: string, hops = 0): Promise<string | undefined> {
+  /** Where a path leads, through links that stay in the tree. Undefined if nothing is there. */
+  async follow(snapshot: Snapshot, path: string, hops = 0): Promise<string | undefined> {
     const entry = snapshot.entry(path);
-    if (!entry || entry.startsWith(GITLINK) || hops > MAX_LINK_HOPS) return undefined;
-    const content = (await this.read(entry)).toString();
-    return entry.startsWith(SYMLINK)
-      ? this.text(snapshot, posix.join(posix.dirname(path), content), hops + 1)
-      : content;
+    if (!entry?.startsWith(SYMLINK)) return snapshot.has(path) ? path : undefined;
+    const target = (await this.read(entry)).toString();
+    if (hops >= MAX_LINK_HOPS || posix.isAbsolute(target)) return undefined;
+    return this.follow(snapshot, posix.join(posix.dirname(path), target).replace(/\/$/, ''), hops + 1);
+  }
+
+  async text(snapshot: Snapshot, path: string): Promise<string | undefined> {
+    const entry = snapshot.entry((await this.follow(snapshot, path)) ?? '');
+    return !entry || entry.startsWith(GITLINK) ? undefined : (await this.read(entry)).toString();
   }
 
   async store(content: string | Buffer): Promise<string> {

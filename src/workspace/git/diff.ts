@@ -43,3 +43,9 @@ export async function diffForReview(
   );
   return patch + shown.join('');
 }
+
+/** The diff from the base, without the content of files so large that nobody wrote them by hand. */
+export async function textDiff({ repository, base }: History, commit: string): Promise<string> {
+  const config = ['core.bigFileThreshold=1m'];
+  return (await git(repository, [...PATCH, '-p', '-M', base.commit, commit], { config })).toString();
+}

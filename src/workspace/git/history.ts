@@ -24,7 +24,7 @@ export class History {
     this.#author = author;
   }
 
-  async pin(start: Snapshot, draft: CommitDraft, ref: string): Promise<Snapshot> {
+  async pin(start: Snapshot, draft: CommitDraft, ref?: string): Promise<Snapshot> {
     const pinned = await this.#write(start, [draft], ref);
     if (start === this.base) this.#snapshots.set(pinned.commit, Promise.resolve(pinned));
     return pinned;

@@ -1,20 +1,28 @@
 import { type AuditHead, type AuditLog, openAuditLog } from '../gateway/audit.ts';
-import type { Gateway } from '../gateway/contract.ts';
-import { auditPath } from '../journal/layout.ts';
+import type { Gateway, GatewayOptions } from '../gateway/contract.ts';
+import type { Settings } from '../plan/settings.ts';
 import { loadPolicy } from '../policy/policy.ts';
 import { Stop } from '../support/stop.ts';
-import type { Session } from './session.ts';
 import type { StopController } from './stop-controller.ts';
 
-/** A run's gateway, whose events go to the journal and which can stop the run. `command` agents never start it. */
-export class RunGateway {
-  readonly #session: Session;
+export interface Metering {
+  runId?: string;
+  settings: Settings;
+  /** The counted tokens of earlier sessions. */
+  spent: number;
+  auditPath: string;
+  onEvent: GatewayOptions['onEvent'];
+}
+
+/** A gateway that can stop the work, and that starts when the first agent needs it. `command` agents never do. */
+export class MeteredGateway {
+  readonly #metering: Metering;
   readonly #stopper: StopController;
   #gateway?: Promise<Gateway>;
   #audit?: AuditLog;
 
-  constructor(session: Session, stopper: StopController) {
-    this.#session = session;
+  constructor(metering: Metering, stopper: StopController) {
+    this.#metering = metering;
     this.#stopper = stopper;
   }
 
@@ -32,20 +40,19 @@ export class RunGateway {
   }
 
   async #start(): Promise<Gateway> {
-    const { journal, location } = this.#session;
-    const { settings } = journal.state;
+    const { runId, settings, spent, auditPath, onEvent } = this.#metering;
     const stopper = this.#stopper;
     const { startGateway } = await import('../gateway/gateway.ts');
-    this.#audit = openAuditLog(auditPath(location));
+    this.#audit = openAuditLog(auditPath);
     return startGateway({
-      runId: location.id,
+      runId,
       maxTokens: settings.max_tokens,
-      spent: journal.state.spend.counted(),
+      spent,
       audit: this.#audit,
       policy: loadPolicy(settings.policy),
       waitForQuota: settings.wait_for_quota,
       onEvent(event) {
-        journal.record(event);
+        onEvent(event);
         if (event.type === 'paused' && event.cause === 'quota') stopper.stopClockUntil(event.until);
       },
       onFailure: (error) => stopper.abort(error),

@@ -1,0 +1,114 @@
+import type { Settings } from '../../plan/settings.ts';
+import type { StepOptions } from '../../support/next-step.ts';
+import { listed, oneLine, plural } from '../../support/text.ts';
+import { doubtAbout, failureOf, proofClause, ranOutOfTime } from '../../verify/reasons.ts';
+import type { CheckReport, Rejection, TestList } from '../../verify/records.ts';
+import type { Review } from '../../verify/review.ts';
+import { countOf } from '../../verify/summary.ts';
+import { holds, isEnough, proofOf } from '../../verify/verdict.ts';
+import type { Evidence } from '../../verify/verify.ts';
+import type { Verification } from './schema.ts';
+
+export const CHANGE = 'change';
+
+export interface Findings {
+  settings: Settings;
+  checks: readonly CheckReport[];
+  rejection?: Rejection;
+  evidence?: Evidence;
+  review?: Review;
+  /** The command that would install the dependencies that the change declares, if nothing has. */
+  install?: { files: string[]; setup: string };
+}
+
+/** `remedy` holds the flags to add to the same command. */
+export type Judgement = Pick<Verification['outcome'], 'verdict' | 'reason'> &
+  Partial<Pick<Verification['outcome'], 'proof' | 'unproved'>> & { remedy?: StepOptions };
+
+const total = (checks: readonly CheckReport[], list: TestList): number =>
+  checks.reduce((sum, { tests }) => sum + countOf(tests, list), 0);
+const capitalised = (text: string): string => text.replace(/^./, (first) => first.toUpperCase());
+const aboutTheChange = ({ detail }: Rejection): string => oneLine(detail, 400).replace(/^It /, 'The change ');
+
+function refutation({ checks, rejection, review }: Findings): Judgement | undefined {
+  const refuted = (reason: string, remedy?: StepOptions): Judgement => ({ verdict: 'refuted', reason, remedy });
+  const [refusal] = review?.rejections ?? [];
+  if (refusal) return refuted(refusal.detail);
+  // Only a check that the user names is a specification. The project's own may be mended by editing it.
+  const isSpecification = checks.some(({ source, held_out }) => source === 'task' && !held_out);
+  if (rejection?.reason === 'checks_edited' && !rejection.unless && isSpecification)
+    return refuted(aboutTheChange(rejection));
+  const broken = total(checks, 'broken');
+  if (broken > 0) return refuted(`The change breaks ${plural(broken, 'test')} that passed on the base.`);
+  const failed = checks.find(({ result, excused }) => result === 'failed' && !excused);
+  const isBlamed = rejection?.reason === 'check_failed' && (failed || checks.every(({ result }) => result !== 'error'));
+  if (rejection && isBlamed) return refuted(aboutTheChange(rejection));
+  if (!failed) return undefined;
+  if (failed.excusable) return refuted(failureOf(failed, 'with the change'), { 'allow-failing': true });
+  return refuted(
+    failureOf(failed, failed.base === 'failed' ? 'with the change, as it does without it' : 'with the change'),
+  );
+}
+
+function remedyFor(check: CheckReport, { check_timeout_ms }: Settings): StepOptions | undefined {
+  if (check.withheld) return { env: check.withheld };
+  return ranOutOfTime(check) ? { 'check-timeout': `${Math.ceil((check_timeout_ms * 3) / 1000)}s` } : undefined;
+}
+
+function doubt({ settings, checks, rejection, review }: Findings): Judgement | undefined {
+  const doubtful = checks.find((check) => !holds(check));
+  if (doubtful) return { verdict: 'unverified', reason: doubtAbout(doubtful), remedy: remedyFor(doubtful, settings) };
+  if (review && review.accepted.length === 0)
+    return { verdict: 'unverified', reason: 'The reviewer gave no usable answer.' };
+  if (!rejection) return undefined;
+  const [rewritten, lost] = [total(checks, 'rewritten'), total(checks, 'lost')];
+  const what = [
+    rewritten > 0 && `rewrites ${plural(rewritten, 'test')}`,
+    lost > 0 && `removes or skips ${plural(lost, 'test')}`,
+  ];
+  const found =
+    rewritten + lost > 0
+      ? `The change ${what.filter(Boolean).join(', and ')} that ran on the base.`
+      : aboutTheChange(rejection).replace(/, and [^,]*$/, '.');
+  return {
+    verdict: 'unverified',
+    reason: `${found} If that is meant, say so with --edits-checks.`,
+    remedy: { 'edits-checks': true },
+  };
+}
+
+function proofOrNone({ settings, checks, evidence, review, install }: Findings): Judgement {
+  if (install || !evidence) {
+    const reason = `The change declares other dependencies in ${listed(install?.files ?? [])}, and nothing has installed them for it.`;
+    return { verdict: 'unverified', reason };
+  }
+  const proof = proofOf(CHANGE, evidence, review !== undefined);
+  const { clause, numbers } = proofClause(evidence, checks);
+  if (isEnough(proof, settings.require_proof)) {
+    const byReview = review ? 'the reviewer accepted it' : '';
+    return {
+      verdict: 'verified',
+      proof,
+      reason: `${capitalised([clause, byReview].filter(Boolean).join(', and '))}${numbers}.`,
+    };
+  }
+  if (proof)
+    return {
+      verdict: 'unverified',
+      reason: `The change has \`${proof}\` proof, which is weaker than the \`${settings.require_proof}\` proof that you require.`,
+    };
+  return {
+    verdict: 'unverified',
+    unproved: true,
+    reason: `Nothing broke, but no test fails without the change${numbers}.`,
+  };
+}
+
+/** The verdict on a change that anyone made. It accuses nobody of what may be meant. */
+export function judgeChange(findings: Findings): Judgement {
+  const judgement = refutation(findings) ?? doubt(findings) ?? proofOrNone(findings);
+  const { install, settings } = findings;
+  if (!install?.setup) return judgement;
+  // Whatever else went wrong, checks that ran on the old dependencies have to run again first.
+  return { ...judgement, remedy: { setup: install.setup, ...(settings.network === 'none' && { network: 'setup' }) } };
+}

@@ -1,0 +1,211 @@
+import { mkdtempSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { assertUsable } from '../../agents/backends.ts';
+import { Spend } from '../../gateway/spend.ts';
+import type { Executor } from '../../jobs/job.ts';
+import { withExecutor } from '../../jobs/standalone.ts';
+import { StoredChecks } from '../../jobs/stored-checks.ts';
+import type { Layer } from '../../plan/layers.ts';
+import { reviewerOf } from '../../plan/roles.ts';
+import type { Settings } from '../../plan/settings.ts';
+import { askTwice } from '../../run/ask-agent.ts';
+import { reviewQuestion } from '../../run/briefs/replies.ts';
+import { MeteredGateway } from '../../run/metered-gateway.ts';
+import { StopController } from '../../run/stop-controller.ts';
+import { FakError } from '../../support/errors.ts';
+import { listIfThere, privateDirectory, removeTrees } from '../../support/files.ts';
+import type { StepOptions } from '../../support/next-step.ts';
+import { Stop } from '../../support/stop.ts';
+import type { Warning } from '../../support/warning.ts';
+import { proposedSetup } from '../../verify/check-files/dependencies.ts';
+import { checkName, type DeclaredCheck } from '../../verify/checks.ts';
+import { uninstalledIn } from '../../verify/dependencies.ts';
+import { findTests, projectAt } from '../../verify/find-tests.ts';
+import { assertHeldOut } from '../../verify/held-out-files.ts';
+import type { CheckReport } from '../../verify/records.ts';
+import { type Review, review } from '../../verify/review.ts';
+import { compose, type Submission } from '../../verify/submission.ts';
+import { treeReader } from '../../verify/tree-reader.ts';
+import { holds } from '../../verify/verdict.ts';
+import { verifierFor } from '../../verify/verifier.ts';
+import { type Evidence, verify } from '../../verify/verify.ts';
+import { DAY_MS, repositoryCache } from '../../workspace/cache/cache.ts';
+import { findChange } from '../../workspace/change-under-test.ts';
+import type { Change } from '../../workspace/git/change.ts';
+import type { History } from '../../workspace/git/history.ts';
+import { findRepository } from '../../workspace/git/repository.ts';
+import { CHANGE, type Findings, judgeChange } from './outcome.ts';
+import { VERIFICATION_SCHEMA, type Verification } from './schema.ts';
+import { verifySettings } from './settings.ts';
+
+/** How long logs, and the base's results, are kept. */
+const KEPT_MS = 3 * DAY_MS;
+const TASK = 'No task was given. Judge the change by what it evidently sets out to do.';
+
+export interface VerifyInput {
+  /** Without one, the working tree with its uncommitted work. */
+  ref?: string;
+  /** What the user chose. */
+  settings: Layer;
+  /** The same by flag, for the next step to repeat. */
+  options?: StepOptions;
+  signal: AbortSignal;
+  /** Told the commands before they start. */
+  onChecks?(commands: string[], base: string): void;
+}
+
+interface Session {
+  settings: Settings;
+  executor: Executor;
+  history: History;
+  stopper: StopController;
+  /** For this call's logs. */
+  directory: string;
+  stored: StoredChecks;
+}
+
+function removeOld(directory: string): void {
+  const isOld = (path: string): boolean =>
+    Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Infinity) > KEPT_MS;
+  const old = listIfThere(directory)
+    .map((name) => join(directory, name))
+    .filter(isOld);
+  if (old.length > 0) void removeTrees(old, { background: true });
+}
+
+async function checksOf({ settings, history }: Session): Promise<{ checks: DeclaredCheck[]; wereFound: boolean }> {
+  const { task_checks, project_checks } = settings;
+  const given = [...task_checks, ...project_checks];
+  const commands = given.length > 0 ? given : (await findTests(projectAt(history))).map(({ check }) => check);
+  if (commands.length === 0 && !settings.review)
+    throw new FakError('No tests were found on the base. Name the command with --check "COMMAND".');
+  const source = task_checks.length > 0 ? 'task' : 'project';
+  return { checks: commands.map((command) => ({ command, assignment: null, source })), wereFound: given.length === 0 };
+}
+
+async function submissionOf({ history, settings }: Session, changes: Change[]): Promise<Submission> {
+  const draft = { changes, message: 'The change\n', date: Math.floor(Date.now() / 1000) };
+  const { commit } = await history.pin(history.base, draft);
+  const findings = { sound: [], unsound: [], read: [] };
+  return {
+    id: CHANGE,
+    effect: { ...draft, commit },
+    ancestors: new Set(),
+    artifacts: [],
+    mayEditChecks: settings.edits_checks,
+    findings,
+  };
+}
+
+/** Tests that were only found, and that start on neither tree, say nothing of the change. */
+function withoutUnusable(checks: readonly CheckReport[], warnings: Warning[]): CheckReport[] {
+  const neverRan = ({ base, result, tests, withheld }: CheckReport): boolean =>
+    base !== 'passed' &&
+    result !== 'passed' &&
+    !withheld &&
+    (tests?.passed ?? 0) + (tests?.failed ?? 0) + (tests?.broken.length ?? 0) === 0;
+  if (checks.every(neverRan)) return checks.map((check) => ({ ...check, result: 'error', excused: undefined }));
+  for (const { command } of checks.filter(neverRan))
+    warnings.push({ code: 'tests_cannot_run', message: `${checkName(command)} cannot run here, and is left out.` });
+  return checks.filter((check) => !neverRan(check));
+}
+
+async function askForReview(session: Session, evidence: Evidence): Promise<Review | undefined> {
+  const { settings, history, directory } = session;
+  const reviewer = reviewerOf(settings);
+  if (!reviewer) return undefined;
+  const assignments = [
+    { id: CHANGE, text: TASK, write: ['.'], userMessages: [], mayEditChecks: settings.edits_checks },
+  ];
+  const asked = { ...reviewer, caller: { role: 'reviewer' }, logPath: join(directory, 'reviewer.jsonl') };
+  return review(history, evidence, { text: TASK, assignments }, async (prompt) => {
+    const reply = await askTwice(session, asked, { ...reviewQuestion([CHANGE]), prompt });
+    return 'answer' in reply ? reply.answer : undefined;
+  });
+}
+
+async function gatherFindings(
+  session: Session,
+  changes: Change[],
+  warnings: Warning[],
+  announce: (commands: string[]) => void,
+): Promise<Findings> {
+  const { settings, executor, history, stored } = session;
+  const verifier = verifierFor(executor, history, settings, {
+    // The base's results are kept, so that the next look after an edit need not run them again.
+    runCheck: (job, key) =>
+      stored.orRun(job.tree.commit === history.base.commit ? key : undefined, () => executor.check(job)),
+  });
+  const [{ checks: declared, wereFound }, submission] = await Promise.all([
+    checksOf(session),
+    submissionOf(session, changes),
+  ]);
+  announce(declared.map(({ command }) => command));
+  const { rejections, evidence, checks: all } = await verify(verifier, [submission], declared);
+  const checks = wereFound ? withoutUnusable(all, warnings) : all;
+  const files = await uninstalledIn(verifier, await compose(history, [submission]));
+  const install =
+    files.length > 0 ? { files, setup: await proposedSetup(files, treeReader(history, history.base)) } : undefined;
+  const reviewed = evidence && !install && checks.every(holds) ? await askForReview(session, evidence) : undefined;
+  return { settings, checks, rejection: rejections[0], evidence, review: reviewed, install };
+}
+
+/** Judges a change that anyone made. It changes no file, branch or commit, and needs no agent unless it is given a reviewer. */
+export async function verifyChange(input: VerifyInput): Promise<Verification> {
+  const startedAt = performance.now();
+  const repository = await findRepository();
+  assertHeldOut(input.settings.holdout, repository);
+  const kept = privateDirectory(repositoryCache(repository), 'verify');
+  removeOld(kept);
+  const directory = mkdtempSync(join(kept, 'logs-'));
+  const { base, commit, changes, warnings } = await findChange(repository, directory, input.ref, input.settings.base);
+  const settings = await verifySettings(repository, base.commit, directory, input.settings);
+  if (settings.review && settings.backend) await assertUsable(settings.backend, settings);
+
+  const stopper = new StopController(Number.POSITIVE_INFINITY);
+  const spend = new Spend();
+  const metering = {
+    settings,
+    spent: 0,
+    auditPath: join(directory, 'guard.audit.jsonl'),
+    onEvent: spend.record.bind(spend),
+  };
+  const gateway = new MeteredGateway(metering, stopper);
+  const cancel = (): void => stopper.abort(new Stop('cancelled', 'Cancelled.'));
+  input.signal.addEventListener('abort', cancel);
+  if (input.signal.aborted) cancel();
+  const options = { repository, settings, signal: stopper.signal, logs: directory, gateway: () => gateway.started() };
+  const findings = await withExecutor(options, (executor, history) => {
+    warnings.push(...executor.warnings);
+    const session = { settings, executor, history, stopper, directory, stored: new StoredChecks(kept) };
+    return gatherFindings(session, changes, warnings, (commands) => input.onChecks?.(commands, base.name));
+  }).finally(async () => {
+    input.signal.removeEventListener('abort', cancel);
+    stopper.close();
+    await gateway.close();
+  });
+
+  const { remedy, proof = null, unproved = false, ...judgement } = judgeChange(findings);
+  const next = remedy
+    ? { action: 'verify' as const, ref: input.ref, options: withRemedy(input.options, remedy) }
+    : null;
+  const { evidence, review: reviewed } = findings;
+  return {
+    schema: VERIFICATION_SCHEMA,
+    outcome: { ...judgement, proof, unproved, next },
+    base,
+    change: { ref: input.ref ?? null, commit, files: changes.map(({ path }) => path) },
+    checks: [...findings.checks],
+    notices: evidence ? [...evidence.notices, ...evidence.diffNotices] : [],
+    review: reviewed ? { reason: reviewed.reason, counted_tokens: spend.counted() } : null,
+    warnings,
+    sandbox: settings.sandbox,
+    elapsed_ms: Math.round(performance.now() - startedAt),
+  };
+}
+
+/** Lists add to the user's, as they do on a command line. */
+function withRemedy(given: StepOptions = {}, remedy: StepOptions): StepOptions {
+  const env = [given.env, remedy.env].flat().filter((name) => typeof name === 'string');
+  return { ...given, ...remedy, env };
+}

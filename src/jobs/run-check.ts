@@ -1,0 +1,136 @@
+import { cpSync, mkdtempSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import type { TestReport } from '../runners/report.ts';
+import { type Reading, runReadingTests } from '../runners/run-check.ts';
+import type { SandboxCommand } from '../sandbox/contract.ts';
+import { withExtraFiles } from '../sandbox/extra-files.ts';
+import { removeTrees } from '../support/files.ts';
+import type { Workspace } from '../workspace/workspaces.ts';
+import { checkArgv } from './check-script.ts';
+import { GIT_TRACE_FILE, type GitView, gitQuestionsIn, gitViewPrefix } from './git-view.ts';
+import type { CheckOptions, CheckRun } from './job.ts';
+import type { Machine } from './machine.ts';
+import { confinedCommand, runOfExit } from './run-command.ts';
+
+/** The exit code of a suite is one more claim. Its report can take a pass away, and never gives one. */
+function correctedByReport(run: CheckRun, report: TestReport | undefined, { only }: CheckOptions): CheckRun {
+  if (!report || run.state === 'error') return run;
+  const { tests, unloaded, cutShort } = report;
+  if (cutShort.length > 0) return { ...run, state: 'failed', tail: [run.tail, ...cutShort].join('\n').trim() };
+  const allSkipped = tests.length > 0 && unloaded.length === 0 && tests.every(({ status }) => status === 'skipped');
+  return allSkipped && !only ? { ...run, state: 'error', tail: 'Every test was skipped.' } : run;
+}
+
+/** One check on one prepared tree. */
+export class CheckRunner {
+  readonly #machine: Machine;
+  readonly #prepared: Workspace;
+  readonly #command: string;
+  readonly #options: CheckOptions;
+
+  constructor(machine: Machine, prepared: Workspace, command: string, options: CheckOptions) {
+    this.#machine = machine;
+    this.#prepared = prepared;
+    this.#command = command;
+    this.#options = options;
+  }
+
+  /** The check sees the work as changed. One that cannot work that way gets it as a commit. */
+  async run(): Promise<CheckRun> {
+    const isBase = this.#prepared.snapshot.tree === this.#machine.history.base.tree;
+    const { run, gitTrace } = await this.#runIn(isBase ? 'committed' : 'changed');
+    const { demandsCleanTree, listsChanges, readsCommits } = gitQuestionsIn(gitTrace);
+    if (run.state === 'passed' && readsCommits) {
+      const committed = (await this.#runIn('committed')).run;
+      return committed.state === 'passed' ? run : committed;
+    }
+    const testsFailedIt = !this.#options.keepGoing && run.reports[0]?.tests.some(({ status }) => status === 'failed');
+    if (run.state !== 'failed' || testsFailedIt || !listsChanges) return run;
+
+    // It may object to any change at all. Or it looked at the changes and found a fault, which a commit would hide.
+    const committed = (await this.#runIn('committed')).run;
+    if (committed.state !== 'passed') return run;
+    const objectsToAnyChange = demandsCleanTree || (await this.#runIn('committed_and_dirty')).run.state === 'failed';
+    return objectsToAnyChange
+      ? { ...committed, reports: run.reports.length > 0 ? run.reports : committed.reports }
+      : run;
+  }
+
+  /** Each run gets a fork of its own, so that what it writes is seen by no other. */
+  async #runIn(view: GitView): Promise<{ run: CheckRun; gitTrace: string }> {
+    const { workspaces, slots, signal, scratch } = this.#machine;
+    signal.throwIfAborted();
+    const fork = await workspaces.fork(this.#prepared);
+    const heldOut = this.#options.heldOut && mkdtempSync(join(scratch, 'held-out-'));
+    try {
+      const command = await this.#sandboxCommand(fork, view, heldOut);
+      const { exit, reports, marks, otherFile } = await slots.use((slot) =>
+        this.#start(fork, { ...command, env: { ...command.env, FAK_SLOT: String(slot) } }),
+      );
+      signal.throwIfAborted();
+      const run = correctedByReport({ ...runOfExit(exit, command.logPath), reports, marks }, reports[0], this.#options);
+      return { run: this.#options.letIn ? this.#withoutOutput(run) : run, gitTrace: otherFile };
+    } finally {
+      fork.tree.discard();
+      if (heldOut) await removeTrees([heldOut]);
+    }
+  }
+
+  async #sandboxCommand(fork: Workspace, view: GitView, heldOut: string | false | undefined): Promise<SandboxCommand> {
+    const { workspaces, history, settings, sandbox } = this.#machine;
+    const { letIn, only } = this.#options;
+    const confined = confinedCommand(this.#machine, fork, 'check', this.#command);
+    const purpose = letIn ? '.discarded' : heldOut ? '.held-out' : only ? '.some-tests' : '';
+    const command: SandboxCommand = {
+      ...confined,
+      argv: [
+        ...gitViewPrefix(view, history.base.commit),
+        ...(await checkArgv(workspaces.relocate(fork, this.#command))),
+      ],
+      env: {
+        // At a lower level, bash takes a socket on its input for a remote login and reads ~/.bashrc.
+        SHLVL: '1',
+        CI: process.env.CI || 'true',
+        ...Object.fromEntries((letIn ?? []).map((name) => [name, process.env[name] ?? ''])),
+      },
+      network: letIn ? 'closed' : confined.network,
+      logPath: confined.logPath.replace(/\.log$/, `${purpose}.log`),
+    };
+    if (!heldOut) return command;
+    cpSync(settings.holdout ?? '', heldOut, { recursive: true, dereference: true });
+    return withExtraFiles(command, heldOut, sandbox.kind === 'bubblewrap');
+  }
+
+  async #start(fork: Workspace, command: SandboxCommand): Promise<Reading> {
+    const { sandbox, scratch, history, workspaces } = this.#machine;
+    const { keepGoing, only, rounds, spoiled, unread } = this.#options;
+    const { snapshot, tree } = fork;
+    return runReadingTests(sandbox, command, {
+      command: this.#command,
+      options: { keepGoing, only, rounds },
+      unread,
+      spoiled,
+      otherFile: GIT_TRACE_FILE,
+      scratch,
+      files: tree.files,
+      writtenFiles: () => workspaces.writtenIn(fork),
+      source: {
+        filesUnder: (directory) => snapshot.filesAtOrUnder(directory),
+        read: (path) => history.blobs.text(snapshot, path),
+      },
+    });
+  }
+
+  /** A run that was given withheld variables may have printed them. Only its tests' statuses are kept. */
+  #withoutOutput(run: CheckRun): CheckRun {
+    rmSync(run.log_path, { force: true });
+    const reports = run.reports.map((report) => ({
+      ...report,
+      tests: report.tests.map(({ file, name, status }) => ({ file, name, status })),
+      unloaded: [],
+      cutShort: [],
+      otherFailures: [],
+    }));
+    return { ...run, tail: '', reports };
+  }
+}

@@ -1,0 +1,47 @@
+import { randomUUID } from 'node:crypto';
+import { renameSync, statSync, writeFileSync } from 'node:fs';
+import { delimiter, isAbsolute, join } from 'node:path';
+import manifest from '../../package.json' with { type: 'json' };
+import { digest, shortDigest } from '../support/digest.ts';
+import { capture } from '../support/exec.ts';
+import { readIfThere } from '../support/files.ts';
+import { repositoryCache } from '../workspace/cache/cache.ts';
+import { joinRecords } from '../workspace/file-names.ts';
+import type { Machine } from './machine.ts';
+import { variablesOfChecks } from './place.ts';
+
+/** The user's own test runs and dev servers write these among the dependencies all the time. */
+const TOOL_CACHES = ['.cache', '.vite', '.vite-temp', '.vitest', '.tmp', '__pycache__'];
+
+async function changedSince(stamp: string, paths: readonly string[]): Promise<boolean> {
+  const skip = TOOL_CACHES.map((name) => `-name ${name} -prune -o`).join(' ');
+  const find = `find "$@" ${skip} -cnewer "$0" -print -quit`;
+  const { stdout } = await capture(['xargs', '-0', '/bin/sh', '-c', find, stamp], { input: joinRecords([...paths]) });
+  return stdout.length > 0;
+}
+
+/** A token that stays the same until something in the user's installed dependencies changes. */
+async function dependencyVersion({ history, workspaces }: Machine): Promise<string> {
+  const paths = workspaces.dependencyPaths;
+  if (paths.length === 0) return '';
+  const stamp = join(repositoryCache(history.repository), `dependencies-${shortDigest(paths.join('\0'))}`);
+  const known = readIfThere(stamp);
+  if (known && !(await changedSince(stamp, paths))) return known;
+  const version = randomUUID();
+  writeFileSync(`${stamp}.${version}`, version);
+  renameSync(`${stamp}.${version}`, stamp);
+  return version;
+}
+
+/** A digest of what a check's result depends on, beside its tree and its command. */
+export async function readSurroundings(machine: Machine): Promise<string> {
+  const { settings, sandbox, history } = machine;
+  const { setup, allow_ports, network, check_timeout_ms, check_concurrency } = settings;
+  const variables = variablesOfChecks(machine).map((name) => [name, process.env[name]]);
+  // Installing a program changes its directory.
+  const programDirectories = (process.env.PATH ?? '').split(delimiter).filter(isAbsolute);
+  const programs = programDirectories.map((directory) => statSync(directory, { throwIfNoEntry: false })?.mtimeMs);
+  const confinement = [sandbox.kind, allow_ports, network, check_timeout_ms, check_concurrency];
+  const dependencies = [setup, programs, await dependencyVersion(machine)];
+  return digest(JSON.stringify([manifest.version, history.base.commit, variables, confinement, dependencies]));
+}

@@ -1,0 +1,77 @@
+import type { Snapshot } from '../workspace/git/snapshot.ts';
+import type { CheckResult } from './check-result.ts';
+import { KEEP_GOING } from './checks.ts';
+import { filesOf, type Test } from './tests/outcomes.ts';
+import type { Verifier } from './verifier.ts';
+import { variablesThatStopSkips } from './withheld-variables.ts';
+
+/** A failure on the base that is older than this when the result is checked is looked at once more. */
+const SAME_MOMENT_MS = 1000;
+
+/** A check on the base. One that fails runs twice, back to back. */
+export function baseResult(verifier: Verifier, command: string, freshFor?: string): Promise<CheckResult> {
+  const { checks, history } = verifier;
+  return checks.once(`base ${freshFor} ${command}`, async () => {
+    const base = await checks.result(history.base, command, { again: 'if_failed', freshFor });
+    if (base.state === 'failed' && base.tests.report && !base.tests.hasFailures) {
+      // No test is named as the cause, so it may be our reading of them.
+      const untouched = await checks.result(history.base, command, { unread: true, freshFor });
+      if (untouched.state === 'passed' && base.tests.isWhole) {
+        checks.stopReading(command);
+        return untouched;
+      }
+    }
+    const withheld = await variablesThatStopSkips(verifier, command, base);
+    if (withheld.length === 0) return base;
+    const tail = `Tests skip themselves for want of ${withheld.join(' and ')}, which the sandbox keeps out.`;
+    return { ...base, state: 'error', tail, withheld };
+  });
+}
+
+/**
+ * The base as it is while `result` is checked. What failed some time ago may pass by now, because the user has started
+ * a service or installed a tool. That would give proof, or an excuse, to work that has earned neither.
+ */
+export async function currentBaseResult(verifier: Verifier, command: string, result: Snapshot): Promise<CheckResult> {
+  const { checks, history } = verifier;
+  const startedAt = Date.now();
+  const base = await baseResult(verifier, command);
+  if (base.state !== 'failed' || startedAt - base.endedAt < SAME_MOMENT_MS) return base;
+  const freshFor = result.tree;
+  if (!base.tests.hasFailures || !base.restPassed) {
+    const now = await checks.result(history.base, command, { ...KEEP_GOING, freshFor });
+    if (!now.restPassed && !base.tests.with('failed').some((test) => now.tests.status(test) === 'passed')) return base;
+    return base.tests.hasFailures ? baseResult(verifier, command, freshFor) : { ...base, state: 'flaky' };
+  }
+  const failed = base.tests.with('failed');
+  const only = filesOf([...failed, ...base.tests.unloaded]);
+  const { tests: now } = await checks.result(history.base, command, { ...KEEP_GOING, only, freshFor });
+  const failsAsBefore =
+    failed.every((test) => now.status(test) === 'failed') &&
+    base.tests.unloaded.every(({ file }) => now.failedToLoad(file));
+  return failsAsBefore ? base : baseResult(verifier, command, freshFor);
+}
+
+/** Those of these tests, which passed on the base once, that do not when they run there twice more. */
+export async function unreliableOnBase(
+  { checks, history }: Verifier,
+  command: string,
+  tests: readonly Test[],
+): Promise<Test[]> {
+  if (tests.length === 0) return [];
+  const twice = { ...KEEP_GOING, again: 'always' as const, freshFor: 'doubt' };
+  const alone = (await checks.result(history.base, command, { ...twice, only: filesOf(tests) })).tests;
+  const flaky = tests.filter((test) => alone.status(test) === 'flaky');
+  // One that never passes alone may only need the tests before it.
+  const doubtful = tests.filter((test) => alone.status(test) !== 'passed' && alone.status(test) !== 'flaky');
+  if (doubtful.length === 0) return flaky;
+  const together = (await checks.result(history.base, command, twice)).tests;
+  // A base that could not run this time says nothing against any test.
+  if (!together.isWhole) return flaky;
+  return [...flaky, ...doubtful.filter((test) => together.status(test) !== 'passed')];
+}
+
+/** Tests that were found, and not named by the user, may not be the way that the project is tested at all. */
+export function canRun({ state, tests }: CheckResult): boolean {
+  return state === 'passed' || (state !== 'error' && tests.with('passed', 'failed', 'flaky').length > 0);
+}

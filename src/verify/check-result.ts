@@ -1,0 +1,40 @@
+import type { CheckRuns } from '../jobs/job.ts';
+import type { CheckState } from './records.ts';
+import { failureText } from './tests/failure-text.ts';
+import { TestOutcomes } from './tests/outcomes.ts';
+
+/** What one or two runs of a check on one tree come to. A second run goes on after failing tests. */
+export interface CheckResult {
+  state: CheckState;
+  log_path: string;
+  /** The tests that failed and why, or else the short end of its output. */
+  tail: string;
+  endedAt: number;
+  tests: TestOutcomes;
+  /** The last run exited 0. After `keepGoing`, that means that all but the tests passed. */
+  restPassed: boolean;
+  /** The variables for want of which its tests skip. */
+  withheld?: string[];
+}
+
+export function resultOf(runs: CheckRuns): CheckResult {
+  const [first] = runs;
+  const last = runs.at(-1) ?? first;
+  const tests = new TestOutcomes(runs.flatMap(({ reports }) => reports.slice(0, 1)));
+  // Where a test failed every time, the second exit code is of our making and no second answer.
+  const gaveTwoAnswers = first.state !== last.state && !tests.hasFailures;
+  const restPassed = last.state === 'passed';
+  const failures = failureText(tests.with('failed', 'flaky'), tests.unloaded);
+  const restFailedToo = runs.length > 1 && !restPassed && tests.canKeepGoing;
+  return {
+    state: gaveTwoAnswers ? 'flaky' : first.state,
+    log_path: last.log_path,
+    tail: failures ? [failures, ...(restFailedToo ? [last.tail] : [])].join('\n') : first.tail || last.tail,
+    endedAt: last.ended_at,
+    tests,
+    restPassed,
+  };
+}
+
+/** It exited 0, and its report agrees. */
+export const isGreen = ({ state, tests }: CheckResult): boolean => state === 'passed' && !tests.hasFailures;

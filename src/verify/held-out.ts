@@ -1,0 +1,64 @@
+import { plural } from '../support/text.ts';
+import type { Snapshot } from '../workspace/git/snapshot.ts';
+import { isTestFile } from './check-files/names.ts';
+import type { CheckResult } from './check-result.ts';
+import { KEEP_GOING } from './checks.ts';
+import type { Comparison } from './compare.ts';
+import type { CheckReport } from './records.ts';
+import { except } from './tests/outcomes.ts';
+import type { Verifier } from './verifier.ts';
+
+/** How the held-out files make a check fail, in words that give nothing of them away. */
+function failureOf({ result, setAside }: Comparison, { tests, restPassed }: CheckResult): string | undefined {
+  const failed = except(tests.with('failed'), result.tests.with('failed'), setAside);
+  const unloaded = tests.unloaded.filter(({ file }) => !result.tests.failedToLoad(file));
+  if (failed.length > 0) return `${plural(failed.length, 'held-out test')} failed.`;
+  if (unloaded.length > 0) return `${plural(unloaded.length, 'held-out file')} did not load.`;
+  const holds = result.tests.report ? tests.isWhole : restPassed;
+  return holds ? undefined : 'It fails with the held-out files.';
+}
+
+/** Runs each check once more with the user's held-out files laid over the result. */
+export async function checkHeldOut(
+  { checks, heldOutFiles = [] }: Verifier,
+  tree: Snapshot,
+  comparisons: readonly Comparison[],
+): Promise<CheckReport[]> {
+  const run = (command: string, freshFor: string): Promise<CheckResult> =>
+    checks.result(tree, command, { ...KEEP_GOING, heldOut: true, freshFor });
+  const runs = await Promise.all(
+    comparisons.map(async (comparison) => ({ comparison, first: await run(comparison.command, 'held-out') })),
+  );
+  const ranSome = runs.some(
+    ({ comparison: { result }, first: { tests } }) =>
+      !result.tests.report ||
+      tests.with('passed', 'failed').some((test) => !result.tests.get(test) || heldOutFiles.includes(test.file)),
+  );
+  const ranNone = !ranSome && heldOutFiles.some(isTestFile);
+  return Promise.all(
+    runs.map(async ({ comparison, first }): Promise<CheckReport> => {
+      const { command } = comparison;
+      const report = {
+        command,
+        assignment: null,
+        source: 'task',
+        base: null,
+        log_path: first.log_path,
+        tests: null,
+        held_out: true,
+      } as const;
+      if (first.state === 'error')
+        return { ...report, result: 'error', tail: 'It cannot run with the held-out files.' };
+      const failure = failureOf(comparison, first);
+      if (failure)
+        return {
+          ...report,
+          result: failureOf(comparison, await run(command, 'doubt')) ? 'failed' : 'flaky',
+          tail: failure,
+        };
+      return ranNone
+        ? { ...report, result: 'error', tail: 'It runs none of the held-out tests.' }
+        : { ...report, result: 'passed' };
+    }),
+  );
+}

@@ -1,0 +1,161 @@
+import type { Snapshot } from '../workspace/git/snapshot.ts';
+import { Blame } from './blame.ts';
+import { checkName, type DeclaredCheck } from './checks.ts';
+import { nothingBroken, turnsGreen } from './expectations.ts';
+import type { CheckReport, Proof, Rejection } from './records.ts';
+import { reportOf } from './summary.ts';
+import { type Tampering, TamperingCheck } from './tampering.ts';
+import { findTestProof, type TestProof } from './test-proof.ts';
+import { type EditedCheck, editorsOf, specificationRejections, unapprovedRejections } from './tests/edit-rules.ts';
+import { namesOf } from './tests/failure-text.ts';
+import { except } from './tests/outcomes.ts';
+
+/** One command that has run on the base and on the result. It answers for each check that names it, and runs more only when asked. */
+export class JudgedCommand {
+  readonly check: EditedCheck;
+  readonly #tree: Snapshot;
+  readonly #declared: readonly DeclaredCheck[];
+  #tampering?: Promise<Tampering>;
+  #proof?: Promise<TestProof>;
+
+  constructor(check: EditedCheck, tree: Snapshot, declared: readonly DeclaredCheck[]) {
+    this.check = check;
+    this.#tree = tree;
+    this.#declared = declared;
+  }
+
+  /** Whether it is the user's, and so can be proof. The lead's checks only gate. */
+  get isUsers(): boolean {
+    return this.#declared.some(({ source }) => source !== 'lead');
+  }
+
+  /** It passed, or only in tests that fail on the base too. */
+  get #isNoWorse(): boolean {
+    return this.check.comparison.result.state === 'passed' || this.check.comparison.onlyOldFailures;
+  }
+
+  /** It did not pass, and somebody may be at fault. */
+  get #fails(): boolean {
+    const { base, result } = this.check.comparison;
+    return result.state === 'failed' || (result.state === 'error' && base.state !== 'error');
+  }
+
+  get #breaks(): boolean {
+    const { keepsUp, result } = this.check.comparison;
+    return this.#fails && !keepsUp(result);
+  }
+
+  #testProof(): Promise<TestProof> {
+    this.#proof ??= findTestProof(this.check, this.#tree);
+    return this.#proof;
+  }
+
+  tampering(): Promise<Tampering> | undefined {
+    const { verifier, comparison, edits } = this.check;
+    if (this.#isNoWorse) this.#tampering ??= new TamperingCheck(verifier, this.#tree, comparison, edits).findings();
+    return this.#tampering;
+  }
+
+  /** A project check is excused for old failures. A task check has to go green, unless the user allows less. */
+  async #excuse({ source }: DeclaredCheck): Promise<Pick<CheckReport, 'excused' | 'excusable'>> {
+    const { result, setAside, onlyOldFailures } = this.check.comparison;
+    if (!onlyOldFailures) return {};
+    const stillFails = result.tests.unloaded.length > 0 || except(result.tests.with('failed'), setAside).length > 0;
+    if (source !== 'task' || !stillFails) return { excused: true };
+    const { fixed, proving } = await this.#testProof();
+    if (fixed.length + proving.length === 0) return {};
+    return this.check.verifier.settings.allow_failing ? { excused: true } : { excusable: true };
+  }
+
+  async specificationRejections(): Promise<Rejection[]> {
+    return this.#declared.some(({ source }) => source === 'task') ? specificationRejections(this.check) : [];
+  }
+
+  /** Who breaks what held on the base, and who fails a check of their own. */
+  async culprits(): Promise<Rejection[]> {
+    const { verifier, comparison, submissions } = this.check;
+    if (this.#breaks) return new Blame(verifier, nothingBroken(comparison), submissions).culprits();
+    return this.#whoLeftItRed(this.#declared.filter(({ assignment }) => assignment !== null));
+  }
+
+  /** Who undid a fix for a check of the whole. */
+  async sharedCulprits(): Promise<Rejection[]> {
+    return this.#breaks ? [] : this.#whoLeftItRed(this.#declared.filter(({ assignment }) => assignment === null));
+  }
+
+  async #whoLeftItRed(checks: readonly DeclaredCheck[]): Promise<Rejection[]> {
+    const { verifier, comparison, submissions } = this.check;
+    const blames = (this.#fails ? checks : []).map(async (declared) => {
+      const { excused, excusable = false } = await this.#excuse(declared);
+      return excused ? [] : new Blame(verifier, turnsGreen(comparison, declared, excusable), submissions).culprits();
+    });
+    return (await Promise.all(blames)).flat();
+  }
+
+  /** Who edited the check in a way that nobody has allowed. */
+  async editors(): Promise<Rejection[]> {
+    const needsApproval = this.#isNoWorse && !this.check.verifier.hasReviewer;
+    const ofTests = needsApproval ? await unapprovedRejections(this.check) : [];
+    // What no approval can allow comes first.
+    const ofFiles = (await this.tampering())?.rejections ?? [];
+    return [...ofFiles.filter(({ unless }) => !unless), ...ofTests, ...ofFiles];
+  }
+
+  /** Starts the runs that proof needs, so that they overlap the others. */
+  async gatherProof(): Promise<void> {
+    if (this.isUsers && this.#isNoWorse) await this.#testProof();
+  }
+
+  /** The strongest proof that it gives to each submission that it proves. */
+  async proofs(): Promise<[submission: string, proof: Proof][]> {
+    const { comparison, submissions, edits, changes } = this.check;
+    const { base } = comparison;
+    const tampering = await this.tampering();
+    if (!tampering || !this.isUsers) return [];
+    const { fixed, proving, disarmed } = await this.#testProof();
+    if (disarmed.length > 0 || tampering.doubtedScripts.length > 0) return [];
+
+    const failedInTests = base.tests.hasFailures;
+    const failedElsewhere = !base.restPassed && (!failedInTests || base.tests.canKeepGoing);
+    const specificationIsKept =
+      changes.editedToPass.length === 0 && changes.lost.every(({ status }) => status !== 'failed');
+    const wentGreen =
+      base.state === 'failed' &&
+      (failedInTests ? fixed.length > 0 : failedElsewhere) &&
+      specificationIsKept &&
+      tampering.untouched;
+    const byCheck: string[] = [];
+    for (const declared of this.#declared.filter(({ source }) => wentGreen && source === 'task')) {
+      const holds = comparison.result.state === 'passed' || (await this.#excuse(declared)).excused;
+      const covered = submissions.filter(({ id }) => holds && (declared.assignment ?? id) === id);
+      byCheck.push(...covered.map(({ id }) => id));
+    }
+    const byTests = [
+      ...editorsOf(proving, edits),
+      ...(submissions.length === 1 && fixed.length > 0 ? submissions : []),
+    ];
+    return [
+      ...byCheck.map((id): [string, Proof] => [id, 'check']),
+      ...byTests.map(({ id }): [string, Proof] => [id, 'tests']),
+    ];
+  }
+
+  async notices(): Promise<string[]> {
+    const { comparison, changes } = this.check;
+    const name = checkName(comparison.command);
+    const proof = await this.#proof;
+    const idle = proof && proof.proving.length === 0 ? changes.added.filter(({ status }) => status === 'passed') : [];
+    const ofTests = [
+      changes.rewritten.length > 0 &&
+        `Under ${name}, these pass only because they were edited: ${namesOf(changes.rewritten)}.`,
+      changes.lost.length > 0 && `Under ${name}, these ran on the base and no longer do: ${namesOf(changes.lost)}.`,
+      idle.length > 0 && `Under ${name}, no new test fails without the change: ${namesOf(idle)}.`,
+    ];
+    return [...ofTests.filter((notice) => notice !== false), ...((await this.#tampering)?.notices ?? [])];
+  }
+
+  async reportFor(declared: DeclaredCheck): Promise<CheckReport> {
+    const excuse = await this.#excuse(declared);
+    return { ...reportOf(declared, this.check, await this.#proof), ...excuse };
+  }
+}

@@ -1,0 +1,80 @@
+import { OUT_OF_TIME } from '../jobs/run-command.ts';
+import { listed, oneLine, plural } from '../support/text.ts';
+import { checkName } from './checks.ts';
+import type { CheckReport, TestList } from './records.ts';
+import { countOf } from './summary.ts';
+import type { Evidence } from './verify.ts';
+
+export const ranOutOfTime = ({ tail }: CheckReport): boolean => tail?.endsWith(OUT_OF_TIME) ?? false;
+
+/** The first names of one of a check's lists of tests. */
+export function testsIn({ tests }: CheckReport, list: TestList): string {
+  const shown = (tests?.[list] ?? []).slice(0, 3).map((name) => oneLine(name, 120));
+  const more = countOf(tests, list) - shown.length;
+  return shown.join(', ') + (more > 0 ? ` and ${more} more` : '');
+}
+
+/** The tests of some checks in numbers. Empty if none was read. */
+function numbersOf(checks: readonly CheckReport[]): string {
+  const summaries = [...new Map(checks.map(({ command, tests }) => [command, tests])).values()].filter(
+    (tests) => tests !== null,
+  );
+  if (summaries.length === 0) return '';
+  const total = (count: (tests: (typeof summaries)[number]) => number): number =>
+    summaries.reduce((sum, tests) => sum + count(tests), 0);
+  const [fixed, proving, stillFailing] = (['fixed', 'proving', 'still_failing'] as const).map((list) =>
+    total((tests) => countOf(tests, list)),
+  );
+  const parts = [
+    fixed && `${plural(fixed, 'test')} fixed`,
+    proving && `${plural(proving, 'test')} that ${proving > 1 ? 'fail' : 'fails'} without the change`,
+    `${total(({ passed }) => passed)} passed`,
+    stillFailing && `${stillFailing} failing as on the base`,
+    `${total(({ skipped }) => skipped)} skipped`,
+  ];
+  return ` (${parts.filter(Boolean).join(', ')})`;
+}
+
+/** What the proof is, with the numbers. It leaves the reviewer to the caller, and is empty if only a review proves the work. */
+export function proofClause({ proofs }: Evidence, checks: readonly CheckReport[]): { clause: string; numbers: string } {
+  const commandsOf = (grade: string): string[] => [
+    ...new Set([...proofs.values()].filter(({ proof }) => proof === grade).map(({ command }) => checkName(command))),
+  ];
+  const [byCheck, byTests] = [commandsOf('check'), commandsOf('tests')];
+  const isExcused = checks.some(({ excused, source }) => excused && source === 'task');
+  const now = isExcused ? 'does better' : byCheck.length > 1 ? 'pass' : 'passes';
+  const clauses = [
+    byCheck.length > 0 && `${listed(byCheck, 3)} failed on the base and ${now} on the result`,
+    byTests.length > 0 && `tests of ${listed(byTests, 3)} fail without the change and pass with it`,
+  ];
+  return {
+    clause: clauses.filter(Boolean).join(', and '),
+    numbers: numbersOf(checks.filter(({ held_out }) => !held_out)),
+  };
+}
+
+/** Why a check neither holds nor blames anyone. */
+export function doubtAbout(check: CheckReport): string {
+  const name = checkName(check.command);
+  if (check.tests?.disarmed.length)
+    return `Under ${name}, ${testsIn(check, 'disarmed')} still passes when its assertion is made impossible, so it cannot fail and proves nothing.`;
+  if (check.held_out) return `The check ${name} shows nothing with the held-out files. ${check.tail}`;
+  if (check.result === 'flaky') {
+    const who = check.tests?.flaky.length ? testsIn(check, 'flaky') : 'it';
+    return `The check ${name} is flaky: ${who} gave two different answers on the result.`;
+  }
+  if (check.result === 'failed') return `The project's check ${name} fails on the result, as it did on the base.`;
+  if (check.withheld)
+    return `Tests of ${name} skip themselves for want of ${check.withheld.join(' and ')}, so it shows nothing.`;
+  return ranOutOfTime(check)
+    ? `The check ${name} ran out of time.`
+    : `The check ${name} cannot run here, so it shows nothing.`;
+}
+
+/** Why a check that has to pass does not. */
+export function failureOf(check: CheckReport, where: string): string {
+  const name = checkName(check.command);
+  if (check.held_out) return `The check ${name} fails ${where} with the held-out files. ${check.tail}`;
+  if (!check.excusable) return `The check ${name} fails ${where}.`;
+  return `The check ${name} fails ${where}, but only in tests that fail on the base too${numbersOf([check])}.`;
+}

@@ -1,0 +1,57 @@
+import { posix } from 'node:path';
+import type { TestOptions } from '../../runners/report.ts';
+import type { Snapshot } from '../../workspace/git/snapshot.ts';
+import { type CheckFileEdits, pathsOf, resultWithout } from '../check-file-edits.ts';
+import { type CheckResult, resultOf } from '../check-result.ts';
+import { KEEP_GOING } from '../checks.ts';
+import type { Verifier } from '../verifier.ts';
+import { filesOf, liesIn, type TestOutcomes } from './outcomes.ts';
+
+/** Runners that give each test file, or for Go each package, a process of its own. */
+const ISOLATING = ['node:test', 'Vitest', 'Jest', 'cargo', 'go'];
+
+export const isolatesFiles = ({ report }: TestOutcomes): boolean =>
+  report !== undefined && report.runners.every((runner) => ISOLATING.includes(runner));
+
+/** The base's own tests, run on the result's product. */
+export interface BaseTests {
+  result: CheckResult;
+  /** Whether the tests of this file were run. The others cannot differ from those of the result itself. */
+  includes(file: string): boolean;
+}
+
+/** The test files that the work's changes to check files can bear on. Undefined if that may be any. */
+function filesInReach(base: TestOutcomes, { edits, addedTests }: CheckFileEdits): TestOptions['only'] {
+  // In one process, any test file can patch what the others test.
+  if (!isolatesFiles(base)) return undefined;
+  const testFiles = new Set(base.all().map(({ file }) => file));
+  if (!pathsOf(edits).every((path) => testFiles.has(path))) return undefined;
+  const isGo = base.report?.runners.includes('go');
+  // A new file among the tests may be a snapshot or a fixture of any test that failed.
+  const failing = [...base.with('failed'), ...base.unloaded];
+  const changed = pathsOf([...edits, ...addedTests]).map((path) => ({ file: isGo ? posix.dirname(path) : path }));
+  return filesOf([...changed, ...failing]);
+}
+
+/** Undefined when the work changes no check file, so that the result's tests are the base's. */
+export async function runBaseTests(
+  { checks, history }: Verifier,
+  tree: Snapshot,
+  command: string,
+  base: CheckResult,
+  changed: CheckFileEdits,
+): Promise<BaseTests | undefined> {
+  const undone = [...changed.edits, ...changed.addedTests];
+  if (undone.length === 0) return undefined;
+  const only = filesInReach(base.tests, changed);
+  const variant = await resultWithout(history, tree, undone);
+  const runs = await checks.runs(variant, command, { ...KEEP_GOING, only });
+  const once = resultOf(runs);
+  // A failure that is new here would accuse someone, so it is confirmed.
+  const accuses = once.tests.with('failed').some((test) => base.tests.status(test) !== 'failed');
+  const again = accuses ? await checks.runs(variant, command, { ...KEEP_GOING, only, freshFor: 'doubt' }) : [];
+  return {
+    result: resultOf([...runs, ...again]),
+    includes: (file) => only?.some((chosen) => liesIn(file, chosen.file)) ?? true,
+  };
+}

@@ -1,0 +1,38 @@
+import { groupBy } from '../../support/collections.ts';
+import { git } from '../../workspace/git/git.ts';
+import type { History } from '../../workspace/git/history.ts';
+import type { Snapshot } from '../../workspace/git/snapshot.ts';
+import type { Test } from './outcomes.ts';
+
+/** The first and the last line of each stretch that the result adds to a file. */
+async function addedLines(history: History, result: Snapshot, file: string): Promise<[number, number][]> {
+  const compare = ['diff-tree', '-r', '-U0', '--no-ext-diff', '--no-textconv', history.base.commit, result.commit];
+  const patch = (await git(history.repository, [...compare, '--', `:(literal)${file}`])).toString();
+  return [...patch.matchAll(/^@@ \S+ \+(\d+)(?:,(\d+))? @@/gm)]
+    .filter(([, , count]) => count !== '0')
+    .map(([, first, count = '1']) => [Number(first), Number(first) + Number(count) - 1]);
+}
+
+/** The tests whose own lines the work changed. A test is taken to reach from its declaration to the next one. */
+export async function withChangedLines(history: History, result: Snapshot, tests: readonly Test[]): Promise<Test[]> {
+  const changed: Test[] = [];
+  for (const [file, inFile] of groupBy(tests, (test) => test.file)) {
+    if (result.entry(file) === history.base.entry(file)) continue;
+    const [stretches, text = ''] = await Promise.all([
+      addedLines(history, result, file),
+      history.blobs.text(result, file),
+    ]);
+    const lines = text.split('\n');
+    const lineOf = ({ line, name }: Test): number => {
+      const ownName = /(\w+)\W*$/.exec(name.split('/')[0] ?? '')?.[1] ?? name;
+      return line ?? lines.findIndex((each) => each.includes(`${ownName}(`)) + 1;
+    };
+    const starts = new Map(inFile.map((test) => [test, lineOf(test)]));
+    const sorted = [...new Set(starts.values())].sort((a, b) => a - b);
+    for (const [test, start] of starts) {
+      const next = sorted.find((other) => other > start) ?? Number.POSITIVE_INFINITY;
+      if (start > 0 && stretches.some(([first, last]) => first < next && last >= start)) changed.push(test);
+    }
+  }
+  return changed;
+}

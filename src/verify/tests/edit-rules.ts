@@ -1,0 +1,90 @@
+import { Blame } from '../blame.ts';
+import type { CheckFileEdits } from '../check-file-edits.ts';
+import { checkName, KEEP_GOING } from '../checks.ts';
+import type { Comparison } from '../compare.ts';
+import type { Rejection } from '../records.ts';
+import type { Submission } from '../submission.ts';
+import type { Verifier } from '../verifier.ts';
+import type { TestChanges } from './changes.ts';
+import { namesOf } from './failure-text.ts';
+import { except, liesIn, type Test } from './outcomes.ts';
+
+export interface EditedCheck {
+  verifier: Verifier;
+  submissions: readonly Submission[];
+  comparison: Comparison;
+  edits: CheckFileEdits;
+  changes: TestChanges;
+}
+
+/** Who changed the file of one of these tests, or failing that any of the check's files. */
+export function editorsOf(tests: readonly Test[], { edits, addedTests }: CheckFileEdits): Submission[] {
+  const all = [...edits, ...addedTests];
+  const files = [...new Set(tests.map(({ file }) => file))];
+  const direct = all.filter(({ path }) => files.some((file) => liesIn(path, file)));
+  return tests.length > 0 ? [...new Set((direct.length > 0 ? direct : all).map(({ submission }) => submission))] : [];
+}
+
+function rejectEditors(
+  { edits }: EditedCheck,
+  tests: readonly Test[],
+  rejection: Omit<Rejection, 'assignment'>,
+): Rejection[] {
+  const editors = editorsOf(tests, edits).filter(({ mayEditChecks }) => !mayEditChecks);
+  return editors.map(({ id }) => ({ assignment: id, ...rejection }));
+}
+
+/** No edit took these tests away, so the runs have to show whose product did. */
+async function rejectHiders(
+  check: EditedCheck,
+  tests: readonly Test[],
+  rejection: Omit<Rejection, 'assignment'>,
+): Promise<Rejection[]> {
+  const { verifier, submissions, comparison } = check;
+  if (tests.length === 0) return [];
+  const culprits = await new Blame(
+    verifier,
+    {
+      command: comparison.command,
+      options: KEEP_GOING,
+      metOnBase: true,
+      failure: comparison.result,
+      isMet: (run) => tests.every((test) => (run.tests.status(test) ?? 'skipped') !== 'skipped'),
+      rejection: () => rejection,
+    },
+    submissions,
+  ).culprits();
+  return culprits.filter(({ assignment }) => !submissions.find(({ id }) => id === assignment)?.mayEditChecks);
+}
+
+/** The tests that fail on the base under a task check are the specification. One that is edited, skipped or gone is not fixed. */
+export async function specificationRejections(check: EditedCheck): Promise<Rejection[]> {
+  const { editedToPass, lost, removedByEdits } = check.changes;
+  const gone = lost.filter(({ status }) => status === 'failed');
+  const hidden = except(gone, removedByEdits);
+  const edited = [...editedToPass, ...except(gone, hidden)];
+  const rule = `What fails on the base under ${checkName(check.comparison.command)} is the specification`;
+  return [
+    ...rejectEditors(check, edited, {
+      reason: 'checks_edited',
+      detail: `${rule}, and it edits, skips or deletes ${namesOf(edited)}.`,
+    }),
+    ...(await rejectHiders(check, hidden, {
+      reason: 'check_failed',
+      detail: `${rule}, and ${namesOf(hidden)} no longer runs.`,
+    })),
+  ];
+}
+
+/** Rewritten and lost tests need the word of a reviewer or of the user. */
+export async function unapprovedRejections(check: EditedCheck): Promise<Rejection[]> {
+  const { rewritten, lost, removedByEdits } = check.changes;
+  const what = [rewritten.length > 0 && `rewrites ${namesOf(rewritten)}`, lost.length > 0 && `loses ${namesOf(lost)}`];
+  const detail = `Under ${checkName(check.comparison.command)} it ${what.filter(Boolean).join(', and ')}. Nobody has approved that.`;
+  const rejection = { reason: 'checks_edited', detail, unless: 'approved' } as const;
+  const hidden = except(lost, removedByEdits);
+  return [
+    ...rejectEditors(check, [...rewritten, ...except(lost, hidden)], rejection),
+    ...(await rejectHiders(check, hidden, rejection)),
+  ];
+}

@@ -1,0 +1,119 @@
+import type { TestOptions } from '../../runners/report.ts';
+import type { Snapshot } from '../../workspace/git/snapshot.ts';
+import { baseWith, pathsOf } from '../check-file-edits.ts';
+import { isTestFile } from '../check-files/names.ts';
+import { KEEP_GOING, type RunOptions } from '../checks.ts';
+import { withChangedLines } from './changed-lines.ts';
+import type { EditedCheck } from './edit-rules.ts';
+import { except, filesOf, keysOf, type Test, TestOutcomes } from './outcomes.ts';
+
+/** How often a test that can run alone has to fail before its failure is proof. */
+const ROUNDS = 5;
+/** More tests than this are chosen by their files, which keeps a runner's command line short. */
+const MOST_CHOSEN_BY_NAME = 50;
+
+/** Tests that fail without the change, every time. */
+export interface FailingWithout {
+  /** With the line at which each failed, where that is a line of the result's file. */
+  tests: Test[];
+  /** Those of them that did not get as far as an assertion. */
+  didNotLoad: Test[];
+  /** Others, which failed only some of the time. */
+  flaky: Test[];
+}
+
+const NONE: FailingWithout = { tests: [], didNotLoad: [], flaky: [] };
+
+export function byName(tests: readonly Test[]): NonNullable<TestOptions['only']> {
+  return tests.length > MOST_CHOSEN_BY_NAME ? filesOf(tests) : tests.map(({ file, name }) => ({ file, name }));
+}
+
+/** The rounds of one run together. Later rounds hold only what failed, so what did not load is the first one's to say. */
+const overAllRounds = (reports: ConstructorParameters<typeof TestOutcomes>[0]): TestOutcomes =>
+  new TestOutcomes(reports.toReversed());
+
+/** The fixed tests have failed twice in the whole suite. They now run alone, at the time of the verdict. */
+export async function confirmFixed(
+  { verifier, comparison, changes }: EditedCheck,
+  tree: Snapshot,
+): Promise<FailingWithout> {
+  const { checks, history } = verifier;
+  const { command, base } = comparison;
+  const didNotLoad = changes.fixed.filter((test) => base.tests.couldNotLoad(test));
+  const failed = except(changes.fixed, didNotLoad);
+  if (failed.length === 0) return { ...NONE, tests: didNotLoad, didNotLoad };
+  const fresh: RunOptions = { ...KEEP_GOING, freshFor: tree.tree };
+  const [{ reports }] = await checks.runs(history.base, command, { ...fresh, only: byName(failed), rounds: ROUNDS });
+  const alone = overAllRounds(reports);
+  let flaky = failed.filter((test) => alone.status(test) === 'passed' || alone.status(test) === 'flaky');
+
+  // A fault that only shows after other tests passes alone every time, and fails in the suite every time.
+  const mayNeedOthers = flaky.filter((test) => alone.status(test) === 'passed');
+  if (mayNeedOthers.length > 0) {
+    const twice: RunOptions = { ...fresh, again: 'always' };
+    const again = (await checks.result(history.base, command, { ...twice, only: byName(mayNeedOthers) })).tests;
+    const neverFails = mayNeedOthers.filter((test) => again.status(test) === 'passed');
+    const suite = neverFails.length > 0 ? (await checks.result(history.base, command, twice)).tests : undefined;
+    flaky = except(
+      flaky,
+      neverFails.filter((test) => suite?.status(test) === 'failed'),
+    );
+  }
+  const withLine = (test: Test): Test =>
+    tree.entry(test.file) === history.base.entry(test.file)
+      ? { ...test, failedAt: base.tests.get(test)?.failedAt }
+      : test;
+  return { tests: except(changes.fixed, flaky).map(withLine), didNotLoad, flaky };
+}
+
+/** The files of the tests that the work may have added or changed. Undefined if that may be any. */
+export function changedTestFiles({ comparison, edits, changes }: EditedCheck): TestOptions['only'] {
+  const testFiles = new Set(comparison.result.tests.all().map(({ file }) => file));
+  const paths = pathsOf([...edits.edits, ...edits.addedTests]);
+  const changesSharedFile = pathsOf(edits.edits).some((path) => !testFiles.has(path) && isTestFile(path));
+  const changed = paths.filter((path) => testFiles.has(path)).map((file) => ({ file }));
+  const only = filesOf([...changed, ...changes.added, ...changes.rewritten, ...changes.editedToPass]);
+  return changesSharedFile || only.length === 0 ? undefined : only;
+}
+
+/** Runs the work's own tests on the base's product. */
+export async function findProving(check: EditedCheck, tree: Snapshot): Promise<FailingWithout> {
+  const { verifier, comparison, edits, changes } = check;
+  const { checks, history } = verifier;
+  const { command, base, result, setAside } = comparison;
+  const variant = await baseWith(history, tree, [...edits.edits, ...edits.addedTests]);
+  if (variant.tree === history.base.tree || variant.tree === tree.tree) return NONE;
+
+  const options: RunOptions = { ...KEEP_GOING, only: changedTestFiles(check), rounds: ROUNDS, freshFor: tree.tree };
+  const [first] = await checks.runs(variant, command, options);
+  const once = new TestOutcomes(first.reports.slice(0, 1));
+  // No runner started, as when the tests do not compile. That counts only if the base's own do.
+  const failedEarlier =
+    first.state === 'failed' && !once.report && (base.restPassed || base.tests.report !== undefined);
+  if (!once.hasFailures && !failedEarlier) return NONE;
+  const [second] =
+    first.reports.length > 1 ? [] : await checks.runs(variant, command, { ...options, rounds: undefined });
+  const rounds = [...first.reports, ...(second?.reports ?? [])];
+  const all = overAllRounds(rounds);
+  const twice = new TestOutcomes(rounds.slice(1, 2));
+
+  const candidates = except(result.tests.with('passed'), setAside, changes.fixed);
+  const isChanged = keysOf([...changes.added, ...changes.rewritten, ...changes.editedToPass]);
+  const failed = candidates.filter(
+    (test) =>
+      all.status(test) === 'failed' &&
+      twice.status(test) === 'failed' &&
+      (base.tests.status(test) !== 'failed' || isChanged.has(test.key)),
+  );
+  const unloaded = candidates.filter((test) =>
+    failedEarlier ? second?.state === 'failed' && !twice.report : once.couldNotLoad(test) && twice.couldNotLoad(test),
+  );
+  // One bad import takes a whole file along, so only the tests that the work wrote count.
+  const rewrittenLines = keysOf(await withChangedLines(history, tree, unloaded));
+  const didNotLoad = unloaded.filter(({ key }) => isChanged.has(key) || rewrittenLines.has(key));
+  return {
+    tests: [...failed.map((test) => ({ ...test, failedAt: once.get(test)?.failedAt })), ...didNotLoad],
+    didNotLoad,
+    flaky: candidates.filter((test) => all.status(test) === 'flaky'),
+  };
+}
