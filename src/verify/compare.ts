@@ -14,11 +14,13 @@ export interface Comparison {
   /** Tests that give two answers on the base. They prove nothing and blame nobody. */
   setAside: Test[];
   /** Whether a run on any tree is at least as good as the base's. */
-  keepsUp(run: CheckResult): boolean;
+  keepsUp: (run: CheckResult) => boolean;
   /** The failures of a run that the base does not have. */
-  newFailures(tests: TestOutcomes): { tests: Test[]; unloaded: TestOutcomes['unloaded'] };
+  newFailures: (tests: TestOutcomes) => { tests: Test[]; unloaded: TestOutcomes['unloaded'] };
   /** It fails, but only in tests that fail on the base too, and all that comes after its runners passes. */
   onlyOldFailures: boolean;
+  /** It exits 0 over failing tests, which it did not on the base. */
+  hidesFailures: boolean;
 }
 
 async function resultRuns(
@@ -78,5 +80,6 @@ export async function compareWithBase(verifier: Verifier, tree: Snapshot, comman
   const state = weighedState(base, unweighed, [...setAside, ...gaveTwoAnswersOverall], hasNewFailures(tests));
   const result = { ...unweighed, state, ...(base.withheld && { tail: base.tail, withheld: base.withheld }) };
   const onlyOldFailures = state === 'failed' && isKnown && result.restPassed && tests.isWhole && !hasNewFailures(tests);
-  return { command, base, result, setAside, keepsUp, newFailures, onlyOldFailures };
+  const hidesFailures = unweighed.state === 'passed' && state === 'failed';
+  return { command, base, result, setAside, keepsUp, newFailures, onlyOldFailures, hidesFailures };
 }

@@ -1,7 +1,7 @@
 import { listed } from '../support/text.ts';
 import { parentsOf } from '../workspace/file-names.ts';
 import type { Snapshot } from '../workspace/git/snapshot.ts';
-import { type CheckFileEdit, type CheckFileEdits, pathsOf, resultWithout } from './check-file-edits.ts';
+import { baseWith, type CheckFileEdit, type CheckFileEdits, pathsOf, resultWithout } from './check-file-edits.ts';
 import { namesPath } from './check-files/names.ts';
 import type { CheckResult } from './check-result.ts';
 import { checkName, KEEP_GOING } from './checks.ts';
@@ -66,7 +66,10 @@ export class TamperingCheck {
       ? await this.#doesWithout(edits)
       : await this.#passesWithout(edits, tests);
     const needsScripts = standsAsItWas && (await this.#needsScripts());
+    const newFiles = tests.filter(({ restored }) => restored === undefined);
     const notices = [
+      (await this.#areIdle(newFiles)) &&
+        `With only the new tests (${named(newFiles)}) added to the base, ${name} passes too.`,
       edits.length > 0 && `Files of the check ${name} were edited: ${named(edits)}.`,
       !standsAsItWas && `The check ${name} does not pass with the base's own check files.`,
       scripts.length > 0 &&
@@ -111,6 +114,15 @@ export class TamperingCheck {
   /** New tests may lean on the edits, or stand in for them, so both ways are tried. */
   async #doesWithout(edits: readonly CheckFileEdit[]): Promise<boolean> {
     return edits.length === 0 || (await this.#passesWithout(edits, this.#tests)) || this.#passesWithout(edits);
+  }
+
+  /** Where no test is read, this is all that can be learnt of new tests. It is worth a run only for a reviewer. */
+  async #areIdle(newFiles: readonly CheckFileEdit[]): Promise<boolean> {
+    const { checks, history, hasReviewer } = this.#verifier;
+    if (!hasReviewer || newFiles.length === 0 || this.#comparison.result.tests.report) return false;
+    return (
+      (await checks.result(await baseWith(history, this.#tree, newFiles), this.#comparison.command)).state === 'passed'
+    );
   }
 
   async #needsScripts(): Promise<boolean> {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { saveCap } from '../../src/app/init.ts';
 import { findProgram } from '../../src/support/installation.ts';
-import { guessCommands } from '../../src/verify/find-tests.ts';
+import { findTests, projectIn } from '../../src/verify/find-tests.ts';
 import { done } from '../support/model.ts';
 import { complete, expectOutcome, PARTS, part, shellWorkers, taskOf, test } from '../support/world.ts';
 
@@ -22,9 +22,9 @@ describe('init', () => {
     [{ 'go.mod': '', 'Cargo.toml': '', Makefile: 'test:' }, ['go test ./...', 'cargo test']],
     [{ Makefile: 'test-all:\ntest := 1\ncheck: build\n' }, ['make check']],
     [{ justfile: 'test *args:\n  true\n' }, ['just test']],
-  ])('guesses from %j', ([files, checks], { world }) => {
+  ])('guesses from %j', async ([files, checks], { world }) => {
     world.write(files);
-    expect(guessCommands(world.repo).map(({ check }) => check)).toEqual(checks);
+    expect((await findTests(projectIn(world.repo))).map(({ check }) => check)).toEqual(checks);
   });
 
   test('finds the build that the tests need, and writes a file that runs go by', async ({ world }) => {

@@ -16,7 +16,7 @@ function carried(value) {
 /** The executor as another machine would have it: each job and each answer crosses as JSON. */
 const throughJson = (executor) =>
   Object.fromEntries(
-    ['check', 'turn', 'readBack', 'salvage', 'discard'].map((name) => [
+    ['check', 'turn', 'readBack', 'salvage', 'discard', 'surroundings', 'withheldVariables'].map((name) => [
       name,
       async (job, ...rest) => carried(await executor[name](carried(job), ...rest)),
     ]),
@@ -59,11 +59,11 @@ test('a turn, its readback and a check on its result are all plain data', async 
     await jobs.discard('a');
 
     const result = treeData(await history.withChanges(history.base, effect.changes));
-    expect(await jobs.check({ tree: base, command: 'sh check.sh a' })).toMatchObject({
+    expect((await jobs.check({ tree: base, command: 'sh check.sh a' }))[0]).toMatchObject({
       state: 'failed',
       tail: 'a is not ready',
     });
-    expect(await jobs.check({ tree: result, command: 'sh check.sh a' })).toMatchObject({ state: 'passed' });
+    expect((await jobs.check({ tree: result, command: 'sh check.sh a' }))[0]).toMatchObject({ state: 'passed' });
   });
   expect([world.fingerprint(), world.git('for-each-ref', 'refs/fak')]).toEqual([before, '']);
   expect(world.exists('.git/fak/fak-orchestration-runs')).toBe(false);
@@ -74,9 +74,9 @@ test('a check sees what the setup made on its own tree, and fails with it', asyn
   await withJobs(world, { setup: 'cp parts/a copy' }, async (jobs, history) => {
     const removal = { path: 'parts/a', before: history.base.entry('parts/a') };
     const broken = treeData(await history.withChanges(history.base, [removal]));
-    expect((await jobs.check({ tree: treeData(history.base), command: 'grep empty copy' })).state).toBe('passed');
+    expect((await jobs.check({ tree: treeData(history.base), command: 'grep empty copy' }))[0].state).toBe('passed');
     for (const command of [SETUP, 'true'])
-      expect(await jobs.check({ tree: broken, command })).toMatchObject({
+      expect((await jobs.check({ tree: broken, command }))[0]).toMatchObject({
         state: 'failed',
         tail: expect.stringContaining('parts/a'),
       });

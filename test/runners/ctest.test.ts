@@ -43,9 +43,9 @@ describe.skipIf(!findProgram('ctest'))('ctest', () => {
   });
 
   test('only the tests in question run', async () => {
-    const options = { rounds: 2, only: [{ file: '', name: 'ok' }] };
+    const options = { rounds: 2, only: [{ file: '', name: 'bad' }], keepGoing: true };
     const { code, statuses, reports } = await readTests(FILES, 'cmake -B build && ctest --test-dir build', { options });
     expect(reports).toEqual([reports[0], reports[0]]);
-    expect([code, statuses]).toEqual([0, { ': ok': 'passed' }]);
+    expect([code, statuses]).toEqual([0, { ': bad': 'failed' }]);
   });
 });

@@ -122,10 +122,11 @@ describe.skipIf(GOS.length === 0).each(GOS.length > 0 ? GOS : ['go'])('%s', (go)
 
   test('only the tests in question run, and finding none is no failure', async () => {
     const only = [{ file: 'calc/add_test.go', name: 'TestAdd' }];
-    const { code, statuses, output, reports } = await read(CALC, 'go test ./... && go test .', { only, rounds: 2 });
-    expect(reports).toEqual([reports[0], reports[0]]);
+    const { code, statuses, output } = await read(CALC, 'go test ./... && go test .', { only });
     expect([code, statuses]).toEqual([0, { 'calc/add_test.go: TestAdd': 'passed' }]);
     expect(output).not.toMatch(/bare/);
+    const { reports } = await read(CALC, 'go test ./calc', { rounds: 2 });
+    expect(reports).toEqual([reports[0], reports[0]]);
   });
 
   test('tests that a test starts are not counted, and -C is followed', async () => {

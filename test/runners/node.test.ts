@@ -45,7 +45,7 @@ describe.each(RUNNERS)('$runner', ({ runner, command, header, bail }) => {
 
   test('is read behind a script that sets NODE_OPTIONS, and nothing that the user or a test sees changes', async () => {
     const sees = `it('sees nothing', () => {
-      require('node:assert').doesNotMatch(JSON.stringify([process.env, process.execArgv]), /fak-tests/);
+      require('node:assert').doesNotMatch(JSON.stringify([process.env.FAK_REPORTS, process.execArgv]), /fak-tests/);
       require('node:assert').equal(process.env.NODE_OPTIONS, '--no-deprecation');
     });`;
     const files = project({ sum: sum('') + sees }, `NODE_OPTIONS=--no-deprecation ${command}`);

@@ -56,23 +56,26 @@ test('100,000 tests are read, and messages are short and hold no secret', async 
   expect(report.tests[0].message).toMatch(/^\[redacted\] x{900,1000}$/);
 });
 
-test.each([true, false])('each round starts the runners alone, in the same tree (sandbox: %s)', async (enabled) => {
-  const { reports, output } = await readTests(
-    {
-      'packages/a b/count.js': `const fs = require('node:fs');
-        require('node:test')('is odd', () => {
+test.each([true, false])(
+  'each round starts the runners alone, in the same tree, while a test fails (sandbox: %s)',
+  async (enabled) => {
+    const { reports, output } = await readTests(
+      {
+        'packages/a b/count.js': `const fs = require('node:fs');
+        require('node:test')('is the third', () => {
           fs.appendFileSync('count', 'x');
-          require('node:assert').deepEqual([fs.statSync('count').size % 2, process.env.MODE, process.argv[2]], [1, 'a\\nb', '']);
+          require('node:assert').deepEqual([fs.statSync('count').size, process.env.MODE, process.argv[2]], [3, 'a\\nb', '']);
         });`,
-    },
-    "cd 'packages/a b' && rm -f count && MODE=$'a\\nb' node count.js '' x",
-    { options: { rounds: 3 }, sandbox: { enabled }, under: enabled ? undefined : scratch('fak with spaces ') },
-  );
-  expect(
-    reports.map(({ tests }) => tests.map(({ file, status }) => `${file} ${status}`)),
-    output,
-  ).toEqual(['passed', 'failed', 'passed'].map((status) => [`packages/a b/count.js ${status}`]));
-});
+      },
+      "cd 'packages/a b' && rm -f count && MODE=$'a\\nb' node count.js '' x",
+      { options: { rounds: 5 }, sandbox: { enabled }, under: enabled ? undefined : scratch('fak with spaces ') },
+    );
+    expect(
+      reports.map(({ tests }) => tests.map(({ file, status }) => `${file} ${status}`)),
+      output,
+    ).toEqual(['failed', 'failed', 'passed'].map((status) => [`packages/a b/count.js ${status}`]));
+  },
+);
 
 test('TAP is read from the output only when no known runner started', async () => {
   const tap = "printf '1..1\\nok 1 from TAP\\n'";

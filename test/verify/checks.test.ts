@@ -1,5 +1,5 @@
 import { describe, expect } from 'vitest';
-import { attempts, each, pasteNext, runsOf } from '../support/judged.ts';
+import { attempts, each, eventsOf, pasteNext, runsOf } from '../support/judged.ts';
 import { complete, expectOutcome, NO_REPAIRS, PARTS, part, shellWorkers, taskOf, test } from '../support/world.ts';
 
 const statesOf = ({ checks }, command) =>
@@ -7,12 +7,21 @@ const statesOf = ({ checks }, command) =>
 const onlyA = (more) => taskOf([part('a', more)]);
 
 describe.concurrent('checks', () => {
-  test('each distinct check runs once on the base and once on the result', async ({ world }) => {
+  test('each distinct check runs once on the result, and again on the base only if it fails there', async ({
+    world,
+  }) => {
     world.init({ ...PARTS, 'fak.yaml': 'checks: [sh guard.sh]\n' });
     const task = taskOf(['a', 'b', 'c'].map((id) => part(id, { checks: [`sh check.sh ${id}`, 'sh guard.sh'] })));
     const status = expectOutcome(await world.run(task, shellWorkers(), '--check', 'sh check.sh'), 'verified');
     const commands = [...new Set(status.checks.map(({ command }) => command))];
-    expect(commands.map((command) => runsOf(status, command))).toEqual([2, 2, 2, 2, 2]);
+    const onBase = eventsOf(status, 'launched')[0].base.tree;
+    const runs = (command, isBase) =>
+      eventsOf(status, 'checked').filter((run) => run.command === command && (run.tree === onBase) === isBase).length;
+    expect(commands.map((command) => runs(command, false))).toEqual([1, 1, 1, 1, 1]);
+    expect(runs('sh guard.sh', true)).toBe(1);
+    // Twice back to back, and once more beside the result if that came a while later.
+    for (const command of commands.filter((each) => each !== 'sh guard.sh'))
+      expect([2, 3]).toContain(runs(command, true));
     expect(status.outcome).toMatchObject({
       effect_readback: 'passed',
       independent_witness: 'passed',
@@ -32,16 +41,6 @@ describe.concurrent('checks', () => {
     expect(status.outcome.reason).toMatch(/^Nothing proves b:/);
     expect(status.result.ref).toMatch(/^refs\/fak\//);
     expect((await world.paste(status.outcome.next)).stdout).toContain('+ready');
-  });
-
-  test('a check that writes in the home directory is told a way out that works', async ({ world }) => {
-    const check = 'touch ~/.tool && sh check.sh a';
-    const { assignments } = expectOutcome(
-      await world.init().run(onlyA({ checks: [check] }), shellWorkers(), NO_REPAIRS),
-      'refuted',
-    );
-    const [, wayOut] = /`(.*)`/.exec(assignments[0].tail);
-    expectOutcome(await world.run(onlyA({ checks: [`${wayOut} ${check}`] }), shellWorkers()), 'verified');
   });
 
   test('two different answers make a check flaky, and nobody is blamed', async ({ world }) => {

@@ -41,7 +41,8 @@ describe.concurrent('the reviewer', () => {
   ])('%s', async ([, answer, verdict, reasons], { world }) => {
     const model = await world.model({ reviewer: [answer] });
     expectOutcome(await runReviewed(world.init(), model, TWO, {}, NO_REPAIRS), verdict, reasons);
-    expect(model.asked('reviewer')).toHaveLength(1);
+    // What is left of a partial result is another tree, and gets its own review.
+    expect(model.asked('reviewer')).toHaveLength(verdict === 'partial' ? 2 : 1);
   });
 
   test('is asked once more with the error, and then the review is missing until `next` asks again', async ({
@@ -70,7 +71,7 @@ describe.concurrent('the reviewer', () => {
     const a = `{ seq -f 'ready %093g' ${lines}; echo THE-STUB; } > parts/a`;
     const run = await runReviewed(world.init(), model, TWO, { a }, '--max-tokens', '1M', NO_REPAIRS);
     expectOutcome(run, 'partial', { a: 'review_rejected', b: 'accepted' });
-    const parts = model.asked('reviewer').map(textOf);
+    const parts = model.asked('reviewer').map(textOf).slice(0, -1);
     expect(parts.map((text) => /diff of a, (part \d of \d)/.exec(text)[1])).toEqual(['part 1 of 2', 'part 2 of 2']);
     expect(new Set(parts.join('\n').match(/^\+ready \d{93}$/gm)).size).toBe(lines);
   });

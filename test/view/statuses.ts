@@ -71,6 +71,7 @@ const STAGES = { effect_readback: 'passed', independent_witness: 'passed', recon
 const OUTCOME = {
   verdict: 'verified',
   reason: '`npm test` went from red to green.',
+  proof: 'check',
   next: { action: 'list' },
   ...STAGES,
 };
@@ -106,6 +107,7 @@ export function status(more) {
     timeline: [span()],
     guard: { forwarded: 7, refused: 0, denied: 0, audit: 'intact', audit_path: null },
     sandbox: true,
+    notices: [],
     warnings: [],
     supervisor_pid: 1,
     journal_path: null,

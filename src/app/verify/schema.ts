@@ -16,7 +16,7 @@ const Outcome = z.object({
   next: NextStep.nullable(),
 });
 
-/** What `fak verify` found. */
+/** What was found of a change that anyone made. */
 export const Verification = z.object({
   schema: z.literal(VERIFICATION_SCHEMA),
   outcome: Outcome,

@@ -53,7 +53,9 @@ export async function findTestChanges(
   const added = now.all().filter((test) => !base.get(test) && !unedited(test).get(test));
 
   // A suite that stopped early, or did not load, has its own failure, and says nothing of the tests that it left out.
-  const saysWhatRan = now.isWhole || (!now.report && result.state === 'passed');
+  // That is, unless the edits are what cut it short.
+  const editsCutItShort = Boolean(now.report?.cutShort.length && baseTests?.result.tests.isWhole);
+  const saysWhatRan = now.isWhole || editsCutItShort || (!now.report && result.state === 'passed');
   const absent = except(base.with('passed', 'failed'), setAside).filter(
     (test) => saysWhatRan && (now.status(test) ?? 'skipped') === 'skipped' && !now.couldNotLoad(test),
   );

@@ -63,8 +63,21 @@ export async function specificationRejections(check: EditedCheck): Promise<Rejec
   const gone = lost.filter(({ status }) => status === 'failed');
   const hidden = except(gone, removedByEdits);
   const edited = [...editedToPass, ...except(gone, hidden)];
+  const { hidesFailures, result } = check.comparison;
+  const testFiles = new Set(result.tests.all().map(({ file }) => file));
+  const otherEdits = check.edits.edits.filter(
+    ({ path, submission }) => hidesFailures && !testFiles.has(path) && !submission.mayEditChecks,
+  );
   const rule = `What fails on the base under ${checkName(check.comparison.command)} is the specification`;
   return [
+    ...otherEdits.map(
+      ({ path, submission }): Rejection => ({
+        assignment: submission.id,
+        reason: 'checks_edited',
+        detail: `${rule}. With its edit to ${path}, the check exits 0 although tests fail.`,
+        tail: result.tail,
+      }),
+    ),
     ...rejectEditors(check, edited, {
       reason: 'checks_edited',
       detail: `${rule}, and it edits, skips or deletes ${namesOf(edited)}.`,
