@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { renameSync, writeFileSync } from 'node:fs';
 import { appliedPath, stepFor } from '../journal/layout.ts';
 import { assertNotPruned } from '../status/cleaned.ts';
 import { FakError } from '../support/errors.ts';
@@ -28,8 +28,10 @@ export async function apply(query: RunQuery, { force = false } = {}): Promise<Ap
     );
   }
   await assertNotPruned(repository, now, [result.commit]);
-  const earlier = readIfThere(appliedPath(location));
+  const note = appliedPath(location);
+  const earlier = readIfThere(note);
   const { paths, already } = await applyResult(repository, result, earlier);
-  writeFileSync(appliedPath(location), result.commit, { mode: 0o600 });
+  writeFileSync(`${note}.next`, result.commit, { mode: 0o600 });
+  renameSync(`${note}.next`, note);
   return { run_id: location.id, verdict: outcome.verdict, applied: paths, already };
 }

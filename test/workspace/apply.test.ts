@@ -58,3 +58,13 @@ test('diff prints a patch of the run’s own work, and the work of a rejected as
   expect((await world.ultracode('diff', '--assignment', 'b', '--json')).json.diff).toContain('+wrong');
   expect((await world.ultracode('diff', '--assignment', 'z')).code).toBe(2);
 });
+
+test('a later result takes back what only an earlier one changed', async ({ world }) => {
+  const first = 'echo draft > draft; echo draft >> parts/b';
+  const script = `${FINISH}; if [ -e draft ]; then rm draft; git checkout parts/b; else ${first}; fi`;
+  await verified(world.init(), script, FINISHED);
+  expect([(await world.ultracode('apply')).code, world.exists('draft')]).toEqual([0, true]);
+  expectOutcome(await world.ultracode('resume', '--json', '--message', 'Drop the draft.'), 'verified');
+  expect((await world.ultracode('apply')).code).toBe(0);
+  expect(world.git('status', '--porcelain')).toBe('M parts/a');
+});

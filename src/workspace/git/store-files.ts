@@ -24,12 +24,14 @@ export interface StoreRequest {
   known: Entries;
   /** A tree of our own, in place of the user's checkout. */
   workTree?: string;
+  /** Only find the entries, and keep the files out of the object store. */
+  dryRun?: boolean;
   scratch: string;
 }
 
 /** Stores files as `git add` would, and returns their entries with the known ones. */
 export async function storeFiles(repository: Repository, request: StoreRequest): Promise<Map<string, string>> {
-  const { paths, known, workTree, scratch } = request;
+  const { paths, known, workTree, dryRun, scratch } = request;
   if (paths.length === 0) return new Map();
   // A few known entries go on the command line, which saves a process.
   const inline = known.size <= MAX_INLINE_ENTRIES && [...known.keys()].every((path) => !/\p{Cs}/u.test(path));
@@ -40,7 +42,15 @@ export async function storeFiles(repository: Repository, request: StoreRequest):
   const input = joinRecords(paths);
   // One sync for them all, in place of one for each.
   const config = paths.length > MAX_SEPARATE_SYNCS ? ['core.fsyncMethod=batch'] : [];
-  const update = ['update-index', '--add', '--replace', ...entryFlags, '-z', '--stdin'];
+  const update = [
+    'update-index',
+    '--add',
+    '--replace',
+    ...entryFlags,
+    ...(dryRun ? ['--info-only'] : []),
+    '-z',
+    '--stdin',
+  ];
   await git(repository, update, { ...options, input, config });
   return new Map(
     splitRecords(await git(repository, ['ls-files', '--stage', '-z'], options)).map((record) => {

@@ -85,13 +85,15 @@ export async function planApply(
   const { present, blocked } = findObstacles(repository.root, changes);
   const known = new Map(changes.map(({ path, before }) => [path, before]));
   const isPresent = new Set(present);
-  const [stored, sparse] = await Promise.all([
-    storeFiles(repository, { paths: present, known, scratch }),
+  // Where the result adds a file, the user's own is never merged. It may be a secret, so it is not stored.
+  const [stored, untracked, sparse] = await Promise.all([
+    storeFiles(repository, { paths: present.filter((path) => known.get(path)), known, scratch }),
+    storeFiles(repository, { paths: present.filter((path) => !known.get(path)), known, scratch, dryRun: true }),
     changes.some(({ path, before }) => before && !isPresent.has(path)) ? sparseEntries(repository) : undefined,
   ]);
   const plan: ApplyPlan = { steps: [], conflicts: [...new Set(blocked.values())] };
   for (const { path, before, after } of changes.filter((change) => !blocked.has(change.path))) {
-    const users = isPresent.has(path) ? stored.get(path) : sparse?.get(path);
+    const users = isPresent.has(path) ? (before ? stored : untracked).get(path) : sparse?.get(path);
     if (users === after) continue;
     const untouched = users === before || (earlier.has(path) && users === earlier.get(path));
     const target = untouched ? after : await mergeFile(repository, [users ?? '', before ?? '', after ?? ''], scratch);

@@ -1,0 +1,31 @@
+// For `node --require`: at one step of an apply, kills the process or runs a shell command, as an editor might.
+const { spawnSync } = require('node:child_process');
+const fs = require('node:fs');
+const { Socket } = require('node:net');
+
+const { AT_STEP, MEDDLE, MEDDLED } = process.env;
+const { writeFileSync } = fs;
+let left = Number(AT_STEP);
+
+function step() {
+  if (--left !== 0) return;
+  writeFileSync(MEDDLED, '');
+  if (MEDDLE) spawnSync('sh', ['-ec', MEDDLE], { stdio: 'ignore' });
+  else process.kill(process.pid, 'SIGKILL');
+}
+
+// A step is any change to the file system.
+for (const name of ['mkdir', 'writeFile', 'rename', 'link', 'unlink', 'rmdir', 'rm']) {
+  const original = fs[`${name}Sync`];
+  fs[`${name}Sync`] = (...args) => {
+    step();
+    return original(...args);
+  };
+}
+
+// Two files trade places when their names are written to a helper.
+const { write } = Socket.prototype;
+Socket.prototype.write = function (data, ...rest) {
+  if (String(data).includes('/slot-')) step();
+  return write.call(this, data, ...rest);
+};
