@@ -14,6 +14,8 @@ const MAX_UNTRACKED_BYTES = 2 ** 30;
 
 export interface Base extends CommitIds {
   uncommitted: boolean;
+  /** The untracked files that are not in it because they are named like a secret. */
+  leftOut: string[];
 }
 
 export interface BaseRequest {
@@ -80,15 +82,20 @@ export async function pinBase(repository: Repository, commit: string, request: B
   const taskPath = realTaskFile && relative(repository.root, realTaskFile);
   // A directory among the untracked paths is a repository of its own.
   const isWork = (path: string): boolean => path !== taskPath && !path.endsWith('/');
+  const leftOut = revision === undefined ? status.secrets : [];
   if (revision === undefined && (status.edited.some(isWork) || status.untracked.some(isWork))) {
-    const paths = { written: [...status.unstaged, ...status.untracked].filter(isWork), removed: status.removed };
+    const paths = {
+      written: [...status.unstaged, ...status.untracked].filter(isWork),
+      removed: [...status.removed, ...leftOut],
+    };
     const uncommitted = await uncommittedChanges(repository, commit, paths, scratch);
     const changes = uncommitted.filter(({ path }) => path !== taskPath);
     if (changes.length > 0) {
       const drafts = [{ changes, message: 'Uncommitted work\n', date: Math.floor(Date.now() / 1000) }];
       const written = await writeCommits(repository, { parent: commit, drafts, author: request.author, ref });
-      return { ...written, uncommitted: true };
+      return { ...written, uncommitted: true, leftOut };
     }
   }
-  return { ...(await writeCommits(repository, { parent: commit, drafts: [], author: '', ref })), uncommitted: false };
+  const pinned = await writeCommits(repository, { parent: commit, drafts: [], author: '', ref });
+  return { ...pinned, uncommitted: false, leftOut };
 }

@@ -1,9 +1,11 @@
-import { join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { basename, extname, join } from 'node:path';
 import { covers } from '../plan/paths.ts';
 import { groupBy } from '../support/collections.ts';
-import { isAtOrUnder, parentsOf } from './file-names.ts';
+import { isAtOrUnder, nameToBytes, parentsOf } from './file-names.ts';
 import type { Change } from './git/change.ts';
 import { type IgnoreSources, ignoredIn, isIgnoreFile } from './git/ignored.ts';
+import { isNamedLikeSecret } from './git/secret-names.ts';
 import type { Snapshot } from './git/snapshot.ts';
 import { storeFiles } from './git/store-files.ts';
 import type { TreeStore } from './trees/file-tree.ts';
@@ -51,6 +53,16 @@ function sourcesAmong(paths: ReadonlySet<string>): string[] {
   return [...byOutput.values()].filter((files) => files.length <= MAX_HAND_WRITTEN_FILES).flat();
 }
 
+/** A new file that is named like a secret is work only if it is an artifact or was moved, and the user has none there. */
+function secretsAmong(added: string[], deleted: Set<string>, artifacts: readonly string[], checkout: string): string[] {
+  const kindOf = (path: string): string => extname(path) || basename(path);
+  const movedKinds = new Set([...deleted].filter(isNamedLikeSecret).map(kindOf));
+  return added.filter(isNamedLikeSecret).filter((path) => {
+    const isWork = artifacts.includes(path) || movedKinds.has(kindOf(path));
+    return !isWork || existsSync(nameToBytes(join(checkout, path)));
+  });
+}
+
 /** What really changed in a workspace. Nothing in its `.git` is read or run. */
 export async function readBack(sources: ReadBackSources, request: ReadBackRequest): Promise<Effect> {
   const { repository, store, base, included, scratch } = sources;
@@ -75,6 +87,10 @@ export async function readBack(sources: ReadBackSources, request: ReadBackReques
   // An artifact that is a directory keeps the ignored files in it. A tool's output is kept only if it is itself named.
   const toolOutput = added.filter((path) => isToolOutput(path) && !artifacts.includes(path));
   for (const path of [...inSubmodules, ...toolOutput]) written.delete(path);
+
+  const candidates = added.filter((path) => written.has(path));
+  const secrets = secretsAmong(candidates, deleted, artifacts, repository.root);
+  for (const path of secrets) written.delete(path);
 
   const newArtifacts = artifacts.filter((path) => !base.has(path));
   const undecided = added.filter((path) => written.has(path) && !covers(newArtifacts, path));
@@ -105,6 +121,6 @@ export async function readBack(sources: ReadBackSources, request: ReadBackReques
   return {
     fits: true,
     changes: [...stored, ...removed].sort((a, b) => (a.path < b.path ? -1 : 1)),
-    dropped: [...inSubmodules.filter((path) => !isToolOutput(path)), ...sourcesAmong(ignored)],
+    dropped: [...inSubmodules.filter((path) => !isToolOutput(path)), ...sourcesAmong(ignored), ...secrets],
   };
 }

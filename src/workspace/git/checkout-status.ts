@@ -1,5 +1,6 @@
 import { splitRecords } from '../file-names.ts';
 import { git, type Repository } from './git.ts';
+import { isNamedLikeSecret } from './secret-names.ts';
 
 /** What one `git status` tells of the user's checkout. Directories end in a slash. */
 export interface CheckoutStatus {
@@ -12,6 +13,8 @@ export interface CheckoutStatus {
   unmerged: string[];
   untracked: string[];
   ignored: string[];
+  /** Untracked files that are named like a secret. They are in no other list. */
+  secrets: string[];
 }
 
 /** A link to another checkout's dependencies counts as ignored, though a rule that ends in a slash misses it. */
@@ -24,13 +27,17 @@ export async function readCheckoutStatus(repository: Repository): Promise<Checko
   const paths = (kind: RegExp, fields: number): string[] =>
     records.filter((record) => kind.test(record)).map((record) => record.split(' ').slice(fields).join(' '));
   const untracked = paths(/^\? /, 1);
+  // `git add --intent-to-add` has stored nothing yet, so such a file counts as untracked.
+  const newFiles = [...untracked.filter((path) => !path.endsWith('/')), ...paths(/^1 \.A/, 8)];
+  const secrets = new Set(newFiles.filter(isNamedLikeSecret));
   return {
     head: paths(/^# branch\.oid /, 2).find((commit) => commit !== '(initial)'),
-    edited: paths(/^1 /, 8),
-    unstaged: paths(/^1 .[^.D]/, 8),
+    edited: paths(/^1 /, 8).filter((path) => !secrets.has(path)),
+    unstaged: paths(/^1 .[^.D]/, 8).filter((path) => !secrets.has(path)),
     removed: paths(/^1 .D/, 8),
     unmerged: paths(/^u /, 10),
-    untracked: untracked.filter((path) => !LINKED_DEPENDENCIES.test(path)),
+    untracked: untracked.filter((path) => !LINKED_DEPENDENCIES.test(path) && !secrets.has(path)),
     ignored: [...paths(/^! /, 1), ...untracked.filter((path) => LINKED_DEPENDENCIES.test(path))],
+    secrets: [...secrets],
   };
 }

@@ -56,7 +56,7 @@ export async function findIncluded(
       if (!isAtOrUnder(path, dependencies) || basename(path) === '__pycache__') return [];
       return [parentsOf(path).find((parent) => dependencies.has(parent) && !base.has(parent)) ?? path];
     }),
-    ...(await listedInWorktreeinclude(repository, new Set(ignored))),
+    ...(await listedInWorktreeinclude(repository, new Set([...ignored, ...status.secrets]))),
   ]);
   return [...paths]
     .filter((path) => !isAtOrUnder(dirname(path), paths) && !base.has(path) && existsSync(join(root, path)))

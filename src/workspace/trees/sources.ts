@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { listed } from '../../support/text.ts';
 import type { Warning } from '../../support/warning.ts';
+import { isAtOrUnder } from '../file-names.ts';
 import { type CheckoutStatus, readCheckoutStatus } from '../git/checkout-status.ts';
 import type { Repository } from '../git/git.ts';
 import { findRepository, resolveCommit } from '../git/repository.ts';
@@ -49,6 +51,14 @@ async function add(sources: Sources, checkout: Checkout, status: CheckoutStatus)
     await addSubmodule(sources, join(path, inner), join(repository.root, inner), commit);
 }
 
+function secretWarnings(secrets: readonly string[], included: readonly IncludedPath[]): Warning[] {
+  const provided = new Set(included.map(({ path }) => path));
+  const withheld = secrets.filter((path) => !isAtOrUnder(path, provided));
+  if (withheld.length === 0) return [];
+  const message = `Untracked files that are named like a secret are left out: ${listed(withheld, 20)}. List one in .worktreeinclude to give it to agents and checks, or \`git add\` it if it is no secret.`;
+  return [{ code: 'untracked_secret', message }];
+}
+
 export async function findSources(
   repository: Repository,
   snapshot: Snapshot,
@@ -56,5 +66,6 @@ export async function findSources(
 ): Promise<Sources> {
   const sources: Sources = { checkouts: [], included: [], warnings: [] };
   await add(sources, { path: '', repository, snapshot }, status);
+  sources.warnings.push(...secretWarnings(status.secrets, sources.included));
   return sources;
 }
