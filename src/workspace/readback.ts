@@ -1,9 +1,10 @@
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { basename, extname, join } from 'node:path';
 import { covers } from '../plan/paths.ts';
 import { groupBy } from '../support/collections.ts';
 import { isAtOrUnder, nameToBytes, parentsOf } from './file-names.ts';
 import type { Change } from './git/change.ts';
+import { editsThatRemoveFilters, filteredOnce, isAttributesFile, type TreeEdits } from './git/filtered-files.ts';
 import { type IgnoreSources, ignoredIn, isIgnoreFile } from './git/ignored.ts';
 import { isNamedLikeSecret } from './git/secret-names.ts';
 import type { Snapshot } from './git/snapshot.ts';
@@ -104,6 +105,17 @@ export async function readBack(sources: ReadBackSources, request: ReadBackReques
   }
   for (const path of ignored) written.delete(path);
 
+  const edits = (): TreeEdits => ({ repository, start, files, written: [...written.keys()], deleted, scratch });
+  const filterEdits = await editsThatRemoveFilters(edits());
+  const unfiltering = filterEdits.some((path) => isAttributesFile(path) && !artifacts.includes(path))
+    ? filterEdits
+    : [];
+  for (const path of unfiltering) {
+    // Git would still read the worker's attributes from the tree.
+    if (written.delete(path) && isAttributesFile(path)) rmSync(nameToBytes(join(files, path)));
+    deleted.delete(path);
+  }
+
   const paths = [...written.keys()];
   const bytes = [...written.values()].reduce((sum, size) => sum + size, 0);
   if (bytes > MAX_EFFECT_BYTES || paths.length + deleted.size > MAX_EFFECT_FILES) {
@@ -113,7 +125,7 @@ export async function readBack(sources: ReadBackSources, request: ReadBackReques
   }
   const attributes = start.rulesFor('.gitattributes', paths).filter((path) => !deleted.has(path));
   const known = new Map([...attributes, ...paths].map((path) => [path, start.entry(path)]));
-  const entries = await storeFiles(repository, { paths, known, workTree: files, scratch });
+  const entries = await filteredOnce(edits(), await storeFiles(repository, { paths, known, workTree: files, scratch }));
   const stored = [...entries].flatMap(([path, after]) =>
     after === start.entry(path) ? [] : [{ path, before: start.entry(path), after }],
   );
@@ -121,6 +133,11 @@ export async function readBack(sources: ReadBackSources, request: ReadBackReques
   return {
     fits: true,
     changes: [...stored, ...removed].sort((a, b) => (a.path < b.path ? -1 : 1)),
-    dropped: [...inSubmodules.filter((path) => !isToolOutput(path)), ...sourcesAmong(ignored), ...secrets],
+    dropped: [
+      ...inSubmodules.filter((path) => !isToolOutput(path)),
+      ...sourcesAmong(ignored),
+      ...secrets,
+      ...unfiltering,
+    ],
   };
 }

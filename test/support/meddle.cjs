@@ -2,6 +2,7 @@
 const { spawnSync } = require('node:child_process');
 const fs = require('node:fs');
 const { Socket } = require('node:net');
+const { Writable } = require('node:stream');
 
 const { AT_STEP, MEDDLE, MEDDLED } = process.env;
 const { writeFileSync } = fs;
@@ -24,8 +25,7 @@ for (const name of ['mkdir', 'writeFile', 'rename', 'link', 'unlink', 'rmdir', '
 }
 
 // Two files trade places when their names are written to a helper.
-const { write } = Socket.prototype;
 Socket.prototype.write = function (data, ...rest) {
   if (String(data).includes('/slot-')) step();
-  return write.call(this, data, ...rest);
+  return Writable.prototype.write.call(this, data, ...rest);
 };

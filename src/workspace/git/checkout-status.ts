@@ -1,5 +1,5 @@
 import { splitRecords } from '../file-names.ts';
-import { git, type Repository } from './git.ts';
+import { filtersOf, git, type Repository } from './git.ts';
 import { isNamedLikeSecret } from './secret-names.ts';
 
 /** What one `git status` tells of the user's checkout. Directories end in a slash. */
@@ -23,7 +23,9 @@ const LINKED_DEPENDENCIES = /(^|\/)(node_modules|\.venv)$/;
 export async function readCheckoutStatus(repository: Repository): Promise<CheckoutStatus> {
   const flags =
     '--porcelain=v2 -z --branch --no-ahead-behind --no-renames -uall --ignored=matching --ignore-submodules=dirty';
-  const records = splitRecords(await git(repository, ['status', ...flags.split(' ')]));
+  // The checkout that follows needs the filters, and reading them now costs no time.
+  const [status] = await Promise.all([git(repository, ['status', ...flags.split(' ')]), filtersOf(repository)]);
+  const records = splitRecords(status);
   const paths = (kind: RegExp, fields: number): string[] =>
     records.filter((record) => kind.test(record)).map((record) => record.split(' ').slice(fields).join(' '));
   const untracked = paths(/^\? /, 1);

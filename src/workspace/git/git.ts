@@ -1,6 +1,7 @@
 import { FakError } from '../../support/errors.ts';
 import { type Captured, capture } from '../../support/exec.ts';
 import { oneLine } from '../../support/text.ts';
+import { CHECKOUT_VARIABLE, FILTER_QUERY, type Filter, parseFilters, runInCheckout } from './filters.ts';
 
 export interface Repository {
   root: string;
@@ -42,7 +43,7 @@ const INHERITED = /^GIT_(DIR|WORK_TREE|INDEX_FILE|PREFIX|COMMON_DIR|NAMESPACE|DI
 let environment: NodeJS.ProcessEnv | undefined;
 
 /** Runs git in a repository, or in a directory that may be in one. It never runs a hook or refreshes the user's index. */
-export function tryGit(
+export async function tryGit(
   where: Repository | string,
   args: readonly string[],
   options: GitOptions = {},
@@ -55,13 +56,32 @@ export function tryGit(
     GIT_NO_REPLACE_OBJECTS: '1',
   };
   const { input, index, workTree, prefix = [], config = [] } = options;
-  const settings = [...ALWAYS, ...(index ? OWN_INDEX : []), ...(workTree ? OWN_TREE : []), ...config];
+  const env: NodeJS.ProcessEnv = { ...environment, GIT_INDEX_FILE: index };
+  const settings = [...ALWAYS, ...(index ? OWN_INDEX : []), ...config];
+  if (workTree && typeof where !== 'string') {
+    settings.unshift(...OWN_TREE, ...runInCheckout(await filtersOf(where)));
+    env[CHECKOUT_VARIABLE] = where.root;
+  }
   const location =
     typeof where === 'string'
       ? ['-C', where]
       : ['-C', workTree ?? where.root, `--git-dir=${where.gitDir}`, `--work-tree=${workTree ?? where.root}`];
   const argv = [...prefix, 'git', ...location, ...settings.flatMap((setting) => ['-c', setting]), ...args];
-  return capture(argv, { input, cwd: '/', env: index ? { ...environment, GIT_INDEX_FILE: index } : environment });
+  return capture(argv, { input, cwd: '/', env });
+}
+
+const knownFilters = new WeakMap<Repository, Promise<Filter[]>>();
+
+/** The filters that the user's settings define for a repository. */
+export function filtersOf(repository: Repository): Promise<Filter[]> {
+  const read = async (): Promise<Filter[]> => {
+    const result = await tryGit(repository, FILTER_QUERY);
+    if (result.code !== 0 && result.code !== 1) throw gitFailure('config', result);
+    return parseFilters(result.stdout);
+  };
+  const filters = knownFilters.get(repository) ?? read();
+  knownFilters.set(repository, filters);
+  return filters;
 }
 
 export class GitError extends FakError {}

@@ -96,7 +96,11 @@ export async function planApply(
     const users = isPresent.has(path) ? (before ? stored : untracked).get(path) : sparse?.get(path);
     if (users === after) continue;
     const untouched = users === before || (earlier.has(path) && users === earlier.get(path));
-    const target = untouched ? after : await mergeFile(repository, [users ?? '', before ?? '', after ?? ''], scratch);
+    const merge = (from = '', to = ''): Promise<string | undefined> =>
+      mergeFile(repository, [users ?? '', from, to], scratch);
+    // The user's file holds what was applied earlier if taking that out of it would change it.
+    const holdsEarlier = async (): Promise<boolean> => ((await merge(earlier.get(path), before)) ?? users) !== users;
+    const target = untouched ? after : await merge((await holdsEarlier()) ? earlier.get(path) : before, after);
     // Only the index could say that a file outside a sparse checkout is deleted.
     if (!target && !(untouched && isPresent.has(path))) plan.conflicts.push(path);
     else if (target !== users) plan.steps.push({ path, before: users, after: target });

@@ -1,18 +1,20 @@
-import { chmodSync, renameSync, rmdirSync } from 'node:fs';
+import { renameSync, rmdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errorCode, FakError } from '../../support/errors.ts';
 import { isWithin } from '../../support/files.ts';
 import { listed, oneLine } from '../../support/text.ts';
-import { joinRecords, nameToBytes, parentsOf } from '../file-names.ts';
+import { nameToBytes, parentsOf } from '../file-names.ts';
 import type { Change } from '../git/change.ts';
 import { changesIn, diffBetween, RAW } from '../git/diff.ts';
-import { git, type Repository } from '../git/git.ts';
+import { isAttributesFile } from '../git/filtered-files.ts';
+import type { Repository } from '../git/git.ts';
 import { assertNoOperationInProgress } from '../git/repository.ts';
 import { GITLINK } from '../git/snapshot.ts';
-import { type Entries, indexOf } from '../git/store-files.ts';
+import type { Entries } from '../git/store-files.ts';
 import { lstatIn, planApply } from './apply-plan.ts';
 import { Exchanger } from './exchange.ts';
+import { writeNewFiles } from './new-files.ts';
 import { inodesBeingWritten } from './open-files.ts';
 import type { Result } from './publish.ts';
 import { Staging } from './staging.ts';
@@ -29,23 +31,6 @@ const named = (paths: readonly string[]): string => oneLine(listed(paths, 50), 5
 class Disturbed extends FakError {
   constructor(paths: readonly string[]) {
     super(`another program keeps changing ${named(paths)} or has it open for writing. Stop it, then try again.`);
-  }
-}
-
-/** Writes the new files under `staging` as a checkout would, with line ends and LFS content. */
-async function writeNewFiles(repository: Repository, steps: readonly Change[], staging: string): Promise<void> {
-  const written = steps.filter(({ after }) => after);
-  const index = await indexOf(repository, new Map(written.map(({ path, after }) => [path, after])), staging);
-  const input = joinRecords(written.map(({ path }) => path));
-  await git(repository, ['checkout-index', `--prefix=${staging}/new/`, '-z', '--stdin'], { index, input });
-  for (const { path, before, after } of written) {
-    const [old, made] = [lstatIn(repository.root, path), lstatIn(staging, `new/${path}`)];
-    if (!old?.isFile() || !made?.isFile()) continue;
-    // Git knows only whether a file is executable. Who may read and write it is the user's choice.
-    const executeBits = made.mode & 0o100 ? (old.mode & 0o444) >> 2 : 0;
-    const sameGitMode = before?.slice(0, 6) === after?.slice(0, 6);
-    const mode = sameGitMode ? old.mode & 0o777 : (old.mode & 0o666) | executeBits;
-    chmodSync(nameToBytes(join(staging, 'new', path)), mode);
   }
 }
 
@@ -75,16 +60,19 @@ class Application {
 
   /** Starts over when a save gets in between. Returns whether any file had to change. */
   async run(result: Result, changes: readonly Change[], earlier: Entries, leftovers: Staging[]): Promise<boolean> {
-    for (const leftover of leftovers) {
-      this.#isPartial ||= leftover.recorded().length > 0;
-      await this.#swapper.rescue(leftover.recorded());
-      leftover.remove();
-    }
+    const interrupted = leftovers.flatMap((leftover) => leftover.recorded());
+    this.#isPartial = interrupted.length > 0;
+    if (this.#isPartial) await this.#swapper.rescue(interrupted);
+    const done = interrupted.filter(({ path, made }) => made && isUnchanged(join(this.#repository.root, path), made));
+    const reached = new Map(done.map(({ path, goal }) => [path, goal]));
+    const remaining = changes.filter(({ path, after }) => !after || reached.get(path) !== after);
+    for (const leftover of leftovers) leftover.remove();
+
     for (let tries = 1; ; tries++) {
       try {
         this.#assertNothingKeptAside();
         this.#staging.reset();
-        const swaps = await this.#prepare(result, changes, earlier);
+        const swaps = await this.#prepare(result, remaining, earlier);
         await this.#swapAll(swaps);
         return swaps.length > 0;
       } catch (error) {
@@ -125,14 +113,16 @@ class Application {
       );
     }
     await writeNewFiles(this.#repository, steps, files);
-    // Deletions go first, since a file may take the place of a directory.
-    return [...steps.filter(({ after }) => !after), ...steps.filter(({ after }) => after)].map(
-      ({ path, before, after }, at) => {
+    // Deletions go first, since a file may take the place of a directory. Attributes change how the rest is read.
+    const rank = ({ path, after }: Change): number => (after ? 1 + Number(isAttributesFile(path)) : 0);
+    const goals = new Map(changes.map(({ path, after }) => [path, after]));
+    return steps
+      .sort((a, b) => rank(a) - rank(b))
+      .map(({ path, before, after }, at) => {
         const slot = this.#staging.slot(at);
         if (after) renameSync(nameToBytes(join(files, 'new', path)), slot);
-        return { path, slot, users: before ? read.get(path) : undefined, made: stateOf(slot) };
-      },
-    );
+        return { path, slot, goal: goals.get(path), users: before ? read.get(path) : undefined, made: stateOf(slot) };
+      });
   }
 
   /** Does all the swaps, or undoes them. */

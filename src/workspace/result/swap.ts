@@ -32,6 +32,8 @@ export interface Swap {
   path: string;
   /** Holds the new file before the swap, and the user's after it. */
   slot: string;
+  /** What the result has at this path. */
+  goal?: string;
   /** The user's file as it was read. Without one, the file is new. */
   users?: FileState;
   /** Without one, the file is deleted. */
