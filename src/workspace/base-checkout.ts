@@ -1,4 +1,4 @@
-import { utimesSync } from 'node:fs';
+import { existsSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Mount, Sandbox } from '../sandbox/contract.ts';
 import { isWithin, privateDirectory } from '../support/files.ts';
@@ -9,6 +9,7 @@ import type { History } from './git/history.ts';
 import { userDirectories } from './git/repository.ts';
 import { checkOut } from './trees/checkout.ts';
 import { copiedStore } from './trees/copied.ts';
+import { WatchedStore } from './trees/damage.ts';
 import type { TreeStore } from './trees/file-tree.ts';
 import { objectDirectories } from './trees/git-directory.ts';
 import { activatedEnvironment, copyIncluded, type IncludedPath, isDirectory, isSmall } from './trees/included.ts';
@@ -31,11 +32,21 @@ export interface WorkspacesOptions {
 
 /** The cached checkout of a run's base, with the included paths. Every workspace of the run starts from it. */
 export interface BaseCheckout {
-  store: TreeStore;
+  store: WatchedStore;
   included: IncludedPath[];
-  /** The user's git objects, which git in a workspace reads. */
+  /** The user's git and LFS objects, which git in a workspace reads. */
   objects: Mount[];
   warnings: Warning[];
+}
+
+/** Shows a checkout's objects as if its git directory were at `shownAt`. LFS looks for its own beside them. */
+function objectMounts({ repository }: Checkout, shownAt: string): Mount[] {
+  const show = (source: string, target: string): Mount => ({ kind: 'bind', source, target, writable: false });
+  const lfs = join(repository.commonDir, 'lfs/objects');
+  return [
+    ...objectDirectories(repository).map((source, at) => show(source, at ? source : join(shownAt, 'objects'))),
+    ...(existsSync(lfs) ? [show(lfs, join(shownAt, 'lfs/objects'))] : []),
+  ];
 }
 
 export async function prepareBaseCheckout(options: WorkspacesOptions): Promise<BaseCheckout> {
@@ -59,13 +70,9 @@ export async function prepareBaseCheckout(options: WorkspacesOptions): Promise<B
   const mounted = withMounts ? included.filter(isMounted) : [];
   const copied = included.filter((each) => !mounted.includes(each));
 
-  const objectsOf = (checkout: Checkout): string =>
-    atCheckoutPath ? `/run/fak-objects/${checkouts.indexOf(checkout)}` : join(checkout.repository.commonDir, 'objects');
-  const objects = checkouts.flatMap((checkout) =>
-    objectDirectories(checkout.repository).map(
-      (source, at): Mount => ({ kind: 'bind', source, target: at ? source : objectsOf(checkout), writable: false }),
-    ),
-  );
+  const gitDirectoryOf = (checkout: Checkout): string =>
+    atCheckoutPath ? `/run/fak-objects/${checkouts.indexOf(checkout)}` : checkout.repository.commonDir;
+  const objectsOf = (checkout: Checkout): string => join(gitDirectoryOf(checkout), 'objects');
 
   await checkOut({ base, checkouts, keep: copied.filter(isDirectory).map(({ path }) => path), objectsOf });
   await copyIncluded(repository, base, copied);
@@ -74,5 +81,6 @@ export async function prepareBaseCheckout(options: WorkspacesOptions): Promise<B
   const store = withMounts
     ? (overlayStore({ base, mounted, scratch, withMounts }) as TreeStore)
     : copiedStore({ base, included, snapshot, movedFrom: atCheckoutPath ? undefined : repository.root });
-  return { store, included, objects, warnings };
+  const objects = checkouts.flatMap((checkout) => objectMounts(checkout, gitDirectoryOf(checkout)));
+  return { store: new WatchedStore(store), included, objects, warnings };
 }

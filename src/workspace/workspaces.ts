@@ -1,17 +1,20 @@
-import { copyFileSync, existsSync, utimesSync, writeFileSync } from 'node:fs';
+import { randomUUID } from 'node:crypto';
+import { copyFileSync, existsSync, rmSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Place } from '../sandbox/contract.ts';
 import { readIfThere, removeTrees } from '../support/files.ts';
 import type { Warning } from '../support/warning.ts';
 import { type BaseCheckout, prepareBaseCheckout, type WorkspacesOptions } from './base-checkout.ts';
-import { keptWorkspaces } from './cache/cache.ts';
+import { keptWorkspaces, moveToTrash } from './cache/cache.ts';
 import { joinRecords } from './file-names.ts';
 import { git } from './git/git.ts';
 import type { Snapshot } from './git/snapshot.ts';
 import { type CacheUser, Places } from './places.ts';
 import { type Effect, type ReadBackRequest, readBack } from './readback.ts';
-import type { FileTree, TreeStore } from './trees/file-tree.ts';
+import type { WatchedStore } from './trees/damage.ts';
+import type { FileTree } from './trees/file-tree.ts';
 import { pointGitAt, TRUST_COPIED_INDEX } from './trees/git-directory.ts';
+import { recordFilteredChanges } from './trees/workspace-filters.ts';
 
 /** A private tree in which git sees `snapshot` checked out. */
 export interface Workspace {
@@ -28,7 +31,7 @@ export class Workspaces {
   /** Where the user keeps the ignored files that workspaces get, such as `node_modules`. */
   readonly dependencyPaths: string[];
   readonly #options: WorkspacesOptions;
-  readonly #store: TreeStore;
+  readonly #store: WatchedStore;
   readonly #included: Set<string>;
   readonly #places: Places;
   #forks = 0;
@@ -62,6 +65,8 @@ export class Workspaces {
     if (snapshot === this.root.snapshot) return workspace;
     const index = await this.#switchTo(workspace, snapshot);
     pointGitAt(workspace.tree.files, snapshot.commit, index);
+    const { repository } = this.#options.history;
+    await recordFilteredChanges({ repository, snapshot, files: workspace.tree.files, index });
     return { tree: workspace.tree, snapshot, index };
   }
 
@@ -79,20 +84,44 @@ export class Workspaces {
   async forWorker(assignment: string, parent: Workspace, carried: () => Promise<Snapshot>): Promise<Workspace> {
     const directory = this.#directoryOf(assignment);
     const kept = this.isKept(assignment, parent.snapshot.commit);
-    if (!kept && existsSync(directory)) await removeTrees([directory]);
+    if (!kept && existsSync(directory)) await removeTrees([moveToTrash(this.#options.scratch, directory)]);
     const workspace = { ...parent, tree: await this.#store.fork(parent.tree, directory, kept) };
     if (kept) return workspace;
     const earlier = await carried();
     if (earlier !== parent.snapshot) await this.#switchTo(workspace, earlier);
-    writeFileSync(join(directory, 'start'), this.#startMark(parent.snapshot.commit));
+    this.#store.writeAsOld(join(directory, 'start'), this.#startMark(parent.snapshot.commit));
     return workspace;
   }
 
-  readBack(assignment: string, request: Omit<ReadBackRequest, 'directory'>): Promise<Effect> {
+  async readBack(assignment: string, request: Omit<ReadBackRequest, 'directory'>): Promise<Effect> {
     const { history, scratch } = this.#options;
     const { repository, blobs, base } = history;
     const sources = { repository, blobs, base, scratch, store: this.#store, included: this.#included };
-    return readBack(sources, { ...request, directory: this.#directoryOf(assignment) });
+    this.assertWorkerIntact(assignment);
+    const effect = await readBack(sources, { ...request, directory: this.#directoryOf(assignment) });
+    this.assertWorkerIntact(assignment, effect.fits ? effect.changes.map(({ path }) => path) : effect.paths);
+    // Its work is sound, but its copy of the other files may not be.
+    if (this.#store.isDamaged) this.#forget(assignment);
+    return effect;
+  }
+
+  /** Stops the run if anything else has changed a tree that checks have run on. It looks at every file. */
+  async assertIntact(): Promise<void> {
+    this.#store.assertIntact();
+  }
+
+  /** Stops the run if a worker's files, or these paths beneath them, were damaged. A resume makes its tree again. */
+  assertWorkerIntact(assignment: string, paths: readonly string[] = []): void {
+    try {
+      this.#store.assertIntactAt(this.#directoryOf(assignment), paths);
+    } catch (error) {
+      this.#forget(assignment);
+      throw error;
+    }
+  }
+
+  #forget(assignment: string): void {
+    rmSync(join(this.#directoryOf(assignment), 'start'), { force: true });
   }
 
   /** The files that commands have written in a workspace, outside git's directory and the dependencies. */
@@ -156,7 +185,7 @@ export class Workspaces {
 
   /** Writes only the files in which `target` differs. Returns our index of it. */
   async #switchTo({ tree, snapshot, index }: Workspace, target: Snapshot): Promise<string> {
-    const ownIndex = this.#copyIndex(index, join(tree.directory, 'index'));
+    const ownIndex = this.#copyIndex(index, join(tree.directory, `index-${randomUUID()}`));
     const switchTrees = ['read-tree', '--reset', '-u', snapshot.commit, target.commit];
     await git(this.#options.history.repository, switchTrees, { index: ownIndex, ...tree.asWorkTree() });
     return ownIndex;

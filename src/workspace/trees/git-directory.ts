@@ -1,8 +1,10 @@
 import { copyFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { readIfThere } from '../../support/files.ts';
+import type { Filter } from '../git/filters.ts';
 import { git, type Repository } from '../git/git.ts';
 import type { Checkout } from './sources.ts';
+import { filterConfig } from './workspace-filters.ts';
 
 /** Settings by which git trusts an index for a copy of its files, which has other inodes and change times. */
 export const TRUST_COPIED_INDEX = ['checkStat=minimal', 'trustctime=false'];
@@ -53,11 +55,22 @@ ${[...TRUST_COPIED_INDEX, ...lineEndSettings(repository)].join('\n')}
 ${isSha256 ? '[extensions]\nobjectFormat=sha256\n' : ''}`;
 }
 
+interface GitDirectoryParts {
+  refs: Buffer;
+  /** The path at which commands find the user's objects. */
+  objects: string;
+  filters: readonly Filter[];
+}
+
 /** A git directory of the workspace's own, which borrows the user's objects and knows their branches and tags. */
-export function writeGitDirectory(checkout: Checkout, files: string, refs: Buffer, objects: string): void {
+export function writeGitDirectory(
+  checkout: Checkout,
+  files: string,
+  { refs, objects, filters }: GitDirectoryParts,
+): void {
   const copied = ['info/exclude', 'info/attributes', 'shallow'];
   const contents = {
-    config: configOf(checkout),
+    config: configOf(checkout) + filterConfig(filters),
     'packed-refs': refs,
     'objects/info/alternates': `${objects}\n`,
     ...Object.fromEntries(copied.map((name) => [name, usersFile(checkout.repository, name)])),
