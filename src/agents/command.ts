@@ -2,8 +2,11 @@ import { statSync } from 'node:fs';
 import type { Mount } from '../sandbox/contract.ts';
 import { isWithin } from '../support/files.ts';
 import { jsonObject } from '../support/json.ts';
+import { upstreamFor } from './backends.ts';
+import type { CommandRoute } from './command-route.ts';
 import type { AgentContext, TurnRequest, TurnResult } from './contract.ts';
-import { outputTail, sandboxFailure } from './outcome.ts';
+import { outputTail, refusedResult, sandboxFailure } from './outcome.ts';
+import { finalJson } from './reply.ts';
 
 const MAX_REPLY_LENGTH = 2 ** 20;
 /** The program that a command starts with, or the script that it gives an interpreter. */
@@ -26,11 +29,12 @@ class ReplyFinder {
   }
 
   reply(): string | undefined {
-    const whole = this.#whole.length <= MAX_REPLY_LENGTH ? [this.#whole] : [];
+    const whole = this.#whole.length <= MAX_REPLY_LENGTH ? `\n${this.#whole.trimStart()}` : '';
+    const final = finalJson(whole);
+    // An object after other words on its line is more likely a line of the agent's log.
+    if (final && whole.includes(`\n${final}`)) return final;
     const lines = this.#candidates.join('').split('\n');
-    return (
-      whole.find(jsonObject)?.trim() ?? lines.findLast((line) => OBJECT_LINE.test(line) && jsonObject(line))?.trim()
-    );
+    return lines.findLast((line) => OBJECT_LINE.test(line) && jsonObject(line))?.trim();
   }
 }
 
@@ -43,17 +47,21 @@ function scriptMounts(command: string, { place }: TurnRequest): Mount[] {
   return isFile ? [{ kind: 'bind', source: script, target: script, writable: false }] : [];
 }
 
-/** Any other agent: the user's shell command, with the brief on its standard input. */
-export async function commandTurn({ settings, sandbox }: AgentContext, turn: TurnRequest): Promise<TurnResult> {
+async function runCommand(
+  { settings, sandbox }: AgentContext,
+  turn: TurnRequest,
+  route?: CommandRoute,
+): Promise<TurnResult> {
   const { place, caller, logPath, signal } = turn;
   const command = settings.agent_command ?? '';
   const finder = new ReplyFinder();
   const exit = await sandbox.run({
-    argv: ['/bin/sh', '-c', command],
-    place: { ...place, mounts: [...place.mounts, ...scriptMounts(command, turn)] },
+    argv: [...(route?.prefix ?? []), '/bin/sh', '-c', command],
+    place: { ...place, mounts: [...place.mounts, ...scriptMounts(command, turn), ...(route?.mounts ?? [])] },
     readOnly: turn.access === 'read',
     network: settings.network === 'all' ? 'open' : 'closed',
     env: {
+      ...route?.env,
       FAK_SLOT: String(turn.slot),
       FAK_ASSIGNMENT: caller.assignment ?? '',
       FAK_ATTEMPT: String(caller.attempt ?? 1),
@@ -63,9 +71,24 @@ export async function commandTurn({ settings, sandbox }: AgentContext, turn: Tur
     signal,
     onStdout: (lines) => finder.take(lines),
   });
+  // Many agents exit with 0 after an error from their model.
+  const refusal = route?.endpoint.refusal();
+  if (refusal) return refusedResult(refusal);
   if (exit.cut) return { ending: 'stopped' };
   if (exit.unstarted) return sandboxFailure(exit.output);
   const tail = outputTail(exit.output);
   if (exit.code !== 0) return { ending: 'failed', detail: `The agent command exited with ${exit.code}.`, tail };
   return { ending: 'finished', message: finder.reply() ?? tail };
+}
+
+/** Any other agent: the user's shell command, with the brief on its standard input. */
+export async function commandTurn(context: AgentContext, turn: TurnRequest): Promise<TurnResult> {
+  const upstream = upstreamFor('command', context.settings);
+  if (!upstream) return runCommand(context, turn);
+  const route = await (await import('./command-route.ts')).openCommandRoute(context, turn, upstream);
+  try {
+    return await runCommand(context, turn, route);
+  } finally {
+    await route.close();
+  }
 }

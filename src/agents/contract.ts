@@ -8,7 +8,7 @@ import type { Place, Sandbox } from '../sandbox/contract.ts';
 export interface AgentContext {
   settings: Settings;
   sandbox: Sandbox;
-  /** Started on first use: `command` agents need none. */
+  /** Started on first use: `command` agents need none without `--upstream`. */
   gateway(): Promise<Gateway>;
 }
 

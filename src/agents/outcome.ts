@@ -1,4 +1,4 @@
-import type { AgentEndpoint } from '../gateway/contract.ts';
+import type { AgentEndpoint, RefusalCause } from '../gateway/contract.ts';
 import type { Exit } from '../process/supervise.ts';
 import { jsonObject } from '../support/json.ts';
 import { oneLine } from '../support/text.ts';
@@ -11,7 +11,8 @@ const THREAD_TOO_LONG =
 const NO_LOGIN = /not logged in|\/login|log in again|sign in again|refresh token|missing environment variable/i;
 const PROVIDER_FAULT = /^API Error(?!: 4)|stream disconnected|high demand|at capacity/i;
 const REFUSED_SETTING = /\bmodel\b|reasoning.effort|unsupported (parameter|value)/i;
-const BROKEN_SANDBOX = /^(bwrap|sandbox-exec): /;
+const NOT_FOUND = /\(HTTP 404\b/;
+const BROKEN_SANDBOX = /^(bwrap|sandbox-exec): |^Sandbox is required but failed to initialize/;
 
 export function outputTail(output: string): string {
   return output.trimEnd().slice(-TAIL_LENGTH);
@@ -20,6 +21,12 @@ export function outputTail(output: string): string {
 export function sandboxFailure(output: string): TurnResult {
   const detail = `The agent's sandbox could not start: ${oneLine(output.trimEnd().split('\n').at(-1) ?? '', 600)}`;
   return { ending: 'unable', cause: 'environment', detail, tail: outputTail(output) };
+}
+
+/** How a turn ends when the gateway has turned its agent away. */
+export function refusedResult(cause: RefusalCause): TurnResult {
+  if (cause !== 'allowance') return { ending: 'stopped' };
+  return { ending: 'failed', detail: 'It used up its own max_tokens.', final: true };
 }
 
 /** What an agent's stream has told so far. */
@@ -81,8 +88,8 @@ export function turnResultOf(title: string, state: TurnState, exit: Exit, endpoi
   if (exit.unstarted || sandboxError) return sandboxFailure(sandboxError ?? exit.output);
   // A finished turn is paid for, so it counts even if the run stopped before the agent exited.
   if (ending?.finished) return { ending: 'finished', message: state.message };
-  if (refusal === 'allowance') return { ending: 'failed', detail: 'It used up its own max_tokens.', final: true };
-  if (exit.cut || refusal) return { ending: 'stopped' };
+  if (refusal) return refusedResult(refusal);
+  if (exit.cut) return { ending: 'stopped' };
 
   const tail = outputTail(plainLines(exit).join('\n')) || undefined;
   const reason = failureReason(state, exit);
@@ -97,6 +104,8 @@ export function turnResultOf(title: string, state: TurnState, exit: Exit, endpoi
   if (ending?.status === 401 || NO_LOGIN.test(reason)) return unable('auth', `${title} has no working login`);
   // Any other 400 is about this one thread, and must not hold up the rest of the run.
   const refusedForAll = ending?.status === 400 ? REFUSED_SETTING.test(reason) : ending?.status !== undefined;
+  // Waiting does not help with a model or an address that does not exist.
+  if (ending?.status === 404 || NOT_FOUND.test(reason)) return unable('environment', `${title} cannot use its model`);
   if (refusedForAll || PROVIDER_FAULT.test(reason)) return unable('provider', `The provider did not serve ${title}`);
   if (!state.thread) return unable('environment', `${title} could not start`);
   const detail = ending

@@ -86,13 +86,13 @@ async function startAgent(call: VendorTurn, prompt: string, thread?: string): Pr
   const launch = await config.launch({
     turn,
     endpoint,
-    model: turn.model && model,
+    model: turn.model && config.takesBareModelName ? model : turn.model,
     effort: level,
     subagents,
     thread,
     prompt,
     sandbox: sandbox.kind,
-    confinement: confinement(call, [...home, turnFiles], inherited.TMPDIR ?? place.temp),
+    confinement: confinement(call, canMount ? [...home, turnFiles] : home, inherited.TMPDIR ?? place.temp),
     commandEnv,
     agentEnv,
     file(name, content) {

@@ -12,6 +12,8 @@ export interface ConfigRequest {
 /** What the user's own configuration of an agent says. Reading it starts no process. */
 export interface VendorConfig {
   model?: string;
+  /** Whether `openai/` or `anthropic/` is dropped from a model's name. To other servers it is part of the name. */
+  takesBareModelName: boolean;
   /** Where the agent keeps its login and threads: its own directory first. */
   home: [string, ...string[]];
   route: ProviderRoute;
@@ -89,6 +91,8 @@ export interface Vendor {
   title: string;
   program: string;
   npmPackage: string;
+  /** The oldest version that is known to work. */
+  oldestVersion: string;
   wire: WireFormat;
   /** The programs that its sandbox needs on Linux, with the packages that have them. */
   sandboxNeeds: Record<string, string>;

@@ -104,8 +104,9 @@ async function diagnoseAgent(name: VendorName, settings: Settings): Promise<stri
     throw new FakError(
       `It does not start (${oneLine(stderr)}). Install it again with \`npm i -g ${vendor.npmPackage}\`.`,
     );
+  const version = atLeast(stdout.toString(), vendor.oldestVersion, `Update it with \`npm i -g ${vendor.npmPackage}\`.`);
   await assertUsable(name, settings);
-  return `${/\d[\w.-]*/.exec(stdout.toString())?.[0]}, with a login`;
+  return `${version}, with a login`;
 }
 
 export function diagnosisOf({ command, state, tail }: Tried): Diagnosis {

@@ -1,12 +1,13 @@
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { errorCode } from '../support/errors.ts';
 import { oneLine } from '../support/text.ts';
+import { LONGEST_TIMER_MS } from '../support/timers.ts';
 import type { AgentResponse } from './agent-response.ts';
 import { decoded, readBody } from './body.ts';
 import { Budget } from './budget.ts';
 import type { EndpointOptions, GatewayOptions, RefusalCause, Timing } from './contract.ts';
 import { credentialKind, withoutCredentials } from './credentials.ts';
-import { type Fault, faultOfStatus } from './faults.ts';
+import { errorText, type Fault, faultOfStatus } from './faults.ts';
 import type { AgentBudget, Limiter, Reservation } from './limiter.ts';
 import { type Cost, Meter } from './meter.ts';
 import { readPrompt } from './prompt.ts';
@@ -66,16 +67,16 @@ export class AgentProxy {
     if (this.#retries.loginRefused) this.#shared.limiter.halt('auth', this.#retries.loginRefused);
   }
 
-  serve(call: AgentRequest): Promise<void> {
+  async serve(call: AgentRequest): Promise<void> {
     const { method = 'GET' } = call.request;
-    const headers = this.#agent.editHeaders?.(call.request.headers, call.path) ?? call.request.headers;
-    const url = upstreamUrl(this.#agent.upstream(headers), call.path, call.search);
+    const headers = (await this.#agent.editHeaders?.(call.request.headers, call.path)) ?? call.request.headers;
+    const url = upstreamUrl(await this.#agent.upstream(headers), call.path, call.search);
     const outgoing = {
       url,
       method,
       headers: upstreamHeaders(url, headers, this.#shared.options.runId, this.#agent.caller),
       body: call.body,
-      silenceMs: this.#shared.timing.silence,
+      silenceMs: Math.min(Math.max(this.#shared.timing.silence, this.#agent.silenceMs ?? 0), LONGEST_TIMER_MS / 2),
       signal: call.response.signal,
     };
     const free = method === 'GET' || method === 'HEAD' || COSTS_NOTHING.test(call.path);
@@ -173,7 +174,9 @@ export class AgentProxy {
     const fault = faultOfStatus(status, reply.headers, text);
     if (fault) return { fault, passOn };
     this.#retries.forget(thread);
-    passOn();
+    if (status !== 404 || !call.response.format.retriesNotFound) passOn();
+    else
+      call.response.refuse(`The provider has no such model or address (HTTP 404: ${oneLine(errorText(text), 300)}).`);
     return undefined;
   }
 }

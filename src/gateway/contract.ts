@@ -17,11 +17,13 @@ export type RefusalCause = HaltCause | 'allowance';
 /** How an agent's requests reach its provider. */
 export interface ProviderRoute {
   /** The API base URL for a request, which may depend on the kind of login that it carries. */
-  upstream: (headers: IncomingHttpHeaders) => string;
+  upstream: (headers: IncomingHttpHeaders) => string | Promise<string>;
   /** The headers to send in place of the agent's. `path` is what the agent appended to its base URL. */
-  editHeaders?: (headers: IncomingHttpHeaders, path: string) => IncomingHttpHeaders;
+  editHeaders?: (headers: IncomingHttpHeaders, path: string) => IncomingHttpHeaders | Promise<IncomingHttpHeaders>;
   /** Called when the provider refuses a login, before the agent is told. */
   renewLogin?: (refused: IncomingHttpHeaders, signal: AbortSignal) => Promise<void>;
+  /** How long the user lets this provider be silent, if that is longer than the gateway would wait. */
+  silenceMs?: number;
 }
 
 export interface EndpointOptions extends ProviderRoute {

@@ -77,15 +77,26 @@ function fault(cause: Fault['cause'], what: string, error: ProviderError, header
 function causeOfStatus(status: number, error: ProviderError, headers: IncomingHttpHeaders): Fault['cause'] | undefined {
   const subscriptionSpent = status === 429 && headers['anthropic-ratelimit-unified-status'] === 'rejected';
   if (status === 402 || subscriptionSpent || isQuota(error)) return 'quota';
+  // Cloudflare's check for bots says nothing about the login, and the next request may pass it.
+  if (headers['cf-mitigated'] === 'challenge') return 'provider';
   if (status === 401 || (status === 403 && !FORBIDDEN_REQUEST.test(textOf(error.code)))) return 'auth';
   // An agent that followed a redirect would go round the gateway.
   return status < 400 || status >= 500 || TEMPORARY_STATUSES.includes(status) ? 'provider' : undefined;
 }
 
+function errorIn(body: string): ProviderError {
+  const sent = parseJson<ProviderError & { error?: unknown; detail?: unknown }>(body);
+  return asProviderError(sent?.error ?? sent?.detail ?? sent);
+}
+
+/** The provider's own words in the body of an HTTP error. */
+export function errorText(body: string): string {
+  return textOf(errorIn(body).message) || body;
+}
+
 /** What a reply that is not a 2xx means, or nothing when the request itself is at fault. */
 export function faultOfStatus(status: number, headers: IncomingHttpHeaders, body: string): Fault | undefined {
-  const sent = parseJson<ProviderError & { error?: unknown; detail?: unknown }>(body);
-  const error = asProviderError(sent?.error ?? sent?.detail ?? sent);
+  const error = errorIn(body);
   const cause = causeOfStatus(status, error, headers);
   return cause && { ...fault(cause, `HTTP ${status}`, error, headers), status };
 }

@@ -6,6 +6,9 @@ import type { Fault } from './faults.ts';
 /** Codex answers a first 401 by reading its login again, and only a second by refreshing the token. */
 const CHANCES_TO_REFRESH = 2;
 
+/** A provider that says when to try again gets more time: a limit for each minute can hold a request back twice. */
+const STATED_WAIT_FACTOR = 5;
+
 const REFUSED: Record<CredentialKind, string> = {
   login: 'refused the login',
   key: 'refused the API key',
@@ -92,7 +95,8 @@ export class RetryPolicy {
   }
 
   #retryOrHalt(fault: Fault, { host, workedMs }: FailedRequest, history: FaultHistory): RetryDecision {
-    const { patience, firstPause, longestPause } = this.#timing;
+    const { firstPause, longestPause } = this.#timing;
+    const patience = this.#timing.patience * (fault.retryAt === undefined ? 1 : STATED_WAIT_FACTOR);
     const now = Date.now();
     history.since = history.faults++ === 0 ? now : history.since + workedMs;
     const deadline = history.since + patience;

@@ -1,5 +1,6 @@
 import { Agent, type ClientRequest, type IncomingHttpHeaders, type IncomingMessage, request } from 'node:http';
 import { errorCode } from '../support/errors.ts';
+import { parseJson, readBody } from './body.ts';
 import type { Caller } from './events.ts';
 
 const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/;
@@ -11,8 +12,8 @@ const NOT_FORWARDED =
   /^(?:connection|keep-alive|proxy-.*|te|trailer|transfer-encoding|upgrade|expect|host|content-length|location|alt-svc|x-fak-.*)$/;
 
 /** Whether the URL is a service of OpenAI, Anthropic or Azure. */
-export function isVendorHost(url: URL): boolean {
-  return VENDOR_HOST.test(url.hostname);
+export function isVendorUrl(url: string): boolean {
+  return URL.canParse(url) && VENDOR_HOST.test(new URL(url).hostname);
 }
 
 export function forwardedHeaders(headers: IncomingHttpHeaders): IncomingHttpHeaders {
@@ -27,7 +28,7 @@ export function upstreamHeaders(
   caller: Caller,
 ): IncomingHttpHeaders {
   const who = { run: runId, role: caller.role, assignment: caller.assignment, attempt: caller.attempt };
-  const ours = Object.entries(isVendorHost(url) ? {} : who)
+  const ours = Object.entries(isVendorUrl(url.href) ? {} : who)
     .filter(([, value]) => value !== undefined)
     .map(([name, value]) => [`x-fak-${name}`, String(value).replace(/[^ -~]+/g, percentEncoded)] as const);
   // The agents offer zstd, which Node 20 cannot read.
@@ -41,7 +42,9 @@ function percentEncoded(text: string): string {
 /** The base URL with the path and query that the agent appended to the gateway's. */
 export function upstreamUrl(base: string, path: string, search: string): URL {
   const url = new URL(base);
-  url.pathname = url.pathname.replace(/\/$/, '') + path;
+  // OpenAI's clients expect `/v1` in the base URL and Anthropic's add it, so one base URL can serve both.
+  const end = path.startsWith('/v1/') ? /(?:\/v1)?\/?$/ : /\/$/;
+  url.pathname = url.pathname.replace(end, '') + path;
   url.search = [url.search, search]
     .filter(Boolean)
     .map((query) => query.slice(1))
@@ -107,6 +110,17 @@ export class Upstream {
       });
       call.end(body);
     });
+  }
+
+  /** The JSON that a GET gives, or nothing if it fails. */
+  static async getJson<T extends object>(url: URL, headers: IncomingHttpHeaders): Promise<T | undefined> {
+    const upstream = new Upstream();
+    const limits = { silenceMs: CONNECT_LIMIT_MS, signal: AbortSignal.timeout(2 * CONNECT_LIMIT_MS) };
+    const result = await upstream.send({ url, method: 'GET', headers, body: Buffer.alloc(0), ...limits });
+    const reply = 'reply' in result && result.reply.statusCode === 200 ? result.reply : undefined;
+    const body = reply && (await readBody(reply).catch(() => undefined));
+    await upstream.close();
+    return body && parseJson<T>(body.toString());
   }
 
   async close(): Promise<void> {

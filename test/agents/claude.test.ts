@@ -83,7 +83,7 @@ describe.skipIf(VENDOR_BACKENDS.find(({ backend }) => backend === 'claude').skip
         headers: { 'x-api-key': 'key-from-the-helper' },
         body: { model: 'claude-opus-4-7', output_config: { effort: 'low' } },
       },
-      { body: { model: 'claude-opus-4-8', output_config: { effort: 'max' } } },
+      { body: { model: 'anthropic/claude-opus-4-8', output_config: { effort: 'max' } } },
     ]);
     agent.write({ 'home/.ssh/key': '' });
     expect(await agent.turn()).toMatchObject({ ending: 'unable', cause: 'auth' });

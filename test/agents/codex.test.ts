@@ -1,3 +1,6 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { connect } from 'node:net';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { configuredModel } from '../../src/agents/backends.ts';
@@ -5,6 +8,17 @@ import { oneAgent } from '../support/one-agent.ts';
 
 const reply = { reply: { summary: 'Done.' } };
 const noKey = { env: { CODEX_API_KEY: undefined } };
+const provider = (more) => `model_provider = "p"\n[model_providers.p]\nbase_url = "URL"\n${more}`;
+
+/** A proxy that leads to the model, whichever host is asked for. Gives its URL. */
+async function startTunnel(agent, model) {
+  const proxy = createServer().on('connect', (_request, socket) => {
+    socket.on('error', () => {}).write('HTTP/1.1 200 OK\r\n\r\n');
+    socket.pipe(connect(new URL(model.url).port, '127.0.0.1').on('error', () => {})).pipe(socket);
+  });
+  await once(agent.closeLater(proxy).listen(0, '127.0.0.1'), 'listening');
+  return `http://127.0.0.1:${proxy.address().port}`;
+}
 
 test('the first request leaves 1,000 of 9,500 tokens for the brief, and offers no sub-agents', async () => {
   const agent = oneAgent('codex');
@@ -13,8 +27,23 @@ test('the first request leaves 1,000 of 9,500 tokens for the brief, and offers n
   const [{ bytes, body, headers }] = model.requests;
   expect(bytes / 4).toBeLessThan(8500);
   expect(JSON.stringify(body)).not.toContain('spawn_agent');
-  expect(body.text.format.schema.properties).toHaveProperty('summary');
   expect(headers).toMatchObject({ 'x-fak-role': 'worker-1', 'x-fak-assignment': 'a' });
+});
+
+test.for([
+  ['OpenAI', 'openai_base_url = "http://api.openai.com/v1"', true, 'gpt-oss-20b'],
+  ['Azure', provider('name = "Azure"'), true, 'openai/gpt-oss-20b'],
+  ['any other server', provider('name = "vLLM"'), false, 'openai/gpt-oss-20b'],
+  ['a local server at its own address', 'model_provider = "ollama"', false, 'openai/gpt-oss-20b'],
+])("the reply's schema and the model's name are as %s needs them", async ([, config, strict, name]) => {
+  const agent = oneAgent('codex');
+  const model = await agent.start([reply], { upstream: undefined });
+  agent.write({ 'home/.codex/config.toml': config.replace('URL', model.url) });
+  Object.assign(process.env, { HTTP_PROXY: await startTunnel(agent, model), CODEX_OSS_BASE_URL: model.url });
+  expect(await agent.turn({ model: 'openai/gpt-oss-20b' })).toMatchObject({ ending: 'finished' });
+  const [{ body }] = model.requests;
+  const inPrompt = JSON.stringify(body.input).includes('fits this JSON Schema');
+  expect([body.model, body.text?.format?.type === 'json_schema', inPrompt]).toEqual([name, strict, !strict]);
 });
 
 test("the user's profile and provider decide, and their secrets stay off the command line", async () => {
@@ -49,7 +78,6 @@ test("the user's profile and provider decide, and their secrets stay off the com
   expect(commandLines).not.toMatch(/(router-login|query|header)-value/);
 });
 
-const provider = (more) => `model_provider = "p"\n[model_providers.p]\nbase_url = "URL"\n${more}`;
 test.for([
   ['OPENAI_API_KEY alone', { OPENAI_API_KEY: 'the-key' }, {}],
   ['a stored key, before OPENAI_API_KEY', { OPENAI_API_KEY: 'other' }, { 'auth.json': '{"OPENAI_API_KEY":"the-key"}' }],

@@ -9,6 +9,7 @@ import { describe, expect, test, vi } from 'vitest';
 import { assertUsable } from '../../src/agents/backends.ts';
 import { codex } from '../../src/agents/codex/codex.ts';
 import { findProgram } from '../../src/support/installation.ts';
+import { startProvider } from '../gateway/rig.ts';
 import { oneAgent, VENDOR_BACKENDS } from '../support/one-agent.ts';
 
 const NO_KEYS = { env: { CODEX_API_KEY: undefined, ANTHROPIC_API_KEY: undefined } };
@@ -94,13 +95,28 @@ test("a ChatGPT login goes to Codex's own provider, with the version header, and
   const version = /[\d.]+/.exec(execFileSync('codex', ['--version'], { stdio: 'pipe' }))[0];
   const headers = { authorization: `Bearer ${token}`, 'chatgpt-account-id': 'account', version };
   expect(model.requests).toMatchObject([{ headers }, { headers }]);
+});
 
-  agent.write({ 'home/.codex/config.toml': '' });
-  const { upstream } = (await codex.readConfig()).route;
-  expect([upstream(headers), upstream({})]).toEqual([
-    'https://chatgpt.com/backend-api/codex',
+test.for([
+  ['no routing', 'NO_CONSTRAINT', 'NO_CONSTRAINT', 'https://chatgpt.com', undefined],
+  ['data residency', 'https://us.chatgpt.com', 'us_cr', 'https://us.chatgpt.com', 'us_cr'],
+  ['a route without TLS', 'http://us.chatgpt.com', 'NO_CONSTRAINT', 'https://chatgpt.com', undefined],
+])('a ChatGPT workspace with %s is served where it should be', async ([, origin, override, expected, header]) => {
+  const agent = oneAgent('codex', NO_KEYS);
+  const accounts = [
+    { id: 'other' },
+    { id: 'ours', workspace_backend_origin: origin, account_routing_override: override },
+  ];
+  const backend = await startProvider((response) => response.end(JSON.stringify({ accounts })));
+  agent.write({ 'home/.codex/config.toml': `chatgpt_base_url = "${backend.url}/"` });
+  const { upstream, editHeaders } = (await codex.readConfig()).route;
+  const headers = { authorization: 'Bearer token', 'chatgpt-account-id': 'ours' };
+  expect([await upstream(headers), await upstream({})]).toEqual([
+    `${expected}/backend-api/codex`,
     'https://api.openai.com/v1',
   ]);
+  expect((await editHeaders(headers))['x-openai-account-routing-override']).toBe(header);
+  expect(backend.requests).toMatchObject([{ url: '/v1/wham/accounts/check', headers }]);
 });
 
 for (const { backend, skip } of VENDOR_BACKENDS) {

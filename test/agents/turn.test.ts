@@ -204,6 +204,8 @@ for (const { backend, skip } of VENDOR_BACKENDS) {
         cause: 'provider',
         detail: expect.stringContaining('no such model'),
       });
+      step = { status: 404, error: { type: 'not_found_error', message: 'Model not found' } };
+      expect(await agent.turn()).toMatchObject({ ending: 'unable', cause: 'environment' });
       step = { status: 400, error: { type: 'invalid_request_error', message: 'this prompt was flagged' } };
       expect(await agent.turn()).toMatchObject({ ending: 'failed', detail: expect.stringContaining('flagged') });
       step = { run: 'true', usage: { output: 100_000 } };

@@ -117,6 +117,25 @@ describe('a passing fault', () => {
   });
 });
 
+test('a wait that the provider asks for may be longer than an outage may last', async () => {
+  const limited = fails(429, {}, { 'retry-after-ms': '1100' });
+  const rig = await startRig({ timing: { patience: 1000 } });
+  const { status } = await rig.admit(await startProvider(limited, replies())).ask();
+  expect([status, rig.halts]).toEqual([200, []]);
+});
+
+test("Cloudflare's check for bots is not taken for a refused login", () => {
+  expect(faultOfStatus(403, { 'cf-mitigated': 'challenge' }, '<html>').cause).toBe('provider');
+});
+
+test("a provider may be silent for as long as the agent's own settings allow", async () => {
+  const [rig, answer] = [await startRig({ timing: { silence: 1 } }), held()];
+  const provider = await startProvider(answer, replies());
+  const asked = rig.admit(provider, { silenceMs: 1e12 }).ask();
+  setTimeout(replies(), 50, await answer.arrived);
+  expect([(await asked).status, provider.requests.length]).toEqual([200, 1]);
+});
+
 describe('a lasting fault', () => {
   test.each([
     ['a 500', fails(500), 'HTTP 500'],

@@ -1,4 +1,5 @@
 import { shellWord } from '../../support/text.ts';
+import { withReplySchema } from '../reply.ts';
 import type { AgentCommand, LaunchRequest } from '../vendor.ts';
 import { SUBAGENT_CONSENT } from './consent.ts';
 import { gatewayVariables, TOOL_CALL_HOOK } from './route.ts';
@@ -71,14 +72,6 @@ function confinementSettings(request: LaunchRequest, privateNames: string[]): Se
   };
 }
 
-/**
- * The schema goes in the prompt. With `--json-schema`, Claude Code answers a reply in plain text with one more request,
- * and turns a reply that misses a field into a failed turn.
- */
-function replyRule(schema: object): string {
-  return `Your last message must be one JSON object, with nothing around it, that fits this JSON Schema: ${JSON.stringify(schema)}`;
-}
-
 /** One `claude -p` turn. Of the user's settings it gets only `carried`, and of the repository's none. */
 export function headlessLaunch(request: LaunchRequest, { env: login, ...carried }: Settings): AgentCommand {
   const { turn, endpoint, model, effort, subagents, thread, commandEnv, agentEnv, file } = request;
@@ -121,7 +114,7 @@ export function headlessLaunch(request: LaunchRequest, { env: login, ...carried 
       ...(thread ? [`--resume=${thread}`, '--allow-account-switch'] : []),
     ],
     env: { ...env, CLAUDE_ENV_FILE: file('environment.sh', beforeEachCommand) },
-    // The rule comes first, so that no brief is taken for a slash command.
-    input: `${replyRule(turn.replySchema())}\n\n${request.prompt}`,
+    // With `--json-schema`, Claude Code answers a reply in plain text with one more request.
+    input: withReplySchema(request),
   };
 }

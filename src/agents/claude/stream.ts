@@ -51,6 +51,7 @@ export function progress(line: object): Progress {
   if (typeof block !== 'object' || block.type !== 'tool_result') return {};
   const output = resultText(block.content);
   const exit = /^Exit code \d+\n/.exec(output)?.[0];
+  if (block.is_error && output.startsWith('Sandbox is required')) return { command: { output, failed: true } };
   if (block.is_error) return exit ? { command: { output: output.slice(exit.length), failed: true } } : {};
   return Object.hasOwn(event.tool_use_result ?? {}, 'stdout') ? { command: { output, failed: false } } : {};
 }

@@ -2,6 +2,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { tokenIn, withOnlyKeys } from '../../gateway/credentials.ts';
+import { isVendorUrl } from '../../gateway/upstream.ts';
 import { claudeHome, claudeTokens } from '../../support/agent-logins.ts';
 import { readIfThere } from '../../support/files.ts';
 import { findProgram } from '../../support/installation.ts';
@@ -63,6 +64,7 @@ export function claudeConfig({ command, upstream }: ConfigRequest = {}): VendorC
   // On macOS the login itself is in the keychain.
   const inKeychain = process.platform === 'darwin' && Boolean(oauthAccount);
   const loggedIn = secrets.some(Boolean) || settings.apiKeyHelper || inKeychain;
+  const ownUpstream = env.ANTHROPIC_BASE_URL || 'https://api.anthropic.com';
   const keyless = upstream !== undefined && keys.length === 0 && !settings.apiKeyHelper;
   const placeholderKey: Record<string, string> = keyless ? { ANTHROPIC_AUTH_TOKEN: NO_KEY } : {};
 
@@ -83,10 +85,9 @@ export function claudeConfig({ command, upstream }: ConfigRequest = {}): VendorC
 
   return {
     model: env.ANTHROPIC_MODEL || own.model,
+    takesBareModelName: upstream !== undefined || isVendorUrl(ownUpstream),
     home: [directory, ...(CLAUDE_CONFIG_DIR ? [] : [state])],
-    route: upstream
-      ? { upstream: () => upstream, editHeaders: withoutLogin }
-      : { upstream: () => env.ANTHROPIC_BASE_URL || 'https://api.anthropic.com' },
+    route: upstream ? { upstream: () => upstream, editHeaders: withoutLogin } : { upstream: () => ownUpstream },
     renewIfExpiring: (signal) =>
       renewIfExpiring(command?.program ?? findProgram('claude') ?? 'claude', inKeychain, signal),
     renewalLock: renewalLock(),

@@ -6,6 +6,7 @@ export const codex: Vendor = {
   title: 'Codex',
   program: 'codex',
   npmPackage: '@openai/codex',
+  oldestVersion: '0.150.0',
   wire: 'responses',
   sandboxNeeds: {},
   nativeProgram: (program) => codexPackageFile(program, 'bin/codex'),

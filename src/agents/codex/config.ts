@@ -13,6 +13,7 @@ export interface Provider {
   auth?: { command: string; args?: string[]; cwd?: string };
   aws?: unknown;
   requires_openai_auth?: boolean;
+  stream_idle_timeout_ms?: number;
   query_params?: Record<string, string>;
   http_headers?: Record<string, string>;
   env_http_headers?: Record<string, string>;
@@ -24,16 +25,24 @@ export interface Config {
   model_provider?: string;
   model_providers?: Record<string, Provider>;
   openai_base_url?: string;
+  chatgpt_base_url?: string;
   cli_auth_credentials_store?: string;
   features?: { hooks?: boolean };
   profile?: string;
   profiles?: Record<string, Config>;
 }
 
-const LOCAL_PROVIDERS: Record<string, Provider> = {
-  ollama: { base_url: 'http://localhost:11434/v1' },
-  lmstudio: { base_url: 'http://localhost:1234/v1' },
-};
+const LOCAL_PORTS: Record<string, number> = { ollama: 11434, lmstudio: 1234 };
+
+function localProvider(id: string): Provider | undefined {
+  const { CODEX_OSS_BASE_URL, CODEX_OSS_PORT } = process.env;
+  const port = LOCAL_PORTS[id];
+  return port ? { base_url: CODEX_OSS_BASE_URL || `http://localhost:${CODEX_OSS_PORT || port}/v1` } : undefined;
+}
+
+export function isAzure({ name, base_url }: Provider): boolean {
+  return /azure/i.test(`${name} ${base_url}`);
+}
 
 const MANAGED_CONFIG = '/etc/codex/managed_config.toml';
 const REQUIREMENTS = '/etc/codex/requirements.toml';
@@ -83,7 +92,7 @@ export function chosenProvider({ model_provider: id = 'openai', model_providers,
     const env_http_headers = { 'OpenAI-Organization': 'OPENAI_ORGANIZATION', 'OpenAI-Project': 'OPENAI_PROJECT' };
     return { base_url: openai_base_url, requires_openai_auth: true, env_http_headers };
   }
-  const provider = model_providers?.[id] ?? LOCAL_PROVIDERS[id];
+  const provider = model_providers?.[id] ?? localProvider(id);
   const refuse = (why: string): Error =>
     usageError(`Codex's model_provider "${id}" ${why}. Choose another in ${join(codexHome(), 'config.toml')}.`);
   if (id.startsWith('amazon-bedrock') || provider?.aws) throw refuse("would go round fak's gateway and its token cap");

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { PROCESS_TAG } from '../../process/reaper.ts';
 import type { LaunchRequest } from '../vendor.ts';
 import { type Config, overrides } from './config.ts';
+import { denialsAround } from './denials.ts';
 
 const HEADLESS = ['exec', '--json', '--ignore-user-config', '--ignore-rules', '--skip-git-repo-check'];
 
@@ -48,10 +49,12 @@ const PROTECTED = ['.codex', '.agents', '.aws'];
 function permissions({ turn, sandbox, confinement }: LaunchRequest): Record<string, unknown> {
   if (sandbox === 'none') return { sandbox_mode: 'danger-full-access' };
   const { hidden, readable, writable, online } = confinement;
+  const open = [turn.place.cwd, ...readable, ...writable];
+  const denied = sandbox === 'seatbelt' ? hidden.flatMap((path) => denialsAround(path, open)) : hidden;
   const rules = (paths: string[], access: string) => Object.fromEntries(paths.map((path) => [path, access]));
   const filesystem = {
     ':root': 'read',
-    ...rules(hidden, 'deny'),
+    ...rules(denied, 'deny'),
     ...rules(readable, 'read'),
     ...rules(
       writable.flatMap((root) => ['.', '.git', ...PROTECTED].map((name) => join(root, name))),
@@ -69,13 +72,18 @@ function permissions({ turn, sandbox, confinement }: LaunchRequest): Record<stri
 }
 
 /** The arguments of one `codex exec` turn, whose prompt comes on standard input. */
-export function execArguments(request: LaunchRequest, config: Config, route: Record<string, unknown>): string[] {
+export function execArguments(
+  request: LaunchRequest,
+  config: Config,
+  route: Record<string, unknown>,
+  sendsSchema: boolean,
+): string[] {
   const { turn, model, effort, thread, commandEnv, agentEnv } = request;
-  const schema = request.file('reply.schema.json', JSON.stringify(turn.replySchema()));
+  const schema = sendsSchema && request.file('reply.schema.json', JSON.stringify(turn.replySchema()));
   return [
     ...HEADLESS,
     `--cd=${turn.place.cwd}`,
-    `--output-schema=${schema}`,
+    ...(schema ? [`--output-schema=${schema}`] : []),
     ...overrides({
       ...Object.fromEntries(CARRIED.split(/\s+/).map((key) => [key, config[key]])),
       ...(model && { model }),

@@ -1,4 +1,3 @@
-import type { IncomingHttpHeaders } from 'node:http';
 import { join } from 'node:path';
 import { parseEnv } from 'node:util';
 import { codexHome, codexTokens } from '../../support/agent-logins.ts';
@@ -6,25 +5,18 @@ import { readIfThere } from '../../support/files.ts';
 import { keyFromHelper } from '../user-files.ts';
 import { type Config, type Provider } from './config.ts';
 
-const PLATFORM_API = 'https://api.openai.com/v1';
-const CHATGPT_API = 'https://chatgpt.com/backend-api/codex';
-
 export interface Login {
   /** A key that Codex would not find in its own store. */
   key(): Promise<string | undefined>;
   /** Whether Codex signs its requests with the login that it has stored. */
   stored: boolean;
-  upstream: (headers: IncomingHttpHeaders) => string;
+  /** Undefined for OpenAI's own service, whose address depends on the kind of login. */
+  baseUrl?: string;
   missing?: string;
 }
 
 export function usesKeyring(config: Config): boolean {
   return ['keyring', 'auto'].includes(config.cli_auth_credentials_store ?? 'file');
-}
-
-/** The gateway adds these, since one may be a key and Codex takes them only on its command line. */
-function withQuery(base: string, parameters: Provider['query_params']): string {
-  return parameters ? `${base}?${new URLSearchParams(parameters).toString()}` : base;
 }
 
 /** With `upstream`, the user has named a server that is not the agent's own. It gets a key if one is set, and no login. */
@@ -34,12 +26,7 @@ export function findLogin(config: Config, provider: Provider, upstream?: string)
   const login = (key: string | undefined, more: Partial<Login> = {}, fallbackUrl?: string): Login => ({
     key: async () => key,
     stored: false,
-    upstream: (headers) =>
-      upstream ??
-      withQuery(
-        provider.base_url ?? (fallbackUrl || (headers['chatgpt-account-id'] ? CHATGPT_API : PLATFORM_API)),
-        provider.query_params,
-      ),
+    baseUrl: upstream ?? provider.base_url ?? (fallbackUrl || undefined),
     ...more,
   });
 

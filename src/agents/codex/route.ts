@@ -1,9 +1,8 @@
-import type { IncomingHttpHeaders } from 'node:http';
 import { type AgentEndpoint, SECRET_HEADER } from '../../gateway/contract.ts';
 import { HOOK_COMMAND, HOOK_URL_VARIABLE } from '../../gateway/hook.ts';
 import { digest } from '../../support/digest.ts';
 import { HOOK_TIMEOUT_S, LONGEST_WAIT_MS, STREAM_RETRIES } from '../timeouts.ts';
-import type { Provider } from './config.ts';
+import { isAzure, type Provider } from './config.ts';
 import type { Login } from './login.ts';
 
 export interface Route {
@@ -39,7 +38,7 @@ export async function throughGateway(provider: Provider, login: Login, endpoint:
       model_provider: 'fak',
       'model_providers.fak': {
         // Azure stores its responses, and Codex tells it by its name or address.
-        name: /azure/i.test(`${provider.name} ${provider.base_url}`) ? 'Azure' : 'fak',
+        name: isAzure(provider) ? 'Azure' : 'fak',
         base_url: endpoint.publicUrl,
         wire_api: 'responses',
         env_key: key && 'FAK_PROVIDER_KEY',
@@ -61,10 +60,4 @@ export async function throughGateway(provider: Provider, login: Login, endpoint:
       ...Object.fromEntries(headers.map(([, value], index) => [variable(index), value])),
     },
   };
-}
-
-/** Codex's built-in provider sends its version in a header, and chatgpt.com hides some models without it. */
-export function withVersion(headers: IncomingHttpHeaders): IncomingHttpHeaders {
-  const version = /^[^/]+\/(\d\S*)/.exec(headers['user-agent'] ?? '')?.[1];
-  return version ? { version, ...headers } : headers;
 }

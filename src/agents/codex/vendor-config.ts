@@ -1,15 +1,18 @@
 import { tokenIn } from '../../gateway/credentials.ts';
+import { isVendorUrl } from '../../gateway/upstream.ts';
 import { codexHome } from '../../support/agent-logins.ts';
 import { findProgram } from '../../support/installation.ts';
 import { takeFlag } from '../arguments.ts';
+import { withReplySchema } from '../reply.ts';
 import { variablesMatching } from '../user-files.ts';
 import type { ConfigRequest, VendorConfig } from '../vendor.ts';
-import { chosenProvider, readConfig, readManagedConfig } from './config.ts';
+import { chosenProvider, isAzure, readConfig, readManagedConfig } from './config.ts';
 import { execArguments } from './exec.ts';
 import { guardedLaunch, refuseOtherRoutes } from './guarded.ts';
 import { findLogin, usesKeyring } from './login.ts';
+import { providerRoute } from './provider-route.ts';
 import { renewIfExpiring, renewRefused } from './renewal.ts';
-import { throughGateway, withVersion } from './route.ts';
+import { throughGateway } from './route.ts';
 
 const LOGIN_VARIABLES = /^(CODEX_(ACCESS_TOKEN|CA_CERTIFICATE))$/;
 
@@ -27,16 +30,18 @@ export function codexConfig({ command, upstream }: ConfigRequest = {}): VendorCo
     ...readManagedConfig(command === undefined),
   };
   const provider = chosenProvider(config);
-  const isBuiltIn = (config.model_provider ?? 'openai') === 'openai';
   const login = findLogin(config, provider, upstream);
   const keyring = login.stored && usesKeyring(config);
+  const isOpenAi = !login.baseUrl || isVendorUrl(login.baseUrl);
+  // Other servers, such as Ollama and vLLM, apply a schema to every reply, and the model can then call no tool.
+  const sendsSchema = isOpenAi || (!upstream && isAzure(provider));
   const program = (): string => command?.program ?? findProgram('codex') ?? 'codex';
   return {
     model: config.model,
+    takesBareModelName: isOpenAi,
     home: [codexHome(), ...(keyring ? keyringSocket() : [])],
     route: {
-      upstream: login.upstream,
-      editHeaders: isBuiltIn ? withVersion : undefined,
+      ...providerRoute(config, upstream ? { ...provider, query_params: undefined } : provider, login.baseUrl),
       renewLogin: ({ authorization }, signal) => renewRefused(program(), tokenIn(authorization), signal),
     },
     async renewIfExpiring(signal) {
@@ -45,15 +50,19 @@ export function codexConfig({ command, upstream }: ConfigRequest = {}): VendorCo
     missingLogin: login.missing,
     async launch(request) {
       const route = await throughGateway(provider, login, request.endpoint);
+      // zsh, the shell of macOS, ignores TMPDIR and would write its here-documents to /tmp.
+      const zsh = { TMPPREFIX: `${request.commandEnv.TMPDIR}/zsh` };
+      const commandEnv = { ...request.commandEnv, ...zsh };
       return {
-        args: execArguments(request, config, route.settings),
+        args: execArguments({ ...request, commandEnv }, config, route.settings, sendsSchema),
         env: {
           ...variablesMatching(LOGIN_VARIABLES),
           ...(keyring && variablesMatching(/^DBUS_SESSION_BUS_ADDRESS$/)),
           ...route.env,
+          ...zsh,
           CODEX_HOME: codexHome(),
         },
-        input: request.prompt,
+        input: sendsSchema ? request.prompt : withReplySchema(request),
         // Codex keeps a link to its sandbox helper here. At start it deletes those of others, which it takes for dead.
         unshared: [`${codexHome()}/tmp`],
       };

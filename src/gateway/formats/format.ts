@@ -19,6 +19,8 @@ export interface ReplyEvent<Reported> {
 export interface Format<Reported extends object = object> {
   /** The error at which an agent ends at once and shows our message. */
   refusal: { status: number; type: string };
+  /** Its agent would retry a 404 for minutes, so it gets a refusal instead. */
+  retriesNotFound?: boolean;
   /** An event that keeps a waiting agent from giving up. */
   ping?: string;
   readEvent(data: string): ReplyEvent<Reported>;

@@ -21,6 +21,7 @@ const LAST_EVENT = /^response\.(?:completed|incomplete|failed|done)$/;
 /** OpenAI's Responses API. */
 export const responses: Format<Reported> = {
   refusal: { status: 400, type: 'invalid_request_error' },
+  retriesNotFound: true,
 
   readEvent(data) {
     const event = parseJson<Event>(data) ?? {};

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { finalJson } from '../../agents/reply.ts';
 import { Claim } from '../../journal/records.ts';
 import { Effort } from '../../plan/assignment.ts';
 import { jsonObject } from '../../support/json.ts';
@@ -16,7 +17,7 @@ export interface Question<Answer> {
   /** Tells apart two questions with the same prompt, so that one does not get the other's stored answer. */
   occasion?: string;
   replySchema: object;
-  /** JSON amid other words does not count, since it may be a quotation. */
+  /** JSON that other words follow does not count, since it may be a quotation. */
   bare?: boolean;
   /** `last` is true when the agent will not be asked again. */
   read(reply: unknown, last: boolean): { answer: Answer } | { error: string };
@@ -39,7 +40,7 @@ function unwrapped(message: string): string {
 }
 
 export function replyIn(message: string, bare = false): object | undefined {
-  return jsonObject(bare ? message.trim().replace(/^```(json)?|```$/g, '') : unwrapped(message));
+  return jsonObject(finalJson(message) ?? (bare ? '' : unwrapped(message)));
 }
 
 const cut = (text: string): string => (text.length > MAX_TEXT ? `${text.slice(0, MAX_TEXT)} [cut by fak]` : text);

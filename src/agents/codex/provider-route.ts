@@ -1,0 +1,32 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import type { ProviderRoute } from '../../gateway/contract.ts';
+import type { Config, Provider } from './config.ts';
+import { type WorkspaceRoute, workspaceRoute } from './workspace.ts';
+
+const PLATFORM_API = 'https://api.openai.com/v1';
+
+/** Codex's built-in provider sends its version in a header, and chatgpt.com hides some models without it. */
+function versionHeader(headers: IncomingHttpHeaders): IncomingHttpHeaders {
+  const version = /^[^/]+\/(\d\S*)/.exec(headers['user-agent'] ?? '')?.[1];
+  return version ? { version } : {};
+}
+
+/** Where plain Codex would send its requests, and with which headers. Without `baseUrl`, that is to OpenAI. */
+export function providerRoute(config: Config, provider: Provider, baseUrl: string | undefined): ProviderRoute {
+  const isBuiltIn = (config.model_provider ?? 'openai') === 'openai';
+  // The gateway adds the query, since it may hold a key and Codex takes it only on its command line.
+  const query = provider.query_params ? `?${new URLSearchParams(provider.query_params).toString()}` : '';
+
+  async function routeOf(headers: IncomingHttpHeaders): Promise<WorkspaceRoute> {
+    if (!baseUrl && headers['chatgpt-account-id']) return workspaceRoute(headers, config.chatgpt_base_url);
+    return { baseUrl: baseUrl ?? PLATFORM_API, headers: {} };
+  }
+
+  return {
+    upstream: async (headers) => (await routeOf(headers)).baseUrl + query,
+    async editHeaders(headers) {
+      return { ...(isBuiltIn && versionHeader(headers)), ...headers, ...(await routeOf(headers)).headers };
+    },
+    silenceMs: provider.stream_idle_timeout_ms,
+  };
+}
