@@ -1,10 +1,14 @@
 import type { Progress } from '../app/observer.ts';
 import type { Entry } from '../journal/events.ts';
 import { grouped, listed, oneLine, plural } from '../support/text.ts';
-import type { Rejection } from '../verify/records.ts';
+import type { CheckReport, Rejection } from '../verify/records.ts';
 import { clock, duration } from './figures.ts';
+import { resultIcon } from './status-icons.ts';
+import { distinctRuns, groupText, needsAttention, testCounts, testGroups } from './tests.ts';
 import { withoutCiCommands } from './text-layout.ts';
 import { PHASES, refName, STOPS } from './wording.ts';
+
+const MOST_CHECKS = 10;
 
 /** Progress for a pipe or a CI log: one line for each event that matters to a person. */
 export function openEventLines(stream: NodeJS.WritableStream): Progress {
@@ -19,6 +23,20 @@ export function openEventLines(stream: NodeJS.WritableStream): Progress {
     },
     close() {},
   };
+}
+
+/** A check's exit code has had its line. Of many checks, those that need attention and those of the whole run get one more. */
+function worthALine(checks: readonly CheckReport[]): CheckReport[] {
+  const runs = distinctRuns(checks).filter(({ tests, held_out }) => tests || held_out);
+  if (runs.length <= MOST_CHECKS) return runs;
+  return runs.filter((check) => check.assignment === null || needsAttention(check)).slice(0, MOST_CHECKS);
+}
+
+function testsLine(check: CheckReport): string {
+  const command = oneLine(check.command, 80);
+  if (check.held_out) return `check ${resultIcon(check).word} ${testCounts(check)}: ${command}`;
+  const groups = testGroups([check], 1).map((group) => `${group.label}: ${groupText(group)}`);
+  return `tests of ${command}: ${[testCounts(check), ...groups].join('; ')}`;
 }
 
 function eventDescriber(): (entry: Entry) => string[] {
@@ -76,6 +94,14 @@ function eventDescriber(): (entry: Entry) => string[] {
       case 'checked':
         if (entry.purpose) return [];
         return [`check ${entry.state} on the ${entry.tree === baseTree ? 'base' : 'work'}: ${oneLine(entry.command)}`];
+      case 'checks_found':
+        // A later list only drops tests that cannot run, which has a warning of its own.
+        if (latest.has('found')) return [];
+        return ifNew('found', `no check was given, so the project's tests are used: ${listed(entry.commands)}`);
+      case 'judged':
+        return worthALine(entry.checks).flatMap((check) =>
+          ifNew(`${check.held_out} ${check.command}`, testsLine(check)),
+        );
       case 'rejected':
         return entry.rejections.flatMap(rejected);
       case 'reviewed': {

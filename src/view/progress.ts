@@ -8,8 +8,8 @@ import { openEventLines } from './event-lines.ts';
  */
 export async function openProgress(stream: NodeJS.WriteStream, status: () => Status): Promise<Progress> {
   if (!canRedraw(stream)) return openEventLines(stream);
-  const { openLiveView } = await import('./live/screen.ts');
-  return openLiveView(stream, status);
+  const [{ openLiveView }, { frame }] = await Promise.all([import('./live/screen.ts'), import('./live/frame.ts')]);
+  return openLiveView(stream, status, frame);
 }
 
 export function canRedraw({ isTTY, columns, rows }: NodeJS.WriteStream): boolean {

@@ -1,6 +1,6 @@
 import type { Outcome } from '../journal/records.ts';
 import type { AssignmentStatus } from '../status/schema.ts';
-import type { CheckState, Verdict } from '../verify/records.ts';
+import type { CheckReport, CheckState, Verdict } from '../verify/records.ts';
 import type { Tone } from './paint.ts';
 
 /** A state's sign and colour. The sign alone tells states apart. */
@@ -46,6 +46,12 @@ export function assignmentIcon(assignment: AssignmentStatus): Icon {
 
 export function checkIcon(state: CheckState | null): Icon & { word: string } {
   return state ? { ...CHECK_ICONS[state], word: state } : { sign: '·', tone: 'quiet', word: 'not run' };
+}
+
+/** A check on the result. What counts is whether it holds, which its exit code alone does not say. */
+export function resultIcon({ result, excused, tests }: CheckReport): Icon & { word: string } {
+  if (tests?.disarmed.length) return { ...checkIcon(result), ...VERDICT_ICONS.unverified };
+  return excused ? { ...CHECK_ICONS.passed, word: 'excused' } : checkIcon(result);
 }
 
 /** An assignment's state, with its proof or its reason. */

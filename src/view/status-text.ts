@@ -1,14 +1,15 @@
 import type { Status } from '../status/schema.ts';
 import { oneLine, plural, printable } from '../support/text.ts';
-import type { CheckReport } from '../verify/records.ts';
 import { duration, spendingRemarks } from './figures.ts';
 import { nextCommand } from './next-command.ts';
+import { noticesToShow } from './notices.ts';
 import { assignmentLines } from './status-assignments.ts';
-import { checkIcon, VERDICT_ICONS } from './status-icons.ts';
+import { checkLines } from './status-checks.ts';
+import { VERDICT_ICONS } from './status-icons.ts';
 import { lastLines, layoutFor, type TextLayout, textLines, withoutCiCommands } from './text-layout.ts';
-import { checkOwner, guardRemarks, PHASES, refName, STOPS } from './wording.ts';
+import { guardRemarks, PHASES, PROOFS, refName, STOPS } from './wording.ts';
 
-const MOST_PASSED_CHECKS = 10;
+const MOST_NOTICES = 8;
 
 /** The plain form of a status, coloured and wrapped if `stream` is a terminal. */
 export function statusText(
@@ -17,7 +18,7 @@ export function statusText(
   next = nextCommand(status.outcome.next),
 ): string {
   const layout = layoutFor(stream);
-  return [headLines, assignmentLines, workerLines, checkLines, findingLines, warningLines, totalLines]
+  return [headLines, assignmentLines, workerLines, checkLines, noticeLines, findingLines, warningLines, totalLines]
     .map((section) => section(status, layout))
     .concat([nextLines(next, layout)])
     .map((lines) => withoutCiCommands(lines.join('\n')))
@@ -49,34 +50,9 @@ function workerLines({ assignments, workers }: Status, { paint }: TextLayout): s
   ];
 }
 
-function checkLines({ checks, assignments }: Status, { paint, quote, labelled }: TextLayout): string[] {
-  if (checks.length === 0) return [];
-  const uneventful = checks.filter(
-    ({ assignment, result }) => assignment !== null && (result ?? 'passed') === 'passed',
-  );
-  const summarised = new Set(uneventful.length > MOST_PASSED_CHECKS ? uneventful : []);
-  const passed = uneventful.filter(({ result }) => result === 'passed').length;
-  const tailsShown = new Set(assignments.map(({ tail }) => tail));
-  const shown = checks.filter((check) => !summarised.has(check));
-  const states = (check: CheckReport): string => `${checkIcon(check.base).word} → ${checkIcon(check.result).word}`;
-  const width = Math.max(0, ...shown.map((check) => states(check).length));
-  const commandWidth = Math.min(28, Math.max(0, ...shown.map(({ command }) => command.length)));
-
-  const lines = shown.flatMap((check) => {
-    const { sign, tone } = checkIcon(check.result);
-    const owner = paint('quiet', oneLine(checkOwner(check)));
-    const line = `  ${paint(tone, `${sign} ${states(check).padEnd(width)}`)}  ${oneLine(check.command).padEnd(commandWidth)}  ${owner}`;
-    const needsOutput = check.result === null ? check.base === 'error' : check.result !== 'passed';
-    if (!needsOutput || !check.tail || tailsShown.has(check.tail)) return [line];
-    tailsShown.add(check.tail);
-    return [line, ...quote(6, lastLines(check.tail, shown.length > MOST_PASSED_CHECKS ? 3 : 20))];
-  });
-  const rest = `${plural(summarised.size, 'check')} of single assignments: ${passed} passed, ${summarised.size - passed} not run`;
-  return [
-    `${paint('strong', 'Checks')}  ${paint('quiet', 'before → after')}`,
-    ...lines,
-    ...(summarised.size > 0 ? labelled(2, '· ', rest) : []),
-  ];
+function noticeLines({ notices }: Status, { paint, labelled }: TextLayout): string[] {
+  const lines = noticesToShow(notices, MOST_NOTICES).flatMap((notice) => labelled(2, '• ', oneLine(notice, 400)));
+  return lines.length > 0 ? [paint('strong', paint('warn', 'Noticed')), ...lines] : [];
 }
 
 function findingLines({ findings, summary }: Status, { paint, labelled, quote }: TextLayout): string[] {
@@ -102,7 +78,7 @@ function warningLines({ warnings }: Status, { paint, labelled }: TextLayout): st
 }
 
 function totalLines(status: Status, { labelled, quote }: TextLayout): string[] {
-  const { phase, stopped, review, result } = status;
+  const { phase, stopped, review, result, outcome } = status;
   const row = (label: string, ...remarks: (string | false | null | undefined)[]): string[] => {
     const text = remarks.filter(Boolean).join(' · ');
     return text ? labelled(0, label.padEnd(9), text) : [];
@@ -111,6 +87,7 @@ function totalLines(status: Status, { labelled, quote }: TextLayout): string[] {
     ...row('Now', phase && PHASES[phase.name], phase?.note && oneLine(phase.note)),
     ...row('Stopped', stopped && `${STOPS[stopped]} (${stopped})`),
     ...quote(9, lastLines(status.stop_tail ?? '', 20)),
+    ...row('Proof', outcome.proof && `${outcome.proof}: ${PROOFS[outcome.proof]}`),
     ...row('Review', review && oneLine(review, 600)),
     ...row('Time', status.elapsed_ms > 0 && duration(status.elapsed_ms)),
     ...row('Tokens', ...spendingRemarks(status.budget)),

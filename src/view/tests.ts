@@ -1,62 +1,85 @@
 import { grouped, oneLine } from '../support/text.ts';
-import type { CheckReport, TestList } from '../verify/records.ts';
+import type { CheckReport, TestList, TestSummary } from '../verify/records.ts';
 import type { Tone } from './paint.ts';
-import type { TextLayout } from './text-layout.ts';
 
-/** Some of a check's tests, and what happened to them. */
+export interface ShownTest {
+  /** As the check's lists have it. */
+  name: string;
+  /** On one line, with a remark where one is due. */
+  text: string;
+}
+
+/** The first of the tests to which one thing happened. */
 export interface TestGroup {
+  list: TestList;
   label: string;
   tone: Tone;
-  names: string[];
+  shown: ShownTest[];
   /** How many are left out. */
   more: number;
 }
 
-/** What needs the user comes first. New tests that prove nothing are left to the JSON. */
+/** What needs the user comes first. New tests that prove nothing are left to the notices and the JSON. */
 const GROUPS: [TestList, label: string, Tone][] = [
   ['broken', 'broken', 'bad'],
-  ['failing', 'new, failing', 'bad'],
+  ['failing', 'new failure', 'bad'],
   ['disarmed', 'cannot fail', 'bad'],
   ['rewritten', 'rewritten', 'warn'],
   ['lost', 'lost', 'warn'],
+  ['flaky', 'flaky', 'warn'],
   ['fixed', 'fixed', 'good'],
   ['proving', 'proves it', 'good'],
-  ['flaky', 'flaky', 'warn'],
   ['still_failing', 'failed before', 'quiet'],
 ];
 
-export function testGroups({ tests }: CheckReport, most: number): TestGroup[] {
-  if (!tests) return [];
-  const didNotLoad = new Set(tests.did_not_load);
-  return GROUPS.filter(([list]) => tests[list].length > 0).map(([list, label, tone]) => {
-    const isProof = list === 'fixed' || list === 'proving';
-    const names = tests[list]
-      .slice(0, most)
-      .map((name) => oneLine(name, 200) + (isProof && didNotLoad.has(name) ? ' (does not load on the base)' : ''));
-    return { label, tone, names, more: tests[list].length + (tests.omitted[list] ?? 0) - names.length };
+/** Several assignments may name one command. It runs once, so its tests are told of once. */
+export function distinctRuns(checks: readonly CheckReport[]): CheckReport[] {
+  const runs = new Map<string, CheckReport>();
+  for (const check of checks) {
+    const key = JSON.stringify([check.command, check.held_out, check.result, check.tests]);
+    if (!runs.has(key)) runs.set(key, check);
+  }
+  return [...runs.values()];
+}
+
+/** The tests of these checks by what happened to them, with at most `most` names in a group. */
+export function testGroups(checks: readonly CheckReport[], most: number): TestGroup[] {
+  const summaries = distinctRuns(checks).flatMap(({ tests }): TestSummary[] => (tests ? [tests] : []));
+  const namesIn = (list: TestList): Set<string> => new Set(summaries.flatMap((tests) => tests[list]));
+  const [didNotLoad, proving, rewritten] = [namesIn('did_not_load'), namesIn('proving'), namesIn('rewritten')];
+  const remark = (list: TestList, name: string): string => {
+    if (list === 'rewritten' && proving.has(name)) return ' (and now proves it)';
+    return (list === 'fixed' || list === 'proving') && didNotLoad.has(name) ? ' (does not load on the base)' : '';
+  };
+  return GROUPS.flatMap(([list, label, tone]) => {
+    const names = [...namesIn(list)].filter((name) => list !== 'proving' || !rewritten.has(name));
+    const omitted = summaries.reduce((sum, tests) => sum + (tests.omitted[list] ?? 0), 0);
+    const shown = names.slice(0, most).map((name) => ({ name, text: oneLine(name, 200) + remark(list, name) }));
+    return shown.length > 0 ? [{ list, label, tone, shown, more: names.length + omitted - shown.length }] : [];
   });
 }
 
+/** A group on one line, without its label. */
+export function groupText({ shown, more }: TestGroup): string {
+  return shown.map(({ text }) => text).join(', ') + (more > 0 ? ` and ${grouped(more)} more` : '');
+}
+
+/** Whether it did not pass, or something happened to one of its tests that the user should look at. */
+export function needsAttention(check: CheckReport): boolean {
+  const isAlarming = ({ tone }: TestGroup): boolean => tone === 'bad' || tone === 'warn';
+  return (check.result ?? 'passed') !== 'passed' || testGroups([check], 1).some(isAlarming);
+}
+
 /** `41 passed, 1 failed, 2 skipped`, or why there are no numbers. Empty until the check has a result. */
-export function testCounts({ tests, result, held_out, excused }: CheckReport): string {
+export function testCounts({ tests, result, held_out, excused, withheld }: CheckReport): string {
   if (held_out) return 'with the held-out files';
-  if (!tests) return result === 'passed' || result === 'failed' ? 'exit code only: no tests were read' : '';
+  if (withheld) return `tests skip without ${oneLine(withheld.join(' and '))}`;
+  if (!tests) return result === 'passed' || result === 'failed' ? 'no tests read: only its exit code counts' : '';
   const { passed, failed, skipped } = tests;
   const counts = [
     `${grouped(passed)} passed`,
     failed > 0 && `${grouped(failed)} failed`,
     skipped > 0 && `${grouped(skipped)} skipped`,
   ];
-  return counts.filter(Boolean).join(', ') + (excused ? '; excused, as nothing is newly broken' : '');
-}
-
-/** One line for each test, under its label. */
-export function testLines(check: CheckReport, { paint }: TextLayout, indent: number, most = 5): string[] {
-  const groups = testGroups(check, most);
-  const width = Math.max(0, ...groups.map(({ label }) => label.length));
-  return groups.flatMap(({ label, tone, names, more }) =>
-    [...names, ...(more > 0 ? [paint('quiet', `and ${grouped(more)} more`)] : [])].map(
-      (name, at) => `${' '.repeat(indent)}${paint(tone, (at === 0 ? label : '').padEnd(width))}  ${name}`,
-    ),
-  );
+  return counts.filter(Boolean).join(', ') + (excused ? '; nothing is newly broken' : '');
 }

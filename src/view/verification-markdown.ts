@@ -1,38 +1,42 @@
-import { homedir } from 'node:os';
 import type { Verification } from '../app/verify/schema.ts';
 import type { CheckReport } from '../verify/records.ts';
-import { code, fenced, prose, withoutLocalPaths } from './report/markdown-text.ts';
-import { checkIcon, VERDICT_ICONS } from './status-icons.ts';
+import { failuresOf } from './failures.ts';
+import { noticesToShow } from './notices.ts';
+import { localDirectories, shareable } from './report/local-paths.ts';
+import { testItems } from './report/markdown-tests.ts';
+import { code, fenced, fitting, prose } from './report/markdown-text.ts';
+import { resultIcon, VERDICT_ICONS } from './status-icons.ts';
 import { testCounts, testGroups } from './tests.ts';
-import { failureLines, whatWasJudged } from './verification-text.ts';
+import { whatWasJudged } from './verification-text.ts';
+import { capitalised } from './wording.ts';
 
 const MOST_TESTS = 10;
+const MOST_OUTPUT_LINES = 12;
 const MOST_NOTICES = 20;
 
 function checkBlocks(check: CheckReport): string[] {
-  const rows = testGroups(check, MOST_TESTS).map(
-    ({ label, names, more }) =>
-      `| ${label} | ${[...names.map((name) => code(name, 260)), ...(more > 0 ? [`and ${more} more`] : [])].join('<br>')} |`,
-  );
-  const failure = failureLines(check);
+  const groups = testGroups([check], MOST_TESTS);
+  const failures = failuresOf(check, groups, MOST_OUTPUT_LINES);
   return [
-    `${checkIcon(check.excused ? 'passed' : check.result).sign} ${code(check.command)} ${testCounts(check)}`.trimEnd(),
-    rows.length > 0 ? ['| | Tests |', '|---|---|', ...rows].join('\n') : '',
-    failure.length > 0 ? fenced(failure) : '',
-  ];
+    `${resultIcon(check).sign} ${code(check.command)} ${prose(testCounts(check))}`.trimEnd(),
+    fitting(12_000, testItems(groups, failures), 'test'),
+    failures.output.length > 0 ? fenced(failures.output) : '',
+  ].filter(Boolean);
 }
 
 /** For a pull request. No name or output in it can change its structure, mention anyone or close an issue. */
-export function verificationMarkdown(verification: Verification): string {
-  const { outcome, checks, notices, review, warnings } = verification;
-  const remarks = [...notices.slice(0, MOST_NOTICES), ...warnings.map(({ message }) => message)];
+export function verificationMarkdown(local: Verification): string {
+  const verification = shareable(local, localDirectories());
+  const { outcome, checks, notices, review, warnings, sandbox } = verification;
+  const remarks = [...noticesToShow(notices, MOST_NOTICES), ...warnings.map(({ message }) => message)];
+  const items = remarks.map((remark) => `- ${prose(remark)}`);
   const blocks = [
-    `### ${VERDICT_ICONS[outcome.verdict].sign} ${outcome.verdict}`,
+    `### ${VERDICT_ICONS[outcome.verdict].sign} ${capitalised(outcome.verdict)}`,
     prose(outcome.reason, 1000),
-    ...checks.flatMap(checkBlocks),
-    review ? `**Review:** ${prose(review.reason, 1000)}` : '',
-    remarks.length > 0 ? `**Noticed**\n\n${remarks.map((remark) => `- ${prose(remark)}`).join('\n')}` : '',
-    `<sub><code>fak verify</code>: ${prose(whatWasJudged(verification))}.</sub>`,
+    fitting(36_000, checks.flatMap(checkBlocks), 'part', '\n\n'),
+    review ? `**The reviewer:** ${prose(review.reason, 1000)}` : '',
+    items.length > 0 ? `**Noticed**\n\n${fitting(8000, items, 'notice')}` : '',
+    `<sub><code>fak verify</code>: ${prose(whatWasJudged(verification))}${sandbox ? '' : ', with no sandbox'}.</sub>`,
   ];
-  return `${withoutLocalPaths(blocks.filter(Boolean).join('\n\n'), new Map([[homedir(), '~']]))}\n`;
+  return `${blocks.filter(Boolean).join('\n\n')}\n`;
 }

@@ -2,7 +2,7 @@ import type { Phase } from '../journal/records.ts';
 import type { AssignmentStatus, Status } from '../status/schema.ts';
 import type { StopCause } from '../support/stop.ts';
 import { oneLine, plural } from '../support/text.ts';
-import type { CheckReport } from '../verify/records.ts';
+import type { CheckReport, Proof } from '../verify/records.ts';
 import { compact, duration } from './figures.ts';
 
 /** Whose check it is. */
@@ -10,6 +10,13 @@ export function checkOwner({ assignment, source }: CheckReport): string {
   if (assignment === null) return `${source} check`;
   return source === 'lead' ? `the lead's check of ${assignment}` : `check of ${assignment}`;
 }
+
+/** What each grade of proof says. */
+export const PROOFS: Record<Proof, string> = {
+  check: 'your own check went from red to green',
+  tests: 'a test fails without the change and passes with it',
+  review: 'a model saw nothing wrong',
+};
 
 export const PHASES: Record<Phase, string> = {
   preparing: 'preparing workspaces',

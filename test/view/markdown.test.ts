@@ -62,7 +62,7 @@ test('it reads as a pull request', () => {
 
     **Task:** Finish the modules.
 
-    1 accepted · 42s · tokens: 21,400 of 65,536, 10,000 more from the cache
+    proof: \`check\` (your own check went from red to green) · 1 accepted · 42s · tokens: 21,400 of 65,536, 10,000 more from the cache
 
     ### Claims and evidence
 
@@ -72,9 +72,9 @@ test('it reads as a pull request', () => {
 
     ### Checks and review
 
-    | Check | Before | After |
-    | --- | --- | --- |
-    | \`npm test\` (task check) | ✗ failed | ✓ passed |
+    | Check | Before | After | Tests |
+    | --- | --- | --- | --- |
+    | \`npm test\` (task check) | ✗ failed | ✓ passed | no tests read: only its exit code counts |
 
     **The reviewer:** It does what the task asks.
 

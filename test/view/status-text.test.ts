@@ -40,7 +40,9 @@ test('shows each claim beside its evidence, and ends with the next command', () 
 
     Checks  before → after
       ✓ failed → passed  npm test  task check
+          no tests read: only its exit code counts
       ✗ failed → failed  make b    check of b
+          no tests read: only its exit code counts
 
     Findings  1, each quote found in the file that it cites
       • src/a.js:3  a
@@ -53,6 +55,7 @@ test('shows each claim beside its evidence, and ends with the next command', () 
     Warnings
       ! The effort is plain. (C089)
 
+    Proof    check: your own check went from red to green
     Review   It does what the task asks.
     Time     42s
     Tokens   21,400 of 65,536 · 10,000 more from the cache · $0.42

@@ -1,4 +1,5 @@
 import { Status } from '../../src/status/schema.ts';
+import { TestList } from '../../src/verify/records.ts';
 
 export const PIPE = { isTTY: false };
 export const terminal = (columns) => ({ isTTY: true, columns, hasColors: () => false });
@@ -63,6 +64,12 @@ export function check(more) {
     log_path: null,
     ...more,
   };
+}
+
+/** A check's tests, with all lists empty but those given. */
+export function tests(more) {
+  const lists = Object.fromEntries(TestList.options.map((list) => [list, []]));
+  return { runner: 'node:test', passed: 3, failed: 0, skipped: 0, ...lists, omitted: {}, ...more };
 }
 
 const TOKENS = { counted_tokens: 21_400, input_tokens: 30_000, cached_input_tokens: 10_000, output_tokens: 1400 };
@@ -131,7 +138,11 @@ export function saying(text, count = 1) {
       ...each((index) => rejected(`b${index}`, { ...said, detail: `${text}.`, tail: text })),
       ...each((index) => assignment(`c${index}`, { ...said, state: 'working', action: text })),
     ],
-    checks: each((index) => check({ command: text, result: 'failed', tail: `${index}\n${text}` })),
+    checks: each((index) => {
+      const named = Object.fromEntries(TestList.options.map((list) => [list, [`${index} ${list} ${text}`]]));
+      return check({ command: text, result: 'failed', tail: `${index}\n${text}`, tests: tests(named) });
+    }),
+    notices: each((index) => `${text} ${index}`),
     review: text,
     findings: each(() => ({ assignment: 'a0', claim: text, path: text, line: 1, quote: text })),
     summary: text,

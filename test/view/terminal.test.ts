@@ -39,6 +39,14 @@ describe.skipIf(!installed('tmux')).concurrent('in a real terminal', () => {
     expect(terminal.tmux('display', '-p', '#{cursor_flag} #{wrap_flag}')).toBe('1 1\n');
   });
 
+  test('verify shows that it is at work, and Ctrl-C erases that', async ({ world, terminal }) => {
+    world.write({ 'new.txt': 'A change\n' });
+    await terminal.type("fak verify --check 'sleep 600'");
+    await terminal.shows(/^. \d:\d\d Running sleep 600 on main and on the change$/m);
+    terminal.press('C-c');
+    expect(await terminal.shows(/Cancelled.*\n\$$/s, '-S', '-')).not.toContain('Running');
+  });
+
   test('after Ctrl-Z, bg and fg, the live view goes on below what the shell wrote', async ({ world, terminal }) => {
     await terminal.type(`fak run --task ${world.taskFile(taskOf([part('a')]))} --agent-command 'sleep 600'`);
     await terminal.shows(/a +working/);

@@ -1,12 +1,12 @@
 import { verifyChange } from '../../app/verify/verify-change.ts';
 import { EXIT, usageError } from '../../support/errors.ts';
 import type { StepOptions } from '../../support/next-step.ts';
-import { oneLine } from '../../support/text.ts';
 import { nextCommand } from '../../view/next-command.ts';
+import { openVerificationProgress } from '../../view/verification-progress.ts';
 import { interruptible } from '../interruption.ts';
 import { environmentOptions, launchOptions, layerOf } from '../launch-options.ts';
 import { type Flags, jsonOption, toggle, underHeading } from '../options.ts';
-import { printJson, printNote } from '../output.ts';
+import { printJson } from '../output.ts';
 
 const { base, check, reviewer, upstream, holdout } = launchOptions;
 
@@ -49,12 +49,10 @@ function asTyped({ json: _json, markdown: _markdown, ...flags }: Flags<typeof op
 
 export async function run(flags: Flags<typeof options>, [ref]: string[]): Promise<number> {
   if (flags.json && flags.markdown) throw usageError('Choose one of --json and --markdown.');
-  const onChecks = (commands: string[], since: string): void => {
-    if (process.stderr.isTTY) printNote(`Running ${oneLine(commands.join(', '))} on ${since} and on the change…\n`);
-  };
+  const progress = await openVerificationProgress(process.stderr);
   const verification = await interruptible((signal) =>
-    verifyChange({ ref, settings: layerOf(flags), options: asTyped(flags), signal, onChecks }),
-  );
+    verifyChange({ ref, settings: layerOf(flags), options: asTyped(flags), signal, onChecks: progress?.onChecks }),
+  ).finally(progress?.close);
   const { outcome } = verification;
   if (flags.json)
     printJson({ ...verification, outcome: { ...outcome, next: outcome.next && nextCommand(outcome.next) } });

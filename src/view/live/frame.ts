@@ -8,7 +8,7 @@ import { cell, cut } from './fit.ts';
 import { noteLines } from './notes.ts';
 import { assignmentRows } from './rows.ts';
 
-interface Screen {
+export interface Screen {
   columns: number;
   rows: number;
   tick: number;
@@ -24,13 +24,16 @@ const FIXED_LINES = 6;
 const FEWEST_ROWS = 4;
 const USUAL_HEIGHT = 18;
 
+export const spinnerAt = (tick: number): string => SPINNER.charAt(tick % SPINNER.length);
+export const widthOf = (columns: number): number => Math.min(WIDEST, columns - 1);
+
 /** One picture of a run. No line reaches the last column, and the last row stays free for the cursor. */
 export function frame(status: Status, { columns, rows, tick, paint }: Screen): string[] {
-  const width = Math.min(WIDEST, columns - 1);
+  const width = widthOf(columns);
   // When a terminal narrows, lines wrap and may scroll off its top, where they cannot be erased. So half stays free.
   const wantedHeight = Math.max(USUAL_HEIGHT, Math.floor(rows / 2) - 1);
   const height = Math.max(1, Math.min(rows - 1, wantedHeight));
-  const spinner = SPINNER.charAt(tick % SPINNER.length);
+  const spinner = spinnerAt(tick);
   const metered = status.budget.metering !== 'none';
   const isTall = height >= FIXED_LINES + FEWEST_ROWS;
   const room = height - (isTall ? FIXED_LINES : 2);

@@ -1,11 +1,13 @@
 import wrapAnsi from 'wrap-ansi';
 import type { Status } from '../../status/schema.ts';
-import { oneLine, plural } from '../../support/text.ts';
+import { grouped, oneLine, plural } from '../../support/text.ts';
 import type { CheckReport } from '../../verify/records.ts';
 import type { Paint, Tone } from '../paint.ts';
 import { earlierRejections } from '../rejections.ts';
+import { testGroups } from '../tests.ts';
 
 const MOST_OF_A_KIND = 3;
+const TEST_SIGNS: Partial<Record<Tone, string>> = { good: '✓', bad: '✗', quiet: '·' };
 
 /** What a person should know before the verdict, the most pressing first. */
 export function noteLines(status: Status, width: number, paint: Paint): string[] {
@@ -28,12 +30,18 @@ export function noteLines(status: Status, width: number, paint: Paint): string[]
       .split('\n')
       .map((line, index) => `  ${index === 0 ? paint('warn', '!') : ' '} ${line}`),
   );
+  const tests = testGroups(status.checks, 1).map(({ label, tone, shown, more }) => {
+    const count = more > 0 ? ` (${grouped(more + 1)} tests)` : '';
+    return `  ${paint(tone, `${TEST_SIGNS[tone] ?? '!'} ${label}${count}:`)} ${shown[0]?.text}`;
+  });
   return [
     ...onBase('warn', '!', 'could not run', ({ base }) => base === 'error'),
     // A project check should pass on the base. Other checks are expected to fail there, until the work is done.
     ...onBase('warn', '✗', 'already failed', ({ base, source }) => base === 'failed' && source === 'project'),
     ...onBase('quiet', '✗', 'failed', ({ base, source }) => base === 'failed' && source !== 'project'),
     ...sentBack,
+    ...tests,
     ...warnings,
+    ...onBase('quiet', '✓', 'passed', ({ base, source }) => base === 'passed' && source === 'project'),
   ];
 }

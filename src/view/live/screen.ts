@@ -2,9 +2,8 @@ import { spawnSync } from 'node:child_process';
 import { createLogUpdate } from 'log-update';
 import stringWidth from 'string-width';
 import type { Progress } from '../../app/observer.ts';
-import type { Status } from '../../status/schema.ts';
 import { paintFor } from '../paint.ts';
-import { frame } from './frame.ts';
+import type { Screen } from './frame.ts';
 
 const TICK_MS = 125;
 const TICKS_PER_SECOND = 1000 / TICK_MS;
@@ -21,7 +20,12 @@ function isInBackground(): boolean {
   return status === 0 && !stdout.includes('+');
 }
 
-export function openLiveView(stream: NodeJS.WriteStream, readStatus: () => Status): Progress {
+/** Redraws the lines that `frame` makes of a status, in place, until it is closed. */
+export function openLiveView<Status>(
+  stream: NodeJS.WriteStream,
+  readStatus: () => Status,
+  frame: (status: Status, screen: Screen) => string[],
+): Progress {
   // The cursor is never hidden, so no exit can lose it, not even SIGKILL or Ctrl-Z.
   const update = createLogUpdate(neverWrapping(stream), { showCursor: true });
   const paint = paintFor(stream);

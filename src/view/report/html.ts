@@ -3,9 +3,11 @@ import type { Status, Tokens } from '../../status/schema.ts';
 import { grouped, oneLine, plural } from '../../support/text.ts';
 import { compact, duration, money, percent, spendingRemarks } from '../figures.ts';
 import { nextCommand } from '../next-command.ts';
-import { checkIcon, outcomeSteps, VERDICT_ICONS } from '../status-icons.ts';
-import { byPlaceInRun, capitalised, checkOwner, guardRemarks, refName, STOPS } from '../wording.ts';
+import { noticesToShow } from '../notices.ts';
+import { outcomeSteps, VERDICT_ICONS } from '../status-icons.ts';
+import { byPlaceInRun, capitalised, guardRemarks, PROOFS, refName, STOPS } from '../wording.ts';
 import { type FileDiff, fileDiffs, lineCounts } from './diff.ts';
+import { checkSection } from './html-checks.ts';
 import { timelineSection } from './html-timeline.ts';
 import { counts, workSection } from './html-work.ts';
 import { badge, type Content, html, type Markup, output, section, sentence } from './markup.ts';
@@ -14,6 +16,7 @@ import { STYLE } from './style.ts';
 /** Lines of diff on one page, shared equally by the assignments. */
 const DIFF_LINES = 20_000;
 const LONGEST_TITLE = 160;
+const MOST_NOTICES = 50;
 
 /** One page that needs nothing else. `diffs` holds each assignment's `git diff`. */
 export function htmlReport(status: Status, diffs: ReadonlyMap<string, string>): string {
@@ -30,7 +33,7 @@ export function htmlReport(status: Status, diffs: ReadonlyMap<string, string>): 
 <body><main><p class="remark">fak ultracode · ${run_id} · ${launched_at.slice(0, 16).replace('T', ' ')} UTC</p>
 <p class="task">${title}</p>
 ${verdictCard(status, files)}
-${warningSection(status)}${proofSection(status)}${findingSection(status)}${timelineSection(status)}
+${warningSection(status)}${checkSection(status)}${noticeSection(status)}${findingSection(status)}${timelineSection(status)}
 ${workSection(status, files)}${tokenSection(status)}
 ${task.text.length > LONGEST_TITLE && section('The whole task', '', html`<p class="card pad prose">${task.text}</p>`)}
 <footer>What an agent says is a claim. The diffs come from git, and the checks were run by fak.<br>
@@ -55,7 +58,8 @@ ${stopped && html`<p>The run stopped: ${STOPS[stopped]}.</p>${output(status.stop
 ${fact('Changed', changed.size > 0 && html`${plural(changed.size, 'file')} ${counts(lines)}`)}
 ${fact('Time', duration(status.elapsed_ms))}
 ${fact('Tokens', budget.counted_tokens > 0 && html`${compact(budget.counted_tokens)} <small>of ${compact(budget.max_tokens)}</small>`)}
-${fact('Cost', budget.cost !== undefined && money(budget.cost))}</dl>
+${fact('Cost', budget.cost !== undefined && money(budget.cost))}
+${fact('Proof', outcome.proof && html`${outcome.proof} <small>${PROOFS[outcome.proof]}</small>`)}</dl>
 <dl class="pad places">${place('Result', result && refName(result.ref))}${place('Next', nextCommand(outcome.next))}</dl></header>`;
 }
 
@@ -66,18 +70,10 @@ function warningSection({ warnings }: Status): Content {
   return notes.length > 0 && section('Warnings', '', html`<div class="stack">${notes}</div>`);
 }
 
-function proofSection({ checks, review }: Status): Content {
-  if (checks.length === 0 && !review) return null;
-  const rows = checks.map((check) => {
-    const [before, after] = [check.base, check.result].map(checkIcon).map((icon) => badge(icon, icon.word));
-    return html`<li class="stack"><p class="line"><code>${check.command}</code><small>${checkOwner(check)}</small>
-<span class="end">${before} → ${after}</span></p>${check.result !== 'passed' && output(check.tail)}</li>`;
-  });
-  const reviewer = review && html`<li><p class="prose"><b>The reviewer:</b> ${sentence(review)}</p></li>`;
-  return section(
-    'Checks and review',
-    'before the work → after it',
-    html`<ul class="card rows">${rows}${reviewer}</ul>`,
+function noticeSection({ notices }: Status): Content {
+  const rows = noticesToShow(notices, MOST_NOTICES).map((notice) => html`<li>${sentence(notice)}</li>`);
+  return (
+    rows.length > 0 && section('Noticed', 'worth a look before you merge', html`<ul class="card rows">${rows}</ul>`)
   );
 }
 

@@ -1,4 +1,4 @@
-import { literalPattern, oneLine, printable } from '../../support/text.ts';
+import { oneLine, plural, printable } from '../../support/text.ts';
 
 /** Invisible, and enough to keep GitHub from seeing a mention, a link or a keyword. */
 const JOINER = '\u2060';
@@ -35,10 +35,10 @@ export function fenced(lines: readonly string[], language = 'text'): string {
   return `${fence}${language}\n${text}\n${fence}`;
 }
 
-/** The text with each of these directories written as its placeholder. */
-export function withoutLocalPaths(text: string, directories: ReadonlyMap<string, string>): string {
-  return [...directories].reduce((scrubbed, [directory, placeholder]) => {
-    const literal = literalPattern(directory);
-    return scrubbed.replace(new RegExp(`(?:file://|(?<![\\w.~/]))${literal}(?![\\w-]|\\.\\w)`, 'g'), () => placeholder);
-  }, text);
+/** As many whole items as fit in `room` bytes, and a word on the rest. */
+export function fitting(room: number, items: string[], noun: string, separator = '\n'): string {
+  let used = 0;
+  const kept = items.filter((item) => (used += Buffer.byteLength(item + separator)) <= room);
+  const rest = items.length - kept.length;
+  return `${kept.join(separator)}${rest > 0 ? `\n\n_${plural(rest, `more ${noun}`)} left out for length._` : ''}`.trim();
 }

@@ -1,30 +1,39 @@
-import { homedir, tmpdir } from 'node:os';
 import { dirname } from 'node:path';
 import type { AssignmentStatus, Status } from '../../status/schema.ts';
-import { userDirectory } from '../../support/files.ts';
 import { grouped, plural } from '../../support/text.ts';
 import { duration, money, spendingRemarks } from '../figures.ts';
+import { noticesToShow } from '../notices.ts';
 import { earlierRejections } from '../rejections.ts';
-import { assignmentIcon, checkIcon, stateCounts, stateText, VERDICT_ICONS } from '../status-icons.ts';
+import { assignmentIcon, checkIcon, resultIcon, stateCounts, stateText, VERDICT_ICONS } from '../status-icons.ts';
+import { testCounts, testGroups } from '../tests.ts';
 import { lastLines, textLines } from '../text-layout.ts';
-import { byPlaceInRun, capitalised, checkOwner } from '../wording.ts';
+import { byPlaceInRun, capitalised, checkOwner, PROOFS } from '../wording.ts';
 import { fileDiffs, lineCounts } from './diff.ts';
-import { code, fenced, prose, withoutLocalPaths } from './markdown-text.ts';
+import { localDirectories, shareable, withoutLocalPaths } from './local-paths.ts';
+import { testItems } from './markdown-tests.ts';
+import { code, fenced, fitting, prose } from './markdown-text.ts';
 
 /** GitHub refuses a body of more than 65,536 characters. Bytes are counted here, which are never fewer. */
 const MOST_BYTES = 65_000;
 const DIFF_LINES = 600;
+const MOST_TESTS = 10;
+const MOST_NOTICES = 20;
 
 /** A pull request's body. It names no directory of this machine, `checkout` least of all. */
 export function markdownReport(local: Status, diffs: ReadonlyMap<string, string>, checkout?: string): string {
-  const directories = localDirectories(local, checkout);
-  const directoriesAndTemp = new Map([...directories, [tmpdir(), '$TMPDIR']]);
-  const status: Status = JSON.parse(JSON.stringify(local), (_key, value: unknown) =>
-    typeof value === 'string' ? withoutLocalPaths(value, directoriesAndTemp) : value,
-  );
-  const top = [verdictPart, assignmentPart, rejectionPart, checkPart, findingPart, warningPart, tokenPart].flatMap(
-    (part) => part(status),
-  );
+  const directories = localDirectories(local.journal_path ? dirname(local.journal_path) : '', checkout);
+  const status = shareable(local, directories);
+  const parts = [
+    verdictPart,
+    assignmentPart,
+    rejectionPart,
+    checkPart,
+    noticePart,
+    findingPart,
+    warningPart,
+    tokenPart,
+  ];
+  const top = parts.flatMap((part) => part(status));
   const foot = `<sub>Made by <code>fak ultracode</code>, run ${prose(status.run_id)}. What an agent says is a claim. The diffs come from git, and the checks were run by fak.</sub>`;
   const diffParts = status.assignments.flatMap((assignment) => {
     const diff = withoutLocalPaths(diffs.get(assignment.id) ?? '', directories);
@@ -32,24 +41,6 @@ export function markdownReport(local: Status, diffs: ReadonlyMap<string, string>
   });
   const room = MOST_BYTES - Buffer.byteLength([...top, foot].join('\n\n'));
   return `${[...top, ...titled('Diffs', fitting(room, diffParts, 'diff', '\n\n')), foot].join('\n\n')}\n`;
-}
-
-function localDirectories({ journal_path }: Status, checkout: string | undefined): Map<string, string> {
-  const directories = new Map([
-    [journal_path ? dirname(journal_path) : '', '$RUN'],
-    [checkout ?? '', '.'],
-    [userDirectory('CACHE'), '$CACHE'],
-    [homedir(), '~'],
-  ]);
-  return new Map([...directories].filter(([directory]) => directory !== '' && directory !== '/'));
-}
-
-/** As many whole items as fit in `room` bytes, and a word on the rest. */
-function fitting(room: number, items: string[], noun: string, separator = '\n'): string {
-  let used = 0;
-  const kept = items.filter((item) => (used += Buffer.byteLength(item + separator)) <= room);
-  const rest = items.length - kept.length;
-  return `${kept.join(separator)}${rest > 0 ? `\n\n_${plural(rest, `more ${noun}`)} left out for length._` : ''}`.trim();
 }
 
 function titled(title: string, ...blocks: (string | null)[]): string[] {
@@ -73,6 +64,7 @@ function tail(text: string | null | undefined): string {
 
 function verdictPart({ outcome, task, assignments, elapsed_ms, budget, sandbox, stop_tail }: Status): string[] {
   const facts = [
+    outcome.proof && `proof: \`${outcome.proof}\` (${PROOFS[outcome.proof]})`,
     stateCounts(assignments),
     duration(elapsed_ms),
     `tokens: ${spendingRemarks(budget).join(', ')}`,
@@ -93,7 +85,7 @@ function assignmentPart({ assignments }: Status): string[] {
     prose(assignment.claim?.summary ?? '', assignments.length > 20 ? 60 : 300),
     paths(assignment.changed) || 'no change',
   ]);
-  return titled('Claims and evidence', table(18_000, ['Assignment', 'Outcome', 'Claims', 'Git shows'], rows));
+  return titled('Claims and evidence', table(14_000, ['Assignment', 'Outcome', 'Claims', 'Git shows'], rows));
 }
 
 function rejectionPart(status: Status): string[] {
@@ -106,22 +98,29 @@ function rejectionPart(status: Status): string[] {
       (span) => `${code(id)} was sent back after attempt ${span.attempt} (\`${span.reason}\`)${because(span.detail)}`,
     ),
   );
-  return titled('What was caught', fitting(8000, [...rejected, ...sentBack], 'rejection', '\n\n'));
+  return titled('What was caught', fitting(6000, [...rejected, ...sentBack], 'rejection', '\n\n'));
 }
 
 function checkPart({ checks, review }: Status): string[] {
   const rows = checks.map((check) => [
     `${code(check.command)} (${prose(checkOwner(check))})`,
-    ...[check.base, check.result].map(checkIcon).map(({ sign, word }) => `${sign} ${word}`),
+    ...[checkIcon(check.base), resultIcon(check)].map(({ sign, word }) => `${sign} ${word}`),
+    prose(testCounts(check)),
   ]);
   const failures = checks
-    .filter((check) => check.assignment === null && check.result !== 'passed' && check.tail)
+    .filter((check) => check.assignment === null && check.result !== 'passed' && !check.excused && check.tail)
     .map((check) => `${code(check.command)} ends with:${tail(check.tail)}`);
   return titled(
     'Checks and review',
-    table(6000, ['Check', 'Before', 'After'], rows),
+    table(6000, ['Check', 'Before', 'After', 'Tests'], rows),
+    fitting(5000, testItems(testGroups(checks, MOST_TESTS)), 'test'),
     fitting(6000, [...(review ? [`**The reviewer:** ${prose(review, 800)}`] : []), ...failures], 'output', '\n\n'),
   );
+}
+
+function noticePart({ notices }: Status): string[] {
+  const items = noticesToShow(notices, MOST_NOTICES).map((notice) => `- ${prose(notice, 300)}`);
+  return titled('Noticed', fitting(3000, items, 'notice'));
 }
 
 function findingPart({ findings, summary }: Status): string[] {
@@ -134,7 +133,7 @@ function findingPart({ findings, summary }: Status): string[] {
     ({ path, line, claim, quote }) =>
       `${code(`${path}:${line}`)} ${prose(claim)}\n\n${fenced(textLines(quote.slice(0, 500)))}`,
   );
-  return titled('Findings', fitting(4000, lead, 'line', '\n>\n'), fitting(12_000, items, 'finding', '\n\n'));
+  return titled('Findings', fitting(4000, lead, 'line', '\n>\n'), fitting(10_000, items, 'finding', '\n\n'));
 }
 
 function warningPart({ warnings }: Status): string[] {

@@ -29,6 +29,8 @@ h4{color:var(--quiet);font-size:11.5px;font-weight:600;letter-spacing:.05em;text
 .note b{color:var(--tone)}
 .output{padding:10px 12px;border-radius:6px;background:var(--sunk);white-space:pre-wrap;max-height:24em;overflow:auto}
 .line{display:flex;flex-wrap:wrap;align-items:baseline;gap:6px 10px}.line>.end{margin-left:auto}
+.tests{display:grid;grid-template-columns:6.5em minmax(0,1fr);align-items:baseline;gap:4px 10px}
+.tests dt{color:var(--tone);font-weight:600}.tests .output{margin:4px 0}
 .end>.badge{min-width:6.6em;text-align:center}
 
 .task{font-size:20px;font-weight:600;line-height:1.3;margin:2px 0 16px}
