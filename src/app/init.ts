@@ -5,6 +5,8 @@ import { readUserConfig } from '../plan/settings-files.ts';
 import type { Launch } from '../run/launch.ts';
 import { FakError } from '../support/errors.ts';
 import { privateDirectory } from '../support/files.ts';
+import { type CheckResult, resultOf } from '../verify/check-result.ts';
+import { bestTrial, ranTests, type Trial } from '../verify/choose-tests.ts';
 import { findTests, type Guess, projectIn } from '../verify/find-tests.ts';
 import { findRepository } from '../workspace/git/repository.ts';
 import { type Diagnosis, diagnosisOf } from './doctor.ts';
@@ -21,14 +23,10 @@ export interface InitOptions {
   onDiagnosis: (diagnosis: Diagnosis) => void;
 }
 
-interface Proposal {
-  setup?: string;
-  tried: Tried[];
-}
+type Outcome = Trial<CheckResult & { tried: Tried }>;
 
 const together = (commands: (string | undefined)[]): string | undefined =>
   commands.filter(Boolean).join(' && ') || undefined;
-const passes = ({ tried }: Proposal): number => tried.filter(({ state }) => state === 'passed').length;
 
 /**
  * Tries the given checks, or else the tests that it finds, and writes those that can run to `fak.yaml`.
@@ -40,45 +38,63 @@ export async function init(input: LaunchInput, options: InitOptions): Promise<{ 
   if (existsSync(path) && !options.force) {
     throw new FakError('fak.yaml is already there. Try it with `doctor --checks`, or replace it with --force.');
   }
+  const named = input.settings.task_checks;
   const guesses: Guess[] =
-    input.settings.task_checks?.map((check) => ({ check, setups: [] })) ?? (await findTests(projectIn(root)));
+    named?.map((check) => ({ check, fallbacks: [], setups: [] })) ?? (await findTests(projectIn(root)));
   if (guesses.length === 0) throw new FakError('No test command was found. Name yours with --check "COMMAND".');
 
   const request = await prepareLaunch({ ...input, text: 'Try the checks', skip: ['project'] });
-  const { setup, tried } = await propose(request, guesses, options);
-  for (const each of tried) options.onDiagnosis(diagnosisOf(each));
-
-  const install = guesses.find((guess, at) => guess.install && tried[at]?.state !== 'passed')?.install;
-  if (install && !setup)
-    throw new FakError(`The dependencies are not installed. Run \`${install}\` and try again, or add --network setup.`);
-  const checks = tried.filter(({ state }) => state !== 'error').map(({ command }) => command);
-  if (checks.length === 0)
+  const { setup: ownSetup, network } = request.settings;
+  const install = ownSetup ?? (network === 'none' ? undefined : together(guesses.map((guess) => guess.install)));
+  const usable: Outcome[] = [];
+  for (const guess of guesses) {
+    const trial = await tryGuess(request, ownSetup ? { ...guess, setups: [] } : guess, install, options);
+    const { result } = trial;
+    // A check that the user names may be a linter that fails for now.
+    const isUsable = ranTests(result) || (named !== undefined && result.state === 'failed' && !result.tests.report);
+    options.onDiagnosis(diagnosisOfTrial(trial, isUsable));
+    if (guess.install && !install && result.state !== 'passed') {
+      throw new FakError(
+        `The dependencies are not installed. Run \`${guess.install}\` and try again, or add --network setup.`,
+      );
+    }
+    if (isUsable) usable.push(trial);
+  }
+  if (usable.length === 0)
     throw new FakError('No check can run, so fak.yaml was not written. Name one that does with --check.');
+  const checks = usable.map(({ check }) => check);
+  const setup = together([install, ...usable.map(({ build }) => build)]);
   const heading = '# Must pass on every result of fak. Runs confined, from the root.\n';
   writeFileSync(path, heading + stringify({ checks, setup }, { lineWidth: 0 }));
   return (await readUserConfig()).max_tokens === undefined ? { presetCap: request.settings.max_tokens } : {};
 }
 
-/** Tries the guesses with more and more setup, and keeps the least setup under which the most of them pass. */
-async function propose(launch: Launch, guesses: readonly Guess[], { signal, onTry }: InitOptions): Promise<Proposal> {
-  const commands = guesses.map(({ check }) => check);
-  const mayInstall = launch.settings.network !== 'none';
-  const install = launch.settings.setup ?? together(guesses.map((guess) => (mayInstall ? guess.install : undefined)));
-  const builds = launch.settings.setup ? [] : guesses.flatMap(({ setups }) => setups);
-  const attempt = async (setup?: string): Promise<Proposal> => {
-    onTry(commands, setup);
-    return { setup, tried: await tryChecks({ ...launch, settings: { ...launch.settings, setup } }, commands, signal) };
-  };
-  let best = await attempt(install);
-  for (const build of builds) {
-    if (passes(best) === commands.length) break;
-    const next = await attempt(together([install, build])).catch((error: unknown) => {
-      if (signal.aborted || !(error instanceof FakError)) throw error;
-      return best;
-    });
-    if (passes(next) > passes(best)) best = next;
-  }
-  return best;
+async function tryGuess(
+  launch: Launch,
+  guess: Guess,
+  install: string | undefined,
+  { signal, onTry }: InitOptions,
+): Promise<Outcome> {
+  const best = await bestTrial(guess, async (check, build) => {
+    const setup = together([install, build]);
+    onTry([check], setup);
+    try {
+      const [tried] = await tryChecks({ ...launch, settings: { ...launch.settings, setup } }, [check], signal);
+      return tried && { ...resultOf([tried]), tried };
+    } catch (error) {
+      // A build that was only guessed at may fail.
+      if (build && error instanceof FakError && !signal.aborted) return undefined;
+      throw error;
+    }
+  });
+  return best as Outcome;
+}
+
+function diagnosisOfTrial({ check: command, result }: Outcome, isUsable: boolean): Diagnosis {
+  const { state, tail } = result;
+  if (isUsable || state === 'error') return diagnosisOf(result.tried);
+  const what = result.tests.report ? 'runs no test' : 'fails, and no test was seen to run';
+  return { subject: 'check', state: 'fault', detail: `${command} ${what}, so it is left out.\n${tail}`.trimEnd() };
 }
 
 /** Keeps whatever else the user's config holds, comments included. */

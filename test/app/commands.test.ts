@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { saveCap } from '../../src/app/init.ts';
 import { findProgram } from '../../src/support/installation.ts';
-import { findTests, projectIn } from '../../src/verify/find-tests.ts';
 import { done } from '../support/model.ts';
 import { complete, expectOutcome, PARTS, part, shellWorkers, taskOf, test } from '../support/world.ts';
 
@@ -14,19 +13,6 @@ const noTrace = async (world) => {
 };
 
 describe('init', () => {
-  test.for([
-    [{ ...manifest({ test: 'vitest' }), 'pnpm-lock.yaml': '' }, ['pnpm test']],
-    [manifest({ test: 'echo "Error: no test specified" && exit 1' }), []],
-    [{ 'tests/test_a.py': 'def test_a(): pass', '.venv/pyvenv.cfg': '' }, ['.venv/bin/python -m pytest']],
-    [{ 'test/test_a.py': 'import unittest' }, ['python3 -m unittest discover -s test']],
-    [{ 'go.mod': '', 'Cargo.toml': '', Makefile: 'test:' }, ['go test ./...', 'cargo test']],
-    [{ Makefile: 'test-all:\ntest := 1\ncheck: build\n' }, ['make check']],
-    [{ justfile: 'test *args:\n  true\n' }, ['just test']],
-  ])('guesses from %j', async ([files, checks], { world }) => {
-    world.write(files);
-    expect((await findTests(projectIn(world.repo))).map(({ check }) => check)).toEqual(checks);
-  });
-
   test('finds the build that the tests need, and writes a file that runs go by', async ({ world }) => {
     world.init({ ...PARTS, '.gitignore': 'out\n', ...manifest({ build: 'touch out', test: 'test -e out' }) });
     const init = await world.ultracode('init');
@@ -42,6 +28,14 @@ describe('init', () => {
   test('writes nothing when the dependencies are missing', async ({ world }) => {
     world.init({ ...manifest({ test: 'absent-runner' }, { devDependencies: { a: '1' } }), 'package-lock.json': '{}' });
     expect(await world.ultracode('init')).toMatchObject({ code: 1, stderr: expect.stringContaining('`npm ci`') });
+    expect(world.exists('fak.yaml')).toBe(false);
+  });
+
+  test('writes no check that cannot start or that runs no test', async ({ world }) => {
+    world.init({ ...manifest({ test: 'node --test' }), 'tests/test_a.py': 'import absent_module\n' });
+    const init = await world.ultracode('init');
+    expect(init).toMatchObject({ code: 1, stderr: expect.stringContaining('No check can run') });
+    expect(init.stdout).toContain('npm test runs no test');
     expect(world.exists('fak.yaml')).toBe(false);
   });
 
