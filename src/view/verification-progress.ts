@@ -2,9 +2,9 @@ import { listed } from '../support/text.ts';
 import { canRedraw } from './progress.ts';
 
 export interface VerificationProgress {
-  onChecks(commands: string[], base: string): void;
+  onChecks: (commands: string[], base: string) => void;
   /** Erases it. */
-  close(): void;
+  close: () => void;
 }
 
 /** On a terminal, one line that shows that a change is being judged. Anywhere else, nothing. */
@@ -16,7 +16,7 @@ export async function openVerificationProgress(stream: NodeJS.WriteStream): Prom
   ]);
   const startedAt = Date.now();
   let doing = 'Reading the change';
-  const { close } = openLiveView(
+  const view = openLiveView(
     stream,
     () => doing,
     (text, screen) => [activityLine(text, Date.now() - startedAt, screen)],
@@ -26,6 +26,6 @@ export async function openVerificationProgress(stream: NodeJS.WriteStream): Prom
       doing =
         commands.length > 0 ? `Running ${listed(commands, 2)} on ${base} and on the change` : 'Reviewing the change';
     },
-    close,
+    close: () => view.close(),
   };
 }
