@@ -9,8 +9,8 @@ import { Spend } from '../gateway/spend.ts';
 import type { Policy } from '../policy/policy.ts';
 import { exitCode } from '../process/supervise.ts';
 import { EXIT, usageError } from '../support/errors.ts';
+import { awakeTimeout } from '../support/suspension.ts';
 import { oneLine } from '../support/text.ts';
-import { LONGEST_TIMER_MS } from '../support/timers.ts';
 import { installedProgram, VENDORS } from './backends.ts';
 import { bypassDetail } from './outcome.ts';
 import { noProxyForLoopback } from './proxy.ts';
@@ -103,8 +103,8 @@ export async function guardSession(request: GuardRequest): Promise<GuardOutcome>
     const stopper = new AbortController();
     endpoint.bypassed.addEventListener('abort', () => stopper.abort());
     if (maxDurationMs !== undefined) {
-      const timer = setTimeout(() => stopper.abort(), Math.min(maxDurationMs, LONGEST_TIMER_MS));
-      closers.unshift(() => clearTimeout(timer));
+      const timer = awakeTimeout(() => stopper.abort(), maxDurationMs);
+      closers.unshift(timer.cancel);
     }
     const code = await runOnTerminal(program, launch, stopper.signal, config.renewalLock);
     if (!endpoint.bypassed.aborted) return { code, outOfTime: stopper.signal.aborted, spend, halt };

@@ -6,5 +6,5 @@ export const STREAM_RETRIES = 10;
 /** The gateway may hold a request until a quota returns. */
 export const LONGEST_WAIT_MS = LONGEST_TIMER_MS;
 
-/** Codex lets a tool call run when its hook is out of time, so a busy machine must not get there. */
-export const HOOK_TIMEOUT_S = 600;
+/** Codex lets a tool call run when its hook is out of time, so not even a suspended run may get there. */
+export const HOOK_TIMEOUT_S = 20 * 24 * 3600;

@@ -48,6 +48,8 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     if (!route || hasParentSegment(path)) http.writeHead(404).end();
     else route(request, http, path, search);
   });
+  // A request that was half read when the run was suspended must not time out.
+  server.requestTimeout = server.headersTimeout = 0;
   // A websocket could not be metered. This answer makes Codex use HTTP at once.
   server.on('upgrade', (_request, socket) => {
     socket

@@ -8,8 +8,8 @@ import type { Caller } from './events.ts';
 export const HOOK_URL_VARIABLE = 'FAK_HOOK_URL';
 
 const ALLOWED = 204;
-/** Codex lets a call run when its hook times out, so the hook gives up long before that. */
-const HOOK_LIMIT_MS = 60_000;
+/** Codex lets a call run when its hook times out, so the hook gives up first. It outwaits a suspended run. */
+const HOOK_LIMIT_MS = 10 * 24 * 3_600_000;
 
 // Inline, because the hook runs where fak's own files may be hidden.
 const HOOK_SCRIPT = [

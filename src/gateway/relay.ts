@@ -1,5 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { errorMessage } from '../support/errors.ts';
+import { awakeNow } from '../support/suspension.ts';
 import type { AgentResponse } from './agent-response.ts';
 import { decoded } from './body.ts';
 import type { Fault } from './faults.ts';
@@ -37,7 +38,7 @@ export async function relay({
   const readable = await decoded(reply, headers['content-encoding']);
   if (readable) delete headers['content-encoding'];
   const chunks = ((readable ?? reply) as AsyncIterable<Buffer>)[Symbol.asyncIterator]();
-  const started = Date.now();
+  const started = awakeNow();
   let workedMs = 0;
   let failure = 'it ended early';
 
@@ -45,7 +46,7 @@ export async function relay({
   async function next(): Promise<Buffer | undefined> {
     try {
       const { done, value } = await chunks.next();
-      if (!done) workedMs = Date.now() - started;
+      if (!done) workedMs = awakeNow() - started;
       // A reply in an encoding that cannot be read is complete if it ends without an error.
       if (!readable) meter.ended = done === true;
       else if (done) meter.finish();

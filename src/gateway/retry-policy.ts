@@ -1,3 +1,4 @@
+import { awakeNow } from '../support/suspension.ts';
 import type { Timing } from './contract.ts';
 import type { CredentialKind } from './credentials.ts';
 import type { HaltCause } from './events.ts';
@@ -98,10 +99,11 @@ export class RetryPolicy {
     const { firstPause, longestPause } = this.#timing;
     const patience = this.#timing.patience * (fault.retryAt === undefined ? 1 : STATED_WAIT_FACTOR);
     const now = Date.now();
-    history.since = history.faults++ === 0 ? now : history.since + workedMs;
-    const deadline = history.since + patience;
+    history.since = history.faults++ === 0 ? awakeNow() : history.since + workedMs;
+    const failedMs = awakeNow() - history.since;
+    const deadline = now + patience - failedMs;
     if (now >= deadline) {
-      const detail = `${host} has failed for ${Math.round((now - history.since) / 1000)} s (${fault.detail}).`;
+      const detail = `${host} has failed for ${Math.round(failedMs / 1000)} s (${fault.detail}).`;
       return { step: 'halt', cause: 'provider', detail };
     }
     if (fault.retryAt !== undefined && fault.retryAt > now + patience) {

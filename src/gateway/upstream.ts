@@ -1,5 +1,6 @@
 import { Agent, type ClientRequest, type IncomingHttpHeaders, type IncomingMessage, request } from 'node:http';
 import { errorCode } from '../support/errors.ts';
+import { awakeTimeout } from '../support/suspension.ts';
 import { parseJson, readBody } from './body.ts';
 import type { Caller } from './events.ts';
 
@@ -84,23 +85,29 @@ export class Upstream {
       let reply: IncomingMessage | undefined;
       let delivered = false;
       const fail = (error: Error): void => {
-        clearTimeout(connecting);
+        connecting.cancel();
         // A provider may close an idle connection at the moment that it is used again.
         const stale = !reply && call.reusedSocket && /^(?:ECONNRESET|EPIPE)$/.test(errorCode(error) ?? '');
         resolve({ error, delivered: delivered && !(stale && Date.now() - started < STALE_WITHIN_MS) });
         (reply ?? call).destroy(error);
       };
       const started = Date.now();
-      const connecting = setTimeout(() => fail(new Error('no connection could be made')), CONNECT_LIMIT_MS);
+      const connecting = awakeTimeout(() => fail(new Error('no connection could be made')), CONNECT_LIMIT_MS);
+      const silence = awakeTimeout(
+        () => fail(new Error(`nothing came for ${Math.round(silenceMs / 1000)} s`)),
+        silenceMs,
+      );
       call.on('socket', (socket) => {
-        if (socket.connecting) socket.once('connect', () => clearTimeout(connecting));
-        else clearTimeout(connecting);
+        socket.on('data', silence.restart);
+        call.on('close', () => socket.off('data', silence.restart));
+        if (socket.connecting) socket.once('connect', () => connecting.cancel());
+        else connecting.cancel();
       });
       // The library would hand on a proxy's refusal as if it were the provider's.
       call.on('proxyConnect', ({ statusCode }: { statusCode: number }) => {
         if (statusCode !== 200) fail(new Error(`the proxy answered HTTP ${statusCode}`));
       });
-      call.setTimeout(silenceMs, () => fail(new Error(`nothing came for ${Math.round(silenceMs / 1000)} s`)));
+      call.on('close', silence.cancel);
       call.on('error', fail).on('finish', () => {
         delivered = true;
       });
