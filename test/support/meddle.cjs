@@ -1,16 +1,14 @@
-// For `node --require`: at one step of an apply, kills the process or runs a shell command, as an editor might.
+// For `node --require`: at one step of an apply, or at `each`, kills the process or runs a shell command, as an editor might.
 const { spawnSync } = require('node:child_process');
 const fs = require('node:fs');
 const { Socket } = require('node:net');
 const { Writable } = require('node:stream');
 
-const { AT_STEP, MEDDLE, MEDDLED } = process.env;
-const { writeFileSync } = fs;
+const { AT_STEP, MEDDLE } = process.env;
 let left = Number(AT_STEP);
 
 function step() {
-  if (--left !== 0) return;
-  writeFileSync(MEDDLED, '');
+  if (AT_STEP !== 'each' && --left !== 0) return;
   if (MEDDLE) spawnSync('sh', ['-ec', MEDDLE], { stdio: 'ignore' });
   else process.kill(process.pid, 'SIGKILL');
 }

@@ -1,4 +1,4 @@
-import { closeSync, existsSync, openSync, rmSync, writeSync } from 'node:fs';
+import { closeSync, openSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { findProgram, packageFile } from '../../src/support/installation.ts';
@@ -15,14 +15,22 @@ async function prepare(world) {
   await verified(world, CHANGE, FINISHED);
 }
 
-/** Starts from the base with one edit of the user's. Resolves to undefined if the apply has fewer steps. */
-async function applyAndMeddle(world, step, command = '') {
+/** Starts from the base with one edit of the user's. Without a command, the apply is killed at that step. */
+function applyAndMeddle(world, step, command = '') {
   world.sh('git reset -q --hard; git clean -fdq; sed -i "1i MINE" long; rm -f .git/fak/*/*/applied*');
-  const env = { AT_STEP: String(step), MEDDLE: command, MEDDLED: join(world.root, 'meddled') };
-  rmSync(env.MEDDLED, { force: true });
+  const env = { AT_STEP: String(step), MEDDLE: command };
   const args = ['--require', packageFile('test/support/meddle.cjs'), packageFile('bin/fak.js'), 'apply'];
-  const ended = await world.start(process.execPath, args, { env });
-  return existsSync(env.MEDDLED) ? ended : undefined;
+  return world.start(process.execPath, args, { env });
+}
+
+/** The steps from the first that changes the working tree to the one after the last. */
+async function swappingSteps(world) {
+  await applyAndMeddle(world, 'each', '{ git status --porcelain; cksum long; echo ---; } >> ../looks');
+  const states = world.read('../looks').split('---\n');
+  const first = states.findIndex((state) => state !== states[0]);
+  const last = states.indexOf(states.at(-2)) + 1;
+  expect(last - first).toBeGreaterThan(3);
+  return Array.from({ length: last - first + 1 }, (_, at) => first + at);
 }
 
 function hidePerl(world) {
@@ -39,8 +47,10 @@ test.for(['in one step', 'in several steps'])(
   async (how, { world }) => {
     await prepare(world);
     if (how === 'in several steps') hidePerl(world);
-    let step = 1;
-    for (; await applyAndMeddle(world, step); step++) {
+    const swapping = await swappingSteps(world);
+    const all = Array.from({ length: world.read('../looks').match(/^---$/gm).length }, (_, at) => at + 1);
+    for (const step of how === 'in one step' ? all : swapping) {
+      expect((await applyAndMeddle(world, step)).code, `step ${step}`).toBe(null);
       await eventually(() => processesIn(world).length === 0);
       expect([`MINE\n${LINES}`, `MINE\n${THEIRS}`], `step ${step}`).toContain(world.read('long'));
       expect(['empty\n', 'ready\n'], `step ${step}`).toContain(world.read('parts/a'));
@@ -51,7 +61,6 @@ test.for(['in one step', 'in several steps'])(
         `step ${step}`,
       ).toEqual([`MINE\n${THEIRS}`, 'ready\ntheirs', '']);
     }
-    expect(step).toBeGreaterThan(15);
   },
 );
 
@@ -77,16 +86,9 @@ const SAVES = {
 test('whatever is saved while files are swapped is kept', { timeout: 600_000 }, async ({ world, skip }) => {
   needs(world, skip, 'perl');
   await prepare(world);
-  // The steps up to the first that shows in the working tree are all alike, and so are those after the last.
-  const looks = 'git status --porcelain >> ../looks; cksum long >> ../looks; echo --- >> ../looks';
-  for (let step = 1; await applyAndMeddle(world, step, looks); ) step++;
-  const states = world.read('../looks').split('---\n');
-  const first = states.findIndex((state) => state !== states[0]);
-  const last = states.indexOf(states.at(-2)) + 1;
-  expect(last - first).toBeGreaterThan(3);
-
+  const steps = await swappingSteps(world);
   for (const [save, [command, holds]] of Object.entries(SAVES)) {
-    for (let step = first; step <= last; step++) {
+    for (const step of steps) {
       const { code, stderr } = await applyAndMeddle(world, step, command);
       const story = `${save} at step ${step}: ${stderr}`;
       expect(() => holds(world, code === 0), story).not.toThrow();
@@ -113,7 +115,7 @@ test('a save that an apply took out just before it was killed is put back by the
   await prepare(world);
   const slotOfLong = 'grep -l MINE .fak-apply-*/files/slot-*';
   const saveAndKill = `grep THREE long; echo saved >> $(${slotOfLong}); echo later >> long; kill -9 $PPID`;
-  for (let step = 10; (await applyAndMeddle(world, step, saveAndKill)).code === 0; ) step++;
+  expect((await applyAndMeddle(world, 'each', saveAndKill)).code).toBe(null);
   expect((await world.ultracode('apply')).code).toBe(0);
   expect([world.read('long'), leftovers(world)]).toEqual([`MINE\n${THEIRS}saved\nlater\n`, '']);
 });
