@@ -13,6 +13,7 @@ import { WatchedStore } from './trees/damage.ts';
 import type { TreeStore } from './trees/file-tree.ts';
 import { objectDirectories } from './trees/git-directory.ts';
 import { activatedEnvironment, copyIncluded, type IncludedPath, isDirectory, isSmall } from './trees/included.ts';
+import { installedCopies, linkToSources } from './trees/installed-copies.ts';
 import { overlayStore } from './trees/overlay.ts';
 import { writeGitShim, writePythonShim } from './trees/shims.ts';
 import { type Checkout, findSources } from './trees/sources.ts';
@@ -59,10 +60,13 @@ export async function prepareBaseCheckout(options: WorkspacesOptions): Promise<B
   const base = privateDirectory(cache, 'checkouts', `${withMounts ? 'layered' : 'copied'}-${options.checkout}`);
   const { checkouts, included, warnings } = await findSources(repository, snapshot, options.survey);
 
-  // An activated virtual environment is used in place, unless a setup may install into it or it lies in a hidden checkout.
+  const copiesIn = ({ source }: IncludedPath): Map<string, string> =>
+    installedCopies(source, repository.root, snapshot);
+
+  // An activated virtual environment is used in place, unless it may have to change or it lies in a hidden checkout.
   const activated = activatedEnvironment(repository);
   const isHidden = activated && userDirectories(repository).some((each) => isWithin(activated.source, each));
-  if (activated && (hasSetup || isHidden)) included.push(activated);
+  if (activated && (hasSetup || isHidden || copiesIn(activated).size > 0)) included.push(activated);
 
   // A mount point cannot be deleted, and a setup may well begin with `rm -rf node_modules`.
   const isMounted = ({ kind, source }: IncludedPath): boolean =>
@@ -76,10 +80,11 @@ export async function prepareBaseCheckout(options: WorkspacesOptions): Promise<B
 
   await checkOut({ base, checkouts, keep: copied.filter(isDirectory).map(({ path }) => path), objectsOf });
   await copyIncluded(repository, base, copied);
+  for (const each of copied.filter(isDirectory)) linkToSources(join(base, 'files', each.path), copiesIn(each));
   if (withMounts) writeGitShim(join(base, 'files'));
   if (!atCheckoutPath) writePythonShim(join(base, 'files'), repository.root);
   const store = withMounts
-    ? (overlayStore({ base, mounted, scratch, withMounts }) as TreeStore)
+    ? (overlayStore({ base, mounted, copiesIn, scratch, withMounts }) as TreeStore)
     : copiedStore({ base, included, snapshot, movedFrom: atCheckoutPath ? undefined : repository.root });
   const objects = checkouts.flatMap((checkout) => objectMounts(checkout, gitDirectoryOf(checkout)));
   return { store: new WatchedStore(store), included, objects, warnings };

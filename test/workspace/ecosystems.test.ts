@@ -41,7 +41,7 @@ test('a pnpm workspace', async ({ world, skip }) => {
   await mendThenBreak(world.init({}), arithmetic('packages/sum/index.js', 'pnpm -r test'));
 });
 
-describe('Python with an editable install', () => {
+describe('Python with the project installed', () => {
   const FILES = {
     '.gitignore': '.venv/\n*.egg-info/\n',
     'pyproject.toml': '[project]\nname = "sums"\nversion = "1.0"\n',
@@ -52,20 +52,34 @@ describe('Python with an editable install', () => {
   const SOURCE = 'src/sums/__init__.py';
 
   /** The system's packages stand in for an index. */
-  function install(world, skip, directory, files = FILES) {
+  function install(world, skip, directory, files = FILES, command = INSTALL) {
     const isEquipped = (python) =>
       spawnSync(python, ['-c', 'import setuptools, pip, pytest, venv, wheel']).status === 0;
     const python = ['/usr/bin/python3', findProgram('python3') ?? 'python3'].find(isEquipped);
     skip(!python, 'python3 with pip, pytest, setuptools and wheel is not installed');
     world
       .init(files)
-      .sh(`${python} -m venv --system-site-packages --without-pip ${directory}; ${directory}/bin/${INSTALL}`);
+      .sh(`${python} -m venv --system-site-packages --without-pip ${directory}; ${directory}/bin/${command}`);
     world.env.VIRTUAL_ENV = join(world.repo, directory);
     world.env.PATH = `${world.env.VIRTUAL_ENV}/bin:${world.env.PATH}`;
   }
 
   test.for(['overlay', 'no sandbox'])('in an activated .venv: %s', async (mode, { world, skip }) => {
     install(world, skip, '.venv');
+    await mendThenBreak(world, arithmetic(SOURCE, 'python -m pytest -q', { flags: MODES[mode](world) }));
+  });
+
+  test.for([
+    ['.venv', 'no sandbox'],
+    ['../outside', 'overlay'],
+  ])('as a copy in %s: %s', async ([directory, mode], { world, skip }) => {
+    install(
+      world,
+      skip,
+      directory,
+      { ...FILES, '.gitignore': '.venv/\n*.egg-info/\nbuild/\n' },
+      INSTALL.replace('-e ', ''),
+    );
     await mendThenBreak(world, arithmetic(SOURCE, 'python -m pytest -q', { flags: MODES[mode](world) }));
   });
 

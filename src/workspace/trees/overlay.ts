@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Mount } from '../../sandbox/contract.ts';
 import { shortDigest } from '../../support/digest.ts';
@@ -9,6 +9,7 @@ import { moveToTrash } from '../cache/cache.ts';
 import { nameToBytes, splitRecords } from '../file-names.ts';
 import { type FileTree, restoreOwnerAccess, type TreeStore, walk } from './file-tree.ts';
 import type { IncludedPath } from './included.ts';
+import { linkToSources } from './installed-copies.ts';
 
 const MARKER = '.fak-lower';
 const SMALL_TREE_BYTES = 2 ** 20;
@@ -23,6 +24,8 @@ export interface OverlayOptions {
   base: string;
   /** The included directories that are mounted, not copied. */
   mounted: readonly IncludedPath[];
+  /** The files in such a directory that are copies of the project's own, with their sources. */
+  copiesIn: (included: IncludedPath) => Map<string, string>;
   scratch: string;
   withMounts: (mounts: Mount[]) => string[];
 }
@@ -40,7 +43,7 @@ function isSmallTree(files: string): boolean {
 }
 
 /** Trees that are overlays on one checkout and on the user's dependencies: making one copies nothing. */
-export function overlayStore({ base, mounted, scratch, withMounts }: OverlayOptions): TreeStore<OverlayTree> {
+export function overlayStore({ base, mounted, copiesIn, scratch, withMounts }: OverlayOptions): TreeStore<OverlayTree> {
   const filesOf = (directory: string, point: string): string =>
     join(directory, point ? `files-${shortDigest(point)}` : 'files');
 
@@ -86,16 +89,19 @@ export function overlayStore({ base, mounted, scratch, withMounts }: OverlayOpti
     return directories.filter((directory) => !visible.has(join(probe, directory, MARKER)));
   }
 
+  function mountPointAndLayers(included: IncludedPath): [string, string[]] {
+    const { path, source, kind } = included;
+    const point = kind === 'outside' ? source : path;
+    const [links, copies] = [filesOf(base, point), copiesIn(included)];
+    rmSync(links, { recursive: true, force: true });
+    linkToSources(links, copies);
+    return [point, copies.size > 0 ? [source, links] : [source]];
+  }
+
   for (const { path } of mounted) mkdirSync(join(base, 'files', path), { recursive: true });
 
   return {
-    root: tree(
-      base,
-      new Map([
-        ['', [join(base, 'files')]],
-        ...mounted.map(({ path, source, kind }): [string, string[]] => [kind === 'outside' ? source : path, [source]]),
-      ]),
-    ),
+    root: tree(base, new Map([['', [join(base, 'files')]], ...mounted.map(mountPointAndLayers)])),
 
     async fork(parent, directory) {
       const layers = new Map(
