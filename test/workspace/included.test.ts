@@ -45,7 +45,10 @@ describe.for(Object.keys(MODES))('%s', (mode) => {
     const script = `${FINISH}; ${sees}; for file in ${states} "$XDG_CACHE_HOME/state"; do echo spoilt >> $file; done
       rm -r notes/node_modules`;
     const check = `${sees} && cat ${states} && ! grep -s spoilt ${states} "$XDG_CACHE_HOME/state" && grep ready '${world.repo}/parts/a'`;
-    const { assignments } = await verified(world, script, check, { flags: MODES[mode](world) });
+    const { assignments } = await verified(world, script, check, {
+      checks: [FINISHED, check],
+      flags: MODES[mode](world),
+    });
     expect(assignments[0].changed).toEqual(['parts/a']);
   });
 
@@ -85,7 +88,7 @@ test('Codex has the dependencies and a cache, and neither reaches the checks', a
   const run = `grep pristine node_modules/tool/state && echo ready | tee node_modules/tool/state "$XDG_CACHE_HOME/state" &&
     git log -1 && mv notes moved && ${FINISH}`;
   const model = await world.model({ fix: [{ run }, done()] });
-  const checks = [FINISHED, 'grep -s ready node_modules/tool/state "$XDG_CACHE_HOME/state"; test -e moved/readme'];
+  const checks = [FINISHED, '! grep -s ready node_modules/tool/state "$XDG_CACHE_HOME/state"; test -e moved/readme'];
   const status = expectOutcome(await work(world, undefined, undefined, { flags: model.flags, checks }), 'verified');
   expect(world.read(status.checks[1].log_path)).toBe('');
 });
