@@ -4,7 +4,7 @@ import type { CheckReport } from '../verify/records.ts';
 import { failuresOf, NO_FAILURES } from './failures.ts';
 import { checkIcon, resultIcon } from './status-icons.ts';
 import { testLines } from './test-lines.ts';
-import { distinctRuns, needsAttention, testCounts, testGroups } from './tests.ts';
+import { distinctRuns, needsAttention, testCounts, testGroups, withoutRepeatedProof } from './tests.ts';
 import type { TextLayout } from './text-layout.ts';
 import { checkOwner } from './wording.ts';
 
@@ -13,7 +13,8 @@ const MOST_IN_FULL = 10;
 const MOST_TESTS = 5;
 const INDENT = 6;
 
-export function checkLines({ checks, assignments }: Status, layout: TextLayout): string[] {
+export function checkLines(status: Status, layout: TextLayout): string[] {
+  const checks = withoutRepeatedProof(status.checks);
   if (checks.length === 0) return [];
   const { paint, labelled } = layout;
   const uneventful = checks.filter((check) => check.assignment !== null && !needsAttention(check));
@@ -21,25 +22,24 @@ export function checkLines({ checks, assignments }: Status, layout: TextLayout):
   const shown = checks.filter((check) => !summarised.has(check));
   const isCrowded = shown.length > MOST_IN_FULL;
   const runs = new Set(distinctRuns(shown));
-  const tailsShown = new Set(assignments.map(({ tail }) => tail));
+  const tailsShown = new Set(status.assignments.map(({ tail }) => tail));
   const states = (check: CheckReport): string => `${checkIcon(check.base).word} → ${resultIcon(check).word}`;
   const width = Math.max(0, ...shown.map((check) => states(check).length));
   const commandWidth = Math.min(28, Math.max(0, ...shown.map(({ command }) => command.length)));
 
   const lines = shown.flatMap((check) => {
     const { sign, tone } = resultIcon(check);
-    const owner = paint('quiet', oneLine(checkOwner(check)));
-    const line = `  ${paint(tone, `${sign} ${states(check).padEnd(width)}`)}  ${oneLine(check.command).padEnd(commandWidth)}  ${owner}`;
+    const head = `  ${paint(tone, `${sign} ${states(check).padEnd(width)}`)}  `;
+    const [command, owner] = [oneLine(check.command), oneLine(checkOwner(check))];
     const inFull = runs.has(check) && !isCrowded;
     const groups = inFull ? testGroups([check], MOST_TESTS) : [];
     const failures = tailsShown.has(check.tail ?? null) ? NO_FAILURES : failuresOf(check, groups, isCrowded ? 3 : 20);
     tailsShown.add(check.tail ?? null);
     const counts = inFull ? testCounts(check) : '';
-    return [
-      line,
-      ...(counts ? [' '.repeat(INDENT) + paint('quiet', counts)] : []),
-      ...testLines(groups, layout, INDENT, failures),
-    ];
+    const title = counts
+      ? [head + command, ' '.repeat(INDENT) + paint('quiet', `${owner} · ${counts}`)]
+      : [`${head}${command.padEnd(commandWidth)}  ${paint('quiet', owner)}`];
+    return [...title, ...testLines(groups, layout, INDENT, failures)];
   });
   const together = testLines(testGroups(isCrowded ? checks : [...summarised], MOST_TESTS), layout, INDENT);
   return [

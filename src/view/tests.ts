@@ -36,10 +36,23 @@ const GROUPS: [TestList, label: string, Tone][] = [
 export function distinctRuns(checks: readonly CheckReport[]): CheckReport[] {
   const runs = new Map<string, CheckReport>();
   for (const check of checks) {
-    const key = JSON.stringify([check.command, check.held_out, check.result, check.tests]);
+    const key = JSON.stringify([check.command, check.held_out, check.result]);
     if (!runs.has(key)) runs.set(key, check);
   }
   return [...runs.values()];
+}
+
+/** A check of one assignment often runs a part of the whole suite. A test that proves the work is named under the first alone. */
+export function withoutRepeatedProof(checks: readonly CheckReport[]): CheckReport[] {
+  const named = new Set<string>();
+  return checks.map((check) => {
+    const { tests } = check;
+    if (!tests) return check;
+    const fixed = tests.fixed.filter((name) => !named.has(name));
+    const proving = tests.proving.filter((name) => !named.has(name));
+    for (const name of [...fixed, ...proving]) named.add(name);
+    return { ...check, tests: { ...tests, fixed, proving } };
+  });
 }
 
 /** The tests of these checks by what happened to them, with at most `most` names in a group. */

@@ -39,10 +39,10 @@ test('shows each claim beside its evidence, and ends with the next command', () 
           kept at  refs/fak/orch-1/effects/b/1
 
     Checks  before → after
-      ✓ failed → passed  npm test  task check
-          no tests read: only its exit code counts
-      ✗ failed → failed  make b    check of b
-          no tests read: only its exit code counts
+      ✓ failed → passed  npm test
+          task check · no tests read: only its exit code counts
+      ✗ failed → failed  make b
+          check of b · no tests read: only its exit code counts
 
     Findings  1, each quote found in the file that it cites
       • src/a.js:3  a

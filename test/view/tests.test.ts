@@ -31,6 +31,7 @@ const RUN = status({
   checks: [
     EXCUSED,
     check({ command: 'make lint', base: 'passed' }),
+    check({ command: 'node a.js', assignment: 'a', source: 'lead', tests: tests({ proving: ['a.js: new'] }) }),
     check({ base: null, held_out: true }),
     check({ command: 'make db', result: 'error', withheld: ['DB_URL'], tail: 'Tests skip for want of DB_URL.' }),
   ],
@@ -77,18 +78,20 @@ function progressOf(...entries) {
 test('the status has the tests of each check, and each notice once', () => {
   expect(/^Checks.*^Proof.*?$/ms.exec(statusText(RUN, PIPE))[0]).toMatchInlineSnapshot(`
     "Checks  before → after
-      ✓ failed → excused  npm test   project check
-          3 passed, 1 failed; nothing is newly broken
+      ✓ failed → excused  npm test
+          project check · 3 passed, 1 failed; nothing is newly broken
           rewritten      a.js: changed (and now proves it)
           proves it      a.js: new (does not load on the base)
                          and 60 more
           failed before  a.js: old
-      ✓ passed → passed   make lint  task check
-          no tests read: only its exit code counts
-      ✓ not run → passed  npm test   task check
-          with the held-out files
-      ! failed → error    make db    task check
-          tests skip without DB_URL
+      ✓ passed → passed   make lint
+          task check · no tests read: only its exit code counts
+      ✓ failed → passed   node a.js
+          the lead's check of a · 3 passed
+      ✓ not run → passed  npm test
+          task check · with the held-out files
+      ! failed → error    make db
+          task check · tests skip without DB_URL
 
     Noticed
       • src/a.js:3: exits
@@ -126,6 +129,7 @@ test('the live view and the progress lines name tests as soon as they are judged
   expect(progressOf(found(['npm test']), found([]), judged, judged)).toMatchInlineSnapshot(`
     "[0:00] no check was given, so the project's tests are used: npm test
     [0:00] tests of npm test: 3 passed, 1 failed; nothing is newly broken; rewritten: a.js: changed (and now proves it); proves it: a.js: new (does not load on the base) and 60 more; failed before: a.js: old
+    [0:00] tests of node a.js: 3 passed; proves it: a.js: new
     [0:00] check passed with the held-out files: npm test
     "
   `);

@@ -3,7 +3,7 @@ import { grouped } from '../../support/text.ts';
 import type { CheckReport } from '../../verify/records.ts';
 import { failuresOf } from '../failures.ts';
 import { checkIcon, resultIcon } from '../status-icons.ts';
-import { distinctRuns, testCounts, testGroups } from '../tests.ts';
+import { distinctRuns, testCounts, testGroups, withoutRepeatedProof } from '../tests.ts';
 import { checkOwner } from '../wording.ts';
 import { badge, type Content, html, type Markup, output, section, sentence } from './markup.ts';
 
@@ -11,7 +11,8 @@ import { badge, type Content, html, type Markup, output, section, sentence } fro
 const MOST_TESTS = 20;
 const MOST_OUTPUT_LINES = 40;
 
-export function checkSection({ checks, review }: Status): Content {
+export function checkSection(status: Status): Content {
+  const [checks, review] = [withoutRepeatedProof(status.checks), status.review];
   if (checks.length === 0 && !review) return null;
   const runs = new Set(distinctRuns(checks));
   const rows = checks.map((check) => {

@@ -37,7 +37,8 @@ h4{color:var(--quiet);font-size:11.5px;font-weight:600;letter-spacing:.05em;text
 .verdict{padding:20px 18px;background:var(--wash)}
 .verdict h1{color:var(--tone);font-size:32px;line-height:1.1}
 .verdict .reason{font-size:16px}.verdict .badge{background:var(--card)}
-.facts{display:flex;flex-wrap:wrap;gap:12px 40px}.facts dd{font-size:19px;font-weight:600}
+.facts{display:flex;flex-wrap:wrap;gap:12px 40px}.facts dd{line-height:1.2;font-size:19px;font-weight:600}
+.facts small{display:inline-block}
 .places{display:grid;grid-template-columns:auto 1fr;align-items:baseline;gap:6px 16px;border-top:1px solid var(--line)}
 .places code{user-select:all}
 
