@@ -5,7 +5,7 @@ on:
   workflow_dispatch:
     inputs:
       task: { description: What to do, required: true }
-      check: { description: A command that must pass on the result, default: npm test }
+      check: { description: "A command that must pass on the result (default: the project's tests)" }
 permissions:
   contents: write
   pull-requests: write
@@ -32,7 +32,7 @@ jobs:
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - name: Run the task
         env: { CODEX_API_KEY: '${{ secrets.OPENAI_API_KEY }}' }
-        run: fak run --task-text="$TASK" --check="$CHECK" --base HEAD --branch "$BRANCH" --max-tokens 500k
+        run: fak run --task-text="$TASK" ${CHECK:+"--check=$CHECK"} --base HEAD --branch "$BRANCH" --max-tokens 500k
       - name: Write the report
         if: always()
         run: fak report --format md | tee "$RUNNER_TEMP/body.md" >> "$GITHUB_STEP_SUMMARY"
