@@ -16,6 +16,7 @@ hold many repositories. With no repository, it only prints the totals.
   --name NAME       The project's name (default: its directory's)
   --ecosystem NAME  The group that it is counted in
   --plain COMMAND   Its test command, for the comparison (default: the one that fak ran)
+  --tests PATTERN   A regular expression for the paths of its test files (default: the usual names)
   --summary FILE    Also write the totals and one line for each commit, with no paths or times`;
 
 const TEST_FILE =
@@ -30,7 +31,7 @@ function changedFiles(root, commit, ...filter) {
   return fields(git(root, 'diff', '--name-only', '--no-renames', '-z', ...filter, `${commit}~1`, commit));
 }
 
-const isTest = (path) => TEST_FILE.test(path);
+const isTest = (path) => new RegExp(options.tests).test(path);
 const hasTestsAndMore = (files) => files.some(isTest) && !files.every(isTest);
 
 function lastCommits(root, count, withTests) {
@@ -119,6 +120,7 @@ function totalsOf(rows) {
     tests_read: count(({ tests_run }) => tests_run > 0),
     fail_on_parent: count(failsOnParent),
     of_those_proved_or_rewritten: count((row) => failsOnParent(row) && isShown(row)),
+    of_those_only_lost: count((row) => failsOnParent(row) && !isShown(row) && row.lists.lost.length > 0),
     proved_though_pass_on_parent: count((row) => row.truth === 'tests_pass_on_parent' && hasProof(row)),
   };
 }
@@ -165,10 +167,10 @@ function runCommits(root, options, flags, rows) {
     const found = verify(root, commit, flags);
     const [earlier] = placeOf(commit) < 0 ? [] : rows.splice(placeOf(commit), 1);
     const plain = options.plain ?? found.commands.join(' && ');
-    const truth = earlier?.plain === plain ? earlier.truth : groundTruth(root, commit, plain);
+    const truth = groundTruth(root, commit, plain);
     const subject = git(root, 'log', '-1', '--format=%s', commit).trim();
     const group = ecosystem ?? earlier?.ecosystem ?? 'other';
-    const row = { project, ecosystem: group, commit, subject, flags, ...found, plain, truth };
+    const row = { project, ecosystem: group, commit, subject, flags, ...found, truth };
     rows.push(row);
     writeJson(options.out, { ...totals(rows), commits: rows });
     console.log(`${line(row)} (${(row.ms / 1000).toFixed(1)} s)${isMiss(row) ? `\n    ${row.reason}` : ''}`);
@@ -189,6 +191,7 @@ const { values: options, positionals } = parseArgs({
     name: text,
     ecosystem: text,
     plain: text,
+    tests: { ...text, default: TEST_FILE.source },
     summary: text,
   },
 });
