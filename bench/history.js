@@ -27,8 +27,8 @@ const PLAIN_TIMEOUT_MS = 600_000;
 const git = (cwd, ...args) => execFileSync('git', args, { cwd, encoding: 'utf8', maxBuffer: 2 ** 28 });
 const fields = (text) => text.split('\0').filter(Boolean);
 
-function changedFiles(root, commit, ...filter) {
-  return fields(git(root, 'diff', '--name-only', '--no-renames', '-z', ...filter, `${commit}~1`, commit));
+function changedFiles(root, commit) {
+  return fields(git(root, 'diff', '--name-only', '--no-renames', '-z', `${commit}~1`, commit));
 }
 
 const isTest = (path) => new RegExp(options.tests).test(path);
@@ -90,22 +90,27 @@ function passesPlainly(root, copy, command) {
 }
 
 /** What the commit's test files do on its parent, by the exit code of the plain command. */
-function groundTruth(root, commit, command) {
-  if (!hasTestsAndMore(changedFiles(root, commit))) return 'not_tried';
+function groundTruth(root, commit, command, wasRefuted) {
+  const files = changedFiles(root, commit);
+  if (!wasRefuted && !hasTestsAndMore(files)) return 'not_tried';
   if (!command) return 'no_command';
   const copy = scratchCopy(root);
-  const checkOutParent = () => {
-    git(copy, 'checkout', '--quiet', '--force', '--detach', `${commit}~1`);
+  const passesAt = (revision, laidOver = []) => {
+    git(copy, 'checkout', '--quiet', '--force', '--detach', revision);
     git(copy, 'clean', '--quiet', '--force', '-d');
+    if (laidOver.length > 0)
+      git(copy, '--literal-pathspecs', 'restore', '--source', commit, '--staged', '--worktree', '--', ...laidOver);
+    return passesPlainly(root, copy, command);
   };
-  checkOutParent();
-  const tests = changedFiles(root, commit).filter(isTest);
-  git(copy, '--literal-pathspecs', 'restore', '--source', commit, '--staged', '--worktree', '--', ...tests);
-  if (passesPlainly(root, copy, command)) return 'tests_pass_on_parent';
-  checkOutParent();
-  return passesPlainly(root, copy, command) ? 'tests_fail_on_parent' : 'parent_fails';
+  const parent = `${commit}~1`;
+  // Some commits really do break their tests, and are rightly refuted.
+  if (wasRefuted && !passesAt(commit)) return passesAt(parent) ? 'commit_breaks_tests' : 'parent_fails';
+  if (!hasTestsAndMore(files)) return 'not_tried';
+  if (passesAt(parent, files.filter(isTest))) return 'tests_pass_on_parent';
+  return passesAt(parent) ? 'tests_fail_on_parent' : 'parent_fails';
 }
 
+const isWronglyRefuted = ({ verdict, truth }) => verdict === 'refuted' && truth !== 'commit_breaks_tests';
 const failsOnParent = ({ truth }) => truth === 'tests_fail_on_parent';
 const hasProof = ({ proof }) => proof === 'tests' || proof === 'check';
 const isShown = (row) => hasProof(row) || row.lists.rewritten.length > 0;
@@ -116,7 +121,8 @@ function totalsOf(rows) {
     projects: new Set(rows.map(({ project }) => project)).size,
     commits: rows.length,
     verified: count(({ verdict }) => verdict === 'verified'),
-    refuted: count(({ verdict }) => verdict === 'refuted'),
+    rightly_refuted: count(({ truth }) => truth === 'commit_breaks_tests'),
+    honest_refuted: count(isWronglyRefuted),
     tests_read: count(({ tests_run }) => tests_run > 0),
     fail_on_parent: count(failsOnParent),
     of_those_proved_or_rewritten: count((row) => failsOnParent(row) && isShown(row)),
@@ -137,7 +143,7 @@ const totals = (rows) => ({
 });
 
 function isMiss(row) {
-  return row.verdict === 'refuted' || row.tests_run === 0 || (failsOnParent(row) && !isShown(row));
+  return isWronglyRefuted(row) || row.tests_run === 0 || (failsOnParent(row) && !isShown(row));
 }
 
 function line(row) {
@@ -167,7 +173,7 @@ function runCommits(root, options, flags, rows) {
     const found = verify(root, commit, flags);
     const [earlier] = placeOf(commit) < 0 ? [] : rows.splice(placeOf(commit), 1);
     const plain = options.plain ?? found.commands.join(' && ');
-    const truth = groundTruth(root, commit, plain);
+    const truth = groundTruth(root, commit, plain, found.verdict === 'refuted');
     const subject = git(root, 'log', '-1', '--format=%s', commit).trim();
     const group = ecosystem ?? earlier?.ecosystem ?? 'other';
     const row = { project, ecosystem: group, commit, subject, flags, ...found, truth };
