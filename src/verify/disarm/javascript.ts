@@ -113,7 +113,8 @@ function assertions(code: Code): Assertion[] {
 
 function isDirect(code: Code, { bodyStart }: Declaration, { start }: Assertion): boolean {
   if (start === bodyStart) return true;
-  if (code.enclosing(start) !== bodyStart) return false;
+  // The body of a script starts at 0, and has no bracket around it.
+  if (Math.max(code.enclosing(start), 0) !== bodyStart) return false;
   const before = code.text.slice(bodyStart, start).replace(/\b(?:await|return) $/, '');
   const last = bodyStart + before.trimEnd().length - 1;
   if (/[{};]/.test(code.text.charAt(last))) return true;

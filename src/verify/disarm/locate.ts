@@ -2,6 +2,9 @@ import type { TestResult } from '../../runners/report.ts';
 import type { Code } from './code.ts';
 import type { Declaration } from './language.ts';
 
+/** What node:test's probe calls a script that has assertions and declares no test. */
+const WHOLE_FILE = '(the whole file)';
+
 /** Runners join and escape titles in their own ways, so only letters and digits are compared. */
 const letters = (text: string): string => text.replace(/[^\p{L}\p{N}]/gu, '');
 
@@ -36,6 +39,7 @@ export function locator(code: Code, declarations: Declaration[]): (test: TestRes
   });
 
   return ({ name, line }) => {
+    if (name === WHOLE_FILE) return { start: 0, end: code.text.length, bodyStart: 0, title: [name], isTest: true };
     const whole = letters(name);
     const withoutParameters = letters(name.replace(/(?<=\w)\[.*\]$/s, ''));
     // A line can be wrong where the source was compiled, so the title has to agree.
