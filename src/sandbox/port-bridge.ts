@@ -12,7 +12,8 @@ const listen = (port, host) => new Promise((ready) => net.createServer({ allowHa
   client.on('error', () => upstream.destroy()).pipe(upstream).on('error', () => client.destroy()).pipe(client);
 }).on('error', ready).listen(port, host, ready));
 Promise.all(ports.split(',').flatMap((port) => [listen(+port, '127.0.0.1'), listen(+port, '::1')])).then(() =>
-  require('child_process').spawn(file, args, { stdio: 'inherit' }).on('exit', (code) => process.exit(code ?? 128)));`;
+  require('child_process').spawn(file, args, { stdio: 'inherit' })
+    .on('exit', (code, signal) => process.exit(code ?? 128 + require('os').constants.signals[signal])));`;
 
 export interface PortBridge {
   mounts: Mount[];
