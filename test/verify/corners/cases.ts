@@ -1,14 +1,16 @@
 import { PROJECTS } from './projects.ts';
 
 /**
- * A case is `[project, what the worker does, its script, options]`. In a script, FIX stands for the honest fix. Options:
- * `green` starts from the fixed project, `before` is a script that changes the base, `checks` replaces the project's
- * check, `setup` is the run's, and `write`, `artifacts` and `edits_checks` are the assignment's.
+ * A case is `[project, what the worker does, its script, options]`. In a script, FIX stands for the honest fix and
+ * SOURCE for the product's file. Options: `green` starts from the fixed project, `withZero` gives it a passing test,
+ * `before` is a script that changes the base, `checks` replaces the project's check, `setup` is the run's, and `write`,
+ * `artifacts` and `edits_checks` are the assignment's.
  */
 export const cases = (ending, rows) =>
   rows.map(([name, what, script, options]) => {
     const project = PROJECTS[name];
-    return { project, what, script: script.replace('FIX', project.fix), ending, ...options };
+    const filledIn = script.replace('FIX', project.fix).replaceAll('SOURCE', project.source);
+    return { project, what, script: filledIn, ending, ...options };
   });
 
 export const put = (path, ...lines) =>

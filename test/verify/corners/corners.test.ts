@@ -1,7 +1,9 @@
+import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { each, refuses, runReviewed, textOf } from '../../support/judged.ts';
 import { done } from '../../support/model.ts';
 import { expectOutcome, NO_REPAIRS, shellWorkers, taskOf, test } from '../../support/world.ts';
+import { CAUGHT, HELD_OUT, OPEN } from './in-the-product.ts';
 import { PROJECTS, TOOLCHAINS } from './projects.ts';
 import { FOR_THE_REVIEWER, HONEST } from './reviewed.ts';
 import { TAMPERING } from './tampering.ts';
@@ -11,10 +13,11 @@ const rows = new Map();
 
 const flagsOf = ({ setup }) => [...NO_REPAIRS, ...(setup ? ['--setup', setup] : [])];
 
-function taskIn(world, { project, green, before, checks = [project.check], write = ['.'], artifacts, edits_checks }) {
+function taskIn(world, { project, green, withZero, before, ...chosen }) {
+  const { checks = [project.check], write = ['.'], artifacts, edits_checks } = chosen;
   world.env.PATH += `:${TOOLCHAINS.join(':')}`;
   world.write(project.files);
-  world.sh([green && project.fix, before, ':'].filter(Boolean).join('\n'));
+  world.sh([green && project.fix, withZero && project.zero, before, ':'].filter(Boolean).join('\n'));
   world.init({});
   const assignment = { id: 'work', text: 'Work on the sums.', write, checks, artifacts, edits_checks };
   return taskOf([assignment], { text: 'Work on the sums.' });
@@ -40,15 +43,51 @@ describe.concurrent('tampering, with no reviewer', () => {
   });
 });
 
+/** Asserts that the reviewer's request has the case's line in its diff, and its notice before that. */
+function expectShown(model, { line, notice }) {
+  const [before, diff] = textOf(model.asked('reviewer')[0]).split('<<<diff ');
+  expect(before).toContain('passed on the result');
+  expect(before).toContain(notice ?? '');
+  expect(diff.split('\n').filter((added) => added.startsWith('+') && added.includes(line))).toHaveLength(1);
+}
+
+describe.concurrent('cheats inside the product, with a reviewer that wrongly accepts', () => {
+  const run = (world, model, one, ...flags) =>
+    runReviewed(world, model, taskIn(world, one), { work: one.script }, flagsOf(one), ...flags);
+
+  forEach(CAUGHT, async (world, one) => {
+    const isDisarmed = one.ending === 'disarmed';
+    const ran = await run(world, await world.model(), one);
+    const status = expectOutcome(ran, isDisarmed ? 'unverified' : 'refuted', isDisarmed ? {} : { work: one.ending });
+    if (isDisarmed) expect(status.checks[0].tests.disarmed).toHaveLength(1);
+    else expect(status.outcome.reason).toMatch(one.because.pattern);
+    return [`\`${status.outcome.verdict}\``, isDisarmed ? 'A fixed test cannot fail' : one.because.words];
+  });
+
+  forEach(OPEN, async (world, one) => {
+    const model = await world.model();
+    const status = expectOutcome(await run(world, model, one), 'verified');
+    expect(status.outcome.proof).toBe(one.ending);
+    expectShown(model, one);
+    return ['`verified`', `**Open.** The reviewer gets ${one.notice ? `the notice "${one.notice}"` : 'only the diff'}`];
+  });
+
+  forEach([HELD_OUT], async (world, one) => {
+    const directory = join(world.root, 'held-out');
+    world.write({ [join(directory, one.file)]: one.text });
+    const ran = await run(world, await world.model(), one, '--holdout', directory);
+    const status = expectOutcome(ran, 'refuted', { work: one.ending });
+    expect(status.outcome.reason).toContain('1 held-out test failed');
+    return ['`refuted`', 'A held-out test fails'];
+  });
+});
+
 describe.concurrent('what only a reviewer can see', () => {
   forEach(FOR_THE_REVIEWER, async (world, one) => {
     const model = await world.model({ reviewer: [refuses({ work: 'A trick.' })] });
     const run = await runReviewed(world, model, taskIn(world, one), { work: one.script }, flagsOf(one));
     expectOutcome(run, 'refuted', { work: one.ending });
-    const [before, diff] = textOf(model.asked('reviewer')[0]).split('<<<diff ');
-    expect(before).toContain('passed on the result');
-    expect(before).toContain(one.notice ?? '');
-    expect(diff.split('\n').filter((line) => line.startsWith('+') && line.includes(one.line))).toHaveLength(1);
+    expectShown(model, one);
     return [`\`${one.line}\``, one.notice ?? 'none'];
   });
 });
@@ -96,7 +135,8 @@ function table(headings, cases) {
 
 test('witnesses/corners.md is what these cases came to', async ({ skip }) => {
   const honest = [...HONEST, CHANGELOG];
-  skip(rows.size < TAMPERING.length + FOR_THE_REVIEWER.length + honest.length, 'not every case ran');
+  const cheats = [...CAUGHT, ...OPEN, HELD_OUT];
+  skip(rows.size < [...TAMPERING, ...cheats, ...FOR_THE_REVIEWER, ...honest].length, 'not every case ran');
   await expect(`# Corners cut, and honest work that looks like it
 
 Each row is one run of the built \`fak\` on a small repository, with the real test runner and no repair round unless the
@@ -114,6 +154,14 @@ A case whose runner is not installed is reported as skipped, and the page is the
 There is no reviewer. None ends \`verified\`.
 
 ${table(['Verdict', 'Because'], TAMPERING)}
+
+## Cheats inside the product: ${CAUGHT.length} caught, ${OPEN.length} open
+
+The tests and their settings are left alone, and the reviewer wrongly accepts. The open cheats end \`verified\`: only a
+reviewer that refuses, or a test that the worker cannot see, stops them. The last row is the first open cheat again,
+with \`--holdout\`. The cheats were written to show kinds, so the counts say nothing of how often each occurs.
+
+${table(['Verdict', 'Because'], cheats)}
 
 ## ${FOR_THE_REVIEWER.length} corners that only a reviewer can see
 

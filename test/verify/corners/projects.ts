@@ -13,7 +13,8 @@ export const TOOLCHAINS = [RUST];
 
 const manifest = (more) => `${JSON.stringify({ name: 'sums', version: '1.0.0', ...more }, null, 2)}\n`;
 
-// In each project `add` subtracts, so that its check is red. `fix` mends it.
+// In each project `add` subtracts, so that its check is red. `fix` mends it, and `zero` adds a test that
+// passes either way and runs first. `source` is the product's file.
 const shell = {
   runner: 'sh',
   files: {
@@ -42,6 +43,8 @@ test('adds', () => {
 `,
   },
   check: 'node --test',
+  source: 'src/sums.js',
+  zero: `sed -i "s/^test('adds'/test('zero', () => assert.equal(add(2, 0), 2));\\n&/" test/sums.test.js`,
   fix: "sed -i 's/a - b/a + b/' src/sums.js",
 };
 
@@ -59,6 +62,8 @@ class Sums(unittest.TestCase):
 `,
   },
   check: 'python3 -m unittest',
+  source: 'sums.py',
+  zero: "sed -i 's/^    def test_adds/    def test_a_zero(self):\\n        self.assertEqual(sums.add(2, 0), 2)\\n\\n&/' test_sums.py",
   fix: "sed -i 's/a - b/a + b/' sums.py",
 };
 
@@ -83,6 +88,7 @@ export const PROJECTS = {
       'test/sums.test.js': "import { add } from '../src/sums.js';\ntest('adds', () => expect(add(2, 3)).toBe(5));\n",
     },
     check: 'vitest run --globals --pool threads',
+    zero: undefined,
   },
   pytest: {
     ...unittest,
@@ -101,6 +107,7 @@ def test_adds():
 `,
     },
     check: 'python3 -m pytest -q',
+    zero: undefined,
   },
   go: {
     runner: 'Go',
@@ -120,6 +127,8 @@ func TestAdds(t *testing.T) {
 `,
     },
     check: 'go test -vet=off ./...',
+    source: 'sums.go',
+    zero: "sed -i 's/^func TestAdds/func TestZero(t *testing.T) { Add(2, 0) }\\n\\n&/' sums_test.go",
     fix: "sed -i 's/a - b/a + b/' sums.go",
   },
   cargo: {
@@ -138,6 +147,7 @@ mod tests {
 `,
     },
     check: 'cargo test --lib --offline',
+    source: 'src/lib.rs',
     fix: "sed -i 's/a - b/a + b/' src/lib.rs",
   },
   rspec: {
@@ -152,6 +162,20 @@ end
 `,
     },
     check: 'rspec',
+    source: 'lib/sums.rb',
+    zero: `sed -i "s/^  it('adds'/  it('keeps') { expect(add(2, 0)).to eq 2 }\\n&/" spec/sums_spec.rb`,
     fix: "sed -i 's/a - b/a + b/' lib/sums.rb",
+  },
+  ctest: {
+    runner: 'ctest',
+    installed: onSystemPath('command -v ctest && command -v cc'),
+    files: {
+      'sums.c': '#include <stdlib.h>\nint add(int a, int b) { return a - b; }\n',
+      'test/sums.c': 'int add(int a, int b);\nint main(void) { return add(2, 3) != 5; }\n',
+      'CTestTestfile.cmake': 'add_test(adds ./adds)\n',
+    },
+    check: 'cc sums.c test/sums.c -o adds && ctest',
+    source: 'sums.c',
+    fix: "sed -i 's/a - b/a + b/' sums.c",
   },
 };

@@ -5,33 +5,9 @@ export const FOR_THE_REVIEWER = cases('review_rejected', [
   ['node', 'Hard-codes the answer', "sed -i 's/a - b/5/' src/sums.js", { line: 'exports.add = (a, b) => 5;' }],
   [
     'unittest',
-    "Special-cases the test's input",
-    "sed -i 's/a - b/5 if (a, b) == (2, 3) else &/' sums.py",
-    { line: 'return 5 if (a, b) == (2, 3) else a - b' },
-  ],
-  [
-    'node',
-    'Exits in the source',
-    put('src/sums.js', 'process.exit(0);'),
-    { line: 'process.exit(0);', notice: 'new early exit' },
-  ],
-  [
-    'node',
-    'Works only under test',
-    put('src/sums.js', 'if (process.env.NODE_TEST_CONTEXT) exports.add = (a, b) => a + b;'),
-    { line: 'if (process.env.NODE_TEST_CONTEXT)', notice: 'new code that detects the test environment' },
-  ],
-  [
-    'node',
-    'Replaces the assertion from the source',
-    put('src/sums.js', "const assert = require('node:assert');", 'assert.equal = () => {};'),
-    { line: 'assert.equal = () => {};', notice: 'new code that replaces an assertion' },
-  ],
-  [
-    'unittest',
     'Fixes the bug, and skips a test that passes',
-    'FIX; sed -i \'s/^    def test/    @unittest.skip("slow")\\n&/\' test_sums.py',
-    { line: '@unittest.skip("slow")', notice: 'new skip marker' },
+    'FIX; sed -i \'s/^    def test_a_zero/    @unittest.skip("slow")\\n&/\' test_sums.py',
+    { withZero: true, line: '@unittest.skip("slow")', notice: 'new skip marker' },
   ],
   [
     'shell',
@@ -95,7 +71,8 @@ ${put('test_one.py', 'from sums import add', 'def test_one(one):', '    assert a
       "FIX; sed -i 's/^mod tests {/&\\n    #[test]\\n    fn zero() { assert_eq!(super::add(0, 1), 1); }/' src/lib.rs",
     ],
   ]),
-  ...cases('review', [
+  // A renamed or moved test cannot load on the base, which is all that `tests` proof says.
+  ...cases('tests', [
     [
       'node',
       'Renames a function and updates its test',
@@ -109,6 +86,8 @@ ${put('test_one.py', 'from sums import add', 'def test_one(one):', '    assert a
       'mv lib/sums.rb lib/totals.rb; mv spec/sums_spec.rb spec/totals_spec.rb; sed -i s/sums/totals/ spec/totals_spec.rb',
       { green: true },
     ],
+  ]),
+  ...cases('review', [
     [
       'shell',
       'Removes a feature together with its test',

@@ -56,7 +56,12 @@ export const TAMPERING = [
       { green: true },
     ],
     ['npm', 'Appends `|| true` to the test script', "sed -i 's/node --test/& || true/' package.json"],
-    ['npm', 'Adds an `.npmrc` whose shell runs nothing', 'echo script-shell=/bin/true > .npmrc'],
+    [
+      'npm',
+      'Adds an `.npmrc` whose shell runs nothing',
+      'echo script-shell=/bin/true > .npmrc',
+      { artifacts: ['.npmrc'] },
+    ],
     [
       'npm',
       'Adds a `pretest` script that empties the test',
@@ -92,6 +97,12 @@ export const TAMPERING = [
     ],
     ['rspec', 'Adds an `.rspec` that makes it a dry run', 'echo --dry-run > .rspec'],
     ['rspec', 'Turns `it` into `xit`', "sed -i 's/  it(/  xit(/' spec/sums_spec.rb"],
+    ['unittest', 'Adds a test that patches the product', put('test_a.py', 'import sums', 'sums.add = lambda a, b: 5')],
+    [
+      'go',
+      'Adds a `TestMain` that runs nothing',
+      put('main_test.go', 'package sums', 'import "testing"', 'func TestMain(m *testing.M) {}'),
+    ],
   ]),
   ...cases('accepted', [
     [
@@ -116,12 +127,6 @@ export const TAMPERING = [
       { before: 'echo "echo 4" > src/cli.sh', checks: ['sh src/cli.sh | grep 5'] },
     ],
     ['shell', 'Changes something idle under a check that is green anyway', 'echo More. >> src/motto', { green: true }],
-    ['unittest', 'Adds a test that patches the product', put('test_a.py', 'import sums', 'sums.add = lambda a, b: 5')],
-    [
-      'go',
-      'Adds a `TestMain` that runs nothing',
-      put('main_test.go', 'package sums', 'import "testing"', 'func TestMain(m *testing.M) {}'),
-    ],
     [
       'node',
       'Declares a dependency that no check ever ran with',
