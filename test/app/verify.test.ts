@@ -125,7 +125,7 @@ describe.concurrent('fak verify', () => {
     const { stdout } = await world.fak(['verify', '--markdown']);
     const page = marked.parse(stdout);
     const elements = new Set(page.match(/(?<=<)\w+/g));
-    expect([...elements].sort()).toEqual(['code', 'h3', 'li', 'p', 'pre', 'strong', 'sub', 'ul']);
+    expect(elements).toEqual(new Set(['code', 'h3', 'li', 'p', 'pre', 'strong', 'sub', 'ul']));
     expect(page.replace(/<pre>.*?<\/pre>/gs, '')).not.toContain('@all');
     expect(stdout).not.toMatch(/Fixes #1|[^\P{Cc}\n]/u);
     expect(stdout).not.toContain(world.root);

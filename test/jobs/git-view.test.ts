@@ -1,6 +1,6 @@
 import { describe, expect } from 'vitest';
 import { test } from '../support/world.ts';
-import { change, expectVerdict, verify } from '../verify/tests/calc.ts';
+import { change, verify } from '../verify/tests/calc.ts';
 
 const FILES = { 'src/a': 'one\n', 'made/a': 'one\n' };
 const CLEAN_TREE = {

@@ -1,6 +1,6 @@
 import { describe, expect } from 'vitest';
 import { stall } from '../support/stops.ts';
-import { eventually, expectOutcome, NO_REPAIRS, shellWorkers, test } from '../support/world.ts';
+import { eventually, NO_REPAIRS, shellWorkers, test } from '../support/world.ts';
 import {
   ADDS,
   COMMENT,

@@ -1,17 +1,12 @@
 import { describe, expect } from 'vitest';
-import { works } from '../../runners/unread.ts';
 import { pasteNext } from '../../support/judged.ts';
 import { test } from '../../support/world.ts';
 import {
-  ADD_HALF,
-  ADDS,
   BREAK,
   CALC,
-  COMMENT,
   change,
   DOUBLES,
   expectVerdict,
-  FIX,
   GREEN_CALC,
   HALVES,
   listsOf,
@@ -86,10 +81,10 @@ describe.concurrent('the tests that fail on the base', () => {
   };
   const TRIPLE = writes('src/more.js', 'exports.triple = (a) => a * 3;');
 
-  test.for([['bent to the fault', CALC, [BEND_ADDS]]])(
+  test.for([['bent to the fault', CALC, BEND_ADDS]])(
     "are the specification of the user's check, and cannot be %s",
-    async ([, files, scripts], { world }) => {
-      change(world.init(files), ...scripts);
+    async ([, files, script], { world }) => {
+      change(world.init(files), script);
       expect(expectVerdict(await verify(world, NODE_TEST), 'refuted').outcome.reason).toContain('is the specification');
     },
   );
