@@ -1,10 +1,10 @@
 import { accessSync, constants, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
 import type { AgentEndpoint } from '../gateway/contract.ts';
 import { resolveEffort } from '../plan/effort.ts';
 import type { Mount } from '../sandbox/contract.ts';
-import { credentialPaths, realPaths } from '../sandbox/secrets.ts';
-import { EMPTIED } from '../sandbox/view.ts';
+import { agentHomes, EMPTIED, hiddenByDefault, realPaths } from '../sandbox/hidden.ts';
 import { FakError } from '../support/errors.ts';
 import { isWithin, privateDirectory } from '../support/files.ts';
 import { jsonObject } from '../support/json.ts';
@@ -45,13 +45,14 @@ function confinement({ context, turn: { place } }: VendorTurn, home: string[], t
   // Seatbelt does not nest, so there the agent's own sandbox has to hide everything.
   const hidesEverything = context.sandbox.kind === 'seatbelt';
   const mounted = place.mounts.map(({ target }) => target).filter((path) => !isWithin(path, place.cwd));
-  const hidden = hidesEverything ? [...home, ...credentialPaths(), ...place.hidden] : home;
+  const { readable, secrets } = place.userFiles;
+  const hidden = hidesEverything ? [...home, ...hiddenByDefault(), ...agentHomes(), ...place.hidden, ...secrets] : home;
   // Both vendors would take such a path for a pattern, and hide something else.
   const pattern = context.sandbox.kind !== 'none' && hidden.find((path) => /[*?[\]]/.test(path));
   if (pattern) throw new FakError(`${pattern} cannot be hidden from commands: its path has one of * ? [ ]. Rename it.`);
   return {
-    writable: [temp, place.cache],
-    readable: hidesEverything ? mounted : [],
+    writable: [temp, place.cache, ...(place.home ? [place.home] : [])],
+    readable: hidesEverything ? [...readable, ...mounted] : [],
     hidden: [...new Set(hidden)].filter((path) => !isWithin(path, place.cwd) || home.includes(path)),
     online: context.settings.network === 'all',
   };
@@ -73,14 +74,21 @@ async function startAgent(call: VendorTurn, prompt: string, thread?: string): Pr
 
   const turnFiles = canMount ? TURN_FILES : scratch;
   const home = realPaths(config.home);
-  const covered = canMount ? [...EMPTIED, place.cwd, ...place.hidden, ...credentialPaths()] : [];
+  const covered = canMount ? [...EMPTIED, place.cwd, ...place.hidden, ...agentHomes()] : [];
   const program = locateProgram(vendor, covered);
   const inherited = sandbox.environment(place, settings.network === 'all' ? 'open' : 'closed');
   const commandEnv: LaunchRequest['commandEnv'] = { ...inherited, FAK_SLOT: String(turn.slot) };
   const online = sandbox.environment(place, 'open');
   // The agent runs git and its sandbox's helpers with the login in sight, so it must not find them in the workspace.
   const trusted = (online.PATH ?? '').split(delimiter).filter((path) => isAbsolute(path) && !isWithin(path, place.cwd));
-  const agentEnv = { ...online, ...commandEnv, ...noProxyForLoopback(), PATH: trusted.join(delimiter) };
+  // Nor may it read settings from the home that its commands can write.
+  const agentEnv = {
+    ...online,
+    ...commandEnv,
+    ...noProxyForLoopback(),
+    PATH: trusted.join(delimiter),
+    HOME: homedir(),
+  };
 
   const { model, level, subagents } = resolveEffort(turn.backend, turn.model ?? config.model, turn.effort);
   const launch = await config.launch({

@@ -11,6 +11,7 @@ import {
   parseInteger,
   parseName,
   parsePort,
+  parseReadablePath,
   parseReviewer,
   parseTokens,
   parseUpstream,
@@ -63,6 +64,7 @@ export const environmentOptions = underHeading('Environment', {
   env: list('NAME', 'A variable that agents and checks may see', parseVariableName),
   withhold: list('NAME', 'A variable to keep out, even if tests skip without it', parseVariableName),
   'allow-port': list('N', 'A port of this host that checks may reach', parsePort),
+  'allow-read': list('PATH', 'A path in your home that agents and checks may read', parseReadablePath),
   network: choice(['none', 'setup', 'all'], 'What may reach the network (default: none)'),
   'no-sandbox': toggle('Run commands unconfined; the status records it'),
 });
@@ -160,6 +162,7 @@ export function layerOf(flags: LaunchFlags): Layer {
     env: flags.env,
     withhold: flags.withhold,
     allow_ports: flags['allow-port'],
+    allow_read: flags['allow-read'],
     network: flags.network,
     sandbox: not(flags['no-sandbox']),
   };

@@ -63,7 +63,8 @@ export class LocalExecutor implements Executor {
   }
 
   static async open(options: LocalOptions): Promise<LocalExecutor> {
-    const workspaces = await Workspaces.open({ ...options, hasSetup: options.settings.setup !== undefined });
+    const { setup, allow_read } = options.settings;
+    const workspaces = await Workspaces.open({ ...options, hasSetup: setup !== undefined, allowRead: allow_read });
     return new LocalExecutor({ ...options, workspaces, slots: new Slots() });
   }
 
@@ -101,8 +102,8 @@ export class LocalExecutor implements Executor {
     const rules = ['AGENTS.md', 'CLAUDE.md'].find((name) => history.base.entry(name));
     const instructions =
       rules && request.backend !== 'command' ? await history.blobs.text(history.base, rules) : undefined;
-    const turnIn = (workspace: Workspace): Promise<TurnResult> => {
-      const place = placeOf(this.#machine, workspace, 'workers');
+    const turnIn = async (workspace: Workspace): Promise<TurnResult> => {
+      const place = await placeOf(this.#machine, workspace, 'agent');
       const whole = { ...request, replySchema: () => replySchema, instructions, place, signal, onThread };
       return slots.use((slot) => runTurn(this.#machine, { ...whole, slot }));
     };

@@ -18,6 +18,8 @@ export interface Machine extends AgentContext {
   signal: AbortSignal;
   /** The directory for the output of checks. */
   logs: string;
+  /** Checks that the user wrote and that are not in the settings, such as those of a task file's assignments. */
+  userChecks?: string[];
 }
 
 /** A scratch directory, and a sandbox that has been seen to work. `owner` is the id of a run, or a name like one. */

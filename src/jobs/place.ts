@@ -1,16 +1,27 @@
 import type { Place } from '../sandbox/contract.ts';
-import type { CacheUser } from '../workspace/places.ts';
+import type { Trust } from '../workspace/places.ts';
 import type { Workspace } from '../workspace/workspaces.ts';
 import type { Machine } from './machine.ts';
 
+/** Only the user's own commands on the base may fill the tool cache. A check that the lead wrote is a model's code. */
+export function trustOf(
+  { workspaces, settings, userChecks = [] }: Machine,
+  workspace: Workspace,
+  command: string,
+): Trust {
+  const usersCommands = [settings.setup, ...settings.task_checks, ...settings.project_checks, ...userChecks];
+  return workspace.snapshot === workspaces.root.snapshot && usersCommands.includes(command) ? 'trusted' : 'untrusted';
+}
+
 /** Where a command runs. None can see the held-out files where the user keeps them. */
-export function placeOf({ workspaces, settings }: Machine, workspace: Workspace, user: CacheUser): Place {
-  const place = workspaces.place(workspace, user);
+export async function placeOf({ workspaces, settings }: Machine, workspace: Workspace, trust: Trust): Promise<Place> {
+  const place = await workspaces.place(workspace, trust);
   return settings.holdout === undefined ? place : { ...place, hidden: [...place.hidden, settings.holdout] };
 }
 
 /** The names of the variables that a check gets. */
 export function variablesOfChecks({ sandbox, settings }: Machine): string[] {
-  const anywhere = { cwd: '/', mounts: [], hidden: [], cache: '/', temp: '/' };
+  const userFiles = { readable: [], links: [], secrets: [] };
+  const anywhere = { cwd: '/', mounts: [], hidden: [], userFiles, cache: '/', temp: '/' };
   return Object.keys(sandbox.environment(anywhere, settings.network === 'all' ? 'open' : 'closed')).sort();
 }

@@ -78,8 +78,10 @@ export class CheckRunner {
 
   async #sandboxCommand(fork: Workspace, view: GitView, heldOut: string | false | undefined): Promise<SandboxCommand> {
     const { workspaces, history, settings, sandbox } = this.#machine;
-    const { letIn, only } = this.#options;
-    const confined = confinedCommand(this.#machine, fork, 'check', this.#command);
+    const { letIn, only, spoiled } = this.#options;
+    // Agents read the tool cache, so a run that gets secrets or other files must leave nothing in it.
+    const trust = letIn || heldOut || spoiled ? 'untrusted' : undefined;
+    const confined = await confinedCommand(this.#machine, fork, 'check', this.#command, trust);
     const purpose = letIn ? '.discarded' : heldOut ? '.held-out' : only ? '.some-tests' : '';
     const command: SandboxCommand = {
       ...confined,

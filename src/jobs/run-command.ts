@@ -3,10 +3,11 @@ import type { Exit } from '../process/supervise.ts';
 import type { SandboxCommand } from '../sandbox/contract.ts';
 import { shortDigest } from '../support/digest.ts';
 import { printable } from '../support/text.ts';
+import type { Trust } from '../workspace/places.ts';
 import type { Workspace } from '../workspace/workspaces.ts';
 import type { CheckRun } from './job.ts';
 import type { Machine } from './machine.ts';
-import { placeOf } from './place.ts';
+import { placeOf, trustOf } from './place.ts';
 
 const TAIL_LINES = 40;
 const TAIL_CHARACTERS = 3000;
@@ -17,15 +18,16 @@ const KILLED = [137, 143];
 export const OUT_OF_TIME = 'It ran out of time; --check-timeout gives it more.';
 
 /** What a check and a setup have in common: their place, their network, their time limit and their log. */
-export function confinedCommand(
+export async function confinedCommand(
   machine: Machine,
   workspace: Workspace,
   kind: 'setup' | 'check',
   command: string,
-): Omit<SandboxCommand, 'argv'> {
+  trust: Trust = trustOf(machine, workspace, command),
+): Promise<Omit<SandboxCommand, 'argv'>> {
   const { settings, signal, logs } = machine;
   return {
-    place: placeOf(machine, workspace, 'witness'),
+    place: await placeOf(machine, workspace, trust),
     network: settings.network === 'all' || settings.network === kind ? 'open' : 'closed',
     timeoutMs: settings.check_timeout_ms,
     logPath: join(logs, `${kind}-${workspace.snapshot.tree.slice(0, 8)}-${shortDigest(command).slice(0, 8)}.log`),
@@ -45,7 +47,7 @@ export function runOfExit({ code, cut, output }: Exit, logPath: string): CheckRu
 
 export async function runSetup(machine: Machine, workspace: Workspace, command: string): Promise<CheckRun> {
   const { sandbox, slots, signal, workspaces } = machine;
-  const confined = confinedCommand(machine, workspace, 'setup', command);
+  const confined = await confinedCommand(machine, workspace, 'setup', command);
   const argv = ['/bin/sh', '-c', workspaces.relocate(workspace, command)];
   const exit = await slots.use((slot) => sandbox.run({ ...confined, argv, env: { FAK_SLOT: String(slot) } }));
   signal.throwIfAborted();

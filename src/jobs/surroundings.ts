@@ -36,12 +36,12 @@ async function dependencyVersion({ history, workspaces }: Machine): Promise<stri
 /** A digest of what a check's result depends on, beside its tree and its command. */
 export async function readSurroundings(machine: Machine): Promise<string> {
   const { settings, sandbox, history } = machine;
-  const { setup, allow_ports, network, check_timeout_ms, check_concurrency } = settings;
+  const { setup, allow_ports, allow_read, network, check_timeout_ms, check_concurrency } = settings;
   const variables = variablesOfChecks(machine).map((name) => [name, process.env[name]]);
   // Installing a program changes its directory.
   const programDirectories = (process.env.PATH ?? '').split(delimiter).filter(isAbsolute);
   const programs = programDirectories.map((directory) => statSync(directory, { throwIfNoEntry: false })?.mtimeMs);
-  const confinement = [sandbox.kind, allow_ports, network, check_timeout_ms, check_concurrency];
+  const confinement = [sandbox.kind, allow_ports, allow_read, network, check_timeout_ms, check_concurrency];
   const dependencies = [setup, programs, await dependencyVersion(machine)];
   return digest(JSON.stringify([manifest.version, history.base.commit, variables, confinement, dependencies]));
 }

@@ -66,7 +66,7 @@ export function applyLayer(settings: Settings, layer: Layer): Settings {
   if (layer.review === false) delete merged.reviewer;
   for (const [key, value] of Object.entries(layer)) {
     if (value === undefined) continue;
-    merged[key] = Array.isArray(value) ? [...new Set([...(merged[key] as unknown[]), ...value])] : value;
+    merged[key] = Array.isArray(value) ? [...new Set([...((merged[key] ?? []) as unknown[]), ...value])] : value;
   }
   return merged as Settings;
 }

@@ -37,6 +37,10 @@ export const UserConfig = z
       .optional()
       .describe('Variables to keep out, even if tests skip without them.'),
     allow_ports: z.array(z.int().min(1).max(65535)).optional().describe("The host's ports that checks may reach."),
+    allow_read: z
+      .array(readWith(parseName))
+      .optional()
+      .describe("Paths that agents and checks may read, from this file's directory."),
     network: Settings.shape.network.optional().describe('What may reach the network.'),
     sandbox: z.boolean().optional().describe('False runs commands unconfined.'),
     prices: z
@@ -65,6 +69,10 @@ export async function readProjectLayer(path: string): Promise<Layer> {
 
 export async function readUserLayer(path: string): Promise<Layer> {
   const config = await readDocument(path, UserConfig);
-  const policy = config.policy?.replace(/^~(?=\/)/, homedir);
-  return { ...toLayer(config), policy: policy && resolve(dirname(path), policy) };
+  const absolute = (name: string): string => resolve(dirname(path), name.replace(/^~(?=\/|$)/, homedir));
+  return {
+    ...toLayer(config),
+    policy: config.policy && absolute(config.policy),
+    allow_read: config.allow_read?.map(absolute),
+  };
 }

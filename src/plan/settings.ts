@@ -44,6 +44,8 @@ export const Settings = z.object({
   /** Variables that are kept out on purpose, even if tests skip without them. */
   withhold: z.array(z.string()).default([]),
   allow_ports: z.array(z.number()),
+  /** Absolute paths. */
+  allow_read: z.array(z.string()).optional(),
   network: z.enum(['none', 'setup', 'all']),
   sandbox: z.boolean(),
 

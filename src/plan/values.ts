@@ -1,4 +1,6 @@
 // Readers of the values that flags and files share. Each throws a usage error that says what it takes.
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { type FakError, usageError } from '../support/errors.ts';
 import { nearest } from '../support/suggest.ts';
 import { oneLine } from '../support/text.ts';
@@ -79,6 +81,11 @@ export function parseVariableName(text: string): string {
 
 export function parsePort(text: string): number {
   return parseInteger(text, 1, 65535);
+}
+
+export function parseReadablePath(text: string): string {
+  if (!existsSync(text)) throw isNot(text, 'a file or directory that exists');
+  return resolve(text);
 }
 
 /** The text is never echoed, since it may hold a secret. */

@@ -1,14 +1,17 @@
 import { claudeTokens, codexTokens } from '../support/agent-logins.ts';
 
 const SECRET_NAME = /KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL/i;
+const URL_LOGIN = /(?<=:\/\/)[^\s/]+(?=@)/g;
 /** Shorter values, such as `true`, are ordinary words as well. */
 const SHORTEST_SECRET = 12;
 
-/** Replaces the environment's keys and tokens, the agents' logins and `extra`, wherever a text repeats them. */
+/** Replaces the environment's keys, tokens and URL logins, the agents' logins and `extra`, wherever a text repeats them. */
 export function redactor(extra: readonly string[] = []): (text: string) => string {
-  const inVariables = Object.keys(process.env).flatMap((name) =>
-    SECRET_NAME.test(name) ? (process.env[name] ?? []) : [],
-  );
+  const inVariables = Object.entries(process.env).flatMap(([name, value = '']) => [
+    // Output is redacted in blocks of lines, so a key of several lines is looked for line by line.
+    ...(SECRET_NAME.test(name) ? value.split('\n') : []),
+    ...(value.match(URL_LOGIN) ?? []),
+  ]);
   // The longest go first, since one may contain another.
   const secrets = [...new Set([...inVariables, ...codexTokens(), ...claudeTokens(), ...extra])]
     .filter((secret) => secret.length >= SHORTEST_SECRET && !secret.startsWith('/'))

@@ -27,6 +27,8 @@ export interface ProcessTree {
   env: NodeJS.ProcessEnv;
   /** Gets the child, which has a spare pipe on descriptor 3. */
   watch(child: ChildProcess): { kill(): void; cleanUp(): Promise<void> | void };
+  /** Watches the command's memory and processes until the function that it returns is called. */
+  limit?(child: ChildProcess, onExcess: (reason: string) => void): () => void;
 }
 
 export interface Exit {
@@ -63,6 +65,11 @@ export async function supervise(tree: ProcessTree, options: Supervision): Promis
   const abort = (): void => stop('aborted');
   options.signal?.addEventListener('abort', abort);
   const timer = options.timeoutMs === undefined ? undefined : setTimeout(stop, options.timeoutMs, 'timeout');
+  let excess: string | undefined;
+  const endLimit = tree.limit?.(child, (reason) => {
+    excess = reason;
+    processes.kill();
+  });
 
   const drained = [child.stdout, child.stderr].map((stream) => {
     const onStdout = stream === child.stdout ? options.onStdout : undefined;
@@ -84,17 +91,20 @@ export async function supervise(tree: ProcessTree, options: Supervision): Promis
   try {
     const code = await exitCode(child).catch((error: Error) => log.write(Buffer.from(`${error.message}\n`)));
     clearTimeout(timer);
+    endLimit?.();
     await processes.cleanUp();
     const linger = setTimeout(() => {
       for (const stream of child.stdio) stream?.destroy();
     }, LINGER_MS);
     await Promise.all(drained);
     clearTimeout(linger);
+    if (excess) log.write(Buffer.from(`[fak killed this command: ${excess}]\n`));
     const output = log.close();
     if (outputError) throw outputError;
     return code === undefined ? { code: CANNOT_RUN, unstarted: true, output } : { code, cut, output };
   } finally {
     clearTimeout(timer);
+    endLimit?.();
     options.signal?.removeEventListener('abort', abort);
   }
 }

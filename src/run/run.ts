@@ -70,6 +70,7 @@ export async function prepareRun(
     home: location.home.directory,
     signal: stopper.signal,
     logs: logsDirectory(location),
+    userChecks: launch.task.assignments?.flatMap(({ checks }) => checks),
   });
   for (const { code, message } of executor.warnings) journal.warn(code, message);
   const verifier = verifierFor(executor, history, settings, {

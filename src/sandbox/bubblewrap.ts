@@ -1,5 +1,5 @@
 import type { ChildProcess } from 'node:child_process';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -10,6 +10,7 @@ import { privateDirectory } from '../support/files.ts';
 import type { Mount, Sandbox, SandboxCommand, SandboxOptions } from './contract.ts';
 import { explainNoSandbox } from './diagnosis.ts';
 import { confinedEnvironment } from './environment.ts';
+import { childrenOf, defaultLimits, kernelLimits, namespaceUsage, watchUsage } from './limits.ts';
 import { openPortBridge } from './port-bridge.ts';
 import { mountArguments, viewArguments } from './view.ts';
 
@@ -21,14 +22,13 @@ export const ISOLATION = ['--ro-bind', '/', '/', '--dev', '/dev', '--unshare-ipc
  * `--die-with-parent` misses a parent that dies while bubblewrap is still mounting. So a shell in the same process group
  * kills that group when the supervisor's end of descriptor 3 closes.
  */
-const KILL_WITH_SUPERVISOR = ['/bin/sh', '-c', '{ read -r _; kill -9 0; } <&3 >&- 2>&- & exec "$@"', 'sh'];
+const KILL_WITH_SUPERVISOR = '{ read -r _; kill -9 0; } <&3 >&- 2>&- &';
 
-function hasChildren(pid: number): boolean {
-  try {
-    return readFileSync(`/proc/${pid}/task/${pid}/children`).length > 0;
-  } catch {
-    return false;
-  }
+/** What the installed bubblewrap can do. */
+export interface Bubblewrap {
+  path: string;
+  overlays: boolean;
+  canLimitSize: boolean;
 }
 
 /** Reads bubblewrap's status reports. They name the namespace's first process; killing that one kills all others. */
@@ -40,7 +40,7 @@ class ProcessNamespace {
     return this.#reports.includes('"exit-code"');
   }
 
-  get #firstProcess(): number {
+  get firstProcess(): number {
     return Number(/"child-pid": (\d+)\D/.exec(this.#reports)?.[1]);
   }
 
@@ -52,21 +52,23 @@ class ProcessNamespace {
       this.#reports += chunk.toString();
     });
     const kill = (): void => {
-      if (!this.#firstProcess) reports.once('data', kill);
-      else if (child.exitCode === null) signalIfAlive(this.#firstProcess, 'SIGKILL');
+      if (!this.firstProcess) reports.once('data', kill);
+      else if (child.exitCode === null) signalIfAlive(this.firstProcess, 'SIGKILL');
     };
     return {
       kill,
       // Bubblewrap exits a moment before the kernel has ended what the command left behind.
       cleanUp: async () => {
         await closed;
-        while (hasChildren(this.#firstProcess)) await sleep(1);
+        while (childrenOf(this.firstProcess).length > 0) await sleep(1);
       },
     };
   }
 }
 
-export async function bubblewrapSandbox(bwrap: string, overlays: boolean, options: SandboxOptions): Promise<Sandbox> {
+export async function bubblewrapSandbox(bubblewrap: Bubblewrap, options: SandboxOptions): Promise<Sandbox> {
+  const { path: bwrap, overlays, canLimitSize } = bubblewrap;
+  const { limits = defaultLimits() } = options;
   const emptyFile = join(privateDirectory(options.scratch), 'empty');
   writeFileSync(emptyFile, '');
   const bridge = options.ports.length > 0 ? await openPortBridge(options.ports) : undefined;
@@ -81,7 +83,7 @@ export async function bubblewrapSandbox(bwrap: string, overlays: boolean, option
       ...ISOLATION,
       ...(nestsAsRoot ? [] : ['--proc', '/proc', '--cap-drop', 'ALL']),
       ...(network === 'closed' ? ['--unshare-net'] : []),
-      ...viewArguments(command, emptyFile),
+      ...viewArguments(command, { emptyFile, canLimitSize }),
       ...(bridged?.mounts ?? []).flatMap(mountArguments),
       '--chdir',
       place.cwd,
@@ -100,10 +102,14 @@ export async function bubblewrapSandbox(bwrap: string, overlays: boolean, option
   async function run(command: SandboxCommand, argv: string[]): Promise<Exit> {
     const env = { ...environment(command.place, command.network), ...command.env };
     const namespace = new ProcessNamespace();
-    const exit = await supervise(
-      { argv: [...KILL_WITH_SUPERVISOR, ...argv], cwd: '/', env, watch: (child) => namespace.watch(child) },
-      command,
-    );
+    const tree: ProcessTree = {
+      argv: ['/bin/sh', '-c', `${KILL_WITH_SUPERVISOR} ${kernelLimits(limits)}; exec "$@"`, 'sh', ...argv],
+      cwd: '/',
+      env,
+      watch: (child) => namespace.watch(child),
+      limit: (_, onExcess) => watchUsage(() => namespaceUsage(namespace.firstProcess, limits), limits, onExcess),
+    };
+    const exit = await supervise(tree, command);
     if (exit.cut || exit.code > 128 || namespace.ranCommand) return exit;
     // Bubblewrap fails if a socket that it was told to hide is gone by now. Try again if the arguments have changed.
     const current = commandLine(command);
@@ -143,7 +149,7 @@ export async function bubblewrapSandbox(bwrap: string, overlays: boolean, option
     cleanupProcesses: [],
     environment,
     async run(command) {
-      for (const directory of [command.place.cache, ...(command.unshared ?? [])]) privateDirectory(directory);
+      for (const directory of command.unshared ?? []) privateDirectory(directory);
       if (command.vendorHome) nestingFailure ??= probeNesting(command);
       const failure = command.vendorHome && (await nestingFailure);
       return failure || run(command, commandLine(command));

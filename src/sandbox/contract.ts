@@ -6,6 +6,15 @@ export type Mount =
   /** `lower` goes from the bottom up. Without `upper`, the view is read-only and needs two layers at least. */
   | { kind: 'overlay'; lower: string[]; upper?: { files: string; work: string }; target: string };
 
+/** What commands see of the home directories, and of the host's `/tmp` and `/run`. */
+export interface UserFiles {
+  readable: string[];
+  /** The links on the way to them, each with its target. */
+  links: [path: string, target: string][];
+  /** Hidden although a directory around them is readable. */
+  secrets: string[];
+}
+
 /** Where a command runs: its working directory, and the files and variables that it gets. */
 export interface Place {
   /** The workspace's path: that of the user's checkout where the sandbox can mount it there, else its own. */
@@ -14,8 +23,11 @@ export interface Place {
   mounts: Mount[];
   /** The user's checkouts, fak's state and the other workspaces. */
   hidden: string[];
-  /** Writable, and kept between runs. */
+  userFiles: UserFiles;
+  /** For tools' caches. It is the target of a writable mount. */
   cache: string;
+  /** A private home, which is the target of a writable mount too. Without one, `$HOME` stays the user's. */
+  home?: string;
   /** A writable directory for temporary files, where the sandbox has no private `/tmp`. */
   temp: string;
   /** Adjusts the allowed variables for this workspace and its toolchains. */
@@ -36,6 +48,14 @@ export interface SandboxCommand extends Supervision {
   readOnly?: boolean;
 }
 
+/** What one command holds together with all that it started. */
+export interface Usage {
+  /** Memory that is in use. Address space that is only reserved, as by a JVM or a sanitizer, does not count. */
+  bytes: number;
+  /** Processes and their threads. */
+  tasks: number;
+}
+
 export interface SandboxOptions {
   enabled: boolean;
   /** Names of the variables that the user lets through. */
@@ -44,6 +64,8 @@ export interface SandboxOptions {
   ports: number[];
   /** A private directory for the sandbox's own files, on the file system of the workspaces. */
   scratch: string;
+  /** In place of the default limits for each command. */
+  limits?: Usage;
 }
 
 export interface Sandbox {

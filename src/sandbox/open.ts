@@ -7,11 +7,12 @@ import { findProgram } from '../support/installation.ts';
 import { bubblewrapSandbox, ISOLATION } from './bubblewrap.ts';
 import type { Sandbox, SandboxOptions } from './contract.ts';
 import { explainNoSandbox } from './diagnosis.ts';
-import { seatbeltPrefix } from './seatbelt.ts';
+import { listeningPorts, seatbeltPrefix } from './seatbelt.ts';
 import { unmountedSandbox } from './unmounted.ts';
 import { mountArguments } from './view.ts';
 
 const NO_OP = ['/bin/sh', '-c', ':'];
+const NEWEST = { overlays: true, canLimitSize: true };
 
 function bundledWithCodex(): string | undefined {
   const codex = findProgram('codex');
@@ -25,11 +26,20 @@ async function openBubblewrap(options: SandboxOptions): Promise<Sandbox> {
   );
   const overlay = mountArguments({ kind: 'overlay', lower: [lower], upper: { files, work }, target: lower });
   let probeError: string | undefined;
-  for (const overlays of [true, false]) {
-    for (const bwrap of candidates) {
-      const isolated = [bwrap, ...ISOLATION, '--proc', '/proc', '--unshare-net'];
-      const { code, stderr } = await capture([...isolated, ...(overlays ? overlay : []), ...NO_OP]);
-      if (code === 0) return bubblewrapSandbox(bwrap, overlays, options);
+  for (const features of [NEWEST, { ...NEWEST, overlays: false }, { overlays: false, canLimitSize: false }]) {
+    const sized = features.canLimitSize ? ['--size', '4096', '--tmpfs', '/dev/shm'] : [];
+    const mounts = [...(features.overlays ? overlay : []), ...sized];
+    for (const path of candidates) {
+      const { code, stderr } = await capture([
+        path,
+        ...ISOLATION,
+        '--proc',
+        '/proc',
+        '--unshare-net',
+        ...mounts,
+        ...NO_OP,
+      ]);
+      if (code === 0) return bubblewrapSandbox({ path, ...features }, options);
       probeError = stderr;
     }
   }
@@ -38,10 +48,13 @@ async function openBubblewrap(options: SandboxOptions): Promise<Sandbox> {
 
 async function openSeatbelt(options: SandboxOptions): Promise<Sandbox> {
   const scratch = privateDirectory(options.scratch);
-  const place = { cwd: scratch, mounts: [], hidden: [], cache: scratch, temp: scratch };
-  const { code, stderr } = await capture([...seatbeltPrefix({ place, network: 'closed' }), ...NO_OP]);
+  const userFiles = { readable: [], links: [], secrets: [] };
+  const place = { cwd: scratch, mounts: [], hidden: [], userFiles, cache: scratch, temp: scratch };
+  const listening = listeningPorts((await capture(['/usr/sbin/netstat', '-an', '-p', 'tcp'])).stdout.toString());
+  const closedPorts = listening.filter((port) => !options.ports.includes(port));
+  const { code, stderr } = await capture([...seatbeltPrefix({ place, network: 'closed' }, closedPorts), ...NO_OP]);
   if (code !== 0) throw new FakError(explainNoSandbox(stderr));
-  return unmountedSandbox('seatbelt', seatbeltPrefix, options);
+  return unmountedSandbox('seatbelt', (command) => seatbeltPrefix(command, closedPorts), options);
 }
 
 /** Finds a sandbox that works here by running a command in it, or refuses with the cause and the remedy. */

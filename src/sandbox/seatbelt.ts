@@ -1,6 +1,7 @@
+import { tmpdir } from 'node:os';
 import { isWithin } from '../support/files.ts';
 import type { SandboxCommand } from './contract.ts';
-import { credentialPaths, realPaths } from './secrets.ts';
+import { agentHomes, hiddenByDefault, realPaths } from './hidden.ts';
 
 // Written from Codex's and Claude Code's published profiles, and not yet run on macOS.
 const SANDBOX_EXEC = '/usr/bin/sandbox-exec';
@@ -24,28 +25,42 @@ const ONLINE = `(allow network-outbound (remote ip "*:*") (literal "/private/var
   (global-name "com.apple.trustd.agent") (global-name "com.apple.ocspd") (global-name "com.apple.networkd")
   (global-name "com.apple.SystemConfiguration.configd") (global-name "com.apple.SystemConfiguration.DNSConfiguration"))`;
 
-/** The prefix that confines a command on macOS. Seatbelt does not nest, so Codex and Claude Code use their own. */
-export function seatbeltPrefix(command: Omit<SandboxCommand, 'argv' | 'logPath'>): string[] {
+/** The ports in the output of macOS's `netstat -an` on which something listens. */
+export function listeningPorts(netstat: string): number[] {
+  const listeners = netstat.matchAll(/^tcp\S* +\d+ +\d+ +\S+\.(\d+) +\S+ +LISTEN/gm);
+  return [...new Set([...listeners].map(([, port]) => Number(port)))];
+}
+
+/**
+ * The prefix that confines a command on macOS. Seatbelt does not nest, so Codex and Claude Code use their own.
+ * Commands share the host's loopback, so `closedPorts` keeps them from the servers that the user already runs.
+ */
+export function seatbeltPrefix(command: Omit<SandboxCommand, 'argv' | 'logPath'>, closedPorts: number[]): string[] {
   const { place, network, vendorHome, readOnly } = command;
   if (vendorHome) return [];
-  const mounted = place.mounts.map(({ target }) => target);
-  const writable = place.mounts
-    .filter((mount) => mount.kind === 'bind' && mount.writable)
-    .map(({ target }) => target)
-    .filter((target) => !(readOnly && isWithin(target, place.cwd)));
-  const rulesFor = (rule: string, paths: string[]) => realPaths(paths).map((path) => ({ rule, path }));
+  const binds = place.mounts.filter((mount) => mount.kind === 'bind');
+  const mounted = [place.temp, ...binds.map(({ source }) => source)];
+  const writableBinds = binds.filter(({ target, writable }) => writable && !(readOnly && isWithin(target, place.cwd)));
+  const writable = [place.temp, ...writableBinds.map(({ source }) => source)];
+  const rulesFor = (rule: string, paths: string[], filter = 'subpath') =>
+    realPaths(paths).map((path) => ({ rule, filter, path }));
   // A later rule wins, so outer paths go first. Metadata stays readable: resolving a path looks at each parent.
   const rules = [
-    ...rulesFor('deny file-read-data file-write*', [...credentialPaths(), ...place.hidden]),
-    ...rulesFor('allow file-read-data', [place.cache, place.temp, ...mounted]),
+    ...rulesFor('deny file-read-data file-write*', [...hiddenByDefault(), '/tmp', tmpdir()]),
+    ...rulesFor('allow file-read-data', place.userFiles.readable),
+    ...rulesFor('deny file-read-data file-write*', [...agentHomes(), ...place.hidden, ...place.userFiles.secrets]),
+    ...rulesFor('allow file-read-data', mounted),
     ...rulesFor('deny file-write*', mounted),
-    ...rulesFor('allow file-write* network-bind network-outbound', [place.cache, place.temp, ...writable]),
+    ...rulesFor('allow file-write* network-bind network-outbound', writable),
+    // Else a command could put a link in the place of one of these directories, and fak would write through it.
+    ...rulesFor('deny file-write-unlink', writable, 'literal'),
   ].sort((a, b) => a.path.length - b.path.length);
+  const ports = closedPorts.map((port) => `(deny network-outbound (remote ip "localhost:${port}"))`);
   // Paths go in as parameters, where no character has a meaning.
   const profile = [
     BASE,
-    ...(network === 'open' ? [ONLINE] : []),
-    ...rules.map(({ rule }, n) => `(${rule} (subpath (param "P${n}")))`),
+    ...(network === 'open' ? [ONLINE] : ports),
+    ...rules.map(({ rule, filter }, n) => `(${rule} (${filter} (param "P${n}")))`),
   ];
   return [SANDBOX_EXEC, '-p', profile.join('\n'), ...rules.map(({ path }, n) => `-DP${n}=${path}`), '--'];
 }

@@ -3,6 +3,7 @@ import { supervise } from '../process/supervise.ts';
 import { privateDirectory } from '../support/files.ts';
 import type { Sandbox, SandboxCommand, SandboxOptions } from './contract.ts';
 import { confinedEnvironment } from './environment.ts';
+import { defaultLimits, groupUsage, watchUsage } from './limits.ts';
 
 /** A sandbox with no namespaces: commands run at the workspace's own path, after the prefix that `confine` gives. */
 export function unmountedSandbox(
@@ -11,6 +12,7 @@ export function unmountedSandbox(
   options: SandboxOptions,
 ): Sandbox {
   const reaper = startReaper();
+  const { limits = defaultLimits() } = options;
   const environment: Sandbox['environment'] = (place, network) =>
     confinedEnvironment({ ...place, online: network === 'open' || kind === 'none', extra: options.env });
   return {
@@ -18,12 +20,12 @@ export function unmountedSandbox(
     cleanupProcesses: [reaper.process],
     environment,
     run(command) {
-      for (const directory of [command.place.cache, command.place.temp]) privateDirectory(directory);
+      privateDirectory(command.place.temp);
       const env = { ...environment(command.place, command.network), ...command.env };
-      return supervise(
-        reaper.track({ argv: [...confine(command), ...command.argv], cwd: command.place.cwd, env }),
-        command,
-      );
+      const tree = reaper.track({ argv: [...confine(command), ...command.argv], cwd: command.place.cwd, env });
+      if (kind === 'seatbelt')
+        tree.limit = ({ pid = 0 }, onExcess) => watchUsage(() => groupUsage(pid), limits, onExcess);
+      return supervise(tree, command);
     },
     close() {},
   };

@@ -29,6 +29,8 @@ export interface WorkspacesOptions {
   /** Where the runs are stored. */
   home: string;
   hasSetup: boolean;
+  /** Paths outside the repository that the user lets commands read. */
+  allowRead?: string[];
 }
 
 /** The cached checkout of a run's base, with the included paths. Every workspace of the run starts from it. */

@@ -1,102 +1,187 @@
-import { delimiter, join } from 'node:path';
-import type { Mount, Place } from '../sandbox/contract.ts';
+import { existsSync, lstatSync, realpathSync, symlinkSync } from 'node:fs';
+import { delimiter, dirname, join, relative } from 'node:path';
+import { AllowList } from '../sandbox/allow-list.ts';
+import type { Mount, Place, UserFiles } from '../sandbox/contract.ts';
+import { realPaths, withinAny } from '../sandbox/hidden.ts';
 import { privateDirectory } from '../support/files.ts';
+import type { Warning } from '../support/warning.ts';
 import type { BaseCheckout, WorkspacesOptions } from './base-checkout.ts';
 import { cacheRoot, toolCache } from './cache/cache.ts';
 import { userDirectories } from './git/repository.ts';
-import { copy } from './toolchains/filling.ts';
+import { type Snapshot, SYMLINK } from './git/snapshot.ts';
+import { openPrivateLayer, type PrivateLayer } from './private-layers.ts';
+import { gitSettings } from './toolchains/git-settings.ts';
+import { writeHomeTemplate } from './toolchains/home.ts';
+import { findSiblings, MANIFEST } from './toolchains/siblings.ts';
 import { ProjectToolchains } from './toolchains/tools.ts';
 import { pathMoves } from './trees/copied.ts';
-import { type FileTree, namesIn } from './trees/file-tree.ts';
+import type { FileTree } from './trees/file-tree.ts';
 import { type Relocate, relocation } from './trees/relocation.ts';
 import { PROGRAM_SHIMS, PYTHON_SHIMS } from './trees/shims.ts';
 
-export type CacheUser = 'workers' | 'witness';
+/**
+ * Whose code runs. `trusted` is a setup or a check on exactly the commit at which the user launched, and only that
+ * writes to the tool cache. `untrusted` is one on any other tree. An `agent` is never trusted, whatever its tree.
+ */
+export type Trust = 'trusted' | 'untrusted' | 'agent';
+
+interface ForkedTree {
+  tree: FileTree;
+  snapshot: Snapshot;
+  /** The trees that it was forked from, the oldest first. */
+  ancestors: FileTree[];
+}
+
+const PRIVATE_HOME = '/run/fak-home';
 
 const prependPath = (first: string, list: string | undefined): string => (list ? first + delimiter + list : first);
+const bind = (source: string, writable: boolean): Mount => ({ kind: 'bind', source, target: source, writable });
 
-/** Decides the path, the variables and the tool cache with which a command runs in a workspace. */
+/** Decides the path, the variables, the home and the tool cache with which a command runs in a workspace. */
 export class Places {
+  readonly warnings: Warning[] = [];
   readonly #options: WorkspacesOptions;
   readonly #baseCheckout: BaseCheckout;
   readonly #toolchains: ProjectToolchains;
-  readonly #readOnlyMounts: Mount[];
   readonly #hidden: string[];
+  readonly #cache: string;
+  readonly #homeTemplate: string;
+  #userFiles: UserFiles = { readable: [], links: [], secrets: [] };
+  #siblings: string[] = [];
   #tempCount = 0;
 
   constructor(options: WorkspacesOptions, baseCheckout: BaseCheckout) {
     const { repository, base } = options.history;
     this.#options = options;
     this.#baseCheckout = baseCheckout;
-    this.#toolchains = new ProjectToolchains(base, {
+    this.#toolchains = new ProjectToolchains({
+      base,
       included: new Set(baseCheckout.included.map(({ path }) => path)),
     });
-    this.#readOnlyMounts = [...baseCheckout.objects, ...this.#toolchains.mounts()];
     this.#hidden = [...userDirectories(repository), cacheRoot(repository), options.home];
+    this.#cache = realpathSync.native(privateDirectory(toolCache(repository)));
+    this.#homeTemplate = realpathSync.native(privateDirectory(options.scratch, 'home'));
+  }
+
+  /** Done once, before the first command. */
+  async prepare(): Promise<void> {
+    await this.#findUserFiles();
+    await this.#seedCache();
   }
 
   /** The path at which commands see a tree. */
   cwd({ files }: FileTree): string {
-    return this.#options.sandbox.kind === 'bubblewrap' ? this.#options.history.repository.root : files;
+    return this.#canMount ? this.#options.history.repository.root : files;
   }
 
   /** Replaces the path of the user's checkout by that of this tree, in a command or a variable. */
   relocate(tree: FileTree): Relocate {
     const { root } = this.#options.history.repository;
-    return this.cwd(tree) === root
-      ? (text) => text
-      : relocation(pathMoves(tree.files, root, this.#baseCheckout.included));
+    if (this.#canMount) return (text) => text;
+    return relocation(pathMoves(tree.files, root, this.#baseCheckout.included));
   }
 
-  of(tree: FileTree, user: CacheUser): Place {
+  async of({ tree, snapshot, ancestors }: ForkedTree, trust: Trust): Promise<Place> {
+    const { sandbox } = this.#options;
     const cwd = this.cwd(tree);
-    const place = this.#withoutWorkspace(user);
+    const layerOver = (name: 'home' | 'cache', origin: string, path: string): Promise<PrivateLayer> => {
+      const target = this.#canMount ? path : undefined;
+      return openPrivateLayer({ name, origin, tree, ancestors, target, overlay: Boolean(sandbox.withMounts) });
+    };
+    const shared: PrivateLayer = { mount: bind(this.#cache, true), directories: [this.#cache], inherited: [] };
+    const cache = trust === 'trusted' ? shared : await layerOver('cache', this.#cache, this.#cache);
+    const home = sandbox.kind === 'none' ? undefined : await layerOver('home', this.#homeTemplate, PRIVATE_HOME);
+    // Without mounts, what a setup installed names the cache and the home by the paths that they had then.
+    const earlier = this.#canMount ? [] : [this.#cache, ...cache.inherited, ...(home?.inherited ?? [])];
+    if (!this.#canMount) this.#linkSiblings(tree);
+
+    const readOnly = [this.#homeTemplate, ...earlier].map((path) => bind(path, false));
     return {
-      ...place,
+      ...this.#withoutWorkspace(),
       cwd,
-      mounts: [...tree.mounts(cwd), ...place.mounts],
+      mounts: [
+        ...tree.mounts(cwd),
+        ...this.#baseCheckout.objects,
+        ...readOnly,
+        cache.mount,
+        ...(home ? [home.mount] : []),
+      ],
+      cache: cache.mount.target,
+      home: home?.mount.target,
       adjustEnvironment: (allowed, online) => {
         const relocate = this.relocate(tree);
         const given = Object.fromEntries(Object.entries(allowed).map(([name, value]) => [name, relocate(value)]));
-        const variables = { ...given, ...this.#toolchains.variables({ given, cwd, cache: place.cache, online }) };
-        if (cwd === tree.files) variables.PYTHONPATH = prependPath(join(cwd, PYTHON_SHIMS), given.PYTHONPATH);
-        if (user === 'workers' && this.#options.sandbox.withMounts && !cwd.includes(delimiter))
+        const isCached = (path: string): boolean => cache.directories.some((each) => existsSync(join(each, path)));
+        const context = { given, cwd, snapshot, cache: cache.mount.target, isCached, online };
+        const variables = { ...given, ...this.#toolchains.variables(context) };
+        // An agent that starts through a shim of mise needs these settings too, and it does not get the private home.
+        const mise = join(this.#homeTemplate, '.config/mise');
+        if (home && existsSync(mise)) variables.MISE_CONFIG_DIR = mise;
+        if (!this.#canMount) variables.PYTHONPATH = prependPath(join(cwd, PYTHON_SHIMS), given.PYTHONPATH);
+        if (trust === 'agent' && sandbox.withMounts && !cwd.includes(delimiter))
           variables.PATH = prependPath(join(cwd, PROGRAM_SHIMS), given.PATH);
         return variables;
       },
     };
   }
 
-  /** Makes the user's downloads available in both tool caches. */
-  async seedCaches(): Promise<void> {
+  get #canMount(): boolean {
+    return this.#options.sandbox.kind === 'bubblewrap';
+  }
+
+  async #findUserFiles(): Promise<void> {
+    const { history, sandbox, allowRead = [] } = this.#options;
+    const { repository, base } = history;
+    const { included, store } = this.#baseCheckout;
+    const settings = sandbox.kind === 'none' ? undefined : gitSettings(repository);
+
+    const allowList = new AllowList(this.#hidden);
+    for (const path of allowRead) {
+      allowList.addForUser(path);
+      if (!realPaths([path]).some((real) => withinAny(real, realPaths(this.#hidden)))) continue;
+      const message = `--allow-read cannot show ${path}, which is in a checkout or in fak's own files. List an ignored file in .worktreeinclude.`;
+      this.warnings.push({ code: 'unreadable_path', message });
+    }
+    allowList.add(...this.#toolchains.reads());
+    // A virtual environment links to a Python that need not be on PATH.
+    for (const { source } of included) allowList.addProgram(join(source, 'bin/python'));
+
+    const manifests = base
+      .inBase((path, entry) => MANIFEST.test(path) && !entry.startsWith(SYMLINK))
+      .map(([path]) => path);
+    const siblings = await findSiblings({ root: repository.root, baseFiles: store.root.files, manifests, allowList });
+    allowList.add(...siblings.paths);
+    this.#siblings = siblings.paths;
+    if (!settings) return;
+
+    const files = allowList.files();
+    this.#userFiles = { ...files, secrets: [...files.secrets, ...siblings.hidden] };
+    this.warnings.push(...siblings.warnings);
+    const readable = [...allowList.named, ...(this.#canMount ? [repository.root] : [])];
+    writeHomeTemplate({ directory: this.#homeTemplate, readable, gitSettings: await settings });
+  }
+
+  /** Makes `../sibling` resolve from a tree that runs at its own path. */
+  #linkSiblings({ files }: FileTree): void {
+    const parent = dirname(this.#options.history.repository.root);
+    for (const sibling of this.#siblings.filter((path) => dirname(path) === parent)) {
+      const link = join(files, '..', relative(parent, sibling));
+      if (!lstatSync(link, { throwIfNoEntry: false })) symlinkSync(sibling, link);
+    }
+  }
+
+  /** Makes the user's downloads available in the cache. Failures are ignored: the tool that misses a file reports it. */
+  async #seedCache(): Promise<void> {
     const commands = this.#toolchains.seed();
-    if (commands.length > 0) await Promise.all([this.#fill('witness', commands), this.#fill('workers', commands)]);
-  }
-
-  /** Passes on to the workers what a setup has downloaded. Nothing goes the other way. */
-  async shareDownloads(): Promise<void> {
-    const source = this.#cache('witness');
-    const commands = namesIn(source).map((name) => copy(source, name, '.'));
-    if (commands.length > 0) await this.#fill('workers', commands);
-  }
-
-  #cache(user: CacheUser): string {
-    return privateDirectory(toolCache(this.#options.history.repository, user));
-  }
-
-  #withoutWorkspace(user: CacheUser): Place {
-    const cache = this.#cache(user);
-    // What a setup installs may refer to its cache by path.
-    const source = user === 'workers' && this.#options.hasSetup && this.#cache('witness');
-    const setups: Mount[] = source ? [{ kind: 'bind', source, target: source, writable: false }] : [];
-    const temp = join(this.#options.scratch, `temp-${this.#tempCount++}`);
-    return { cwd: cache, mounts: [...this.#readOnlyMounts, ...setups], hidden: this.#hidden, cache, temp };
-  }
-
-  /** Failures are ignored: the tool that needs a missing file reports it. */
-  async #fill(user: CacheUser, commands: string[]): Promise<void> {
-    const place = this.#withoutWorkspace(user);
+    if (commands.length === 0) return;
+    const place = this.#withoutWorkspace();
     const argv = ['/bin/sh', '-c', commands.join('\n')];
     await this.#options.sandbox.run({ argv, place, network: 'closed', logPath: `${place.temp}.log` });
+  }
+
+  #withoutWorkspace(): Place {
+    const cache = this.#cache;
+    const temp = join(this.#options.scratch, `temp-${this.#tempCount++}`);
+    return { cwd: cache, mounts: [bind(cache, true)], hidden: this.#hidden, userFiles: this.#userFiles, cache, temp };
   }
 }

@@ -9,7 +9,7 @@ import { keptWorkspaces, moveToTrash } from './cache/cache.ts';
 import { joinRecords } from './file-names.ts';
 import { git } from './git/git.ts';
 import type { Snapshot } from './git/snapshot.ts';
-import { type CacheUser, Places } from './places.ts';
+import { Places, type Trust } from './places.ts';
 import { type Effect, type ReadBackRequest, readBack } from './readback.ts';
 import type { WatchedStore } from './trees/damage.ts';
 import type { FileTree } from './trees/file-tree.ts';
@@ -22,7 +22,15 @@ export interface Workspace {
   snapshot: Snapshot;
   /** Our own index of `snapshot`, which no command can reach. */
   index: string;
+  /** The trees that it was forked from, the oldest first. */
+  ancestors: FileTree[];
 }
+
+const forkOf = (parent: Workspace, tree: FileTree): Workspace => ({
+  ...parent,
+  tree,
+  ancestors: [...parent.ancestors, parent.tree],
+});
 
 /** All the file trees of one run. Each starts from one cached checkout of its base, in which nothing runs. */
 export class Workspaces {
@@ -38,7 +46,12 @@ export class Workspaces {
 
   private constructor(options: WorkspacesOptions, baseCheckout: BaseCheckout) {
     const { store, included, warnings } = baseCheckout;
-    this.root = { tree: store.root, snapshot: options.history.base, index: join(store.root.directory, 'index') };
+    this.root = {
+      tree: store.root,
+      snapshot: options.history.base,
+      index: join(store.root.directory, 'index'),
+      ancestors: [],
+    };
     this.warnings = warnings;
     this.dependencyPaths = included.map(({ source }) => source);
     this.#options = options;
@@ -49,14 +62,15 @@ export class Workspaces {
 
   static async open(options: WorkspacesOptions): Promise<Workspaces> {
     const workspaces = new Workspaces(options, await prepareBaseCheckout(options));
-    await workspaces.#places.seedCaches();
+    await workspaces.#places.prepare();
+    workspaces.warnings.push(...workspaces.#places.warnings);
     return workspaces;
   }
 
   /** A temporary workspace that starts with the files of `parent`. It is deleted when this supervisor ends. */
   async fork(parent: Workspace): Promise<Workspace> {
     const directory = join(this.#options.scratch, `tree-${this.#forks++}`);
-    return { ...parent, tree: await this.#store.fork(parent.tree, directory) };
+    return forkOf(parent, await this.#store.fork(parent.tree, directory));
   }
 
   /** A workspace with this snapshot checked out. */
@@ -67,12 +81,12 @@ export class Workspaces {
     pointGitAt(workspace.tree.files, snapshot.commit, index);
     const { repository } = this.#options.history;
     await recordFilteredChanges({ repository, snapshot, files: workspace.tree.files, index });
-    return { tree: workspace.tree, snapshot, index };
+    return { ...workspace, snapshot, index };
   }
 
-  /** After a setup: restores the tracked files that it changed, and gives its downloads to the workers. */
+  /** After a setup: restores the tracked files that it changed. */
   async finishSetup(workspace: Workspace): Promise<void> {
-    await Promise.all([this.#restoreTracked(workspace), this.#places.shareDownloads()]);
+    await this.#restoreTracked(workspace);
   }
 
   /** Whether an assignment still has a workspace that started from this commit, from before a stop or a crash. */
@@ -85,7 +99,7 @@ export class Workspaces {
     const directory = this.#directoryOf(assignment);
     const kept = this.isKept(assignment, parent.snapshot.commit);
     if (!kept && existsSync(directory)) await removeTrees([moveToTrash(this.#options.scratch, directory)]);
-    const workspace = { ...parent, tree: await this.#store.fork(parent.tree, directory, kept) };
+    const workspace = forkOf(parent, await this.#store.fork(parent.tree, directory, kept));
     if (kept) return workspace;
     const earlier = await carried();
     if (earlier !== parent.snapshot) await this.#switchTo(workspace, earlier);
@@ -140,8 +154,8 @@ export class Workspaces {
     return this.#places.relocate(tree)(command);
   }
 
-  place({ tree }: Workspace, user: CacheUser): Place {
-    return this.#places.of(tree, user);
+  place(workspace: Workspace, trust: Trust): Promise<Place> {
+    return this.#places.of(workspace, trust);
   }
 
   async #restoreTracked({ tree, snapshot, index }: Workspace): Promise<void> {

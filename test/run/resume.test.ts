@@ -1,4 +1,5 @@
 import { describe } from 'vitest';
+import { firstCaller } from '../support/first-caller.ts';
 import {
   CHAIN,
   entriesIn,
@@ -81,10 +82,10 @@ describe.concurrent('resume', () => {
   });
 
   test('does not forget that a check was flaky before the stop', async ({ world, expect }) => {
-    const [once, hang] = ['"$XDG_CACHE_HOME/failed-once"', stall()];
-    const flaky = `! grep -q ready parts/a || [ -e ${once} ] || { touch ${once}; exit 1; }`;
+    const [once, hang] = [await firstCaller(), stall()];
+    const flaky = `! grep -q ready parts/a || ! ${once.command}`;
     const slow = `[ -z "$STALL" ] || ! grep -q ready parts/a || ${hang.command}`;
-    const checks = ['--check', flaky, '--check', slow, '--env', 'STALL'];
+    const checks = ['--check', flaky, '--check', slow, '--env', 'STALL', ...once.flags, '--check-concurrency', '2'];
     await world.init().fak(['ultracode', '--task', world.taskFile(ONE), '--launch', shellWorkers(), checks], {
       env: { STALL: '1' },
     });

@@ -56,16 +56,17 @@ test.for(['/var/tmp', '/tmp'])('a command under %s writes only to its own places
   world.write({
     'home/.ssh/id': 'PRIVATE',
     'home/.codex/auth.json': 'PRIVATE',
-    'vault/npmrc': 'PRIVATE',
-    'home/notes': 'open',
+    'vault/netrc': 'PRIVATE',
+    'home/notes': 'PRIVATE',
   });
   world.write({ 'pool/other/a.txt': 'PRIVATE' });
-  symlinkSync('../vault/npmrc', join(world.home, '.npmrc'));
-  symlinkSync('/dev/null', join(world.home, '.bash_history'));
-  const { output } = await world.sh(`echo $WANTED | tee a.txt $TMPDIR/x $XDG_CACHE_HOME/x > /dev/null; touch ~/x
-    env; cat .env ~/.ssh/id ~/.codex/auth.json ~/.npmrc ~/notes ${world.root}/pool/other/a.txt; grep CapEff /proc/self/status`);
+  Object.assign(process.env, { NETRC: join(world.root, 'vault/netrc'), KUBECONFIG: '/dev/null' });
+  const { output } = await world.sh(`echo $WANTED | tee a.txt $TMPDIR/x $XDG_CACHE_HOME/x ~/x > /dev/null; env; cat .env
+    cd ${world.root}; touch home/x; cat home/.ssh/id home/.codex/auth.json home/notes vault/netrc pool/other/a.txt
+    grep CapEff /proc/self/status`);
   expect(output).not.toMatch(/PRIVATE|API_KEY/);
-  expect(output).toMatch(/openCapEff:\s+0+\n/);
+  expect(output).toMatch(/CapEff:\s+0+\n/);
+  expect(world.read('../home/x')).toBe('yes\n');
   expect([world.read('a.txt'), world.read('../cache/x'), existsSync(join(world.home, 'x'))]).toEqual([
     'yes\n',
     'yes\n',
@@ -123,10 +124,14 @@ test.runIf(process.getuid() === 0 && !process.execPath.startsWith('/root/'))(
   'it confines an ordinary user too',
   async () => {
     const world = await confined();
-    const { child } = await supervisor(world, 'id -u; touch new && ls -A; touch ~/x 2>/dev/null || echo refused', {
-      uid: 65_534,
-      gid: 65_534,
-    });
+    const { child } = await supervisor(
+      world,
+      'id -u; touch new && ls -A; touch ~/x; touch /x 2>/dev/null || echo refused',
+      {
+        uid: 65_534,
+        gid: 65_534,
+      },
+    );
     expect((await child).stdout).toBe('65534\n.git\na.txt\nnew\nrefused\n');
   },
 );
@@ -153,6 +158,16 @@ test('an agent does not start where no second sandbox can start inside ours', as
     output: expect.stringContaining('not permitted'),
   });
   expect(existsSync(join(world.workspace, 'ran'))).toBe(false);
+});
+
+test('a log shows no login from a URL, and no line of a key', async () => {
+  const env = {
+    https_proxy: 'http://user:proxy-password@example.invalid',
+    SIGNING_KEY: 'first-line-of-key\nsecond-line-of-key',
+  };
+  const world = await confined({ env }, { env: Object.keys(env) });
+  const { output } = await world.sh('echo $https_proxy; echo "$SIGNING_KEY" | tail -n 1');
+  expect(output).toBe('http://[redacted]@example.invalid\n[redacted]\n');
 });
 
 test('a log keeps its start and end, and no key or login token', async () => {

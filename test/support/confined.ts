@@ -1,9 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import { cpSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { AllowList } from '../../src/sandbox/allow-list.ts';
 import { openSandbox } from '../../src/sandbox/open.ts';
 import { codexPackageFile } from '../../src/support/codex-package.ts';
-import { removeTrees } from '../../src/support/files.ts';
+import { privateDirectory, removeTrees } from '../../src/support/files.ts';
 import { findProgram, packageFile } from '../../src/support/installation.ts';
 
 export const KEY = 'sk-scripted-key-for-tests';
@@ -60,11 +61,16 @@ export class Confined {
     const scratch = join(this.root, 'pool/sandbox');
     this.sandbox = this.closeLater(await openSandbox({ enabled: true, env: [], ports: [], scratch, ...options }));
     const cwd = this.sandbox.kind === 'bubblewrap' ? this.checkout : this.workspace;
+    const [cache, home] = ['cache', 'home'].map((name) => privateDirectory(this.root, 'pool', name));
+    const hidden = [this.checkout, join(this.root, 'pool'), join(this.root, 'state')];
+    const bind = (source, target = source) => ({ kind: 'bind', source, target, writable: true });
     this.place = {
       cwd,
-      mounts: [{ kind: 'bind', source: this.workspace, target: cwd, writable: true }],
-      hidden: [this.checkout, join(this.root, 'pool'), join(this.root, 'state')],
-      cache: join(this.root, 'pool/cache'),
+      mounts: [bind(this.workspace, cwd), bind(cache), bind(home)],
+      hidden,
+      userFiles: new AllowList(hidden).files(),
+      cache,
+      home: this.sandbox.kind === 'none' ? undefined : home,
       temp: join(this.root, 'pool/temp'),
     };
     return this.sandbox;

@@ -1,4 +1,5 @@
 import { describe, expect } from 'vitest';
+import { firstCaller } from '../support/first-caller.ts';
 import { attempts, each, eventsOf, pasteNext, runsOf } from '../support/judged.ts';
 import { complete, expectOutcome, NO_REPAIRS, PARTS, part, shellWorkers, taskOf, test } from '../support/world.ts';
 
@@ -44,10 +45,15 @@ describe.concurrent('checks', () => {
   });
 
   test('two different answers make a check flaky, and nobody is blamed', async ({ world }) => {
-    const flaky = '! grep -q ready parts/a || ! mkdir "$XDG_CACHE_HOME/seen"';
-    const status = expectOutcome(await world.init().run(onlyA(), shellWorkers(), '--check', flaky), 'unverified', {
-      a: 'accepted',
-    });
+    const first = await firstCaller();
+    const flaky = `! grep -q ready parts/a || ! ${first.command}`;
+    const status = expectOutcome(
+      await world.init().run(onlyA(), shellWorkers(), '--check', flaky, first.flags),
+      'unverified',
+      {
+        a: 'accepted',
+      },
+    );
     expect([statesOf(status, flaky), runsOf(status, flaky), each(status, 'attempts')]).toEqual([
       ['passed', 'flaky'],
       3,

@@ -61,7 +61,8 @@ describe.for(Object.keys(MODES))('%s', (mode) => {
       flags,
     });
     expect(assignments[0].changed).toEqual(['parts/a']);
-    const warm = `test $(wc -l < "$XDG_CACHE_HOME/fetched") -gt 2 && ${FINISHED}`;
+    // The setups on the two bases, and that on this result.
+    const warm = `test $(wc -l < "$XDG_CACHE_HOME/fetched") = 3 && ${FINISHED}`;
     await verified(world, FINISH, warm, { flags });
   });
 

@@ -87,7 +87,7 @@ export function headlessLaunch(request: LaunchRequest, { env: login, ...carried 
   );
   const beforeEachCommand = [
     `unset ${privateNames.join(' ')}`,
-    `export PATH=${shellWord(commandEnv.PATH ?? '')}`,
+    `export PATH=${shellWord(commandEnv.PATH ?? '')} HOME=${shellWord(commandEnv.HOME ?? '')}`,
     ...(request.sandbox === 'none' ? [] : [OWN_LOOPBACK]),
   ].join('\n');
   const hooks = { PreToolUse: [TOOL_CALL_HOOK] };

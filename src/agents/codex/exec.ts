@@ -78,7 +78,7 @@ export function execArguments(
   route: Record<string, unknown>,
   sendsSchema: boolean,
 ): string[] {
-  const { turn, model, effort, thread, commandEnv, agentEnv } = request;
+  const { turn, model, effort, thread, commandEnv } = request;
   const schema = sendsSchema && request.file('reply.schema.json', JSON.stringify(turn.replySchema()));
   return [
     ...HEADLESS,
@@ -97,7 +97,7 @@ export function execArguments(
         inherit: 'all',
         ignore_default_excludes: true,
         include_only: [...Object.keys(commandEnv), PROCESS_TAG],
-        set: agentEnv.PATH === commandEnv.PATH ? undefined : { PATH: commandEnv.PATH },
+        set: { PATH: commandEnv.PATH, HOME: commandEnv.HOME },
       },
     }),
     ...(thread ? ['resume', thread] : []),

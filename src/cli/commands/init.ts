@@ -40,7 +40,7 @@ export async function run(flags: Flags<typeof options>): Promise<number> {
     }),
   );
   say('\nWrote fak.yaml. Commit it: a run on uncommitted work makes no branch.');
-  if (flags.network ?? flags.env ?? flags['allow-port'] ?? flags['no-sandbox']) {
+  if (flags.network ?? flags.env ?? flags['allow-port'] ?? flags['allow-read'] ?? flags['no-sandbox']) {
     say(`It cannot hold your flags for the environment. Give them to each run, or put them in ${userConfigPath()}.`);
   }
   if (presetCap !== undefined) await offerCap(presetCap);

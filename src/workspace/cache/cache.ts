@@ -36,9 +36,8 @@ export const runCache = (repository: Repository, run: string): string => join(re
 /** The assignments' workspaces, which outlast a stop or a crash. */
 export const keptWorkspaces = (repository: Repository, run: string): string => join(runCache(repository, run), 'work');
 
-/** Workers never share a tool cache with the checks that judge them. */
-export const toolCache = (repository: Repository, user: 'workers' | 'witness'): string =>
-  join(repositoryCache(repository), 'tools', user);
+/** Only commands on the commit at which the user launched write here. Its neighbours, from release 0.1.0, are not used. */
+export const toolCache = (repository: Repository): string => join(repositoryCache(repository), 'tools', 'trusted');
 
 /** Frees a directory's name at once, so that it can be deleted later. Returns its new path in `parent`. */
 export function moveToTrash(parent: string, directory: string): string {

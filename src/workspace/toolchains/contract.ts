@@ -1,3 +1,6 @@
+import { readFileSync } from 'node:fs';
+import type { Snapshot } from '../git/snapshot.ts';
+
 export type Variables = Record<string, string | undefined>;
 
 /** What a toolchain knows about the command that is about to run. */
@@ -5,24 +8,37 @@ export interface CommandContext {
   /** The variables that are let through to it. */
   given: Variables;
   cwd: string;
+  snapshot: Snapshot;
   cache: string;
+  /** Whether its cache has this path. */
+  isCached: (path: string) => boolean;
   online: boolean;
 }
 
 export interface Project {
+  base: Snapshot;
   /** The ignored paths, such as `.venv`, that workspaces have. */
   included: ReadonlySet<string>;
 }
 
-/** What a language's tools need in a sandbox, where the home directory is read-only and there may be no network. */
+/** What a language's tools need in a sandbox, where the user's home is hidden and there may be no network. */
 export interface Toolchain {
   /** The names of tracked files that show that it is in use. */
   markers: string[];
   variables(context: CommandContext, project: Project): Variables;
   /** Directories of the user's that it reads. */
   reads?(): string[];
-  /** Shell commands that fill a private cache from the user's; see `filling.ts`. */
+  /** Shell commands that fill fak's cache from the user's; see `filling.ts`. */
   seed?(): string[];
+}
+
+/** The text of a settings file. One that is missing or that we may not read sets nothing. */
+export function usersSettings(path: string): string {
+  try {
+    return readFileSync(path, 'utf8');
+  } catch {
+    return '';
+  }
 }
 
 /** Joins the options of a variable such as `GOFLAGS`. */

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { shellWord } from '../../support/text.ts';
 
-// These commands run confined, in the cache that they fill: whoever used it last may have left links there.
+// These commands run confined, in the cache that they fill: the base's own code may have left links there.
 
 const COPY_NEWER = process.platform === 'darwin' ? 'rsync -au' : 'cp -RPpuf';
 
@@ -9,6 +9,12 @@ const COPY_NEWER = process.platform === 'darwin' ? 'rsync -au' : 'cp -RPpuf';
 export function copy(source: string, path: string, into: string): string {
   const [from, to] = [shellWord(`${source}/${path}`), shellWord(`${into}/${dirname(path)}`)];
   return `[ ! -e ${from} ] || { mkdir -p ${to} && ${COPY_NEWER} ${from} ${to}; }`;
+}
+
+/** Writes a file in one step, since another run may be reading it. */
+export function write(path: string, content: string): string {
+  const [directory, file] = [shellWord(dirname(path)), shellWord(path)];
+  return `mkdir -p ${directory} && printf %s ${shellWord(content)} > ${file}.$$ && mv -f ${file}.$$ ${file}`;
 }
 
 /** Links to downloads that never change: the `names` in each of the `directories` of `source`. Both are patterns. */

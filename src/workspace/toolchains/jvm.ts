@@ -1,14 +1,15 @@
 import { existsSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { userPath } from '../../sandbox/hidden.ts';
 import { options, type Toolchain } from './contract.ts';
 import { link } from './filling.ts';
 
-const usersRepository = (): string => join(homedir(), '.m2/repository');
-const usersGradle = (): string => process.env.GRADLE_USER_HOME || join(homedir(), '.gradle');
+const usersRepository = (): string => userPath('.m2/repository');
+const usersGradle = (): string => userPath('.gradle');
 
 export const maven: Toolchain = {
   markers: ['pom.xml'],
+  reads: () => [usersRepository(), userPath('.m2/wrapper')],
   variables({ given, cache, online }) {
     const chain = [`-Dmaven.repo.local=${join(cache, 'maven')}`, `-Dmaven.repo.local.tail=${usersRepository()}`];
     // Maven splits this variable at spaces. Before 3.9 it reads neither the variable nor a second repository.
@@ -19,7 +20,7 @@ export const maven: Toolchain = {
 
 export const gradle: Toolchain = {
   markers: ['build.gradle', 'build.gradle.kts', 'settings.gradle', 'settings.gradle.kts'],
-  reads: () => ['caches', 'wrapper'].map((name) => join(usersGradle(), name)),
+  reads: () => ['caches/modules-2', 'wrapper', 'jdks'].map((name) => join(usersGradle(), name)),
   seed: () => ['gradle-*[0-9]', '*.ok'].map((names) => link(usersGradle(), 'wrapper/dists/*/*', names, 'gradle')),
   variables: ({ given, cache }) => ({
     GRADLE_USER_HOME: join(cache, 'gradle'),

@@ -1,22 +1,23 @@
-import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { readIfThere } from '../../support/files.ts';
-import type { Toolchain } from './contract.ts';
-import { copy, link } from './filling.ts';
+import { withoutCredentials } from '../../sandbox/credentials.ts';
+import { userPath } from '../../sandbox/hidden.ts';
+import { type Toolchain, usersSettings } from './contract.ts';
+import { copy, link, write } from './filling.ts';
 
-const CONFIGS = ['config.toml', 'config'];
-
-const usersHome = (): string => process.env.CARGO_HOME || join(homedir(), '.cargo');
+const usersHome = (): string => userPath('.cargo');
+/** Cargo prefers the file with the older name. */
+const usersConfig = (): string =>
+  usersSettings(userPath('.cargo/config')) || usersSettings(userPath('.cargo/config.toml'));
 
 /** Cargo judges by time alone whether a build is fresh, so no two trees may share one. */
-const sharesBuilds = (): boolean =>
-  CONFIGS.some((name) => readIfThere(join(usersHome(), name))?.includes('target-dir'));
+const sharesBuilds = (): boolean => usersConfig().includes('target-dir');
 
 export const rust: Toolchain = {
   markers: ['Cargo.toml'],
   reads: () => ['registry', 'git'].map((name) => join(usersHome(), name)),
   seed: () => [
-    ...[...CONFIGS, 'registry/index', 'git/db'].map((path) => copy(usersHome(), path, 'cargo')),
+    write('cargo/config.toml', withoutCredentials(usersConfig())),
+    ...['registry/index', 'git/db'].map((path) => copy(usersHome(), path, 'cargo')),
     link(usersHome(), 'registry/cache/*', '*.crate', 'cargo'),
   ],
   variables: ({ given, cwd, cache, online }) => ({

@@ -42,7 +42,8 @@ export function copiedStore({ base, included, snapshot, movedFrom }: CopiedOptio
       asWorkTree: () => ({ workTree: files }),
       discard() {
         for (const name of readdirSync(directory)) {
-          if (name !== 'files' && name !== 'manifest') rmSync(join(directory, name), { recursive: true });
+          if (!['files', 'manifest', 'private-layers'].includes(name))
+            rmSync(join(directory, name), { recursive: true });
         }
         renameSync(directory, mkdtempSync(join(spares, 'copy-')));
       },

@@ -1,0 +1,23 @@
+const SECRET_FILE =
+  /^(\.env(\.(?!example$|sample$|template$).+)?|\.envrc|\.(npm|net|pypi|conda)rc|pip\.conf|\.?(git-)?credentials(\.(toml|json|ya?ml))?|auth\.(json|toml)|id_(rsa|dsa|ecdsa|ed25519)|.+\.(pem|key|p12|pfx|jks|keystore))$/;
+const SECRET_SETTING = /token|secret|passw|credential|authoriz|api.?key|_auth|extraheader/i;
+/** `name = value`, where a TOML value may go on for several lines. */
+const ASSIGNMENT = /^[^\n=]*=[ \t]*(\[[^\]]*\]|"""[\s\S]*?"""|'''[\s\S]*?''')?.*$/gm;
+/** Where mise and Cargo set variables, which may be called anything. */
+const ENV_TABLE = /^\[\[?env[.\]].*(\n(?!\[).*)*/gm;
+const URL_LOGIN = /(?<=:\/\/)[^\s/]*@/g;
+
+export const isSecretFile = (name: string): boolean => SECRET_FILE.test(name);
+
+export const mentionsCredential = (text: string): boolean => SECRET_SETTING.test(text);
+
+/** Removes the user name and password from each URL in a text. */
+export const withoutUrlLogins = (text: string): string => text.replace(URL_LOGIN, '');
+
+/** A settings file without its credentials, its variables and the logins in its URLs. */
+export function withoutCredentials(settings: string): string {
+  const isPrivate = (assignment: string): boolean => /^env\b/.test(assignment) || mentionsCredential(assignment);
+  return withoutUrlLogins(settings)
+    .replace(ENV_TABLE, '')
+    .replace(ASSIGNMENT, (assignment) => (isPrivate(assignment) ? '' : assignment));
+}
