@@ -1,5 +1,7 @@
-const SECRET_FILE =
-  /^(\.env(\.(?!example$|sample$|template$).+)?|\.envrc|\.(npm|net|pypi|conda)rc|pip\.conf|\.?(git-)?credentials(\.(toml|json|ya?ml))?|auth\.(json|toml)|id_(rsa|dsa|ecdsa|ed25519)|.+\.(pem|key|p12|pfx|jks|keystore))$/;
+import { isNamedLikeSecret } from '../support/secret-names.ts';
+
+/** Settings of package managers, which often hold a registry's password. */
+const REGISTRY_SETTINGS = /^(\.condarc|pip\.conf|auth\.(json|toml))$/;
 const SECRET_SETTING = /token|secret|passw|credential|authoriz|api.?key|_auth|extraheader/i;
 /** `name = value`, where a TOML value may go on for several lines. */
 const ASSIGNMENT = /^[^\n=]*=[ \t]*(\[[^\]]*\]|"""[\s\S]*?"""|'''[\s\S]*?''')?.*$/gm;
@@ -7,7 +9,7 @@ const ASSIGNMENT = /^[^\n=]*=[ \t]*(\[[^\]]*\]|"""[\s\S]*?"""|'''[\s\S]*?''')?.*
 const ENV_TABLE = /^\[\[?env[.\]].*(\n(?!\[).*)*/gm;
 const URL_LOGIN = /(?<=:\/\/)[^\s/]*@/g;
 
-export const isSecretFile = (name: string): boolean => SECRET_FILE.test(name);
+export const isSecretFile = (name: string): boolean => isNamedLikeSecret(name) || REGISTRY_SETTINGS.test(name);
 
 export const mentionsCredential = (text: string): boolean => SECRET_SETTING.test(text);
 

@@ -53,7 +53,7 @@ describe.for(['overlay', 'bubblewrap without overlays'])('%s', (mode) => {
     const sees = `${furnishHome(world)} && test -e ~/from-setup -a ! -e ~/written && touch ~/written`;
     const flags = ['--setup', 'test ! -e ~/from-setup && touch ~/from-setup', ...MODES[mode](world)];
     asOrdinaryUser(world);
-    await verified(world, `${sees} || exit; ${FINISH}`, `${sees} && ${FINISHED}`, { flags });
+    await verified(world, `${sees} || exit; ${FINISH}`, undefined, { flags, checks: [sees, FINISHED] });
     expect(['written', 'from-setup', '.local/state/tool'].filter((name) => world.exists(`../home/${name}`))).toEqual(
       [],
     );
@@ -77,11 +77,8 @@ test.for(['codex', 'claude'])(
 
 test('the real home is hidden where $HOME is another directory', async ({ world }) => {
   const account = '"$(getent passwd "$(id -u)" | cut -d: -f6)"';
-  await verified(
-    world.init(),
-    FINISH,
-    `test -z "$(find ${account} /home -maxdepth 2 -name .profile -o -name .gitconfig)" && ${FINISHED}`,
-  );
+  const isHidden = `test -z "$(find ${account} /home -maxdepth 2 -name .profile -o -name .gitconfig)"`;
+  await verified(world.init(), FINISH, undefined, { checks: [isHidden, FINISHED] });
 });
 
 test('--allow-read comes from a flag, a resume or the user’s config, and never shows the checkout', async ({

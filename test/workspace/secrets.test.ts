@@ -1,5 +1,5 @@
 import { describe, expect } from 'vitest';
-import { isNamedLikeSecret } from '../../src/workspace/git/secret-names.ts';
+import { isNamedLikeSecret } from '../../src/support/secret-names.ts';
 import { expectOutcome, PARTS, test } from '../support/world.ts';
 import { FINISH, FINISHED, MODES, verified, work } from './rig.ts';
 

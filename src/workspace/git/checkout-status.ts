@@ -1,6 +1,6 @@
+import { isNamedLikeSecret } from '../../support/secret-names.ts';
 import { splitRecords } from '../file-names.ts';
 import { filtersOf, git, type Repository } from './git.ts';
-import { isNamedLikeSecret } from './secret-names.ts';
 
 /** What one `git status` tells of the user's checkout. Directories end in a slash. */
 export interface CheckoutStatus {

@@ -41,7 +41,7 @@ function projectAround(path: string, canShow: (directory: string) => boolean): s
 function secretsUnder(directory: string): string[] {
   return entriesIn(directory).flatMap((entry) => {
     const path = join(directory, entry.name);
-    if (entry.name === '.git' || isSecretFile(entry.name)) return path;
+    if (entry.name === '.git' || (entry.isFile() && isSecretFile(entry.name))) return path;
     return entry.isDirectory() && entry.name !== 'node_modules' ? secretsUnder(path) : [];
   });
 }
