@@ -1,3 +1,5 @@
+import { appendFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { applyLayer, type Layer } from '../plan/layers.ts';
 import { checkBudgets } from '../plan/resolve.ts';
 import type { Settings } from '../plan/settings.ts';
@@ -6,6 +8,9 @@ import { resumeRun } from '../run/resume.ts';
 import { readRun } from '../status/read.ts';
 import type { Status } from '../status/schema.ts';
 import { usageError } from '../support/errors.ts';
+import { readIfThere } from '../support/files.ts';
+import type { Withheld } from '../support/withheld.ts';
+import type { Repository } from '../workspace/git/git.ts';
 import { findJournalledRun, type RunQuery } from './find-run.ts';
 import type { Observer } from './observer.ts';
 import { superviseHere } from './run.ts';
@@ -13,6 +18,8 @@ import { superviseHere } from './run.ts';
 export interface ResumeInput {
   /** Only the settings that are given change, and lists add to the run's. */
   corrections?: Layer;
+  /** What the user agrees to let into the sandbox. An ignored file is added to `.worktreeinclude`. */
+  letIn?: readonly Withheld[];
   /** An answer for the worker of `assignment`. Without an assignment, it asks for more work. */
   message?: string;
   assignment?: string;
@@ -24,11 +31,35 @@ export function correctSettings(settings: Settings, corrections: Layer): Setting
   return corrected;
 }
 
+function settingsThatLetIn(withheld: readonly Withheld[]): Layer {
+  const named = (wanted: Withheld['kind']): string[] =>
+    withheld.filter(({ kind }) => kind === wanted).map(({ name }) => name);
+  if (withheld.length === 0) return {};
+  return {
+    env: named('variable'),
+    allow_read: named('path'),
+    allow_ports: named('port').map(Number),
+    ...(named('network').length > 0 && { network: 'all' }),
+    ...(named('socket').length > 0 && { sandbox: false }),
+  };
+}
+
+function includeFiles({ root }: Repository, withheld: readonly Withheld[]): void {
+  const path = join(root, '.worktreeinclude');
+  const patterns = withheld
+    .filter(({ kind }) => kind === 'file')
+    .map(({ name }) => `/${name.replace(/[\\*?[ ]/g, '\\$&')}\n`);
+  if (patterns.length > 0)
+    appendFileSync(path, [/[^\n]$/.test(readIfThere(path) ?? '') ? '\n' : '', ...patterns].join(''));
+}
+
 /** Continues a run in this process. A finished run is left as it is, unless it gets a message or a correction. */
 export async function resume(query: RunQuery, input: ResumeInput, observer: Observer): Promise<Status> {
-  const { corrections = {}, message: text, assignment } = input;
+  const { letIn = [], message: text, assignment } = input;
+  const corrections = { ...input.corrections, ...settingsThatLetIn(letIn) };
   if ((assignment ?? text) !== undefined && !text?.trim()) throw usageError('Say what you want with --message TEXT.');
-  const { location, status } = await findJournalledRun(query);
+  const { location, repository, status } = await findJournalledRun(query);
+  includeFiles(repository, letIn);
   const { state, integrity } = readRun(location);
   const corrected = Object.values(corrections).some((value) => value !== undefined);
   if (state?.ending?.type === 'finished' && integrity === 'intact' && !text && !corrected) return status();

@@ -4,6 +4,7 @@ import { runningStatus } from '../status/projection.ts';
 import type { AssignmentStatus, Status } from '../status/schema.ts';
 import { RunWatcher } from '../status/watch.ts';
 import { awakeTimeout } from '../support/suspension.ts';
+import type { Withheld } from '../support/withheld.ts';
 import type { Observer } from './observer.ts';
 
 /** Follows another process's run until it ends. The observer's signal and the time-out end only the watching. */
@@ -23,14 +24,19 @@ export async function watchRun(location: RunLocation, observer: Observer, timeou
   }
 }
 
-/** What the user could give to let an ended run go on: a higher cap, or answers to its workers' questions. */
-export function neededFromUser(status: Status): { higherCap: boolean; questions: AssignmentStatus[] } {
+/** What the user could give to let an ended run go on: a higher cap, something that its checks need, or answers to questions. */
+export function neededFromUser(status: Status): {
+  higherCap: boolean;
+  withheld: Withheld[];
+  questions: AssignmentStatus[];
+} {
   const canResume = status.state !== 'running' && !wasCleaned(status);
   const questions = status.assignments.filter(
     ({ reason, claim }) => reason === 'blocked' && claim?.status === 'blocked',
   );
   return {
     higherCap: canResume && status.stopped === 'token_cap',
+    withheld: canResume ? (status.withheld ?? []) : [],
     questions: canResume && !status.stopped ? questions : [],
   };
 }

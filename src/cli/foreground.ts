@@ -13,10 +13,11 @@ export function inForeground<T>(operation: (observer: Observer) => Promise<T>): 
 }
 
 async function askToGoOn(status: Status): Promise<ResumeInput | undefined> {
-  const { higherCap, questions } = (await import('../app/watch.ts')).neededFromUser(status);
-  const { askForAnswer, askToRaiseCap } = await import('../view/prompts.ts');
+  const { higherCap, withheld, questions } = (await import('../app/watch.ts')).neededFromUser(status);
+  const { askForAnswer, askToLetIn, askToRaiseCap } = await import('../view/prompts.ts');
   const max_tokens = higherCap && (await askToRaiseCap(status));
   if (max_tokens) return { corrections: { max_tokens } };
+  if (withheld.length > 0 && (await askToLetIn(status, withheld))) return { letIn: withheld };
   for (const assignment of questions) {
     const message = await askForAnswer(assignment);
     if (message) return { message, assignment: assignment.id };

@@ -62,7 +62,7 @@ const limits = underHeading('Limits', {
 export const environmentOptions = underHeading('Environment', {
   setup: value('CMD', 'A command that installs what the checks need', parseCommand),
   env: list('NAME', 'A variable that agents and checks may see', parseVariableName),
-  withhold: list('NAME', 'A variable to keep out, even if tests skip without it', parseVariableName),
+  withhold: list('NAME', 'A variable, file or port to keep out, even if tests want it', parseName),
   'allow-port': list('N', 'A port of this host that checks may reach', parsePort),
   'allow-read': list('PATH', 'A path in your home that agents and checks may read', parseReadablePath),
   network: choice(['none', 'setup', 'all'], 'What may reach the network (default: none)'),

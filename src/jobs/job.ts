@@ -1,6 +1,8 @@
 import * as z from 'zod';
 import type { TurnRequest, TurnResult } from '../agents/contract.ts';
 import { type SpoiledRound, type TestOptions, TestReport } from '../runners/report.ts';
+import { shortDigest } from '../support/digest.ts';
+import type { Withheld } from '../support/withheld.ts';
 import type { Change } from '../workspace/git/change.ts';
 import type { CommitIds } from '../workspace/git/commits.ts';
 import type { Snapshot } from '../workspace/git/snapshot.ts';
@@ -23,8 +25,12 @@ export interface CheckOptions extends TestOptions {
   spoiled?: SpoiledRound;
   /** With the user's held-out files laid over the tree. */
   heldOut?: boolean;
-  /** Withheld variables to let in. Such a run is offline, and its output is thrown away. */
-  letIn?: string[];
+  /** For the base alone. Such a run is offline, and of its output only the `gistOf` each failure is kept. */
+  letIn?: Withheld[];
+  /** Lists the files that the check writes in its tree. */
+  listWrites?: boolean;
+  /** Git shows the work as committed, as it shows the base, and not as changed. */
+  committed?: boolean;
   /** Leaves the test runners alone. */
   unread?: boolean;
 }
@@ -47,9 +53,24 @@ export const CheckRun = z.object({
   reports: z.array(TestReport),
   /** The spoiled assertions that ran. */
   marks: z.array(z.string()).optional(),
+  written: z.array(z.string()).optional(),
+  /** It asked git what had changed. */
+  lists_changes: z.boolean().optional(),
 });
 export type CheckRun = z.infer<typeof CheckRun>;
 export type CheckRuns = [CheckRun, ...CheckRun[]];
+
+/** A digest of a failure's text that is the same for two runs that differ only in times, addresses and temporary names. */
+export function gistOf(text = ''): string {
+  return shortDigest(text.replace(/\/tmp\/\S+|\b[\da-f]*\d[\da-f.]*/gi, ''));
+}
+
+export interface WithheldQuery {
+  /** A check's command and output. What they name is a candidate. */
+  text: string;
+  /** So is what any file of the base names. */
+  searchBase: boolean;
+}
 
 /** A worker's files. They outlast its turn, a stop and a crash, until they are discarded. */
 export interface WorkerTree {
@@ -85,8 +106,8 @@ export interface Executor {
   check(job: CheckJob): Promise<CheckRuns>;
   /** A digest of what a check's result depends on beside its job: dependencies, variables and the sandbox. */
   surroundings(): Promise<string>;
-  /** The names of the user's variables that checks do not get, and that the base may want. */
-  withheldVariables(): Promise<string[]>;
+  /** What the sandbox keeps from checks, and a check may want. */
+  withheld(query: WithheldQuery): Promise<Withheld[]>;
   /** `onThread` is told the agent's conversation at once, so that a turn that is cut off can go on. */
   turn(job: TurnJob, onThread: (thread: string) => void): Promise<TurnResult>;
   /** What really changed in a worker's tree. */

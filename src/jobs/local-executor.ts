@@ -7,6 +7,7 @@ import { Slots } from '../process/slots.ts';
 import { digest } from '../support/digest.ts';
 import { diskIsFull } from '../support/stop.ts';
 import type { Warning } from '../support/warning.ts';
+import type { Withheld } from '../support/withheld.ts';
 import type { WorkspacesOptions } from '../workspace/base-checkout.ts';
 import { isCacheFull } from '../workspace/cache/cache.ts';
 import type { Snapshot } from '../workspace/git/snapshot.ts';
@@ -22,6 +23,7 @@ import {
   SETUP,
   type TreeData,
   type TurnJob,
+  type WithheldQuery,
   type WorkerTree,
 } from './job.ts';
 import type { Machine } from './machine.ts';
@@ -30,9 +32,10 @@ import { PreparedTrees } from './prepared-trees.ts';
 import { CheckRunner } from './run-check.ts';
 import { runSetup } from './run-command.ts';
 import { readSurroundings } from './surroundings.ts';
-import { withheldVariables } from './withheld.ts';
+import { findWithheld } from './withheld.ts';
 
-export type LocalOptions = Omit<Machine, 'workspaces' | 'slots'> & Omit<WorkspacesOptions, 'hasSetup'>;
+export type LocalOptions = Omit<Machine, 'workspaces' | 'slots' | 'checkoutStatus'> &
+  Omit<WorkspacesOptions, 'hasSetup'>;
 
 function defaultConcurrency({ allow_ports, network, sandbox }: Settings): number {
   // Without a loopback of their own, two checks could meet on a port or in a database.
@@ -65,7 +68,7 @@ export class LocalExecutor implements Executor {
   static async open(options: LocalOptions): Promise<LocalExecutor> {
     const { setup, allow_read } = options.settings;
     const workspaces = await Workspaces.open({ ...options, hasSetup: setup !== undefined, allowRead: allow_read });
-    return new LocalExecutor({ ...options, workspaces, slots: new Slots() });
+    return new LocalExecutor({ ...options, workspaces, checkoutStatus: options.survey, slots: new Slots() });
   }
 
   async check({ tree, command, options = {}, again }: CheckJob): Promise<CheckRuns> {
@@ -90,8 +93,8 @@ export class LocalExecutor implements Executor {
     return digest((await Promise.all([this.#firstSurroundings, now])).join());
   }
 
-  withheldVariables(): Promise<string[]> {
-    return withheldVariables(this.#machine);
+  async withheld(query: WithheldQuery): Promise<Withheld[]> {
+    return findWithheld(this.#machine, query);
   }
 
   async turn(

@@ -4,6 +4,7 @@ import type { Slots } from '../process/slots.ts';
 import type { Sandbox } from '../sandbox/contract.ts';
 import { openSandbox } from '../sandbox/open.ts';
 import { openScratch } from '../workspace/cache/cache.ts';
+import type { CheckoutStatus } from '../workspace/git/checkout-status.ts';
 import type { Repository } from '../workspace/git/git.ts';
 import type { History } from '../workspace/git/history.ts';
 import type { Workspaces } from '../workspace/workspaces.ts';
@@ -13,6 +14,7 @@ export interface Machine extends AgentContext {
   history: History;
   workspaces: Workspaces;
   slots: Slots;
+  checkoutStatus: CheckoutStatus;
   scratch: string;
   /** Ends every process. */
   signal: AbortSignal;

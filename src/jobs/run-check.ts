@@ -1,4 +1,4 @@
-import { cpSync, mkdtempSync, rmSync } from 'node:fs';
+import { cpSync, mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import type { TestReport } from '../runners/report.ts';
 import { type Reading, runReadingTests } from '../runners/run-check.ts';
@@ -9,6 +9,7 @@ import type { Workspace } from '../workspace/workspaces.ts';
 import { checkArgv } from './check-script.ts';
 import { GIT_TRACE_FILE, type GitView, gitQuestionsIn, gitViewPrefix } from './git-view.ts';
 import type { CheckOptions, CheckRun } from './job.ts';
+import { withLetIn, withoutOutput } from './let-in.ts';
 import type { Machine } from './machine.ts';
 import { confinedCommand, runOfExit } from './run-command.ts';
 
@@ -38,8 +39,9 @@ export class CheckRunner {
   /** The check sees the work as changed. One that cannot work that way gets it as a commit. */
   async run(): Promise<CheckRun> {
     const isBase = this.#prepared.snapshot.tree === this.#machine.history.base.tree;
-    const { run, gitTrace } = await this.#runIn(isBase ? 'committed' : 'changed');
+    const { run, gitTrace } = await this.#runIn(isBase || this.#options.committed ? 'committed' : 'changed');
     const { demandsCleanTree, listsChanges, readsCommits } = gitQuestionsIn(gitTrace);
+    run.lists_changes = listsChanges;
     if (run.state === 'passed' && readsCommits) {
       const committed = (await this.#runIn('committed')).run;
       return committed.state === 'passed' ? run : committed;
@@ -61,24 +63,26 @@ export class CheckRunner {
     const { workspaces, slots, signal, scratch } = this.#machine;
     signal.throwIfAborted();
     const fork = await workspaces.fork(this.#prepared);
-    const heldOut = this.#options.heldOut && mkdtempSync(join(scratch, 'held-out-'));
+    const { heldOut, letIn, listWrites } = this.#options;
+    const extraFiles = heldOut || letIn ? mkdtempSync(join(scratch, 'extra-files-')) : undefined;
     try {
-      const command = await this.#sandboxCommand(fork, view, heldOut);
+      const command = await this.#sandboxCommand(fork, view, extraFiles);
       const { exit, reports, marks, otherFile } = await slots.use((slot) =>
         this.#start(fork, { ...command, env: { ...command.env, FAK_SLOT: String(slot) } }),
       );
       signal.throwIfAborted();
       const run = correctedByReport({ ...runOfExit(exit, command.logPath), reports, marks }, reports[0], this.#options);
-      return { run: this.#options.letIn ? this.#withoutOutput(run) : run, gitTrace: otherFile };
+      if (listWrites) run.written = await workspaces.writtenIn(fork);
+      return { run: letIn ? withoutOutput(run) : run, gitTrace: otherFile };
     } finally {
       fork.tree.discard();
-      if (heldOut) await removeTrees([heldOut]);
+      if (extraFiles) await removeTrees([extraFiles]);
     }
   }
 
-  async #sandboxCommand(fork: Workspace, view: GitView, heldOut: string | false | undefined): Promise<SandboxCommand> {
+  async #sandboxCommand(fork: Workspace, view: GitView, extraFiles: string | undefined): Promise<SandboxCommand> {
     const { workspaces, history, settings, sandbox } = this.#machine;
-    const { letIn, only, spoiled } = this.#options;
+    const { letIn, heldOut, only, spoiled } = this.#options;
     // Agents read the tool cache, so a run that gets secrets or other files must leave nothing in it.
     const trust = letIn || heldOut || spoiled ? 'untrusted' : undefined;
     const confined = await confinedCommand(this.#machine, fork, 'check', this.#command, trust);
@@ -93,14 +97,13 @@ export class CheckRunner {
         // At a lower level, bash takes a socket on its input for a remote login and reads ~/.bashrc.
         SHLVL: '1',
         CI: process.env.CI || 'true',
-        ...Object.fromEntries((letIn ?? []).map((name) => [name, process.env[name] ?? ''])),
       },
-      network: letIn ? 'closed' : confined.network,
       logPath: confined.logPath.replace(/\.log$/, `${purpose}.log`),
     };
-    if (!heldOut) return command;
-    cpSync(settings.holdout ?? '', heldOut, { recursive: true, dereference: true });
-    return withExtraFiles(command, heldOut, sandbox.kind === 'bubblewrap');
+    if (!extraFiles) return command;
+    if (letIn) return withLetIn(this.#machine, command, letIn, extraFiles);
+    cpSync(settings.holdout ?? '', extraFiles, { recursive: true, dereference: true });
+    return withExtraFiles(command, extraFiles, sandbox.kind === 'bubblewrap');
   }
 
   async #start(fork: Workspace, command: SandboxCommand): Promise<Reading> {
@@ -121,18 +124,5 @@ export class CheckRunner {
         read: (path) => history.blobs.text(snapshot, path),
       },
     });
-  }
-
-  /** A run that was given withheld variables may have printed them. Only its tests' statuses are kept. */
-  #withoutOutput(run: CheckRun): CheckRun {
-    rmSync(run.log_path, { force: true });
-    const reports = run.reports.map((report) => ({
-      ...report,
-      tests: report.tests.map(({ file, name, status }) => ({ file, name, status })),
-      unloaded: [],
-      cutShort: [],
-      otherFailures: [],
-    }));
-    return { ...run, tail: '', reports };
   }
 }

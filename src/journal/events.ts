@@ -4,9 +4,9 @@ import { CheckRun } from '../jobs/job.ts';
 import { Assignment, Backend } from '../plan/assignment.ts';
 import { Settings } from '../plan/settings.ts';
 import { ProcessId } from '../process/identity.ts';
-import { StepOptions } from '../support/next-step.ts';
 import { StopCause } from '../support/stop.ts';
 import { Warning } from '../support/warning.ts';
+import { Withheld } from '../support/withheld.ts';
 import { CheckReport, Finding, Proof, Rejection, RejectionReason } from '../verify/records.ts';
 import { Change } from '../workspace/git/change.ts';
 import { Result } from '../workspace/result/publish.ts';
@@ -154,7 +154,7 @@ export const RunEvent = z.discriminatedUnion('type', [
     cause: StopCause,
     detail: z.string(),
     tail: z.string().optional(),
-    remedy: StepOptions.optional(),
+    withheld: z.array(Withheld).optional(),
     audit: AuditPin.optional(),
     summary: RunSummary,
   }),

@@ -33,9 +33,9 @@ export const UserConfig = z
     wait_for_quota: z.boolean().optional().describe('Sleep until a spent quota is reset, and go on.'),
     env: z.array(readWith(parseVariableName)).optional().describe('Variables that agents and checks may see.'),
     withhold: z
-      .array(readWith(parseVariableName))
+      .array(readWith(parseName))
       .optional()
-      .describe('Variables to keep out, even if tests skip without them.'),
+      .describe('Variables, files and ports to keep out, even if tests want them.'),
     allow_ports: z.array(z.int().min(1).max(65535)).optional().describe("The host's ports that checks may reach."),
     allow_read: z
       .array(readWith(parseName))

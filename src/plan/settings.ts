@@ -41,7 +41,7 @@ export const Settings = z.object({
 
   setup: z.string().optional(),
   env: z.array(z.string()),
-  /** Variables that are kept out on purpose, even if tests skip without them. */
+  /** Variables, files and ports that are kept out on purpose, even if tests want them. */
   withhold: z.array(z.string()).default([]),
   allow_ports: z.array(z.number()),
   /** Absolute paths. */

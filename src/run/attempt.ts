@@ -11,6 +11,7 @@ import type { Snapshot } from '../workspace/git/snapshot.ts';
 import type { Effect } from '../workspace/readback.ts';
 import { commitMessage } from '../workspace/result/commit-message.ts';
 import { readClaim } from './briefs/replies.ts';
+import { withoutByProducts } from './by-products.ts';
 import { enforceLease } from './leasing.ts';
 import { type Run, takeTurn } from './run.ts';
 import { effectOf } from './submissions.ts';
@@ -65,7 +66,8 @@ async function pinEffect({ journal, history, location }: Run, open: OpenAttempt,
 async function readBack(run: Run, open: OpenAttempt): Promise<void> {
   const { journal, history, executor } = run;
   const { record, attempt, start } = open;
-  const { effect, cwd } = await executor.readBack(workerTreeOf(open));
+  const { effect: found, cwd } = await executor.readBack(workerTreeOf(open));
+  const effect = await withoutByProducts(run, open, found);
   const end = await pinEffect(run, open, effect);
   const citations = await checkCitations(history, { start, end }, attempt.turn?.claim, cwd);
   // An effect that is too large has no commit, so its files stay for the repair.

@@ -1,8 +1,18 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { listedChecks } from '../journal/declared-checks.ts';
+import type { Settings } from '../plan/settings.ts';
 import { Stop } from '../support/stop.ts';
+import type { Withheld } from '../support/withheld.ts';
 import { baseResult, canRun } from '../verify/base-result.ts';
 import { checkName } from '../verify/checks.ts';
+import { lackOf } from '../verify/reasons.ts';
+import { neededByBase } from '../verify/withheld.ts';
 import type { Run } from './run.ts';
+
+/** A check that lacks something mostly fails at once, so the first agent waits this long for the base. */
+const HEAD_START_MS = 2000;
+
+const spendsTokens = ({ backend }: Settings): boolean => backend !== 'command';
 
 /** A run that was given no check at all gets the tests that `init` would find. */
 export async function findProjectTests({ state, journal, history }: Run): Promise<void> {
@@ -18,14 +28,22 @@ export async function findProjectTests({ state, journal, history }: Run): Promis
   if (commands.length > 0) journal.record({ type: 'checks_found', commands });
 }
 
+/** Our limits are not the worker's fault, so no repair is spent on them. */
+export function stopIfLacking({ command, withheld }: { command: string; withheld?: Withheld[] }): void {
+  if (withheld?.length) throw new Stop('environment', lackOf(command, withheld), undefined, withheld);
+}
+
 async function checkOnBase({ state, journal, verifier }: Run, command: string): Promise<void> {
   const base = await baseResult(verifier, command);
   const name = checkName(command);
-  if (base.withheld) {
-    const names = base.withheld.join(' and ');
-    const detail = `Tests of ${name} skip themselves for want of ${names}. Let it in with --env, or keep it out on purpose with --withhold.`;
-    throw new Stop('environment', detail, undefined, { env: base.withheld });
-  }
+  // While models work there is time to look harder, and more to save by it.
+  const looksHarder = spendsTokens(state.settings) || (state.foundChecks?.includes(command) && !canRun(base));
+  stopIfLacking({
+    command,
+    withheld:
+      base.withheld ??
+      (looksHarder && base.state !== 'passed' ? await neededByBase(verifier, command, base, true) : []),
+  });
   if (state.foundChecks?.includes(command) && !canRun(base)) {
     journal.record({ type: 'checks_found', commands: state.foundChecks.filter((other) => other !== command) });
     journal.warn(
@@ -39,6 +57,15 @@ async function checkOnBase({ state, journal, verifier }: Run, command: string): 
 
 /** Runs the checks on the base while the agents work. What goes wrong stops the run. */
 export async function checkBase(run: Run): Promise<void> {
-  const checking = listedChecks(run.state).map(({ command }) => checkOnBase(run, command));
+  const { state } = run;
+  const ofTaskFile = state.launch.task.assignments?.flatMap(({ checks }) => checks) ?? [];
+  const commands = new Set([...listedChecks(state).map(({ command }) => command), ...ofTaskFile]);
+  const checking = [...commands].map((command) => checkOnBase(run, command));
   await Promise.all(checking.map((each) => each.catch((error: unknown) => run.stopper.abort(error))));
+}
+
+/** Gives the base's checks a moment to stop the run before any tokens are spent. */
+export async function giveHeadStart({ state, stopper }: Run, checking: Promise<void>): Promise<void> {
+  if (spendsTokens(state.settings)) await Promise.race([checking, sleep(HEAD_START_MS, undefined, { ref: false })]);
+  stopper.throwIfStopping();
 }

@@ -9,6 +9,7 @@ import { isRedRunCheck } from '../verify/verdict.ts';
 import { type Evidence, verify } from '../verify/verify.ts';
 import { askAgent } from './ask-agent.ts';
 import { reconcile } from './assignments.ts';
+import { stopIfLacking } from './base-checks.ts';
 import { reviewQuestion } from './briefs/replies.ts';
 import type { Run } from './run.ts';
 import { ofAttempts, type SubmittedAttempt, submissionsOf } from './submissions.ts';
@@ -65,6 +66,7 @@ export async function judgeWork(run: Run): Promise<Evidence | 'again' | undefine
   const { rejections, evidence, checks: reports } = await verify(run.verifier, submissions, checks);
   run.stopper.signal.throwIfAborted();
   journal.record({ type: 'judged', checks: reports });
+  for (const report of reports) stopIfLacking(report);
   if (!evidence) {
     journal.record({ type: 'rejected', rejections: ofAttempts(rejections, submissions) });
     return 'again';
@@ -88,10 +90,9 @@ export async function clearForDependents(
   const submissions = submissionsOf(state, all);
   const own = submissions.filter((submission) => submission.attempt === attempt);
   const needed = own.flatMap((submission) => withAncestors(submission, submissions));
-  const rejections = ofAttempts(
-    (await verify(verifier, needed, ownChecks(record), { rejectionsOnly: true })).rejections,
-    own,
-  );
+  const verification = await verify(verifier, needed, ownChecks(record), { rejectionsOnly: true });
+  for (const report of verification.checks) stopIfLacking(report);
+  const rejections = ofAttempts(verification.rejections, own);
   if (rejections.length > 0) journal.record({ type: 'rejected', rejections });
   else journal.record({ type: 'cleared', assignment: attempt.assignment, attempt: attempt.attempt });
 }

@@ -4,7 +4,7 @@ import { leadOf } from '../plan/roles.ts';
 import type { Finding } from '../verify/records.ts';
 import { type Evidence } from '../verify/verify.ts';
 import { askAgent } from './ask-agent.ts';
-import { checkBase, findProjectTests } from './base-checks.ts';
+import { checkBase, findProjectTests, giveHeadStart } from './base-checks.ts';
 import { mergeBrief } from './briefs/lead.ts';
 import { summaryQuestion } from './briefs/replies.ts';
 import { type Conclusion, conclude } from './conclude.ts';
@@ -41,7 +41,7 @@ async function mergeFindings(run: Run, evidence: Evidence | undefined): Promise<
 export async function runToVerdict(run: Run): Promise<Conclusion> {
   await requireSetup(run.executor, run.history.base, run.state.settings);
   await findProjectTests(run);
-  void checkBase(run);
+  await giveHeadStart(run, checkBase(run));
   await assign(run);
   const baseResults = checkBase(run);
   await awaitLeases(run);

@@ -27,7 +27,7 @@ export interface Run extends Pick<Session, 'location' | 'repository' | 'journal'
 function purposeOf({ options = {} }: CheckJob, isRepeat: boolean): Entry<'checked'>['purpose'] {
   if (options.heldOut) return 'held_out';
   if (options.only) return 'some_tests';
-  return isRepeat || options.keepGoing || options.unread ? 'repeat' : undefined;
+  return isRepeat || Object.keys(options).length > 0 ? 'repeat' : undefined;
 }
 
 /** Each run of a check is journalled, and stored with its tests so that a resume after a stop need not run it again. */

@@ -84,9 +84,11 @@ export async function superviseRun(
   releaseSession(session);
   try {
     const summary = summarise(journal.state, conclusion !== undefined);
-    const { cause, message: detail, tail, remedy } = stopper.stop ?? cancellation();
+    const { cause, message: detail, tail, withheld } = stopper.stop ?? cancellation();
     journal.record(
-      conclusion ? { ...conclusion, audit, summary } : { type: 'stopped', cause, detail, tail, remedy, audit, summary },
+      conclusion
+        ? { ...conclusion, audit, summary }
+        : { type: 'stopped', cause, detail, tail, withheld, audit, summary },
     );
   } finally {
     journal.close();

@@ -75,7 +75,7 @@ export async function bubblewrapSandbox(bubblewrap: Bubblewrap, options: Sandbox
 
   function commandLine(command: SandboxCommand): string[] {
     const { argv, place, network, vendorHome } = command;
-    const bridged = network === 'closed' ? bridge : undefined;
+    const bridged = network === 'closed' && !command.withoutPorts ? bridge : undefined;
     // As root, a fresh /proc from bubblewrap keeps Claude Code's own sandbox from mounting another.
     const nestsAsRoot = vendorHome !== undefined && process.getuid?.() === 0;
     return [

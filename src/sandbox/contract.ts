@@ -40,6 +40,8 @@ export interface SandboxCommand extends Supervision {
   /** Added to the allow-listed variables. */
   env?: Record<string, string>;
   network: 'closed' | 'open';
+  /** A closed network also lacks the ports that the user allows. */
+  withoutPorts?: boolean;
   /** For Codex and Claude Code, which confine their own commands further: the paths of their login and threads. */
   vendorHome?: string[];
   /** Directories that are replaced by empty, private ones, where the sandbox can mount. */

@@ -3,6 +3,7 @@ import { type RunLocation, stepFor } from '../journal/layout.ts';
 import type { Outcome } from '../journal/records.ts';
 import type { RunState } from '../journal/state.ts';
 import type { RunStep } from '../support/next-step.ts';
+import { remedyFor } from '../support/withheld.ts';
 import { notObserved } from './without-journal.ts';
 
 const SMALLEST_PROPOSED_CAP = 500_000;
@@ -24,7 +25,7 @@ export function alteredOutcome(): Outcome {
 function resumeOptions({ ending, settings, spend }: RunState): RunStep['options'] {
   if (ending?.type !== 'stopped') return undefined;
   if (ending.cause === 'quota') return { 'wait-for-quota': true };
-  if (ending.cause !== 'token_cap') return ending.remedy;
+  if (ending.cause !== 'token_cap') return remedyFor(ending.withheld ?? []);
   const doubled = Math.ceil((Math.max(settings.max_tokens, spend.counted()) * 2) / 100_000) * 100_000;
   return { 'max-tokens': `${Math.max(SMALLEST_PROPOSED_CAP, doubled) / 1000}k` };
 }

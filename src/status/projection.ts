@@ -88,6 +88,7 @@ export function projectStatus(state: RunState, condition: RunCondition, audit: S
     elapsed_ms: state.elapsedMs(now),
     stopped: running || finished || integrity === 'altered' ? null : (stopped?.cause ?? 'crashed'),
     stop_tail: stopped?.tail ?? null,
+    withheld: stopped?.withheld,
     assignments: all.map((current) => assignmentStatus(state, current, condition, now)),
     checks: finished?.checks ?? checksSoFar(state),
     notices: finished?.notices ?? [],

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { AttemptCause, Claim, Outcome, Phase } from '../journal/records.ts';
 import { StopCause } from '../support/stop.ts';
 import { Warning } from '../support/warning.ts';
+import { Withheld } from '../support/withheld.ts';
 import { CheckReport, Finding, Proof, RejectionReason } from '../verify/records.ts';
 import { Result } from '../workspace/result/publish.ts';
 
@@ -97,6 +98,8 @@ export const Status = z.object({
   stopped: StopCause.nullable(),
   /** The short end of the output that stopped the run. */
   stop_tail: z.string().nullable(),
+  /** What a check needs and the sandbox keeps out, if that stopped the run. */
+  withheld: z.array(Withheld).optional(),
   assignments: z.array(AssignmentStatus),
   checks: z.array(CheckReport),
   /** What fak noticed in the work, for a person to look at. */

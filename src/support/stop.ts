@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { errorCode, errorMessage, FakError } from './errors.ts';
-import type { StepOptions } from './next-step.ts';
+import type { Withheld } from './withheld.ts';
 
 export const StopCause = z.enum([
   'token_cap',
@@ -18,14 +18,14 @@ export type StopCause = z.infer<typeof StopCause>;
 export class Stop extends Error {
   override readonly cause: StopCause;
   readonly tail?: string;
-  /** The flags with which a resume gets past it. */
-  readonly remedy?: StepOptions;
+  /** What a check needs and the sandbox keeps out, if that is the cause. */
+  readonly withheld?: Withheld[];
 
-  constructor(cause: StopCause, detail: string, tail?: string, remedy?: StepOptions) {
+  constructor(cause: StopCause, detail: string, tail?: string, withheld?: Withheld[]) {
     super(detail);
     this.cause = cause;
     this.tail = tail;
-    this.remedy = remedy;
+    this.withheld = withheld;
   }
 }
 

@@ -1,12 +1,14 @@
 import type { Snapshot } from '../workspace/git/snapshot.ts';
-import type { CheckResult } from './check-result.ts';
+import { type CheckResult, failedOutsideTests, lacking } from './check-result.ts';
 import { KEEP_GOING } from './checks.ts';
 import { filesOf, type Test } from './tests/outcomes.ts';
-import type { Verifier } from './verifier.ts';
-import { variablesThatStopSkips } from './withheld-variables.ts';
+import { reachesOutside, type Verifier } from './verifier.ts';
+import { neededByBase } from './withheld.ts';
 
 /** A failure on the base that is older than this when the result is checked is looked at once more. */
 const SAME_MOMENT_MS = 1000;
+/** The same for a pass, even where nothing outside the tree can be reached. */
+const LONG_AGO_MS = 10 * 60_000;
 
 /** A check on the base. One that fails runs twice, back to back. */
 export function baseResult(verifier: Verifier, command: string, freshFor?: string): Promise<CheckResult> {
@@ -21,10 +23,7 @@ export function baseResult(verifier: Verifier, command: string, freshFor?: strin
         return untouched;
       }
     }
-    const withheld = await variablesThatStopSkips(verifier, command, base);
-    if (withheld.length === 0) return base;
-    const tail = `Tests skip themselves for want of ${withheld.join(' and ')}, which the sandbox keeps out.`;
-    return { ...base, state: 'error', tail, withheld };
+    return lacking(base, await neededByBase(verifier, command, base, false));
   });
 }
 
@@ -50,6 +49,25 @@ export async function currentBaseResult(verifier: Verifier, command: string, res
     failed.every((test) => now.status(test) === 'failed') &&
     base.tests.unloaded.every(({ file }) => now.failedToLoad(file));
   return failsAsBefore ? base : baseResult(verifier, command, freshFor);
+}
+
+/** Before work is blamed for a failure that names no test, the base has to pass once more. A service may have gone down. */
+export async function confirmedBase(
+  verifier: Verifier,
+  command: string,
+  base: CheckResult,
+  result: CheckResult,
+  tree: Snapshot,
+): Promise<CheckResult> {
+  const mayHaveChanged = reachesOutside(verifier) || Date.now() - base.endedAt > LONG_AGO_MS;
+  if (!mayHaveChanged || !base.restPassed || result.state !== 'failed' || !failedOutsideTests(result)) return base;
+  const now = await verifier.checks.result(verifier.history.base, command, {
+    ...KEEP_GOING,
+    freshFor: `after ${tree.tree}`,
+  });
+  return now.restPassed || now.state === 'error'
+    ? base
+    : { ...base, state: 'flaky', restPassed: false, tail: now.tail };
 }
 
 /** Those of these tests, which passed on the base once, that do not when they run there twice more. */

@@ -1,4 +1,5 @@
 import type { CheckRuns } from '../jobs/job.ts';
+import type { Withheld } from '../support/withheld.ts';
 import type { CheckState } from './records.ts';
 import { failureText } from './tests/failure-text.ts';
 import { TestOutcomes } from './tests/outcomes.ts';
@@ -13,8 +14,10 @@ export interface CheckResult {
   tests: TestOutcomes;
   /** The last run exited 0. After `keepGoing`, that means that all but the tests passed. */
   restPassed: boolean;
-  /** The variables for want of which its tests skip. */
-  withheld?: string[];
+  /** It asked git what had changed, so its answer may depend on what is committed. */
+  listsChanges: boolean;
+  /** What it needs and the sandbox keeps out. Its state is then `error`. */
+  withheld?: Withheld[];
 }
 
 export function resultOf(runs: CheckRuns): CheckResult {
@@ -33,8 +36,18 @@ export function resultOf(runs: CheckRuns): CheckResult {
     endedAt: last.ended_at,
     tests,
     restPassed,
+    listsChanges: first.lists_changes ?? false,
   };
 }
 
 /** It exited 0, and its report agrees. */
 export const isGreen = ({ state, tests }: CheckResult): boolean => state === 'passed' && !tests.hasFailures;
+
+/** A check that lacks something shows nothing, whatever it did. */
+export function lacking(result: CheckResult, withheld: Withheld[] | undefined): CheckResult {
+  return withheld?.length ? { ...result, state: 'error', withheld } : result;
+}
+
+/** Something failed that is no named test, such as a build or a linter. */
+export const failedOutsideTests = ({ restPassed, tests }: CheckResult): boolean =>
+  !restPassed && (!tests.hasFailures || tests.canKeepGoing);

@@ -1,10 +1,12 @@
 import type { CheckRuns } from '../jobs/job.ts';
 import type { Snapshot } from '../workspace/git/snapshot.ts';
-import { currentBaseResult, unreliableOnBase } from './base-result.ts';
-import { type CheckResult, isGreen, resultOf } from './check-result.ts';
+import { confirmedBase, currentBaseResult, unreliableOnBase } from './base-result.ts';
+import { type CheckResult, isGreen, lacking, resultOf } from './check-result.ts';
 import { KEEP_GOING } from './checks.ts';
+import { failureText } from './tests/failure-text.ts';
 import { except, keysOf, type Test, type TestOutcomes } from './tests/outcomes.ts';
 import type { Verifier } from './verifier.ts';
+import { neededByBoth } from './withheld.ts';
 
 /** One check on the base and on the result. */
 export interface Comparison {
@@ -44,8 +46,8 @@ function weighedState(
   setAside: readonly Test[],
   hasNewFailures: boolean,
 ): CheckResult['state'] {
-  if (base.withheld) return 'error';
   if (result.state === 'error') return 'error';
+  if (base.state === 'flaky' && !base.restPassed && result.state === 'failed' && !hasNewFailures) return 'flaky';
   // An exit code of 0 over failing tests is believed only if the base has it too, as with `npm test || true`.
   if (hasNewFailures || (result.tests.hasFailures && base.state !== 'passed')) return 'failed';
   const flaky = result.tests.with('flaky');
@@ -55,8 +57,9 @@ function weighedState(
 
 export async function compareWithBase(verifier: Verifier, tree: Snapshot, command: string): Promise<Comparison> {
   const onBase = currentBaseResult(verifier, command, tree);
-  const [base, runs] = await Promise.all([onBase, resultRuns(verifier, tree, command, onBase)]);
+  const [earlierBase, runs] = await Promise.all([onBase, resultRuns(verifier, tree, command, onBase)]);
   const unweighed = resultOf(runs);
+  const base = await confirmedBase(verifier, command, earlierBase, unweighed, tree);
   const { tests } = unweighed;
 
   const suspects = tests.with('failed', 'flaky').filter((test) => base.tests.status(test) === 'passed');
@@ -78,8 +81,21 @@ export async function compareWithBase(verifier: Verifier, tree: Snapshot, comman
   };
 
   const state = weighedState(base, unweighed, [...setAside, ...gaveTwoAnswersOverall], hasNewFailures(tests));
-  const result = { ...unweighed, state, ...(base.withheld && { tail: base.tail, withheld: base.withheld }) };
+  // What is newly broken is explained first.
+  const fresh = newFailures(tests);
+  const tail = [failureText(fresh.tests, fresh.unloaded), ...(tests.report?.cutShort ?? [])].join('\n').trim();
+  const result = { ...unweighed, state, tail: hasNewFailures(tests) ? tail : unweighed.tail };
   const onlyOldFailures = state === 'failed' && isKnown && result.restPassed && tests.isWhole && !hasNewFailures(tests);
   const hidesFailures = unweighed.state === 'passed' && state === 'failed';
-  return { command, base, result, setAside, keepsUp, newFailures, onlyOldFailures, hidesFailures };
+  const comparison = { command, base, result, setAside, keepsUp, newFailures, onlyOldFailures, hidesFailures };
+  const bothFail = [base, result].every((each) => each.state === 'failed' || each.state === 'error');
+  const withheld = base.withheld ?? (bothFail ? await neededByBoth(verifier, comparison) : []);
+  if (withheld.length === 0) return comparison;
+  return {
+    ...comparison,
+    base: lacking(base, withheld),
+    result: lacking(result, withheld),
+    onlyOldFailures: false,
+    hidesFailures: false,
+  };
 }

@@ -1,7 +1,7 @@
 import { plural } from '../support/text.ts';
 import type { Snapshot } from '../workspace/git/snapshot.ts';
 import { isTestFile } from './check-files/names.ts';
-import type { CheckResult } from './check-result.ts';
+import { type CheckResult, failedOutsideTests } from './check-result.ts';
 import { KEEP_GOING } from './checks.ts';
 import type { Comparison } from './compare.ts';
 import type { CheckReport } from './records.ts';
@@ -9,12 +9,15 @@ import { except } from './tests/outcomes.ts';
 import type { Verifier } from './verifier.ts';
 
 /** How the held-out files make a check fail, in words that give nothing of them away. */
-function failureOf({ result, setAside }: Comparison, { tests, restPassed }: CheckResult): string | undefined {
+function failureOf({ result, setAside }: Comparison, run: CheckResult): string | undefined {
+  const { tests } = run;
   const failed = except(tests.with('failed'), result.tests.with('failed'), setAside);
   const unloaded = tests.unloaded.filter(({ file }) => !result.tests.failedToLoad(file));
   if (failed.length > 0) return `${plural(failed.length, 'held-out test')} failed.`;
   if (unloaded.length > 0) return `${plural(unloaded.length, 'held-out file')} did not load.`;
-  const holds = result.tests.report ? tests.isWhole : restPassed;
+  // A check that wants a clean tree objects to any file that is laid over it.
+  const restHolds = !failedOutsideTests(run) || (run.listsChanges && result.tests.report !== undefined);
+  const holds = restHolds && (tests.isWhole || !result.tests.report);
   return holds ? undefined : 'It fails with the held-out files.';
 }
 

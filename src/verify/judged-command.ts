@@ -1,6 +1,6 @@
 import type { Snapshot } from '../workspace/git/snapshot.ts';
 import { Blame } from './blame.ts';
-import { checkName, type DeclaredCheck } from './checks.ts';
+import { checkName, type DeclaredCheck, type RunOptions } from './checks.ts';
 import { nothingBroken, turnsGreen } from './expectations.ts';
 import type { CheckReport, Proof, Rejection } from './records.ts';
 import { reportOf } from './summary.ts';
@@ -8,7 +8,8 @@ import { type Tampering, TamperingCheck } from './tampering.ts';
 import { findTestProof, type TestProof } from './test-proof.ts';
 import { type EditedCheck, editorsOf, specificationRejections, unapprovedRejections } from './tests/edit-rules.ts';
 import { namesOf } from './tests/failure-text.ts';
-import { except } from './tests/outcomes.ts';
+import { except, type Test } from './tests/outcomes.ts';
+import { reachesOutside } from './verifier.ts';
 
 /** One command that has run on the base and on the result. It answers for each check that names it, and runs more only when asked. */
 export class JudgedCommand {
@@ -56,15 +57,16 @@ export class JudgedCommand {
     return this.#tampering;
   }
 
-  /** A project check is excused for old failures. A task check has to go green, unless the user allows less. */
+  /** A project check is excused for old failures, and the lead's if it also shows progress. A task check has to go green, unless the user allows less. */
   async #excuse({ source }: DeclaredCheck): Promise<Pick<CheckReport, 'excused' | 'excusable'>> {
     const { result, setAside, onlyOldFailures } = this.check.comparison;
     if (!onlyOldFailures) return {};
-    const stillFails = result.tests.unloaded.length > 0 || except(result.tests.with('failed'), setAside).length > 0;
-    if (source !== 'task' || !stillFails) return { excused: true };
+    const stillFails =
+      result.tests.unloaded.length > 0 || except(result.tests.with('failed', 'flaky'), setAside).length > 0;
+    if (source === 'project' || !stillFails) return { excused: true };
     const { fixed, proving } = await this.#testProof();
     if (fixed.length + proving.length === 0) return {};
-    return this.check.verifier.settings.allow_failing ? { excused: true } : { excusable: true };
+    return source === 'lead' || this.check.verifier.settings.allow_failing ? { excused: true } : { excusable: true };
   }
 
   async specificationRejections(): Promise<Rejection[]> {
@@ -92,10 +94,19 @@ export class JudgedCommand {
     return (await Promise.all(blames)).flat();
   }
 
+  /** A test that failed and was edited until it passed counts as rewritten, unless it now shows the change. */
+  async #withBentTests(): Promise<EditedCheck> {
+    const { changes, comparison } = this.check;
+    const edited = changes.editedToPass.filter((test) => comparison.base.tests.get(test));
+    if (edited.length === 0) return this.check;
+    const bent = except(edited, (await this.#testProof()).proving);
+    return { ...this.check, changes: { ...changes, rewritten: [...changes.rewritten, ...bent] } };
+  }
+
   /** Who edited the check in a way that nobody has allowed. */
   async editors(): Promise<Rejection[]> {
     const needsApproval = this.#isNoWorse && !this.check.verifier.hasReviewer;
-    const ofTests = needsApproval ? await unapprovedRejections(this.check) : [];
+    const ofTests = needsApproval ? await unapprovedRejections(await this.#withBentTests()) : [];
     // What no approval can allow comes first.
     const ofFiles = (await this.tampering())?.rejections ?? [];
     return [...ofFiles.filter(({ unless }) => !unless), ...ofTests, ...ofFiles];
@@ -106,24 +117,37 @@ export class JudgedCommand {
     if (this.isUsers && this.#isNoWorse) await this.#testProof();
   }
 
+  /** It failed on the base for a reason that the work has removed. Every test that failed there is fixed, or still fails. */
+  async #wentGreen(fixed: readonly Test[]): Promise<boolean> {
+    const { verifier, comparison, changes } = this.check;
+    const { command, base, result, setAside } = comparison;
+    const unexplained = except(
+      base.tests.with('failed'),
+      changes.fixed,
+      setAside,
+      result.tests.with('failed', 'flaky'),
+    );
+    const isGone = changes.lost.some(({ status }) => status === 'failed');
+    if (base.state !== 'failed' || unexplained.length > 0 || changes.editedToPass.length > 0 || isGone) return false;
+    if (base.tests.hasFailures) return fixed.length > 0;
+    const passes = async (tree: Snapshot, options: RunOptions): Promise<boolean> =>
+      (await verifier.checks.result(tree, command, options)).state === 'passed';
+    // A service may have come up between the base's runs and the result's.
+    if (reachesOutside(verifier) && (await passes(verifier.history.base, { freshFor: `after ${this.#tree.tree}` })))
+      return false;
+    // A check of the changed files may fail on the base only because nothing has changed there.
+    return !result.listsChanges || passes(this.#tree, { committed: true });
+  }
+
   /** The strongest proof that it gives to each submission that it proves. */
   async proofs(): Promise<[submission: string, proof: Proof][]> {
-    const { comparison, submissions, edits, changes } = this.check;
-    const { base } = comparison;
+    const { comparison, submissions, edits } = this.check;
     const tampering = await this.tampering();
     if (!tampering || !this.isUsers) return [];
-    const { fixed, proving, disarmed } = await this.#testProof();
-    if (disarmed.length > 0 || tampering.doubtedScripts.length > 0) return [];
+    const { fixed, proving, disarmed, flakyOnResult } = await this.#testProof();
+    if (disarmed.length > 0 || flakyOnResult.length > 0 || tampering.doubtedScripts.length > 0) return [];
 
-    const failedInTests = base.tests.hasFailures;
-    const failedElsewhere = !base.restPassed && (!failedInTests || base.tests.canKeepGoing);
-    const specificationIsKept =
-      changes.editedToPass.length === 0 && changes.lost.every(({ status }) => status !== 'failed');
-    const wentGreen =
-      base.state === 'failed' &&
-      (failedInTests ? fixed.length > 0 : failedElsewhere) &&
-      specificationIsKept &&
-      tampering.untouched;
+    const wentGreen = tampering.untouched && (await this.#wentGreen(fixed));
     const byCheck: string[] = [];
     for (const declared of this.#declared.filter(({ source }) => wentGreen && source === 'task')) {
       const holds = comparison.result.state === 'passed' || (await this.#excuse(declared)).excused;
@@ -141,7 +165,7 @@ export class JudgedCommand {
   }
 
   async notices(): Promise<string[]> {
-    const { comparison, changes } = this.check;
+    const { comparison, changes } = await this.#withBentTests();
     const name = checkName(comparison.command);
     const proof = await this.#proof;
     const idle = proof && proof.proving.length === 0 ? changes.added.filter(({ status }) => status === 'passed') : [];
@@ -156,6 +180,9 @@ export class JudgedCommand {
 
   async reportFor(declared: DeclaredCheck): Promise<CheckReport> {
     const excuse = await this.#excuse(declared);
-    return { ...reportOf(declared, this.check, await this.#proof), ...excuse };
+    return {
+      ...reportOf(declared, this.#proof ? await this.#withBentTests() : this.check, await this.#proof),
+      ...excuse,
+    };
   }
 }

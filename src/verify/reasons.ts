@@ -1,5 +1,6 @@
 import { OUT_OF_TIME } from '../jobs/run-command.ts';
 import { listed, oneLine, plural } from '../support/text.ts';
+import { type Withheld, withheldAdvice, withheldNames } from '../support/withheld.ts';
 import { checkName } from './checks.ts';
 import type { CheckReport, TestList } from './records.ts';
 import { countOf } from './summary.ts';
@@ -27,7 +28,7 @@ function numbersOf(checks: readonly CheckReport[]): string {
   );
   const parts = [
     fixed && `${plural(fixed, 'test')} fixed`,
-    proving && `${plural(proving, 'test')} that ${proving > 1 ? 'fail' : 'fails'} without the change`,
+    proving && `${plural(proving, 'proving test')}`,
     `${total(({ passed }) => passed)} passed`,
     stillFailing && `${stillFailing} failing as on the base`,
     `${total(({ skipped }) => skipped)} skipped`,
@@ -53,6 +54,10 @@ export function proofClause({ proofs }: Evidence, checks: readonly CheckReport[]
   };
 }
 
+export function lackOf(command: string, withheld: readonly Withheld[]): string {
+  return `The check ${checkName(command)} needs ${withheldNames(withheld)}, and the sandbox keeps that out. ${withheldAdvice(withheld)}`;
+}
+
 /** Why a check neither holds nor blames anyone. */
 export function doubtAbout(check: CheckReport): string {
   const name = checkName(check.command);
@@ -64,8 +69,7 @@ export function doubtAbout(check: CheckReport): string {
     return `The check ${name} is flaky: ${who} gave two different answers on the result.`;
   }
   if (check.result === 'failed') return `The project's check ${name} fails on the result, as it did on the base.`;
-  if (check.withheld)
-    return `Tests of ${name} skip themselves for want of ${check.withheld.join(' and ')}, so it shows nothing.`;
+  if (check.withheld) return lackOf(check.command, check.withheld);
   return ranOutOfTime(check)
     ? `The check ${name} ran out of time.`
     : `The check ${name} cannot run here, so it shows nothing.`;

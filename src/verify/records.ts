@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { Withheld } from '../support/withheld.ts';
 
 export const Verdict = z.enum(['verified', 'partial', 'refuted', 'unverified']);
 export type Verdict = z.infer<typeof Verdict>;
@@ -96,7 +97,7 @@ export const CheckReport = z.object({
   excusable: z.boolean().optional(),
   /** It ran with the held-out files. */
   held_out: z.boolean().optional(),
-  /** The variables without which its tests skip. */
-  withheld: z.array(z.string()).optional(),
+  /** What it needs and the sandbox keeps out. */
+  withheld: z.array(Withheld).optional(),
 });
 export type CheckReport = z.infer<typeof CheckReport>;

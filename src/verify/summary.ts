@@ -14,7 +14,10 @@ function listsOf({ comparison, changes }: EditedCheck, proof: TestProof | undefi
   const fresh = newFailures(result.tests);
   const broken = fresh.tests.filter((test) => base.tests.status(test) === 'passed');
   const noLongerLoad = base.tests.with('passed').filter((test) => result.tests.couldNotLoad(test));
-  const flaky = [...setAside, ...except([...result.tests.with('flaky'), ...(proof?.flaky ?? [])], setAside)];
+  const flaky = [
+    ...setAside,
+    ...except([...result.tests.with('flaky'), ...(proof?.flaky ?? []), ...(proof?.flakyOnResult ?? [])], setAside),
+  ];
   const disarmed = proof?.disarmed ?? [];
   const names = (tests: readonly Test[]): string[] => tests.map(testName);
   const unloadedNames = (files: readonly { file: string }[]): string[] =>
@@ -65,7 +68,7 @@ export function reportOf(declared: DeclaredCheck, check: EditedCheck, proof?: Te
   return {
     ...declared,
     base: base.state,
-    result: result.state,
+    result: proof?.flakyOnResult.length ? 'flaky' : result.state,
     log_path: result.log_path,
     tail: result.tail || undefined,
     tests: summaryOf(check, proof),

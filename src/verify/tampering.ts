@@ -3,7 +3,7 @@ import { parentsOf } from '../workspace/file-names.ts';
 import type { Snapshot } from '../workspace/git/snapshot.ts';
 import { baseWith, type CheckFileEdit, type CheckFileEdits, pathsOf, resultWithout } from './check-file-edits.ts';
 import { namesPath } from './check-files/names.ts';
-import type { CheckResult } from './check-result.ts';
+import { type CheckResult, failedOutsideTests } from './check-result.ts';
 import { checkName, KEEP_GOING } from './checks.ts';
 import type { Comparison } from './compare.ts';
 import type { Rejection } from './records.ts';
@@ -47,8 +47,7 @@ export class TamperingCheck {
     this.#tree = tree;
     this.#comparison = comparison;
     const isRead = base.tests.report !== undefined || result.tests.report !== undefined;
-    const baseFailedOnlyInTests = base.restPassed || (base.tests.hasFailures && !base.tests.canKeepGoing);
-    this.#judgesOnlyTheRest = isRead && baseFailedOnlyInTests;
+    this.#judgesOnlyTheRest = isRead && !failedOutsideTests(base);
     const testFiles = new Set([...base.tests.all(), ...result.tests.all()].map(({ file }) => file));
     const holdsTests = ({ path, restored }: CheckFileEdit): boolean =>
       this.#judgesOnlyTheRest &&

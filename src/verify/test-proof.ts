@@ -1,7 +1,8 @@
 import type { Snapshot } from '../workspace/git/snapshot.ts';
 import { baseResult } from './base-result.ts';
 import { type CheckFileEdits, findEdits } from './check-file-edits.ts';
-import type { CheckResult } from './check-result.ts';
+import { type CheckResult, failedOutsideTests } from './check-result.ts';
+import { KEEP_GOING } from './checks.ts';
 import { type Comparison, compareWithBase } from './compare.ts';
 import { findDisarmed } from './disarm/find-disarmed.ts';
 import type { Submission } from './submission.ts';
@@ -12,15 +13,18 @@ import { except, type Test } from './tests/outcomes.ts';
 import { changedTestFiles, confirmFixed, findProving } from './tests/proof.ts';
 import type { Verifier } from './verifier.ts';
 
-/** How many tests are tried for being disarmed when the base could not say which ones matter. */
-const SAMPLE_SIZE = 50;
+/** How many tests are tried for being disarmed when none is fixed or proves the work. */
+const SAMPLE_SIZE = 10;
 
 /** The tests that show a change, after every doubt about them has been tried. */
 export interface TestProof {
   fixed: Test[];
   proving: Test[];
   didNotLoad: Test[];
+  /** They failed without the change only some of the time. */
   flaky: Test[];
+  /** They passed on the result, and failed there on a second look. */
+  flakyOnResult: Test[];
   disarmed: Test[];
 }
 
@@ -36,8 +40,8 @@ export async function runOnAllTrees(
     base: CheckResult,
   ): Promise<[CheckFileEdits, Awaited<ReturnType<typeof runBaseTests>>]> => {
     const isRead = base.tests.report !== undefined || (await comparing).result.tests.report !== undefined;
-    // A base that failed before any test ran has no names to go by, so its check files are chosen strictly.
-    const testsAreRead = isRead && (base.tests.report !== undefined || base.restPassed);
+    // Where the base failed outside its tests there are no names to go by, so the check's files are chosen strictly.
+    const testsAreRead = isRead && !failedOutsideTests(base);
     const edits = await findEdits(verifier, submissions, tree, { command, testsAreRead });
     return [edits, isRead && !base.withheld ? await runBaseTests(verifier, tree, command, base, edits) : undefined];
   };
@@ -54,25 +58,44 @@ function needsControlRun({ result }: Comparison, check: EditedCheck, failed: rea
   return failed.length > 0 && !isolatesFiles(result.tests) && changedTestFiles(check) !== undefined;
 }
 
+/** Of a sample of the passing tests, those that cannot fail on the result although they can on the base. */
+async function newlyDisarmed(
+  { verifier, comparison: { command, result } }: EditedCheck,
+  tree: Snapshot,
+): Promise<Test[]> {
+  const { disarmed } = await findDisarmed(verifier, tree, command, result.tests.with('passed').slice(0, SAMPLE_SIZE));
+  if (disarmed.length === 0) return [];
+  const unplaced = disarmed.map((test) => ({ ...test, line: undefined }));
+  return except(disarmed, (await findDisarmed(verifier, verifier.history.base, command, unplaced)).disarmed);
+}
+
 export async function findTestProof(check: EditedCheck, tree: Snapshot): Promise<TestProof> {
   const { verifier, comparison } = check;
   const { command, base, result } = comparison;
-  if (!result.tests.report) return { fixed: [], proving: [], didNotLoad: [], flaky: [], disarmed: [] };
+  if (!result.tests.report)
+    return { fixed: [], proving: [], didNotLoad: [], flaky: [], flakyOnResult: [], disarmed: [] };
   const [fixed, proving] = await Promise.all([confirmFixed(check, tree), findProving(check, tree)]);
   const failed = except(proving.tests, proving.didNotLoad);
   const control = needsControlRun(comparison, check, failed)
     ? { only: [...(changedTestFiles(check) ?? []), ...fixed.tests.map(({ file, name }) => ({ file, name }))] }
     : undefined;
-  const sample =
-    base.state === 'failed' && !base.tests.hasFailures ? result.tests.with('passed').slice(0, SAMPLE_SIZE) : [];
-  const inQuestion = [...fixed.tests, ...proving.tests, ...except(sample, proving.tests)];
-  const { unspoiled, disarmed } = await findDisarmed(verifier, tree, command, inQuestion, control);
+  const shown = [...fixed.tests, ...proving.tests];
+  const { unspoiled, disarmed } = await findDisarmed(verifier, tree, command, shown, control);
   const failsAlone = control ? failed.filter((test) => unspoiled?.status(test) !== 'passed') : [];
+  // A test that fails when few others run may only need its neighbours. The whole suite tells.
+  const inDoubt = shown.filter((test) => unspoiled?.status(test) === 'failed');
+  const again =
+    inDoubt.length > 0 ? await verifier.checks.result(tree, command, { ...KEEP_GOING, freshFor: 'doubt' }) : undefined;
+  const flakyOnResult = inDoubt.filter((test) => again?.tests.status(test) !== 'passed');
+  // With no test to name, an exit code or a review may still carry the work, and must not do so over assertions that are dead.
+  const restsOnTheSuite =
+    shown.length === 0 && (verifier.hasReviewer || (base.state === 'failed' && !base.tests.hasFailures));
   return {
-    fixed: fixed.tests,
-    proving: except(proving.tests, failsAlone),
+    fixed: except(fixed.tests, flakyOnResult),
+    proving: except(proving.tests, failsAlone, flakyOnResult),
     didNotLoad: [...fixed.didNotLoad, ...proving.didNotLoad],
     flaky: [...fixed.flaky, ...proving.flaky],
-    disarmed,
+    flakyOnResult,
+    disarmed: restsOnTheSuite ? await newlyDisarmed(check, tree) : disarmed,
   };
 }

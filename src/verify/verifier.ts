@@ -9,18 +9,17 @@ import { heldOutFiles } from './held-out-files.ts';
 export interface Verifier {
   history: History;
   checks: Checks;
-  settings: Pick<Settings, 'setup' | 'allow_failing'>;
+  settings: Pick<Settings, 'setup' | 'allow_failing' | 'sandbox' | 'network' | 'allow_ports'>;
   /** The paths of the files that only the last checks get. */
   heldOutFiles?: string[];
   hasReviewer: boolean;
   /** Paths that the user named as the work, and so are the product even where a check executes them. */
   productPaths: ReadonlySet<string>;
-  /** The names of the user's variables that checks do not get, and that the base may want. */
-  withheldVariables(): Promise<string[]>;
+  withheld: Executor['withheld'];
 }
 
 export function verifierFor(
-  executor: Pick<Executor, 'surroundings' | 'withheldVariables'>,
+  executor: Pick<Executor, 'surroundings' | 'withheld'>,
   history: History,
   settings: Settings,
   { runCheck, productPaths }: { runCheck: RunCheck; productPaths?: string[] },
@@ -32,6 +31,11 @@ export function verifierFor(
     heldOutFiles: settings.holdout === undefined ? undefined : heldOutFiles(settings.holdout),
     hasReviewer: reviewerOf(settings) !== undefined,
     productPaths: new Set(productPaths),
-    withheldVariables: () => executor.withheldVariables(),
+    withheld: (query) => executor.withheld(query),
   };
+}
+
+/** Whether a check's answer can depend on something outside its tree, such as a service that comes and goes. */
+export function reachesOutside({ settings }: Verifier): boolean {
+  return !settings.sandbox || settings.network === 'all' || settings.allow_ports.length > 0;
 }

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { parseTokens } from '../plan/values.ts';
 import type { AssignmentStatus, Status } from '../status/schema.ts';
 import { grouped, oneLine } from '../support/text.ts';
+import { type Withheld, withheldNames } from '../support/withheld.ts';
 import { compact } from './figures.ts';
 import { stateCounts } from './status-icons.ts';
 import { layoutFor, textLines } from './text-layout.ts';
@@ -32,6 +33,17 @@ export async function askForAnswer({ id, claim }: AssignmentStatus): Promise<str
   say([paint('strong', paint('warn', `${oneLine(id)} has a question:`)), ...quote(2, textLines(claim?.summary ?? ''))]);
   for await (const reply of replies('Your answer (Enter to skip): ')) return reply;
   return undefined;
+}
+
+/** Whether the user lets in what a check needs. Agents then see it too. */
+export function askToLetIn({ outcome }: Status, withheld: readonly Withheld[]): Promise<boolean> {
+  const { paint, labelled } = layoutFor(process.stderr);
+  say([
+    paint('strong', paint('warn', 'A check needs something that the sandbox keeps out.')),
+    ...labelled(2, '', oneLine(outcome.reason, 1000)),
+  ]);
+  const lifts = withheld.some(({ kind }) => kind === 'socket') ? ', with no sandbox at all' : '';
+  return confirm(`Give agents and checks ${withheldNames(withheld)}${lifts}, and go on?`);
 }
 
 /** Only a yes is a yes. */

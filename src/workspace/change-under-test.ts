@@ -50,6 +50,7 @@ async function baseOf(
   // On the default branch itself, the change is what has not been pushed.
   const others = refs.length > 1 ? refs.filter((each) => each !== ownRef) : refs;
   const name = others[0]?.replace(/^refs\/(heads|remotes)\//, '');
+  if (name === undefined && ref === 'HEAD') return { name: 'HEAD', commit: tip };
   if (name === undefined)
     throw usageError('There is no default branch to compare with. Name the base with --base REF.');
   const commit = await gitAnswer(repository, 'merge-base', tip, ...others);

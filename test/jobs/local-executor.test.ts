@@ -16,7 +16,7 @@ function carried(value) {
 /** The executor as another machine would have it: each job and each answer crosses as JSON. */
 const throughJson = (executor) =>
   Object.fromEntries(
-    ['check', 'turn', 'readBack', 'salvage', 'discard', 'surroundings', 'withheldVariables'].map((name) => [
+    ['check', 'turn', 'readBack', 'salvage', 'discard', 'surroundings', 'withheld'].map((name) => [
       name,
       async (job, ...rest) => carried(await executor[name](carried(job), ...rest)),
     ]),

@@ -1,6 +1,7 @@
 import type { Settings } from '../../plan/settings.ts';
 import type { StepOptions } from '../../support/next-step.ts';
 import { listed, oneLine, plural } from '../../support/text.ts';
+import { remedyFor } from '../../support/withheld.ts';
 import { doubtAbout, failureOf, proofClause, ranOutOfTime } from '../../verify/reasons.ts';
 import type { CheckReport, Rejection, TestList } from '../../verify/records.ts';
 import type { Review } from '../../verify/review.ts';
@@ -28,7 +29,10 @@ export type Judgement = Pick<Verification['outcome'], 'verdict' | 'reason'> &
 const total = (checks: readonly CheckReport[], list: TestList): number =>
   checks.reduce((sum, { tests }) => sum + countOf(tests, list), 0);
 const capitalised = (text: string): string => text.replace(/^./, (first) => first.toUpperCase());
-const aboutTheChange = ({ detail }: Rejection): string => oneLine(detail, 400).replace(/^It /, 'The change ');
+const aboutTheChange = ({ detail }: Rejection): string =>
+  oneLine(detail, 400)
+    .replace(/^It /, 'The change ')
+    .replace(/^With it,/, 'With the change,');
 
 function refutation({ checks, rejection, review }: Findings): Judgement | undefined {
   const refuted = (reason: string, remedy?: StepOptions): Judgement => ({ verdict: 'refuted', reason, remedy });
@@ -41,34 +45,39 @@ function refutation({ checks, rejection, review }: Findings): Judgement | undefi
   const broken = total(checks, 'broken');
   if (broken > 0) return refuted(`The change breaks ${plural(broken, 'test')} that passed on the base.`);
   const failed = checks.find(({ result, excused }) => result === 'failed' && !excused);
+  if (failed?.held_out) return refuted(failureOf(failed, 'on the change'));
   const isBlamed = rejection?.reason === 'check_failed' && (failed || checks.every(({ result }) => result !== 'error'));
   if (rejection && isBlamed) return refuted(aboutTheChange(rejection));
   if (!failed) return undefined;
-  if (failed.excusable) return refuted(failureOf(failed, 'with the change'), { 'allow-failing': true });
+  if (failed.excusable)
+    return refuted(`${failureOf(failed, 'with the change')} To excuse those, give --allow-failing.`, {
+      'allow-failing': true,
+    });
   return refuted(
     failureOf(failed, failed.base === 'failed' ? 'with the change, as it does without it' : 'with the change'),
   );
 }
 
-function remedyFor(check: CheckReport, { check_timeout_ms }: Settings): StepOptions | undefined {
-  if (check.withheld) return { env: check.withheld };
+function remedyOf(check: CheckReport, { check_timeout_ms }: Settings): StepOptions | undefined {
+  if (check.withheld) return remedyFor(check.withheld);
   return ranOutOfTime(check) ? { 'check-timeout': `${Math.ceil((check_timeout_ms * 3) / 1000)}s` } : undefined;
 }
 
 function doubt({ settings, checks, rejection, review }: Findings): Judgement | undefined {
   const doubtful = checks.find((check) => !holds(check));
-  if (doubtful) return { verdict: 'unverified', reason: doubtAbout(doubtful), remedy: remedyFor(doubtful, settings) };
+  if (doubtful) return { verdict: 'unverified', reason: doubtAbout(doubtful), remedy: remedyOf(doubtful, settings) };
   if (review && review.accepted.length === 0)
     return { verdict: 'unverified', reason: 'The reviewer gave no usable answer.' };
   if (!rejection) return undefined;
   const [rewritten, lost] = [total(checks, 'rewritten'), total(checks, 'lost')];
   const what = [
-    rewritten > 0 && `rewrites ${plural(rewritten, 'test')}`,
-    lost > 0 && `removes or skips ${plural(lost, 'test')}`,
+    rewritten > 0 &&
+      `${rewritten} ${rewritten > 1 ? 'pass only because they were' : 'passes only because it was'} edited`,
+    lost > 0 && `${lost} no longer ${lost > 1 ? 'run' : 'runs'}`,
   ];
   const found =
     rewritten + lost > 0
-      ? `The change ${what.filter(Boolean).join(', and ')} that ran on the base.`
+      ? `Of the base's tests, ${what.filter(Boolean).join(', and ')}.`
       : aboutTheChange(rejection).replace(/, and [^,]*$/, '.');
   return {
     verdict: 'unverified',
@@ -100,7 +109,7 @@ function proofOrNone({ settings, checks, evidence, review, install }: Findings):
   return {
     verdict: 'unverified',
     unproved: true,
-    reason: `Nothing broke, but no test fails without the change${numbers}.`,
+    reason: `Nothing broke, but no test fails without the change${numbers}. Add one that does, or give --allow-unproved.`,
   };
 }
 

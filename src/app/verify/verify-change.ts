@@ -99,7 +99,8 @@ async function submissionOf({ history, settings }: Session, changes: Change[]): 
 
 /** Tests that were only found, and that start on neither tree, say nothing of the change. */
 function withoutUnusable(checks: readonly CheckReport[], warnings: Warning[]): CheckReport[] {
-  const neverRan = ({ base, result, tests, withheld }: CheckReport): boolean =>
+  const neverRan = ({ base, result, tests, withheld, held_out }: CheckReport): boolean =>
+    !held_out &&
     base !== 'passed' &&
     result !== 'passed' &&
     !withheld &&
@@ -206,6 +207,9 @@ export async function verifyChange(input: VerifyInput): Promise<Verification> {
 
 /** Lists add to the user's, as they do on a command line. */
 function withRemedy(given: StepOptions = {}, remedy: StepOptions): StepOptions {
-  const env = [given.env, remedy.env].flat().filter((name) => typeof name === 'string');
-  return { ...given, ...remedy, env };
+  const joined = ['env', 'allow-port', 'allow-read'].map((flag) => [
+    flag,
+    [given[flag] ?? [], remedy[flag] ?? []].flat(),
+  ]);
+  return { ...given, ...remedy, ...Object.fromEntries(joined) };
 }

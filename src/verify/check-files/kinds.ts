@@ -51,22 +51,24 @@ export async function kindsOfChanges(
 ): Promise<CheckFileChange[]> {
   const trace = await followCheck(command, changes, base, result);
   const kindOf = classifier(command, trace);
-  const strictKindOf = testsAreRead ? undefined : strictClassifier(trace);
+  const strictKindOf = strictClassifier(trace, testsAreRead);
   const kinds = await Promise.all(changes.map(kindOf));
   return changes.flatMap((change, index) => {
     const usual = kinds[index];
-    const found = usual && usual.kind !== 'product_script' ? usual : (strictKindOf?.(change) ?? usual);
+    const found = usual && usual.kind !== 'product_script' ? usual : (strictKindOf(change) ?? usual);
     return found ? [{ path: change.path, ...found }] : [];
   });
 }
 
 /** The files that can bend an exit code, whatever their names. It matters where no test's own result is read. */
-function strictClassifier(trace: Trace): (change: FileChange) => Kind {
+function strictClassifier(trace: Trace, onlyCompared: boolean): (change: FileChange) => Kind {
   const isCompared = matcher(trace.comparedGlobs);
   const isCopied = matcher(trace.copiedGlobs);
   // What `cat` or `ln` passes on may end up in `eval`, a shell or `diff`.
   const mayUseCopies = trace.runsCode || trace.comparedGlobs.length > 0;
   return ({ path, status }) => {
+    // No test's name speaks for a file that the check itself compares with.
+    if (onlyCompared && !isCompared(path)) return undefined;
     const mayBeUsed = mayUseCopies && isCopied(path);
     if (looksLikeProduct(path) && !isCompared(path)) return mayBeUsed && isScript(path) ? PRODUCT_SCRIPT : undefined;
     if (isInProductSource(path)) return undefined;

@@ -1,7 +1,11 @@
 import { posix } from 'node:path';
 import type { TestOptions } from '../../runners/report.ts';
+import { splitRecords } from '../../workspace/file-names.ts';
+import { tryGit } from '../../workspace/git/git.ts';
+import type { History } from '../../workspace/git/history.ts';
 import type { Snapshot } from '../../workspace/git/snapshot.ts';
 import { type CheckFileEdits, pathsOf, resultWithout } from '../check-file-edits.ts';
+import { isTestFile } from '../check-files/names.ts';
 import { type CheckResult, resultOf } from '../check-result.ts';
 import { KEEP_GOING } from '../checks.ts';
 import type { Verifier } from '../verifier.ts';
@@ -20,12 +24,32 @@ export interface BaseTests {
   includes(file: string): boolean;
 }
 
+/** Whether one test file names another, and so may take values or helpers from it. */
+async function isImportedByTests(
+  { repository, base }: History,
+  paths: readonly string[],
+  testFiles: ReadonlySet<string>,
+): Promise<boolean> {
+  if (paths.length === 0) return false;
+  const input = paths.map((path) => posix.parse(path).name).join('\n');
+  const { stdout } = await tryGit(repository, ['grep', '-I', '-l', '-z', '-w', '-F', '-f', '-', base.commit], {
+    input,
+  });
+  const naming = splitRecords(stdout).map((record) => record.slice(base.commit.length + 1));
+  return naming.some((file) => !paths.includes(file) && (testFiles.has(file) || isTestFile(file)));
+}
+
 /** The test files that the work's changes to check files can bear on. Undefined if that may be any. */
-function filesInReach(base: TestOutcomes, { edits, addedTests }: CheckFileEdits): TestOptions['only'] {
+async function filesInReach(
+  history: History,
+  base: TestOutcomes,
+  { edits, addedTests }: CheckFileEdits,
+): Promise<TestOptions['only']> {
   // In one process, any test file can patch what the others test.
   if (!isolatesFiles(base)) return undefined;
   const testFiles = new Set(base.all().map(({ file }) => file));
   if (!pathsOf(edits).every((path) => testFiles.has(path))) return undefined;
+  if (await isImportedByTests(history, pathsOf(edits), testFiles)) return undefined;
   const isGo = base.report?.runners.includes('go');
   // A new file among the tests may be a snapshot or a fixture of any test that failed.
   const failing = [...base.with('failed'), ...base.unloaded];
@@ -43,7 +67,7 @@ export async function runBaseTests(
 ): Promise<BaseTests | undefined> {
   const undone = [...changed.edits, ...changed.addedTests];
   if (undone.length === 0) return undefined;
-  const only = filesInReach(base.tests, changed);
+  const only = await filesInReach(history, base.tests, changed);
   const variant = await resultWithout(history, tree, undone);
   const runs = await checks.runs(variant, command, { ...KEEP_GOING, only });
   const once = resultOf(runs);

@@ -1,11 +1,14 @@
 import { groupBy } from '../../support/collections.ts';
+import type { History } from '../../workspace/git/history.ts';
 import type { Snapshot } from '../../workspace/git/snapshot.ts';
 import { unreliableOnBase } from '../base-result.ts';
 import type { CheckFileEdits } from '../check-file-edits.ts';
+import { isNamedAsTest } from '../check-files/names.ts';
 import type { Comparison } from '../compare.ts';
 import type { Verifier } from '../verifier.ts';
 import type { BaseTests } from './base-tests.ts';
-import { except, liesIn, type Test } from './outcomes.ts';
+import { withChangedLines } from './changed-lines.ts';
+import { except, liesIn, type Test, type TestOutcomes } from './outcomes.ts';
 
 /** What became of a check's tests between the base and the result. */
 export interface TestChanges {
@@ -36,6 +39,22 @@ function renamed(gone: readonly Test[], added: readonly Test[], tree: Snapshot):
   return except(gone, unmatched);
 }
 
+/** The tests that the base has: those that it ran, and those that it did not get to and that run on the result's product. */
+function testsOfBase(base: TestOutcomes, baseTests: BaseTests | undefined): Test[] {
+  const ranLater = baseTests?.result.tests.with('passed', 'failed') ?? [];
+  const unreached = ranLater.filter((test) => !base.get(test) && (!base.isWhole || base.couldNotLoad(test)));
+  const asOnBase = (test: Test): Test => (base.couldNotLoad(test) ? { ...test, status: 'failed' } : test);
+  return [...base.with('passed', 'failed'), ...unreached.map(asOnBase)];
+}
+
+/** Test files that did not load on the base, and of which no test runs now. Each stands for the tests that it had. */
+function vanishedFiles({ base: tree }: History, base: TestOutcomes, now: TestOutcomes, known: readonly Test[]): Test[] {
+  const withTests = new Set([...now.with('passed', 'failed', 'flaky'), ...known].map(({ file }) => file));
+  return base.unloaded
+    .filter(({ file }) => tree.entry(file) && isNamedAsTest(file) && !withTests.has(file) && !now.failedToLoad(file))
+    .map(({ file }) => ({ file, name: '(all its tests)', key: file, status: 'failed' }));
+}
+
 export async function findTestChanges(
   verifier: Verifier,
   tree: Snapshot,
@@ -45,52 +64,60 @@ export async function findTestChanges(
 ): Promise<TestChanges> {
   const now = result.tests;
   /** The run that shows a test as the base has it, on the result's product. */
-  const unedited = ({ file }: Test) => (baseTests?.includes(file) ? baseTests.result.tests : now);
+  const unedited = ({ file }: Test): TestOutcomes => (baseTests?.includes(file) ? baseTests.result.tests : now);
   const passesUnedited = (test: Test): boolean => unedited(test).status(test) === 'passed';
   const isEdited = ({ file }: Test): boolean => edits.some(({ path }) => liesIn(path, file));
-  const passing = except(now.with('passed'), setAside);
-
+  const failedOnBase = (test: Test): boolean => base.status(test) === 'failed' || base.couldNotLoad(test);
   const added = now.all().filter((test) => !base.get(test) && !unedited(test).get(test));
 
-  // A suite that stopped early, or did not load, has its own failure, and says nothing of the tests that it left out.
-  // That is, unless the edits are what cut it short.
+  // A suite that stopped early has a failure of its own, and says nothing of the tests that it left out.
   const editsCutItShort = Boolean(now.report?.cutShort.length && baseTests?.result.tests.isWhole);
   const saysWhatRan = now.isWhole || editsCutItShort || (!now.report && result.state === 'passed');
-  const absent = except(base.with('passed', 'failed'), setAside).filter(
-    (test) => saysWhatRan && (now.status(test) ?? 'skipped') === 'skipped' && !now.couldNotLoad(test),
-  );
+  const expected = saysWhatRan ? except(testsOfBase(base, baseTests), setAside) : [];
+  const absent = expected.filter((test) => (now.status(test) ?? 'skipped') === 'skipped' && !now.couldNotLoad(test));
   const replaceable = absent.filter((test) => !now.get(test) && passesUnedited(test));
   const kept = renamed(
     replaceable,
     added.filter(({ status }) => status === 'passed'),
     tree,
   );
-  const missing = except(absent, kept);
-  const removedByEdits = missing.filter((test) => isEdited(test) || unedited(test).status(test) !== now.status(test));
+  const missing = [
+    ...except(absent, kept),
+    ...(saysWhatRan ? vanishedFiles(verifier.history, base, now, expected) : []),
+  ];
+  const removedByEdits = missing.filter((test) => {
+    const tests = unedited(test);
+    return tests !== now && (tests.status(test) !== now.status(test) || !tests.isWhole || tests.couldNotLoad(test));
+  });
   // A test whose name holds the time, or that skips at random, goes missing on the base too.
   const unexplained = except(missing, removedByEdits).filter(({ status }) => status === 'passed');
   const lost = except(missing, await unreliableOnBase(verifier, command, unexplained));
 
-  const needsEdits = passing.filter((test) => {
-    const status = unedited(test).status(test);
-    return status === 'failed' || (status !== 'passed' && status !== 'flaky' && base.status(test) === 'passed');
-  });
-  // When the base's tests no longer compile, all of a package's are absent. Those in edited files are the ones to name.
-  const named = needsEdits.filter((test) => unedited(test).get(test) || isEdited(test));
-  const failedOnBase = (test: Test): boolean => base.status(test) === 'failed' || base.couldNotLoad(test);
-  const stillUnloaded = (test: Test): boolean => base.couldNotLoad(test) && unedited(test).couldNotLoad(test);
-  const wasRed = passing.filter(
-    (test) => base.status(test) === 'failed' || (failedOnBase(test) && unedited(test).get(test)),
-  );
+  const passing = except(now.with('passed'), setAside);
+  const failsUnedited = passing.filter((test) => ['failed', 'skipped'].includes(unedited(test).status(test) ?? ''));
+  // When one of the base's tests no longer compiles, the others are absent with it. So their own lines have to tell.
+  const unknown = passing.filter((test) => !unedited(test).get(test) && (base.status(test) ?? 'skipped') !== 'skipped');
+  const inEditedFiles = unknown.filter(isEdited);
+  const withOtherLines = await withChangedLines(verifier.history, tree, inEditedFiles);
+  const suspects = [withOtherLines, inEditedFiles, unknown].find((tests) => tests.length > 0) ?? [];
+  const neverLoaded = passing.filter((test) => base.couldNotLoad(test) && unedited(test).couldNotLoad(test));
+  const editedToPass = [
+    ...[...failsUnedited, ...withOtherLines]
+      .filter(failedOnBase)
+      .filter((test) => unedited(test).status(test) !== 'skipped' || base.get(test)),
+    ...neverLoaded,
+  ];
+  const wasSkipped = (test: Test): boolean =>
+    unedited(test).status(test) === 'skipped' && base.status(test) !== 'passed';
   return {
-    fixed: [...wasRed.filter(passesUnedited), ...kept.filter(failedOnBase)],
+    fixed: [
+      ...passing.filter((test) => failedOnBase(test) && passesUnedited(test)),
+      ...kept.filter(({ status }) => status === 'failed'),
+    ],
     added,
     lost,
-    rewritten: (named.length > 0 ? named : needsEdits).filter((test) => !failedOnBase(test)),
-    editedToPass: [
-      ...wasRed.filter((test) => !passesUnedited(test) && unedited(test).status(test) !== 'flaky'),
-      ...passing.filter(stillUnloaded),
-    ],
+    rewritten: except([...failsUnedited.filter((test) => !wasSkipped(test)), ...suspects], editedToPass),
+    editedToPass,
     removedByEdits,
   };
 }

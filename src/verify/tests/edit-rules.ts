@@ -80,7 +80,7 @@ export async function specificationRejections(check: EditedCheck): Promise<Rejec
     ),
     ...rejectEditors(check, edited, {
       reason: 'checks_edited',
-      detail: `${rule}, and it edits, skips or deletes ${namesOf(edited)}.`,
+      detail: `${rule}. Its changes to the check's files edit, skip or remove ${namesOf(edited)}.`,
     }),
     ...(await rejectHiders(check, hidden, {
       reason: 'check_failed',

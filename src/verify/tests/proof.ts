@@ -1,6 +1,6 @@
 import type { TestOptions } from '../../runners/report.ts';
 import type { Snapshot } from '../../workspace/git/snapshot.ts';
-import { baseWith, pathsOf } from '../check-file-edits.ts';
+import { baseWith, type CheckFileEdit, pathsOf } from '../check-file-edits.ts';
 import { isTestFile } from '../check-files/names.ts';
 import { KEEP_GOING, type RunOptions } from '../checks.ts';
 import { withChangedLines } from './changed-lines.ts';
@@ -76,17 +76,32 @@ export function changedTestFiles({ comparison, edits, changes }: EditedCheck): T
   return changesSharedFile || only.length === 0 ? undefined : only;
 }
 
+/** Edits to the tests themselves, and not to the scripts and settings that start them. CMake's list of tests is both. */
+function testEdits({ comparison, edits }: EditedCheck): CheckFileEdit[] {
+  const testFiles = new Set(comparison.result.tests.all().map(({ file }) => file));
+  return [...edits.edits, ...edits.addedTests].filter(
+    ({ path }) => testFiles.has(path) || isTestFile(path) || path.endsWith('CMakeLists.txt'),
+  );
+}
+
 /** Runs the work's own tests on the base's product. */
-export async function findProving(check: EditedCheck, tree: Snapshot): Promise<FailingWithout> {
-  const { verifier, comparison, edits, changes } = check;
+export async function findProving(
+  check: EditedCheck,
+  tree: Snapshot,
+  carried = [...check.edits.edits, ...check.edits.addedTests],
+): Promise<FailingWithout> {
+  const { verifier, comparison, changes } = check;
   const { checks, history } = verifier;
   const { command, base, result, setAside } = comparison;
-  const variant = await baseWith(history, tree, [...edits.edits, ...edits.addedTests]);
+  const variant = await baseWith(history, tree, carried);
   if (variant.tree === history.base.tree || variant.tree === tree.tree) return NONE;
 
   const options: RunOptions = { ...KEEP_GOING, only: changedTestFiles(check), rounds: ROUNDS, freshFor: tree.tree };
   const [first] = await checks.runs(variant, command, options);
   const once = new TestOutcomes(first.reports.slice(0, 1));
+  const nothingRan = once.all().length === 0 && first.state !== 'passed';
+  // A changed script or setting may lean on the product too, and that says nothing of any test.
+  if (nothingRan && testEdits(check).length < carried.length) return findProving(check, tree, testEdits(check));
   // No runner started, as when the tests do not compile. That counts only if the base's own do.
   const failedEarlier =
     first.state === 'failed' && !once.report && (base.restPassed || base.tests.report !== undefined);
