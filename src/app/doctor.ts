@@ -14,6 +14,7 @@ import { errorMessage, FakError } from '../support/errors.ts';
 import { capture } from '../support/exec.ts';
 import { privateDirectory, removeTrees, userDirectory } from '../support/files.ts';
 import { grouped, oneLine } from '../support/text.ts';
+import { lackOf } from '../verify/reasons.ts';
 import { repositoryCache } from '../workspace/cache/cache.ts';
 import { type LaunchInput, prepareLaunch } from './launch-request.ts';
 import { commitScratchRepository } from './scratch-repository.ts';
@@ -109,7 +110,8 @@ async function diagnoseAgent(name: VendorName, settings: Settings): Promise<stri
   return `${version}, with a login`;
 }
 
-export function diagnosisOf({ command, state, tail }: Tried): Diagnosis {
+export function diagnosisOf({ command, state, tail, withheld }: Tried): Diagnosis {
+  if (withheld.length > 0) return { subject: 'check', state: 'fault', detail: lackOf(command, withheld) };
   if (state === 'passed') return { subject: 'check', state: 'ok', detail: `${command} passes` };
   const advice =
     state === 'failed'

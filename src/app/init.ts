@@ -92,7 +92,7 @@ async function tryGuess(
 
 function diagnosisOfTrial({ check: command, result }: Outcome, isUsable: boolean): Diagnosis {
   const { state, tail } = result;
-  if (isUsable || state === 'error') return diagnosisOf(result.tried);
+  if (isUsable || state === 'error' || result.tried.withheld.length > 0) return diagnosisOf(result.tried);
   const what = result.tests.report ? 'runs no test' : 'fails, and no test was seen to run';
   return { subject: 'check', state: 'fault', detail: `${command} ${what}, so it is left out.\n${tail}`.trimEnd() };
 }

@@ -1,7 +1,7 @@
 import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { type CheckRun, treeData } from '../jobs/job.ts';
+import type { CheckRun } from '../jobs/job.ts';
 import { withExecutor } from '../jobs/standalone.ts';
 import { refPrefix } from '../journal/layout.ts';
 import { type Launch, launchRun } from '../run/launch.ts';
@@ -9,6 +9,10 @@ import type { Run } from '../run/run.ts';
 import { superviseRun } from '../run/supervisor.ts';
 import { FakError } from '../support/errors.ts';
 import { removeTrees } from '../support/files.ts';
+import type { Withheld } from '../support/withheld.ts';
+import { resultOf } from '../verify/check-result.ts';
+import { verifierFor } from '../verify/verifier.ts';
+import { neededByBase, neededByBoth } from '../verify/withheld.ts';
 import { findRepository } from '../workspace/git/repository.ts';
 import { deleteRefs } from '../workspace/result/publish.ts';
 
@@ -30,6 +34,8 @@ export async function inTrialRun<T>(launch: Launch, signal: AbortSignal, work: (
 
 export interface Tried extends CheckRun {
   command: string;
+  /** What it needs and the sandbox keeps out. */
+  withheld: Withheld[];
 }
 
 /** Runs checks on the working tree as a run would, confined, one after the other. */
@@ -38,10 +44,19 @@ export async function tryChecks(
   commands: readonly string[],
   signal: AbortSignal,
 ): Promise<Tried[]> {
-  return withExecutor({ repository: await findRepository(directory), settings, signal }, async (executor, { base }) => {
+  return withExecutor({ repository: await findRepository(directory), settings, signal }, async (executor, history) => {
+    const verifier = verifierFor(executor, history, settings, { runCheck: (job) => executor.check(job) });
     const tried: Tried[] = [];
-    for (const command of commands)
-      tried.push({ ...(await executor.check({ tree: treeData(base), command }))[0], command });
+    for (const command of commands) {
+      const [run] = await verifier.checks.runs(history.base, command);
+      const base = resultOf([run]);
+      const shown = await neededByBase(verifier, command, base, true);
+      const fails = shown.length === 0 && run.state !== 'passed';
+      const withheld = fails
+        ? await neededByBoth(verifier, { command, base, result: base, onlyOldFailures: false })
+        : shown;
+      tried.push({ ...run, command, withheld });
+    }
     return tried;
   });
 }

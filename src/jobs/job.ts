@@ -104,7 +104,10 @@ export interface ReadBack {
  */
 export interface Executor {
   check(job: CheckJob): Promise<CheckRuns>;
-  /** A digest of what a check's result depends on beside its job: dependencies, variables and the sandbox. */
+  /**
+   * A digest of what a check's result depends on beside its job: dependencies, variables and the sandbox.
+   * It throws if something else has changed a tree that checks ran on.
+   */
   surroundings(): Promise<string>;
   /** What the sandbox keeps from checks, and a check may want. */
   withheld(query: WithheldQuery): Promise<Withheld[]>;

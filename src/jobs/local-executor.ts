@@ -6,6 +6,7 @@ import type { Settings } from '../plan/settings.ts';
 import { Slots } from '../process/slots.ts';
 import { digest } from '../support/digest.ts';
 import { diskIsFull } from '../support/stop.ts';
+import { retryIfSuspended } from '../support/suspension.ts';
 import type { Warning } from '../support/warning.ts';
 import type { Withheld } from '../support/withheld.ts';
 import type { WorkspacesOptions } from '../workspace/base-checkout.ts';
@@ -75,7 +76,10 @@ export class LocalExecutor implements Executor {
     const runs = await this.#trees.use(this.#snapshotOf(tree), async ({ workspace, setup }): Promise<CheckRuns> => {
       if (setup && (command === SETUP || setup.state !== 'passed')) return [setup];
       const run = (chosen: CheckOptions): Promise<CheckRun> =>
-        new CheckRunner(this.#machine, workspace, command, chosen).run();
+        retryIfSuspended(
+          () => new CheckRunner(this.#machine, workspace, command, chosen).run(),
+          ({ state }) => state !== 'passed',
+        );
       return this.#limit(async () => {
         const first = await run(options);
         const runsAgain = again === 'always' || (again === 'if_failed' && first.state === 'failed');
@@ -89,8 +93,10 @@ export class LocalExecutor implements Executor {
   /** Some dependencies were copied when this executor opened and others are read in place, so both times count. */
   async surroundings(): Promise<string> {
     const now = readSurroundings(this.#machine);
+    const isFirst = this.#firstSurroundings === undefined;
     this.#firstSurroundings ??= now;
-    return digest((await Promise.all([this.#firstSurroundings, now])).join());
+    const intact = isFirst ? undefined : this.#machine.workspaces.assertIntact();
+    return digest((await Promise.all([this.#firstSurroundings, now, intact])).join());
   }
 
   async withheld(query: WithheldQuery): Promise<Withheld[]> {
@@ -108,10 +114,16 @@ export class LocalExecutor implements Executor {
     const turnIn = async (workspace: Workspace): Promise<TurnResult> => {
       const place = await placeOf(this.#machine, workspace, 'agent');
       const whole = { ...request, replySchema: () => replySchema, instructions, place, signal, onThread };
-      return slots.use((slot) => runTurn(this.#machine, { ...whole, slot }));
+      return slots.use((slot) =>
+        retryIfSuspended(
+          () => runTurn(this.#machine, { ...whole, slot }),
+          ({ ending }) => ending === 'failed',
+        ),
+      );
     };
     const result = await (workerTree ? this.#inWorkerTree(workerTree, turnIn) : this.#inCopyOfBase(turnIn));
     if (result.ending === 'finished' || result.ending === 'failed') this.#assertDiskSpace();
+    if (workerTree) this.#machine.workspaces.assertWorkerIntact(workerTree.name);
     return result;
   }
 

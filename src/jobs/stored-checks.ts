@@ -7,6 +7,7 @@ import { CheckRun, type CheckRuns } from './job.ts';
 /** Finished runs of checks, each in a file that is named for all that it depends on. */
 export class StoredChecks {
   readonly #directory: string;
+  readonly #unsaved = new Map<string, CheckRuns>();
 
   constructor(directory: string) {
     this.#directory = directory;
@@ -18,8 +19,22 @@ export class StoredChecks {
     const known = this.#read(key);
     if (known) return known;
     const runs = await run();
-    this.#write(key, runs);
+    // A check that could not run may well run the next time.
+    if (runs.every(({ state }) => state !== 'error')) this.#unsaved.set(key, runs);
     return runs;
+  }
+
+  /** Saves the runs that have ended, unless `inspect` throws because the trees that they ran on were damaged. */
+  async saveAfter<T>(inspect: () => Promise<T>): Promise<T> {
+    const ended = [...this.#unsaved];
+    const found = await inspect();
+    for (const [key, runs] of ended) {
+      const path = join(privateDirectory(this.#directory), `${key}.json`);
+      writeFileSync(`${path}.${process.pid}`, JSON.stringify(runs), { mode: 0o600 });
+      renameSync(`${path}.${process.pid}`, path);
+      this.#unsaved.delete(key);
+    }
+    return found;
   }
 
   /** A file that is missing or damaged only means that the check runs again. */
@@ -31,13 +46,5 @@ export class StoredChecks {
     } catch {
       return undefined;
     }
-  }
-
-  /** A check that could not run may well run the next time, so it is not kept. */
-  #write(key: string, runs: CheckRuns): void {
-    if (runs.some(({ state }) => state === 'error')) return;
-    const path = join(privateDirectory(this.#directory), `${key}.json`);
-    writeFileSync(`${path}.${process.pid}`, JSON.stringify(runs), { mode: 0o600 });
-    renameSync(`${path}.${process.pid}`, path);
   }
 }

@@ -34,7 +34,7 @@ async function wordsInBase({ history }: Machine, words: readonly string[]): Prom
 
 function ignoredFiles({ history, workspaces, checkoutStatus }: Machine): string[] {
   const { root } = history.repository;
-  return checkoutStatus.ignored
+  return [...checkoutStatus.ignored, ...checkoutStatus.secrets]
     .map((path) => path.replace(/\/$/, ''))
     .filter((path) => !CACHE.test(path) && !history.base.has(path))
     .filter((path) => !realPaths([join(root, path)]).some((real) => withinAny(real, workspaces.dependencyPaths)));

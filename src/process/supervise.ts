@@ -2,6 +2,7 @@ import type { ChildProcess } from 'node:child_process';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { constants } from 'node:os';
+import { awakeTimeout } from '../support/suspension.ts';
 import { LineBlocks, OutputLog } from './output-log.ts';
 import { redactor } from './redact.ts';
 
@@ -64,7 +65,7 @@ export async function supervise(tree: ProcessTree, options: Supervision): Promis
   };
   const abort = (): void => stop('aborted');
   options.signal?.addEventListener('abort', abort);
-  const timer = options.timeoutMs === undefined ? undefined : setTimeout(stop, options.timeoutMs, 'timeout');
+  const timer = options.timeoutMs === undefined ? undefined : awakeTimeout(() => stop('timeout'), options.timeoutMs);
   let excess: string | undefined;
   const endLimit = tree.limit?.(child, (reason) => {
     excess = reason;
@@ -90,20 +91,20 @@ export async function supervise(tree: ProcessTree, options: Supervision): Promis
 
   try {
     const code = await exitCode(child).catch((error: Error) => log.write(Buffer.from(`${error.message}\n`)));
-    clearTimeout(timer);
+    timer?.cancel();
     endLimit?.();
     await processes.cleanUp();
-    const linger = setTimeout(() => {
+    const linger = awakeTimeout(() => {
       for (const stream of child.stdio) stream?.destroy();
     }, LINGER_MS);
     await Promise.all(drained);
-    clearTimeout(linger);
+    linger.cancel();
     if (excess) log.write(Buffer.from(`[fak killed this command: ${excess}]\n`));
     const output = log.close();
     if (outputError) throw outputError;
     return code === undefined ? { code: CANNOT_RUN, unstarted: true, output } : { code, cut, output };
   } finally {
-    clearTimeout(timer);
+    timer?.cancel();
     endLimit?.();
     options.signal?.removeEventListener('abort', abort);
   }

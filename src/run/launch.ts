@@ -133,7 +133,7 @@ export async function launchRun(launch: Launch): Promise<Session> {
         work_class: plan.resolved.work_class,
       },
       task: { id: task.id, text: task.text, assignments: task.assignments },
-      base,
+      base: { commit: base.commit, tree: base.tree, uncommitted: base.uncommitted },
       author,
       publishes,
       supervisor,

@@ -31,8 +31,7 @@ function purposeOf({ options = {} }: CheckJob, isRepeat: boolean): Entry<'checke
 }
 
 /** Each run of a check is journalled, and stored with its tests so that a resume after a stop need not run it again. */
-function journalledChecks({ journal, location }: Session, executor: Executor): RunCheck {
-  const stored = new StoredChecks(join(logsDirectory(location), `checks-${journal.state.generation}`));
+function journalledChecks({ journal }: Session, executor: Executor, stored: StoredChecks): RunCheck {
   return (job, key) =>
     stored.orRun(key, async () => {
       const runs = await executor.check(job);
@@ -73,8 +72,10 @@ export async function prepareRun(
     userChecks: launch.task.assignments?.flatMap(({ checks }) => checks),
   });
   for (const { code, message } of executor.warnings) journal.warn(code, message);
+  const stored = new StoredChecks(join(logsDirectory(location), `checks-${state.generation}`));
   const verifier = verifierFor(executor, history, settings, {
-    runCheck: journalledChecks(session, executor),
+    runCheck: journalledChecks(session, executor, stored),
+    stored,
     productPaths: launch.task.assignments?.flatMap(({ write, artifacts }) => [...write, ...artifacts]),
   });
   return { location, repository, journal, leases, state, history, stopper, executor, verifier };

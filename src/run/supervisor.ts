@@ -74,6 +74,8 @@ export async function superviseRun(
   }
 
   stopper.abort(cancellation());
+  // Looking at the surroundings also saves the checks that have ended, for the resume.
+  if (!conclusion) await run?.verifier.checks.surroundingsChanged().catch(() => {});
   await run?.executor.close().catch(() => {});
   const audit = await gateway.close().catch(() => undefined);
   if (run && !conclusion) await pinOpenWork(run);

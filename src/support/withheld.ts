@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { StepOptions } from './next-step.ts';
 import { oneLine } from './text.ts';
 
-/** Something that the user's shell has, and that the sandbox keeps from a check. A `file` is one that git ignores. */
+/** Something that the user's shell has, and that the sandbox keeps from a check. A `file` is one that git does not track. */
 export const Withheld = z.object({
   kind: z.enum(['variable', 'file', 'path', 'port', 'socket', 'network']),
   name: z.string(),
@@ -16,7 +16,7 @@ function describe({ kind, name }: Withheld): { what: string; remedy: string; opt
       return { what: `the variable ${shown}`, remedy: `--env ${shown} lets it in`, options: { env: name } };
     case 'file':
       return {
-        what: `${shown}, which git ignores`,
+        what: `${shown}, which git does not track`,
         remedy: `A line for ${shown} in .worktreeinclude provides it; if it is built from the sources, build it with --setup instead`,
       };
     case 'path':

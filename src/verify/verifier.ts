@@ -1,4 +1,5 @@
 import type { Executor } from '../jobs/job.ts';
+import type { StoredChecks } from '../jobs/stored-checks.ts';
 import { reviewerOf } from '../plan/roles.ts';
 import type { Settings } from '../plan/settings.ts';
 import type { History } from '../workspace/git/history.ts';
@@ -22,11 +23,12 @@ export function verifierFor(
   executor: Pick<Executor, 'surroundings' | 'withheld'>,
   history: History,
   settings: Settings,
-  { runCheck, productPaths }: { runCheck: RunCheck; productPaths?: string[] },
+  { runCheck, stored, productPaths }: { runCheck: RunCheck; stored?: StoredChecks; productPaths?: string[] },
 ): Verifier {
+  const surroundings = (): Promise<string> => executor.surroundings();
   return {
     history,
-    checks: new Checks(runCheck, () => executor.surroundings()),
+    checks: new Checks(runCheck, () => stored?.saveAfter(surroundings) ?? surroundings()),
     settings,
     heldOutFiles: settings.holdout === undefined ? undefined : heldOutFiles(settings.holdout),
     hasReviewer: reviewerOf(settings) !== undefined,

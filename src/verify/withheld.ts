@@ -79,7 +79,7 @@ export async function neededByBase(
 /** What a check needs, judging by a result that fails just as the base does. The work cannot be blamed for that. */
 export async function neededByBoth(
   verifier: Verifier,
-  { command, base, result, onlyOldFailures }: Comparison,
+  { command, base, result, onlyOldFailures }: Pick<Comparison, 'command' | 'base' | 'result' | 'onlyOldFailures'>,
 ): Promise<Withheld[]> {
   const stuck = result.tests
     .with('failed')

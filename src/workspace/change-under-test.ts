@@ -1,5 +1,5 @@
 import { FakError, usageError } from '../support/errors.ts';
-import { oneLine } from '../support/text.ts';
+import { listed, oneLine } from '../support/text.ts';
 import type { Warning } from '../support/warning.ts';
 import { pinBase, startingCommit } from './base.ts';
 import type { Change } from './git/change.ts';
@@ -73,6 +73,10 @@ export async function findChange(
     const [survey, author] = await Promise.all([readCheckoutStatus(repository), commitAuthor(repository)]);
     tip = await startingCommit(repository, survey);
     commit = (await pinBase(repository, tip, { survey, author, scratch })).commit;
+    if (survey.secrets.length > 0) {
+      const message = `Untracked files that are named like secrets are not part of the change: ${listed(survey.secrets)}.`;
+      warnings.push({ code: 'untracked_secret', message });
+    }
   } else {
     const named = await resolveCommit(repository, ref);
     if (!named) throw usageError(`${oneLine(ref)} names no commit here. Give a branch, a tag or a commit id.`);

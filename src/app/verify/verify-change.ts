@@ -133,6 +133,7 @@ async function gatherFindings(
 ): Promise<Findings> {
   const { settings, executor, history, stored } = session;
   const verifier = verifierFor(executor, history, settings, {
+    stored,
     // The base's results are kept, so that the next look after an edit need not run them again.
     runCheck: (job, key) =>
       stored.orRun(job.tree.commit === history.base.commit ? key : undefined, () => executor.check(job)),

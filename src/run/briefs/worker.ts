@@ -20,7 +20,8 @@ check scripts and test configuration exactly as they are.
 - Tests are compared by name with those of the base. Add a test that fails without your change: it is your proof. Do not \
 delete or skip a test, and change one that passes now only where the task changes that behaviour.
 - Change only the paths of your lease, and leave no scratch files; $TMPDIR is for those. Do not commit.
-- Do not install or change dependencies unless the assignment needs it. Changes to ignored files are not kept.
+- Do not install or change dependencies unless the assignment needs it. Changes to ignored files are not kept, nor are new files \
+that are named like secrets (.env, *.pem, .npmrc).
 - All agents share one token budget. Read what you need, and keep the output of commands short.
 - Nobody can answer while you work. Settle small doubts yourself; if you cannot go on, end as "blocked" with one question.
 
