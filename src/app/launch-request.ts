@@ -4,16 +4,12 @@ import { type Layer, type Layers, LIMITS } from '../plan/layers.ts';
 import { ancestors } from '../plan/ordering.ts';
 import { covers, overlap } from '../plan/paths.ts';
 import { type PlanRequest, type Resolution, resolvePlan } from '../plan/resolve.ts';
-import { reviewerOf, workerFor } from '../plan/roles.ts';
 import type { Settings } from '../plan/settings.ts';
 import { readProjectFile, readUserConfig, repositoryRoot } from '../plan/settings-files.ts';
 import type { Task } from '../plan/task.ts';
 import { isTaskFile, taskFromText, trimSpace } from '../plan/task-text.ts';
 import { usageError } from '../support/errors.ts';
-import { grouped, listed } from '../support/text.ts';
-
-/** Codex refuses a prompt of more than 1,048,576 characters, and the rest of a brief needs room too. */
-const LONGEST_CODEX_TASK = 1_000_000;
+import { listed } from '../support/text.ts';
 
 export interface LaunchRequest extends Resolution {
   task: Task;
@@ -64,19 +60,9 @@ export async function preparePlan(input: LaunchInput): Promise<LaunchRequest> {
   return { task, taskFile, ...resolution, home };
 }
 
-/** Refuses a task that no agent could work on. */
-export function requireWork({ task, taskFile, settings }: LaunchRequest): void {
-  if (!task.assignments && !task.text.trim())
-    throw usageError(`${taskFile ?? 'the task'} does not say what to do; add "text" or "assignments"`);
-  const assignments = task.assignments ?? [];
-  const agents = [reviewerOf(settings), workerFor(settings, {}), ...assignments.map((own) => workerFor(settings, own))];
-  // The reviewer and a solo worker are given all the text.
-  const length = assignments.reduce((sum, { text }) => sum + text.length, task.text.length);
-  if (length > LONGEST_CODEX_TASK && agents.some((agent) => agent?.backend === 'codex')) {
-    throw usageError(
-      `the task has ${grouped(length)} characters, and Codex takes ${grouped(LONGEST_CODEX_TASK)}; put long text in a file of the repository and name that file`,
-    );
-  }
+export function requireWork({ task, taskFile }: LaunchRequest): void {
+  if (task.assignments || task.text.trim()) return;
+  throw usageError(`${taskFile ?? 'the task'} does not say what to do; add "text" or "assignments"`);
 }
 
 /** `layer` is the settings of a task file. A task in words has none. */

@@ -32,7 +32,6 @@ test.for([
   [['run', '-'], 'assignments: [{id: a}]', /stdin:1: "schema" is missing/],
   [['run', '-'], Buffer.from('Fix it', 'utf16le'), /stdin is not UTF-8/],
   [['run', '-'], 'x'.repeat(2 ** 22 + 1), /stdin is larger than the limit/],
-  [['run', '-'], 'x'.repeat(1_000_001), /1,000,001 characters, and Codex takes/],
   [['run', '–solo'], '', /"–solo" holds a typographic dash/],
   [['run', '“Fix', 'it”'], '', /needs straight quotes/],
   [['accounts', 'launch', '—max-tokens', '5k'], '', /typographic dash/],
