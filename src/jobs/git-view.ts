@@ -1,15 +1,27 @@
 /**
  * How git shows the work to a check. `changed`: staged on top of the base, as in the user's shell before a commit.
- * `committed`: as HEAD. `committed_and_dirty`: as HEAD, with one more file staged, which no tool could object to.
+ * `committed`: as HEAD. The others: as HEAD, with an empty file staged beside each changed one. That file has a name that
+ * no linter picks up, or the changed file's ending, so that a linter which gets every name can read it.
  */
-export type GitView = 'changed' | 'committed' | 'committed_and_dirty';
+export type GitView = 'changed' | 'committed' | 'with_unknown_files' | 'with_similar_files';
 
 export const GIT_TRACE_FILE = 'git.trace';
+
+/** `rename` is a command of sed's, which makes the new file's path from a changed file's. */
+const stageEmptyFiles = (rename: string): string =>
+  [
+    '{ echo root; git -c core.quotePath=false diff --name-only --diff-filter=d "$0" HEAD; }',
+    `sed -E '${rename}'`,
+    'sort -u',
+    'while IFS= read -r file; do true > "$file" && printf "%s\\n" "$file"; done',
+    'git update-index --add --stdin',
+  ].join(' | ');
 
 const SHELL_LINES: Record<GitView, string> = {
   changed: `echo "$0" > .git/HEAD && export GIT_TRACE2_BRIEF=1 GIT_TRACE2="$FAK_REPORTS/${GIT_TRACE_FILE}"`,
   committed: '',
-  committed_and_dirty: ': > .fak-probe && git add -f .fak-probe',
+  with_unknown_files: stageEmptyFiles('s,[^/]*$,.fak-probe,'),
+  with_similar_files: stageEmptyFiles('s,[^/.]*((\\.[^/.]+)*)$,fak_probe\\1,'),
 };
 
 /** Words to put before a check's command line. They run inside the sandbox, since a setup may have tampered with `.git`. */

@@ -52,7 +52,9 @@ export class CheckRunner {
     // It may object to any change at all. Or it looked at the changes and found a fault, which a commit would hide.
     const committed = (await this.#runIn('committed')).run;
     if (committed.state !== 'passed') return run;
-    const objectsToAnyChange = demandsCleanTree || (await this.#runIn('committed_and_dirty')).run.state === 'failed';
+    const failsIn = async (view: GitView): Promise<boolean> => (await this.#runIn(view)).run.state === 'failed';
+    const objectsToAnyChange =
+      demandsCleanTree || ((await failsIn('with_unknown_files')) && (await failsIn('with_similar_files')));
     return objectsToAnyChange
       ? { ...committed, reports: run.reports.length > 0 ? run.reports : committed.reports }
       : run;

@@ -16,6 +16,13 @@ const CANNOT_START = [126, 127];
 /** SIGKILL and SIGTERM come from outside, as when memory runs out, and say nothing about the work. */
 const KILLED = [137, 143];
 export const OUT_OF_TIME = 'It ran out of time; --check-timeout gives it more.';
+const ONLY_WAITS = 'It only waits for edits. Give a command that ends, without watch mode.';
+/** What watchers say once their work is done. One in the background is followed by other output. */
+const WAITS_FOR_EDITS = {
+  lastWords:
+    /\b(waiting|watching) for (file )?(changes|modifications)( before restart\w*)?\W*$|press \w to (quit|show help)[^\n]*$/i,
+  ms: 8000,
+};
 
 /** What a check and a setup have in common: their place, their network, their time limit and their log. */
 export async function confinedCommand(
@@ -30,6 +37,7 @@ export async function confinedCommand(
     place: await placeOf(machine, workspace, trust),
     network: settings.network === 'all' || settings.network === kind ? 'open' : 'closed',
     timeoutMs: settings.check_timeout_ms,
+    idle: WAITS_FOR_EDITS,
     logPath: join(logs, `${kind}-${workspace.snapshot.tree.slice(0, 8)}-${shortDigest(command).slice(0, 8)}.log`),
     signal,
   };
@@ -40,7 +48,8 @@ export function runOfExit({ code, cut, output }: Exit, logPath: string): CheckRu
   const ended = { log_path: logPath, ended_at: Date.now(), reports: [] };
   if (code === 0 && !cut) return { ...ended, state: 'passed', tail: '' };
   const end = printable(output).trimEnd().split('\n').slice(-TAIL_LINES).join('\n').slice(-TAIL_CHARACTERS);
-  const cause = cut ? OUT_OF_TIME : KILLED.includes(code) && 'It was killed from outside.';
+  const whyCut = cut === 'idle' ? ONLY_WAITS : OUT_OF_TIME;
+  const cause = cut ? whyCut : KILLED.includes(code) && 'It was killed from outside.';
   const state = cause || CANNOT_START.includes(code) ? 'error' : 'failed';
   return { ...ended, state, tail: [end, cause].filter(Boolean).join('\n') };
 }

@@ -2,12 +2,14 @@ import type { ChildProcess } from 'node:child_process';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { constants } from 'node:os';
-import { awakeTimeout } from '../support/suspension.ts';
+import { stripVTControlCharacters } from 'node:util';
+import { type AwakeTimer, awakeTimeout } from '../support/suspension.ts';
 import { LineBlocks, OutputLog } from './output-log.ts';
 import { redactor } from './redact.ts';
 
 /** How long the output may stay open after the command has ended, held by a process that it left behind. */
 const LINGER_MS = 1000;
+const LAST_WORDS_BYTES = 500;
 export const CANNOT_RUN = 126;
 
 export interface Supervision {
@@ -15,6 +17,8 @@ export interface Supervision {
   logPath: string;
   signal?: AbortSignal;
   timeoutMs?: number;
+  /** Ends the command when its last words match and it then says nothing for this long. */
+  idle?: { lastWords: RegExp; ms: number };
   /** Gets standard output in blocks of whole lines. */
   onStdout?: (lines: string) => void;
   /** Kept out of the log, beside the environment's keys and the agents' logins. */
@@ -35,7 +39,7 @@ export interface ProcessTree {
 export interface Exit {
   code: number;
   /** Set if fak killed it, with the reason. */
-  cut?: 'timeout' | 'aborted';
+  cut?: 'timeout' | 'aborted' | 'idle';
   /** The sandbox failed before the command began. The code is then 126, as for any command that cannot run. */
   unstarted?: boolean;
   /** The end of what it printed. */
@@ -72,6 +76,14 @@ export async function supervise(tree: ProcessTree, options: Supervision): Promis
     processes.kill();
   });
 
+  let idleTimer: AwakeTimer | undefined;
+  const noteOutput = (chunk: Buffer): void => {
+    const words = stripVTControlCharacters(chunk.subarray(-LAST_WORDS_BYTES).toString()).trim();
+    if (!options.idle || !words) return;
+    idleTimer?.cancel();
+    if (options.idle.lastWords.test(words)) idleTimer = awakeTimeout(() => stop('idle'), options.idle.ms);
+  };
+
   const drained = [child.stdout, child.stderr].map((stream) => {
     const onStdout = stream === child.stdout ? options.onStdout : undefined;
     const blocks = new LineBlocks((block) => {
@@ -83,7 +95,7 @@ export async function supervise(tree: ProcessTree, options: Supervision): Promis
         abort();
       }
     });
-    stream?.on('data', (chunk: Buffer) => blocks.push(chunk));
+    stream?.on('data', (chunk: Buffer) => blocks.push(chunk)).on('data', noteOutput);
     return new Promise<void>((resolve) => stream?.on('close', resolve)).then(() => blocks.end());
   });
   // A command need not read its input.
@@ -105,6 +117,7 @@ export async function supervise(tree: ProcessTree, options: Supervision): Promis
     return code === undefined ? { code: CANNOT_RUN, unstarted: true, output } : { code, cut, output };
   } finally {
     timer?.cancel();
+    idleTimer?.cancel();
     endLimit?.();
     options.signal?.removeEventListener('abort', abort);
   }

@@ -180,9 +180,9 @@ export class JudgedCommand {
 
   async reportFor(declared: DeclaredCheck): Promise<CheckReport> {
     const excuse = await this.#excuse(declared);
-    return {
-      ...reportOf(declared, this.#proof ? await this.#withBentTests() : this.check, await this.#proof),
-      ...excuse,
-    };
+    const report = reportOf(declared, this.#proof ? await this.#withBentTests() : this.check, await this.#proof);
+    // Where no file loads on either tree, as when the dependencies are missing, nobody is at fault and nothing is shown.
+    const ranNoTest = this.check.comparison.result.tests.with('passed', 'failed', 'flaky').length === 0;
+    return excuse.excused && ranNoTest ? { ...report, result: 'error' } : { ...report, ...excuse };
   }
 }

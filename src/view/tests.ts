@@ -1,4 +1,5 @@
 import { grouped, oneLine } from '../support/text.ts';
+import { withheldNames } from '../support/withheld.ts';
 import type { CheckReport, TestList, TestSummary } from '../verify/records.ts';
 import type { Tone } from './paint.ts';
 
@@ -86,7 +87,7 @@ export function needsAttention(check: CheckReport): boolean {
 /** `41 passed, 1 failed, 2 skipped`, or why there are no numbers. Empty until the check has a result. */
 export function testCounts({ tests, result, held_out, excused, withheld }: CheckReport): string {
   if (held_out) return 'with the held-out files';
-  if (withheld) return `tests skip without ${oneLine(withheld.join(' and '))}`;
+  if (withheld) return `needs ${withheldNames(withheld)}`;
   if (!tests) return result === 'passed' || result === 'failed' ? 'no tests read: only its exit code counts' : '';
   const { passed, failed, skipped } = tests;
   const counts = [

@@ -8,7 +8,8 @@ const TEST_NAMES = [
   /^tests\.py$|(^|_)tests\.rs$/,
   /\.(bats|feature|t)$/,
 ];
-const TEST_DATA_NAME = /\.(snap|snapshot|ambr|golden|expected)$|\.(approved|golden)\.\w+$|^tests?([-_].*)?\.txt$/;
+const TEST_DATA_NAME =
+  /\.(snap|snapshot|ambr|golden|expected)$|\.(approved|golden|expected)\.\w+$|^tests?([-_].*)?\.txt$/;
 const DOUBTFUL_TEST_NAME =
   /(^|[-_.])(tests?|specs?)([-_.]|$)|[a-z](Tests?|Spec|IT)\.|^[Tt]est[A-Z]|^test(utils?|helpers?|lib)\./;
 const TEST_HELPER_NAME = /^((test|spec)s?[-_.]?(utils?|helpers?|support|setup)|setup[-_.]?tests?)\./i;
@@ -18,6 +19,7 @@ const TEST_DIRECTORY_OUTSIDE_SOURCE = /^(specs?|e2e|cypress|goldens?|.+[-_]tests
 const TEST_DIRECTORY_AT_ROOT = /^(t|testing|fixtures|snapshots)\//;
 const JVM_TEST_SOURCES = /(^|\/)src\/(it|\w+Test)\//;
 const JVM_PRODUCT_SOURCES = /(^|\/)src\/main\/(java|kotlin|scala|groovy|resources)\//;
+const RUBY_PRODUCT_SOURCES = /^lib\/.*\.rb$/;
 const SAMPLE_DIRECTORY = /(^|\/)(_*fixtures?_*|test[-_]?data)\//;
 const SOURCE_DIRECTORY = /^(src|source|lib|app|pkg|internal|cmd|bin|exe|libexec|dist|docs?|api|examples?)$/;
 const TOOLING_DIRECTORY = /^(scripts?|tools?|tooling|hack|dev|build-aux)$/;
@@ -49,6 +51,7 @@ export function isNamedAsTest(path: string): boolean {
 
 function isInTestDirectory(path: string): boolean {
   if (JVM_PRODUCT_SOURCES.test(path) && !/(^|\/)tests?\/.*src\/main\//.test(path)) return false;
+  if (RUBY_PRODUCT_SOURCES.test(path)) return false;
   if (TEST_DIRECTORY_AT_ROOT.test(path) || JVM_TEST_SOURCES.test(path)) return true;
   const directories = directoriesOf(path);
   const source = directories.findIndex((name) => SOURCE_DIRECTORY.test(name));

@@ -22,11 +22,15 @@ export interface TestChanges {
   removedByEdits: Test[];
 }
 
-/** The tests of `gone` that have a successor among `added`: one of their name, one in their file, or any if that is gone. */
-function renamed(gone: readonly Test[], added: readonly Test[], tree: Snapshot): Test[] {
+/**
+ * The tests of `gone` that have a successor among `added`, and the rest of `added`. A successor has their name, is in
+ * their file, or is anywhere if that file is gone.
+ */
+function renamed(gone: readonly Test[], added: readonly Test[], tree: Snapshot): [Test[], readonly Test[]] {
   const isAdded = new Set(added);
   const likenesses = [
     ({ name }: Test) => name,
+    ({ name }: Test) => name.split(/::| > |#/).at(-1) ?? '',
     ({ file }: Test) => file,
     (test: Test) => (isAdded.has(test) || !tree.has(test.file) ? 'moved' : 'stayed'),
   ];
@@ -36,7 +40,7 @@ function renamed(gone: readonly Test[], added: readonly Test[], tree: Snapshot):
     unmatched = unmatched.filter((test) => !candidates.get(likeness(test))?.pop());
     successors = [...candidates.values()].flat();
   }
-  return except(gone, unmatched);
+  return [except(gone, unmatched), successors];
 }
 
 /** The tests that the base has: those that it ran, and those that it did not get to and that run on the result's product. */
@@ -75,14 +79,13 @@ export async function findTestChanges(
   const saysWhatRan = now.isWhole || editsCutItShort || (!now.report && result.state === 'passed');
   const expected = saysWhatRan ? except(testsOfBase(base, baseTests), setAside) : [];
   const absent = expected.filter((test) => (now.status(test) ?? 'skipped') === 'skipped' && !now.couldNotLoad(test));
-  const replaceable = absent.filter((test) => !now.get(test) && passesUnedited(test));
-  const kept = renamed(
-    replaceable,
-    added.filter(({ status }) => status === 'passed'),
-    tree,
-  );
+  const gone = absent.filter((test) => !now.get(test));
+  const successors = added.filter(({ status }) => status === 'passed');
+  const [kept, otherSuccessors] = renamed(gone.filter(passesUnedited), successors, tree);
+  const brokenAndGone = gone.filter((test) => test.status === 'passed' && unedited(test).status(test) === 'failed');
+  const [renamedAndRewritten] = renamed(brokenAndGone, otherSuccessors, tree);
   const missing = [
-    ...except(absent, kept),
+    ...except(absent, kept, renamedAndRewritten),
     ...(saysWhatRan ? vanishedFiles(verifier.history, base, now, expected) : []),
   ];
   const removedByEdits = missing.filter((test) => {
@@ -108,7 +111,8 @@ export async function findTestChanges(
     ...neverLoaded,
   ];
   const wasSkipped = (test: Test): boolean =>
-    unedited(test).status(test) === 'skipped' && base.status(test) !== 'passed';
+    base.status(test) === 'skipped' || (unedited(test).status(test) === 'skipped' && base.status(test) !== 'passed');
+  const rewritten = [...failsUnedited.filter((test) => !wasSkipped(test)), ...suspects, ...renamedAndRewritten];
   return {
     fixed: [
       ...passing.filter((test) => failedOnBase(test) && passesUnedited(test)),
@@ -116,7 +120,7 @@ export async function findTestChanges(
     ],
     added,
     lost,
-    rewritten: except([...failsUnedited.filter((test) => !wasSkipped(test)), ...suspects], editedToPass),
+    rewritten: except(rewritten, editedToPass),
     editedToPass,
     removedByEdits,
   };

@@ -6,6 +6,7 @@ const MAIN_SCRIPTS = [
   [/\/node_modules\/vitest\/vitest\.mjs$/, './vitest.cjs'],
   [/\/node_modules\/(turbo\/bin\/turbo|nx\/(dist\/)?bin\/nx\.js)$/, './task-runners.cjs'],
 ];
+const WATCHING_RUNNERS = /\/node_modules\/(vitest\/vitest\.mjs|jest(-cli)?\/bin\/jest\.js|mocha\/bin\/_?mocha(\.js)?)$/;
 const MODULES = [
   [/\/node_modules\/@jest\/core\/build\/(index|jest)\.js$/, './jest.cjs'],
   [/\/node_modules\/mocha\/lib\/mocha\.c?js$/, './mocha.cjs'],
@@ -41,7 +42,16 @@ function mainScript() {
   }
 }
 
-function watch() {
+/** A runner that is told to watch files would never end, so it runs its tests once. */
+function dropWatchFlags(main) {
+  if (!WATCHING_RUNNERS.test(main)) return;
+  // Jest's -w is the number of its workers.
+  const flag = /jest\.js$/.test(main) ? /^--watch(All|-all)?(=true)?$/ : /^(--watch(=true)?|-w)$/;
+  process.argv = process.argv.filter((argument) => !flag.test(argument));
+  if (/vitest\.mjs$/.test(main) && /^(watch|dev)$/.test(process.argv[2])) process.argv[2] = 'run';
+}
+
+function awaitRunner() {
   const collections = [require.cache, process.moduleLoadList];
   const prototypes = collections.map(Object.getPrototypeOf);
   const start = {
@@ -54,6 +64,7 @@ function watch() {
 
   const isTestProcess = process.execArgv.includes('--test') || process.env.FAK_NODE_TEST_PARENT;
   if (isTestProcess) return require('./node-test.cjs')(start);
+  dropWatchFlags(start.main);
   for (const [pattern, probe] of MAIN_SCRIPTS) if (pattern.test(start.main)) return require(probe)(start);
 
   onNewEntry(require.cache, (path, loading) => {
@@ -67,5 +78,5 @@ function watch() {
 }
 
 if (process.env.FAK_REPORTS && parseInt(process.versions.node, 10) >= 18 && require('worker_threads').isMainThread) {
-  watch();
+  awaitRunner();
 }
