@@ -1,5 +1,7 @@
-import { assertNotPruned } from '../status/cleaned.ts';
+import { findUnsavedWork } from '../run/unsaved-work.ts';
+import { assertNotPruned, wasCleaned } from '../status/cleaned.ts';
 import { unknownAssignment } from '../status/find.ts';
+import { readRun, statusOf } from '../status/read.ts';
 import { diffBetween } from '../workspace/git/diff.ts';
 import { findJournalledRun, type RunQuery } from './find-run.ts';
 
@@ -10,16 +12,24 @@ export interface RunDiff {
   diff: Buffer;
   /** The assignments whose work is shown. Undefined when the run's result is shown. */
   assignments?: string[];
+  /** About work that is in a workspace and cannot be shown. */
+  notes: string[];
 }
 
 /** One assignment's work if it is named, else the result. A run without a result shows all its assignments' work. */
 export async function diff(query: RunQuery, form: keyof typeof GIT_FLAGS, assignment?: string): Promise<RunDiff> {
-  const { repository, status } = await findJournalledRun(query);
-  const now = await status();
+  const { location, repository } = await findJournalledRun(query);
+  const reading = readRun(location);
+  const now = await statusOf(location, reading, repository);
   const ids = now.assignments.map(({ id }) => id);
   if (assignment !== undefined && !ids.includes(assignment)) throw unknownAssignment(assignment, ids);
   const result = assignment === undefined ? now.result : null;
-  const withWork = now.assignments.filter(({ id, commit }) => commit && id === (assignment ?? id));
+  const { state, running, integrity } = reading;
+  const hasWorkspaces = state && !running && !result && integrity !== 'altered' && !wasCleaned(now);
+  const unsaved = hasWorkspaces ? await findUnsavedWork(repository, state) : undefined;
+  const withWork = now.assignments
+    .map(({ id, commit }) => ({ id, commit: unsaved?.found.get(id)?.commit ?? commit }))
+    .filter(({ id, commit }) => commit && id === (assignment ?? id));
   const ranges = result
     ? [{ from: result.base, to: result.commit }]
     : withWork.map(({ commit }) => ({ from: `${commit}^`, to: `${commit}` }));
@@ -29,5 +39,6 @@ export async function diff(query: RunQuery, form: keyof typeof GIT_FLAGS, assign
     run_id: now.run_id,
     diff: Buffer.concat(diffs),
     assignments: result ? undefined : withWork.map(({ id }) => id),
+    notes: unsaved?.warnings.map(({ message }) => message) ?? [],
   };
 }

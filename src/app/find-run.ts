@@ -1,5 +1,6 @@
 import { StoredJournal } from '../journal/file.ts';
 import { type Home, homeOf, type RunLocation } from '../journal/layout.ts';
+import { wasCleaned } from '../status/cleaned.ts';
 import { findRun, repositoryOf } from '../status/find.ts';
 import { readRun, statusOf } from '../status/read.ts';
 import type { Status } from '../status/schema.ts';
@@ -33,12 +34,20 @@ export async function openHome(chosen: string | undefined): Promise<{ home: Home
 /** The status of a run, or of a receipt that has no journal. */
 export async function findStatus(query: RunQuery): Promise<Partial<FoundRun> & Pick<FoundRun, 'status'>> {
   const { home, repository: here } = await openHome(query.home);
-  const found = findRun(home, { prefix: query.run, session: query.session, worktree: here?.root });
+  const found = findRun(home, { prefix: query.run, session: query.session, here });
   if (typeof found !== 'string') return { status: () => receiptStatus(home, found) };
   const location = { home, id: found };
   const launchedFrom = home.chosen ? new StoredJournal(location).launch()?.worktree : undefined;
   const repository = await repositoryOf(home, launchedFrom, here);
-  return { location, repository, status: () => statusOf(location, readRun(location), repository) };
+  return { location, repository, status: () => currentStatus(location, repository) };
+}
+
+/** After a crash the journal does not know all the work, so the workspaces are read too. */
+async function currentStatus(location: RunLocation, repository: Repository | undefined): Promise<Status> {
+  const reading = readRun(location);
+  const status = await statusOf(location, reading, repository);
+  if (status.stopped !== 'crashed' || !repository || !reading.state || wasCleaned(status)) return status;
+  return (await import('./unsaved-work.ts')).withUnsavedWork(status, repository, reading.state);
 }
 
 /** A run that has a journal and a repository. */

@@ -1,6 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import type { RunLocation } from '../journal/layout.ts';
 import type { Receipt } from '../journal/receipt.ts';
+import type { Handover } from '../process/presence.ts';
 import { launchRun, newRunId } from '../run/launch.ts';
 import { declineReceipt, launchReceipt } from '../run/receipt.ts';
 import { adoptRun } from '../run/resume.ts';
@@ -23,17 +24,20 @@ async function start(request: LaunchRequest, onWarning: (message: string) => voi
     ).suggesting({ action: 'start_run' });
   }
   let supervisor: ChildProcess | undefined;
-  const delegate = (): number => {
-    supervisor = spawn(...ownCommand('internal', 'supervise'), { detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
+  const delegate = (pipes: number[]): number => {
+    supervisor = spawn(...ownCommand('internal', 'supervise'), {
+      detached: true,
+      stdio: ['pipe', 'ignore', 'ignore', ...pipes],
+    });
     supervisor.stdin?.on('error', () => {});
     supervisor.unref();
     return supervisor.pid ?? 0;
   };
   try {
-    const { location, journal, sandbox } = await launchRun({ ...request, delegate });
+    const { location, journal, sandbox, presence } = await launchRun({ ...request, delegate });
     journal.close();
     sandbox.close();
-    supervisor?.stdin?.write(JSON.stringify(location));
+    supervisor?.stdin?.write(JSON.stringify({ location, handover: presence.handOver() }));
     for (const { message } of journal.state.warnings) onWarning(message);
     return launchReceipt(location, journal.state, request.plan);
   } finally {
@@ -52,5 +56,7 @@ export async function launchDetached(request: LaunchRequest, onWarning: (message
 
 /** What that process does with the text that `launchDetached` wrote to its stdin. */
 export async function superviseDetached(input: string, signal: AbortSignal): Promise<void> {
-  if (input) await superviseRun(await adoptRun(JSON.parse(input) as RunLocation), signal);
+  if (!input) return;
+  const { location, handover } = JSON.parse(input) as { location: RunLocation; handover: Handover };
+  await superviseRun(await adoptRun(location, handover), signal);
 }

@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { applyLayer, type Layer } from '../plan/layers.ts';
 import { checkBudgets } from '../plan/resolve.ts';
 import type { Settings } from '../plan/settings.ts';
-import { salvage } from '../run/cancel.ts';
 import { resumeRun } from '../run/resume.ts';
 import { readRun } from '../status/read.ts';
 import type { Status } from '../status/schema.ts';
@@ -65,8 +64,6 @@ export async function resume(query: RunQuery, input: ResumeInput, observer: Obse
   if (state?.ending?.type === 'finished' && integrity === 'intact' && !text && !corrected) return status();
 
   const correct = (settings: Settings): Settings => correctSettings(settings, corrections);
-  // Workspaces are of another kind without the sandbox, so what a crash left in them is saved first.
-  if (state && !state.ending && correct(state.settings).sandbox !== state.settings.sandbox) await salvage(location);
   const message = text ? { text, assignment } : undefined;
   return superviseHere((onEntry) => resumeRun(location, { correct, message, onEntry }), observer);
 }

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { AgentContext } from '../agents/contract.ts';
+import { openPresence } from '../lease/presence.ts';
 import { Leases } from '../lease/table.ts';
 import type { Settings } from '../plan/settings.ts';
 import { identify } from '../process/identity.ts';
@@ -41,8 +42,12 @@ export async function withExecutor<T>(
   const cleanUps: (() => unknown)[] = [];
   const ended = new AbortController();
   try {
+    const presence = await openPresence(repository);
+    cleanUps.push(() => presence.close());
+    const supervisor = identify(process.pid);
+    presence.announce(id, supervisor);
     // A lease on no path still reserves one of the repository's cached checkouts.
-    const leases = new Leases(repository.commonDir, id, identify(process.pid));
+    const leases = new Leases(repository.commonDir, id, supervisor);
     await leases.claim([]);
     cleanUps.push(() => leases.release());
     const { sandbox, scratch } = await openScratchAndSandbox(repository, id, settings);

@@ -42,6 +42,8 @@ export const RunSummary = z.object({
 export type RunSummary = z.infer<typeof RunSummary>;
 
 const AuditPin = z.object({ rows: z.number(), hash: z.string() });
+/** The directory in which a supervisor keeps the assignments' workspaces. */
+const WorkspacesPath = z.string().optional();
 const ids = z.array(z.string());
 /** Attempts are numbered from 1 within their assignment. */
 const ofAttempt = { assignment: z.string(), attempt: z.number() };
@@ -66,10 +68,12 @@ export const RunEvent = z.discriminatedUnion('type', [
     /** False for an arm of a benchmark. */
     publishes: z.boolean(),
     supervisor: ProcessId,
+    workspaces: WorkspacesPath,
     settings: Settings,
   }),
   event('resumed', {
     supervisor: ProcessId,
+    workspaces: WorkspacesPath,
     settings: Settings,
     /** Work that was rejected for one of these reasons is judged again. */
     reconsider: z.array(RejectionReason),

@@ -1,6 +1,7 @@
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { shortDigest } from '../support/digest.ts';
 import type { RunStep } from '../support/next-step.ts';
+import type { Repository } from '../workspace/git/git.ts';
 import { stateDirectory } from '../workspace/git/repository.ts';
 
 /** Where runs are stored: `<git common dir>/fak`, or the directory that the user chose with `--home`. */
@@ -22,9 +23,16 @@ export const runsDirectory = (home: Home): string => join(home.directory, 'fak-o
 export const receiptsDirectory = (home: Home): string => join(home.directory, 'fak-orchestration-launches');
 export const receiptPath = (home: Home, session: string): string =>
   join(receiptsDirectory(home), `${encodeURIComponent(session)}.json`);
-/** Names the newest run of a working tree, so that finding it does not take longer with each run. */
-export const newestRunPath = (home: Home, worktree: string): string =>
-  join(home.directory, 'newest', shortDigest(worktree));
+
+/**
+ * The files that may name a working tree's newest run, so that finding it does not take longer with each run. A launch
+ * writes the first, which stays the same when the repository is moved or mounted elsewhere. The one that is named after
+ * the tree's path is for a home that repositories share, and is what release 0.1.0 wrote.
+ */
+export function newestRunPaths(home: Home, { root, gitDir, commonDir }: Repository): [string, ...string[]] {
+  const pathFor = (key: string): string => join(home.directory, 'newest', shortDigest(key));
+  return home.chosen ? [pathFor(root)] : [pathFor(relative(commonDir, gitDir)), pathFor(root)];
+}
 
 export const runDirectory = ({ home, id }: RunLocation): string => join(runsDirectory(home), id);
 export const journalPath = (run: RunLocation): string => join(runDirectory(run), 'journal.ndjson');

@@ -18,6 +18,8 @@ const isAboutAttempt = (entry: Entry): entry is Entry & AttemptId => 'assignment
 export interface Attempt extends Omit<Entry<'attempt_started'>, 'type' | 'at'> {
   /** The agent's conversation, if this attempt opened one. */
   thread?: string;
+  /** The directory that holds the workspace in which it last worked. */
+  workspaces?: string;
   turn?: Entry<'turn_ended'>;
   effect?: Entry<'effect_pinned'>;
   growth?: Entry<'lease_grown'>;
@@ -88,11 +90,13 @@ export class RunState {
   readonly #reviewQuestions = new Set<string>();
   #sessionStart: number;
   #earlierMs = 0;
+  #workspaces?: string;
 
   constructor(launch: Entry<'launched'>) {
     this.launch = launch;
     this.settings = launch.settings;
     this.supervisor = launch.supervisor;
+    this.#workspaces = launch.workspaces;
     this.everUnconfined = !launch.settings.sandbox;
     this.lastAt = this.#sessionStart = launch.at;
   }
@@ -121,6 +125,7 @@ export class RunState {
 
   apply(entry: Entry): void {
     if (entry.type === 'resumed') this.#resume(entry);
+    if (entry.type === 'resumed') this.#workspaces = entry.workspaces;
     this.lastAt = entry.at;
     if (entry.type === 'attempt_started') return this.#startAttempt(entry);
     if (isAboutAttempt(entry)) return this.#applyToAttempt(entry);
@@ -204,6 +209,7 @@ export class RunState {
     const attempt: Attempt = stopped ?? { ...entry };
     if (!stopped) record.attempts.push(attempt);
     attempt.role = entry.role;
+    attempt.workspaces = this.#workspaces;
     attempt.message = record.message ?? attempt.message;
     record.message = undefined;
     record.standing = 'assigned';

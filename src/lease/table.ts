@@ -3,7 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import { EVERYTHING, overlap } from '../plan/paths.ts';
-import { isAlive, ProcessId } from '../process/identity.ts';
+import { ProcessId } from '../process/identity.ts';
+import { type Liveness, mayBeRunning, SupervisorProbe } from '../process/liveness.ts';
+import { jsonObject } from '../support/json.ts';
 import { refuseNewer } from '../support/versions.ts';
 import { stateDirectory } from '../workspace/git/repository.ts';
 import { readVersioned, updateVersioned } from './versioned-file.ts';
@@ -30,30 +32,32 @@ export interface Conflict {
 
 const tableDirectory = (commonDir: string): string => join(stateDirectory(commonDir), 'leases');
 
-function parseLiveLeases(text: string): RunLease[] {
-  refuseNewer(text, LEASES_SCHEMA, 'The lease table');
-  try {
-    return LeaseTable.parse(JSON.parse(text)).seats.filter(({ holders }) => holders.some(isAlive));
-  } catch {
-    // Only a power cut can leave a broken file, and then every holder is dead too.
-    return [];
-  }
+export function livenessOf(commonDir: string, { run, holders: [supervisor, ...cleanupProcesses] }: RunLease): Liveness {
+  if (!supervisor) return 'dead';
+  return new SupervisorProbe(stateDirectory(commonDir), run, supervisor).liveness(cleanupProcesses);
 }
 
-/** The runs of a repository that have a live supervisor. */
+function parseLiveLeases(commonDir: string, text: string): RunLease[] {
+  refuseNewer(text, LEASES_SCHEMA, 'The lease table');
+  // Only a power cut can leave a broken file, and then every holder is dead too.
+  const leases = LeaseTable.safeParse(jsonObject(text)).data?.seats ?? [];
+  return leases.filter((lease) => livenessOf(commonDir, lease) !== 'dead');
+}
+
+/** The leases of a repository whose holders are not known to be dead. */
 export function liveLeases(commonDir: string): RunLease[] {
-  return parseLiveLeases(readVersioned(tableDirectory(commonDir)).text);
+  return parseLiveLeases(commonDir, readVersioned(tableDirectory(commonDir)).text);
 }
 
 /** One run's entry in the repository's lease table: the right to supervise the run, and to change some paths. */
 export class Leases {
-  readonly #directory: string;
+  readonly #commonDir: string;
   readonly #run: string;
   #holders: ProcessId[];
   checkout = 0;
 
   constructor(commonDir: string, run: string, holder: ProcessId) {
-    this.#directory = tableDirectory(commonDir);
+    this.#commonDir = commonDir;
     this.#run = run;
     this.#holders = [holder];
   }
@@ -86,9 +90,8 @@ export class Leases {
     for (const end = performance.now() + CLEANUP_WAIT_MS; ; await sleep(10)) {
       const conflict = this.take(paths);
       if (!conflict || performance.now() > end) return conflict;
-      const blocking = parseLiveLeases(readVersioned(this.#directory).text).find(({ run }) => run === conflict.run);
-      const supervisor = blocking?.holders[0];
-      if (supervisor && isAlive(supervisor)) return conflict;
+      const blocking = liveLeases(this.#commonDir).find(({ run }) => run === conflict.run);
+      if (blocking && mayBeRunning(livenessOf(this.#commonDir, blocking))) return conflict;
     }
   }
 
@@ -104,8 +107,8 @@ export class Leases {
   }
 
   #update(change: (mine: RunLease | undefined, others: RunLease[]) => RunLease | undefined): void {
-    updateVersioned(this.#directory, (text) => {
-      const leases = parseLiveLeases(text);
+    updateVersioned(tableDirectory(this.#commonDir), (text) => {
+      const leases = parseLiveLeases(this.#commonDir, text);
       const mine = leases.find(
         ({ run, holders }) => run === this.#run && isDeepStrictEqual(holders[0], this.#holders[0]),
       );

@@ -6,6 +6,7 @@ import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ownCommand } from '../support/installation.ts';
 import { identify, type ProcessId, signalIfAlive } from './identity.ts';
+import { supervisedPipes } from './presence.ts';
 import type { ProcessTree } from './supervise.ts';
 
 /** The variable by which the processes of one tree are found. */
@@ -53,26 +54,31 @@ export interface Reaper {
 
 /** Where there is no process namespace, a second process kills the agents if the supervisor dies. */
 export function startReaper(): Reaper {
-  const reaper = spawn(...ownCommand('internal', 'reap'), { detached: true, stdio: ['pipe', 'ignore', 'ignore'] });
+  // It holds the supervisor's named pipes too, so that no lease is free until the agents are dead.
+  const reaper = spawn(...ownCommand('internal', 'reap'), {
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore', ...supervisedPipes()],
+  });
+  const orders = reaper.stdin as Socket;
   reaper.unref();
-  (reaper.stdin.on('error', () => {}) as Socket).unref();
+  orders.on('error', () => {}).unref();
   return {
     process: identify(reaper.pid ?? 0),
     track(command) {
       const tag = randomUUID();
       // The supervisor may die between starting a command and learning its group.
-      reaper.stdin.write(`${tag} 0\n`);
+      orders.write(`${tag} 0\n`);
       return {
         ...command,
         env: { ...command.env, [PROCESS_TAG]: tag },
         watch({ pid }) {
           if (pid === undefined) return { kill() {}, cleanUp() {} };
-          reaper.stdin.write(`${tag} ${pid}\n`);
+          orders.write(`${tag} ${pid}\n`);
           return {
             kill: () => signalIfAlive(-pid, 'SIGKILL'),
             async cleanUp() {
               await killTree(pid, tag);
-              reaper.stdin.write(`${tag}\n`);
+              orders.write(`${tag}\n`);
             },
           };
         },

@@ -20,7 +20,10 @@ import { type OpenAttempt, workerTreeOf, workerTurn } from './worker-turn.ts';
 
 const idOf = ({ assignment, attempt }: Attempt): AttemptId => ({ assignment, attempt });
 
-function startOf({ state, history }: Run, parents: Attempt['parents']): Promise<Snapshot> {
+export function startOf(
+  { state, history }: Pick<Run, 'state' | 'history'>,
+  parents: Attempt['parents'],
+): Promise<Snapshot> {
   return history.compose([...ancestorAttempts(state, parents)].flatMap((attempt) => effectOf(state, attempt) ?? []));
 }
 
@@ -43,7 +46,11 @@ async function runWorker(run: Run, open: OpenAttempt, interrupted: boolean): Pro
 }
 
 /** Commits an effect and keeps it under a ref. Returns the tree that the worker left. */
-async function pinEffect({ journal, history, location }: Run, open: OpenAttempt, effect: Effect): Promise<Snapshot> {
+export async function pinEffect(
+  { journal, history, location }: Run,
+  open: OpenAttempt,
+  effect: Effect,
+): Promise<Snapshot> {
   const { record, attempt, start } = open;
   const { spec } = record;
   if (!effect.fits) return start;

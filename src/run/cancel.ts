@@ -1,12 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RunLocation } from '../journal/layout.ts';
 import { isCleaned } from '../journal/load.ts';
+import { presenceDirectories } from '../lease/presence.ts';
 import { liveLeases } from '../lease/table.ts';
-import { isAlive, type ProcessId, signalIfAlive } from '../process/identity.ts';
-import { readRun } from '../status/read.ts';
+import { signalIfAlive } from '../process/identity.ts';
+import { recordedSupervisors, SupervisorProbe } from '../process/liveness.ts';
+import { probeSupervisor, readRun } from '../status/read.ts';
 import { RunWatcher } from '../status/watch.ts';
+import { FakError } from '../support/errors.ts';
 import type { Repository } from '../workspace/git/git.ts';
+import { stateDirectory } from '../workspace/git/repository.ts';
 import { resumeRun, StillRunning } from './resume.ts';
+import { supervisorUnseen } from './session.ts';
 import { superviseRun } from './supervisor.ts';
 
 /** Time enough to end the agents and pin their work, after which a supervisor is taken to hang. */
@@ -22,17 +27,26 @@ async function until(holds: () => boolean, patienceMs: number): Promise<boolean>
   return true;
 }
 
-async function stopSupervisor(supervisor: ProcessId, hasEnded: () => boolean): Promise<void> {
-  // A suspended process acts on no signal until it is continued.
-  for (const signal of ['SIGTERM', 'SIGCONT'] as const) signalIfAlive(supervisor.pid, signal);
-  const isGone = (): boolean => !isAlive(supervisor);
-  if (!(await until(() => isGone() || hasEnded(), GRACE_MS))) signalIfAlive(supervisor.pid, 'SIGKILL');
+/** Returns false if it goes on, and cannot be killed from here. */
+async function stopSupervisor(probe: SupervisorProbe, hasEnded: () => boolean, graceMs: number): Promise<boolean> {
+  const signal = (name: NodeJS.Signals): void => {
+    if (probe.canBeSignalled) signalIfAlive(probe.supervisor.pid, name);
+  };
+  if (!probe.requestCancel()) signal('SIGTERM');
+  // A suspended process acts on nothing until it is continued.
+  signal('SIGCONT');
+  const isGone = (): boolean => probe.liveness() !== 'alive' && !probe.canBeSignalled;
+  if (!(await until(() => isGone() || hasEnded(), graceMs))) {
+    if (!probe.canBeSignalled) return false;
+    signal('SIGKILL');
+  }
   await until(isGone, EXIT_MS);
+  return true;
 }
 
 /** Pins what a crash left in the workspaces, and records the run as cancelled. */
-export async function salvage(location: RunLocation): Promise<void> {
-  // Meanwhile this process is the run's supervisor, which another `cancel` would signal.
+async function salvage(location: RunLocation): Promise<void> {
+  // Meanwhile this process is the run's supervisor, which another `cancel` would signal where there is no pipe.
   const ignore = (): void => {};
   process.on('SIGTERM', ignore);
   try {
@@ -42,18 +56,40 @@ export async function salvage(location: RunLocation): Promise<void> {
   }
 }
 
+function noAnswer({ id }: RunLocation): FakError {
+  return new FakError(
+    `The run ${id} was asked to stop, and has not. Its supervisor is suspended or hangs, and cannot be signalled from here. Run \`cancel\` in the container or on the host where it was started.`,
+  );
+}
+
 /** Returns once every process of the run is dead, its work is pinned and its leases are free. */
-export async function cancelRun(location: RunLocation, { commonDir }: Repository): Promise<void> {
+export async function cancelRun(
+  location: RunLocation,
+  repository: Repository,
+  { assumeDead = false, graceMs = GRACE_MS } = {},
+): Promise<void> {
+  const { commonDir } = repository;
+  if (assumeDead) {
+    for (const directory of presenceDirectories(repository, location.home.directory)) {
+      for (const { run, probe } of recordedSupervisors(directory)) {
+        if (run === location.id && probe.liveness() === 'unknown') probe.forget();
+      }
+    }
+  }
   const lease = () => liveLeases(commonDir).find(({ run }) => run === location.id);
   for (; ; await sleep(POLL_MS)) {
     const held = lease();
     const { state, integrity, running } = readRun(location);
     // A resume takes the lease a moment before the journal names it, and an altered journal may name nobody.
-    const supervisor = running ? state?.supervisor : held?.holders.slice(0, 1).find(isAlive);
-    if (supervisor) {
+    const holder = held?.holders[0] && new SupervisorProbe(stateDirectory(commonDir), location.id, held.holders[0]);
+    const probe = running && state ? probeSupervisor(location, state) : holder;
+    const liveness = probe?.liveness();
+    if (liveness === 'unknown') throw supervisorUnseen(location);
+    if (probe && liveness === 'alive') {
       const watcher = new RunWatcher(location);
-      await stopSupervisor(supervisor, () => !lease() && !watcher.catchUp().running);
-    } else if (!held) {
+      const hasEnded = (): boolean => !lease() && !watcher.catchUp().running;
+      if (!(await stopSupervisor(probe, hasEnded, graceMs))) throw noAnswer(location);
+    } else if (!held && !running) {
       if (!state || state.ending || integrity === 'altered' || isCleaned(location)) return;
       await salvage(location).catch((error: unknown) => {
         if (!(error instanceof StillRunning)) throw error;

@@ -1,8 +1,9 @@
-import { rmSync, statSync, writeFileSync } from 'node:fs';
-import { basename, dirname } from 'node:path';
+import { existsSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import pLimit from 'p-limit';
 import { lock } from 'proper-lockfile';
 import * as z from 'zod';
+import { StoredJournal } from '../journal/file.ts';
 import {
   appliedPath,
   auditPath,
@@ -16,9 +17,11 @@ import {
 } from '../journal/layout.ts';
 import { isApplied, isCleaned } from '../journal/load.ts';
 import { liveLeases } from '../lease/table.ts';
+import { forgetDeadSupervisors } from '../process/liveness.ts';
 import { type Recorded, recordedRuns, withRepositories } from '../status/list.ts';
+import { memoised } from '../support/collections.ts';
 import { errorCode, FakError } from '../support/errors.ts';
-import { repositoryCache, runCache } from '../workspace/cache/cache.ts';
+import { cachePrefix, cacheRoot, firstReleaseCache, repositoryCache } from '../workspace/cache/cache.ts';
 import { entriesOf, free, isRealDirectory } from '../workspace/cache/disk-use.ts';
 import { emptyCache } from '../workspace/cache/trim.ts';
 import type { Repository } from '../workspace/git/git.ts';
@@ -66,13 +69,36 @@ function markCleaned({ location, repository, journalBytes }: Candidate): boolean
   return untouched;
 }
 
+const currentCaches = (repository: Repository): string[] => [
+  repositoryCache(repository),
+  firstReleaseCache(repository),
+];
+
+/** Also those that the repository had under other paths. */
+function allCaches(repository: Repository): string[] {
+  const prefix = cachePrefix(repository);
+  const named = entriesOf(cacheRoot(repository)).filter((cache) => basename(cache).startsWith(prefix));
+  return [...new Set([...currentCaches(repository), ...named])];
+}
+
+/** A snapshot of a file system has the inodes of its original, which is told from a moved repository by still being there. */
+function wasMoved(location: RunLocation): boolean {
+  const launch = new StoredJournal(location).launch();
+  return launch !== undefined && !existsSync(launch.worktree);
+}
+
+function workspacesOf(location: RunLocation, repository: Repository, caches: readonly string[]): string[] {
+  return caches.flatMap((cache) => {
+    const directory = join(cache, 'runs', location.id);
+    if (![directory, dirname(directory), cache].every(isRealDirectory)) return [];
+    return currentCaches(repository).includes(cache) || wasMoved(location) ? [directory] : [];
+  });
+}
+
 /** The journal and the audit log stay, for `list`, `health` and `fak audit verify`. */
-function filesOf({ location, repository }: Candidate): string[] {
+function logsOf(location: RunLocation): string[] {
   const staying = [journalPath, auditPath, appliedPath, cleanedPath].map((path) => basename(path(location)));
-  const logs = entriesOf(runDirectory(location)).filter((path) => !staying.includes(basename(path)));
-  const cache = repository && runCache(repository, location.id);
-  const isOurs = cache && [cache, dirname(cache), dirname(dirname(cache))].every(isRealDirectory);
-  return isOurs ? [...logs, cache] : logs;
+  return entriesOf(runDirectory(location)).filter((path) => !staying.includes(basename(path)));
 }
 
 /** Keeps two cleans from counting and deleting the same files. Both are safe without it, as a full disk may demand. */
@@ -110,11 +136,17 @@ export function clean(home: Home, here: Repository | undefined, all: boolean): P
 
     // Those of an earlier clean too, which may have been cut short.
     const marked = runs.filter(({ location, state }) => state !== 'running' && isCleaned(location));
-    cleaning.freed_bytes = await free(marked.flatMap(filesOf));
+    const cachesOf = memoised(allCaches);
+    const files = marked.flatMap(({ location, repository }) => [
+      ...logsOf(location),
+      ...(repository ? workspacesOf(location, repository, cachesOf(repository)) : []),
+    ]);
+    cleaning.freed_bytes = await free(files);
+    forgetDeadSupervisors(home.directory);
     const repositories = [here, ...runs.map(({ repository }) => repository)].filter((each) => each !== undefined);
     const prefixes = marked.map(({ run_id }) => refPrefix(run_id));
     for (const repository of new Map(repositories.map((each) => [each.commonDir, each])).values()) {
-      cleaning.freed_bytes += await emptyCache(repositoryCache(repository));
+      for (const cache of cachesOf(repository)) cleaning.freed_bytes += await emptyCache(cache);
       cleaning.removed_refs += await deleteRefs(repository, prefixes);
     }
     return cleaning;

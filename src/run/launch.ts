@@ -5,21 +5,23 @@ import { openScratchAndSandbox } from '../jobs/machine.ts';
 import { type Entry, JOURNAL_SCHEMA } from '../journal/events.ts';
 import { JournalWriter } from '../journal/file.ts';
 import { Journal } from '../journal/journal.ts';
-import { homeOf, journalPath, newestRunPath, refPrefix, runDirectory } from '../journal/layout.ts';
+import { type Home, homeOf, journalPath, newestRunPaths, refPrefix, runDirectory } from '../journal/layout.ts';
 import { RunState } from '../journal/state.ts';
+import { openPresence } from '../lease/presence.ts';
 import { Leases } from '../lease/table.ts';
 import type { Resolution } from '../plan/resolve.ts';
 import { reviewerOf } from '../plan/roles.ts';
 import type { Settings } from '../plan/settings.ts';
 import type { Task } from '../plan/task.ts';
 import { identify } from '../process/identity.ts';
+import type { Presence } from '../process/presence.ts';
 import { FakError } from '../support/errors.ts';
 import { isWithin, privateDirectory, removeTrees } from '../support/files.ts';
 import { grouped, listed } from '../support/text.ts';
 import type { Warning } from '../support/warning.ts';
 import { assertHeldOut } from '../verify/held-out-files.ts';
 import { type Base, pinBase, startingCommit } from '../workspace/base.ts';
-import { runCache } from '../workspace/cache/cache.ts';
+import { keptWorkspaces, runCache } from '../workspace/cache/cache.ts';
 import { type CheckoutStatus, readCheckoutStatus } from '../workspace/git/checkout-status.ts';
 import { type Repository, tryGit } from '../workspace/git/git.ts';
 import { assertNoOperationInProgress, commitAuthor, findRepository } from '../workspace/git/repository.ts';
@@ -36,8 +38,8 @@ export interface Launch extends Resolution {
   directory?: string;
   /** False keeps the result under `refs/fak/` whatever the verdict. */
   publishes?: boolean;
-  /** Starts another process to supervise the run, and returns its pid. */
-  delegate?: () => number;
+  /** Starts another process to supervise the run, which inherits these named pipes. Returns its pid. */
+  delegate?: (pipes: number[]) => number;
   onEntry?: (entry: Entry) => void;
 }
 
@@ -81,19 +83,36 @@ function launchWarnings(
 /** Checks all that can be checked, takes the leases that the task asks for, and starts the journal. No agent starts. */
 export async function launchRun(launch: Launch): Promise<Session> {
   assertNotNested();
-  const { task, plan, taskFile, publishes = true } = launch;
   const repository = await findRepository(launch.directory);
   assertNoOperationInProgress(repository);
   assertHeldOut(launch.settings.holdout, repository);
-  const solo = launch.settings.solo || plan.resolved.dag === null;
-  const settings = { ...withInstalledBackend(launch.settings), solo };
   const home = homeOf(repository.commonDir, launch.home);
   if (isWithin(home.directory, repository.root) && !isWithin(home.directory, repository.commonDir)) {
     throw new FakError(
       `${home.directory} is inside the working tree, where a run must not write. Choose a --home outside it.`,
     );
   }
-  const [survey, author, agentWarnings] = await Promise.all([
+  // The pipes are made while git reads the checkout.
+  const opening = Promise.resolve().then(() => openPresence(repository, home.directory));
+  try {
+    return await startRun(launch, repository, home, opening);
+  } catch (error) {
+    await opening.then((presence) => presence.close()).catch(() => {});
+    throw error;
+  }
+}
+
+async function startRun(
+  launch: Launch,
+  repository: Repository,
+  home: Home,
+  openingPresence: Promise<Presence>,
+): Promise<Session> {
+  const { task, plan, taskFile, publishes = true } = launch;
+  const solo = launch.settings.solo || plan.resolved.dag === null;
+  const settings = { ...withInstalledBackend(launch.settings), solo };
+  const [presence, survey, author, agentWarnings] = await Promise.all([
+    openingPresence,
     readCheckoutStatus(repository),
     commitAuthor(repository),
     assertAgentsUsable(settings, task.assignments),
@@ -103,7 +122,8 @@ export async function launchRun(launch: Launch): Promise<Session> {
 
   const location = { home, id: newRunId() };
   const ref = `${refPrefix(location.id)}base`;
-  const supervisor = identify(launch.delegate?.() ?? process.pid);
+  const supervisor = identify(launch.delegate?.(presence.descriptors) ?? process.pid);
+  presence.announce(location.id, supervisor);
   const leases = new Leases(repository.commonDir, location.id, supervisor);
   const conflict = await leases.claim(solo ? [] : (task.assignments ?? []).flatMap(({ write }) => write));
   if (conflict) throw leaseHeld(conflict);
@@ -137,6 +157,7 @@ export async function launchRun(launch: Launch): Promise<Session> {
       author,
       publishes,
       supervisor,
+      workspaces: keptWorkspaces(repository, location.id),
       settings,
     }) as Entry<'launched'>;
     const journal = new Journal(writer, new RunState(launched), launch.onEntry);
@@ -146,11 +167,12 @@ export async function launchRun(launch: Launch): Promise<Session> {
       journal.warn(code, message);
     // The arms of a benchmark are not what `diff` and `apply` should take by default.
     if (publishes) {
-      const newest = newestRunPath(home, repository.root);
+      const [newest, ...outdated] = newestRunPaths(home, repository);
       privateDirectory(dirname(newest));
       writeFileSync(newest, location.id, { mode: 0o600 });
+      for (const path of outdated) rmSync(path, { force: true });
     }
-    return { location, repository, journal, leases, checkoutStatus: survey, ...scratchAndSandbox };
+    return { location, repository, journal, leases, presence, checkoutStatus: survey, ...scratchAndSandbox };
   } catch (error) {
     await Promise.allSettled([opening.then(({ sandbox }) => sandbox.close()), pinning]);
     rmSync(runDirectory(location), { recursive: true, force: true });

@@ -8,18 +8,21 @@ import { Journal } from '../journal/journal.ts';
 import { journalPath, type RunLocation, refPrefix, stepFor } from '../journal/layout.ts';
 import { loadRun } from '../journal/load.ts';
 import type { RunState } from '../journal/state.ts';
+import { openPresence } from '../lease/presence.ts';
 import { Leases } from '../lease/table.ts';
 import { reviewerOf } from '../plan/roles.ts';
 import type { Settings } from '../plan/settings.ts';
 import { identify } from '../process/identity.ts';
+import { type Handover, Presence } from '../process/presence.ts';
 import { originOf, unknownAssignment } from '../status/find.ts';
 import { readRun } from '../status/read.ts';
 import { FakError, unlessMissing, usageError } from '../support/errors.ts';
 import { REJECTED_BY_CHECKS, type RejectionReason } from '../verify/records.ts';
+import { keptWorkspaces } from '../workspace/cache/cache.ts';
 import type { Repository } from '../workspace/git/git.ts';
 import { findRepository, resolveCommit } from '../workspace/git/repository.ts';
 import { followUp } from './assignments.ts';
-import { assertNotNested, leaseHeld, type Session } from './session.ts';
+import { assertNotNested, leaseHeld, type Session, supervisorUnseen } from './session.ts';
 import { assertAgentsUsable } from './usable-agents.ts';
 
 export interface Resumption {
@@ -72,13 +75,26 @@ function reasonsToReconsider({ ending, settings: before }: RunState, settings: S
 }
 
 /** Takes over a run that has no supervisor. */
-export async function resumeRun(
-  location: RunLocation,
-  { correct, message, salvageOnly, onEntry }: Resumption,
-): Promise<Session> {
+export async function resumeRun(location: RunLocation, resumption: Resumption): Promise<Session> {
   assertNotNested();
   const repository = await launchRepository(location, loadRun(location).state);
+  const presence = await openPresence(repository, location.home.directory);
+  try {
+    return await takeOver(location, repository, presence, resumption);
+  } catch (error) {
+    presence.close();
+    throw error instanceof StillRunning && readRun(location).unseen ? supervisorUnseen(location) : error;
+  }
+}
+
+async function takeOver(
+  location: RunLocation,
+  repository: Repository,
+  presence: Presence,
+  { correct, message, salvageOnly, onEntry }: Resumption,
+): Promise<Session> {
   const supervisor = identify(process.pid);
+  presence.announce(location.id, supervisor);
   const leases = new Leases(repository.commonDir, location.id, supervisor);
   if (await leases.claim([])) throw new StillRunning(location);
   try {
@@ -102,13 +118,14 @@ export async function resumeRun(
     const resumed = {
       type: 'resumed' as const,
       supervisor,
+      workspaces: keptWorkspaces(repository, location.id),
       settings,
       reconsider: reasonsToReconsider(state, settings),
     };
     const journal = new Journal(new JournalWriter(journalPath(location), stored.lines), state, onEntry);
     for (const event of [resumed, ...events]) journal.record(event);
     for (const warning of warnings) journal.warn(warning.code, warning.message);
-    return { location, repository, journal, leases, ...scratchAndSandbox };
+    return { location, repository, journal, leases, presence, ...scratchAndSandbox };
   } catch (error) {
     leases.release();
     throw error;
@@ -116,12 +133,13 @@ export async function resumeRun(
 }
 
 /** Takes up a run that another process launched for this one. */
-export async function adoptRun(location: RunLocation): Promise<Session> {
+export async function adoptRun(location: RunLocation, handover: Handover): Promise<Session> {
+  const presence = Presence.adopt(handover);
   const { stored, state } = loadRun(location);
   const repository = await launchRepository(location, state);
   const leases = new Leases(repository.commonDir, location.id, identify(process.pid));
   if (leases.take([])) throw new FakError(`The run ${location.id} has another supervisor.`);
   const journal = new Journal(new JournalWriter(journalPath(location), stored.lines), state);
   const scratchAndSandbox = await openScratchAndSandbox(repository, location.id, state.settings);
-  return { location, repository, journal, leases, ...scratchAndSandbox };
+  return { location, repository, journal, leases, presence, ...scratchAndSandbox };
 }

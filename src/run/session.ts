@@ -1,9 +1,11 @@
 import type { Journal } from '../journal/journal.ts';
-import type { RunLocation } from '../journal/layout.ts';
+import { type RunLocation, stepFor } from '../journal/layout.ts';
 import type { Conflict, Leases } from '../lease/table.ts';
 import { EVERYTHING } from '../plan/paths.ts';
+import type { Presence } from '../process/presence.ts';
 import type { Sandbox } from '../sandbox/contract.ts';
 import { CHILD_MARKER } from '../sandbox/environment.ts';
+import { UNSEEN_SUPERVISOR } from '../status/read.ts';
 import { EXIT, FakError, usageError } from '../support/errors.ts';
 import type { CheckoutStatus } from '../workspace/git/checkout-status.ts';
 import type { Repository } from '../workspace/git/git.ts';
@@ -14,6 +16,7 @@ export interface Session {
   repository: Repository;
   journal: Journal;
   leases: Leases;
+  presence: Presence;
   sandbox: Sandbox;
   scratch: string;
   /** As the launch found it. A resume reads its own. */
@@ -23,6 +26,12 @@ export interface Session {
 export function assertNotNested(): void {
   if (process.env[CHILD_MARKER])
     throw usageError('An agent of a fleet cannot start a fleet of its own. Do the work in this thread.');
+}
+
+export function supervisorUnseen(location: RunLocation): FakError {
+  const advice = 'Use fak where the run was started, or say that it is dead if you are sure.';
+  const error = new FakError(`The run ${location.id} may still be running. ${UNSEEN_SUPERVISOR} ${advice}`);
+  return error.suggesting(stepFor(location, 'cancel', { 'assume-dead': true }));
 }
 
 export function leaseHeld({ run, path }: Conflict): FakError {

@@ -12,6 +12,7 @@ import { completeReceipt } from './receipt.ts';
 import { prepareRun, type Run } from './run.ts';
 import type { Session } from './session.ts';
 import { StopController } from './stop-controller.ts';
+import { recoverWork } from './unsaved-work.ts';
 
 /** The size of a file that is deleted when the run ends, so that even a full disk has room to record the ending. */
 const RESERVE_BYTES = 128 * 2 ** 10;
@@ -44,7 +45,7 @@ export async function superviseRun(
   cancel: AbortSignal,
   steps: (run: Run) => Promise<Conclusion | undefined> = runToVerdict,
 ): Promise<void> {
-  const { journal, location } = session;
+  const { journal, location, presence } = session;
   const { settings, spend } = journal.state;
   const stopper = new StopController(settings.max_wall_ms);
   const gateway = new MeteredGateway(
@@ -60,6 +61,7 @@ export async function superviseRun(
   const reserve = join(runDirectory(location), 'reserve');
   const onCancel = (): void => stopper.abort(cancellation());
   cancel.addEventListener('abort', onCancel);
+  presence.onCancelRequest(onCancel);
   if (cancel.aborted) onCancel();
 
   let run: Run | undefined;
@@ -67,6 +69,7 @@ export async function superviseRun(
   try {
     writeFileSync(reserve, Buffer.alloc(RESERVE_BYTES));
     run = await prepareRun(session, stopper, () => gateway.started());
+    await recoverWork(run, session.scratch);
     stopper.throwIfStopping();
     conclusion = await steps(run);
   } catch (error) {
@@ -94,5 +97,6 @@ export async function superviseRun(
     );
   } finally {
     journal.close();
+    presence.close();
   }
 }

@@ -4,7 +4,7 @@ import { StoredJournal } from '../journal/file.ts';
 import {
   type Home,
   journalPath,
-  newestRunPath,
+  newestRunPaths,
   receiptPath,
   receiptsDirectory,
   runsDirectory,
@@ -23,7 +23,8 @@ export interface Query {
   /** An id, or the start of one, with or without `orch-`. */
   prefix?: string;
   session?: string;
-  worktree?: string;
+  /** Without either, it is the newest run of this working tree. */
+  here?: Repository;
 }
 
 const hasJournal = (home: Home, id: string): boolean => /^[\w-]+$/.test(id) && existsSync(journalPath({ home, id }));
@@ -32,22 +33,28 @@ export function runIds(home: Home): string[] {
   return listIfThere(runsDirectory(home)).filter((id) => hasJournal(home, id));
 }
 
+function newestFirst(paths: readonly string[]): string[] {
+  return paths
+    .map((path) => ({ path, modified: unlessMissing(() => statSync(path).mtimeMs) ?? 0 }))
+    .sort((a, b) => b.modified - a.modified)
+    .map(({ path }) => path);
+}
+
 /** The newest receipt that matches and has no journal. */
 function bareReceipt(home: Home, matches: (id: string) => boolean = () => true): Receipt | undefined {
-  const newestFirst = listIfThere(receiptsDirectory(home))
+  const paths = listIfThere(receiptsDirectory(home))
     .map((name) => join(receiptsDirectory(home), name))
-    .filter((path) => path.endsWith('.json'))
-    .map((path) => ({ path, modified: unlessMissing(() => statSync(path).mtimeMs) ?? 0 }))
-    .sort((a, b) => b.modified - a.modified);
-  for (const { path } of newestFirst) {
+    .filter((path) => path.endsWith('.json'));
+  for (const path of newestFirst(paths)) {
     const receipt = readReceipt(path);
     if (receipt && !hasJournal(home, receipt.run_id) && matches(receipt.run_id)) return receipt;
   }
   return undefined;
 }
 
-function newest(home: Home, worktree: string | undefined): Found | undefined {
-  const noted = worktree && readIfThere(newestRunPath(home, worktree));
+function newest(home: Home, here: Repository | undefined): Found | undefined {
+  const [note] = newestFirst(here ? newestRunPaths(home, here) : []);
+  const noted = note && readIfThere(note);
   if (noted) {
     // An older run's verdict must not stand in for this one's.
     const found = hasJournal(home, noted) ? noted : bareReceipt(home, (id) => id === noted);
@@ -59,7 +66,9 @@ function newest(home: Home, worktree: string | undefined): Found | undefined {
     return launch ? [{ ...launch, id }] : [];
   });
   // A working tree that is gone may be this one, moved.
-  const ours = launches.filter((launch) => home.chosen || launch.worktree === worktree || !existsSync(launch.worktree));
+  const ours = launches.filter(
+    (launch) => home.chosen || launch.worktree === here?.root || !existsSync(launch.worktree),
+  );
   return ours.sort((a, b) => b.at - a.at)[0]?.id ?? bareReceipt(home);
 }
 
@@ -77,8 +86,8 @@ function bySession(home: Home, session: string): Found | undefined {
   return receipt && hasJournal(home, receipt.run_id) ? receipt.run_id : receipt;
 }
 
-export function findRun(home: Home, { prefix, session, worktree }: Query): Found {
-  const found = prefix ? byPrefix(home, prefix) : session ? bySession(home, session) : newest(home, worktree);
+export function findRun(home: Home, { prefix, session, here }: Query): Found {
+  const found = prefix ? byPrefix(home, prefix) : session ? bySession(home, session) : newest(home, here);
   if (found) return found;
   const named = oneLine(prefix ?? `of the session ${session}`);
   if (prefix || session) throw new FakError(`There is no run ${named}.`).suggesting({ action: 'list' });

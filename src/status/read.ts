@@ -4,7 +4,7 @@ import { type Integrity, StoredJournal } from '../journal/file.ts';
 import { auditPath, journalPath, type RunLocation } from '../journal/layout.ts';
 import { isApplied, isCleaned } from '../journal/load.ts';
 import { RunState } from '../journal/state.ts';
-import { isAlive } from '../process/identity.ts';
+import { mayBeRunning, SupervisorProbe } from '../process/liveness.ts';
 import type { Repository } from '../workspace/git/git.ts';
 import { isLost, refTips } from '../workspace/result/publish.ts';
 import { asCleaned } from './cleaned.ts';
@@ -18,6 +18,15 @@ export interface Reading {
   state?: RunState;
   integrity: Integrity;
   running: boolean;
+  /** It counts as running only because its supervisor cannot be seen from here. */
+  unseen?: boolean;
+}
+
+export const UNSEEN_SUPERVISOR =
+  'Its supervisor started on another machine or in a container, and whether it still lives cannot be seen from here.';
+
+export function probeSupervisor({ home, id }: RunLocation, { supervisor }: RunState): SupervisorProbe {
+  return new SupervisorProbe(home.directory, id, supervisor);
 }
 
 /** A run as it is on disk now. */
@@ -25,11 +34,12 @@ export function readRun(location: RunLocation): Reading {
   for (;;) {
     const stored = new StoredJournal(location);
     const state = RunState.of(stored.entries());
-    const running = state !== undefined && !state.ending && isAlive(state.supervisor);
+    const liveness = state && !state.ending ? probeSupervisor(location, state).liveness() : 'dead';
+    const running = mayBeRunning(liveness);
     // A supervisor may have written its last line, and exited, since the file was read.
     if (!running && statSync(journalPath(location)).size !== stored.size) continue;
     if (!running) state?.closeSession();
-    return { state, integrity: stored.integrity, running };
+    return { state, integrity: stored.integrity, running, unseen: liveness === 'unknown' };
   }
 }
 
@@ -45,7 +55,7 @@ function auditOf(location: RunLocation, { auditPins, spend }: RunState, running:
 /** `repository` is asked whether the result is still on its ref. Without one, that is assumed. */
 export async function statusOf(
   location: RunLocation,
-  { state, integrity, running }: Reading,
+  { state, integrity, running, unseen }: Reading,
   repository?: Repository,
 ): Promise<Status> {
   if (!state) {
@@ -61,6 +71,10 @@ export async function statusOf(
   if (result && status.outcome.verdict === 'verified' && isApplied(location, result)) {
     // The result is already in the working tree, so `git merge` would refuse to overwrite it.
     status.outcome = { ...status.outcome, next: { action: 'review_working_tree' } };
+  }
+  if (unseen) {
+    const message = `${UNSEEN_SUPERVISOR} If it is dead, run \`cancel --assume-dead\`.`;
+    status.warnings = [...status.warnings, { code: 'unseen_supervisor', message }];
   }
   return !running && isCleaned(location) ? asCleaned(status) : status;
 }

@@ -4,7 +4,8 @@ import { StoredJournal } from '../journal/file.ts';
 import { journalPath, type RunLocation } from '../journal/layout.ts';
 import { migrateFirstVersion } from '../journal/migrate.ts';
 import { RunState } from '../journal/state.ts';
-import { isAlive } from '../process/identity.ts';
+import { mayBeRunning } from '../process/liveness.ts';
+import { probeSupervisor } from './read.ts';
 
 /** The supervisor is polled, since its death changes no file that could be watched. */
 const LIVENESS_POLL_MS = 200;
@@ -24,7 +25,8 @@ export class RunWatcher {
   }
 
   get running(): boolean {
-    return this.state !== undefined && !this.state.ending && isAlive(this.state.supervisor);
+    if (!this.state || this.state.ending) return false;
+    return mayBeRunning(probeSupervisor(this.#location, this.state).liveness());
   }
 
   /** Returns when the run has ended or lost its supervisor, or when the signal fires. */

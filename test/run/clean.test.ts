@@ -59,7 +59,7 @@ describe.concurrent('clean', () => {
     await eventually(() => processesIn(world).length === 0);
     world.write({ '../precious/file': 'mine' });
     world.sh(`cd '${dirname(journal_path)}'; rm -r logs; ln -s '${world.root}/precious' logs
-      for place in ~/.cache/fak/*/ ~/.cache/fak/*/runs/*/work/b/; do ln -s '${world.root}/precious' "$place/link"; done`);
+      for place in ~/.cache/fak/[0-9a-f]*/ ~/.cache/fak/*/runs/*/work/b/; do ln -s '${world.root}/precious' "$place/link"; done`);
     expect((await clean(world, '--all')).cleaned).toHaveLength(1);
     expect([world.read('../precious/file'), world.sh('find ~/.cache ! -type d')]).toEqual(['mine', '']);
     expect((await world.ultracode('cancel')).code).toBe(0);

@@ -37,6 +37,12 @@ export async function launchStalled(world, ...flags) {
   return { hang, id: json.launch.run_id };
 }
 
+/** Kills the newest run's supervisor, and returns once its processes are gone. */
+export async function crash(world) {
+  process.kill((await world.status()).supervisor_pid, 'SIGKILL');
+  await eventually(() => processesIn(world).length === 0);
+}
+
 export async function resumeToVerified(world, ...flags) {
   return expectOutcome(await world.ultracode('resume', '--json', ...flags), 'verified');
 }

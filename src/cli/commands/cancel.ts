@@ -1,14 +1,18 @@
 import { cancel } from '../../app/cancel.ts';
 import { EXIT } from '../../support/errors.ts';
-import { type Flags, jsonOption, referenceOptions, runQuery } from '../options.ts';
+import { type Flags, jsonOption, referenceOptions, runQuery, toggle } from '../options.ts';
 import { printStatus } from '../output.ts';
 
 export const usage = '[RUN] [flags]';
 export const examples = [['fak cancel', 'Stop the newest run; `resume` goes on from there']];
-export const options = { ...referenceOptions, ...jsonOption };
+export const options = {
+  'assume-dead': toggle('Take a supervisor that cannot be seen from here for dead'),
+  ...referenceOptions,
+  ...jsonOption,
+};
 export const maxPositionals = 1;
 
 export async function run(flags: Flags<typeof options>, words: string[]): Promise<number> {
-  await printStatus(await cancel(runQuery(flags, words)), flags.json);
+  await printStatus(await cancel(runQuery(flags, words), { assumeDead: flags['assume-dead'] }), flags.json);
   return EXIT.ok;
 }

@@ -32,8 +32,9 @@ export async function run(flags: Flags<typeof options>, words: string[]): Promis
   const onTerminal = process.stdout.isTTY && !flags.json;
   const patchForm = onTerminal ? 'text' : 'binary';
   const shown = await diff(runQuery(flags, words), flags.stat ? 'stat' : patchForm, flags.assignment);
-  if (shown.assignments?.length === 0) printNote('Nothing was changed.');
-  else if (shown.assignments && flags.assignment === undefined)
+  for (const note of shown.notes) printNote(note);
+  if (shown.assignments?.length === 0 && shown.notes.length === 0) printNote('Nothing was changed.');
+  else if (shown.assignments?.length && flags.assignment === undefined)
     printNote(`There is no result. This is the unproven work of ${listed(shown.assignments)}.`);
   if (flags.json) printJson({ run_id: shown.run_id, diff: shown.diff.toString() });
   else process.stdout.write(onTerminal ? forTerminal(shown.diff) : shown.diff);

@@ -9,6 +9,7 @@ import { FakError, unlessMissing } from '../../support/errors.ts';
 import { isWithin, listIfThere, privateDirectory, removeTrees, userDirectory } from '../../support/files.ts';
 import { ownCommand } from '../../support/installation.ts';
 import type { Repository } from '../git/git.ts';
+import { stateDirectory } from '../git/repository.ts';
 
 export const DAY_MS = 24 * 3600 * 1000;
 /** A trim locks a cache only for a few renames, so a lock of this age was left by a trim that was killed. */
@@ -28,8 +29,32 @@ export function cacheRoot({ root }: Repository): string {
   return isWithin(usual, root) ? sharedTempCache() : usual;
 }
 
-export const repositoryCache = (repository: Repository): string =>
-  join(cacheRoot(repository), shortDigest(repository.commonDir));
+const inodeOf = (directory: string): bigint => statSync(privateDirectory(directory), { bigint: true }).ino;
+
+/** How the names of a repository's caches start. It stays the same when the repository is renamed, and a copy has another. */
+export const cachePrefix = ({ commonDir }: Repository): string =>
+  shortDigest(String(inodeOf(stateDirectory(commonDir)))).slice(0, 8);
+
+const knownCaches = new WeakMap<Repository, string>();
+
+/**
+ * The lease table hands out the cached checkouts, so no two tables may share a cache. A path alone does not tell them
+ * apart: each container may have its own repository at `/workspace`, or its own cache at `/root/.cache`.
+ */
+export function repositoryCache(repository: Repository): string {
+  let cache = knownCaches.get(repository);
+  if (!cache) {
+    const root = cacheRoot(repository);
+    const place = shortDigest(`${repository.commonDir} ${inodeOf(root)}`).slice(0, 8);
+    cache = join(root, cachePrefix(repository) + place);
+    knownCaches.set(repository, cache);
+  }
+  return cache;
+}
+
+/** Where release 0.1.0 kept the cache of the repository at `commonDir`. */
+export const firstReleaseCache = (repository: Repository, commonDir: string = repository.commonDir): string =>
+  join(cacheRoot(repository), shortDigest(commonDir));
 
 export const runCache = (repository: Repository, run: string): string => join(repositoryCache(repository), 'runs', run);
 
@@ -54,18 +79,19 @@ export const ageOf = (path: string): number | undefined => {
 export const trimLock = (cache: string): string => `${cache}.closed`;
 
 /**
- * Makes the supervisor's temporary directory, and deletes any that a crash left. Its name starts with the pid, which
+ * Makes the supervisor's temporary directory, and deletes any that a crash left. While the supervisor lives, it
  * tells a trim that the cache is in use. A trim writes its lock before it looks for these directories, so either the
- * trim sees the directory or the supervisor sees the lock.
+ * trim sees the directory or the supervisor sees the lock. The pid in its name is for a trim by release 0.1.0.
  */
 export async function openScratch(repository: Repository, run: string): Promise<string> {
   const root = privateDirectory(runCache(repository, run), 'scratch');
   const leftovers = readdirSync(root).map((name) => join(root, name));
   if (leftovers.length > 0) void removeTrees(leftovers, { background: true });
-  const scratch = mkdtempSync(join(root, `${process.pid}-`));
+  const scratch = mkdtempSync(join(root, `${process.pid}.`));
   const lock = trimLock(repositoryCache(repository));
   while ((ageOf(lock) ?? Infinity) < STALE_LOCK_MS) await sleep(10);
-  return scratch;
+  // That trim may have taken the whole cache.
+  return privateDirectory(scratch);
 }
 
 /** Keeps the assignments' workspaces that are still there: they hold unsaved work, or a resume needs them. */

@@ -1,6 +1,7 @@
 import { closeSync, constants, futimesSync, openSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { pidIsAlive } from '../../process/identity.ts';
+import { forgetDeadSupervisors, recordedSupervisors } from '../../process/liveness.ts';
 import { ageOf, DAY_MS, moveToTrash, trimLock } from './cache.ts';
 import { bytesOnDisk, entriesOf, free, isRealDirectory } from './disk-use.ts';
 
@@ -15,14 +16,26 @@ const ofEachRun = (cache: string, part: 'scratch' | 'work'): string[] =>
   entriesOf(join(cache, 'runs'))
     .filter(isRealDirectory)
     .flatMap((run) => entriesOf(join(run, part)));
-const hasOwner = (scratch: string): boolean => pidIsAlive(Number.parseInt(basename(scratch), 10));
+
+/** The scratch directories of a cache whose supervisors may be alive, and those of dead ones. */
+function scratchOf(cache: string): { used: string[]; abandoned: string[] } {
+  // A supervisor is recorded before it makes its directory, so the directories are listed first.
+  const all = ofEachRun(cache, 'scratch');
+  const live = recordedSupervisors(dirname(cache)).filter(({ probe }) => probe.liveness() !== 'dead');
+  const used = all.filter((scratch) => {
+    // Release 0.1.0 recorded its supervisor only in this name.
+    const pid = /^(\d+)-/.exec(basename(scratch))?.[1];
+    return pid ? pidIsAlive(Number(pid)) : live.some(({ run }) => run === basename(dirname(dirname(scratch))));
+  });
+  return { used, abandoned: all.filter((scratch) => !used.includes(scratch)) };
+}
 
 /** The checkouts and tool caches, which the next run makes again. */
 const rebuildable = (cache: string): string[] => named(cache, /^(?!runs$|trash-)/);
 
 /** What supervisors that were killed had no time to delete. */
 function leftovers(cache: string): string[] {
-  return [...trashIn(cache), ...ofEachRun(cache, 'scratch').filter((scratch) => !hasOwner(scratch))];
+  return [...trashIn(cache), ...scratchOf(cache).abandoned];
 }
 
 /** Takes parts out of a cache, unless a run is using it. Returns what is to be deleted. */
@@ -32,7 +45,7 @@ function evict(cache: string, parts: string[] = rebuildable(cache)): string[] {
   const lock = openSync(trimLock(cache), constants.O_CREAT | constants.O_WRONLY | constants.O_NOFOLLOW, 0o600);
   try {
     futimesSync(lock, new Date(), new Date());
-    if (ofEachRun(cache, 'scratch').some(hasOwner)) return [];
+    if (scratchOf(cache).used.length > 0) return [];
     return parts.map((path) => moveToTrash(dirname(cache), path));
   } finally {
     closeSync(lock);
@@ -42,6 +55,7 @@ function evict(cache: string, parts: string[] = rebuildable(cache)): string[] {
 
 /** Frees all of one repository's cache that no run needs. Returns the bytes. */
 export async function emptyCache(cache: string): Promise<number> {
+  forgetDeadSupervisors(dirname(cache));
   return (await free(leftovers(cache))) + (await free(evict(cache)));
 }
 

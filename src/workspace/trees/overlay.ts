@@ -7,7 +7,14 @@ import { capture } from '../../support/exec.ts';
 import { privateDirectory, removeTrees } from '../../support/files.ts';
 import { moveToTrash } from '../cache/cache.ts';
 import { nameToBytes, splitRecords } from '../file-names.ts';
-import { type FileTree, restoreOwnerAccess, type TreeStore, walk } from './file-tree.ts';
+import {
+  type ChangedPaths,
+  type FileTree,
+  restoreOwnerAccess,
+  type TreeStore,
+  type WalkRules,
+  walk,
+} from './file-tree.ts';
 import type { IncludedPath } from './included.ts';
 import { linkToSources } from './installed-copies.ts';
 
@@ -40,6 +47,23 @@ function isSmallTree(files: string): boolean {
     }),
   );
   return bytesLeft > 0;
+}
+
+/** What an upper layer holds. Each directory in `entered` may also hide the lower layers' files. */
+export function writtenInLayer(files: string, rules: WalkRules): ChangedPaths & { entered: string[] } {
+  const written = new Map<string, number>();
+  const gone: string[] = [];
+  const entered: string[] = [];
+  walk(files, (path, stats) => {
+    if (rules.skip(path)) return false;
+    restoreOwnerAccess(files, path, stats);
+    if (stats.isFile() || stats.isSymbolicLink()) written.set(path, Number(stats.size));
+    // Any other entry hides what the lower layers have at its path. That is how an overlay records a deletion.
+    if (stats.isDirectory() && rules.tracked(path)) entered.push(path);
+    else gone.push(path);
+    return true;
+  });
+  return { written, gone, entered };
 }
 
 /** Trees that are overlays on one checkout and on the user's dependencies: making one copies nothing. */
@@ -113,18 +137,7 @@ export function overlayStore({ base, mounted, copiesIn, scratch, withMounts }: O
 
     async changedPaths(directory, rules) {
       const files = filesOf(directory, '');
-      const written = new Map<string, number>();
-      const gone: string[] = [];
-      const entered: string[] = [];
-      walk(files, (path, stats) => {
-        if (rules.skip(path)) return false;
-        restoreOwnerAccess(files, path, stats);
-        if (stats.isFile() || stats.isSymbolicLink()) written.set(path, Number(stats.size));
-        // Any other entry hides what the lower layers have at its path. That is how an overlay records a deletion.
-        if (stats.isDirectory() && rules.tracked(path)) entered.push(path);
-        else gone.push(path);
-        return true;
-      });
+      const { written, gone, entered } = writtenInLayer(files, rules);
       return { written, gone: [...gone, ...(await replacedDirectories(files, entered))] };
     },
   };
