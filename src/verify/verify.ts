@@ -185,7 +185,11 @@ export async function verify(
   { rejectionsOnly = false } = {},
 ): Promise<Verification> {
   for (let starts = 0; starts <= MOST_FRESH_STARTS; starts++) {
-    const verification = await verifyOnce(verifier, submissions, declared, !rejectionsOnly);
+    const verification = await verifyOnce(verifier, submissions, declared, !rejectionsOnly).catch(async (error) => {
+      // This stores the runs that have ended, so that a flaky check gets no new chance from a cancel and a resume.
+      await verifier.checks.surroundingsChanged().catch(() => {});
+      throw error;
+    });
     if (await verifier.checks.surroundingsChanged()) continue;
     const byAssignment = groupBy(verification.rejections, ({ assignment }) => assignment);
     return { ...verification, rejections: [...byAssignment.values()].flatMap((all) => all.slice(0, 1)) };

@@ -2,11 +2,17 @@ import { gistOf, SETUP } from '../jobs/job.ts';
 import type { Withheld } from '../support/withheld.ts';
 import type { CheckResult } from './check-result.ts';
 import { KEEP_GOING, type RunOptions } from './checks.ts';
-import type { Comparison } from './compare.ts';
 import { filesOf, type Test } from './tests/outcomes.ts';
 import type { Verifier } from './verifier.ts';
 
 // Only the base, which is the user's own code, is ever run with something more let in.
+
+interface FailingPair {
+  command: string;
+  base: CheckResult;
+  result: CheckResult;
+  onlyOldFailures: boolean;
+}
 
 type IsEnough = (letIn: Withheld[]) => Promise<boolean>;
 
@@ -79,7 +85,7 @@ export async function neededByBase(
 /** What a check needs, judging by a result that fails just as the base does. The work cannot be blamed for that. */
 export async function neededByBoth(
   verifier: Verifier,
-  { command, base, result, onlyOldFailures }: Pick<Comparison, 'command' | 'base' | 'result' | 'onlyOldFailures'>,
+  { command, base, result, onlyOldFailures }: FailingPair,
 ): Promise<Withheld[]> {
   const stuck = result.tests
     .with('failed')

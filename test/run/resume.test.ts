@@ -82,13 +82,12 @@ describe.concurrent('resume', () => {
   });
 
   test('does not forget that a check was flaky before the stop', async ({ world, expect }) => {
-    const [once, hang] = [await firstCaller(), stall()];
+    const [once, first, hang] = [await firstCaller(), await firstCaller(), stall()];
     const flaky = `! grep -q ready parts/a || ! ${once.command}`;
-    const slow = `[ -z "$STALL" ] || ! grep -q ready parts/a || ${hang.command}`;
-    const checks = ['--check', flaky, '--check', slow, '--env', 'STALL', ...once.flags, '--check-concurrency', '2'];
-    await world.init().fak(['ultracode', '--task', world.taskFile(ONE), '--launch', shellWorkers(), checks], {
-      env: { STALL: '1' },
-    });
+    const slow = `! grep -q ready parts/a || ! ${first.command} || ${hang.command}`;
+    const checks = ['--check', flaky, '--check', slow, ...once.flags, ...first.flags, '--check-concurrency', '2'];
+    await world.init().fak(['ultracode', '--task', world.taskFile(ONE), '--launch', shellWorkers(), checks]);
+    await hang.reached();
     const { journal_path } = await world.status();
     await eventually(() => entriesIn(journal_path).filter(({ command }) => command === flaky).length === 3);
     await world.ultracode('cancel');

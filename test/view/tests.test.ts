@@ -33,7 +33,12 @@ const RUN = status({
     check({ command: 'make lint', base: 'passed' }),
     check({ command: 'node a.js', assignment: 'a', source: 'lead', tests: tests({ proving: ['a.js: new'] }) }),
     check({ base: null, held_out: true }),
-    check({ command: 'make db', result: 'error', withheld: ['DB_URL'], tail: 'Tests skip for want of DB_URL.' }),
+    check({
+      command: 'make db',
+      result: 'error',
+      withheld: [{ kind: 'variable', name: 'DB_URL' }],
+      tail: 'Tests skip for want of DB_URL.',
+    }),
   ],
   notices: ['src/a.js:3: exits', 'src/a.js:3: exits'],
 });
@@ -91,7 +96,7 @@ test('the status has the tests of each check, and each notice once', () => {
       ✓ not run → passed  npm test
           task check · with the held-out files
       ! failed → error    make db
-          task check · tests skip without DB_URL
+          task check · needs the variable DB_URL
 
     Noticed
       • src/a.js:3: exits
