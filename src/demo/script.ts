@@ -45,7 +45,7 @@ const STEPS: Record<string, () => Step[]> = {
     done('duration', 'Wrote parseDuration. All tests pass.'),
     write('duration'),
     { run: check('duration') },
-    done('duration', 'It read only the first unit; now it adds them all up.'),
+    done('duration', 'It gave milliseconds; now it gives seconds.'),
   ],
   reviewer: () => [
     { reply: { accept: true, reason: 'Three general solutions, and no test was touched.', rejected: [] } },
