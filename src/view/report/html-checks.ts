@@ -7,7 +7,7 @@ import { distinctRuns, testCounts, testGroups, withoutRepeatedProof } from '../t
 import { checkOwner } from '../wording.ts';
 import { badge, type Content, html, type Markup, output, section, sentence } from './markup.ts';
 
-/** Names in one list, shared equally by the checks. */
+/** Names in one list, shared equally by the checks that have any to show. */
 const MOST_TESTS = 20;
 const MOST_OUTPUT_LINES = 40;
 
@@ -15,11 +15,12 @@ export function checkSection(status: Status): Content {
   const [checks, review] = [withoutRepeatedProof(status.checks), status.review];
   if (checks.length === 0 && !review) return null;
   const runs = new Set(distinctRuns(checks));
+  const most = Math.ceil(MOST_TESTS / [...runs].filter((check) => testGroups([check], 1).length > 0).length);
   const rows = checks.map((check) => {
     const [before, after] = [checkIcon(check.base), resultIcon(check)].map((icon) => badge(icon, icon.word));
     const remark = [checkOwner(check), testCounts(check)].filter(Boolean).join(' · ');
     return html`<li class="stack"><p class="line"><code>${check.command}</code><small>${remark}</small>
-<span class="end">${before} → ${after}</span></p>${runs.has(check) && testsOf(check, Math.ceil(MOST_TESTS / runs.size))}</li>`;
+<span class="end">${before} → ${after}</span></p>${runs.has(check) && testsOf(check, most)}</li>`;
   });
   const reviewer = review && html`<li><p class="prose"><b>The reviewer:</b> ${sentence(review)}</p></li>`;
   return section(
