@@ -57,16 +57,17 @@ export class JudgedCommand {
     return this.#tampering;
   }
 
-  /** A project check is excused for old failures, and the lead's if it also shows progress. A task check has to go green, unless the user allows less. */
+  /** A project check is excused for old failures, also when the lead names it. Any other has to go green, unless the user allows less. */
   async #excuse({ source }: DeclaredCheck): Promise<Pick<CheckReport, 'excused' | 'excusable'>> {
     const { result, setAside, onlyOldFailures } = this.check.comparison;
     if (!onlyOldFailures) return {};
     const stillFails =
       result.tests.unloaded.length > 0 || except(result.tests.with('failed', 'flaky'), setAside).length > 0;
-    if (source === 'project' || !stillFails) return { excused: true };
+    const isProjects = source !== 'task' && this.#declared.some((declared) => declared.source === 'project');
+    if (isProjects || !stillFails) return { excused: true };
     const { fixed, proving } = await this.#testProof();
     if (fixed.length + proving.length === 0) return {};
-    return source === 'lead' || this.check.verifier.settings.allow_failing ? { excused: true } : { excusable: true };
+    return this.check.verifier.settings.allow_failing ? { excused: true } : { excusable: true };
   }
 
   async specificationRejections(): Promise<Rejection[]> {
