@@ -2,6 +2,7 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { FAK, SCRATCH, write } from './rig.js';
 
@@ -163,7 +164,7 @@ function line(row) {
 
 const writeJson = (path, value) => write(resolve(path), `${JSON.stringify(value, null, 2)}\n`);
 
-function runCommits(root, options, flags, rows) {
+async function runCommits(root, options, flags, rows) {
   const { name: project = basename(root), ecosystem } = options;
   const placeOf = (commit) => rows.findIndex((row) => row.project === project && row.commit === commit);
   const commits =
@@ -177,6 +178,8 @@ function runCommits(root, options, flags, rows) {
     const subject = git(root, 'log', '-1', '--format=%s', commit).trim();
     const group = ecosystem ?? earlier?.ecosystem ?? 'other';
     const row = { project, ecosystem: group, commit, subject, flags, ...found, truth };
+    // Lets a signal end the program before a run that it cut short is recorded.
+    await sleep(1);
     rows.push(row);
     writeJson(options.out, { ...totals(rows), commits: rows });
     console.log(`${line(row)} (${(row.ms / 1000).toFixed(1)} s)${isMiss(row) ? `\n    ${row.reason}` : ''}`);
@@ -209,7 +212,7 @@ if (!options.out || positionals.length > 1 || !/^[1-9]\d*$/.test(options.last)) 
 const rows = existsSync(options.out) ? JSON.parse(readFileSync(options.out, 'utf8')).commits : [];
 for (const directory of positionals) {
   const root = git(directory, 'rev-parse', '--show-toplevel').trim();
-  runCommits(root, options, argv.slice(ownCount + 1), rows);
+  await runCommits(root, options, argv.slice(ownCount + 1), rows);
 }
 console.table({ ...totalsBy('project', rows), all: totalsOf(rows) });
 if (options.summary) {
