@@ -127,6 +127,11 @@ end
         code: 0,
         report: { ...WHOLE, unloaded, tests: RED_AND_GREEN },
       });
+      const loader = { 'test/all.rb': '%w[a_test.rb new_test.rb].each { |file| require_relative file }\n' };
+      expect(await readTests({ ...files, ...loader }, 'ruby test/all.rb', keepGoing)).toMatchObject({
+        code: 0,
+        report: { ...WHOLE, unloaded, tests: RED_AND_GREEN },
+      });
       const only = [{ file: 'test/a_test.rb', name: 'T#test_b' }];
       const twice = await readTests(files, `ruby -Itest test/a_test.rb && ${AGAIN}`, { options: { only } });
       expect(twice).toMatchObject({ code: 0, report: { ...WHOLE, tests: [only[0], only[0]] } });

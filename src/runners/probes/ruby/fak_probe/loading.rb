@@ -10,7 +10,12 @@ module FakProbe
       def watch
         at_exit { end_without_runner($!) }
         @report = Report.begin('minitest') if named_files.any? { |path| File.binread(path).match?(DECLARES_TESTS) }
-        go_on_after_failed_requires if KEEP_GOING && (RAKE_LOADER || $PROGRAM_NAME == '-e')
+        go_on_after_failed_requires if KEEP_GOING && loads_test_files?
+      end
+
+      # Rake's loader, `ruby -e`, or a script of the project's such as test/all.rb.
+      def loads_test_files?
+        RAKE_LOADER || $PROGRAM_NAME == '-e' || (@report.nil? && $PROGRAM_NAME.match?(%r{(\A|/)(test|spec)/[^/]+\.rb\z}))
       end
 
       def named_files
@@ -47,24 +52,33 @@ module FakProbe
         end
       end
 
-      # The outermost file of the tree that was being loaded.
+      # The outermost test file, or else any file of the tree, that was being loaded.
       def file_that_failed(error)
         frames = Array(error.backtrace).reverse + (error.is_a?(SyntaxError) ? error.message.lines : [])
         files = frames.map { |frame| frame[/\A(.+?\.rb):\d+/, 1] }.compact.map { |path| FakProbe.from_root(path) }
         script = FakProbe.from_root($PROGRAM_NAME) if !RAKE_LOADER && File.file?($PROGRAM_NAME)
-        files.compact.grep_v(%r{/gems/|\A<}).first || script || ''
+        own = files.compact.grep_v(%r{/gems/|\A<})
+        own.find { |path| File.basename(path).match?(TEST_FILE) } || own.first || script || ''
       end
 
       def failed_to_require(error)
+        # Unlike minitest, test-unit does not tell us that it is going to run.
+        @report ||= Report.begin('test-unit') if defined?(::Test::Unit::AutoRunner)
         @report&.unloaded(file_that_failed(error), error)
       end
 
       def go_on_after_failed_requires
-        TOPLEVEL_BINDING.receiver.define_singleton_method(:require) do |path|
+        main = TOPLEVEL_BINDING.receiver
+        main.define_singleton_method(:require) do |path|
           super(path)
         rescue ScriptError, StandardError => error
           is_test_file = caller_locations.find { |frame| frame.path != __FILE__ }.path == $PROGRAM_NAME
-          raise unless is_test_file && File.file?(path) && Loading.failed_to_require(error)
+          raise unless is_test_file && [path, "#{path}.rb"].any? { |file| File.file?(file) } && Loading.failed_to_require(error)
+        end
+        # The original would start from this file.
+        main.define_singleton_method(:require_relative) do |path|
+          from = caller_locations(1, 1).first
+          require File.expand_path(path, File.dirname(from.absolute_path || from.path))
         end
       end
     end
