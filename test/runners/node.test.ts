@@ -43,6 +43,11 @@ describe.each(RUNNERS)('$runner', ({ runner, command, header, bail }) => {
     ...Object.fromEntries(Object.entries(tests).map(([name, text]) => [`test/${name}.test.js`, `${header} ${text}`])),
   });
 
+  test('runs once when it is told to watch', async () => {
+    const watching = `${command.replace(' run ', ' watch ')} ${runner === 'Jest' ? '--watchAll' : '--watch'}`;
+    expect((await readTests(project({ sum: sum('') }, watching), 'npm test')).statuses).toEqual(SUM);
+  });
+
   test('is read behind a script that sets NODE_OPTIONS, and nothing that the user or a test sees changes', async () => {
     const sees = `it('sees nothing', () => {
       require('node:assert').doesNotMatch(JSON.stringify([process.env.FAK_REPORTS, process.execArgv]), /fak-tests/);

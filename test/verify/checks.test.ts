@@ -142,3 +142,10 @@ describe.concurrent('checks', () => {
     expect(each(expectOutcome(await pasteNext(world, offline), 'verified'), 'attempts')).toEqual({ a: 1 });
   });
 });
+
+test('a check that only waits for edits is ended, and is an error', async ({ world, expect }) => {
+  world.init().write({ 'parts/a': 'ready\n' });
+  const watcher = "sh check.sh a || exit; echo 'Found 0 errors. Watching for file changes.'; sleep 1000";
+  const { json } = await world.fak(['verify', '--json', '--check', watcher]);
+  expect(json.checks).toMatchObject([{ result: 'error', tail: expect.stringContaining('only waits for edits') }]);
+});
