@@ -50,7 +50,8 @@ export function proofClause({ proofs }: Evidence, checks: readonly CheckReport[]
   ];
   return {
     clause: clauses.filter(Boolean).join(', and '),
-    numbers: numbersOf(checks.filter(({ held_out }) => !held_out)),
+    // The lead's checks are mostly parts of the user's, and their tests would count twice.
+    numbers: numbersOf(checks.filter(({ held_out, source }) => !held_out && source !== 'lead')),
   };
 }
 

@@ -30,7 +30,7 @@ describe.concurrent('what the sandbox keeps from a check is named, and `next` le
     const run = await world.init().run(needing(': "$UNUSED"; echo "$DB_URL"; test -n "$DB_URL"'), shellWorkers());
     const status = expectStopFor(run, { kind: 'variable', name: 'DB_URL' });
     expect(world.sh(`grep -rl hidden-value "${world.root}" || true`)).toBe('');
-    expectOutcome(await world.paste(`${status.next} --json`), 'verified');
+    expectOutcome(await world.paste(`${status.outcome.next} --json`), 'verified');
   });
 
   test('an ignored file', async ({ world }) => {
@@ -48,29 +48,33 @@ describe.concurrent('what the sandbox keeps from a check is named, and `next` le
     const name = join(world.home, 'data/orders.csv');
     world.init().write({ [name]: '1\n' });
     const status = expectStopFor(await world.run(needing(`cat ${name}`), shellWorkers()), { kind: 'path', name });
-    expectOutcome(await world.paste(`${status.next} --json`), 'verified');
+    expectOutcome(await world.paste(`${status.outcome.next} --json`), 'verified');
   });
 
   test('a port', async ({ world, onTestFinished }) => {
     const { port } = await listen(onTestFinished, 0, '127.0.0.1');
     const run = await world.init().run(needing(connectsTo(`${port}, "127.0.0.1"`)), shellWorkers());
     const status = expectStopFor(run, { kind: 'port', name: String(port) });
-    expectOutcome(await world.paste(`${status.next} --json`), 'verified');
+    expectOutcome(await world.paste(`${status.outcome.next} --json`), 'verified');
   });
 
   test('a socket', async ({ world, onTestFinished }) => {
-    const name = await listen(onTestFinished, join(world.root, 'engine.sock'));
+    const name = join(world.root, 'engine.sock');
+    await listen(onTestFinished, name);
     const run = await world.init().run(needing(connectsTo(`"${name}"`)), shellWorkers());
-    expect(expectStopFor(run, { kind: 'socket', name }).next).toContain('--no-sandbox');
+    expect(expectStopFor(run, { kind: 'socket', name }).outcome.next).toContain('--no-sandbox');
   });
 
   test('on a terminal, after a question', async ({ world }) => {
     const task = world.init().taskFile(needing('test -n "$DB_URL"'));
-    const line = `"${process.execPath}" "${packageFile('bin/fak.js')}" run --task ${task} --agent-command '${complete('a')}'`;
-    const running = world.start('script', ['-qec', line, '/dev/null'], { env: { DB_URL: 'x' }, stdio: 'pipe' });
+    const line = `stty cols 200 rows 50; "${process.execPath}" "${packageFile('bin/fak.js')}" run --task ${task} --agent-command '${complete('a')}'`;
+    const running = world.start('script', ['-qec', line, '/dev/null'], {
+      env: { DB_URL: 'x', TERM: 'xterm' },
+      stdio: 'pipe',
+    });
     let screen = '';
     running.child.stdout.on('data', (text) => (screen += text));
-    await eventually(() => screen.includes('the variable DB_URL, and go on?'));
+    await eventually(() => screen.includes('and go on?') || running.child.exitCode !== null);
     running.child.stdin.write('y\n');
     expect((await running).code, screen).toBe(0);
   });

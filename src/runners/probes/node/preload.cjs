@@ -46,9 +46,9 @@ function mainScript() {
 function dropWatchFlags(main) {
   if (!WATCHING_RUNNERS.test(main)) return;
   // Jest's -w is the number of its workers.
-  const flag = /jest\.js$/.test(main) ? /^--watch(All|-all)?(=true)?$/ : /^(--watch(=true)?|-w)$/;
+  const flag = main.endsWith('jest.js') ? /^--watch(All|-all)?(=true)?$/ : /^(--watch(=true)?|-w)$/;
   process.argv = process.argv.filter((argument) => !flag.test(argument));
-  if (/vitest\.mjs$/.test(main) && /^(watch|dev)$/.test(process.argv[2])) process.argv[2] = 'run';
+  if (main.endsWith('vitest.mjs') && /^(watch|dev)$/.test(process.argv[2])) process.argv[2] = 'run';
 }
 
 function awaitRunner() {
