@@ -33,7 +33,20 @@ export function stopIfLacking({ command, withheld }: { command: string; withheld
   if (withheld?.length) throw new Stop('environment', lackOf(command, withheld), undefined, withheld);
 }
 
-async function checkOnBase({ state, journal, verifier }: Run, command: string): Promise<void> {
+/** Tests that were found may need a build, or another way to start them. */
+async function settleFoundCheck({ state, journal, verifier }: Run, found: string): Promise<string> {
+  const { workingCommand } = await import('../verify/choose-tests.ts');
+  const command = await workingCommand(verifier, found);
+  if (command !== found && state.foundChecks?.includes(found)) {
+    const commands = state.foundChecks.map((each) => (each === found ? command : each));
+    journal.record({ type: 'checks_found', commands });
+  }
+  return command;
+}
+
+async function checkOnBase(run: Run, listed: string): Promise<void> {
+  const { state, journal, verifier } = run;
+  const command = state.foundChecks?.includes(listed) ? await settleFoundCheck(run, listed) : listed;
   const base = await baseResult(verifier, command);
   const name = checkName(command);
   // While models work there is time to look harder, and more to save by it.

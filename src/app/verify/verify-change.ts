@@ -1,5 +1,6 @@
 import { mkdtempSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { assertUsable } from '../../agents/backends.ts';
 import { Spend } from '../../gateway/spend.ts';
 import type { Executor } from '../../jobs/job.ts';
@@ -19,6 +20,7 @@ import { Stop } from '../../support/stop.ts';
 import type { Warning } from '../../support/warning.ts';
 import { proposedSetup } from '../../verify/check-files/dependencies.ts';
 import { checkName, type DeclaredCheck } from '../../verify/checks.ts';
+import { workingChecks } from '../../verify/choose-tests.ts';
 import { uninstalledIn } from '../../verify/dependencies.ts';
 import { findTests, projectAt } from '../../verify/find-tests.ts';
 import { assertHeldOut } from '../../verify/held-out-files.ts';
@@ -143,7 +145,11 @@ async function gatherFindings(
     submissionOf(session, changes),
   ]);
   announce(declared.map(({ command }) => command));
-  const { rejections, evidence, checks: all } = await verify(verifier, [submission], declared);
+  const judge = (checks: DeclaredCheck[]) => verify(verifier, [submission], checks);
+  // The first guess is nearly always right, so the change's checks do not wait for the base to confirm it.
+  const asGuessed = await judge(declared);
+  const working = wereFound ? await workingChecks(verifier, declared) : declared;
+  const { rejections, evidence, checks: all } = isDeepStrictEqual(working, declared) ? asGuessed : await judge(working);
   const checks = wereFound ? withoutUnusable(all, warnings) : all;
   const files = await uninstalledIn(verifier, await compose(history, [submission]));
   const install =
