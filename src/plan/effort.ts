@@ -21,8 +21,9 @@ const MODELS: KnownModel[] = [
   { names: /^claude-(opus|sonnet)-4-6$/, levels: WITHOUT_XHIGH, default: 'high' },
   { names: /^gpt-6-astra$/, levels: LOW_TO_MAX, default: 'medium' },
   { names: /^gpt-6-(sol|luna)$/, levels: ['none', ...LOW_TO_MAX], default: 'medium' },
+  { names: /^gpt-5\.5$/, levels: ['low', 'medium', 'high', 'xhigh'], default: 'medium' },
   {
-    names: /^gpt-5\.(5(-pro)?|4(-pro|-mini|-nano)?)$/,
+    names: /^gpt-5\.(5-pro|4(-pro|-mini|-nano)?)$/,
     levels: ['minimal', 'low', 'medium', 'high'],
     default: 'medium',
   },

@@ -20,8 +20,9 @@ const GROUPS = {
   ],
   codex: [
     { models: 'gpt-6-astra gpt-6-sol gpt-6-luna gpt-5.6-sol qwen3', sent: AS_ASKED },
+    { models: 'gpt-5.5', sent: ['low', 'medium', 'high', 'xhigh', 'xhigh', 'xhigh'] },
     {
-      models: 'gpt-5.5 gpt-5.5-pro gpt-5.4 gpt-5.4-pro gpt-5.4-mini gpt-5.4-nano',
+      models: 'gpt-5.5-pro gpt-5.4 gpt-5.4-pro gpt-5.4-mini gpt-5.4-nano',
       sent: ['low', 'medium', 'high', 'high', 'high', 'high'],
     },
   ],

@@ -15,7 +15,7 @@ test.each([
   ['claude', 'claude-haiku-4-5', 'xhigh max xhigh', false],
   ['codex', undefined, 'xhigh max xhigh', false],
   ['codex', 'gpt-6-sol', 'xhigh max xhigh', false],
-  ['codex', 'openai/gpt-5.5', 'high high high', false],
+  ['codex', 'openai/gpt-5.5', 'xhigh xhigh xhigh', false],
   ['codex', 'gpt-5.4-mini', 'high high high', false],
   ['codex', 'claude-opus-5', 'xhigh max xhigh', false],
 ])('%s on %s sends %s', (backend, model, sent, capable) => {
