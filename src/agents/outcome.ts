@@ -77,7 +77,7 @@ export function promptWasTooLong(state: TurnState, exit: Exit): boolean {
 }
 
 export function bypassDetail(title: string): string {
-  return `${title} reached a model without passing fak's gateway, so it was stopped, and what it spent is not counted. Look for managed settings, or a wrapper script, that fix its provider.`;
+  return `${title} turned to a model without passing fak's gateway, so it was stopped, and anything that it spent is not counted. Look for managed settings, or a wrapper script, that fix its provider.`;
 }
 
 /** Says how a turn ended, and whose fault that is. */

@@ -5,6 +5,7 @@ import type { AgentEndpoint } from '../gateway/contract.ts';
 import { resolveEffort } from '../plan/effort.ts';
 import type { Mount } from '../sandbox/contract.ts';
 import { agentHomes, EMPTIED, hiddenByDefault, realPaths } from '../sandbox/hidden.ts';
+import { openPortBridge, type PortBridge } from '../sandbox/port-bridge.ts';
 import { FakError } from '../support/errors.ts';
 import { isWithin, privateDirectory } from '../support/files.ts';
 import { jsonObject } from '../support/json.ts';
@@ -30,6 +31,8 @@ interface VendorTurn {
   /** Holds fak's files for this turn. */
   scratch: string;
   briefFile?: BriefFile;
+  /** Set when the agent runs in a network of its own. It leads to the gateway. */
+  bridge?: PortBridge;
   /** Ends the agent. */
   kill: AbortSignal;
 }
@@ -41,7 +44,7 @@ interface AgentExit {
   result: TurnResult;
 }
 
-function confinement({ context, turn: { place } }: VendorTurn, home: string[], temp: string): Confinement {
+function confinement({ context, bridge, turn: { place } }: VendorTurn, home: string[], temp: string): Confinement {
   // Seatbelt does not nest, so there the agent's own sandbox has to hide everything.
   const hidesEverything = context.sandbox.kind === 'seatbelt';
   const mounted = place.mounts.map(({ target }) => target).filter((path) => !isWithin(path, place.cwd));
@@ -55,6 +58,7 @@ function confinement({ context, turn: { place } }: VendorTurn, home: string[], t
     readable: hidesEverything ? [...readable, ...mounted] : [],
     hidden: [...new Set(hidden)].filter((path) => !isWithin(path, place.cwd) || home.includes(path)),
     online: context.settings.network === 'all',
+    ownNetwork: bridge !== undefined,
   };
 }
 
@@ -67,7 +71,7 @@ function briefOf({ prompt, thread, instructions }: TurnRequest): string {
 
 /** Starts the agent once, on the given thread or on a new one. */
 async function startAgent(call: VendorTurn, prompt: string, thread?: string): Promise<AgentExit> {
-  const { vendor, config, endpoint, turn, scratch } = call;
+  const { vendor, config, endpoint, turn, scratch, bridge } = call;
   const { sandbox, settings } = call.context;
   const { place, logPath } = turn;
   const canMount = sandbox.kind === 'bubblewrap';
@@ -110,12 +114,13 @@ async function startAgent(call: VendorTurn, prompt: string, thread?: string): Pr
   });
 
   const files: Mount = { kind: 'bind', source: scratch, target: TURN_FILES, writable: false };
+  const mounts = [...place.mounts, ...program.mounts, files, ...(bridge?.mounts ?? [])];
   const state = new TurnState();
   const exit = await sandbox.run({
-    argv: [program.path, ...launch.args],
-    place: canMount ? { ...place, mounts: [...place.mounts, ...program.mounts, files] } : place,
+    argv: [...(bridge?.prefix ?? []), program.path, ...launch.args],
+    place: canMount ? { ...place, mounts } : place,
     readOnly: turn.access === 'read',
-    network: 'open',
+    network: bridge ? 'closed' : 'open',
     env: { ...agentEnv, ...launch.env },
     vendorHome: config.home,
     unshared: launch.unshared,
@@ -127,7 +132,7 @@ async function startAgent(call: VendorTurn, prompt: string, thread?: string): Pr
       for (const event of lines.split('\n').map(jsonObject)) {
         const progress = event ? vendor.progress(event) : {};
         if (progress.thread && progress.thread !== state.thread) turn.onThread(progress.thread);
-        if (progress.worked) endpoint.noteWork();
+        if (progress.worked || (bridge && progress.unreachable)) endpoint.noteWork();
         state.take(progress);
       }
     },
@@ -180,12 +185,17 @@ async function runThroughGateway(vendor: Vendor, context: AgentContext, turn: Tu
   const killer = new AbortController();
   const kill = (): void => void renewalEnded(config.renewalLock).then(() => killer.abort());
   for (const signal of [turn.signal, endpoint.bypassed]) signal.addEventListener('abort', kill);
+  const { sandbox, settings } = context;
+  const ownNetwork = config.worksOffline && sandbox.kind === 'bubblewrap' && settings.network !== 'all';
+  let bridge: PortBridge | undefined;
   try {
+    if (ownNetwork) bridge = await openPortBridge([Number(new URL(endpoint.baseUrl).port)]);
     const place = { ...turn.place, mounts: [...turn.place.mounts, ...(briefFile ? [briefFile.mount] : [])] };
-    const call = { vendor, config, endpoint, context, turn: { ...turn, place }, scratch, briefFile };
+    const call = { vendor, config, endpoint, context, turn: { ...turn, place }, scratch, briefFile, bridge };
     return await continueOrStart({ ...call, kill: killer.signal });
   } finally {
     turn.signal.removeEventListener('abort', kill);
+    bridge?.close();
     await endpoint.close();
     briefFile?.remove();
     rmSync(scratch, { recursive: true, force: true });

@@ -17,6 +17,8 @@ export interface VendorConfig {
   /** Where the agent keeps its login and threads: its own directory first. */
   home: [string, ...string[]];
   route: ProviderRoute;
+  /** The agent needs no address but the gateway's, so it can run in a network of its own that its commands share. */
+  worksOffline?: boolean;
   /** Renews a stored login that is about to expire, so that the agent does not have to. */
   renewIfExpiring(signal?: AbortSignal): Promise<void>;
   /** Exists while an agent that renews its own login is doing so. */
@@ -38,6 +40,8 @@ export interface Confinement {
   /** Readable although they lie in a hidden directory. */
   readable: string[];
   online: boolean;
+  /** fak's sandbox has closed the network for the whole agent, so the agent's own sandbox need not. */
+  ownNetwork: boolean;
 }
 
 export interface LaunchRequest {
@@ -79,6 +83,8 @@ export interface Progress {
   thread?: string;
   /** The event shows that the model has replied. */
   worked?: boolean;
+  /** It could not connect to its model. */
+  unreachable?: boolean;
   /** The latest message, which is the final one if the turn ends here. */
   message?: string;
   ending?: { finished: true } | { finished: false; error: string; status?: number };

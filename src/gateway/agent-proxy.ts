@@ -69,7 +69,8 @@ export class AgentProxy {
 
   async serve(call: AgentRequest): Promise<void> {
     const { method = 'GET' } = call.request;
-    const headers = (await this.#agent.editHeaders?.(call.request.headers, call.path)) ?? call.request.headers;
+    const headers =
+      (await this.#agent.editHeaders?.(call.request.headers, call.path, call.body)) ?? call.request.headers;
     const url = upstreamUrl(await this.#agent.upstream(headers), call.path, call.search);
     const outgoing = {
       url,
@@ -81,6 +82,20 @@ export class AgentProxy {
     };
     const free = method === 'GET' || method === 'HEAD' || COSTS_NOTHING.test(call.path);
     return free ? this.#forwardFree(call, outgoing) : this.#forwardMetered(call, outgoing);
+  }
+
+  /** Forwards a GET for something under `base`, a service other than the model's. */
+  async lookUp(call: AgentRequest, base: URL): Promise<void> {
+    const { request, response, path, search } = call;
+    if (request.method !== 'GET' || !path.startsWith(base.pathname)) return response.send(404);
+    return this.#forwardFree(call, {
+      url: upstreamUrl(base.origin, path, search),
+      method: 'GET',
+      headers: forwardedHeaders(request.headers),
+      body: Buffer.alloc(0),
+      silenceMs: this.#shared.timing.silence,
+      signal: response.signal,
+    });
   }
 
   /** Forwards a request that costs no tokens. Agents work without these, so a failure is not retried and halts nothing. */

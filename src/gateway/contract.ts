@@ -19,7 +19,11 @@ export interface ProviderRoute {
   /** The API base URL for a request, which may depend on the kind of login that it carries. */
   upstream: (headers: IncomingHttpHeaders) => string | Promise<string>;
   /** The headers to send in place of the agent's. `path` is what the agent appended to its base URL. */
-  editHeaders?: (headers: IncomingHttpHeaders, path: string) => IncomingHttpHeaders | Promise<IncomingHttpHeaders>;
+  editHeaders?: (
+    headers: IncomingHttpHeaders,
+    path: string,
+    body: Buffer,
+  ) => IncomingHttpHeaders | Promise<IncomingHttpHeaders>;
   /** Called when the provider refuses a login, before the agent is told. */
   renewLogin?: (refused: IncomingHttpHeaders, signal: AbortSignal) => Promise<void>;
   /** How long the user lets this provider be silent, if that is longer than the gateway would wait. */
@@ -42,6 +46,8 @@ export interface AgentEndpoint {
   secret: string;
   /** Where the PreToolUse hook sends each tool call. */
   hookUrl: string;
+  /** Gives a secret address that stands for `baseUrl`, for GET requests alone. The gateway adds no credentials. */
+  relayLookups(baseUrl: string): string;
   /** Tells the gateway that the agent has had a model's reply. A call of the hook tells it the same. */
   noteWork(): void;
   /** Fires when the agent has worked although the gateway has seen no request from it. */

@@ -131,6 +131,11 @@ function admit(
     publicUrl: `${origin}/api`,
     secret,
     hookUrl: `${origin}/${mount(judgeToolCall)}`,
+    relayLookups(baseUrl) {
+      const base = new URL(baseUrl);
+      // The path stays in the address, since Codex tells the kind of service by it.
+      return `${origin}/${mount((call) => proxy.lookUp(call, base))}${base.pathname}`;
+    },
     noteWork,
     bypassed: bypass.signal,
     refusal: () => proxy.refusal(),

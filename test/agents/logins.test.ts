@@ -17,16 +17,16 @@ const UNAUTHORIZED = { status: 401, error: { type: 'authentication_error', code:
 const LOGIN_FILES = { codex: 'home/.codex/auth.json', claude: 'home/.claude/.credentials.json' };
 const [EXPIRED, VALID] = [-60, 86_400];
 
-function accessToken(backend, name, secondsLeft) {
+function accessToken(backend, name, secondsLeft, plan = 'plus') {
   if (backend === 'claude') return `sk-ant-oat01-${name}-token`;
-  const account = { chatgpt_account_id: 'account', chatgpt_user_id: 'user', chatgpt_plan_type: 'plus' };
+  const account = { chatgpt_account_id: 'account', chatgpt_user_id: 'user', chatgpt_plan_type: plan };
   const claims = { name, exp: Math.floor(Date.now() / 1000) + secondsLeft, 'https://api.openai.com/auth': account };
   return `e30.${Buffer.from(JSON.stringify(claims)).toString('base64url')}.x`;
 }
 
 /** Stores a subscription login, and makes `url` the agent's own provider. Gives the access token. */
-function logIn(agent, url, secondsLeft) {
-  const token = accessToken(agent.backend, 'old', secondsLeft);
+function logIn(agent, url, secondsLeft, plan) {
+  const token = accessToken(agent.backend, 'old', secondsLeft, plan);
   const tokens = { id_token: token, access_token: token, refresh_token: 'refresh-old', account_id: 'account' };
   const expiresAt = Date.now() + secondsLeft * 1000;
   const login = {
@@ -95,6 +95,24 @@ test("a ChatGPT login goes to Codex's own provider, with the version header, and
   const version = /[\d.]+/.exec(execFileSync('codex', ['--version'], { stdio: 'pipe' }))[0];
   const headers = { authorization: `Bearer ${token}`, 'chatgpt-account-id': 'account', version };
   expect(model.requests).toMatchObject([{ headers }, { headers }]);
+  for (const { headers, body } of model.requests) expect(headers['x-codex-routing-hint']).toBe(`model=${body.model}`);
+});
+
+test("an Enterprise login fetches its workspace's settings, although Codex has no network", async () => {
+  const agent = oneAgent('codex', NO_KEYS);
+  const model = await agent.start([{ text: 'Done.' }], { upstream: undefined });
+  const token = logIn(agent, model.url, VALID, 'enterprise');
+  const accounts = [
+    { id: 'account', workspace_backend_origin: 'https://us.example.invalid', account_routing_override: 'us_cr' },
+  ];
+  const backend = await startProvider((response) => response.end(JSON.stringify({ accounts })));
+  const chatgpt = new URL('/backend-api/', backend.url);
+  agent.write({ 'home/.codex/config.toml': `openai_base_url = "${model.url}"\nchatgpt_base_url = "${chatgpt}"` });
+  expect(await agent.turn()).toEqual({ ending: 'finished', message: 'Done.' });
+  expect(backend.requests.find(({ url }) => url.includes('bundle'))).toMatchObject({
+    url: expect.stringMatching(/^\/backend-api\/wham\//),
+    headers: { authorization: `Bearer ${token}` },
+  });
 });
 
 test.for([
@@ -115,7 +133,7 @@ test.for([
     `${expected}/backend-api/codex`,
     'https://api.openai.com/v1',
   ]);
-  expect((await editHeaders(headers))['x-openai-account-routing-override']).toBe(header);
+  expect((await editHeaders(headers, '/models', Buffer.alloc(0)))['x-openai-account-routing-override']).toBe(header);
   expect(backend.requests).toMatchObject([{ url: '/v1/wham/accounts/check', headers }]);
 });
 

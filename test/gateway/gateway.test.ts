@@ -77,6 +77,17 @@ describe('forwarding', () => {
     expect([rig.events, rig.halts]).toEqual([[], []]);
   });
 
+  test('relays only GET requests to a second service, below its base URL and until the turn ends', async () => {
+    const [rig, service] = [await startRig(), await startProvider(replies())];
+    const agent = rig.admit(service);
+    const url = agent.relayLookups(`${service.url}/`);
+    const statusOf = async (path, method) => (await fetch(new URL(path, url), { method })).status;
+    const statuses = [await statusOf('settings?a=1'), await statusOf('settings', 'POST'), await statusOf('../other')];
+    await agent.close();
+    expect([...statuses, await statusOf('settings')]).toEqual([200, 404, 404, 404]);
+    expect(service.requests).toMatchObject([{ url: '/v1/settings?a=1' }]);
+  });
+
   const full = () => {
     throw new Error('ENOSPC: no space left on device');
   };

@@ -26,7 +26,11 @@ class OneAgent extends Confined {
     const model = this.closeLater(await startModel(this.backend === 'claude' ? 'claude' : 'codex', { anyone: steps }));
     // Whatever else an agent would fetch ends at the scripted model, which refuses it.
     process.env.HTTPS_PROXY = new URL(model.url).origin;
-    const sandbox = await this.openSandbox({ enabled: settings.sandbox ?? true, env: settings.env ?? [] });
+    const sandbox = await this.openSandbox({
+      enabled: settings.sandbox ?? true,
+      env: settings.env ?? [],
+      ports: settings.ports ?? [],
+    });
     const gateway = await startGateway({
       runId: 'run',
       maxTokens,

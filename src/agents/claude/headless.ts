@@ -1,4 +1,5 @@
 import { shellWord } from '../../support/text.ts';
+import { commandLimits } from '../command-limits.ts';
 import { withReplySchema } from '../reply.ts';
 import type { AgentCommand, LaunchRequest } from '../vendor.ts';
 import { SUBAGENT_CONSENT } from './consent.ts';
@@ -96,6 +97,7 @@ export function headlessLaunch(request: LaunchRequest, { env: login, ...carried 
     JSON.stringify({ ...carried, ...confinementSettings(request, privateNames), hooks }),
   );
 
+  const notes = [commandLimits(request), subagents && SUBAGENT_CONSENT].filter(Boolean).join('\n\n');
   const tools = [
     'Bash',
     'Read',
@@ -110,7 +112,7 @@ export function headlessLaunch(request: LaunchRequest, { env: login, ...carried 
       settings,
       `--tools=${tools.join(',')}`,
       ...(model ? [`--model=${model}`] : []),
-      ...(subagents ? ['--append-system-prompt', SUBAGENT_CONSENT] : []),
+      ...(notes ? ['--append-system-prompt', notes] : []),
       ...(thread ? [`--resume=${thread}`, '--allow-account-switch'] : []),
     ],
     env: { ...env, CLAUDE_ENV_FILE: file('environment.sh', beforeEachCommand) },

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { PROCESS_TAG } from '../../process/reaper.ts';
+import { commandLimits } from '../command-limits.ts';
 import type { LaunchRequest } from '../vendor.ts';
 import { type Config, overrides } from './config.ts';
 import { denialsAround } from './denials.ts';
@@ -34,10 +35,10 @@ const QUIET = {
   allow_login_shell: false,
 };
 
-function sandboxNote({ turn, sandbox, confinement }: LaunchRequest): string {
+function sandboxNote(request: LaunchRequest): string {
+  const { turn } = request;
   const writable = turn.access === 'write' ? 'the workspace and $TMPDIR' : '$TMPDIR';
-  const network = confinement.online || sandbox === 'none' ? '' : ' There is no network but a loopback of your own.';
-  return `Commands start in the root of your workspace, ${turn.place.cwd}. Write only to ${writable}.${network} Nobody can approve more, so never set sandbox_permissions. "rm -f" is refused; use "rm" or "rm -r".`;
+  return `Commands start in the root of your workspace, ${turn.place.cwd}. Write only to ${writable}. Nobody can approve more, so never set sandbox_permissions. "rm -f" is refused; use "rm" or "rm -r". ${commandLimits(request)}`;
 }
 
 /**
@@ -48,7 +49,7 @@ const PROTECTED = ['.codex', '.agents', '.aws'];
 
 function permissions({ turn, sandbox, confinement }: LaunchRequest): Record<string, unknown> {
   if (sandbox === 'none') return { sandbox_mode: 'danger-full-access' };
-  const { hidden, readable, writable, online } = confinement;
+  const { hidden, readable, writable, online, ownNetwork } = confinement;
   const open = [turn.place.cwd, ...readable, ...writable];
   const denied = sandbox === 'seatbelt' ? hidden.flatMap((path) => denialsAround(path, open)) : hidden;
   const rules = (paths: string[], access: string) => Object.fromEntries(paths.map((path) => [path, access]));
@@ -67,7 +68,8 @@ function permissions({ turn, sandbox, confinement }: LaunchRequest): Record<stri
     default_permissions: 'fak',
     // Codex's plain "no network" also breaks Node's child processes. Its proxy, with no host allowed, leaves a loopback.
     'permissions.fak': { filesystem, network: { enabled: true, allow_local_binding: true } },
-    'features.network_proxy': !online,
+    // That proxy refuses Unix sockets and gives each command another loopback, so it is off where fak closes the network.
+    'features.network_proxy': !online && !ownNetwork,
   };
 }
 
@@ -97,7 +99,7 @@ export function execArguments(
         inherit: 'all',
         ignore_default_excludes: true,
         include_only: [...Object.keys(commandEnv), PROCESS_TAG],
-        set: { PATH: commandEnv.PATH, HOME: commandEnv.HOME },
+        set: { PATH: commandEnv.PATH, HOME: commandEnv.HOME, NODE_OPTIONS: commandEnv.NODE_OPTIONS },
       },
     }),
     ...(thread ? ['resume', thread] : []),

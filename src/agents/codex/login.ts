@@ -19,6 +19,12 @@ export function usesKeyring(config: Config): boolean {
   return ['keyring', 'auto'].includes(config.cli_auth_credentials_store ?? 'file');
 }
 
+/** Codex checks an access token or an agent identity with its issuer, at an address that fak does not relay. */
+export function loginNeedsNetwork(): boolean {
+  const stored = readIfThere(join(codexHome(), 'auth.json')) ?? '';
+  return Boolean(process.env.CODEX_ACCESS_TOKEN) || /"(agent_identity|personal_access_token)":\s*["{]/.test(stored);
+}
+
 /** With `upstream`, the user has named a server that is not the agent's own. It gets a key if one is set, and no login. */
 export function findLogin(config: Config, provider: Provider, upstream?: string): Login {
   const env = { ...process.env, ...parseEnv(readIfThere(join(codexHome(), '.env')) ?? '') };

@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http';
+import { parseJson } from '../../gateway/body.ts';
 import type { ProviderRoute } from '../../gateway/contract.ts';
 import type { Config, Provider } from './config.ts';
 import { type WorkspaceRoute, workspaceRoute } from './workspace.ts';
@@ -9,6 +10,14 @@ const PLATFORM_API = 'https://api.openai.com/v1';
 function versionHeader(headers: IncomingHttpHeaders): IncomingHttpHeaders {
   const version = /^[^/]+\/(\d\S*)/.exec(headers['user-agent'] ?? '')?.[1];
   return version ? { version } : {};
+}
+
+/** With a ChatGPT login, the built-in provider also repeats the request's model and tier in a header. */
+function routingHint(headers: IncomingHttpHeaders, body: Buffer): IncomingHttpHeaders {
+  if (!headers['chatgpt-account-id']) return {};
+  const { model, service_tier: tier } = parseJson<{ model?: string; service_tier?: string }>(body.toString()) ?? {};
+  const hint = tier ? `model=${model};tier=${tier}` : `model=${model}`;
+  return model && /^[ -~]+$/.test(hint) ? { 'x-codex-routing-hint': hint } : {};
 }
 
 /** Where plain Codex would send its requests, and with which headers. Without `baseUrl`, that is to OpenAI. */
@@ -24,8 +33,9 @@ export function providerRoute(config: Config, provider: Provider, baseUrl: strin
 
   return {
     upstream: async (headers) => (await routeOf(headers)).baseUrl + query,
-    async editHeaders(headers) {
-      return { ...(isBuiltIn && versionHeader(headers)), ...headers, ...(await routeOf(headers)).headers };
+    async editHeaders(headers, _path, body) {
+      const builtIn = isBuiltIn && { ...versionHeader(headers), ...routingHint(headers, body) };
+      return { ...builtIn, ...headers, ...(await routeOf(headers)).headers };
     },
     silenceMs: provider.stream_idle_timeout_ms,
   };

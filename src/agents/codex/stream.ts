@@ -20,6 +20,8 @@ type Event =
   | { type: 'error'; message?: string }
   | { type: 'turn.started' | 'turn.completed' };
 
+const NO_CONNECTION = /error sending request|connection failed/i;
+
 /** Codex repeats the body of a 400 and nothing else. */
 function httpStatus(message: string): number | undefined {
   const status = /status:? (\d{3})\b/.exec(message)?.[1];
@@ -42,6 +44,8 @@ export function progress(line: object): Progress {
       if (type === 'command_execution') return { command: { output: aggregated_output, failed: exit_code !== 0 } };
       return type === 'agent_message' ? { worked: true, message: text } : { worked: type !== 'error' };
     }
+    case 'error':
+      return { unreachable: NO_CONNECTION.test(event.message ?? '') };
     default:
       return {};
   }

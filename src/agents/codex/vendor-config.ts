@@ -9,12 +9,14 @@ import type { ConfigRequest, VendorConfig } from '../vendor.ts';
 import { chosenProvider, isAzure, readConfig, readManagedConfig } from './config.ts';
 import { execArguments } from './exec.ts';
 import { guardedLaunch, refuseOtherRoutes } from './guarded.ts';
-import { findLogin, usesKeyring } from './login.ts';
+import { findLogin, loginNeedsNetwork, usesKeyring } from './login.ts';
 import { providerRoute } from './provider-route.ts';
 import { renewIfExpiring, renewRefused } from './renewal.ts';
 import { throughGateway } from './route.ts';
+import { CHATGPT_BACKEND } from './workspace.ts';
 
 const LOGIN_VARIABLES = /^(CODEX_(ACCESS_TOKEN|CA_CERTIFICATE))$/;
+const ABSTRACT_BUS = /^unix:abstract=/;
 
 /** The session bus, on which Linux's keyring answers. */
 function keyringSocket(): string[] {
@@ -25,10 +27,9 @@ export function codexConfig({ command, upstream }: ConfigRequest = {}): VendorCo
   const args = command?.args ?? [];
   refuseOtherRoutes(args);
   const profile = takeFlag(args, '--profile', '-p').values.at(-1);
-  const config = {
-    ...(args.includes('--ignore-user-config') ? {} : readConfig(profile)),
-    ...readManagedConfig(command === undefined),
-  };
+  const own = args.includes('--ignore-user-config') ? {} : readConfig(profile);
+  const managed = readManagedConfig(command === undefined);
+  const config = { ...own, ...managed };
   const provider = chosenProvider(config);
   const login = findLogin(config, provider, upstream);
   const keyring = login.stored && usesKeyring(config);
@@ -36,6 +37,11 @@ export function codexConfig({ command, upstream }: ConfigRequest = {}): VendorCo
   // Other servers, such as Ollama and vLLM, apply a schema to every reply, and the model can then call no tool.
   const sendsSchema = isOpenAi || (!upstream && isAzure(provider));
   const program = (): string => command?.program ?? findProgram('codex') ?? 'codex';
+  // fak cannot override a managed address, and a keyring's abstract socket belongs to the host's network.
+  const needsHostNetwork =
+    loginNeedsNetwork() ||
+    managed.chatgpt_base_url ||
+    (keyring && ABSTRACT_BUS.test(process.env.DBUS_SESSION_BUS_ADDRESS ?? ''));
   return {
     model: config.model,
     takesBareModelName: isOpenAi,
@@ -44,6 +50,7 @@ export function codexConfig({ command, upstream }: ConfigRequest = {}): VendorCo
       ...providerRoute(config, upstream ? { ...provider, query_params: undefined } : provider, login.baseUrl),
       renewLogin: ({ authorization }, signal) => renewRefused(program(), tokenIn(authorization), signal),
     },
+    worksOffline: !needsHostNetwork,
     async renewIfExpiring(signal) {
       if (login.stored) await renewIfExpiring(program(), keyring, signal);
     },
@@ -53,13 +60,19 @@ export function codexConfig({ command, upstream }: ConfigRequest = {}): VendorCo
       // zsh, the shell of macOS, ignores TMPDIR and would write its here-documents to /tmp.
       const zsh = { TMPPREFIX: `${request.commandEnv.TMPDIR}/zsh` };
       const commandEnv = { ...request.commandEnv, ...zsh };
+      // With a Business or Enterprise login, Codex does not start until it has fetched its workspace's settings.
+      const lookups = request.confinement.ownNetwork && {
+        chatgpt_base_url: request.endpoint.relayLookups(config.chatgpt_base_url ?? CHATGPT_BACKEND),
+      };
       return {
-        args: execArguments({ ...request, commandEnv }, config, route.settings, sendsSchema),
+        args: execArguments({ ...request, commandEnv }, config, { ...route.settings, ...lookups }, sendsSchema),
         env: {
           ...variablesMatching(LOGIN_VARIABLES),
           ...(keyring && variablesMatching(/^DBUS_SESSION_BUS_ADDRESS$/)),
           ...route.env,
           ...zsh,
+          // Node starts Codex with the login in sight, and these options may load the workspace's code.
+          NODE_OPTIONS: '',
           CODEX_HOME: codexHome(),
         },
         input: sendsSchema ? request.prompt : withReplySchema(request),

@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { Upstream } from '../../gateway/upstream.ts';
 
-const CHATGPT_BACKEND = 'https://chatgpt.com/backend-api/';
+export const CHATGPT_BACKEND = 'https://chatgpt.com/backend-api/';
 const UNRESTRICTED = 'NO_CONSTRAINT';
 const SENT_HEADERS = ['authorization', 'chatgpt-account-id', 'originator', 'user-agent'];
 
