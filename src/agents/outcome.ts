@@ -19,7 +19,7 @@ export function outputTail(output: string): string {
 }
 
 export function sandboxFailure(output: string): TurnResult {
-  const detail = `The agent's sandbox could not start: ${oneLine(output.trimEnd().split('\n').at(-1) ?? '', 600)}`;
+  const detail = `The agent's sandbox could not start: ${oneLine(output.trimEnd().split('\n').at(-1) ?? '', 1000)}`;
   return { ending: 'unable', cause: 'environment', detail, tail: outputTail(output) };
 }
 

@@ -86,11 +86,14 @@ async function diagnoseGit(): Promise<string> {
   return atLeast(stdout.toString(), '2.36', "Install git with your system's package manager.");
 }
 
-async function diagnoseSandbox({ sandbox: enabled }: Settings): Promise<string> {
+async function diagnoseSandbox(settings: Settings): Promise<string> {
+  const { sandbox: enabled, backend } = settings;
+  const nests = [backend, reviewerOf(settings)?.backend].some((each) => each && each !== 'command');
   const scratch = mkdtempSync(join(privateDirectory(userDirectory('CACHE')), 'doctor-'));
   try {
     const sandbox = await openSandbox({ enabled, env: [], ports: [], scratch });
     sandbox.close();
+    if (nests && sandbox.nestingFailure) throw new FakError(sandbox.nestingFailure);
     if (sandbox.kind === 'none') return 'off, as your settings say; commands run unconfined';
     return `${sandbox.kind}; workspaces are ${sandbox.withMounts ? 'overlays' : 'copies, which is slower than with the overlays of bubblewrap 0.11'}`;
   } finally {

@@ -8,13 +8,11 @@ import { signalIfAlive } from '../process/identity.ts';
 import { CANNOT_RUN, type Exit, type ProcessTree, supervise } from '../process/supervise.ts';
 import { privateDirectory } from '../support/files.ts';
 import type { Mount, Sandbox, SandboxCommand, SandboxOptions } from './contract.ts';
-import { explainNoSandbox } from './diagnosis.ts';
 import { confinedEnvironment } from './environment.ts';
 import { childrenOf, defaultLimits, kernelLimits, namespaceUsage, watchUsage } from './limits.ts';
 import { openPortBridge } from './port-bridge.ts';
 import { mountArguments, viewArguments } from './view.ts';
 
-const INNER_BWRAP = '/run/bwrap';
 const PID_NAMESPACE = ['--unshare-pid', '--die-with-parent'];
 export const ISOLATION = ['--ro-bind', '/', '/', '--dev', '/dev', '--unshare-ipc', ...PID_NAMESPACE];
 
@@ -29,6 +27,7 @@ export interface Bubblewrap {
   path: string;
   overlays: boolean;
   canLimitSize: boolean;
+  nestingFailure?: string;
 }
 
 /** Reads bubblewrap's status reports. They name the namespace's first process; killing that one kills all others. */
@@ -67,7 +66,7 @@ class ProcessNamespace {
 }
 
 export async function bubblewrapSandbox(bubblewrap: Bubblewrap, options: SandboxOptions): Promise<Sandbox> {
-  const { path: bwrap, overlays, canLimitSize } = bubblewrap;
+  const { path: bwrap, overlays, canLimitSize, nestingFailure } = bubblewrap;
   const { limits = defaultLimits() } = options;
   const emptyFile = join(privateDirectory(options.scratch), 'empty');
   writeFileSync(emptyFile, '');
@@ -116,22 +115,6 @@ export async function bubblewrapSandbox(bubblewrap: Bubblewrap, options: Sandbox
     return isDeepStrictEqual(current, argv) ? { ...exit, code: CANNOT_RUN, unstarted: true } : run(command, current);
   }
 
-  /** Codex and Claude Code start a sandbox inside this one. If they cannot, every command of their turn would fail. */
-  async function probeNesting({ place, logPath }: SandboxCommand): Promise<Exit | undefined> {
-    const mounts: Mount[] = [{ kind: 'bind', source: bwrap, target: INNER_BWRAP, writable: false }];
-    const argv = [INNER_BWRAP, '--unshare-user', '--unshare-net', '--ro-bind', '/', '/', '/bin/sh', '-c', ':'];
-    const probe: SandboxCommand = {
-      argv,
-      place: { ...place, cwd: '/dev', mounts },
-      network: 'open',
-      vendorHome: [],
-      logPath,
-    };
-    const { code, output } = await run(probe, commandLine(probe));
-    return code === 0 ? undefined : { code: CANNOT_RUN, unstarted: true, output: explainNoSandbox(output) };
-  }
-  let nestingFailure: Promise<Exit | undefined> | undefined;
-
   // With a process namespace, bubblewrap does not wait for the flush of the whole disk that ends an overlay.
   const withMounts = (mounts: Mount[]): string[] => [
     bwrap,
@@ -146,13 +129,13 @@ export async function bubblewrapSandbox(bubblewrap: Bubblewrap, options: Sandbox
   return {
     kind: 'bubblewrap',
     withMounts: overlays ? withMounts : undefined,
+    nestingFailure,
     cleanupProcesses: [],
     environment,
     async run(command) {
       for (const directory of command.unshared ?? []) privateDirectory(directory);
-      if (command.vendorHome) nestingFailure ??= probeNesting(command);
-      const failure = command.vendorHome && (await nestingFailure);
-      return failure || run(command, commandLine(command));
+      if (command.vendorHome && nestingFailure) return { code: CANNOT_RUN, unstarted: true, output: nestingFailure };
+      return run(command, commandLine(command));
     },
     close: () => bridge?.close(),
   };

@@ -74,6 +74,10 @@ export interface Sandbox {
   kind: 'bubblewrap' | 'seatbelt' | 'none';
   /** Where overlays work: a command prefix that makes these mounts and confines nothing. For our own commands. */
   withMounts?: (mounts: Mount[]) => string[];
+  /** Why Codex and Claude Code cannot start their own sandbox inside this one, with the remedy. */
+  nestingFailure?: string;
+  /** Where commands have no private `/tmp`: holds their temporary directories, and is deleted with the sandbox. */
+  tempRoot?: string;
   /** Processes that outlive the supervisor until its agents are dead. */
   cleanupProcesses: ProcessId[];
   /** The variables that a command in this place gets before its own. */

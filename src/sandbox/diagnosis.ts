@@ -11,10 +11,15 @@ export interface Machine {
 
 const UNCONFINED = 'Or pass --no-sandbox, which runs agents and checks with all your rights.';
 
-const APPARMOR = 'AppArmor blocks user namespaces, as on stock Ubuntu 24.04';
+const APPARMOR_SETTING = 'kernel.apparmor_restrict_unprivileged_userns';
+/** Ubuntu loads this profile since 25.04. It takes all capabilities from what /usr/bin/bwrap starts, whatever the setting says. */
+const RESTRICTING_PROFILE = '/etc/apparmor.d/bwrap-userns-restrict';
+const DISABLE_PROFILE = `sudo ln -sf ${RESTRICTING_PROFILE} /etc/apparmor.d/disable/`;
+const ALLOW_BUBBLEWRAP =
+  'echo "abi <abi/4.0>, profile bwrap /usr/bin/bwrap flags=(unconfined) { userns, }" | sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r /etc/apparmor.d/bwrap';
+
 const TURNED_OFF = 'user namespaces are turned off';
 const KERNEL_SETTINGS = [
-  { name: 'kernel.apparmor_restrict_unprivileged_userns', blocked: '1', allowed: '0', cause: APPARMOR },
   { name: 'kernel.unprivileged_userns_clone', blocked: '0', allowed: '1', cause: TURNED_OFF },
   { name: 'user.max_user_namespaces', blocked: '0', allowed: '15000', cause: TURNED_OFF },
 ];
@@ -23,6 +28,8 @@ function thisMachine(): Machine {
   const read = (path: string): string | undefined => (existsSync(path) ? readFileSync(path, 'utf8').trim() : undefined);
   return { platform: process.platform, env: process.env, read };
 }
+
+const kernelSettingPath = (name: string): string => `/proc/sys/${name.replace('.', '/')}`;
 
 function causeAndRemedy(probeError: string | undefined, { platform, env, read }: Machine): string {
   if (platform !== 'linux' && platform !== 'darwin') return `fak has none for ${platform}. Use Linux, WSL 2 or macOS.`;
@@ -37,12 +44,24 @@ function causeAndRemedy(probeError: string | undefined, { platform, env, read }:
   if (read('/.dockerenv') !== undefined || read('/run/.containerenv') !== undefined) {
     return `this container blocks user namespaces, as Docker does by default ${detail}. Start it with \`--security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined\`.`;
   }
+  if (read(kernelSettingPath(APPARMOR_SETTING)) === '1') {
+    return `AppArmor blocks user namespaces, as on stock Ubuntu 24.04 ${detail}. Install the package bubblewrap and allow them for it with \`${ALLOW_BUBBLEWRAP}\`, or for all programs until the next boot with \`sudo sysctl -w ${APPARMOR_SETTING}=0\`.`;
+  }
   for (const { name, blocked, allowed, cause } of KERNEL_SETTINGS) {
-    if (read(`/proc/sys/${name.replace('.', '/')}`) !== blocked) continue;
+    if (read(kernelSettingPath(name)) !== blocked) continue;
     return `${cause} ${detail}. Allow them with \`sudo sysctl -w ${name}=${allowed}\`.`;
   }
   if (platform === 'darwin') return `Seatbelt did not start ${detail}. Start fak outside any other sandbox.`;
   return `bubblewrap did not start ${detail}. It needs user namespaces: allow them, or start fak outside the container or sandbox that blocks them.`;
+}
+
+/** Why an agent's own sandbox does not start inside ours, and what to do about it. */
+export function explainNoNesting(probeError: string, machine: Machine = thisMachine()): string {
+  const reason =
+    machine.read(RESTRICTING_PROFILE) === undefined
+      ? causeAndRemedy(probeError, machine)
+      : `AppArmor's profile for bubblewrap forbids it, as on Ubuntu 25.04 and later (${oneLine(probeError)}). Replace the profile with \`${DISABLE_PROFILE} && ${ALLOW_BUBBLEWRAP}\`.`;
+  return `No second sandbox starts inside fak's: ${reason} ${UNCONFINED}`;
 }
 
 /** Why no sandbox works, and what to do about it. `probeError` is what the probe printed, if there was one to run. */

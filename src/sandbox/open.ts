@@ -4,14 +4,15 @@ import { FakError } from '../support/errors.ts';
 import { capture } from '../support/exec.ts';
 import { privateDirectory } from '../support/files.ts';
 import { findProgram } from '../support/installation.ts';
-import { bubblewrapSandbox, ISOLATION } from './bubblewrap.ts';
+import { type Bubblewrap, bubblewrapSandbox, ISOLATION } from './bubblewrap.ts';
 import type { Sandbox, SandboxOptions } from './contract.ts';
-import { explainNoSandbox } from './diagnosis.ts';
+import { explainNoNesting, explainNoSandbox } from './diagnosis.ts';
 import { listeningPorts, seatbeltPrefix } from './seatbelt.ts';
 import { unmountedSandbox } from './unmounted.ts';
 import { mountArguments } from './view.ts';
 
 const NO_OP = ['/bin/sh', '-c', ':'];
+const CANNOT_NEST = 77;
 const NEWEST = { overlays: true, canLimitSize: true };
 
 function bundledWithCodex(): string | undefined {
@@ -25,24 +26,30 @@ async function openBubblewrap(options: SandboxOptions): Promise<Sandbox> {
     privateDirectory(options.scratch, 'probe', name),
   );
   const overlay = mountArguments({ kind: 'overlay', lower: [lower], upper: { files, work }, target: lower });
+  // Both agents take the system's bubblewrap for their own sandbox, if there is one.
+  const nested = [candidates[0] ?? '', '--unshare-user', '--unshare-net', '--ro-bind', '/', '/', ...NO_OP];
+  const probe = ['/bin/sh', '-c', `"$@" || exit ${CANNOT_NEST}`, 'sh', ...nested];
   let probeError: string | undefined;
+  let withoutNesting: Bubblewrap | undefined;
   for (const features of [NEWEST, { ...NEWEST, overlays: false }, { overlays: false, canLimitSize: false }]) {
     const sized = features.canLimitSize ? ['--size', '4096', '--tmpfs', '/dev/shm'] : [];
-    const mounts = [...(features.overlays ? overlay : []), ...sized];
+    const confinement = [
+      ...ISOLATION,
+      '--proc',
+      '/proc',
+      '--unshare-net',
+      ...(features.overlays ? overlay : []),
+      ...sized,
+    ];
     for (const path of candidates) {
-      const { code, stderr } = await capture([
-        path,
-        ...ISOLATION,
-        '--proc',
-        '/proc',
-        '--unshare-net',
-        ...mounts,
-        ...NO_OP,
-      ]);
+      const { code, stderr } = await capture([path, ...confinement, ...probe]);
       if (code === 0) return bubblewrapSandbox({ path, ...features }, options);
+      if (code === CANNOT_NEST) withoutNesting ??= { path, ...features, nestingFailure: explainNoNesting(stderr) };
       probeError = stderr;
     }
   }
+  // Checks and `command` agents need no second sandbox.
+  if (withoutNesting) return bubblewrapSandbox(withoutNesting, options);
   throw new FakError(explainNoSandbox(probeError));
 }
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { explainNoSandbox } from '../../src/sandbox/diagnosis.ts';
+import { explainNoNesting, explainNoSandbox } from '../../src/sandbox/diagnosis.ts';
 
 test.for([
   [
@@ -21,4 +21,11 @@ test.for([
 ])('it names %s and the remedy', ([cause, files, env, remedy]) => {
   const message = explainNoSandbox('bwrap: not permitted\n', { platform: 'linux', env, read: (path) => files[path] });
   for (const part of [cause, '(bwrap: not permitted)', remedy, '--no-sandbox']) expect(message).toContain(part);
+});
+
+test("where Ubuntu's profile forbids a second sandbox, it names a profile and not the setting", () => {
+  const read = (path) => (/apparmor/.test(path) ? '1' : undefined);
+  const message = explainNoNesting('bwrap: not permitted\n', { platform: 'linux', env: {}, read });
+  expect(message).toMatch(/Ubuntu 25\.04.*apparmor\.d\/disable.*flags=\(unconfined\)/);
+  expect(message).not.toContain('sysctl');
 });

@@ -1,12 +1,11 @@
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readdirSync, realpathSync, statSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, statSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { execa } from 'execa';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { codexPackageFile } from '../../src/support/codex-package.ts';
-import { packageFile } from '../../src/support/installation.ts';
+import { ownCommand, packageFile } from '../../src/support/installation.ts';
 import { AGENT_PROGRAMS, Confined, copyBubblewrap, KEY } from '../support/confined.ts';
 import { sleepers } from '../support/processes.ts';
 
@@ -145,19 +144,26 @@ test('without the system’s bubblewrap it uses the one in Codex, and without ei
   await expect(world.openSandbox()).rejects.toThrow(/apt install bubblewrap.*--no-sandbox/);
 });
 
-test('an agent does not start where no second sandbox can start inside ours', async () => {
+test("where the system's bubblewrap allows no second one it uses Codex's, and else refuses only agents", async () => {
   const world = await confined();
-  const bwrap = codexPackageFile(realpathSync(join(AGENT_PROGRAMS, 'codex')), 'codex-resources/bwrap');
+  const bwrap = copyBubblewrap(join(world.root, 'real/bwrap'));
+  // Like AppArmor's profile, it restricts only what it has started itself.
   world.write({
-    'bin/bwrap': `#!/bin/sh\n[ $0 = /run/bwrap ] && { echo "bwrap: not permitted" >&2; exit 1; }\nexec ${bwrap} "$@"\n`,
+    'bin/bwrap': `#!/bin/sh\n[ "$RESTRICTED" ] && { echo "bwrap: not permitted" >&2; exit 1; }\nRESTRICTED=1 exec ${bwrap} "$@"\n`,
   });
   process.env.PATH = `${world.root}/bin:${process.env.PATH}`;
+  await world.openSandbox();
+  expect(await world.sh('true', { vendorHome: [] })).toMatchObject({ code: 0 });
+
+  world.write({ 'bin/codex': '#!/bin/sh\n' });
   await world.openSandbox();
   expect(await world.sh('touch ran', { vendorHome: [] })).toMatchObject({
     unstarted: true,
     output: expect.stringContaining('not permitted'),
   });
-  expect(existsSync(join(world.workspace, 'ran'))).toBe(false);
+  expect([(await world.sh('true')).code, existsSync(join(world.workspace, 'ran'))]).toEqual([0, false]);
+  const doctor = await execa(...ownCommand('doctor', '--backend', 'codex'), { cwd: world.workspace, reject: false });
+  expect(doctor).toMatchObject({ exitCode: 1, stdout: expect.stringContaining('No second sandbox starts') });
 });
 
 test('a log shows no login from a URL, and no line of a key', async () => {
