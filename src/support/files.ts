@@ -1,9 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { lstatSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
-import { unlessMissing } from './errors.ts';
+import { FakError, unlessMissing } from './errors.ts';
 
 export function isWithin(path: string, directory: string): boolean {
   return path === directory || path.startsWith(directory.endsWith('/') ? directory : `${directory}/`);
@@ -13,6 +13,14 @@ export function privateDirectory(...segments: string[]): string {
   const path = join(...segments);
   mkdirSync(path, { recursive: true, mode: 0o700 });
   return path;
+}
+
+/** This user's directory in one that all users share, such as `/tmp`. Another user may have made it first. */
+export function exclusiveDirectory(shared: string, name: string, remedy: string): string {
+  const directory = privateDirectory(shared, `${name}-${process.getuid?.()}`);
+  const stats = lstatSync(directory);
+  if (stats.isDirectory() && stats.uid === process.getuid?.() && (stats.mode & 0o077) === 0) return directory;
+  throw new FakError(`${directory} is not yours alone. ${remedy}`);
 }
 
 export function readIfThere(path: string): string | undefined {

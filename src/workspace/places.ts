@@ -58,7 +58,9 @@ export class Places {
       base,
       included: new Set(baseCheckout.included.map(({ path }) => path)),
     });
-    this.#hidden = [...userDirectories(repository), cacheRoot(repository), options.home];
+    const { tempRoot } = options.sandbox;
+    const tempOfAllRuns = tempRoot ? [dirname(tempRoot)] : [];
+    this.#hidden = [...userDirectories(repository), cacheRoot(repository), options.home, ...tempOfAllRuns];
     this.#cache = realpathSync.native(privateDirectory(toolCache(repository)));
     this.#homeTemplate = realpathSync.native(privateDirectory(options.scratch, 'home'));
   }
@@ -181,7 +183,8 @@ export class Places {
 
   #withoutWorkspace(): Place {
     const cache = this.#cache;
-    const temp = join(this.#options.scratch, `temp-${this.#tempCount++}`);
+    const { sandbox, scratch } = this.#options;
+    const temp = join(sandbox.tempRoot ?? scratch, `temp-${this.#tempCount++}`);
     return { cwd: cache, mounts: [bind(cache, true)], hidden: this.#hidden, userFiles: this.#userFiles, cache, temp };
   }
 }
