@@ -15,7 +15,7 @@ export const PROCESS_TAG = 'FAK_PROCESS_TAG';
 function tagged(tag: string): number[] {
   const mark = `${PROCESS_TAG}=${tag}`;
   if (process.platform !== 'linux') {
-    const table = execFileSync('/bin/ps', ['-axEww', '-o', 'pid=,command='], { encoding: 'utf8', maxBuffer: 2 ** 28 });
+    const table = execFileSync('/bin/ps', ['axeww', '-o', 'pid=,command='], { encoding: 'utf8', maxBuffer: 2 ** 28 });
     return table.split('\n').flatMap((line) => (line.includes(mark) ? [Number.parseInt(line, 10)] : []));
   }
   return readdirSync('/proc').flatMap((pid) => {
