@@ -1,12 +1,19 @@
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { lstatSync, mkdtempSync, readdirSync, renameSync, statfsSync, statSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readdirSync, renameSync, statfsSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { shortDigest } from '../../support/digest.ts';
-import { FakError, unlessMissing } from '../../support/errors.ts';
-import { isWithin, listIfThere, privateDirectory, removeTrees, userDirectory } from '../../support/files.ts';
+import { unlessMissing } from '../../support/errors.ts';
+import {
+  exclusiveDirectory,
+  isWithin,
+  listIfThere,
+  privateDirectory,
+  removeTrees,
+  userDirectory,
+} from '../../support/files.ts';
 import { ownCommand } from '../../support/installation.ts';
 import type { Repository } from '../git/git.ts';
 import { stateDirectory } from '../git/repository.ts';
@@ -16,17 +23,11 @@ export const DAY_MS = 24 * 3600 * 1000;
 const STALE_LOCK_MS = 10_000;
 const NEARLY_FULL_BYTES = 2 ** 20;
 
-function sharedTempCache(): string {
-  const directory = privateDirectory(tmpdir(), `fak-${process.getuid?.()}`);
-  const stats = lstatSync(directory);
-  if (stats.isDirectory() && stats.uid === process.getuid?.() && (stats.mode & 0o077) === 0) return directory;
-  throw new FakError(`${directory} is not yours alone. Set XDG_CACHE_HOME to a directory outside the repository.`);
-}
-
 /** Holds every repository's workspaces. It is never inside the repository, even where that is the home directory. */
 export function cacheRoot({ root }: Repository): string {
   const usual = userDirectory('CACHE');
-  return isWithin(usual, root) ? sharedTempCache() : usual;
+  if (!isWithin(usual, root)) return usual;
+  return exclusiveDirectory(tmpdir(), 'fak', 'Set XDG_CACHE_HOME to a directory outside the repository.');
 }
 
 const inodeOf = (directory: string): bigint => statSync(privateDirectory(directory), { bigint: true }).ino;
