@@ -7,6 +7,7 @@ import { withExtraFiles } from '../sandbox/extra-files.ts';
 import { removeTrees } from '../support/files.ts';
 import type { Workspace } from '../workspace/workspaces.ts';
 import { checkArgv } from './check-script.ts';
+import { metRefusedRename, modifiedSince, withRenamableDirectories } from './directory-renames.ts';
 import { GIT_TRACE_FILE, type GitView, gitQuestionsIn, gitViewPrefix } from './git-view.ts';
 import type { CheckOptions, CheckRun } from './job.ts';
 import { withLetIn, withoutOutput } from './let-in.ts';
@@ -28,6 +29,8 @@ export class CheckRunner {
   readonly #prepared: Workspace;
   readonly #command: string;
   readonly #options: CheckOptions;
+  /** Set once the check has been seen to rename a directory that an overlay does not let it. */
+  #copiesUpSince: number | undefined;
 
   constructor(machine: Machine, prepared: Workspace, command: string, options: CheckOptions) {
     this.#machine = machine;
@@ -68,18 +71,28 @@ export class CheckRunner {
     const { heldOut, letIn, listWrites } = this.#options;
     const extraFiles = heldOut || letIn ? mkdtempSync(join(scratch, 'extra-files-')) : undefined;
     try {
-      const command = await this.#sandboxCommand(fork, view, extraFiles);
+      const plain = await this.#sandboxCommand(fork, view, extraFiles);
+      const command = this.#copiesUpSince ? withRenamableDirectories(plain) : plain;
       const { exit, reports, marks, otherFile } = await slots.use((slot) =>
         this.#start(fork, { ...command, env: { ...command.env, FAK_SLOT: String(slot) } }),
       );
       signal.throwIfAborted();
       const run = correctedByReport({ ...runOfExit(exit, command.logPath), reports, marks }, reports[0], this.#options);
-      if (listWrites) run.written = await workspaces.writtenIn(fork);
+      if (run.state === 'failed' && !this.#copiesUpSince && metRefusedRename(command, reports)) {
+        this.#copiesUpSince = Date.now();
+        return await this.#runIn(view);
+      }
+      if (listWrites) run.written = await this.#writtenIn(fork);
       return { run: letIn ? withoutOutput(run) : run, gitTrace: otherFile };
     } finally {
       fork.tree.discard();
       if (extraFiles) await removeTrees([extraFiles]);
     }
+  }
+
+  async #writtenIn(fork: Workspace): Promise<string[]> {
+    const written = await this.#machine.workspaces.writtenIn(fork);
+    return this.#copiesUpSince ? modifiedSince(this.#copiesUpSince, fork.tree.files, written) : written;
   }
 
   async #sandboxCommand(fork: Workspace, view: GitView, extraFiles: string | undefined): Promise<SandboxCommand> {
@@ -109,7 +122,7 @@ export class CheckRunner {
   }
 
   async #start(fork: Workspace, command: SandboxCommand): Promise<Reading> {
-    const { sandbox, scratch, history, workspaces } = this.#machine;
+    const { sandbox, scratch, history } = this.#machine;
     const { keepGoing, only, rounds, spoiled, unread } = this.#options;
     const { snapshot, tree } = fork;
     return runReadingTests(sandbox, command, {
@@ -120,7 +133,7 @@ export class CheckRunner {
       otherFile: GIT_TRACE_FILE,
       scratch,
       files: tree.files,
-      writtenFiles: () => workspaces.writtenIn(fork),
+      writtenFiles: () => this.#writtenIn(fork),
       source: {
         filesUnder: (directory) => snapshot.filesAtOrUnder(directory),
         read: (path) => history.blobs.text(snapshot, path),
