@@ -19,7 +19,7 @@ test('Codex is denied the other entries of a hidden directory, and never a paren
   agent.write({ 'pool/other/a': '', 'pool/notes [1]': '', 'pool/git/objects/a': '', 'pool/git/config': '' });
   const inPool = (name) => join(agent.root, 'pool', name);
   symlinkSync('/usr', inPool('link'));
-  expect(denialsAround(inPool('.'), ['workspace', 'git/objects'].map(inPool)).sort()).toEqual(
+  expect(denialsAround(['.', 'other/a'].map(inPool), ['workspace', 'git/objects'].map(inPool)).sort()).toEqual(
     ['git/config', 'notes ?1?', 'notes ?1?/**', 'other'].map(inPool),
   );
 });

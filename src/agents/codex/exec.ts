@@ -51,7 +51,7 @@ function permissions({ turn, sandbox, confinement }: LaunchRequest): Record<stri
   if (sandbox === 'none') return { sandbox_mode: 'danger-full-access' };
   const { hidden, readable, writable, online, ownNetwork } = confinement;
   const open = [turn.place.cwd, ...readable, ...writable];
-  const denied = sandbox === 'seatbelt' ? hidden.flatMap((path) => denialsAround(path, open)) : hidden;
+  const denied = sandbox === 'seatbelt' ? denialsAround(hidden, open) : hidden;
   const rules = (paths: string[], access: string) => Object.fromEntries(paths.map((path) => [path, access]));
   const filesystem = {
     ':root': 'read',
