@@ -97,6 +97,13 @@ describe.each(RUNNERS)('$runner', ({ runner, command, header, bail }) => {
     expect(none).toMatchObject({ code: 0, report: { ...WHOLE, tests: [] } });
   });
 
+  test('runs one test of a file by its name', async () => {
+    const only = [{ file: 'test/sum.test.js', name: 'sum > adds' }];
+    const { code, report } = await readTests(project({ other: sum(''), sum: sum('') }), command, { options: { only } });
+    expect({ code, ...report }).toMatchObject({ code: 0, ...WHOLE });
+    expect(report.tests.filter(({ status }) => status !== 'skipped')).toMatchObject([{ ...only[0], status: 'passed' }]);
+  });
+
   test('an early exit after a passing test is cut short', async () => {
     // Vitest turns `process.exit` into a failed test, so it takes a signal to end its worker.
     const exit = runner === 'Vitest' ? "process.kill(process.pid, 'SIGKILL')" : 'process.exit(0)';

@@ -1,7 +1,18 @@
 // Jest, however it is started: its own program, react-scripts or a script. No reporter is added, so the user's stay.
 'use strict';
 const { createRequire } = require('node:module');
-const { Session, fromRoot, hideFromTests, messageOf, options, packageOf, wantedPaths, wrap } = require('./session.cjs');
+const {
+  Session,
+  escapeRegExp,
+  fromRoot,
+  hideFromTests,
+  messageOf,
+  options,
+  packageOf,
+  wantedPaths,
+  wantedPattern,
+  wrap,
+} = require('./session.cjs');
 
 const STATUSES = { passed: 'passed', failed: 'failed' };
 const WORKER_DIED = /jest worker|Call retries were exceeded|child process exceptions/i;
@@ -20,7 +31,8 @@ function adjusted({ globalConfig, configs, ...rest }) {
   let projects = configs;
   if (wantedPaths) {
     Object.assign(changes, { passWithNoTests: true, coverageThreshold: undefined });
-    const escaped = wantedPaths.map((path) => path.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&'));
+    changes.testNamePattern = globalConfig.testNamePattern || wantedPattern;
+    const escaped = wantedPaths.map(escapeRegExp);
     const unwanted = `^(?!(?:${escaped.join('|') || '$'})(?:/|$))`;
     projects = configs.map((config) =>
       Object.freeze({ ...config, testPathIgnorePatterns: [...config.testPathIgnorePatterns, unwanted] }),

@@ -1,7 +1,17 @@
 // Mocha, from its own program or from a script. It listens to the runner, whatever reporter the user chose.
 'use strict';
 const { resolve } = require('node:path');
-const { Session, fromRoot, hideFromTests, isWanted, messageOf, options, packageOf, wrap } = require('./session.cjs');
+const {
+  Session,
+  fromRoot,
+  hideFromTests,
+  isWanted,
+  messageOf,
+  options,
+  packageOf,
+  wantedNames,
+  wrap,
+} = require('./session.cjs');
 
 const suitesOf = (suite) => [suite, ...suite.suites.flatMap(suitesOf)];
 const isInside = (test, suite) => Boolean(test.parent) && (test.parent === suite || isInside(test.parent, suite));
@@ -12,6 +22,13 @@ const keyOf = (test) => (test.run ? (test.retriedTest?.() ?? test) : (test.__moc
 function keepFiles(root, keep) {
   root.suites = root.suites.filter(({ file }) => keep(file));
   root.tests = root.tests.filter(({ file }) => keep(file));
+}
+
+function keepWanted(root) {
+  keepFiles(root, (file) => !file || isWanted(file));
+  for (const suite of wantedNames ? suitesOf(root) : []) {
+    suite.tests = suite.tests.filter(({ title }) => wantedNames.some((name) => name.endsWith(title)));
+  }
 }
 
 /** One instance of Mocha, from loading its files to the end of its run. */
@@ -79,7 +96,7 @@ class Run {
       mocha.options.failZero = false;
       // In one process every file is loaded all the same, since any of them may hold hooks for all.
       if (isParallel) mocha.files = mocha.files.filter((file) => isWanted(resolve(file)));
-      else if (!mocha.suite.hasOnly()) keepFiles(mocha.suite, (file) => !file || isWanted(file));
+      else if (!mocha.suite.hasOnly()) keepWanted(mocha.suite);
     }
     if (isParallel) this.#followWorkers(runnerClass);
   }

@@ -2,9 +2,18 @@
 // and is lost on an early exit. No reporter is added, so the user's stay as they are.
 'use strict';
 const { createHook } = require('node:async_hooks');
-const { readdirSync, readFileSync } = require('node:fs');
+const { readdirSync, readFileSync, realpathSync } = require('node:fs');
 const { join, resolve } = require('node:path');
-const { Session, atExit, fromRoot, hideFromTests, isWanted, messageOf } = require('./session.cjs');
+const {
+  Session,
+  atExit,
+  fromRoot,
+  hideFromTests,
+  isWanted,
+  messageOf,
+  options,
+  wantedNames,
+} = require('./session.cjs');
 const { lineInStack } = require('./source-lines.cjs');
 
 const RUNNER = 'node:test';
@@ -19,6 +28,26 @@ function onNewTest(listener) {
   const hook = createHook({ init }).enable();
   return () => hook.disable();
 }
+
+/** Gives each new test of this class another function, if `isLeftOut` says so when it is about to run. */
+function leaveOut(className, isLeftOut, replacement) {
+  onNewTest((test) => {
+    if (test.constructor.name !== className) return;
+    let own;
+    const set = (value) => {
+      own = value;
+    };
+    Object.defineProperty(test, 'fn', { configurable: true, set, get: () => (isLeftOut(test) ? replacement : own) });
+  });
+}
+
+/** A subtest runs whenever its parent does. */
+function isUnwantedTest({ parent, name }) {
+  const isDeclaredAlone = parent && (!parent.parent || parent.reportedType === 'suite');
+  return Boolean(isDeclaredAlone) && !wantedNames.some((wanted) => wanted.includes(name));
+}
+
+const isUnwantedFile = ({ name }) => !isWanted(realpathSync(name));
 
 /** Hands over the root test, whose stream has the events that reporters get. No test has ended by then. */
 function onRoot(listener, earlier = []) {
@@ -159,6 +188,7 @@ const usesNodeTest = () => process.moduleLoadList.includes('NativeModule test');
 
 function reportTests(session, main, earlier) {
   const tests = new TestProcess(session, main);
+  if (wantedNames) leaveOut('Test', isUnwantedTest, (context) => context.skip());
   onRoot((root) => tests.follow(root), earlier);
   tests.watchEnd();
   return (code) => tests.collect(code);
@@ -174,6 +204,9 @@ function childEndings({ directory, id }) {
 /** The process that starts one for each test file. */
 function reportFiles(session, earlier) {
   process.env.FAK_NODE_TEST_PARENT = session.id;
+  const leftOut = new Set();
+  const noteIfUnwanted = (file) => isUnwantedFile(file) && leftOut.add(file);
+  if (options.only) leaveOut('FileTest', noteIfUnwanted, () => {});
   let root;
   onRoot((found) => {
     root = found;
@@ -181,7 +214,7 @@ function reportFiles(session, earlier) {
   }, earlier);
   return (code) => {
     const endings = childEndings(session);
-    const files = root?.subtests.length ?? 0;
+    const files = (root?.subtests.length ?? 0) - leftOut.size;
     // `run()` can give its children variables of their own, without ours.
     if (files > 0 && endings.length === 0) return session.discard();
     session.failedElsewhere = endings.some(({ failed }) => failed);

@@ -22,6 +22,15 @@ function isWanted(file) {
   return wantedPaths?.some((path) => file === path || file.startsWith(`${path}/`)) ?? true;
 }
 
+/** The names that `only` gives. Undefined if it wants a whole file too. */
+const wantedNames =
+  options.only?.length && options.only.every(({ name }) => name) ? options.only.map(({ name }) => name) : undefined;
+
+const escapeRegExp = (text) => text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&');
+
+/** The same as a pattern, for runners that join a test's titles with a space. */
+const wantedPattern = wantedNames?.map((name) => escapeRegExp(name).replaceAll(' > ', ' (?:> )?')).join('|');
+
 /** What a thrown value says, without its stack. */
 function messageOf(error) {
   const text = typeof error === 'string' ? error : error?.message;
@@ -199,6 +208,9 @@ module.exports = {
   messageOf,
   options,
   packageOf,
+  wantedNames,
   wantedPaths,
+  wantedPattern,
+  escapeRegExp,
   wrap,
 };

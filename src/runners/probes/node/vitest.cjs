@@ -3,7 +3,17 @@
 const { readdirSync } = require('node:fs');
 const { join } = require('node:path');
 const { pathToFileURL } = require('node:url');
-const { Session, fromRoot, hideFromTests, isWanted, messageOf, options, packageOf, wrap } = require('./session.cjs');
+const {
+  Session,
+  fromRoot,
+  hideFromTests,
+  isWanted,
+  messageOf,
+  options,
+  packageOf,
+  wantedPattern,
+  wrap,
+} = require('./session.cjs');
 
 const fileOf = (specification) => specification.moduleId ?? specification[1];
 const testsOf = (task) => task.tasks?.flatMap(testsOf) ?? [task];
@@ -63,6 +73,8 @@ function follow(start, vitest) {
     if (options.only) config.passWithNoTests = true;
   }
   if (options.only) vitest.config.coverage.thresholds = undefined;
+  if (wantedPattern && !vitest.config.testNamePattern)
+    vitest.configOverride.testNamePattern = new RegExp(wantedPattern);
 
   wrap(vitest, 'runFiles', (runFiles) => (specifications, ...rest) => {
     const wanted = specifications.filter((each) => isWanted(fileOf(each)));
