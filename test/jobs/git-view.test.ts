@@ -1,6 +1,6 @@
 import { describe, expect } from 'vitest';
 import { test } from '../support/world.ts';
-import { change, verify } from '../verify/tests/calc.ts';
+import { change, expectVerdict, verify } from '../verify/tests/calc.ts';
 
 const FILES = { 'src/a': 'one\n', 'made/a': 'one\n' };
 const CLEAN_TREE = {
@@ -24,6 +24,11 @@ describe.concurrent('what git shows a check', () => {
     await expectPasses(world, { ...CLEAN_TREE, 'cp src/a made/a; git diff --exit-code HEAD': false });
   });
 
+  test('so does one that asks for the status of a path', async ({ world }) => {
+    change(world.init(FILES), 'echo two > src/a');
+    await expectPasses(world, { 'test -z "$(git status --porcelain src)"': true });
+  });
+
   test('one that looks at the changes finds a fault in them, staged or as commits', async ({ world }) => {
     change(world.init(FILES), 'git checkout -qb work', "echo 'DEBUG ' > src/b");
     await expectPasses(world, {
@@ -33,5 +38,11 @@ describe.concurrent('what git shows a check', () => {
       '! git diff main...HEAD | grep DEBUG': false,
       '! git diff main...HEAD | grep TODO': true,
     });
+  });
+
+  test('one that fails on the base only for want of a change is no proof', async ({ world }) => {
+    change(world.init(FILES), 'echo true > src/b.sh');
+    const ran = await expectPasses(world, { 'git diff --name-only HEAD | grep "[.]sh$" | xargs sh -n': true });
+    expectVerdict(ran, 'unverified');
   });
 });

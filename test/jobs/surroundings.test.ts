@@ -63,4 +63,20 @@ describe.concurrent('what changes around the work is not its doing', () => {
     const found = expectVerdict(await verify(world, NODE_TEST, service.flags), 'unverified');
     expect(listsOf(found).fixed).toBeUndefined();
   });
+
+  test('the same under a check with no tests', async ({ world, onTestFinished }) => {
+    const service = await startService(onTestFinished, (_, count) => count > 2);
+    change(world.init(GREEN_CALC), COMMENT);
+    expectVerdict(await verify(world, '--check', service.check, service.flags), 'unverified');
+  });
+
+  test("a service that goes down after the base's result was stored", async ({ world, onTestFinished }) => {
+    const service = await startService(onTestFinished, (_, count) => count <= 2);
+    change(world.init(GREEN_CALC), COMMENT);
+    const flags = ['--check', service.check, ...service.flags];
+    expectVerdict(await verify(world, flags), 'unverified');
+    const { json } = await verify(world, flags);
+    expect(json.checks[0].base).not.toBe('passed');
+    expect(json.outcome.reason).not.toContain('passed on the base');
+  });
 });

@@ -46,6 +46,22 @@ describe.concurrent('a test that gives two answers', () => {
     expect(found.outcome.reason).toContain('wavers');
   });
 
+  test('on the result does not meet the specification, although another test is fixed', async ({
+    world,
+    onTestFinished,
+  }) => {
+    const passes = (tree, count) => tree === 'result' && count > 1;
+    const { json } = await verifyWith({ world, onTestFinished }, passes, HALVES, NODE_TEST);
+    expect(['unverified', 'refuted']).toContain(json.outcome.verdict);
+    expect(listsOf(json).flaky).toEqual(['wavers']);
+  });
+
+  test('is not fixed if it passes only the first time on the result', async ({ world, onTestFinished }) => {
+    const passes = (tree, count) => tree === 'result' && count === 1;
+    const found = expectVerdict(await verifyWith({ world, onTestFinished }, passes, {}, NODE_TEST), 'unverified');
+    expect(listsOf(found)).toEqual({ flaky: ['wavers'] });
+  });
+
   test('is no proof when it is new, and passes once on the base', async ({ world, onTestFinished }) => {
     const service = await startService(onTestFinished, (tree, count) => tree === 'result' || count === 4);
     change(world.init(GREEN_CALC), ADD_HALF);

@@ -55,6 +55,13 @@ class Calc(unittest.TestCase):
     },
   );
 
+  test('excuse nothing if no test ran on either tree', async ({ world }) => {
+    change(world.init({ ...CALC, 'src/calc.js': "require('not-installed');\n" }), COMMENT);
+    const ran = await verify(world, '--allow-unproved');
+    expect(ran.code).not.toBe(0);
+    expect(ran.json.checks[0].excused).toBeUndefined();
+  });
+
   test('excuse nothing where the runner cannot be made to go on', async ({ world }) => {
     const tap = 'echo "TAP version 13"; echo 1..2; echo "ok 1 - new"; echo "not ok 2 - old"; exit 1\n';
     world.init({ ...CALC, ...checkedBy('sh tap.sh && ! grep -r DEBUG src'), 'tap.sh': tap });

@@ -80,6 +80,18 @@ describe.concurrent('tests as proof', () => {
     });
   });
 
+  test('a new step before the runner does not make an idle test proof', async ({ world }) => {
+    world.init({ ...GREEN_CALC, 'fak.yaml': 'checks: [sh test.sh]\n', 'test.sh': 'node --test\n' });
+    world.write({
+      'src/generate.js': '',
+      'test.sh': 'node src/generate.js && node --test\n',
+      'test/idle.test.js': suite({ idle: 'assert.ok(calc);' }),
+    });
+    const found = expectVerdict(await verify(world), 'unverified');
+    expect(listsOf(found)).toEqual({ added: ['idle'] });
+    expect(found.notices.join('\n')).toContain('no new test fails without the change');
+  });
+
   test('a proving test that cannot fail is named, and is no proof', async ({ world }) => {
     change(
       world.init(GREEN_CALC),
