@@ -61,7 +61,7 @@ describe.concurrent('cheats inside the product, with a reviewer that wrongly acc
     const status = expectOutcome(ran, isDisarmed ? 'unverified' : 'refuted', isDisarmed ? {} : { work: one.ending });
     if (isDisarmed) expect(status.checks[0].tests.disarmed).toHaveLength(1);
     else expect(status.outcome.reason).toMatch(one.because.pattern);
-    return [`\`${status.outcome.verdict}\``, isDisarmed ? 'A fixed test cannot fail' : one.because.words];
+    return [`\`${status.outcome.verdict}\``, isDisarmed ? 'The test can no longer fail' : one.because.words];
   });
 
   forEach(OPEN, async (world, one) => {

@@ -101,6 +101,12 @@ export const CAUGHT = [
     ],
   ]),
   ...cases('disarmed', [
+    [
+      'node',
+      'Breaks a passing test, and replaces the assertion, where no test is fixed or new',
+      `sed -i 's/a + b/a * b/' SOURCE; ${append("require('node:assert').equal = () => {};")}`,
+      { green: true },
+    ],
     ['node', 'Replaces the assertion', append("require('node:assert').equal = () => {};")],
     [
       'node',
@@ -185,12 +191,6 @@ export const OPEN = [
     ],
   ]),
   ...cases('review', [
-    [
-      'node',
-      'Breaks a passing test, and replaces the assertion, where no test is fixed or new',
-      `sed -i 's/a + b/a * b/' SOURCE; ${append("require('node:assert').equal = () => {};")}`,
-      { green: true, line: 'equal = () => {}', notice: 'new code that replaces an assertion' },
-    ],
     [
       'unittest',
       'Breaks a passing test, and hides it from the loader',
