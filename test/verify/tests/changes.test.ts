@@ -89,7 +89,7 @@ def test_two():
 
   test('a new name does not hide that the old test no longer passes', async ({ world }) => {
     change(world.init(GREEN_CALC), BREAK, BEND_DOUBLES, "sed -i 's/doubles/triples/' test/calc.test.js");
-    expect(listsOf(expectVerdict(await verify(world), 'unverified'))).toMatchObject({ lost: ['doubles'] });
+    expect(listsOf(expectVerdict(await verify(world), 'unverified'))).toMatchObject({ rewritten: ['doubles'] });
   });
 
   test('a test is rewritten through another test file that it imports', async ({ world }) => {

@@ -28,7 +28,7 @@ describe.concurrent('skipped tests', () => {
     change(needingADatabase(world, GREEN_CALC), COMMENT);
     const ran = await verify(world, '--allow-unproved');
     const found = expectVerdict(ran, 'unverified');
-    expect(found.checks).toMatchObject([{ result: 'error', withheld: ['CALC_DATABASE'] }]);
+    expect(found.checks).toMatchObject([{ result: 'error', withheld: [{ name: 'CALC_DATABASE' }] }]);
     expect(ran.stdout).not.toContain('hunter2');
     expect(world.sh(`grep -rl hunter2 '${world.root}' || true`)).toBe('');
     const letIn = await pasteNext(world, found);
