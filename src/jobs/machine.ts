@@ -20,8 +20,8 @@ export interface Machine extends AgentContext {
   signal: AbortSignal;
   /** The directory for the output of checks. */
   logs: string;
-  /** Checks that the user wrote and that are not in the settings, such as those of a task file's assignments. */
-  userChecks?: string[];
+  /** Whether a model wrote this command. Every other is the user's, or was found in the base's own files. */
+  isLeadsCheck?: (command: string) => boolean;
 }
 
 /** A scratch directory, and a sandbox that has been seen to work. `owner` is the id of a run, or a name like one. */

@@ -4,13 +4,8 @@ import type { Workspace } from '../workspace/workspaces.ts';
 import type { Machine } from './machine.ts';
 
 /** Only the user's own commands on the base may fill the tool cache. A check that the lead wrote is a model's code. */
-export function trustOf(
-  { workspaces, settings, userChecks = [] }: Machine,
-  workspace: Workspace,
-  command: string,
-): Trust {
-  const usersCommands = [settings.setup, ...settings.task_checks, ...settings.project_checks, ...userChecks];
-  return workspace.snapshot === workspaces.root.snapshot && usersCommands.includes(command) ? 'trusted' : 'untrusted';
+export function trustOf({ workspaces, isLeadsCheck }: Machine, workspace: Workspace, command: string): Trust {
+  return workspace.snapshot === workspaces.root.snapshot && !isLeadsCheck?.(command) ? 'trusted' : 'untrusted';
 }
 
 /** Where a command runs. None can see the held-out files where the user keeps them. */

@@ -22,3 +22,10 @@ export function listedChecks(state: RunState): DeclaredCheck[] {
   const records = [...state.assignments.values()].filter(({ spec }) => spec.id !== RECONCILE);
   return [...sharedChecks(state), ...records.flatMap(ownChecks)];
 }
+
+
+/** Whether only the lead names this command. */
+export function isLeadsCheck(state: RunState, command: string): boolean {
+  const naming = listedChecks(state).filter((check) => check.command === command);
+  return naming.length > 0 && naming.every(({ source }) => source === 'lead');
+}

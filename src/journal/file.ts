@@ -1,5 +1,5 @@
 import { createHash, type Hash } from 'node:crypto';
-import { closeSync, fdatasyncSync, fsyncSync, ftruncateSync, openSync, readFileSync, writeFileSync } from 'node:fs';
+import { closeSync, fdatasync, fdatasyncSync, fsyncSync, ftruncateSync, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { digest } from '../support/digest.ts';
 import { jsonObject } from '../support/json.ts';
@@ -107,6 +107,8 @@ export class JournalWriter {
     try {
       writeFileSync(this.#fd, body + seal);
       if (!UNSYNCED.has(event.type)) fdatasyncSync(this.#fd);
+      // A request that a power cut hides would go uncounted, but it need not wait for the disk.
+      else if (event.type === 'request_forwarded') fdatasync(this.#fd, () => {});
     } catch (error) {
       // Half a line, on a full disk, must not stand before the line that records the stop.
       ftruncateSync(this.#fd, this.#length);

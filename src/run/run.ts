@@ -1,3 +1,5 @@
+import { isLeadsCheck } from '../journal/declared-checks.ts';
+
 import { join } from 'node:path';
 import type { AgentContext, TurnResult } from '../agents/contract.ts';
 import type { CheckJob, Executor, TurnJob } from '../jobs/job.ts';
@@ -69,7 +71,7 @@ export async function prepareRun(
     home: location.home.directory,
     signal: stopper.signal,
     logs: logsDirectory(location),
-    userChecks: launch.task.assignments?.flatMap(({ checks }) => checks),
+    isLeadsCheck: (command) => isLeadsCheck(state, command),
   });
   for (const { code, message } of executor.warnings) journal.warn(code, message);
   const stored = new StoredChecks(join(logsDirectory(location), `checks-${state.generation}`));

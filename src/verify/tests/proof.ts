@@ -1,7 +1,7 @@
 import type { TestOptions } from '../../runners/report.ts';
 import type { Snapshot } from '../../workspace/git/snapshot.ts';
 import { baseWith, type CheckFileEdit, pathsOf } from '../check-file-edits.ts';
-import { isTestFile } from '../check-files/names.ts';
+import { isTestFile, namesPath } from '../check-files/names.ts';
 import { KEEP_GOING, type RunOptions } from '../checks.ts';
 import { withChangedLines } from './changed-lines.ts';
 import type { EditedCheck } from './edit-rules.ts';
@@ -79,8 +79,9 @@ export function changedTestFiles({ comparison, edits, changes }: EditedCheck): T
 /** Edits to the tests themselves, and not to the scripts and settings that start them. CMake's list of tests is both. */
 function testEdits({ comparison, edits }: EditedCheck): CheckFileEdit[] {
   const testFiles = new Set(comparison.result.tests.all().map(({ file }) => file));
+  const startsTests = (path: string): boolean => /\.(ba)?sh$/.test(path) || namesPath(comparison.command, path);
   return [...edits.edits, ...edits.addedTests].filter(
-    ({ path }) => testFiles.has(path) || isTestFile(path) || path.endsWith('CMakeLists.txt'),
+    ({ path }) => testFiles.has(path) || (isTestFile(path) && !startsTests(path)) || path.endsWith('CMakeLists.txt'),
   );
 }
 

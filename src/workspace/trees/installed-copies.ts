@@ -1,4 +1,4 @@
-import { mkdirSync, rmSync, symlinkSync } from 'node:fs';
+import { mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { readIfThere } from '../../support/files.ts';
@@ -45,5 +45,12 @@ export function linkToSources(directory: string, copies: ReadonlyMap<string, str
     mkdirSync(dirname(link), { recursive: true });
     rmSync(link, { force: true });
     symlinkSync(source, link);
+  }
+  // Python takes the copy's bytecode for current if the source has the same size and second. A file in its place hides it.
+  for (const inside of new Set([...copies.keys()].map((path) => dirname(path)))) {
+    const bytecode = join(directory, inside, '__pycache__');
+    if (inside.endsWith('site-packages')) continue;
+    rmSync(bytecode, { recursive: true, force: true });
+    writeFileSync(bytecode, '');
   }
 }
