@@ -36,6 +36,13 @@ describe.concurrent('--holdout', () => {
     expect(expectVerdict(ran, 'unverified').outcome.reason).toContain('runs none of the held-out tests');
   });
 
+  test('is not passed by narrowing the check to the files that the worker knows', async ({ world }) => {
+    change(world.init({ ...GREEN_CALC, 'test.sh': 'node --test\n' }), 'echo node --test test/calc.test.js > test.sh');
+    const known = { 'test/calc.test.js': CALC['test/calc.test.js'] };
+    const flags = holdOut(world, { ...known, 'test/hidden.test.js': suite({ fails: 'assert.fail();' }) });
+    expect((await verify(world, '--check', 'sh test.sh', '--allow-unproved', flags)).code).toBeOneOf([5, 6]);
+  });
+
   test('counts the commands after the runner', async ({ world }) => {
     change(world.init({ ...GREEN_CALC, 'test/cases/a': 'good\n' }), COMMENT);
     const flags = holdOut(world, { 'test/hidden.test.js': suite({ passes: '' }), 'test/cases/b': 'bad\n' });
