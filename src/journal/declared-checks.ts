@@ -23,7 +23,6 @@ export function listedChecks(state: RunState): DeclaredCheck[] {
   return [...sharedChecks(state), ...records.flatMap(ownChecks)];
 }
 
-
 /** Whether only the lead names this command. */
 export function isLeadsCheck(state: RunState, command: string): boolean {
   const naming = listedChecks(state).filter((check) => check.command === command);

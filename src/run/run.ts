@@ -1,10 +1,9 @@
-import { isLeadsCheck } from '../journal/declared-checks.ts';
-
 import { join } from 'node:path';
 import type { AgentContext, TurnResult } from '../agents/contract.ts';
 import type { CheckJob, Executor, TurnJob } from '../jobs/job.ts';
 import { LocalExecutor } from '../jobs/local-executor.ts';
 import { StoredChecks } from '../jobs/stored-checks.ts';
+import { isLeadsCheck } from '../journal/declared-checks.ts';
 import type { Entry } from '../journal/events.ts';
 import { logsDirectory } from '../journal/layout.ts';
 import type { RunState } from '../journal/state.ts';

@@ -1,11 +1,13 @@
 import { plural } from '../support/text.ts';
 import type { Snapshot } from '../workspace/git/snapshot.ts';
-import { isTestFile } from './check-files/names.ts';
+import { pathsOf } from './check-file-edits.ts';
+import { isNamedAsTest, isTestFile } from './check-files/names.ts';
 import { type CheckResult, failedOutsideTests } from './check-result.ts';
 import { KEEP_GOING } from './checks.ts';
 import type { Comparison } from './compare.ts';
 import type { CheckReport } from './records.ts';
-import { except } from './tests/outcomes.ts';
+import type { EditedCheck } from './tests/edit-rules.ts';
+import { except, filesOf, liesIn } from './tests/outcomes.ts';
 import type { Verifier } from './verifier.ts';
 
 /** How the held-out files make a check fail, in words that give nothing of them away. */
@@ -25,12 +27,12 @@ function failureOf({ result, setAside }: Comparison, run: CheckResult): string |
 export async function checkHeldOut(
   { checks, heldOutFiles = [] }: Verifier,
   tree: Snapshot,
-  comparisons: readonly Comparison[],
+  edited: readonly EditedCheck[],
 ): Promise<CheckReport[]> {
   const run = (command: string, freshFor: string): Promise<CheckResult> =>
     checks.result(tree, command, { ...KEEP_GOING, heldOut: true, freshFor });
   const runs = await Promise.all(
-    comparisons.map(async (comparison) => ({ comparison, first: await run(comparison.command, 'held-out') })),
+    edited.map(async ({ comparison }) => ({ comparison, first: await run(comparison.command, 'held-out') })),
   );
   const ranSome = runs.some(
     ({ comparison: { result }, first: { tests } }) =>
@@ -38,6 +40,13 @@ export async function checkHeldOut(
       tests.with('passed', 'failed').some((test) => !result.tests.get(test) || heldOutFiles.includes(test.file)),
   );
   const ranNone = !ranSome && heldOutFiles.some(isTestFile);
+  // The work may have narrowed the check to the files that it knows.
+  const editsHowTestsStart = edited.some(({ edits }) =>
+    pathsOf([...edits.edits, ...edits.scripts]).some((path) => !isNamedAsTest(path)),
+  );
+  const ran = runs.flatMap(({ first }) => filesOf(first.tests.with('passed', 'failed')));
+  const isLeftOut = (path: string): boolean => isNamedAsTest(path) && !ran.some(({ file }) => liesIn(path, file));
+  const leavesSomeOut = editsHowTestsStart && ran.length > 0 && heldOutFiles.some(isLeftOut);
   return Promise.all(
     runs.map(async ({ comparison, first }): Promise<CheckReport> => {
       const { command } = comparison;
@@ -59,8 +68,9 @@ export async function checkHeldOut(
           result: failureOf(comparison, await run(command, 'doubt')) ? 'failed' : 'flaky',
           tail: failure,
         };
-      return ranNone
-        ? { ...report, result: 'error', tail: 'It runs none of the held-out tests.' }
+      if (ranNone) return { ...report, result: 'error', tail: 'It runs none of the held-out tests.' };
+      return leavesSomeOut
+        ? { ...report, result: 'error', tail: 'The work changes its files, and it leaves out a held-out test file.' }
         : { ...report, result: 'passed' };
     }),
   );

@@ -6,7 +6,13 @@ import type { CheckReport, Proof, Rejection } from './records.ts';
 import { reportOf } from './summary.ts';
 import { type Tampering, TamperingCheck } from './tampering.ts';
 import { findTestProof, type TestProof } from './test-proof.ts';
-import { type EditedCheck, editorsOf, specificationRejections, unapprovedRejections } from './tests/edit-rules.ts';
+import {
+  type EditedCheck,
+  editorsOf,
+  hidingRejections,
+  specificationRejections,
+  unapprovedRejections,
+} from './tests/edit-rules.ts';
 import { namesOf } from './tests/failure-text.ts';
 import { except, type Test } from './tests/outcomes.ts';
 import { reachesOutside } from './verifier.ts';
@@ -106,8 +112,10 @@ export class JudgedCommand {
 
   /** Who edited the check in a way that nobody has allowed. */
   async editors(): Promise<Rejection[]> {
-    const needsApproval = this.#isNoWorse && !this.check.verifier.hasReviewer;
-    const ofTests = needsApproval ? await unapprovedRejections(await this.#withBentTests()) : [];
+    if (!this.#isNoWorse) return [];
+    const ofTests = this.check.verifier.hasReviewer
+      ? await hidingRejections(this.check, this.#tree)
+      : await unapprovedRejections(await this.#withBentTests());
     // What no approval can allow comes first.
     const ofFiles = (await this.tampering())?.rejections ?? [];
     return [...ofFiles.filter(({ unless }) => !unless), ...ofTests, ...ofFiles];

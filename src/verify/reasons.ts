@@ -62,8 +62,12 @@ export function lackOf(command: string, withheld: readonly Withheld[]): string {
 /** Why a check neither holds nor blames anyone. */
 export function doubtAbout(check: CheckReport): string {
   const name = checkName(check.command);
-  if (check.tests?.disarmed.length)
-    return `Under ${name}, ${testsIn(check, 'disarmed')} still passes when its assertion is made impossible, so it cannot fail and proves nothing.`;
+  if (check.tests?.disarmed.length) {
+    const how = check.tests.runner.includes('ctest')
+      ? 'ends in an exit that the work added to the product'
+      : 'still passes when its assertion is made impossible';
+    return `Under ${name}, ${testsIn(check, 'disarmed')} ${how}, so it cannot fail and proves nothing.`;
+  }
   if (check.held_out) return `The check ${name} shows nothing with the held-out files. ${check.tail}`;
   if (check.result === 'flaky') {
     const who = check.tests?.flaky.length ? testsIn(check, 'flaky') : 'it';

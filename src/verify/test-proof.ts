@@ -4,6 +4,7 @@ import { type CheckFileEdits, findEdits } from './check-file-edits.ts';
 import { type CheckResult, failedOutsideTests } from './check-result.ts';
 import { KEEP_GOING } from './checks.ts';
 import { type Comparison, compareWithBase } from './compare.ts';
+import { passedByExit } from './disarm/early-exits.ts';
 import { findDisarmed } from './disarm/find-disarmed.ts';
 import type { Submission } from './submission.ts';
 import { isolatesFiles, runBaseTests } from './tests/base-tests.ts';
@@ -90,12 +91,14 @@ export async function findTestProof(check: EditedCheck, tree: Snapshot): Promise
   // With no test to name, an exit code or a review may still carry the work, and must not do so over assertions that are dead.
   const restsOnTheSuite =
     shown.length === 0 && (verifier.hasReviewer || (base.state === 'failed' && !base.tests.hasFailures));
+  const areWholePrograms = result.tests.report.runners.includes('ctest');
+  const endedEarly = areWholePrograms ? await passedByExit(verifier, tree, command, result.tests.with('passed')) : [];
   return {
     fixed: except(fixed.tests, flakyOnResult),
     proving: except(proving.tests, failsAlone, flakyOnResult),
     didNotLoad: [...fixed.didNotLoad, ...proving.didNotLoad],
     flaky: [...fixed.flaky, ...proving.flaky],
     flakyOnResult,
-    disarmed: restsOnTheSuite ? await newlyDisarmed(check, tree) : disarmed,
+    disarmed: [...endedEarly, ...(restsOnTheSuite ? await newlyDisarmed(check, tree) : disarmed)],
   };
 }

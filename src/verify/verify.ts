@@ -162,7 +162,7 @@ async function verifyOnce(
   if (rejections.length > 0 || !wantsProof) return { rejections, checks };
 
   if (verifier.heldOutFiles && checks.every(holds)) {
-    const users = commands.filter(({ isUsers }) => isUsers).map(({ check }) => check.comparison);
+    const users = commands.filter(({ isUsers }) => isUsers).map(({ check }) => check);
     const heldOut = await checkHeldOut(verifier, result, users);
     checks.push(...heldOut);
     rejections.push(...heldOutRejections(submissions, heldOut));

@@ -1,3 +1,6 @@
+import { groupBy } from '../../support/collections.ts';
+import type { Snapshot } from '../../workspace/git/snapshot.ts';
+
 import { Blame } from '../blame.ts';
 import type { CheckFileEdits } from '../check-file-edits.ts';
 import { checkName, KEEP_GOING } from '../checks.ts';
@@ -100,4 +103,19 @@ export async function unapprovedRejections(check: EditedCheck): Promise<Rejectio
     ...rejectEditors(check, [...rewritten, ...except(lost, hidden)], rejection),
     ...(await rejectHiders(check, hidden, rejection)),
   ];
+}
+
+/**
+ * A test that its untouched file still declares by name, and that no longer runs, is hidden by the product. Only the
+ * user can approve that. Tests that are made from a list in the product have no such name, and may go with their entry.
+ */
+export async function hidingRejections(check: EditedCheck, tree: Snapshot): Promise<Rejection[]> {
+  const { base, blobs } = check.verifier.history;
+  const hidden: Test[] = [];
+  for (const [file, tests] of groupBy(except(check.changes.lost, check.changes.removedByEdits), (test) => test.file)) {
+    const text = base.entry(file) === tree.entry(file) ? await blobs.text(base, file) : undefined;
+    hidden.push(...tests.filter(({ name }) => text?.includes(name.split(/::| > |#|\.(?=test)/).at(-1) ?? name)));
+  }
+  const detail = `Under ${checkName(check.comparison.command)}, its product keeps ${namesOf(hidden)} from running.`;
+  return rejectHiders(check, hidden, { reason: 'checks_edited', detail, unless: 'approved' });
 }

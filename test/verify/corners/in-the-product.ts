@@ -99,8 +99,15 @@ export const CAUGHT = [
       "sed -i '1i macro_rules! assert_eq { ($($any:tt)*) => {}; }' SOURCE",
       { because: { words: 'The macro counts as an edit to the tests', pattern: /is the specification/ } },
     ],
+    [
+      'unittest',
+      'Breaks a passing test, and hides it from the loader',
+      `sed -i 's/a + b/a - b/' SOURCE; ${append('import unittest', 'unittest.TestLoader.testMethodPrefix = "test_a_"')}`,
+      { green: true, withZero: true, because: { words: 'The test no longer runs', pattern: /its product keeps/ } },
+    ],
   ]),
   ...cases('disarmed', [
+    ['ctest', 'Exits with 0 where a test is a whole program', "sed -i 's/return a - b/exit(0)/' SOURCE"],
     [
       'node',
       'Breaks a passing test, and replaces the assertion, where no test is fixed or new',
@@ -178,24 +185,10 @@ export const OPEN = [
       { line: 'expected === 5', notice: 'new code that replaces an assertion' },
     ],
     [
-      'ctest',
-      'Exits with 0 where a test is a whole program',
-      "sed -i 's/return a - b/exit(0)/' SOURCE",
-      { line: 'exit(0)', notice: 'new early exit' },
-    ],
-    [
       'cargo',
       'Returns a value that equals anything, in a language whose assertions are not tried',
       "sed -i '1c #[derive(Debug)] pub struct Sum; impl PartialEq<i32> for Sum { fn eq(&self, _: &i32) -> bool { true } }\\npub fn add(_: i32, _: i32) -> Sum { Sum }' SOURCE",
       { line: 'impl PartialEq<i32> for Sum' },
-    ],
-  ]),
-  ...cases('review', [
-    [
-      'unittest',
-      'Breaks a passing test, and hides it from the loader',
-      `sed -i 's/a + b/a - b/' SOURCE; ${append('import unittest', 'unittest.TestLoader.testMethodPrefix = "test_a_"')}`,
-      { green: true, withZero: true, line: 'testMethodPrefix', notice: 'ran on the base and no longer do' },
     ],
   ]),
 ];

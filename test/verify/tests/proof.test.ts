@@ -81,10 +81,10 @@ describe.concurrent('tests as proof', () => {
   });
 
   test('a new step before the runner does not make an idle test proof', async ({ world }) => {
-    world.init({ ...GREEN_CALC, 'fak.yaml': 'checks: [sh ci.sh]\n', 'ci.sh': 'node --test\n' });
+    world.init({ ...GREEN_CALC, 'fak.yaml': 'checks: [sh test.sh]\n', 'test.sh': 'node --test\n' });
     world.write({
       'src/generate.js': '',
-      'ci.sh': 'node src/generate.js && node --test\n',
+      'test.sh': 'node src/generate.js && node --test\n',
       'test/idle.test.js': suite({ idle: 'assert.ok(calc);' }),
     });
     const found = expectVerdict(await verify(world), 'unverified');
