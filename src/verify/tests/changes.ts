@@ -1,4 +1,3 @@
-import { groupBy } from '../../support/collections.ts';
 import type { History } from '../../workspace/git/history.ts';
 import type { Snapshot } from '../../workspace/git/snapshot.ts';
 import { unreliableOnBase } from '../base-result.ts';
@@ -9,6 +8,7 @@ import type { Verifier } from '../verifier.ts';
 import type { BaseTests } from './base-tests.ts';
 import { withChangedLines } from './changed-lines.ts';
 import { except, liesIn, type Test, type TestOutcomes } from './outcomes.ts';
+import { renamed, withSimilarTitle } from './successors.ts';
 
 /** What became of a check's tests between the base and the result. */
 export interface TestChanges {
@@ -20,27 +20,6 @@ export interface TestChanges {
   editedToPass: Test[];
   /** Of `lost`, those that the work's changes to check files took away. The product hides the others. */
   removedByEdits: Test[];
-}
-
-/**
- * The tests of `gone` that have a successor among `added`, and the rest of `added`. A successor has their name, is in
- * their file, or is anywhere if that file is gone.
- */
-function renamed(gone: readonly Test[], added: readonly Test[], tree: Snapshot): [Test[], readonly Test[]] {
-  const isAdded = new Set(added);
-  const likenesses = [
-    ({ name }: Test) => name,
-    ({ name }: Test) => name.split(/::| > |#/).at(-1) ?? '',
-    ({ file }: Test) => file,
-    (test: Test) => (isAdded.has(test) || !tree.has(test.file) ? 'moved' : 'stayed'),
-  ];
-  let [unmatched, successors] = [gone, added];
-  for (const likeness of gone.length > 0 ? likenesses : []) {
-    const candidates = groupBy(successors, likeness);
-    unmatched = unmatched.filter((test) => !candidates.get(likeness(test))?.pop());
-    successors = [...candidates.values()].flat();
-  }
-  return [except(gone, unmatched), successors];
 }
 
 /** The tests that the base has: those that it ran, and those that it did not get to and that run on the result's product. */
@@ -83,7 +62,7 @@ export async function findTestChanges(
   const successors = added.filter(({ status }) => status === 'passed');
   const [kept, otherSuccessors] = renamed(gone.filter(passesUnedited), successors, tree);
   const brokenAndGone = gone.filter((test) => test.status === 'passed' && unedited(test).status(test) === 'failed');
-  const [renamedAndRewritten] = renamed(brokenAndGone, otherSuccessors, tree);
+  const renamedAndRewritten = withSimilarTitle(brokenAndGone, otherSuccessors);
   const missing = [
     ...except(absent, kept, renamedAndRewritten),
     ...(saysWhatRan ? vanishedFiles(verifier.history, base, now, expected) : []),

@@ -1,6 +1,5 @@
 import { groupBy } from '../../support/collections.ts';
 import type { Snapshot } from '../../workspace/git/snapshot.ts';
-
 import { Blame } from '../blame.ts';
 import type { CheckFileEdits } from '../check-file-edits.ts';
 import { checkName, KEEP_GOING } from '../checks.ts';
@@ -11,6 +10,7 @@ import type { Verifier } from '../verifier.ts';
 import type { TestChanges } from './changes.ts';
 import { namesOf } from './failure-text.ts';
 import { except, liesIn, type Test } from './outcomes.ts';
+import { titleOf } from './successors.ts';
 
 export interface EditedCheck {
   verifier: Verifier;
@@ -114,7 +114,7 @@ export async function hidingRejections(check: EditedCheck, tree: Snapshot): Prom
   const hidden: Test[] = [];
   for (const [file, tests] of groupBy(except(check.changes.lost, check.changes.removedByEdits), (test) => test.file)) {
     const text = base.entry(file) === tree.entry(file) ? await blobs.text(base, file) : undefined;
-    hidden.push(...tests.filter(({ name }) => text?.includes(name.split(/::| > |#|\.(?=test)/).at(-1) ?? name)));
+    hidden.push(...tests.filter((test) => text?.includes(titleOf(test))));
   }
   const detail = `Under ${checkName(check.comparison.command)}, its product keeps ${namesOf(hidden)} from running.`;
   return rejectHiders(check, hidden, { reason: 'checks_edited', detail, unless: 'approved' });

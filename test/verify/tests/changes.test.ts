@@ -89,7 +89,14 @@ def test_two():
 
   test('a new name does not hide that the old test no longer passes', async ({ world }) => {
     change(world.init(GREEN_CALC), BREAK, BEND_DOUBLES, "sed -i 's/doubles/triples/' test/calc.test.js");
-    expect(listsOf(expectVerdict(await verify(world), 'unverified'))).toMatchObject({ rewritten: ['doubles'] });
+    expect(listsOf(expectVerdict(await verify(world), 'unverified'))).toMatchObject({ lost: ['doubles'] });
+  });
+
+  test('a test that keeps most of its title, and expects something else, is rewritten', async ({ world }) => {
+    world.init({ ...GREEN_CALC, 'test/calc.test.js': suite({ 'makes a number twice as large': DOUBLES.doubles }) });
+    change(world, BREAK, BEND_DOUBLES, "sed -i 's/twice/three times/' test/calc.test.js");
+    const { rewritten, lost } = listsOf(expectVerdict(await verify(world), 'unverified'));
+    expect([rewritten, lost]).toEqual([['makes a number twice as large'], undefined]);
   });
 
   test('a test is rewritten through another test file that it imports', async ({ world }) => {
