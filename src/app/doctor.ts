@@ -13,7 +13,8 @@ import { openSandbox } from '../sandbox/open.ts';
 import { errorMessage, FakError } from '../support/errors.ts';
 import { capture } from '../support/exec.ts';
 import { privateDirectory, removeTrees, userDirectory } from '../support/files.ts';
-import { grouped, oneLine } from '../support/text.ts';
+import { grouped, oneLine, plural } from '../support/text.ts';
+import { resultOf } from '../verify/check-result.ts';
 import { lackOf } from '../verify/reasons.ts';
 import { repositoryCache } from '../workspace/cache/cache.ts';
 import { type LaunchInput, prepareLaunch } from './launch-request.ts';
@@ -113,13 +114,21 @@ async function diagnoseAgent(name: VendorName, settings: Settings): Promise<stri
   return `${version}, with a login`;
 }
 
-export function diagnosisOf({ command, state, tail, withheld }: Tried): Diagnosis {
+export function diagnosisOf(tried: Tried): Diagnosis {
+  const { command, state, tail, withheld } = tried;
   if (withheld.length > 0) return { subject: 'check', state: 'fault', detail: lackOf(command, withheld) };
-  if (state === 'passed') return { subject: 'check', state: 'ok', detail: `${command} passes` };
+  const { tests } = resultOf([tried]);
+  if (state === 'passed') {
+    const read = tests.report
+      ? plural(tests.with('passed').length, 'test')
+      : 'no tests read: only its exit code counts';
+    return { subject: 'check', state: 'ok', detail: `${command} passes (${read})` };
+  }
+  const whenFailing = tests.hasFailures
+    ? 'has tests that fail now. A run need not mend them, if the rest of the check passes'
+    : 'fails now, so a run is verified only if it mends that';
   const advice =
-    state === 'failed'
-      ? 'fails now, so a run is verified only if it mends that'
-      : 'cannot run confined. It may need `setup` in fak.yaml, --env or --allow-port';
+    state === 'failed' ? whenFailing : 'cannot run confined. It may need `setup` in fak.yaml, --env or --allow-port';
   return { subject: 'check', state: state === 'failed' ? 'note' : 'fault', detail: `${command} ${advice}.\n${tail}` };
 }
 

@@ -17,12 +17,21 @@ describe('init', () => {
     world.init({ ...PARTS, '.gitignore': 'out\n', ...manifest({ build: 'touch out', test: 'test -e out' }) });
     const init = await world.ultracode('init');
     expect(init, init.stderr).toMatchObject({ code: 0, stdout: expect.stringContaining('max_tokens: 500k') });
+    expect(init.stdout).toContain('npm test passes (no tests read: only its exit code counts)');
     expect(world.read('fak.yaml')).toMatch(/checks:\n {2}- npm test\nsetup: npm run build\n$/);
     expect([world.exists('out'), world.exists(join(world.home, '.config'))]).toEqual([false, false]);
     await noTrace(world);
     const { checks } = expectOutcome(await world.run(taskOf([part('a')]), shellWorkers()), 'verified');
     expect(checks[0]).toMatchObject({ command: 'npm test', source: 'project', result: 'passed' });
     expect(await world.ultracode('init')).toMatchObject({ code: 1, stderr: expect.stringContaining('--force') });
+  });
+
+  test('says how many tests pass, and that a run need not mend those that fail already', async ({ world }) => {
+    const testFile = (body) => `import test from 'node:test';\ntest('one', () => {${body}});\n`;
+    world.init({ 'good.mjs': testFile(''), 'bad.mjs': testFile('throw new Error()') });
+    const init = await world.ultracode('init', '--check', 'node --test good.mjs', '--check', 'node --test bad.mjs');
+    expect(init.stdout).toContain('good.mjs passes (1 test)');
+    expect(init.stdout).toContain('bad.mjs has tests that fail now. A run need not mend them');
   });
 
   test('writes nothing when the dependencies are missing', async ({ world }) => {
