@@ -23,8 +23,12 @@ export interface TurnRequest {
   place: Place;
   access: 'read' | 'write';
   prompt: string;
-  /** The repository's AGENTS.md or CLAUDE.md. A vendor's model gets it once, at the start of its thread. */
-  instructions?: string;
+  /** The paths that it may change, which decide what instructions it gets. */
+  lease?: string[];
+  /** For the start of a thread. `source` is the file here, and `path` is where the agent sees it. */
+  images?: { mediaType: string; source: string; path: string }[];
+  /** The paths outside its workspace at which it is given files. */
+  givenPaths?: string[];
   /** JSON Schema of the final message. */
   replySchema: () => object;
   /** The thread to go on with. If it is gone, a new one starts from `promptAfresh`. */

@@ -63,11 +63,7 @@ function confinement({ context, bridge, turn: { place } }: VendorTurn, home: str
 }
 
 /** All that a new thread is told. */
-function briefOf({ prompt, thread, instructions }: TurnRequest): string {
-  const brief = thread?.promptAfresh ?? prompt;
-  if (!instructions?.trim()) return brief;
-  return `<repository_instructions>\n${instructions.trim()}\n</repository_instructions>\n\n${brief}`;
-}
+const briefOf = ({ prompt, thread }: TurnRequest): string => thread?.promptAfresh ?? prompt;
 
 /** Starts the agent once, on the given thread or on a new one. */
 async function startAgent(call: VendorTurn, prompt: string, thread?: string): Promise<AgentExit> {

@@ -11,6 +11,10 @@ const OBJECT_START = Uint8Array.of(0x7b, 0x22);
 const SETTINGS_BYTES = 4096;
 /** About how much text shrinks, for a body that cannot be decoded. */
 const COMPRESSION_RATIO = 4;
+/** An image costs by its pixels, and at most about 8,000 tokens. That is this many bytes of text. */
+const MAX_IMAGE_BYTES = 32_000;
+/** What stands before an image's base64. The quotes are bare, so no text in a JSON string can look like it. */
+const IMAGE_START = /"(?:image_)?url": ?"data:image\/|"media_type": ?"image\/\w+", ?"data": ?"/g;
 
 /** What the gateway needs to know of a model request. */
 export interface PromptInfo {
@@ -18,7 +22,7 @@ export interface PromptInfo {
   thread: string;
   model?: string;
   streams: boolean;
-  /** The size of the body, decoded. */
+  /** The size of the body, decoded, with each image counted as the text that costs as much. */
   bytes: number;
   /** The body in chunks: for each checksum, how many bytes have it. */
   chunks: Map<number, number>;
@@ -50,8 +54,24 @@ function splitIntoChunks(body: Buffer): Map<number, number> {
   return chunks;
 }
 
+/** By its bytes, one screenshot would be taken for more tokens than most caps allow. */
+function withImagesCut(body: Buffer): Buffer {
+  if (!body.includes('image/')) return body;
+  const kept: Buffer[] = [];
+  let from = 0;
+  for (const match of body.toString('latin1').matchAll(IMAGE_START)) {
+    const start = match.index + match[0].length;
+    const end = body.indexOf('"', start);
+    if (end - start <= MAX_IMAGE_BYTES) continue;
+    kept.push(body.subarray(from, start + MAX_IMAGE_BYTES));
+    from = end;
+  }
+  return Buffer.concat([...kept, body.subarray(from)]);
+}
+
 export async function readPrompt(sent: Buffer, headers: IncomingHttpHeaders, caller: Caller): Promise<PromptInfo> {
-  const body = await decodedBody(sent, headers['content-encoding']);
+  const decoded = await decodedBody(sent, headers['content-encoding']);
+  const body = decoded && withImagesCut(decoded);
   const text = body
     ? body.toString('latin1', 0, SETTINGS_BYTES) + body.subarray(-SETTINGS_BYTES).toString('latin1')
     : '';

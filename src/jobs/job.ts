@@ -85,7 +85,7 @@ export interface WorkerTree {
 }
 
 export interface TurnJob
-  extends Omit<TurnRequest, 'slot' | 'place' | 'signal' | 'instructions' | 'replySchema' | 'onThread'> {
+  extends Omit<TurnRequest, 'slot' | 'place' | 'signal' | 'images' | 'givenPaths' | 'replySchema' | 'onThread'> {
   /** Without one, the agent gets a copy of the base that is thrown away. */
   workerTree?: WorkerTree;
   /** JSON Schema of the final message. A `command` agent has no use for one. */

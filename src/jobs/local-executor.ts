@@ -1,6 +1,7 @@
 import { availableParallelism } from 'node:os';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { TurnResult } from '../agents/contract.ts';
+import { withInputs } from '../agents/inputs.ts';
 import { runTurn } from '../agents/turn.ts';
 import type { Settings } from '../plan/settings.ts';
 import { Slots } from '../process/slots.ts';
@@ -32,6 +33,7 @@ import { placeOf } from './place.ts';
 import { PreparedTrees } from './prepared-trees.ts';
 import { CheckRunner } from './run-check.ts';
 import { runSetup } from './run-command.ts';
+import { inputsFor, mountPointsOf } from './run-inputs.ts';
 import { readSurroundings } from './surroundings.ts';
 import { findWithheld } from './withheld.ts';
 
@@ -107,13 +109,12 @@ export class LocalExecutor implements Executor {
     { workerTree, replySchema = {}, ...request }: TurnJob,
     onThread: (thread: string) => void,
   ): Promise<TurnResult> {
-    const { history, slots, signal } = this.#machine;
-    const rules = ['AGENTS.md', 'CLAUDE.md'].find((name) => history.base.entry(name));
-    const instructions =
-      rules && request.backend !== 'command' ? await history.blobs.text(history.base, rules) : undefined;
+    const { history, sandbox, slots, signal } = this.#machine;
+    const inputs = await inputsFor(request.backend, history, this.#machine.inputs);
     const turnIn = async (workspace: Workspace): Promise<TurnResult> => {
       const place = await placeOf(this.#machine, workspace, 'agent');
-      const whole = { ...request, replySchema: () => replySchema, instructions, place, signal, onThread };
+      const bare = { ...request, replySchema: () => replySchema, place, signal, onThread };
+      const whole = withInputs(bare, inputs, sandbox.kind === 'bubblewrap');
       return slots.use((slot) =>
         retryIfSuspended(
           () => runTurn(this.#machine, { ...whole, slot }),
@@ -167,7 +168,8 @@ export class LocalExecutor implements Executor {
     });
   }
 
-  #readEffect({ name, start, artifacts, placeholders }: WorkerTree): Promise<Effect> {
+  #readEffect({ name, start, artifacts, placeholders: ofAgent }: WorkerTree): Promise<Effect> {
+    const placeholders = [...ofAgent, ...mountPointsOf(this.#machine.history, this.#machine.inputs)];
     return this.#machine.workspaces.readBack(name, { start: this.#snapshotOf(start), artifacts, placeholders });
   }
 

@@ -8,6 +8,7 @@ import type { CheckoutStatus } from '../workspace/git/checkout-status.ts';
 import type { Repository } from '../workspace/git/git.ts';
 import type { History } from '../workspace/git/history.ts';
 import type { Workspaces } from '../workspace/workspaces.ts';
+import type { RunInputs } from './run-inputs.ts';
 
 /** What jobs on this machine are done with. */
 export interface Machine extends AgentContext {
@@ -22,6 +23,7 @@ export interface Machine extends AgentContext {
   logs: string;
   /** Whether a model wrote this command. Every other is the user's, or was found in the base's own files. */
   isLeadsCheck?: (command: string) => boolean;
+  inputs?: RunInputs;
 }
 
 /** A scratch directory, and a sandbox that has been seen to work. `owner` is the id of a run, or a name like one. */

@@ -57,7 +57,7 @@ export const UserConfig = z
 /** Why a file that anyone may have written cannot hold this key. */
 export function userOnlyAdvice(key: string): string | undefined {
   const setting = key.replace(/^no_/, '').replace(/^allow_port$/, 'allow_ports');
-  if (['review', 'edits_checks', 'allow_failing', 'require_proof', 'holdout'].includes(setting))
+  if (['review', 'edits_checks', 'allow_failing', 'require_proof', 'holdout', 'attach'].includes(setting))
     return 'only you can give it, as a flag';
   return Object.hasOwn(UserConfig.shape, setting) ? 'only you can give it, as a flag or in your own config' : undefined;
 }

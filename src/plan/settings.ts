@@ -14,6 +14,8 @@ export const Settings = z.object({
   require_proof: z.enum(['check', 'tests']).optional(),
   /** Absolute path of a directory of files for the last checks alone. */
   holdout: z.string().optional(),
+  /** Absolute paths of the files that every agent is given. */
+  attach: z.array(z.string()).optional(),
   read_only: z.boolean(),
   solo: z.boolean(),
   base: z.string().optional(),

@@ -25,7 +25,9 @@ import { keptWorkspaces, runCache } from '../workspace/cache/cache.ts';
 import { type CheckoutStatus, readCheckoutStatus } from '../workspace/git/checkout-status.ts';
 import { type Repository, tryGit } from '../workspace/git/git.ts';
 import { assertNoOperationInProgress, commitAuthor, findRepository } from '../workspace/git/repository.ts';
+import { Snapshot } from '../workspace/git/snapshot.ts';
 import { assertNewBranch } from '../workspace/result/publish.ts';
+import { storeInputs } from './inputs.ts';
 import { launchReceipt, sessionIdFor, storeReceipt } from './receipt.ts';
 import { assertNotNested, leaseHeld, type Session } from './session.ts';
 import { assertAgentsUsable, withInstalledBackend } from './usable-agents.ts';
@@ -140,6 +142,9 @@ async function startRun(
   try {
     const [scratchAndSandbox, base] = await Promise.all([opening, pinning]);
     privateDirectory(runDirectory(location));
+    const files = await Snapshot.read(repository, base);
+    const { directory = '.' } = launch;
+    const inputWarnings = await storeInputs(location, { repository, base: files, survey, settings, task, directory });
     const writer = new JournalWriter(journalPath(location));
     const launched = writer.append({
       type: 'launched',
@@ -165,6 +170,7 @@ async function startRun(
     storeReceipt(home, launchReceipt(location, journal.state, plan));
     for (const { code, message } of [...launchWarnings(launch, settings, repository, survey, base), ...agentWarnings])
       journal.warn(code, message);
+    for (const { code, message } of inputWarnings) journal.warn(code, message);
     // The arms of a benchmark are not what `diff` and `apply` should take by default.
     if (publishes) {
       const [newest, ...outdated] = newestRunPaths(home, repository);
@@ -172,7 +178,16 @@ async function startRun(
       writeFileSync(newest, location.id, { mode: 0o600 });
       for (const path of outdated) rmSync(path, { force: true });
     }
-    return { location, repository, journal, leases, presence, checkoutStatus: survey, ...scratchAndSandbox };
+    return {
+      location,
+      repository,
+      journal,
+      leases,
+      presence,
+      checkoutStatus: survey,
+      base: files,
+      ...scratchAndSandbox,
+    };
   } catch (error) {
     await Promise.allSettled([opening.then(({ sandbox }) => sandbox.close()), pinning]);
     rmSync(runDirectory(location), { recursive: true, force: true });

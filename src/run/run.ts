@@ -13,6 +13,7 @@ import { type Verifier, verifierFor } from '../verify/verifier.ts';
 import { readCheckoutStatus } from '../workspace/git/checkout-status.ts';
 import { History } from '../workspace/git/history.ts';
 import { Snapshot } from '../workspace/git/snapshot.ts';
+import { storedInputs } from './inputs.ts';
 import type { Session } from './session.ts';
 import type { StopController } from './stop-controller.ts';
 
@@ -54,7 +55,7 @@ export async function prepareRun(
   const { launch, settings } = state;
   leases.addHolders(sandbox.cleanupProcesses);
   const [base, survey] = await Promise.all([
-    Snapshot.read(repository, launch.base),
+    session.base ?? Snapshot.read(repository, launch.base),
     session.checkoutStatus ?? readCheckoutStatus(repository),
   ]);
   const history = new History(repository, base, launch.author);
@@ -71,6 +72,7 @@ export async function prepareRun(
     signal: stopper.signal,
     logs: logsDirectory(location),
     isLeadsCheck: (command) => isLeadsCheck(state, command),
+    inputs: storedInputs(location),
   });
   for (const { code, message } of executor.warnings) journal.warn(code, message);
   const stored = new StoredChecks(join(logsDirectory(location), `checks-${state.generation}`));

@@ -9,6 +9,7 @@ import { UNSEEN_SUPERVISOR } from '../status/read.ts';
 import { EXIT, FakError, usageError } from '../support/errors.ts';
 import type { CheckoutStatus } from '../workspace/git/checkout-status.ts';
 import type { Repository } from '../workspace/git/git.ts';
+import type { Snapshot } from '../workspace/git/snapshot.ts';
 
 /** The right to supervise a run, from a launch or a resume until it ends or stops. */
 export interface Session {
@@ -21,6 +22,7 @@ export interface Session {
   scratch: string;
   /** As the launch found it. A resume reads its own. */
   checkoutStatus?: CheckoutStatus;
+  base?: Snapshot;
 }
 
 export function assertNotNested(): void {

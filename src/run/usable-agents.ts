@@ -1,7 +1,7 @@
 import { assertUsable, configuredModel, defaultBackend } from '../agents/backends.ts';
-import type { Assignment } from '../plan/assignment.ts';
+import type { Assignment, Backend } from '../plan/assignment.ts';
 import { resolveEffort } from '../plan/effort.ts';
-import { leadOf, reviewerOf, workerFor } from '../plan/roles.ts';
+import { type AgentChoice, leadOf, reviewerOf, workerFor } from '../plan/roles.ts';
 import type { Settings } from '../plan/settings.ts';
 import { loadPolicy } from '../policy/policy.ts';
 import type { Warning } from '../support/warning.ts';
@@ -10,17 +10,25 @@ export function withInstalledBackend(settings: Settings): Settings {
   return { ...settings, backend: settings.backend ?? defaultBackend() ?? 'codex' };
 }
 
+function workersOf(settings: Settings, assignments: readonly Assignment[] | undefined): AgentChoice[] {
+  return (assignments && !settings.solo ? assignments : [{}]).map((own) => workerFor(settings, own));
+}
+
+/** The backends of all roles of a run. */
+export function backendsOf(settings: Settings, assignments: readonly Assignment[] | undefined): Set<Backend> {
+  const lead = assignments ? undefined : leadOf(settings);
+  const agents = [...workersOf(settings, assignments), lead, reviewerOf(settings)];
+  return new Set(agents.flatMap((each) => each?.backend ?? []));
+}
+
 /** Refuses a run with an agent that cannot work here. Returns what is worth knowing about the others. */
 export async function assertAgentsUsable(
   settings: Settings,
   assignments: readonly Assignment[] | undefined,
 ): Promise<Warning[]> {
-  const workers = (assignments && !settings.solo ? assignments : [{}]).map((own) => workerFor(settings, own));
-  const lead = assignments ? undefined : leadOf(settings);
-  const agents = [...workers, lead, reviewerOf(settings)].filter((each) => each !== undefined);
-  for (const backend of new Set(agents.map((each) => each.backend))) await assertUsable(backend, settings);
+  for (const backend of backendsOf(settings, assignments)) await assertUsable(backend, settings);
   if (settings.policy) loadPolicy(settings.policy);
-  const withUltracode = workers.filter(({ effort }) => effort === 'ultracode');
+  const withUltracode = workersOf(settings, assignments).filter(({ effort }) => effort === 'ultracode');
   const resolved = await Promise.all(
     withUltracode.map(async ({ backend, model, effort }) =>
       resolveEffort(backend, model ?? (await configuredModel(backend)), effort),

@@ -67,6 +67,7 @@ export function workerTurn({ state, location }: Run, open: OpenAttempt, interrup
     caller: { role: attempt.role, assignment, attempt: attempt.attempt },
     workerTree: workerTreeOf(open),
     access: write.length > 0 || isCommand ? 'write' : 'read',
+    lease: write,
     prompt: thread ? continuation : whole,
     thread: thread ? { id: thread, promptAfresh: whole } : undefined,
     replySchema: isCommand ? undefined : claimSchema(),

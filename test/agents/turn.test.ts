@@ -104,7 +104,7 @@ for (const { backend, skip } of VENDOR_BACKENDS) {
       expect(agent.read('a.txt')).not.toMatch(new RegExp(`PRIVATE|${KEY}`));
     });
 
-    test('instructions arrive once, also when a lost thread starts afresh, and no hook or MCP server runs', async () => {
+    test('a lost thread starts afresh, and the agent loads no instructions, hook or MCP server of the workspace', async () => {
       const agent = oneAgent(backend);
       const touch = { type: 'command', command: `touch '${agent.checkout}/ran'` };
       const hooks = JSON.stringify({
@@ -123,9 +123,9 @@ for (const { backend, skip } of VENDOR_BACKENDS) {
       agent.write({ 'pool/workspace/AGENTS.md': instructions, 'pool/workspace/CLAUDE.md': instructions });
       const model = await agent.start([reply]);
       const lost = { id: '01a2d5f7-c088-7eb2-9212-9c4ee7bd099a', promptAfresh: '/context From the start. @a.txt' };
-      expect(await agent.turn({ instructions, thread: lost })).toEqual(finished);
-      expect(await agent.turn({ instructions, thread: { ...lost, id: agent.threads[0] } })).toEqual(finished);
-      expect(model.requests.map((request) => sent(request).split(instructions).length - 1)).toEqual([1, 1]);
+      expect(await agent.turn({ thread: lost })).toEqual(finished);
+      expect(await agent.turn({ thread: { ...lost, id: agent.threads[0] } })).toEqual(finished);
+      expect(model.requests.map((request) => sent(request).includes(instructions))).toEqual([false, false]);
       expect(sent(model.requests[0])).toContain(lost.promptAfresh);
       expect(sent(model.requests[0])).not.toContain('todo\\n');
       expect(existsSync(join(agent.workspace, 'ran'))).toBe(false);

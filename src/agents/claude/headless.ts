@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { shellWord } from '../../support/text.ts';
 import { commandLimits } from '../command-limits.ts';
 import { withReplySchema } from '../reply.ts';
@@ -48,7 +49,7 @@ function confinementSettings(request: LaunchRequest, privateNames: string[]): Se
       allow: [
         'Bash',
         ...(subagents ? ['Agent'] : []),
-        ...rules('Read', [cwd, ...writable]),
+        ...rules('Read', [cwd, ...writable, ...(turn.givenPaths ?? [])]),
         ...rules('Edit', writable),
       ],
       deny: ['Agent(model:*)', 'Agent(isolation:*)', ...rules('Read', denied), ...rules('Edit', denied)],
@@ -71,6 +72,15 @@ function confinementSettings(request: LaunchRequest, privateNames: string[]): Se
       credentials: { envVars: privateNames.map((name) => ({ name, mode: 'deny' })) },
     },
   };
+}
+
+/** The prompt with its images, as one line of `--input-format=stream-json`. */
+function messageWith(images: NonNullable<LaunchRequest['turn']['images']>, text: string): string {
+  const blocks = images.map(({ mediaType, source }) => ({
+    type: 'image',
+    source: { type: 'base64', media_type: mediaType, data: readFileSync(source, 'base64') },
+  }));
+  return `${JSON.stringify({ type: 'user', message: { role: 'user', content: [...blocks, { type: 'text', text }] } })}\n`;
 }
 
 /** One `claude -p` turn. Of the user's settings it gets only `carried`, and of the repository's none. */
@@ -104,6 +114,9 @@ export function headlessLaunch(request: LaunchRequest, { env: login, ...carried 
     ...(turn.access === 'write' ? ['Edit', 'Write'] : []),
     ...(subagents ? ['Agent'] : []),
   ];
+  // With `--json-schema`, Claude Code answers a reply in plain text with one more request.
+  const prompt = withReplySchema(request);
+  const images = thread ? [] : (turn.images ?? []);
   return {
     args: [
       ...HEADLESS,
@@ -111,12 +124,12 @@ export function headlessLaunch(request: LaunchRequest, { env: login, ...carried 
       '--settings',
       settings,
       `--tools=${tools.join(',')}`,
+      ...(images.length > 0 ? ['--input-format=stream-json'] : []),
       ...(model ? [`--model=${model}`] : []),
       ...(notes ? ['--append-system-prompt', notes] : []),
       ...(thread ? [`--resume=${thread}`, '--allow-account-switch'] : []),
     ],
     env: { ...env, CLAUDE_ENV_FILE: file('environment.sh', beforeEachCommand) },
-    // With `--json-schema`, Claude Code answers a reply in plain text with one more request.
-    input: withReplySchema(request),
+    input: images.length > 0 ? messageWith(images, prompt) : prompt,
   };
 }

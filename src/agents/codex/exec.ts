@@ -29,7 +29,7 @@ const QUIET = {
   web_search: 'disabled',
   approval_policy: 'never',
   suppress_unstable_features_warning: true,
-  // fak passes the base's instructions on itself.
+  // fak passes the instructions on itself, as they were at the launch.
   project_doc_max_bytes: 0,
   // A login shell reads the user's profile, which may export anything.
   allow_login_shell: false,
@@ -85,6 +85,7 @@ export function execArguments(
   return [
     ...HEADLESS,
     `--cd=${turn.place.cwd}`,
+    ...(thread ? [] : (turn.images ?? []).map(({ path }) => `--image=${path}`)),
     ...(schema ? [`--output-schema=${schema}`] : []),
     ...overrides({
       ...Object.fromEntries(CARRIED.split(/\s+/).map((key) => [key, config[key]])),
