@@ -11,7 +11,9 @@ function networkNote({ turn, sandbox, confinement }: LaunchRequest): string | un
     return `${outside} Commands share a localhost of their own. A server started with & ends with its command: run it in the foreground with a short yield_time_ms, and it lasts the turn.`;
   }
   const sockets = isClaude ? '' : ' Unix sockets are refused.';
-  return `${outside} Each command has a localhost of its own, without the host's ports: start a server and its client in the same command.${sockets}`;
+  const registry =
+    turn.place.bridged && !isClaude ? ' Nor is the package registry within reach: only declare a package.' : '';
+  return `${outside} Each command has a localhost of its own, without the host's ports: start a server and its client in the same command.${sockets}${registry}`;
 }
 
 /** An overlay cannot rename a directory of a lower layer. `mv` copies it, and the copy can be renamed. */

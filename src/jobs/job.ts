@@ -72,6 +72,16 @@ export interface WithheldQuery {
   searchBase: boolean;
 }
 
+/** What a package manager said. `output` is the end of all that it printed. */
+export interface Answer {
+  code: number;
+  stdout: string;
+  output: string;
+}
+
+/** The text of each lock file, by its path. */
+export type LockFiles = Record<string, string>;
+
 /** A worker's files. They outlast its turn, a stop and a crash, until they are discarded. */
 export interface WorkerTree {
   name: string;
@@ -111,6 +121,10 @@ export interface Executor {
   surroundings(): Promise<string>;
   /** What the sandbox keeps from checks, and a check may want. */
   withheld(query: WithheldQuery): Promise<Withheld[]>;
+  /** Runs a command offline on what the tree's checks run on, and keeps nothing that it writes. */
+  ask(job: { tree: TreeData; command: string }): Promise<Answer>;
+  /** The lock files as the setup leaves them, or as `command` does in its place. Undefined if that fails. */
+  lockFiles(job: { tree: TreeData; command?: string }): Promise<LockFiles | undefined>;
   /** `onThread` is told the agent's conversation at once, so that a turn that is cut off can go on. */
   turn(job: TurnJob, onThread: (thread: string) => void): Promise<TurnResult>;
   /** What really changed in a worker's tree. */

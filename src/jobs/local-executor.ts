@@ -15,12 +15,15 @@ import { isCacheFull } from '../workspace/cache/cache.ts';
 import type { Snapshot } from '../workspace/git/snapshot.ts';
 import type { Effect } from '../workspace/readback.ts';
 import { type Workspace, Workspaces } from '../workspace/workspaces.ts';
+import { Installs } from './installs.ts';
 import {
+  type Answer,
   type CheckJob,
   type CheckOptions,
   type CheckRun,
   type CheckRuns,
   type Executor,
+  type LockFiles,
   type ReadBack,
   SETUP,
   type TreeData,
@@ -32,7 +35,6 @@ import type { Machine } from './machine.ts';
 import { placeOf } from './place.ts';
 import { PreparedTrees } from './prepared-trees.ts';
 import { CheckRunner } from './run-check.ts';
-import { runSetup } from './run-command.ts';
 import { inputsFor, mountPointsOf } from './run-inputs.ts';
 import { readSurroundings } from './surroundings.ts';
 import { findWithheld } from './withheld.ts';
@@ -52,6 +54,7 @@ export class LocalExecutor implements Executor {
   readonly warnings: Warning[];
   readonly #machine: Machine;
   readonly #limit: LimitFunction;
+  readonly #installs: Installs;
   readonly #trees: PreparedTrees;
   readonly #workerTrees = new Map<string, Workspace>();
   #firstSurroundings?: Promise<string>;
@@ -62,9 +65,10 @@ export class LocalExecutor implements Executor {
     this.warnings = workspaces.warnings;
     this.#machine = machine;
     this.#limit = pLimit(settings.check_concurrency ?? defaultConcurrency(settings));
+    this.#installs = new Installs(machine);
     this.#trees = new PreparedTrees(
       workspaces,
-      setup === undefined ? undefined : (workspace) => this.#limit(runSetup, machine, workspace, setup),
+      setup === undefined ? undefined : (workspace) => this.#limit(() => this.#installs.runSetup(workspace, setup)),
     );
   }
 
@@ -105,6 +109,16 @@ export class LocalExecutor implements Executor {
     return findWithheld(this.#machine, query);
   }
 
+  ask({ tree, command }: { tree: TreeData; command: string }): Promise<Answer> {
+    return this.#trees.use(this.#snapshotOf(tree), ({ workspace }) => this.#installs.ask(workspace, command));
+  }
+
+  async lockFiles({ tree, command }: { tree: TreeData; command?: string }): Promise<LockFiles | undefined> {
+    const snapshot = this.#snapshotOf(tree);
+    if (command) return this.#installs.lockFilesAfter(await this.#machine.workspaces.checkOut(snapshot), command);
+    return this.#trees.use(snapshot, async ({ setup, lockFiles }) => (setup ? lockFiles : {}));
+  }
+
   async turn(
     { workerTree, replySchema = {}, ...request }: TurnJob,
     onThread: (thread: string) => void,
@@ -112,7 +126,8 @@ export class LocalExecutor implements Executor {
     const { history, sandbox, slots, signal } = this.#machine;
     const inputs = await inputsFor(request.backend, history, this.#machine.inputs);
     const turnIn = async (workspace: Workspace): Promise<TurnResult> => {
-      const place = await placeOf(this.#machine, workspace, 'agent');
+      const closed = await placeOf(this.#machine, workspace, 'agent');
+      const place = workerTree ? await this.#installs.forWorker(closed) : closed;
       const bare = { ...request, replySchema: () => replySchema, place, signal, onThread };
       const whole = withInputs(bare, inputs, sandbox.kind === 'bubblewrap');
       return slots.use((slot) =>
@@ -142,8 +157,9 @@ export class LocalExecutor implements Executor {
     this.#workerTrees.delete(name);
   }
 
-  close(): Promise<void> {
-    return this.#trees.close();
+  async close(): Promise<void> {
+    await this.#trees.close();
+    await this.#installs.close();
   }
 
   #snapshotOf(tree: TreeData): Snapshot {
@@ -168,9 +184,10 @@ export class LocalExecutor implements Executor {
     });
   }
 
-  #readEffect({ name, start, artifacts, placeholders: ofAgent }: WorkerTree): Promise<Effect> {
+  async #readEffect({ name, start, artifacts, placeholders: ofAgent }: WorkerTree): Promise<Effect> {
     const placeholders = [...ofAgent, ...mountPointsOf(this.#machine.history, this.#machine.inputs)];
-    return this.#machine.workspaces.readBack(name, { start: this.#snapshotOf(start), artifacts, placeholders });
+    const request = { start: this.#snapshotOf(start), artifacts, placeholders };
+    return this.#installs.withRealAddresses(await this.#machine.workspaces.readBack(name, request));
   }
 
   /** A command that fails on a full disk says nothing about the work. */

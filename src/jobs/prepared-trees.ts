@@ -1,6 +1,7 @@
 import type { Snapshot } from '../workspace/git/snapshot.ts';
 import type { Workspace, Workspaces } from '../workspace/workspaces.ts';
-import type { CheckRun } from './job.ts';
+import type { CheckRun, LockFiles } from './job.ts';
+import { readLockFiles } from './lock-files.ts';
 
 const IDLE_TREES_KEPT = 2;
 
@@ -8,6 +9,8 @@ const IDLE_TREES_KEPT = 2;
 export interface PreparedTree {
   workspace: Workspace;
   setup?: CheckRun;
+  /** As the setup left them, before its changes to tracked files were undone. */
+  lockFiles?: LockFiles;
 }
 
 /** Prepares each tree once, and shares it among those who need it at the same time. */
@@ -48,8 +51,9 @@ export class PreparedTrees {
     const workspace = await workspaces.checkOut(snapshot);
     if (!this.#runSetup) return { workspace };
     const setup = await this.#runSetup(workspace);
+    const lockFiles = setup.state === 'passed' ? readLockFiles(workspace) : undefined;
     await workspaces.finishSetup(workspace);
-    return { workspace, setup };
+    return { workspace, setup, lockFiles };
   }
 
   /** The base stays. A tree whose setup failed goes at once, so that asking again runs the setup again. */

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Exit } from '../process/supervise.ts';
-import type { SandboxCommand } from '../sandbox/contract.ts';
+import type { Place, SandboxCommand } from '../sandbox/contract.ts';
 import { shortDigest } from '../support/digest.ts';
 import { printable } from '../support/text.ts';
 import type { Trust } from '../workspace/places.ts';
@@ -54,11 +54,18 @@ export function runOfExit({ code, cut, output }: Exit, logPath: string): CheckRu
   return { ...ended, state, tail: [end, cause].filter(Boolean).join('\n') };
 }
 
-export async function runSetup(machine: Machine, workspace: Workspace, command: string): Promise<CheckRun> {
+export async function runSetup(
+  machine: Machine,
+  workspace: Workspace,
+  command: string,
+  adjust: (place: Place) => Place,
+): Promise<CheckRun> {
   const { sandbox, slots, signal, workspaces } = machine;
   const confined = await confinedCommand(machine, workspace, 'setup', command);
   const argv = ['/bin/sh', '-c', workspaces.relocate(workspace, command)];
-  const exit = await slots.use((slot) => sandbox.run({ ...confined, argv, env: { FAK_SLOT: String(slot) } }));
+  const exit = await slots.use((slot) =>
+    sandbox.run({ ...confined, place: adjust(confined.place), argv, env: { FAK_SLOT: String(slot) } }),
+  );
   signal.throwIfAborted();
   return runOfExit(exit, confined.logPath);
 }

@@ -15,6 +15,7 @@ import { withoutByProducts } from './by-products.ts';
 import { enforceLease } from './leasing.ts';
 import { type Run, takeTurn } from './run.ts';
 import { effectOf } from './submissions.ts';
+import { withoutUnleasedLocks } from './unleased-locks.ts';
 import { validateEffect } from './validate-effect.ts';
 import { type OpenAttempt, workerTreeOf, workerTurn } from './worker-turn.ts';
 
@@ -74,7 +75,7 @@ async function readBack(run: Run, open: OpenAttempt): Promise<void> {
   const { journal, history, executor } = run;
   const { record, attempt, start } = open;
   const { effect: found, cwd } = await executor.readBack(workerTreeOf(open));
-  const effect = await withoutByProducts(run, open, found);
+  const effect = await withoutByProducts(run, open, await withoutUnleasedLocks(run, open, found));
   const end = await pinEffect(run, open, effect);
   const citations = await checkCitations(history, { start, end }, attempt.turn?.claim, cwd);
   // An effect that is too large has no commit, so its files stay for the repair.

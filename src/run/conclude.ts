@@ -3,10 +3,8 @@ import { checksSoFar } from '../journal/check-reports.ts';
 import type { RunEvent } from '../journal/events.ts';
 import { refPrefix } from '../journal/layout.ts';
 import { reviewerOf } from '../plan/roles.ts';
-import { proposedSetup } from '../verify/check-files/dependencies.ts';
-import { uninstalledIn } from '../verify/dependencies.ts';
+import { installFlags, reasonFor, unmetIn, withUpdatedLocks } from '../verify/dependencies.ts';
 import type { Verdict } from '../verify/records.ts';
-import { treeReader } from '../verify/tree-reader.ts';
 import { type Facts, isSound, proofOf, verdictOf } from '../verify/verdict.ts';
 import type { Evidence } from '../verify/verify.ts';
 import type { Result } from '../workspace/result/publish.ts';
@@ -22,15 +20,15 @@ async function uninstalledDependencies(
   all: readonly AssignmentState[],
   evidence: Evidence | undefined,
 ): Promise<FinishedRun['uninstalled']> {
-  const { history } = run;
+  const { history, verifier } = run;
   const failing = all.flatMap((each) =>
     each.kind === 'rejected' && each.rejection.reason === 'check_failed'
       ? (each.record.attempts.at(-1)?.effect?.changes ?? [])
       : [],
   );
-  const declared = await uninstalledIn(run.verifier, await history.withChanges(history.base, failing));
-  const files = [...new Set([...(evidence?.uninstalled.values() ?? []), declared].flat())];
-  return files.length > 0 ? { files, setup: await proposedSetup(files, treeReader(history, history.base)) } : undefined;
+  const tree = await withUpdatedLocks(verifier, await history.withChanges(history.base, failing), 0);
+  const unmet = [...(evidence?.uninstalled.values() ?? []), await unmetIn(verifier, tree, [])].flat();
+  return unmet.length > 0 ? { reason: reasonFor(unmet), flags: installFlags(unmet, verifier.settings) } : undefined;
 }
 
 async function publishResult(

@@ -3,7 +3,7 @@ import type { Outcome } from '../journal/records.ts';
 import { RECONCILE } from '../journal/state.ts';
 import { reviewerOf } from '../plan/roles.ts';
 import type { Settings } from '../plan/settings.ts';
-import type { NextStep } from '../support/next-step.ts';
+import type { NextStep, StepOptions } from '../support/next-step.ts';
 import { listed, oneLine, plural } from '../support/text.ts';
 import { doubtAbout, failureOf, proofClause, ranOutOfTime } from '../verify/reasons.ts';
 import type { CheckReport, Rejection, Verdict } from '../verify/records.ts';
@@ -21,8 +21,8 @@ export interface FinishedRun extends Facts {
   rejections: readonly Rejection[];
   evidence?: Evidence;
   result: Result | null;
-  /** The files in which the work declares dependencies that nothing installed, and what would install them. */
-  uninstalled?: { files: string[]; setup: string };
+  /** Which of the work's dependencies the checks did not run on, and the flags that would install them. */
+  uninstalled?: { reason: string; flags?: StepOptions };
 }
 
 type Explanation = Pick<Outcome, 'reason' | 'next'>;
@@ -97,13 +97,7 @@ function unverified(finished: FinishedRun): Explanation {
   const { run, settings, evidence, assignments, checks, uninstalled, result } = finished;
   const accepted = assignments.filter((assignment) => assignment.accepted);
   const inspectResult = stepFor(run, result ? 'diff' : 'report');
-  if (uninstalled && evidence?.uninstalled.size) {
-    const files = listed(uninstalled.files);
-    return {
-      reason: `The work changes the dependencies in ${files}, and the checks ran on the old ones.`,
-      next: inspectResult,
-    };
-  }
+  if (uninstalled && evidence?.uninstalled.size) return { reason: uninstalled.reason, next: inspectResult };
   const counts = ({ assignment }: CheckReport): boolean =>
     assignment === null || accepted.some(({ id }) => id === assignment);
   const doubtful = checks.find((check) => counts(check) && !holds(check));
@@ -143,9 +137,10 @@ function explanationOf(finished: FinishedRun): Explanation {
 }
 
 /** Whatever else went wrong, checks that ran on the old dependencies have to run again first. */
-function install({ run, settings, uninstalled }: FinishedRun): Partial<Explanation> {
-  const network = settings.network === 'none' && { network: 'setup' };
-  return uninstalled ? { next: stepFor(run, 'resume', { setup: uninstalled.setup, ...network }) } : {};
+function withInstall({ run, uninstalled }: FinishedRun, { reason, next }: Explanation): Explanation {
+  if (!uninstalled?.flags) return { reason, next };
+  const whole = reason === uninstalled.reason ? reason : `${reason} ${uninstalled.reason}`;
+  return { reason: whole, next: stepFor(run, 'resume', uninstalled.flags) };
 }
 
 /** The verdict in one sentence, the command to type now, and how each of the three stages went. */
@@ -164,8 +159,7 @@ export function explain(finished: FinishedRun): Outcome {
     proof: isSound(verdict)
       ? weakestProof(assignments.filter(({ accepted }) => accepted).map(({ proof }) => proof))
       : null,
-    ...explanationOf(finished),
-    ...install(finished),
+    ...withInstall(finished, explanationOf(finished)),
     effect_readback: step(rejectedAt(AT_READBACK), !allBlocked),
     independent_witness: step(rejectedAt(AT_CHECKS) || sharedFail, isSound(verdict)),
     reconciliation: step(rejectedAt(new Set(['conflict'])) || sharedFail, allPass),

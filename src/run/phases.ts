@@ -39,7 +39,7 @@ async function mergeFindings(run: Run, evidence: Evidence | undefined): Promise<
 
 /** The whole of a run. Each step first looks at what the journal has, so a resume starts here too. */
 export async function runToVerdict(run: Run): Promise<Conclusion> {
-  await requireSetup(run.executor, run.history.base, run.state.settings);
+  await requireSetup(run.executor, run.history.base, run.verifier.settings);
   await findProjectTests(run);
   await giveHeadStart(run, checkBase(run));
   await assign(run);

@@ -5,10 +5,11 @@ import { LocalExecutor } from '../jobs/local-executor.ts';
 import { StoredChecks } from '../jobs/stored-checks.ts';
 import { isLeadsCheck } from '../journal/declared-checks.ts';
 import type { Entry } from '../journal/events.ts';
-import { logsDirectory } from '../journal/layout.ts';
+import { logsDirectory, refPrefix } from '../journal/layout.ts';
 import type { RunState } from '../journal/state.ts';
 import { Stop } from '../support/stop.ts';
 import type { RunCheck } from '../verify/checks.ts';
+import { withOwnInstall } from '../verify/dependencies.ts';
 import { type Verifier, verifierFor } from '../verify/verifier.ts';
 import { readCheckoutStatus } from '../workspace/git/checkout-status.ts';
 import { History } from '../workspace/git/history.ts';
@@ -52,7 +53,8 @@ export async function prepareRun(
 ): Promise<Run> {
   const { location, repository, journal, leases, sandbox, scratch } = session;
   const { state } = journal;
-  const { launch, settings } = state;
+  const { launch } = state;
+  const settings = await withOwnInstall(state.settings, repository, launch.base.commit);
   leases.addHolders(sandbox.cleanupProcesses);
   const [base, survey] = await Promise.all([
     session.base ?? Snapshot.read(repository, launch.base),
@@ -81,6 +83,7 @@ export async function prepareRun(
     stored,
     productPaths: launch.task.assignments?.flatMap(({ write, artifacts }) => [...write, ...artifacts]),
   });
+  verifier.lockRefs = `${refPrefix(location.id)}lock-files/`;
   return { location, repository, journal, leases, state, history, stopper, executor, verifier };
 }
 

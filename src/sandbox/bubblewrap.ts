@@ -91,6 +91,7 @@ export async function bubblewrapSandbox(bubblewrap: Bubblewrap, options: Sandbox
       '--',
       ...(nestsAsRoot ? ['unshare', '--mount-proc'] : []),
       ...(bridged?.prefix ?? []),
+      ...((network === 'closed' && place.bridged?.prefix) || []),
       ...argv,
     ];
   }

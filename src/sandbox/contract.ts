@@ -30,6 +30,8 @@ export interface Place {
   home?: string;
   /** A writable directory for temporary files, where the sandbox has no private `/tmp`. */
   temp: string;
+  /** A port of the host that commands reach beside the user's. `socket` leads to it, and so does the loopback after `prefix`. */
+  bridged?: { port: number; socket: string; prefix: string[] };
   /** Adjusts the allowed variables for this workspace and its toolchains. */
   adjustEnvironment?: (allowed: Record<string, string>, online: boolean) => Record<string, string>;
 }

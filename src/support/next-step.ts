@@ -15,6 +15,7 @@ export const NextStep = z.discriminatedUnion('action', [
   }),
   z.object({ action: z.enum(['list', 'start_run', 'review_working_tree']) }),
   z.object({ action: z.literal('verify'), ref: z.string().optional(), options: StepOptions }),
+  z.object({ action: z.literal('shell'), command: z.string() }),
   z.object({ action: z.literal('merge'), branch: z.string() }),
   z.object({ action: z.literal('compare'), commit: z.string(), ref: z.string() }),
 ]);

@@ -1,8 +1,9 @@
 import { listed } from '../support/text.ts';
 import type { CheckResult } from './check-result.ts';
 import { checkName, type RunOptions } from './checks.ts';
+import { treeToCheck } from './dependencies.ts';
 import type { Rejection } from './records.ts';
-import { compose, type Submission, withAncestors, without } from './submission.ts';
+import { type Submission, withAncestors, without } from './submission.ts';
 import type { Verifier } from './verifier.ts';
 
 /** How far back to look for a point at which a check that was red on the base had been mended. */
@@ -47,8 +48,8 @@ export class Blame {
   async #run(submissions: readonly Submission[], freshFor?: string): Promise<CheckResult> {
     const { command, options, failure } = this.#expectation;
     if (submissions.length === this.#all.length) return failure;
-    const { checks, history } = this.#verifier;
-    return checks.result(await compose(history, submissions), command, { ...options, ...(freshFor && { freshFor }) });
+    const tree = await treeToCheck(this.#verifier, submissions);
+    return this.#verifier.checks.result(tree, command, { ...options, ...(freshFor && { freshFor }) });
   }
 
   async #passesIfExpected(submissions: readonly Submission[], freshFor?: string): Promise<boolean> {

@@ -3,7 +3,7 @@ import type { History } from '../workspace/git/history.ts';
 import type { Snapshot } from '../workspace/git/snapshot.ts';
 import type { FileChange, TreeReader } from './check-files/classify.ts';
 
-export function treeReader({ blobs }: History, snapshot: Snapshot): TreeReader {
+export function treeReader({ blobs }: Pick<History, 'blobs'>, snapshot: Snapshot): TreeReader {
   return {
     read: (path) => blobs.text(snapshot, path),
     list: async (directory) => snapshot.children(directory).map((path) => path.slice(path.lastIndexOf('/') + 1)),

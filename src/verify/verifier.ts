@@ -17,10 +17,13 @@ export interface Verifier {
   /** Paths that the user named as the work, and so are the product even where a check executes them. */
   productPaths: ReadonlySet<string>;
   withheld: Executor['withheld'];
+  installs: Pick<Executor, 'ask' | 'lockFiles'>;
+  /** Where to keep the commits that update lock files. Without it, a change is judged with the lock files that it has. */
+  lockRefs?: string;
 }
 
 export function verifierFor(
-  executor: Pick<Executor, 'surroundings' | 'withheld'>,
+  executor: Pick<Executor, 'surroundings' | 'withheld' | 'ask' | 'lockFiles'>,
   history: History,
   settings: Settings,
   { runCheck, stored, productPaths }: { runCheck: RunCheck; stored?: StoredChecks; productPaths?: string[] },
@@ -34,6 +37,7 @@ export function verifierFor(
     hasReviewer: reviewerOf(settings) !== undefined,
     productPaths: new Set(productPaths),
     withheld: (query) => executor.withheld(query),
+    installs: executor,
   };
 }
 

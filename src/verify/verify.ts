@@ -9,13 +9,13 @@ import { Blame } from './blame.ts';
 import { checkName, type DeclaredCheck } from './checks.ts';
 import { badCitation } from './citations.ts';
 import { compareWithBase } from './compare.ts';
-import { uninstalledBy } from './dependencies.ts';
+import { treeToCheck, type Unmet, unmetBy } from './dependencies.ts';
 import { nothingBroken } from './expectations.ts';
 import { checkHeldOut } from './held-out.ts';
 import { JudgedCommand } from './judged-command.ts';
 import { noticesInDiff } from './notices.ts';
 import { type CheckReport, Proof, type Rejection } from './records.ts';
-import { compose, missingArtifacts, type Submission } from './submission.ts';
+import { missingArtifacts, type Submission } from './submission.ts';
 import { runOnAllTrees } from './test-proof.ts';
 import { holds } from './verdict.ts';
 import type { Verifier } from './verifier.ts';
@@ -30,8 +30,8 @@ export interface Evidence {
   checks: CheckReport[];
   /** For each submission that has one, its strongest proof short of a review, and the check that gives it. */
   proofs: Map<string, { proof: Proof; command: string }>;
-  /** For each submission that changes declared dependencies which nothing installed, the files that declare them. */
-  uninstalled: Map<string, string[]>;
+  /** For each submission that changes declared dependencies which the checks did not run on, what is not satisfied. */
+  uninstalled: Map<string, Unmet[]>;
   /** What the checks' files and tests went through. */
   notices: string[];
   /** Lines of the diff that deserve a look. */
@@ -142,7 +142,7 @@ async function verifyOnce(
   wantsProof: boolean,
 ): Promise<Verification> {
   const { history } = verifier;
-  const result = await compose(history, submissions);
+  const result = await treeToCheck(verifier, submissions);
   const deleters = await artifactDeleters(verifier, submissions, result);
   const early = deleters.length > 0 ? deleters : await setupBreakers(verifier, submissions, result);
   if (early.length > 0) return { rejections: early, checks: [] };
@@ -169,7 +169,7 @@ async function verifyOnce(
     if (rejections.length > 0) return { rejections, checks };
   }
   const proofs = await strongestProofs(commands);
-  const uninstalled = await uninstalledBy(verifier, result, submissions);
+  const uninstalled = await unmetBy(verifier, result, submissions, checks);
   const notices = (await Promise.all(commands.map((command) => command.notices()))).flat();
   return { rejections, checks, evidence: { submissions, result, checks, proofs, uninstalled, notices, diffNotices } };
 }

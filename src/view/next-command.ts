@@ -7,7 +7,7 @@ function flagsOf(options: StepOptions): string[] {
   );
 }
 
-function wordsOf(step: NextStep): string[] {
+function wordsOf(step: Exclude<NextStep, { action: 'shell' }>): string[] {
   switch (step.action) {
     case 'list':
       return ['fak', 'ultracode', 'list'];
@@ -34,6 +34,7 @@ function wordsOf(step: NextStep): string[] {
 
 /** A command line that works when it is pasted. It has the long form, which scripts know from a status's `next`. */
 export function nextCommand(step: NextStep): string {
+  if (step.action === 'shell') return step.command;
   return wordsOf(step).map(shellWord).join(' ');
 }
 

@@ -29,6 +29,11 @@ const QUIET = {
 const OWN_LOOPBACK = 'export NO_PROXY=localhost,127.0.0.1,::1,0.0.0.0; export no_proxy="$NO_PROXY"';
 const MESSAGING_SOCKETS = '/tmp/cc-socks';
 
+/** Each command has a loopback of its own, so each needs its own relay. Claude Code's sandbox needs socat anyway. */
+function relayTo({ port, socket }: { port: number; socket: string }): string {
+  return `(socat TCP-LISTEN:${port},bind=127.0.0.1,fork,backlog=128 UNIX-CONNECT:${socket} </dev/null >/dev/null 2>&1 &)`;
+}
+
 /** A rule for a path and all below it. Rules are globs, and one slash at the start would mean a relative path. */
 function rules(tool: string, paths: string[]): string[] {
   return paths.flatMap((path) => {
@@ -100,6 +105,7 @@ export function headlessLaunch(request: LaunchRequest, { env: login, ...carried 
     `unset ${privateNames.join(' ')}`,
     `export PATH=${shellWord(commandEnv.PATH ?? '')} HOME=${shellWord(commandEnv.HOME ?? '')}`,
     ...(request.sandbox === 'none' ? [] : [OWN_LOOPBACK]),
+    ...(turn.place.bridged ? [relayTo(turn.place.bridged)] : []),
   ].join('\n');
   const hooks = { PreToolUse: [TOOL_CALL_HOOK] };
   const settings = file(

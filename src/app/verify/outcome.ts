@@ -1,7 +1,8 @@
 import type { Settings } from '../../plan/settings.ts';
 import type { StepOptions } from '../../support/next-step.ts';
-import { listed, oneLine, plural } from '../../support/text.ts';
+import { oneLine, plural } from '../../support/text.ts';
 import { remedyFor } from '../../support/withheld.ts';
+import { installFlags, reasonFor, type Unmet } from '../../verify/dependencies.ts';
 import { doubtAbout, failureOf, proofClause, ranOutOfTime } from '../../verify/reasons.ts';
 import type { CheckReport, Rejection, TestList } from '../../verify/records.ts';
 import type { Review } from '../../verify/review.ts';
@@ -18,13 +19,13 @@ export interface Findings {
   rejection?: Rejection;
   evidence?: Evidence;
   review?: Review;
-  /** The command that would install the dependencies that the change declares, if nothing has. */
-  install?: { files: string[]; setup: string };
+  /** The dependencies that the change declares and that the checks did not run on. */
+  unmet: readonly Unmet[];
 }
 
-/** `remedy` holds the flags to add to the same command. */
+/** `remedy` holds the flags to add to the same command. `command` is one that has to run first. */
 export type Judgement = Pick<Verification['outcome'], 'verdict' | 'reason'> &
-  Partial<Pick<Verification['outcome'], 'proof' | 'unproved'>> & { remedy?: StepOptions };
+  Partial<Pick<Verification['outcome'], 'proof' | 'unproved'>> & { remedy?: StepOptions; command?: string };
 
 const total = (checks: readonly CheckReport[], list: TestList): number =>
   checks.reduce((sum, { tests }) => sum + countOf(tests, list), 0);
@@ -86,11 +87,8 @@ function doubt({ settings, checks, rejection, review }: Findings): Judgement | u
   };
 }
 
-function proofOrNone({ settings, checks, evidence, review, install }: Findings): Judgement {
-  if (install || !evidence) {
-    const reason = `The change declares other dependencies in ${listed(install?.files ?? [])}, and nothing has installed them for it.`;
-    return { verdict: 'unverified', reason };
-  }
+function proofOrNone({ settings, checks, evidence, review, unmet }: Findings): Judgement {
+  if (unmet.length > 0 || !evidence) return { verdict: 'unverified', reason: reasonFor(unmet) };
   const proof = proofOf(CHANGE, evidence, review !== undefined);
   const { clause, numbers } = proofClause(evidence, checks);
   if (isEnough(proof, settings.require_proof)) {
@@ -116,8 +114,13 @@ function proofOrNone({ settings, checks, evidence, review, install }: Findings):
 /** The verdict on a change that anyone made. It accuses nobody of what may be meant. */
 export function judgeChange(findings: Findings): Judgement {
   const judgement = refutation(findings) ?? doubt(findings) ?? proofOrNone(findings);
-  const { install, settings } = findings;
-  if (!install?.setup) return judgement;
+  const { unmet, settings } = findings;
+  if (unmet.length === 0) return judgement;
   // Whatever else went wrong, checks that ran on the old dependencies have to run again first.
-  return { ...judgement, remedy: { setup: install.setup, ...(settings.network === 'none' && { network: 'setup' }) } };
+  return {
+    ...judgement,
+    reason: [...new Set([judgement.reason, reasonFor(unmet)])].join(' '),
+    remedy: installFlags(unmet, settings) ?? judgement.remedy,
+    command: unmet.flatMap(({ updateLock }) => updateLock || []).join(' && '),
+  };
 }

@@ -18,16 +18,14 @@ import { listIfThere, privateDirectory, removeTrees } from '../../support/files.
 import type { StepOptions } from '../../support/next-step.ts';
 import { Stop } from '../../support/stop.ts';
 import type { Warning } from '../../support/warning.ts';
-import { proposedSetup } from '../../verify/check-files/dependencies.ts';
 import { checkName, type DeclaredCheck } from '../../verify/checks.ts';
 import { workingChecks } from '../../verify/choose-tests.ts';
-import { uninstalledIn } from '../../verify/dependencies.ts';
+import { unmetIn, withOwnInstall } from '../../verify/dependencies.ts';
 import { findTests, projectAt } from '../../verify/find-tests.ts';
 import { assertHeldOut } from '../../verify/held-out-files.ts';
 import type { CheckReport } from '../../verify/records.ts';
 import { type Review, review } from '../../verify/review.ts';
 import { compose, type Submission } from '../../verify/submission.ts';
-import { treeReader } from '../../verify/tree-reader.ts';
 import { holds } from '../../verify/verdict.ts';
 import { verifierFor } from '../../verify/verifier.ts';
 import { type Evidence, verify } from '../../verify/verify.ts';
@@ -151,11 +149,10 @@ async function gatherFindings(
   const working = wereFound ? await workingChecks(verifier, declared) : declared;
   const { rejections, evidence, checks: all } = isDeepStrictEqual(working, declared) ? asGuessed : await judge(working);
   const checks = wereFound ? withoutUnusable(all, warnings) : all;
-  const files = await uninstalledIn(verifier, await compose(history, [submission]));
-  const install =
-    files.length > 0 ? { files, setup: await proposedSetup(files, treeReader(history, history.base)) } : undefined;
-  const reviewed = evidence && !install && checks.every(holds) ? await askForReview(session, evidence) : undefined;
-  return { settings, checks, rejection: rejections[0], evidence, review: reviewed, install };
+  const unmet = await unmetIn(verifier, await compose(history, [submission]), checks);
+  const reviewed =
+    evidence && unmet.length === 0 && checks.every(holds) ? await askForReview(session, evidence) : undefined;
+  return { settings, checks, rejection: rejections[0], evidence, review: reviewed, unmet };
 }
 
 /** Judges a change that anyone made. It changes no file, branch or commit, and needs no agent unless it is given a reviewer. */
@@ -167,7 +164,8 @@ export async function verifyChange(input: VerifyInput): Promise<Verification> {
   removeOld(kept);
   const directory = mkdtempSync(join(kept, 'logs-'));
   const { base, commit, changes, warnings } = await findChange(repository, directory, input.ref, input.settings.base);
-  const settings = await verifySettings(repository, base.commit, directory, input.settings);
+  const chosen = await verifySettings(repository, base.commit, directory, input.settings);
+  const settings = await withOwnInstall(chosen, repository, base.commit);
   if (settings.review && settings.backend) await assertUsable(settings.backend, settings);
 
   const stopper = new StopController(Number.POSITIVE_INFINITY);
@@ -193,10 +191,11 @@ export async function verifyChange(input: VerifyInput): Promise<Verification> {
     await gateway.close();
   });
 
-  const { remedy, proof = null, unproved = false, ...judgement } = judgeChange(findings);
-  const next = remedy
+  const { remedy, command, proof = null, unproved = false, ...judgement } = judgeChange(findings);
+  const again = remedy
     ? { action: 'verify' as const, ref: input.ref, options: withRemedy(input.options, remedy) }
     : null;
+  const next = command ? { action: 'shell' as const, command } : again;
   const { evidence, review: reviewed } = findings;
   return {
     schema: VERIFICATION_SCHEMA,

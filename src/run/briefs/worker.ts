@@ -40,6 +40,12 @@ const ADVICE: Partial<Record<Rejection['reason'], string>> = {
     'Read those lines again, then give all your findings once more, with exact quotes. If your assignment is to change files, give none.',
 };
 
+function aboutPackages({ settings }: RunState): string {
+  if (settings.network === 'none' && settings.sandbox)
+    return 'You cannot install a package: no registry is within reach. If you need one, declare it in the manifest and say so in your summary.';
+  return "To add a package that you need, use the project's own package manager as usual, such as `npm install NAME`, `uv add NAME && uv sync`, `go get` or `cargo add`; with pip, also declare it. It reaches the user's registry even where there is no other network, so name no registry yourself. The lock file that it changes is no breach of your lease.";
+}
+
 function ownPart(state: RunState, { spec, attempts, failure }: AssignmentRecord): string | false | undefined {
   const earlier = [...ancestorAttempts(state, attempts.at(-1)?.parents ?? {})];
   const effects = earlier.filter(({ effect }) => effect).map(({ assignment }) => assignment);
@@ -69,6 +75,7 @@ export function workerBrief(state: RunState, record: AssignmentRecord): string {
     .map(({ id, text, write }) => `${id} (${listed(write, 3) || 'only reads'}): ${oneLine(text, 100)}`);
   return paragraphs(
     RULES,
+    aboutPackages(state),
     task.text !== record.spec.text && section('The whole task', task.text),
     section('Checks of the combined work', bullets(sharedChecks(state).map(({ command }) => command))),
     all.length > 1 &&

@@ -1,8 +1,10 @@
 import type { TestOptions } from '../../runners/report.ts';
+import type { Change } from '../../workspace/git/change.ts';
 import type { Snapshot } from '../../workspace/git/snapshot.ts';
 import { baseWith, type CheckFileEdit, pathsOf } from '../check-file-edits.ts';
 import { isTestFile, namesPath } from '../check-files/names.ts';
 import { KEEP_GOING, type RunOptions } from '../checks.ts';
+import { lackedPackages } from '../dependency-files.ts';
 import { withChangedLines } from './changed-lines.ts';
 import type { EditedCheck } from './edit-rules.ts';
 import { except, filesOf, keysOf, type Test, TestOutcomes } from './outcomes.ts';
@@ -90,19 +92,24 @@ export async function findProving(
   check: EditedCheck,
   tree: Snapshot,
   carried = [...check.edits.edits, ...check.edits.addedTests],
+  packages: Change[] = [],
 ): Promise<FailingWithout> {
   const { verifier, comparison, changes } = check;
   const { checks, history } = verifier;
   const { command, base, result, setAside } = comparison;
-  const variant = await baseWith(history, tree, carried);
+  const variant = await history.withChanges(await baseWith(history, tree, carried), packages);
   if (variant.tree === history.base.tree || variant.tree === tree.tree) return NONE;
 
   const options: RunOptions = { ...KEEP_GOING, only: changedTestFiles(check), rounds: ROUNDS, freshFor: tree.tree };
   const [first] = await checks.runs(variant, command, options);
   const once = new TestOutcomes(first.reports.slice(0, 1));
+  // A test that only lacks the work's new package says nothing of the work's code, so the base gets the package too.
+  const lacked = packages.length === 0 ? await lackedPackages(history, tree, first) : [];
+  if (lacked.length > 0) return findProving(check, tree, carried, lacked);
   const nothingRan = once.all().length === 0 && first.state !== 'passed';
   // A changed script or setting may lean on the product too, and that says nothing of any test.
-  if (nothingRan && testEdits(check).length < carried.length) return findProving(check, tree, testEdits(check));
+  if (nothingRan && testEdits(check).length < carried.length)
+    return findProving(check, tree, testEdits(check), packages);
   // No runner started, as when the tests do not compile. That counts only if the base's own do.
   const failedEarlier =
     first.state === 'failed' && !once.report && (base.restPassed || base.tests.report !== undefined);

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { changedDependencies, proposedSetup } from '../../../src/verify/check-files/dependencies.ts';
-import { change, json, treeOf } from './trees.ts';
+import { changedDependencies } from '../../../src/verify/check-files/dependencies.ts';
+import { change, json } from './trees.ts';
 
 // In each file 0.1.0 is the package's own version, and 7.0.0 is a dependency's.
 const FILES = {
@@ -54,17 +54,4 @@ test.each([
   ],
 ])('%s', async (_, files, edits, paths) => {
   expect(await changedDependencies(...change(files, edits))).toEqual(paths);
-});
-
-test.each([
-  [['package.json', 'package-lock.json'], ['package-lock.json'], 'npm install'],
-  [['package.json'], [], 'npm install'],
-  [['packages/a/package.json'], ['pnpm-lock.yaml'], 'pnpm install --no-frozen-lockfile'],
-  [['my web/package.json'], ['my web/yarn.lock'], "(cd './my web' && yarn install)"],
-  [['pyproject.toml'], ['uv.lock'], 'uv sync'],
-  [['requirements.txt'], [], 'python3 -m pip install -r requirements.txt'],
-  [['go.sum', 'crates/a/Cargo.toml'], ['go.mod', 'Cargo.lock'], 'go mod download && cargo fetch'],
-  [['Gemfile'], [], 'bundle install'],
-])('the setup for %j beside %j is `%s`', async (paths, present, command) => {
-  expect(await proposedSetup(paths, treeOf(Object.fromEntries(present.map((path) => [path, '']))))).toBe(command);
 });
