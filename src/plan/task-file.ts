@@ -57,7 +57,7 @@ export const TaskFile = z
     ...editorFields,
     schema: z.literal(TASK_SCHEMA),
     id: z.string().min(1, 'must not be empty').describe("The task's name."),
-    text: z.string().default('').describe('What to do. Without assignments, the lead draws them from this.'),
+    text: z.string().default('').describe('What to do. Without assignments, the lead splits this into some.'),
     checks: commands.optional().describe('Commands that must pass on the result, as with --check.'),
     assignments: z
       .array(WrittenAssignment)
@@ -69,7 +69,7 @@ export const TaskFile = z
         { when: ({ issues }) => issues.length === 0 },
       )
       .optional()
-      .describe('The pieces of the task.'),
+      .describe('The parts of the task.'),
     work_class: z
       .enum([...WorkClass.options, ''])
       .optional()
