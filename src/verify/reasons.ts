@@ -1,5 +1,5 @@
 import { OUT_OF_TIME } from '../jobs/run-command.ts';
-import { listed, oneLine, plural } from '../support/text.ts';
+import { grouped, listed, oneLine, plural } from '../support/text.ts';
 import { type Withheld, withheldAdvice, withheldNames } from '../support/withheld.ts';
 import { checkName } from './checks.ts';
 import type { CheckReport, TestList } from './records.ts';
@@ -29,7 +29,7 @@ function numbersOf(checks: readonly CheckReport[]): string {
   const parts = [
     fixed && `${plural(fixed, 'test')} fixed`,
     proving && `${plural(proving, 'proving test')}`,
-    `${total(({ passed }) => passed)} passed`,
+    `${grouped(total(({ passed }) => passed))} passed`,
     stillFailing && `${stillFailing} failing as on the base`,
     `${total(({ skipped }) => skipped)} skipped`,
   ];

@@ -44,6 +44,8 @@ export async function run(flags: Flags<typeof options>): Promise<number> {
     say(`It cannot hold your flags for the environment. Give them to each run, or put them in ${userConfigPath()}.`);
   }
   if (presetCap !== undefined) await offerCap(presetCap);
-  say('\nNext\n  git add fak.yaml && git commit -m "Add fak.yaml" fak.yaml\n  fak run "YOUR TASK"');
+  say(
+    '\nNext\n  git add fak.yaml && git commit -m "Add fak.yaml" fak.yaml\n  fak run "YOUR TASK"    # or judge your own change: fak verify',
+  );
   return EXIT.ok;
 }

@@ -13,8 +13,32 @@ async function addedLines(history: History, result: Snapshot, file: string): Pro
     .map(([, first, count = '1']) => [Number(first), Number(first) + Number(count) - 1]);
 }
 
-/** The tests whose own lines the work changed. A test is taken to reach from its declaration to the next one. */
-export async function withChangedLines(history: History, result: Snapshot, tests: readonly Test[]): Promise<Test[]> {
+/** The last line of the indented block that follows the declaration on line `start`. */
+function endOfBody(lines: readonly string[], start: number): number {
+  const isOneLine = /[;}]\s*$/.test(lines[start - 1] ?? '');
+  if (isOneLine) return start;
+  const indent = lines[start - 1]?.search(/\S/) ?? 0;
+  let end = Number.POSITIVE_INFINITY;
+  for (const [offset, line] of lines.slice(start).entries()) {
+    if (line.trim() === '') continue;
+    if (line.search(/\S/) > indent) end = start + offset + 1;
+    // This closes parameters that take several lines, so the body is still to come.
+    else if (/^\s*\)[^;]*$/.test(line)) end = Number.POSITIVE_INFINITY;
+    else if (Number.isFinite(end)) break;
+  }
+  return end;
+}
+
+/**
+ * The tests whose own lines the work changed. A test is taken to reach from its declaration to the next one, which
+ * errs towards naming it. With `onlyBody`, what follows its body does not count.
+ */
+export async function withChangedLines(
+  history: History,
+  result: Snapshot,
+  tests: readonly Test[],
+  { onlyBody = false } = {},
+): Promise<Test[]> {
   const changed: Test[] = [];
   for (const [file, inFile] of groupBy(tests, (test) => test.file)) {
     if (result.entry(file) === history.base.entry(file)) continue;
@@ -31,7 +55,8 @@ export async function withChangedLines(history: History, result: Snapshot, tests
     const sorted = [...new Set(starts.values())].sort((a, b) => a - b);
     for (const [test, start] of starts) {
       const next = sorted.find((other) => other > start) ?? Number.POSITIVE_INFINITY;
-      if (start > 0 && stretches.some(([first, last]) => first < next && last >= start)) changed.push(test);
+      const end = onlyBody ? Math.min(next - 1, endOfBody(lines, start)) : next - 1;
+      if (start > 0 && stretches.some(([first, last]) => first <= end && last >= start)) changed.push(test);
     }
   }
   return changed;

@@ -132,7 +132,7 @@ export async function findProving(
     failedEarlier ? second?.state === 'failed' && !twice.report : once.couldNotLoad(test) && twice.couldNotLoad(test),
   );
   // One bad import takes a whole file along, so only the tests that the work wrote count.
-  const rewrittenLines = keysOf(await withChangedLines(history, tree, unloaded));
+  const rewrittenLines = keysOf(await withChangedLines(history, tree, unloaded, { onlyBody: true }));
   const didNotLoad = unloaded.filter(({ key }) => isChanged.has(key) || rewrittenLines.has(key));
   return {
     tests: [...failed.map((test) => ({ ...test, failedAt: once.get(test)?.failedAt })), ...didNotLoad],

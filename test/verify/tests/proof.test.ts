@@ -80,6 +80,14 @@ describe.concurrent('tests as proof', () => {
     });
   });
 
+  test('code that is added after an old test does not make that test proof', async ({ world }) => {
+    world.init({ ...GREEN_CALC, 'test/calc.test.js': suite(ADDS) }).write({
+      'src/triple.js': 'module.exports = (a) => a * 3;',
+      'test/calc.test.js': `${suite(ADDS, "const triple = require('../src/triple.js');")}\nconst six = triple(2);\n`,
+    });
+    expectVerdict(await verify(world), 'unverified');
+  });
+
   test('a new step before the runner does not make an idle test proof', async ({ world }) => {
     world.init({ ...GREEN_CALC, 'fak.yaml': 'checks: [sh test.sh]\n', 'test.sh': 'node --test\n' });
     world.write({
