@@ -39,8 +39,7 @@ import { inputsFor, mountPointsOf } from './run-inputs.ts';
 import { readSurroundings } from './surroundings.ts';
 import { findWithheld } from './withheld.ts';
 
-export type LocalOptions = Omit<Machine, 'workspaces' | 'slots' | 'checkoutStatus'> &
-  Omit<WorkspacesOptions, 'hasSetup'>;
+export type LocalOptions = Omit<Machine, 'workspaces' | 'slots'> & Omit<WorkspacesOptions, 'hasSetup'>;
 
 function defaultConcurrency({ allow_ports, network, sandbox }: Settings): number {
   // Without a loopback of their own, two checks could meet on a port or in a database.
@@ -75,7 +74,7 @@ export class LocalExecutor implements Executor {
   static async open(options: LocalOptions): Promise<LocalExecutor> {
     const { setup, allow_read } = options.settings;
     const workspaces = await Workspaces.open({ ...options, hasSetup: setup !== undefined, allowRead: allow_read });
-    return new LocalExecutor({ ...options, workspaces, checkoutStatus: options.survey, slots: new Slots() });
+    return new LocalExecutor({ ...options, workspaces, slots: new Slots() });
   }
 
   async check({ tree, command, options = {}, again }: CheckJob): Promise<CheckRuns> {

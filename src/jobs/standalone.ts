@@ -37,8 +37,8 @@ export async function withExecutor<T>(
   work: (executor: LocalExecutor, history: History) => Promise<T>,
 ): Promise<T> {
   const id = `checks-${randomBytes(6).toString('hex')}`;
-  const [survey, author] = await Promise.all([readCheckoutStatus(repository), commitAuthor(repository)]);
-  const commit = await startingCommit(repository, survey, settings.base);
+  const [checkoutStatus, author] = await Promise.all([readCheckoutStatus(repository), commitAuthor(repository)]);
+  const commit = await startingCommit(repository, checkoutStatus, settings.base);
   const cleanUps: (() => unknown)[] = [];
   const ended = new AbortController();
   try {
@@ -56,11 +56,11 @@ export async function withExecutor<T>(
       () => sandbox.close(),
     );
     leases.addHolders(sandbox.cleanupProcesses);
-    const base = await pinBase(repository, commit, { survey, revision: settings.base, author, scratch });
+    const base = await pinBase(repository, commit, { checkoutStatus, revision: settings.base, author, scratch });
     const history = new History(repository, await Snapshot.read(repository, base), author);
     const executor = await LocalExecutor.open({
       history,
-      survey,
+      checkoutStatus,
       sandbox,
       scratch,
       settings,

@@ -14,11 +14,15 @@ const copiesPath = (run: RunLocation): string => join(runDirectory(run), 'files'
 
 /** Stores the instructions and attachments as they are now, so that every turn and every resume gets the same. */
 export async function storeInputs(run: RunLocation, request: Launched): Promise<Warning[]> {
-  const { repository, base, survey, settings, task } = request;
+  const { repository, base, checkoutStatus, settings, task } = request;
   const directory = realpathSync.native(request.directory);
   const inputs: RunInputs = { instructions: {}, attachments: copyAttachments(settings.attach ?? [], copiesPath(run)) };
   const warnings = await unseenFileWarnings({ ...request, directory });
-  const ignored = [...survey.ignored, ...survey.secrets, ...survey.untracked.filter((path) => !base.has(path))];
+  const ignored = [
+    ...checkoutStatus.ignored,
+    ...checkoutStatus.secrets,
+    ...checkoutStatus.untracked.filter((path) => !base.has(path)),
+  ];
   const closed = realPaths(settings.holdout === undefined ? [] : [settings.holdout]);
   for (const backend of backendsOf(settings, task.assignments)) {
     if (backend === 'command') continue;

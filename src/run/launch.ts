@@ -51,12 +51,12 @@ function launchWarnings(
   launch: Launch,
   settings: Settings,
   repository: Repository,
-  survey: CheckoutStatus,
+  checkoutStatus: CheckoutStatus,
   base: Base,
 ): Warning[] {
   const { capIsPreset, plan, directory = process.cwd() } = launch;
   const metered = settings.backend !== 'command' || reviewerOf(settings) !== undefined;
-  const nested = settings.base === undefined ? survey.untracked.filter((path) => path.endsWith('/')) : [];
+  const nested = settings.base === undefined ? checkoutStatus.untracked.filter((path) => path.endsWith('/')) : [];
   const all: Record<string, string | false | undefined> = {
     preset_cap:
       capIsPreset &&
@@ -113,14 +113,14 @@ async function startRun(
   const { task, plan, taskFile, publishes = true } = launch;
   const solo = launch.settings.solo || plan.resolved.dag === null;
   const settings = { ...withInstalledBackend(launch.settings), solo };
-  const [presence, survey, author, agentWarnings] = await Promise.all([
+  const [presence, checkoutStatus, author, agentWarnings] = await Promise.all([
     openingPresence,
     readCheckoutStatus(repository),
     commitAuthor(repository),
     assertAgentsUsable(settings, task.assignments),
     settings.branch === undefined ? undefined : assertNewBranch(repository, settings.branch),
   ]);
-  const commit = await startingCommit(repository, survey, settings.base);
+  const commit = await startingCommit(repository, checkoutStatus, settings.base);
 
   const location = { home, id: newRunId() };
   const ref = `${refPrefix(location.id)}base`;
@@ -132,7 +132,7 @@ async function startRun(
 
   const opening = openScratchAndSandbox(repository, location.id, settings);
   const pinning = pinBase(repository, commit, {
-    survey,
+    checkoutStatus,
     revision: settings.base,
     taskFile,
     author,
@@ -144,7 +144,14 @@ async function startRun(
     privateDirectory(runDirectory(location));
     const files = await Snapshot.read(repository, base);
     const { directory = '.' } = launch;
-    const inputWarnings = await storeInputs(location, { repository, base: files, survey, settings, task, directory });
+    const inputWarnings = await storeInputs(location, {
+      repository,
+      base: files,
+      checkoutStatus,
+      settings,
+      task,
+      directory,
+    });
     const writer = new JournalWriter(journalPath(location));
     const launched = writer.append({
       type: 'launched',
@@ -168,7 +175,10 @@ async function startRun(
     const journal = new Journal(writer, new RunState(launched), launch.onEntry);
     launch.onEntry?.(launched);
     storeReceipt(home, launchReceipt(location, journal.state, plan));
-    for (const { code, message } of [...launchWarnings(launch, settings, repository, survey, base), ...agentWarnings])
+    for (const { code, message } of [
+      ...launchWarnings(launch, settings, repository, checkoutStatus, base),
+      ...agentWarnings,
+    ])
       journal.warn(code, message);
     for (const { code, message } of inputWarnings) journal.warn(code, message);
     // The arms of a benchmark are not what `diff` and `apply` should take by default.
@@ -184,7 +194,7 @@ async function startRun(
       journal,
       leases,
       presence,
-      checkoutStatus: survey,
+      checkoutStatus,
       base: files,
       ...scratchAndSandbox,
     };

@@ -56,14 +56,14 @@ export async function prepareRun(
   const { launch } = state;
   const settings = await withOwnInstall(state.settings, repository, launch.base.commit);
   leases.addHolders(sandbox.cleanupProcesses);
-  const [base, survey] = await Promise.all([
+  const [base, checkoutStatus] = await Promise.all([
     session.base ?? Snapshot.read(repository, launch.base),
     session.checkoutStatus ?? readCheckoutStatus(repository),
   ]);
   const history = new History(repository, base, launch.author);
   const executor = await LocalExecutor.open({
     history,
-    survey,
+    checkoutStatus,
     sandbox,
     scratch,
     settings,

@@ -26,7 +26,7 @@ const MAX_PATH_LENGTH = 1024;
 export interface Launched {
   repository: Repository;
   base: Snapshot;
-  survey: CheckoutStatus;
+  checkoutStatus: CheckoutStatus;
   settings: Settings;
   task: Task;
   /** Where the user launched. */
@@ -59,11 +59,11 @@ function namedFiles({ task, directory, repository, settings }: Launched): Named[
 }
 
 /** A directory that git ignores is more often named as a place to write to, so only files count. */
-async function notInWorkspaces(named: Named[], { repository, survey, base }: Launched): Promise<Named[]> {
+async function notInWorkspaces(named: Named[], { repository, checkoutStatus, base }: Launched): Promise<Named[]> {
   const inner = ({ path }: Named): string => relative(repository.root, path);
   const absent = named.filter((each) => !base.has(inner(each)) && statSync(each.path).isFile());
   if (absent.length === 0) return [];
-  const included = await findIncluded(repository, survey, base);
+  const included = await findIncluded(repository, checkoutStatus, base);
   const provided = new Set([...included.map(({ path }) => path), ...base.submodules.keys()]);
   return absent.filter((each) => !isAtOrUnder(inner(each), provided));
 }

@@ -20,7 +20,7 @@ import { type Checkout, findSources } from './trees/sources.ts';
 
 export interface WorkspacesOptions {
   history: History;
-  survey: CheckoutStatus;
+  checkoutStatus: CheckoutStatus;
   sandbox: Sandbox;
   run: string;
   /** The number of the cached checkout that only this run uses. */
@@ -60,7 +60,7 @@ export async function prepareBaseCheckout(options: WorkspacesOptions): Promise<B
   const cache = privateDirectory(repositoryCache(repository));
   utimesSync(cache, new Date(), new Date());
   const base = privateDirectory(cache, 'checkouts', `${withMounts ? 'layered' : 'copied'}-${options.checkout}`);
-  const { checkouts, included, warnings } = await findSources(repository, snapshot, options.survey);
+  const { checkouts, included, warnings } = await findSources(repository, snapshot, options.checkoutStatus);
 
   const copiesIn = ({ source }: IncludedPath): Map<string, string> =>
     installedCopies(source, repository.root, snapshot);

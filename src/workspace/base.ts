@@ -19,7 +19,7 @@ export interface Base extends CommitIds {
 }
 
 export interface BaseRequest {
-  survey: CheckoutStatus;
+  checkoutStatus: CheckoutStatus;
   /** From `--base`. */
   revision?: string;
   taskFile?: string;
@@ -77,7 +77,7 @@ async function uncommittedChanges(
 
 /** Pins `commit`, with the user's uncommitted work on top unless they chose the commit. */
 export async function pinBase(repository: Repository, commit: string, request: BaseRequest): Promise<Base> {
-  const { survey: status, revision, taskFile, ref, scratch } = request;
+  const { checkoutStatus: status, revision, taskFile, ref, scratch } = request;
   const realTaskFile = taskFile && join(realpathSync.native(dirname(taskFile)), basename(taskFile));
   const taskPath = realTaskFile && relative(repository.root, realTaskFile);
   // A directory among the untracked paths is a repository of its own.

@@ -70,11 +70,11 @@ export async function findChange(
   let [tip, commit] = ['', ''];
   const warnings: Warning[] = [];
   if (ref === undefined) {
-    const [survey, author] = await Promise.all([readCheckoutStatus(repository), commitAuthor(repository)]);
-    tip = await startingCommit(repository, survey);
-    commit = (await pinBase(repository, tip, { survey, author, scratch })).commit;
-    if (survey.secrets.length > 0) {
-      const message = `Untracked files that are named like secrets are not part of the change: ${listed(survey.secrets)}.`;
+    const [checkoutStatus, author] = await Promise.all([readCheckoutStatus(repository), commitAuthor(repository)]);
+    tip = await startingCommit(repository, checkoutStatus);
+    commit = (await pinBase(repository, tip, { checkoutStatus, author, scratch })).commit;
+    if (checkoutStatus.secrets.length > 0) {
+      const message = `Untracked files that are named like secrets are not part of the change: ${listed(checkoutStatus.secrets)}.`;
       warnings.push({ code: 'untracked_secret', message });
     }
   } else {

@@ -45,7 +45,7 @@ export async function readKept(
   if (mark?.commit !== request.start.commit) return undefined;
   const { repository, blobs, base } = history;
   const [sources, withMounts] = await Promise.all([
-    readCheckoutStatus(repository).then((survey) => findSources(repository, base, survey)),
+    readCheckoutStatus(repository).then((checkoutStatus) => findSources(repository, base, checkoutStatus)),
     mark.layered ? overlayMounts(scratch) : undefined,
   ]);
   const included = new Set([...sources.included, activatedEnvironment(repository)].flatMap((each) => each?.path ?? []));
