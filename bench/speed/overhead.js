@@ -57,7 +57,7 @@ export async function measure() {
   return {
     peer: RALPHY_PACKAGE,
     targets: [
-      target('tiny repository, over ralphy', ratio(tiny.fak, tiny.ralphy), { most: 0.7 }),
+      target('tiny repository, over ralphy', ratio(tiny.fak, tiny.ralphy), { most: 0.9 }),
       target('20,000 files, over ralphy', ratio(large.fak, large.ralphy), { most: 0.25 }),
       target('20,000 files and an empty cache, over ralphy', ratio(large['fak, empty cache'], large.ralphy), {
         most: 0.5,

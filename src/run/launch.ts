@@ -82,6 +82,17 @@ function launchWarnings(
   return Object.entries(all).flatMap(([code, message]) => (message ? [{ code, message }] : []));
 }
 
+/** What was found out while a launch was checked. */
+interface AllowedLaunch {
+  repository: Repository;
+  home: Home;
+  settings: Settings;
+  checkoutStatus: CheckoutStatus;
+  author: Entry<'launched'>['author'];
+  agentWarnings: Warning[];
+  commit: string;
+}
+
 /** Checks all that can be checked, takes the leases that the task asks for, and starts the journal. No agent starts. */
 export async function launchRun(launch: Launch): Promise<Session> {
   assertNotNested();
@@ -94,40 +105,34 @@ export async function launchRun(launch: Launch): Promise<Session> {
       `${home.directory} is inside the working tree, where a run must not write. Choose a --home outside it.`,
     );
   }
-  // The pipes are made while git reads the checkout.
-  const opening = Promise.resolve().then(() => openPresence(repository, home.directory));
-  try {
-    return await startRun(launch, repository, home, opening);
-  } catch (error) {
-    await opening.then((presence) => presence.close()).catch(() => {});
-    throw error;
-  }
-}
-
-async function startRun(
-  launch: Launch,
-  repository: Repository,
-  home: Home,
-  openingPresence: Promise<Presence>,
-): Promise<Session> {
-  const { task, plan, taskFile, publishes = true } = launch;
-  const solo = launch.settings.solo || plan.resolved.dag === null;
+  const solo = launch.settings.solo || launch.plan.resolved.dag === null;
   const settings = { ...withInstalledBackend(launch.settings), solo };
-  const [presence, checkoutStatus, author, agentWarnings] = await Promise.all([
-    openingPresence,
+  const [checkoutStatus, author, agentWarnings] = await Promise.all([
     readCheckoutStatus(repository),
     commitAuthor(repository),
-    assertAgentsUsable(settings, task.assignments),
+    assertAgentsUsable(settings, launch.task.assignments),
     settings.branch === undefined ? undefined : assertNewBranch(repository, settings.branch),
   ]);
   const commit = await startingCommit(repository, checkoutStatus, settings.base);
 
+  // Nothing has been written before this.
+  const presence = await openPresence(repository, home.directory);
+  const allowed = { repository, home, settings, checkoutStatus, author, agentWarnings, commit };
+  return startRun(launch, allowed, presence).catch((error: unknown) => {
+    presence.close();
+    throw error;
+  });
+}
+
+async function startRun(launch: Launch, allowed: AllowedLaunch, presence: Presence): Promise<Session> {
+  const { task, plan, taskFile, publishes = true } = launch;
+  const { repository, home, settings, checkoutStatus, author, agentWarnings, commit } = allowed;
   const location = { home, id: newRunId() };
   const ref = `${refPrefix(location.id)}base`;
   const supervisor = identify(launch.delegate?.(presence.descriptors) ?? process.pid);
   presence.announce(location.id, supervisor);
   const leases = new Leases(repository.commonDir, location.id, supervisor);
-  const conflict = await leases.claim(solo ? [] : (task.assignments ?? []).flatMap(({ write }) => write));
+  const conflict = await leases.claim(settings.solo ? [] : (task.assignments ?? []).flatMap(({ write }) => write));
   if (conflict) throw leaseHeld(conflict);
 
   const opening = openScratchAndSandbox(repository, location.id, settings);

@@ -101,7 +101,8 @@ export async function neededByBoth(
   const candidates = await verifier.withheld({ text, searchBase: true });
   const tried = await whatMakesTheDifference(candidates.filter(canBeTried), async (letIn) => {
     const trial = await onBase(verifier, command, { letIn });
-    if (!isNamed) return trial.restPassed || trial.tail !== gistOf(base.tail);
+    // A check that cannot start either way lacks something else, even if its words differ.
+    if (!isNamed) return trial.restPassed || (trial.state !== 'error' && trial.tail !== gistOf(base.tail));
     const getsFurther = (test: Test): boolean =>
       trial.tests.get(test) !== undefined && trial.tests.get(test)?.message !== gistOf(test.message);
     return runsMoreTests(base, trial) || stuck.some(getsFurther);
