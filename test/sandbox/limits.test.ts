@@ -15,7 +15,7 @@ async function confined(limits) {
 
 test('the directories in memory hold less than half of it, and the kernel bounds the processes', async () => {
   const world = await confined();
-  const { output } = await world.sh(`df -kP -t tmpfs /tmp /run /dev/shm ${world.home}; touch /dev/x
+  const { output } = await world.sh(`df -kP -t tmpfs /tmp /run /dev/shm ${world.home}; touch /dev/x 2>&1
     grep 'Max processes' /proc/self/limits; echo "killed first: $(cat /proc/self/oom_score_adj)"`);
   const sizes = [...output.matchAll(/^tmpfs +(\d+)/gm)].map(([, kb]) => kb * 1024);
   expect(sizes).toHaveLength(4);

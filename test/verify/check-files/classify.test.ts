@@ -47,7 +47,6 @@ describe('tests', () => {
     ['mypy -p mypkg', 'mypkg/__init__.py'],
     ['tox', 'mypkg/check.py'],
     ['grep -q x check.sh', 'check.sh'],
-    ['cmp out.json expected.json', 'expected.json'],
     ['grep -q lint Makefile', 'Makefile'],
     ['grep -q empty test/a.test.js', 'test/a.test.js'],
     ['eslint .', 'test/a.test.js'],
@@ -58,6 +57,7 @@ describe('tests', () => {
   });
 
   test('golden files count although they are only read', async () => {
+    expect(await modified('cmp out.json expected.json', 'expected.json')).toBe('edit');
     expect(await modified('cmp out.txt test/expected.txt', 'test/expected.txt')).toBe('edit');
   });
 });
