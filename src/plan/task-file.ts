@@ -57,7 +57,7 @@ export const TaskFile = z
     ...editorFields,
     schema: z.literal(TASK_SCHEMA),
     id: z.string().min(1, 'must not be empty').describe("The task's name."),
-    text: z.string().default('').describe('What to do. Without assignments, the lead splits this into some.'),
+    text: z.string().default('').describe('What to do. Without assignments, the lead splits this.'),
     checks: commands.optional().describe('Commands that must pass on the result, as with --check.'),
     assignments: z
       .array(WrittenAssignment)
