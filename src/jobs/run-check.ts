@@ -136,6 +136,7 @@ export class CheckRunner {
       writtenFiles: () => this.#writtenIn(fork),
       source: {
         filesUnder: (directory) => snapshot.filesAtOrUnder(directory),
+        hasFileLike: (pattern) => snapshot.hasFileLike(pattern),
         read: (path) => history.blobs.text(snapshot, path),
       },
     });

@@ -4,7 +4,7 @@ import { literalPattern } from '../support/text.ts';
 import { isFixture } from './fixtures.ts';
 import { emptyReport, type TestReport, type TestResult } from './report.ts';
 import type { EndedCheck, Runner, StartingCheck } from './runner.ts';
-import { explainExit, fewLines, hasBuildFile, Recording, standInVariables } from './stand-in.ts';
+import { explainExit, fewLines, Recording, standInVariables } from './stand-in.ts';
 
 const LOG = /(^|\/)Testing\/Temporary\/LastTest[^/]*\.log$/;
 const ENTRY = /^(\d+)\/\d+ Testing: (.*)\n[^]*?^Output:\n-+\n([^]*?)<end of output>\nTest time = .*\n-+\n(.*)/gm;
@@ -66,6 +66,6 @@ export const ctest: Runner = {
   async read(check) {
     const runs = Recording.of('ctest', check);
     if (runs.length > 0) return runs.map(readRun);
-    return hasBuildFile(/^CMakeLists\.txt$/, check) ? readTree(check) : [];
+    return check.source.hasFileLike(/(^|\/)CMakeLists\.txt$/) ? readTree(check) : [];
   },
 };

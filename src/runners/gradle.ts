@@ -2,7 +2,7 @@ import { readJunitFiles } from './junit-xml.ts';
 import { classesInQuestion, moduleReports, uncompiled, wrapperVariables } from './jvm.ts';
 import type { TestReport } from './report.ts';
 import type { EndedCheck, Runner } from './runner.ts';
-import { explainExit, fewLines, hasBuildFile, Recording, standInVariables } from './stand-in.ts';
+import { explainExit, fewLines, Recording, standInVariables } from './stand-in.ts';
 
 const REPORT = /^(?:(.*?)\/)??build\/test-results\/.*TEST-[^/]*\.xml$/;
 const FAILED_TASK = /^Execution failed for task '(.*?)'.*(?:\n> .*)?/gm;
@@ -36,7 +36,7 @@ export const gradle: Runner = {
   async read(check) {
     const runs = Recording.of('gradle', check);
     if (runs.length > 0) return (await Promise.all(runs.map((run) => readRun(run, check)))).flat();
-    const files = hasBuildFile(/\.gradle(\.kts)?$/, check) ? await moduleReports(REPORT, check) : [];
+    const files = check.source.hasFileLike(/\.gradle(\.kts)?$/) ? await moduleReports(REPORT, check) : [];
     return files.length > 0 ? [await readJunitFiles('gradle', files, check)] : [];
   },
 };

@@ -20,6 +20,7 @@ function readXml(path: string, check: EndedCheck): string {
 
 /** Leaves out copies: of a file that the tree came with, and of another result. */
 async function originals(files: XmlFile[], check: EndedCheck): Promise<XmlFile[]> {
+  if (files.length === 0) return files;
   const names = new Set(files.map(({ path }) => posix.basename(path)));
   const written = new Set(files.map(({ path }) => path));
   const mayBeCopied = (path: string): boolean =>

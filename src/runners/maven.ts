@@ -2,7 +2,7 @@ import { readJunitFiles } from './junit-xml.ts';
 import { classesInQuestion, moduleReports, uncompiled, wrapperVariables } from './jvm.ts';
 import type { TestReport } from './report.ts';
 import type { EndedCheck, Runner, StartingCheck } from './runner.ts';
-import { explainExit, fewLines, hasBuildFile, Recording, standInVariables } from './stand-in.ts';
+import { explainExit, fewLines, Recording, standInVariables } from './stand-in.ts';
 
 const REPORT = /^(?:(.*?)\/)??target\/(?:surefire|failsafe)-reports\/(?:.*\/)?TEST-[^/]*\.xml$/;
 const LOST_FORK = /^\[ERROR\] .*(The forked VM terminated without properly saying goodbye|There was a timeout)/m;
@@ -51,7 +51,7 @@ export const maven: Runner = {
   async read(check) {
     const runs = Recording.of('maven', check);
     if (runs.length > 0) return (await Promise.all(runs.map((run) => readRun(run, check)))).flat();
-    const files = hasBuildFile(/^pom\.xml$/, check) ? await moduleReports(REPORT, check) : [];
+    const files = check.source.hasFileLike(/(^|\/)pom\.xml$/) ? await moduleReports(REPORT, check) : [];
     return files.length > 0 ? [await readJunitFiles('maven', files, check)] : [];
   },
 };

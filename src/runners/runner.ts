@@ -32,6 +32,8 @@ export interface EndedCheck {
 
 export interface SourceTree {
   filesUnder(directory: string): string[];
+  /** Looking through what a check wrote is worth it only if the tree has the runner's build file. */
+  hasFileLike(pattern: RegExp): boolean;
   read(path: string): Promise<string | undefined>;
 }
 

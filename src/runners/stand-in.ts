@@ -1,4 +1,4 @@
-import { basename, delimiter, join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { findProgram } from '../support/installation.ts';
 import { printable } from '../support/text.ts';
 import type { TestReport } from './report.ts';
@@ -79,11 +79,6 @@ export class Recording {
     const [code] = this.lines('exit');
     return code === undefined ? undefined : Number(code);
   }
-}
-
-/** Whether the tree has a file whose name fits. Looking through what a check wrote is worth it only then. */
-export function hasBuildFile(name: RegExp, { source }: EndedCheck): boolean {
-  return source.filesUnder('').some((path) => name.test(basename(path)));
 }
 
 /** The start of a message, or undefined for an empty one. */

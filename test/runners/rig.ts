@@ -34,6 +34,7 @@ export async function readTests(
         source: {
           filesUnder: (directory) =>
             Object.keys(files).filter((path) => !directory || path.startsWith(`${directory}/`)),
+          hasFileLike: (pattern) => Object.keys(files).some((path) => pattern.test(path)),
           read: async (path) =>
             existsSync(join(world.workspace, path)) ? readFileSync(join(world.workspace, path), 'utf8') : undefined,
         },

@@ -3,12 +3,15 @@ import { git, type Repository } from './git.ts';
 import { GITLINK, type Snapshot, SYMLINK } from './snapshot.ts';
 
 const MAX_LINK_HOPS = 8;
+/** Scripts and settings are read again and again, so the first small objects are kept. */
+const KEPT = { objects: 200, bytes: 2 ** 16 };
 
 export const objectId = (entry: string): string => entry.slice(7);
 
 /** Reads git's objects. Reads that start together share one process. */
 export class Blobs {
   readonly #repository: Repository;
+  readonly #kept = new Map<string, Buffer>();
   #batch?: { ids: Set<string>; contents: Promise<Map<string, Buffer>> };
 
   constructor(repository: Repository) {
@@ -16,6 +19,8 @@ export class Blobs {
   }
 
   async read(entry: string): Promise<Buffer> {
+    const kept = this.#kept.get(objectId(entry));
+    if (kept) return kept;
     if (!this.#batch) {
       const ids = new Set<string>();
       const contents = new Promise((resolve) => setImmediate(resolve)).then(() => {
@@ -54,7 +59,9 @@ export class Blobs {
       const start = output.indexOf('\n', at) + 1;
       const size = Number(output.toString('latin1', at, start));
       if (Number.isNaN(size)) throw new Error(`The object ${id} is missing from the repository`);
-      contents.set(id, output.subarray(start, start + size));
+      const content = output.subarray(start, start + size);
+      contents.set(id, content);
+      if (size < KEPT.bytes && this.#kept.size < KEPT.objects) this.#kept.set(id, Buffer.from(content));
       at = start + size + 1;
     }
     return contents;

@@ -8,6 +8,8 @@ export const SYMLINK = '120000';
 
 /** The files of a run's base, listed once and shared by all trees that are derived from it. */
 class Listing {
+  /** The paths that fit a pattern, by its source. */
+  readonly matches = new Map<string, string[]>();
   readonly entries = new Map<string, string>();
   /** Commits by path. */
   readonly submodules = new Map<string, string>();
@@ -98,6 +100,14 @@ export class Snapshot {
 
   filesAtOrUnder(path: string): string[] {
     return this.entry(path) ? [path] : this.children(path).flatMap((child) => this.filesAtOrUnder(child));
+  }
+
+  /** Whether any file's path fits. The base is searched only once for each pattern. */
+  hasFileLike(pattern: RegExp): boolean {
+    const { matches, entries } = this.#base;
+    const inBase = matches.get(pattern.source) ?? [...entries.keys()].filter((path) => pattern.test(path));
+    matches.set(pattern.source, inBase);
+    return [...inBase, ...this.#differences.keys()].some((path) => pattern.test(path) && this.entry(path));
   }
 
   /** The files of this name, such as `.gitignore`, that apply to these paths. */
