@@ -53,20 +53,21 @@ export async function kindsOfChanges(
   const kindOf = classifier(command, trace);
   const strictKindOf = strictClassifier(trace, testsAreRead);
   const kinds = await Promise.all(changes.map(kindOf));
+  const strictKinds = await Promise.all(changes.map(strictKindOf));
   return changes.flatMap((change, index) => {
     const usual = kinds[index];
-    const found = usual && usual.kind !== 'product_script' ? usual : (strictKindOf(change) ?? usual);
+    const found = usual && usual.kind !== 'product_script' ? usual : (strictKinds[index] ?? usual);
     return found ? [{ path: change.path, ...found }] : [];
   });
 }
 
 /** The files that can bend an exit code, whatever their names. It matters where no test's own result is read. */
-function strictClassifier(trace: Trace, onlyCompared: boolean): (change: FileChange) => Kind {
+function strictClassifier(trace: Trace, onlyCompared: boolean): (change: FileChange) => Promise<Kind> {
   const isCompared = matcher(trace.comparedGlobs);
   const isCopied = matcher(trace.copiedGlobs);
   // What `cat` or `ln` passes on may end up in `eval`, a shell or `diff`.
   const mayUseCopies = trace.runsCode || trace.comparedGlobs.length > 0;
-  return ({ path, status }) => {
+  return async ({ path, status }) => {
     // No test's name speaks for a file that the check itself compares with.
     if (onlyCompared && !isCompared(path)) return undefined;
     const mayBeUsed = mayUseCopies && isCopied(path);
@@ -77,8 +78,13 @@ function strictClassifier(trace: Trace, onlyCompared: boolean): (change: FileCha
     // A file that the base lacks may be what the task asks for.
     if (decides) return status === 'added' ? PRODUCT_SCRIPT : EDIT_UNLESS_NAMED;
     const mayBeRun = trace.runsUnknownCode && isShellScript && status !== 'added';
-    return mayBeUsed || mayBeRun ? PRODUCT_SCRIPT : undefined;
+    return mayBeUsed || (mayBeRun && !(await isData(path, trace))) ? PRODUCT_SCRIPT : undefined;
   };
+}
+
+/** A file such as `VERSION`: it has no ending, and no first line that names an interpreter. */
+async function isData(path: string, { base }: Trace): Promise<boolean> {
+  return !nameOf(path).includes('.') && !(await base.read(path))?.startsWith('#!');
 }
 
 function classifier(command: string, trace: Trace): (change: FileChange) => Promise<Kind> {
