@@ -28,6 +28,7 @@ const RUN_COMMANDS: CommandEntry[] = [
   ['logs', 'Read what the agents said and ran', () => import('./commands/logs.ts')],
   ['report', "Write a run up as one page, or as a pull request's body", () => import('./commands/report.ts')],
   ['resume', 'Go on after a stop, answer a worker, or ask for more', () => import('./commands/resume.ts')],
+  ['accept', 'Waive the rule that rejected some work, and judge it again', () => import('./commands/accept.ts')],
   ['cancel', 'Stop a run and keep its work', () => import('./commands/cancel.ts')],
   ['wait', 'Follow a detached run to its verdict', () => import('./commands/wait.ts')],
   ['split', 'Ask only the lead, and print a task file to edit', () => import('./commands/split.ts')],

@@ -1,6 +1,7 @@
 import { inPlanOrder } from '../plan/ordering.ts';
 import type { Rejection } from '../verify/records.ts';
 import type { AttemptCause } from './records.ts';
+import { mayRepair, sentBackByLead } from './repairs.ts';
 import type { AssignmentRecord, Attempt, RunState } from './state.ts';
 
 type Parents = Attempt['parents'];
@@ -31,8 +32,9 @@ function ownState(record: AssignmentRecord, parents: Parents, maxRepairs: number
   if (stale || record.standing === 'reassigned') return next('restart');
   if (!last.readBack) return { record, kind: 'ready', attempt: last.attempt, cause: last.cause, parents };
   if (!last.rejection) return { record, kind: 'submitted', attempt: last };
-  const repairs = record.attempts.filter(({ cause }) => cause === 'repair').length;
-  if (!last.rejection.final && repairs < maxRepairs) return next('repair');
+  if (mayRepair(record, maxRepairs)) return next('repair');
+  const sentBack = sentBackByLead(record);
+  if (sentBack) return { record, kind: 'submitted', attempt: sentBack };
   return { record, kind: 'rejected', rejection: last.rejection };
 }
 

@@ -2,7 +2,8 @@ import type { DeclaredCheck } from '../verify/checks.ts';
 import { type AssignmentRecord, RECONCILE, type RunState } from './state.ts';
 
 export function ownChecks({ spec, author }: AssignmentRecord): DeclaredCheck[] {
-  return spec.checks.map((command) => ({ command, assignment: spec.id, source: author === 'user' ? 'task' : 'lead' }));
+  const source = author === 'user' || spec.id === RECONCILE ? 'task' : 'lead';
+  return spec.checks.map((command) => ({ command, assignment: spec.id, source }));
 }
 
 /** The checks of the run and of the project. One that is both counts as the run's. */

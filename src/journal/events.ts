@@ -7,7 +7,7 @@ import { ProcessId } from '../process/identity.ts';
 import { StopCause } from '../support/stop.ts';
 import { Warning } from '../support/warning.ts';
 import { Withheld } from '../support/withheld.ts';
-import { CheckReport, Finding, Proof, Rejection, RejectionReason } from '../verify/records.ts';
+import { CheckReport, Finding, Proof, Rejection, RejectionReason, WaivableReason } from '../verify/records.ts';
 import { Change } from '../workspace/git/change.ts';
 import { Result } from '../workspace/result/publish.ts';
 import { FIRST_JOURNAL_SCHEMA } from './migrate.ts';
@@ -119,6 +119,15 @@ export const RunEvent = z.discriminatedUnion('type', [
     unsound: z.array(Finding),
     read: ids,
     rejection: Rejection.optional(),
+  }),
+  /** The user overruled a rejection. `follows` and `parents` put the work after the siblings that hold its new paths. */
+  event('waived', {
+    ...ofAttempt,
+    reason: WaivableReason,
+    detail: z.string(),
+    paths: ids,
+    follows: ids,
+    parents: attemptsByAssignment,
   }),
   /** Its own checks pass, so what comes after it may start. */
   event('cleared', ofAttempt),

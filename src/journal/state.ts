@@ -3,8 +3,9 @@ import type { Assignment } from '../plan/assignment.ts';
 import type { Settings } from '../plan/settings.ts';
 import type { ProcessId } from '../process/identity.ts';
 import type { Warning } from '../support/warning.ts';
-import type { CheckReport, Rejection } from '../verify/records.ts';
+import type { CheckReport, Rejection, WaivableReason } from '../verify/records.ts';
 import type { Author, Entry } from './events.ts';
+import { applyWaiver } from './waivers.ts';
 
 export const RECONCILE = 'reconcile';
 
@@ -26,6 +27,7 @@ export interface Attempt extends Omit<Entry<'attempt_started'>, 'type' | 'at'> {
   readBack?: Entry<'read_back'>;
   cleared?: boolean;
   rejection?: Rejection;
+  waived?: WaivableReason[];
   review?: 'accepted' | 'missing';
   /** What the user said to start it. */
   message?: string;
@@ -75,6 +77,7 @@ export class RunState {
   lastAt: number;
   everUnconfined: boolean;
   readonly warnings: Warning[] = [];
+  readonly waivers: Entry<'waived'>[] = [];
   readonly assignments = new Map<string, AssignmentRecord>();
   /** The first run of each check on each tree. */
   readonly checks = new Map<string, Entry<'checked'>>();
@@ -244,6 +247,9 @@ export class RunState {
         attempt.rejection = entry.rejection;
         break;
       }
+      case 'waived':
+        applyWaiver(this, record, attempt, entry);
+        break;
       case 'cleared':
         attempt.cleared = true;
         break;

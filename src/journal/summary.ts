@@ -25,7 +25,7 @@ export function summarise(state: RunState, finished: boolean): RunSummary {
         model: modelOf(state, attempt) ?? attempt.backend,
         cause: attempt.cause,
         claimed_done: attempt.turn?.claim?.status === 'done',
-        ending: attempt.rejection?.reason ?? (accepted.has(attempt) ? 'accepted' : 'open'),
+        ending: accepted.has(attempt) ? 'accepted' : (attempt.rejection?.reason ?? 'open'),
       })),
     rejections: all.flatMap((each) => (each.kind === 'rejected' ? [each.rejection.reason] : [])),
   };

@@ -2,6 +2,7 @@ import { rmSync, symlinkSync } from 'node:fs';
 import { relative } from 'node:path';
 import { type AssignmentState, ancestorAttempts } from '../journal/assignment-state.ts';
 import { refPrefix, roleLogPath, runDirectory } from '../journal/layout.ts';
+import { heedsLead } from '../journal/repairs.ts';
 import type { Attempt, AttemptId } from '../journal/state.ts';
 import { workerFor } from '../plan/roles.ts';
 import { listed } from '../support/text.ts';
@@ -82,6 +83,8 @@ async function readBack(run: Run, open: OpenAttempt): Promise<void> {
   if (effect.fits) await executor.discard(record.spec.id);
   const rejection = validateEffect({
     spec: record.spec,
+    author: record.author,
+    heedsLead: heedsLead(record, run.state.settings.max_repairs),
     turn: attempt.turn,
     effect,
     missingArtifacts: await missingArtifacts(history, record.spec.artifacts, end),

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { listedChecks } from '../journal/declared-checks.ts';
+import { isLeadsCheck, listedChecks } from '../journal/declared-checks.ts';
+import type { RunState } from '../journal/state.ts';
 import type { Settings } from '../plan/settings.ts';
 import { Stop } from '../support/stop.ts';
 import type { Withheld } from '../support/withheld.ts';
@@ -29,8 +30,12 @@ export async function findProjectTests({ state, journal, history }: Run): Promis
 }
 
 /** Our limits are not the worker's fault, so no repair is spent on them. */
-export function stopIfLacking({ command, withheld }: { command: string; withheld?: Withheld[] }): void {
-  if (withheld?.length) throw new Stop('environment', lackOf(command, withheld), undefined, withheld);
+export function stopIfLacking(
+  state: RunState,
+  { command, withheld }: { command: string; withheld?: Withheld[] },
+): void {
+  if (withheld?.length && !isLeadsCheck(state, command))
+    throw new Stop('environment', lackOf(command, withheld), undefined, withheld);
 }
 
 /** Tests that were found may need a build, or another way to start them. */
@@ -51,7 +56,7 @@ async function checkOnBase(run: Run, listed: string): Promise<void> {
   const name = checkName(command);
   // While models work there is time to look harder, and more to save by it.
   const looksHarder = spendsTokens(state.settings) || (state.foundChecks?.includes(command) && !canRun(base));
-  stopIfLacking({
+  stopIfLacking(state, {
     command,
     withheld:
       base.withheld ??

@@ -2,10 +2,14 @@ import { type AssignmentState, assignmentStates } from '../journal/assignment-st
 import { checksSoFar } from '../journal/check-reports.ts';
 import type { RunEvent } from '../journal/events.ts';
 import { refPrefix } from '../journal/layout.ts';
+import { isWaived } from '../journal/waivers.ts';
 import { reviewerOf } from '../plan/roles.ts';
+import { listed } from '../support/text.ts';
+import { checkName } from '../verify/checks.ts';
 import { installFlags, reasonFor, unmetIn, withUpdatedLocks } from '../verify/dependencies.ts';
 import type { Verdict } from '../verify/records.ts';
-import { type Facts, isSound, proofOf, verdictOf } from '../verify/verdict.ts';
+import { missingArtifacts } from '../verify/submission.ts';
+import { decides, type Facts, holds, isSound, proofOf, verdictOf } from '../verify/verdict.ts';
 import type { Evidence } from '../verify/verify.ts';
 import type { Result } from '../workspace/result/publish.ts';
 import { publish } from '../workspace/result/publish.ts';
@@ -29,6 +33,22 @@ async function uninstalledDependencies(
   const tree = await withUpdatedLocks(verifier, await history.withChanges(history.base, failing), 0);
   const unmet = [...(evidence?.uninstalled.values() ?? []), await unmetIn(verifier, tree, [])].flat();
   return unmet.length > 0 ? { reason: reasonFor(unmet), flags: installFlags(unmet, verifier.settings) } : undefined;
+}
+
+/** What the lead asked for and the result lacks. */
+async function unmetByLead(
+  { history }: Run,
+  all: readonly AssignmentState[],
+  { checks, result }: Evidence,
+): Promise<string[]> {
+  const leads = all.filter(({ kind, record }) => kind === 'submitted' && record.author === 'lead');
+  const files = leads.flatMap(({ record }) => record.spec.artifacts);
+  const missing = await missingArtifacts(history, files, result);
+  const failing = checks.filter((check) => !decides(check) && !holds(check));
+  return [
+    ...failing.map(({ command }) => `The lead's check ${checkName(command)} does not pass on the result.`),
+    ...(missing.length > 0 ? [`The lead asked for ${listed(missing)}, which the result lacks.`] : []),
+  ];
 }
 
 async function publishResult(
@@ -66,7 +86,9 @@ export async function conclude(run: Run, evidence: Evidence | undefined): Promis
       const { id } = each.record.spec;
       const accepted = each.kind === 'submitted' && evidence !== undefined;
       const reviewerAccepted = accepted && each.attempt.review === 'accepted';
-      return { id, accepted, reviewerAccepted, proof: accepted ? proofOf(id, evidence, reviewerAccepted) : undefined };
+      const reviewWaived = accepted && isWaived(each.attempt, 'review_rejected');
+      const proof = accepted ? proofOf(id, evidence, reviewerAccepted) : undefined;
+      return { id, accepted, reviewerAccepted, reviewWaived, proof };
     }),
   };
   const verdict = verdictOf(facts);
@@ -79,10 +101,14 @@ export async function conclude(run: Run, evidence: Evidence | undefined): Promis
     checks,
     evidence,
     result,
+    rejected: all.filter((each) => each.kind === 'rejected'),
     rejections: all.flatMap((each) => (each.kind === 'rejected' ? [each.rejection] : [])),
+    waivers: state.waivers,
     uninstalled: await uninstalledDependencies(run, all, evidence),
   });
   const proofs = Object.fromEntries(facts.assignments.flatMap(({ id, proof }) => (proof ? [[id, proof]] : [])));
-  const notices = evidence ? [...evidence.notices, ...evidence.diffNotices] : [];
+  const notices = evidence
+    ? [...(await unmetByLead(run, all, evidence)), ...evidence.notices, ...evidence.diffNotices]
+    : [];
   return { type: 'finished', outcome, result, proofs, checks, notices };
 }

@@ -1,24 +1,23 @@
-import { type RunLocation, stepFor } from '../journal/layout.ts';
+import { stepFor } from '../journal/layout.ts';
 import type { Outcome } from '../journal/records.ts';
 import { RECONCILE } from '../journal/state.ts';
 import { reviewerOf } from '../plan/roles.ts';
-import type { Settings } from '../plan/settings.ts';
 import type { NextStep, StepOptions } from '../support/next-step.ts';
 import { listed, oneLine, plural } from '../support/text.ts';
 import { doubtAbout, failureOf, proofClause, ranOutOfTime } from '../verify/reasons.ts';
 import type { CheckReport, Rejection, Verdict } from '../verify/records.ts';
-import { type Facts, holds, isEnough, isRedRunCheck, isSound, weakestProof } from '../verify/verdict.ts';
+import { decides, type Facts, holds, isEnough, isRedRunCheck, isSound, weakestProof } from '../verify/verdict.ts';
 import type { Evidence } from '../verify/verify.ts';
 import type { Result } from '../workspace/result/publish.ts';
 import { branchOf } from '../workspace/result/publish.ts';
+import { type RejectedWork, stepForRejected } from './next-for-rejected.ts';
 
 /** All that a verdict is explained from. */
-export interface FinishedRun extends Facts {
-  run: RunLocation;
-  settings: Settings;
+export interface FinishedRun extends Facts, RejectedWork {
   verdict: Verdict;
   checks: readonly CheckReport[];
   rejections: readonly Rejection[];
+  waivers: readonly Pick<Rejection, 'assignment' | 'reason'>[];
   evidence?: Evidence;
   result: Result | null;
   /** Which of the work's dependencies the checks did not run on, and the flags that would install them. */
@@ -38,8 +37,9 @@ function whatProvesIt({ evidence, assignments, reviewer, result, checks }: Finis
   if (!result && !clause) return 'the proof is the review, and each quote is in the file that it cites';
   if (!clause)
     return `the proof is the review, as no check or test of yours went from red to green untouched${numbers}`;
+  const isReviewed = reviewer && !assignments.some(({ reviewWaived }) => reviewWaived);
   const reviewed = assignments.some(({ proof }) => proof === 'review') ? 'all of the work' : 'the diff';
-  return reviewer ? `${clause}${numbers}, and the reviewer accepted ${reviewed}` : `${clause}${numbers}`;
+  return isReviewed ? `${clause}${numbers}, and the reviewer accepted ${reviewed}` : `${clause}${numbers}`;
 }
 
 const rejectedClause = ({ rejections }: FinishedRun): string =>
@@ -48,17 +48,6 @@ const rejectedClause = ({ rejections }: FinishedRun): string =>
 function takeResult({ run, result }: FinishedRun): NextStep {
   const branch = result && branchOf(result.ref);
   return branch ? { action: 'merge', branch } : stepFor(run, result ? 'apply' : 'report');
-}
-
-function retryRejected({ run, rejections, settings }: FinishedRun): NextStep {
-  const question = rejections.find(({ reason, final }) => reason === 'blocked' && final);
-  if (question)
-    return stepFor(run, 'resume', { assignment: question.assignment, message: 'Decide as you think best.' });
-  if (rejections.some(({ unless }) => unless === 'failing_allowed'))
-    return stepFor(run, 'resume', { 'allow-failing': true });
-  const repairable = rejections.some(({ reason, final }) => !final && reason !== 'blocked');
-  if (repairable) return stepFor(run, 'resume', { 'max-repairs': String(settings.max_repairs + 1) });
-  return stepFor(run, 'logs', { assignment: rejections[0]?.assignment ?? '' });
 }
 
 function mendRedCheck({ run, settings, result }: FinishedRun, { command }: CheckReport): NextStep {
@@ -77,12 +66,12 @@ function refuted(finished: FinishedRun): Explanation {
       only && !second
         ? `${only.assignment} (${only.reason}): ${oneLine(only.detail, 300)}`
         : `${rejectedClause(finished)}.`;
-    return { reason: `No assignment was accepted: ${why}`, next: retryRejected(finished) };
+    return { reason: `No assignment was accepted: ${why}`, next: stepForRejected(finished) };
   }
   const without = rejections.some(({ assignment }) => assignment !== RECONCILE)
     ? `, which lacks ${rejectedClause(finished)}`
     : '';
-  const mend = rejections.length > 0 ? retryRejected(finished) : mendRedCheck(finished, red);
+  const mend = rejections.length > 0 ? stepForRejected(finished) : mendRedCheck(finished, red);
   const next = red.excusable ? stepFor(finished.run, 'resume', { 'allow-failing': true }) : mend;
   return { reason: failureOf(red, `on the result${without}`), next };
 }
@@ -100,17 +89,17 @@ function unverified(finished: FinishedRun): Explanation {
   if (uninstalled && evidence?.uninstalled.size) return { reason: uninstalled.reason, next: inspectResult };
   const counts = ({ assignment }: CheckReport): boolean =>
     assignment === null || accepted.some(({ id }) => id === assignment);
-  const doubtful = checks.find((check) => counts(check) && !holds(check));
+  const doubtful = checks.filter(decides).find((check) => counts(check) && !holds(check));
   if (doubtful) return doubtfulCheck(finished, doubtful, inspectResult);
   const reviewer = reviewerOf(settings);
-  if (reviewer && accepted.some(({ reviewerAccepted }) => !reviewerAccepted)) {
+  if (reviewer && accepted.some(({ reviewerAccepted, reviewWaived }) => !reviewerAccepted && !reviewWaived)) {
     const who = [reviewer.backend, reviewer.model].filter(Boolean).join(':');
     return { reason: 'The reviewer gave no usable answer.', next: stepFor(run, 'resume', { reviewer: who }) };
   }
   const unproven = listed(accepted.filter(({ proof }) => !isEnough(proof, settings.require_proof)).map(({ id }) => id));
   const reason = accepted.every(({ proof }) => proof)
     ? `The proof of ${unproven} is weaker than the \`${settings.require_proof}\` proof that you require.`
-    : `Nothing proves ${unproven}: no check of yours went from red to green with the base's check files, no new test fails without the change, and there was no reviewer.`;
+    : `Nothing proves ${unproven}: no check of yours went from red to green with the base's check files, no new test fails without the change, and ${reviewer ? 'a waiver is no proof' : 'there was no reviewer'}.`;
   return { reason, next: inspectResult };
 }
 
@@ -126,7 +115,7 @@ function explanationOf(finished: FinishedRun): Explanation {
       const share = `${assignments.length - rejections.length} of ${total}`;
       return {
         reason: `Accepted ${share} and left out ${rejectedClause(finished)}; ${whatProvesIt(finished)}.`,
-        next: retryRejected(finished),
+        next: stepForRejected(finished),
       };
     }
     case 'refuted':
@@ -143,6 +132,11 @@ function withInstall({ run, uninstalled }: FinishedRun, { reason, next }: Explan
   return { reason: whole, next: stepFor(run, 'resume', uninstalled.flags) };
 }
 
+function withWaivers({ waivers }: FinishedRun, { reason, next }: Explanation): Explanation {
+  const waived = new Set(waivers.map((waiver) => `${waiver.reason} for ${waiver.assignment}`));
+  return { reason: waived.size > 0 ? `${reason} You waived ${listed([...waived])}.` : reason, next };
+}
+
 /** The verdict in one sentence, the command to type now, and how each of the three stages went. */
 export function explain(finished: FinishedRun): Outcome {
   const { verdict, assignments, rejections, evidence, checks } = finished;
@@ -153,13 +147,13 @@ export function explain(finished: FinishedRun): Outcome {
     ({ assignment, result, excused }) => evidence && assignment === null && result === 'failed' && !excused,
   );
   const allBlocked = rejections.filter(({ reason }) => reason === 'blocked').length === assignments.length;
-  const allPass = evidence?.checks.every(holds) ?? false;
+  const allPass = evidence?.checks.filter(decides).every(holds) ?? false;
   return {
     verdict,
     proof: isSound(verdict)
       ? weakestProof(assignments.filter(({ accepted }) => accepted).map(({ proof }) => proof))
       : null,
-    ...withInstall(finished, explanationOf(finished)),
+    ...withWaivers(finished, withInstall(finished, explanationOf(finished))),
     effect_readback: step(rejectedAt(AT_READBACK), !allBlocked),
     independent_witness: step(rejectedAt(AT_CHECKS) || sharedFail, isSound(verdict)),
     reconciliation: step(rejectedAt(new Set(['conflict'])) || sharedFail, allPass),

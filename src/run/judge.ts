@@ -1,11 +1,12 @@
 import { type AssignmentState, assignmentStates } from '../journal/assignment-state.ts';
 import { ownChecks, sharedChecks } from '../journal/declared-checks.ts';
 import { RECONCILE, type RunState } from '../journal/state.ts';
+import { isWaived } from '../journal/waivers.ts';
 import { type AgentChoice, mayEditChecks, reviewerOf } from '../plan/roles.ts';
 import { review } from '../verify/review.ts';
 import type { TaskDescription } from '../verify/reviewer-brief.ts';
 import { withAncestors } from '../verify/submission.ts';
-import { isRedRunCheck } from '../verify/verdict.ts';
+import { isEnough, isRedRunCheck, proofOf } from '../verify/verdict.ts';
 import { type Evidence, verify } from '../verify/verify.ts';
 import { askAgent } from './ask-agent.ts';
 import { reconcile } from './assignments.ts';
@@ -20,7 +21,7 @@ function describeTask({ launch, assignments, settings }: RunState): TaskDescript
     assignments: [...assignments.values()].map(({ spec, attempts }) => ({
       ...spec,
       userMessages: attempts.flatMap(({ message }) => message ?? []),
-      mayEditChecks: mayEditChecks(settings, spec),
+      mayEditChecks: mayEditChecks(settings, spec) || attempts.some((attempt) => isWaived(attempt, 'checks_edited')),
     })),
   };
 }
@@ -33,6 +34,8 @@ async function askForReview(
   submissions: SubmittedAttempt[],
 ): Promise<boolean> {
   const { state, journal, history } = run;
+  const open = submissions.filter(({ attempt }) => !isWaived(attempt, 'review_rejected'));
+  if (open.length === 0) return false;
   journal.enter('reviewing');
   const shown = Object.fromEntries(submissions.map(({ id, attempt }) => [id, attempt.attempt]));
   const question = {
@@ -43,8 +46,12 @@ async function askForReview(
     const reply = await askAgent(run, 'reviewer', reviewer, { ...question, prompt });
     return 'answer' in reply ? reply.answer : undefined;
   });
-  journal.record({ type: 'reviewed', shown, accepted, rejections: ofAttempts(rejections, submissions), reason });
-  return rejections.length > 0;
+  const standing = ofAttempts(rejections, open).map((rejection) => {
+    const hasProof = isEnough(proofOf(rejection.assignment, evidence, false), state.settings.require_proof);
+    return hasProof ? rejection : { ...rejection, unsoundAnyway: true };
+  });
+  journal.record({ type: 'reviewed', shown, accepted, rejections: standing, reason });
+  return standing.length > 0;
 }
 
 /** One more assignment can mend a check of the whole run that is still red, if no other was rejected. */
@@ -66,7 +73,7 @@ export async function judgeWork(run: Run): Promise<Evidence | 'again' | undefine
   const { rejections, evidence, checks: reports } = await verify(run.verifier, submissions, checks);
   run.stopper.signal.throwIfAborted();
   journal.record({ type: 'judged', checks: reports });
-  for (const report of reports) stopIfLacking(report);
+  for (const report of reports) stopIfLacking(state, report);
   if (!evidence) {
     journal.record({ type: 'rejected', rejections: ofAttempts(rejections, submissions) });
     return 'again';
@@ -91,7 +98,7 @@ export async function clearForDependents(
   const own = submissions.filter((submission) => submission.attempt === attempt);
   const needed = own.flatMap((submission) => withAncestors(submission, submissions));
   const verification = await verify(verifier, needed, ownChecks(record), { rejectionsOnly: true });
-  for (const report of verification.checks) stopIfLacking(report);
+  for (const report of verification.checks) stopIfLacking(state, report);
   const rejections = ofAttempts(verification.rejections, own);
   if (rejections.length > 0) journal.record({ type: 'rejected', rejections });
   else journal.record({ type: 'cleared', assignment: attempt.assignment, attempt: attempt.attempt });

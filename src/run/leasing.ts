@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { assignmentStates, orderOf } from '../journal/assignment-state.ts';
+import { type AssignmentState, assignmentStates, orderOf } from '../journal/assignment-state.ts';
+import type { RunState } from '../journal/state.ts';
 import { ancestors } from '../plan/ordering.ts';
 import { coveredBy, overlap } from '../plan/paths.ts';
 import { listed } from '../support/text.ts';
@@ -19,6 +20,15 @@ export async function awaitLeases({ state, leases, journal, stopper }: Run): Pro
   }
 }
 
+/** The siblings that hold some of these paths, and come neither before nor after this assignment. */
+export function unorderedHolders(state: RunState, id: string, paths: readonly string[]): AssignmentState[] {
+  const order = orderOf(state);
+  const isOrdered = (other: string): boolean => ancestors(order, id).has(other) || ancestors(order, other).has(id);
+  return assignmentStates(state).filter(
+    ({ record }) => record.spec.id !== id && overlap(record.spec.write, paths) && !isOrdered(record.spec.id),
+  );
+}
+
 /** Says why an effect on these paths is outside its lease, if it is. A lease that the lead chose grows where it can. */
 export function enforceLease(
   { state, leases, journal }: Run,
@@ -33,12 +43,7 @@ export function enforceLease(
 
   const conflict = leases.take(outside);
   if (conflict) return `It changed ${conflict.path}, which the run ${conflict.run} holds.`;
-  const order = orderOf(state);
-  const isOrdered = (other: string): boolean =>
-    ancestors(order, spec.id).has(other) || ancestors(order, other).has(spec.id);
-  const holders = assignmentStates(state).filter(
-    ({ record }) => record.spec.id !== spec.id && overlap(record.spec.write, outside) && !isOrdered(record.spec.id),
-  );
+  const holders = unorderedHolders(state, spec.id, outside);
   journal.record({
     type: 'lease_grown',
     assignment: spec.id,

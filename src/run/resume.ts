@@ -8,6 +8,7 @@ import { Journal } from '../journal/journal.ts';
 import { journalPath, type RunLocation, refPrefix, stepFor } from '../journal/layout.ts';
 import { loadRun } from '../journal/load.ts';
 import type { RunState } from '../journal/state.ts';
+import type { Waivable } from '../journal/waivers.ts';
 import { openPresence } from '../lease/presence.ts';
 import { Leases } from '../lease/table.ts';
 import { reviewerOf } from '../plan/roles.ts';
@@ -24,10 +25,13 @@ import { findRepository, resolveCommit } from '../workspace/git/repository.ts';
 import { followUp } from './assignments.ts';
 import { assertNotNested, leaseHeld, type Session, supervisorUnseen } from './session.ts';
 import { assertAgentsUsable } from './usable-agents.ts';
+import { chooseWaivers, waiverEvent } from './waive.ts';
 
 export interface Resumption {
   correct?: (settings: Settings) => Settings;
   message?: { text: string; assignment?: string };
+  /** Waives what rejected this assignment, or without one each. */
+  waive?: { assignment?: string };
   /** Only to pin what a crash left: it needs no agent and no lease on any path. */
   salvageOnly?: boolean;
   onEntry?: (entry: Entry) => void;
@@ -45,9 +49,10 @@ async function launchRepository({ home }: RunLocation, { launch }: RunState): Pr
 }
 
 /** A resume must get the task file's paths and those that were worked on. It waits for any others later, as a launch does. */
-function pathsToRetake({ assignments, launch, settings }: RunState): string[] {
+function pathsToRetake({ assignments, launch, settings }: RunState, waivers: readonly Waivable[]): string[] {
   const begun = [...assignments.values()].filter(({ attempts }) => attempts.length > 0).map(({ spec }) => spec);
-  return [...(settings.solo ? [] : (launch.task.assignments ?? [])), ...begun].flatMap(({ write }) => write);
+  const held = [...(settings.solo ? [] : (launch.task.assignments ?? [])), ...begun].flatMap(({ write }) => write);
+  return [...held, ...waivers.flatMap(({ reason, paths }) => (reason === 'outside_lease' ? paths : []))];
 }
 
 /** A git that died with the machine leaves its lock on one of the run's own refs. */
@@ -91,7 +96,7 @@ async function takeOver(
   location: RunLocation,
   repository: Repository,
   presence: Presence,
-  { correct, message, salvageOnly, onEntry }: Resumption,
+  { correct, message, waive, salvageOnly, onEntry }: Resumption,
 ): Promise<Session> {
   const supervisor = identify(process.pid);
   presence.announce(location.id, supervisor);
@@ -103,6 +108,7 @@ async function takeOver(
     const { stored, state } = loadRun(location);
     const settings = correct?.(state.settings) ?? state.settings;
     const events = message ? [messageEvent(state, message)] : [];
+    const waivers = waive ? chooseWaivers(state, waive.assignment) : [];
     if (!(await resolveCommit(repository, state.launch.base.commit))) {
       throw new FakError(`The base of ${location.id} is no longer in the repository. Start a new run.`);
     }
@@ -110,7 +116,7 @@ async function takeOver(
     const warnings = salvageOnly
       ? []
       : await assertAgentsUsable(settings, specs.length > 0 ? specs : state.launch.task.assignments);
-    const conflict = salvageOnly ? undefined : await leases.claim(pathsToRetake(state));
+    const conflict = salvageOnly ? undefined : await leases.claim(pathsToRetake(state, waivers));
     if (conflict) throw leaseHeld(conflict);
     if (!state.ending) unlockRefs(repository, location);
     const scratchAndSandbox = await openScratchAndSandbox(repository, location.id, settings);
@@ -124,6 +130,7 @@ async function takeOver(
     };
     const journal = new Journal(new JournalWriter(journalPath(location), stored.lines), state, onEntry);
     for (const event of [resumed, ...events]) journal.record(event);
+    for (const waiver of waivers) journal.record(waiverEvent(state, waiver));
     for (const warning of warnings) journal.warn(warning.code, warning.message);
     return { location, repository, journal, leases, presence, ...scratchAndSandbox };
   } catch (error) {

@@ -1,6 +1,8 @@
 import { type AssignmentState, ancestorAttempts } from '../journal/assignment-state.ts';
 import type { Entry } from '../journal/events.ts';
+import { heedsLead } from '../journal/repairs.ts';
 import type { Attempt, RunState } from '../journal/state.ts';
+import { acceptedEdits, isWaived } from '../journal/waivers.ts';
 import { mayEditChecks } from '../plan/roles.ts';
 import type { Rejection } from '../verify/records.ts';
 import type { Submission } from '../verify/submission.ts';
@@ -21,15 +23,18 @@ export function effectOf(state: RunState, { assignment, effect }: Attempt): Effe
 export function submissionsOf(state: RunState, all: readonly AssignmentState[]): SubmittedAttempt[] {
   return all
     .filter((each) => each.kind === 'submitted')
-    .map(({ record: { spec }, attempt }) => {
+    .map(({ record, attempt }) => {
+      const { spec, author } = record;
       const { findings: sound = [], unsound = [], read = [] } = attempt.readBack ?? {};
       return {
         id: spec.id,
         attempt,
         effect: effectOf(state, attempt),
         ancestors: new Set([...ancestorAttempts(state, attempt.parents)].map(({ assignment }) => assignment)),
-        artifacts: spec.artifacts,
-        mayEditChecks: mayEditChecks(state.settings, spec),
+        artifacts: author === 'user' ? spec.artifacts : [],
+        mayEditChecks: mayEditChecks(state.settings, spec) || isWaived(attempt, 'checks_edited'),
+        acceptedEdits: acceptedEdits(record, attempt),
+        heedsLead: heedsLead(record, state.settings.max_repairs),
         findings: { sound, unsound, read },
       };
     });

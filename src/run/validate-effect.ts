@@ -1,4 +1,4 @@
-import type { Entry } from '../journal/events.ts';
+import type { Author, Entry } from '../journal/events.ts';
 import type { Assignment } from '../plan/assignment.ts';
 import { listed, oneLine, plural } from '../support/text.ts';
 import type { Citations } from '../verify/citations.ts';
@@ -7,6 +7,9 @@ import { type Effect, MAX_EFFECT_BYTES, MAX_EFFECT_FILES } from '../workspace/re
 
 export interface EffectToValidate {
   spec: Assignment;
+  author: Author;
+  /** The lead's artifacts may still send it back. */
+  heedsLead: boolean;
   turn?: Entry<'turn_ended'>;
   effect: Effect;
   missingArtifacts: string[];
@@ -20,6 +23,8 @@ const megabytes = (bytes: number): number => Math.ceil(bytes / 2 ** 20);
 /** The reasons to reject that need no check, in their order. */
 export function validateEffect({
   spec,
+  author,
+  heedsLead,
   turn,
   effect,
   missingArtifacts,
@@ -55,6 +60,8 @@ export function validateEffect({
       `Its effect has ${size}; the limit is ${plural(MAX_EFFECT_FILES, 'file')} and ${megabytes(MAX_EFFECT_BYTES)} MB.`,
     );
   }
-  if (missingArtifacts.length > 0) return reject('missing_artifact', `It did not leave ${listed(missingArtifacts)}.`);
-  return undefined;
+  if (missingArtifacts.length === 0) return undefined;
+  const detail = `It did not leave ${listed(missingArtifacts)}.`;
+  if (author === 'user') return reject('missing_artifact', detail, { paths: missingArtifacts });
+  return heedsLead ? reject('missing_artifact', detail, { advisory: true }) : undefined;
 }

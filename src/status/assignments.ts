@@ -38,7 +38,7 @@ export function assignmentStatus(
   now: number,
 ): AssignmentStatus {
   const { spec, attempts } = current.record;
-  const last = attempts.at(-1);
+  const last = current.kind === 'submitted' ? current.attempt : attempts.at(-1);
   const rejection = current.kind === 'rejected' ? current.rejection : undefined;
   const effect = last?.readBack && !rejection ? last.effect : attempts.findLast((attempt) => attempt.effect)?.effect;
   const proofs = state.ending?.type === 'finished' && condition.integrity === 'intact' ? state.ending.proofs : {};

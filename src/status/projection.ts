@@ -2,6 +2,7 @@ import { assignmentStates } from '../journal/assignment-state.ts';
 import { checksSoFar } from '../journal/check-reports.ts';
 import { attemptLogPath, auditPath, journalPath, type RunLocation, roleLogPath } from '../journal/layout.ts';
 import type { BusyPeriod, RunState } from '../journal/state.ts';
+import { waivableOf } from '../journal/waivers.ts';
 import { assignmentStatus } from './assignments.ts';
 import { lastEvent, logFile } from './log-facts.ts';
 import { outcomeOf, type RunCondition } from './outcome.ts';
@@ -91,6 +92,8 @@ export function projectStatus(state: RunState, condition: RunCondition, audit: S
     withheld: stopped?.withheld,
     assignments: all.map((current) => assignmentStatus(state, current, condition, now)),
     checks: finished?.checks ?? checksSoFar(state),
+    waivers: state.waivers.map(({ assignment, reason }) => ({ assignment, reason })),
+    waivable: running ? [] : all.flatMap(({ kind, record }) => (kind !== 'submitted' && waivableOf(record)) || []),
     notices: finished?.notices ?? [],
     review: state.review || null,
     findings: all.flatMap(({ record: { spec, attempts } }) =>

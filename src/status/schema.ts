@@ -3,7 +3,7 @@ import { AttemptCause, Claim, Outcome, Phase } from '../journal/records.ts';
 import { StopCause } from '../support/stop.ts';
 import { Warning } from '../support/warning.ts';
 import { Withheld } from '../support/withheld.ts';
-import { CheckReport, Finding, Proof, RejectionReason } from '../verify/records.ts';
+import { CheckReport, Finding, Proof, RejectionReason, WaivableReason } from '../verify/records.ts';
 import { Result } from '../workspace/result/publish.ts';
 
 export const STATUS_SCHEMA = 'fak.codex_orchestration_status.v1';
@@ -66,6 +66,8 @@ export const Span = z.object({
 });
 export type Span = z.infer<typeof Span>;
 
+const Waiver = z.object({ assignment: z.string(), reason: WaivableReason });
+
 const tokens = {
   counted_tokens: z.number(),
   input_tokens: z.number(),
@@ -102,6 +104,10 @@ export const Status = z.object({
   withheld: z.array(Withheld).optional(),
   assignments: z.array(AssignmentStatus),
   checks: z.array(CheckReport),
+  /** The rules that the user overruled with `accept`. */
+  waivers: z.array(Waiver),
+  /** What `accept` would overrule now. `paths` are the files outside the lease, or the missing artifacts. */
+  waivable: z.array(Waiver.extend({ detail: z.string(), paths: z.array(z.string()) })),
   /** What fak noticed in the work, for a person to look at. */
   notices: z.array(z.string()),
   /** The reason that the reviewer gave in its latest reply. */

@@ -61,6 +61,8 @@ export function statusWithoutJournal(identity: Identity, outcome: Outcome, worke
     timeline: [],
     guard: { forwarded: 0, refused: 0, denied: 0, audit: 'none', audit_path: null },
     sandbox: false,
+    waivers: [],
+    waivable: [],
     notices: [],
     warnings: [],
     supervisor_pid: null,

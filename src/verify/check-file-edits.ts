@@ -23,6 +23,9 @@ export interface CheckFileEdits {
 
 export const pathsOf = (edits: readonly CheckFileEdit[]): string[] => [...new Set(edits.map(({ path }) => path))];
 
+export const isAllowed = ({ submission, path }: CheckFileEdit): boolean =>
+  submission.mayEditChecks || Boolean(submission.acceptedEdits?.has(path));
+
 async function entryWith({ blobs }: History, like: Change['after'], content: string): Promise<string> {
   return `${like?.startsWith('100755') ? '100755' : '100644'} ${await blobs.store(content)}`;
 }

@@ -15,6 +15,7 @@ import {
 } from './tests/edit-rules.ts';
 import { namesOf } from './tests/failure-text.ts';
 import { except, type Test } from './tests/outcomes.ts';
+import { decides } from './verdict.ts';
 import { reachesOutside } from './verifier.ts';
 
 /** One command that has run on the base and on the result. It answers for each check that names it, and runs more only when asked. */
@@ -31,9 +32,9 @@ export class JudgedCommand {
     this.#declared = declared;
   }
 
-  /** Whether it is the user's, and so can be proof. The lead's checks only gate. */
+  /** Whether it is the user's, and so can be proof. The lead's checks only send work back. */
   get isUsers(): boolean {
-    return this.#declared.some(({ source }) => source !== 'lead');
+    return this.#declared.some(decides);
   }
 
   /** It passed, or only in tests that fail on the base too. */
@@ -82,9 +83,23 @@ export class JudgedCommand {
 
   /** Who breaks what held on the base, and who fails a check of their own. */
   async culprits(): Promise<Rejection[]> {
+    if (this.#breaks) return this.isUsers ? this.#whoBrokeIt() : [];
+    return this.#whoLeftItRed(this.#declared.filter((declared) => declared.assignment !== null && decides(declared)));
+  }
+
+  /** Who fails a check of the lead's, among those that it may send back. */
+  async advice(): Promise<Rejection[]> {
+    const heeding = new Set(this.check.submissions.filter(({ heedsLead }) => heedsLead).map(({ id }) => id));
+    const leads = this.#declared.filter((declared) => !decides(declared));
+    if (heeding.size === 0 || leads.length === 0) return [];
+    const owned = leads.filter(({ assignment }) => heeding.has(assignment ?? ''));
+    const found = await (this.#breaks ? this.#whoBrokeIt() : this.#whoLeftItRed(owned));
+    return found.filter(({ assignment }) => heeding.has(assignment)).map((each) => ({ ...each, advisory: true }));
+  }
+
+  #whoBrokeIt(): Promise<Rejection[]> {
     const { verifier, comparison, submissions } = this.check;
-    if (this.#breaks) return new Blame(verifier, nothingBroken(comparison), submissions).culprits();
-    return this.#whoLeftItRed(this.#declared.filter(({ assignment }) => assignment !== null));
+    return new Blame(verifier, nothingBroken(comparison), submissions).culprits();
   }
 
   /** Who undid a fix for a check of the whole. */
@@ -112,13 +127,18 @@ export class JudgedCommand {
 
   /** Who edited the check in a way that nobody has allowed. */
   async editors(): Promise<Rejection[]> {
-    if (!this.#isNoWorse) return [];
+    if (!this.#isNoWorse || !this.isUsers) return [];
     const ofTests = this.check.verifier.hasReviewer
       ? await hidingRejections(this.check, this.#tree)
       : await unapprovedRejections(await this.#withBentTests());
     // What no approval can allow comes first.
     const ofFiles = (await this.tampering())?.rejections ?? [];
     return [...ofFiles.filter(({ unless }) => !unless), ...ofTests, ...ofFiles];
+  }
+
+  /** It fails, whatever becomes of the edits to its files. */
+  get failsAnyway(): boolean {
+    return this.isUsers && this.#fails && !this.#isNoWorse;
   }
 
   /** Starts the runs that proof needs, so that they overlap the others. */
@@ -184,7 +204,7 @@ export class JudgedCommand {
       changes.lost.length > 0 && `Under ${name}, these ran on the base and no longer do: ${namesOf(changes.lost)}.`,
       idle.length > 0 && `Under ${name}, no new test fails without the change: ${namesOf(idle)}.`,
     ];
-    return [...ofTests.filter((notice) => notice !== false), ...((await this.#tampering)?.notices ?? [])];
+    return [...ofTests.filter((notice) => notice !== false), ...((await this.tampering())?.notices ?? [])];
   }
 
   async reportFor(declared: DeclaredCheck): Promise<CheckReport> {

@@ -20,6 +20,15 @@ export const RejectionReason = z.enum([
 ]);
 export type RejectionReason = z.infer<typeof RejectionReason>;
 
+/** The rules that the user can overrule. A failing check is not among them. */
+export const WaivableReason = RejectionReason.extract([
+  'checks_edited',
+  'missing_artifact',
+  'outside_lease',
+  'review_rejected',
+]);
+export type WaivableReason = z.infer<typeof WaivableReason>;
+
 export const REJECTED_BY_CHECKS: RejectionReason[] = ['check_failed', 'checks_edited', 'conflict'];
 
 export const Rejection = z.object({
@@ -32,6 +41,12 @@ export const Rejection = z.object({
   final: z.boolean().optional(),
   /** What would let it stand: the word of a reviewer or the user, or `--allow-failing`. */
   unless: z.enum(['approved', 'failing_allowed']).optional(),
+  /** The artifacts that are missing. */
+  paths: z.array(z.string()).optional(),
+  /** The work would not be sound without this rejection either: a check fails, or nothing proves it. */
+  unsoundAnyway: z.boolean().optional(),
+  /** Only the lead asks for this. It sends the work back, and never leaves it out. */
+  advisory: z.boolean().optional(),
 });
 export type Rejection = z.infer<typeof Rejection>;
 

@@ -12,6 +12,10 @@ export interface Submission {
   /** Paths that must be in the result. */
   artifacts: readonly string[];
   mayEditChecks: boolean;
+  /** Files whose edits the user has accepted as they are. */
+  acceptedEdits?: ReadonlySet<string>;
+  /** A check that only the lead asks for may send it back. */
+  heedsLead?: boolean;
   findings: { sound: Finding[]; unsound: Finding[]; read: string[] };
 }
 

@@ -1,7 +1,14 @@
 import { listed } from '../support/text.ts';
 import { parentsOf } from '../workspace/file-names.ts';
 import type { Snapshot } from '../workspace/git/snapshot.ts';
-import { baseWith, type CheckFileEdit, type CheckFileEdits, pathsOf, resultWithout } from './check-file-edits.ts';
+import {
+  baseWith,
+  type CheckFileEdit,
+  type CheckFileEdits,
+  isAllowed,
+  pathsOf,
+  resultWithout,
+} from './check-file-edits.ts';
 import { namesPath } from './check-files/names.ts';
 import { type CheckResult, failedOutsideTests } from './check-result.ts';
 import { checkName, KEEP_GOING } from './checks.ts';
@@ -135,7 +142,7 @@ export class TamperingCheck {
 
   /** For a check that does not pass with the base's check files. */
   async #whatTheRulesAllow(): Promise<Partial<Tampering>> {
-    const forbidden = this.#edits.filter(({ submission }) => !submission.mayEditChecks);
+    const forbidden = this.#edits.filter((edit) => !isAllowed(edit));
     if (await this.#passesWithout(forbidden, this.#tests)) return {};
     if (await this.#passesWithout(forbidden))
       return { doubtedTests: this.#asksForNewTests() ? [] : authorsOf(this.#tests) };

@@ -5,13 +5,22 @@ export interface Facts {
   reviewer: boolean;
   /** The weakest proof that the user takes. */
   requiredProof?: Proof;
-  assignments: readonly { id: string; accepted: boolean; proof?: Proof; reviewerAccepted: boolean }[];
+  assignments: readonly {
+    id: string;
+    accepted: boolean;
+    proof?: Proof;
+    reviewerAccepted: boolean;
+    reviewWaived?: boolean;
+  }[];
   checks: readonly CheckFacts[];
 }
 
 type CheckFacts = Pick<CheckReport, 'assignment' | 'source' | 'result' | 'excused'> & {
   tests?: { disarmed: string[] } | null;
 };
+
+/** The lead's checks can send work back for a repair, and never decide the verdict. */
+export const decides = ({ source }: Pick<CheckReport, 'source'>): boolean => source !== 'lead';
 
 /** It passed or is excused, and none of the tests that would prove the work is unable to fail. */
 export function holds({ result, excused, tests }: CheckFacts): boolean {
@@ -38,8 +47,10 @@ export function verdictOf({ reviewer, requiredProof, assignments, checks }: Fact
   const ids = new Set(accepted.map(({ id }) => id));
   const sound =
     accepted.every(
-      ({ proof, reviewerAccepted }) => isEnough(proof, requiredProof) && (reviewerAccepted || !reviewer),
-    ) && checks.every((check) => holds(check) || (check.assignment !== null && !ids.has(check.assignment)));
+      ({ proof, reviewerAccepted, reviewWaived }) =>
+        isEnough(proof, requiredProof) && (reviewerAccepted || reviewWaived || !reviewer),
+    ) &&
+    checks.filter(decides).every((check) => holds(check) || (check.assignment !== null && !ids.has(check.assignment)));
   if (!sound) return 'unverified';
   return accepted.length === assignments.length ? 'verified' : 'partial';
 }

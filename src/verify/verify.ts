@@ -17,7 +17,7 @@ import { noticesInDiff } from './notices.ts';
 import { type CheckReport, Proof, type Rejection } from './records.ts';
 import { missingArtifacts, type Submission } from './submission.ts';
 import { runOnAllTrees } from './test-proof.ts';
-import { holds } from './verdict.ts';
+import { decides, holds } from './verdict.ts';
 import type { Verifier } from './verifier.ts';
 
 /** How often the checks start over because the user's dependencies changed under them. */
@@ -68,8 +68,9 @@ async function artifactDeleters(
   );
   return (lost.length > 0 ? submissions : []).flatMap(({ id, effect }) => {
     const deleted = (effect?.changes ?? []).filter(({ path, after }) => !after && covers(lost, path));
+    const paths = lost.filter((artifact) => deleted.some(({ path }) => covers([artifact], path)));
     const detail = `It deletes ${listed(deleted.map(({ path }) => path))}, which another assignment has to leave.`;
-    return deleted.length > 0 ? [{ assignment: id, reason: 'missing_artifact' as const, detail }] : [];
+    return deleted.length > 0 ? [{ assignment: id, reason: 'missing_artifact' as const, detail, paths }] : [];
   });
 }
 
@@ -98,22 +99,27 @@ async function findRejections(
   // So it blames someone only when no other check does.
   const culprits =
     specification.length + direct.length > 0 ? direct : await ofAll(commands, (command) => command.sharedCulprits());
-  const failing = [...specification, ...culprits.filter(({ reason }) => reason === 'check_failed')];
+  const failsToo = (id: string): boolean =>
+    direct.some(({ assignment }) => assignment === id) ||
+    (submissions.length === 1 && commands.some(({ failsAnyway }) => failsAnyway));
+  const edits = specification.map((each) => (failsToo(each.assignment) ? { ...each, unsoundAnyway: true } : each));
+  const failing = [...edits, ...culprits.filter(({ reason }) => reason === 'check_failed')];
   if (failing.length > 0) return failing;
   const [editors] = await Promise.all([
     ofAll(commands, (command) => command.editors()),
     ...(wantsProof && culprits.length === 0 ? commands.map((command) => command.gatherProof()) : []),
   ]);
   const kinds = [editors, firstConflict(submissions, culprits), submissions.flatMap((each) => badCitation(each) ?? [])];
-  return kinds.find((found) => found.length > 0) ?? [];
+  return kinds.find((found) => found.length > 0) ?? ofAll(commands, (command) => command.advice());
 }
 
 async function strongestProofs(commands: readonly JudgedCommand[]): Promise<Evidence['proofs']> {
-  const tamperings = await Promise.all(commands.map(async (command) => command.tampering()));
+  const users = commands.filter(({ isUsers }) => isUsers);
+  const tamperings = await Promise.all(users.map(async (command) => command.tampering()));
   const doubtedScripts = new Set(tamperings.flatMap((tampering) => tampering?.doubtedScripts ?? []));
   const doubtedTests = new Set(tamperings.flatMap((tampering) => tampering?.doubtedTests ?? []));
   const proofs: Evidence['proofs'] = new Map();
-  for (const command of commands) {
+  for (const command of users) {
     for (const [id, proof] of await command.proofs()) {
       const isDoubted = doubtedScripts.has(id) || (proof === 'check' && doubtedTests.has(id));
       const isStronger = Proof.options.indexOf(proof) < Proof.options.indexOf(proofs.get(id)?.proof ?? 'review');
@@ -161,7 +167,7 @@ async function verifyOnce(
   );
   if (rejections.length > 0 || !wantsProof) return { rejections, checks };
 
-  if (verifier.heldOutFiles && checks.every(holds)) {
+  if (verifier.heldOutFiles && checks.filter(decides).every(holds)) {
     const users = commands.filter(({ isUsers }) => isUsers).map(({ check }) => check);
     const heldOut = await checkHeldOut(verifier, result, users);
     checks.push(...heldOut);

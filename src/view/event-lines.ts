@@ -50,8 +50,9 @@ function eventDescriber(): (entry: Entry) => string[] {
   };
   const rejected = (rejection: Rejection | undefined): string[] => {
     if (!rejection) return [];
-    const { assignment, reason, detail } = rejection;
-    return ifNew(`rejection of ${assignment}`, `${assignment}: rejected (${reason}): ${detail}`);
+    const { assignment, reason, detail, advisory } = rejection;
+    const what = advisory ? 'sent back for what the lead asked' : `rejected (${reason})`;
+    return ifNew(`rejection of ${assignment}`, `${assignment}: ${what}: ${detail}`);
   };
 
   return (entry) => {
@@ -70,6 +71,8 @@ function eventDescriber(): (entry: Entry) => string[] {
         const ids = entry.assignments.map(({ id }) => id);
         return [`${plural(ids.length, 'assignment')}: ${listed(ids, 10)}`];
       }
+      case 'waived':
+        return [`${entry.assignment}: ${entry.reason} is waived`];
       case 'lease_grown':
         return [`${entry.assignment}: lease grown to ${listed(entry.paths)}`];
       case 'attempt_started': {

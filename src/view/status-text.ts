@@ -7,7 +7,7 @@ import { assignmentLines } from './status-assignments.ts';
 import { checkLines } from './status-checks.ts';
 import { VERDICT_ICONS } from './status-icons.ts';
 import { lastLines, layoutFor, type TextLayout, textLines, withoutCiCommands } from './text-layout.ts';
-import { guardRemarks, PHASES, PROOFS, refName, STOPS } from './wording.ts';
+import { guardRemarks, PHASES, PROOFS, refName, STOPS, waiverText } from './wording.ts';
 
 const MOST_NOTICES = 8;
 
@@ -18,7 +18,17 @@ export function statusText(
   next = nextCommand(status.outcome.next),
 ): string {
   const layout = layoutFor(stream);
-  return [headLines, assignmentLines, workerLines, checkLines, noticeLines, findingLines, warningLines, totalLines]
+  return [
+    headLines,
+    assignmentLines,
+    workerLines,
+    checkLines,
+    noticeLines,
+    findingLines,
+    waiverLines,
+    warningLines,
+    totalLines,
+  ]
     .map((section) => section(status, layout))
     .concat([nextLines(next, layout)])
     .map((lines) => withoutCiCommands(lines.join('\n')))
@@ -67,6 +77,11 @@ function findingLines({ findings, summary }: Status, { paint, labelled, quote }:
     ]),
     ...(summary ? ['', paint('strong', 'Summary'), ...quote(2, textLines(summary))] : []),
   ];
+}
+
+function waiverLines({ waivable }: Status, { paint, labelled }: TextLayout): string[] {
+  const lines = waivable.flatMap((each) => labelled(2, '• ', oneLine(`${each.assignment}: ${waiverText(each)}`, 2000)));
+  return lines.length > 0 ? [paint('strong', 'fak accept would waive'), ...lines] : [];
 }
 
 function warningLines({ warnings }: Status, { paint, labelled }: TextLayout): string[] {

@@ -1,7 +1,7 @@
 import type { Phase } from '../journal/records.ts';
 import type { AssignmentStatus, Status } from '../status/schema.ts';
 import type { StopCause } from '../support/stop.ts';
-import { oneLine, plural } from '../support/text.ts';
+import { listed, oneLine, plural } from '../support/text.ts';
 import type { CheckReport, Proof } from '../verify/records.ts';
 import { compact, duration } from './figures.ts';
 
@@ -96,4 +96,11 @@ export function withoutShellWrapper(command: string): string {
 export function actionText(action: string): string {
   if (action.startsWith('$ ')) return `$ ${withoutShellWrapper(action.slice(2))}`;
   return action.startsWith('{') ? 'reporting back' : action;
+}
+
+/** What a waiver would allow. */
+export function waiverText({ reason, detail, paths }: Status['waivable'][number]): string {
+  if (paths.length === 0) return `${reason}. ${detail}`;
+  const files = listed(paths, 20);
+  return reason === 'outside_lease' ? `${reason}. It may change ${files}.` : `${reason}. The result may lack ${files}.`;
 }

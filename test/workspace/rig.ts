@@ -30,7 +30,9 @@ export function asOrdinaryUser(world) {
   world.sh('git config --global safe.directory "*"');
   const { fak } = world;
   world.fak = (args, options) => {
-    execFileSync('chown', ['-hR', `${NOBODY.uid}:${NOBODY.gid}`, world.root]);
+    // The cache is that user's already, and an earlier run may still be emptying it.
+    const giveAway = ['-exec', 'chown', '-h', `${NOBODY.uid}:${NOBODY.gid}`, '{}', '+'];
+    execFileSync('find', [world.root, '-path', join(world.home, '.cache/fak'), '-prune', '-o', ...giveAway]);
     return fak(args, { ...options, ...NOBODY });
   };
   return true;

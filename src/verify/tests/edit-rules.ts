@@ -1,7 +1,7 @@
 import { groupBy } from '../../support/collections.ts';
 import type { Snapshot } from '../../workspace/git/snapshot.ts';
 import { Blame } from '../blame.ts';
-import type { CheckFileEdits } from '../check-file-edits.ts';
+import { type CheckFileEdit, type CheckFileEdits, isAllowed } from '../check-file-edits.ts';
 import { checkName, KEEP_GOING } from '../checks.ts';
 import type { Comparison } from '../compare.ts';
 import type { Rejection } from '../records.ts';
@@ -20,20 +20,30 @@ export interface EditedCheck {
   changes: TestChanges;
 }
 
-/** Who changed the file of one of these tests, or failing that any of the check's files. */
-export function editorsOf(tests: readonly Test[], { edits, addedTests }: CheckFileEdits): Submission[] {
+/** The changes to the files of these tests, or failing that to any of the check's files. */
+function editsBehind(tests: readonly Test[], { edits, addedTests }: CheckFileEdits): CheckFileEdit[] {
   const all = [...edits, ...addedTests];
   const files = [...new Set(tests.map(({ file }) => file))];
   const direct = all.filter(({ path }) => files.some((file) => liesIn(path, file)));
-  return tests.length > 0 ? [...new Set((direct.length > 0 ? direct : all).map(({ submission }) => submission))] : [];
+  if (tests.length === 0) return [];
+  return direct.length > 0 ? direct : all;
 }
+
+const authorsOf = (edits: readonly CheckFileEdit[]): Submission[] => [
+  ...new Set(edits.map(({ submission }) => submission)),
+];
+
+export const editorsOf = (tests: readonly Test[], edits: CheckFileEdits): Submission[] =>
+  authorsOf(editsBehind(tests, edits));
 
 function rejectEditors(
   { edits }: EditedCheck,
   tests: readonly Test[],
   rejection: Omit<Rejection, 'assignment'>,
 ): Rejection[] {
-  const editors = editorsOf(tests, edits).filter(({ mayEditChecks }) => !mayEditChecks);
+  // An edit to a helper can change any test, so accepted edits excuse a submission only if it has made no others.
+  const unallowed = authorsOf([...edits.edits, ...editsBehind(tests, edits)].filter((edit) => !isAllowed(edit)));
+  const editors = editorsOf(tests, edits).filter((editor) => unallowed.includes(editor));
   return editors.map(({ id }) => ({ assignment: id, ...rejection }));
 }
 
@@ -68,9 +78,7 @@ export async function specificationRejections(check: EditedCheck): Promise<Rejec
   const edited = [...editedToPass, ...except(gone, hidden)];
   const { hidesFailures, result } = check.comparison;
   const testFiles = new Set(result.tests.all().map(({ file }) => file));
-  const otherEdits = check.edits.edits.filter(
-    ({ path, submission }) => hidesFailures && !testFiles.has(path) && !submission.mayEditChecks,
-  );
+  const otherEdits = check.edits.edits.filter((edit) => hidesFailures && !testFiles.has(edit.path) && !isAllowed(edit));
   const rule = `What fails on the base under ${checkName(check.comparison.command)} is the specification`;
   return [
     ...otherEdits.map(
