@@ -6,8 +6,8 @@ import { FIRST_JOURNAL_SCHEMA, type Migration, migrateFirstVersion } from './mig
 
 export type { Integrity } from './chained-file.ts';
 
-/** Losing one of these to a power cut loses no work. */
-const UNSYNCED = new Set<RunEvent['type']>(['entered', 'asked', 'checked', 'judged']);
+/** Losing one of these to a power cut loses no work, since a resume finds it out again. */
+const UNSYNCED = new Set<RunEvent['type']>(['entered', 'asked', 'checked', 'judged', 'read_back', 'cleared']);
 
 function parseEntry(line: string, migrate?: Migration): Entry | undefined {
   try {
@@ -44,8 +44,8 @@ export class StoredJournal extends ChainedFile {
 
 export class JournalWriter extends ChainWriter {
   append(event: RunEvent): Entry {
-    // A request that a power cut hides would go uncounted, but it need not wait for the disk.
-    if (event.type === 'request_forwarded') return this.write(event, 'soon');
+    // A power cut that hides one of these costs tokens, but the next step need not wait for the disk.
+    if (event.type === 'request_forwarded' || event.type === 'turn_ended') return this.write(event, 'soon');
     return this.write(event, UNSYNCED.has(event.type) ? 'never' : 'now');
   }
 }

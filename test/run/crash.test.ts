@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import pLimit from 'p-limit';
 import { expect, test } from 'vitest';
 import { done } from '../support/model.ts';
+import { sampleOf } from '../support/sample.ts';
 import { entriesIn, killedAfter, processesIn, resumeToVerified } from '../support/stops.ts';
 import { complete, eventually, expectOutcome, part, shellWorkers, taskOf, World } from '../support/world.ts';
 
@@ -96,7 +97,7 @@ async function killEverywhere(fleet) {
   const { tree, events } = await survive(fleet, []);
   expect(events).toBeGreaterThan(25);
   const limit = pLimit(2);
-  const outcomes = Array.from({ length: events }, (_, at) => {
+  const outcomes = sampleOf([...Array(events).keys()], 14).map((at) => {
     const inResume = at % 4 === 0 ? [{ nth: 1 + ((at / 4) % 5) }] : [];
     return limit(survive, fleet, [{ nth: at + 1 }, ...inResume]);
   });

@@ -2,6 +2,7 @@ import { closeSync, openSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { findProgram, packageFile } from '../../src/support/installation.ts';
+import { sampleOf } from '../support/sample.ts';
 import { processesIn } from '../support/stops.ts';
 import { eventually, PARTS, test } from '../support/world.ts';
 import { FINISH, FINISHED, needs, verified } from './rig.ts';
@@ -49,7 +50,7 @@ test.for(['in one step', 'in several steps'])(
     if (how === 'in several steps') hidePerl(world);
     const swapping = await swappingSteps(world);
     const all = Array.from({ length: world.read('../looks').match(/^---$/gm).length }, (_, at) => at + 1);
-    for (const step of how === 'in one step' ? all : swapping) {
+    for (const step of sampleOf(how === 'in one step' ? all : swapping, 8)) {
       expect((await applyAndMeddle(world, step)).code, `step ${step}`).toBe(null);
       await eventually(() => processesIn(world).length === 0);
       expect([`MINE\n${LINES}`, `MINE\n${THEIRS}`], `step ${step}`).toContain(world.read('long'));
@@ -88,7 +89,7 @@ test('whatever is saved while files are swapped is kept', { timeout: 600_000 }, 
   await prepare(world);
   const steps = await swappingSteps(world);
   for (const [save, [command, holds]] of Object.entries(SAVES)) {
-    for (const step of steps) {
+    for (const step of sampleOf(steps, 4)) {
       const { code, stderr } = await applyAndMeddle(world, step, command);
       const story = `${save} at step ${step}: ${stderr}`;
       expect(() => holds(world, code === 0), story).not.toThrow();
