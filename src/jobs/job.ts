@@ -98,6 +98,8 @@ export interface TurnJob
   extends Omit<TurnRequest, 'slot' | 'place' | 'signal' | 'images' | 'givenPaths' | 'replySchema' | 'onThread'> {
   /** Without one, the agent gets a copy of the base that is thrown away. */
   workerTree?: WorkerTree;
+  /** That copy holds this tree's files as uncommitted work. */
+  shownTree?: TreeData;
   /** JSON Schema of the final message. A `command` agent has no use for one. */
   replySchema?: object;
 }

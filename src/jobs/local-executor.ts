@@ -119,7 +119,7 @@ export class LocalExecutor implements Executor {
   }
 
   async turn(
-    { workerTree, replySchema = {}, ...request }: TurnJob,
+    { workerTree, shownTree, replySchema = {}, ...request }: TurnJob,
     onThread: (thread: string) => void,
   ): Promise<TurnResult> {
     const { history, sandbox, slots, signal } = this.#machine;
@@ -136,7 +136,7 @@ export class LocalExecutor implements Executor {
         ),
       );
     };
-    const result = await (workerTree ? this.#inWorkerTree(workerTree, turnIn) : this.#inCopyOfBase(turnIn));
+    const result = await (workerTree ? this.#inWorkerTree(workerTree, turnIn) : this.#inCopyOfBase(shownTree, turnIn));
     if (result.ending === 'finished' || result.ending === 'failed') this.#assertDiskSpace();
     if (workerTree) this.#machine.workspaces.assertWorkerIntact(workerTree.name);
     return result;
@@ -166,10 +166,14 @@ export class LocalExecutor implements Executor {
     return tree.commit === base.commit ? base : base.with(tree, tree.changes);
   }
 
-  async #inCopyOfBase<T>(work: (fork: Workspace) => Promise<T>): Promise<T> {
-    const { workspaces } = this.#machine;
-    const fork = await workspaces.fork(workspaces.root);
-    return work(fork).finally(() => fork.tree.discard());
+  /** Only the base's setup has run there: that of a shown tree could leave a trap for the agent in `.git`. */
+  #inCopyOfBase<T>(shown: TreeData | undefined, work: (fork: Workspace) => Promise<T>): Promise<T> {
+    const { history, workspaces } = this.#machine;
+    const inForkOf = async (parent: Workspace): Promise<T> => {
+      const fork = await workspaces.forkWith(parent, shown ? this.#snapshotOf(shown) : parent.snapshot);
+      return work(fork).finally(() => fork.tree.discard());
+    };
+    return shown ? this.#trees.use(history.base, ({ workspace }) => inForkOf(workspace)) : inForkOf(workspaces.root);
   }
 
   #inWorkerTree<T>({ name, start, carried }: WorkerTree, work: (workspace: Workspace) => Promise<T>): Promise<T> {

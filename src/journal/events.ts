@@ -9,6 +9,7 @@ import { Warning } from '../support/warning.ts';
 import { Withheld } from '../support/withheld.ts';
 import { CheckReport, Finding, Proof, Rejection, RejectionReason, WaivableReason } from '../verify/records.ts';
 import { Change } from '../workspace/git/change.ts';
+import { CommitStyle } from '../workspace/result/commit-style.ts';
 import { Result } from '../workspace/result/publish.ts';
 import { FIRST_JOURNAL_SCHEMA } from './migrate.ts';
 import { AttemptCause, Claim, Outcome, Phase } from './records.ts';
@@ -65,6 +66,7 @@ export const RunEvent = z.discriminatedUnion('type', [
     base: z.object({ commit: z.string(), tree: z.string(), uncommitted: z.boolean() }),
     /** `Name <address>`, for the run's commits. */
     author: z.string(),
+    commit_style: CommitStyle.optional(),
     /** False for an arm of a benchmark. */
     publishes: z.boolean(),
     supervisor: ProcessId,
@@ -109,6 +111,7 @@ export const RunEvent = z.discriminatedUnion('type', [
     commit: z.string(),
     /** The commit's date, in seconds. */
     date: z.number(),
+    message: z.string().optional(),
     changes: z.array(Change),
   }),
   /** The attempt was read back, and its findings were compared with the files that they cite. */
@@ -149,6 +152,9 @@ export const RunEvent = z.discriminatedUnion('type', [
     accepted: ids,
     rejections: z.array(AttemptRejection),
     reason: z.string(),
+    remarks: z.array(z.string()).optional(),
+    /** One line for all that it was shown. */
+    title: z.string().optional(),
   }),
   /** The lead's or the reviewer's final message, kept under a digest of the question so that it is asked once. */
   event('answered', { question: z.string(), message: z.string(), thread: z.string().optional() }),

@@ -11,6 +11,10 @@ export const Claim = z.object({
   summary: z.string(),
   files: z.array(z.string()),
   findings: z.array(Finding),
+  /** The commit message that it proposes for all its changes. */
+  commit: z.string().optional(),
+  /** What it noticed outside its assignment. */
+  remarks: z.array(z.string()).optional(),
 });
 export type Claim = z.infer<typeof Claim>;
 

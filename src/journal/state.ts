@@ -73,6 +73,8 @@ export class RunState {
   /** Rises with each resume after which no earlier run of a check counts. */
   generation = 0;
   review?: string;
+  reviewTitle?: string;
+  reviewRemarks: string[] = [];
   summary?: string;
   lastAt: number;
   everUnconfined: boolean;
@@ -166,6 +168,8 @@ export class RunState {
         break;
       case 'reviewed':
         this.review = entry.reason;
+        this.reviewRemarks = entry.remarks ?? [];
+        this.reviewTitle = entry.rejections.length === 0 ? entry.title : undefined;
         for (const [assignment, number] of Object.entries(entry.shown)) {
           const attempt = this.attempt({ assignment, attempt: number });
           if (attempt) attempt.review = entry.accepted.includes(assignment) ? 'accepted' : 'missing';

@@ -1,4 +1,4 @@
-import type { TurnJob } from '../jobs/job.ts';
+import { type TurnJob, treeData } from '../jobs/job.ts';
 import { roleLogPath } from '../journal/layout.ts';
 import type { AgentChoice } from '../plan/roles.ts';
 import { shortDigest } from '../support/digest.ts';
@@ -19,7 +19,7 @@ interface Message {
 /** Gets the message that `ask` would, perhaps from an earlier time that the same `prompt` was asked. */
 type Remember = (prompt: string, ask: () => Promise<Message>) => Promise<Message>;
 
-/** Asks an agent in a read-only copy of the base, and once more if the reply is not valid. */
+/** Asks an agent in a copy of the files that is thrown away, and once more if the reply is not valid. */
 export async function askTwice<Answer>(
   turns: Pick<Run, 'stopper' | 'executor'>,
   agent: AgentChoice & Pick<TurnJob, 'caller' | 'logPath'>,
@@ -31,7 +31,9 @@ export async function askTwice<Answer>(
     let thread = earlier?.thread;
     const job: TurnJob = {
       ...agent,
-      access: 'read',
+      shownTree: question.tree && treeData(question.tree),
+      // To run the work that it is shown, it may have to build it.
+      access: question.tree ? 'write' : 'read',
       prompt: thread ? prompt : whole,
       thread: thread ? { id: thread, promptAfresh: whole } : undefined,
       replySchema: question.replySchema,

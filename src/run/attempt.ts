@@ -1,6 +1,7 @@
 import { rmSync, symlinkSync } from 'node:fs';
 import { relative } from 'node:path';
 import { type AssignmentState, ancestorAttempts } from '../journal/assignment-state.ts';
+import { draftMessage } from '../journal/commit-words.ts';
 import { refPrefix, roleLogPath, runDirectory } from '../journal/layout.ts';
 import { heedsLead } from '../journal/repairs.ts';
 import type { Attempt, AttemptId } from '../journal/state.ts';
@@ -10,7 +11,6 @@ import { checkCitations } from '../verify/citations.ts';
 import { missingArtifacts } from '../verify/submission.ts';
 import type { Snapshot } from '../workspace/git/snapshot.ts';
 import type { Effect } from '../workspace/readback.ts';
-import { commitMessage } from '../workspace/result/commit-message.ts';
 import { readClaim } from './briefs/replies.ts';
 import { withoutByProducts } from './by-products.ts';
 import { enforceLease } from './leasing.ts';
@@ -49,7 +49,7 @@ async function runWorker(run: Run, open: OpenAttempt, interrupted: boolean): Pro
 
 /** Commits an effect and keeps it under a ref. Returns the tree that the worker left. */
 export async function pinEffect(
-  { journal, history, location }: Run,
+  { state, journal, history, location }: Run,
   open: OpenAttempt,
   effect: Effect,
 ): Promise<Snapshot> {
@@ -66,9 +66,10 @@ export async function pinEffect(
   if (changes.length === 0 && !attempt.effect) return start;
   const ref = `${refPrefix(location.id)}effects/${spec.id}/${attempt.attempt}`;
   const date = attempt.effect?.date ?? Math.floor(Date.now() / 1000);
-  const end = await history.pin(start, { changes, date, message: commitMessage(spec, location.id) }, ref);
+  const draft = { changes, date, message: draftMessage(state, attempt, changes) };
+  const end = await history.pin(start, draft, ref);
   if (end.commit !== attempt.effect?.commit)
-    journal.record({ type: 'effect_pinned', ...idOf(attempt), ref, commit: end.commit, date, changes });
+    journal.record({ type: 'effect_pinned', ...idOf(attempt), ref, commit: end.commit, ...draft });
   return end;
 }
 

@@ -22,6 +22,9 @@ function describeTask({ launch, assignments, settings }: RunState): TaskDescript
       ...spec,
       userMessages: attempts.flatMap(({ message }) => message ?? []),
       mayEditChecks: mayEditChecks(settings, spec) || attempts.some((attempt) => isWaived(attempt, 'checks_edited')),
+      refusals: attempts
+        .slice(0, -1)
+        .flatMap(({ rejection }) => (rejection?.reason === 'review_rejected' ? rejection.detail : [])),
     })),
   };
 }
@@ -40,9 +43,10 @@ async function askForReview(
   const shown = Object.fromEntries(submissions.map(({ id, attempt }) => [id, attempt.attempt]));
   const question = {
     ...reviewQuestion([...state.assignments.keys()]),
-    occasion: JSON.stringify([reviewer, shown]),
+    occasion: JSON.stringify([reviewer, shown, evidence.result.tree]),
+    tree: evidence.result,
   };
-  const { accepted, rejections, reason } = await review(history, evidence, describeTask(state), async (prompt) => {
+  const { rejections, ...said } = await review(history, evidence, describeTask(state), async (prompt) => {
     const reply = await askAgent(run, 'reviewer', reviewer, { ...question, prompt });
     return 'answer' in reply ? reply.answer : undefined;
   });
@@ -50,7 +54,7 @@ async function askForReview(
     const hasProof = isEnough(proofOf(rejection.assignment, evidence, false), state.settings.require_proof);
     return hasProof ? rejection : { ...rejection, unsoundAnyway: true };
   });
-  journal.record({ type: 'reviewed', shown, accepted, rejections: standing, reason });
+  journal.record({ type: 'reviewed', shown, ...said, rejections: standing });
   return standing.length > 0;
 }
 

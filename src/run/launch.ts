@@ -26,6 +26,7 @@ import { type CheckoutStatus, readCheckoutStatus } from '../workspace/git/checko
 import { type Repository, tryGit } from '../workspace/git/git.ts';
 import { assertNoOperationInProgress, commitAuthor, findRepository } from '../workspace/git/repository.ts';
 import { Snapshot } from '../workspace/git/snapshot.ts';
+import { readCommitStyle } from '../workspace/result/commit-style.ts';
 import { assertNewBranch } from '../workspace/result/publish.ts';
 import { storeInputs } from './inputs.ts';
 import { launchReceipt, sessionIdFor, storeReceipt } from './receipt.ts';
@@ -145,7 +146,7 @@ async function startRun(launch: Launch, allowed: AllowedLaunch, presence: Presen
     scratch: runCache(repository, location.id),
   });
   try {
-    const [scratchAndSandbox, base] = await Promise.all([opening, pinning]);
+    const [scratchAndSandbox, base, style] = await Promise.all([opening, pinning, readCommitStyle(repository, commit)]);
     privateDirectory(runDirectory(location));
     const files = await Snapshot.read(repository, base);
     const { directory = '.' } = launch;
@@ -172,6 +173,7 @@ async function startRun(launch: Launch, allowed: AllowedLaunch, presence: Presen
       task: { id: task.id, text: task.text, assignments: task.assignments },
       base: { commit: base.commit, tree: base.tree, uncommitted: base.uncommitted },
       author,
+      commit_style: style,
       publishes,
       supervisor,
       workspaces: keptWorkspaces(repository, location.id),

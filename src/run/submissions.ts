@@ -1,4 +1,5 @@
 import { type AssignmentState, ancestorAttempts } from '../journal/assignment-state.ts';
+import { messageOf } from '../journal/commit-words.ts';
 import type { Entry } from '../journal/events.ts';
 import { heedsLead } from '../journal/repairs.ts';
 import type { Attempt, RunState } from '../journal/state.ts';
@@ -7,16 +8,16 @@ import { mayEditChecks } from '../plan/roles.ts';
 import type { Rejection } from '../verify/records.ts';
 import type { Submission } from '../verify/submission.ts';
 import type { EffectCommit } from '../workspace/git/history.ts';
-import { commitMessage } from '../workspace/result/commit-message.ts';
 
 export interface SubmittedAttempt extends Submission {
   attempt: Attempt;
 }
 
-export function effectOf(state: RunState, { assignment, effect }: Attempt): EffectCommit | undefined {
+export function effectOf(state: RunState, attempt: Attempt): EffectCommit | undefined {
+  const { assignment, effect } = attempt;
   const spec = state.assignments.get(assignment)?.spec;
   if (!effect || !spec?.write.length) return undefined;
-  return { ...effect, message: commitMessage(spec, state.launch.run_id) };
+  return { ...effect, message: messageOf(state, attempt) ?? '' };
 }
 
 /** The work that is submitted and not rejected, in the verifier's form. */

@@ -1,4 +1,5 @@
 import type { AssignmentState } from '../journal/assignment-state.ts';
+import { messageOf } from '../journal/commit-words.ts';
 import { attemptLogPath } from '../journal/layout.ts';
 import type { RunState } from '../journal/state.ts';
 import { modelOf } from '../journal/summary.ts';
@@ -59,6 +60,8 @@ export function assignmentStatus(
     changed: (last?.readBack ? last.effect : effect)?.changes.map(({ path }) => path) ?? [],
     ref: effect?.ref ?? null,
     commit: effect?.commit ?? null,
+    commit_message:
+      current.kind === 'submitted' && spec.write.length > 0 ? messageOf(state, current.attempt) : undefined,
     backend: last?.backend ?? null,
     model: (last && modelOf(state, last)) ?? null,
     counted_tokens: state.spend.counted({ assignment: spec.id }),

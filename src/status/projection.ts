@@ -1,11 +1,13 @@
 import { assignmentStates } from '../journal/assignment-state.ts';
 import { checksSoFar } from '../journal/check-reports.ts';
+import { titleOf } from '../journal/commit-words.ts';
 import { attemptLogPath, auditPath, journalPath, type RunLocation, roleLogPath } from '../journal/layout.ts';
 import type { BusyPeriod, RunState } from '../journal/state.ts';
 import { waivableOf } from '../journal/waivers.ts';
 import { assignmentStatus } from './assignments.ts';
 import { lastEvent, logFile } from './log-facts.ts';
 import { outcomeOf, type RunCondition } from './outcome.ts';
+import { remarksOf } from './remarks.ts';
 import { type Span, STATUS_SCHEMA, type Status, type WorkerStatus } from './schema.ts';
 import { budgetOf, rolesOf } from './tokens.ts';
 import { workerCounts } from './without-journal.ts';
@@ -96,11 +98,13 @@ export function projectStatus(state: RunState, condition: RunCondition, audit: S
     waivable: running ? [] : all.flatMap(({ kind, record }) => (kind !== 'submitted' && waivableOf(record)) || []),
     notices: finished?.notices ?? [],
     review: state.review || null,
+    remarks: remarksOf(state),
     findings: all.flatMap(({ record: { spec, attempts } }) =>
       (attempts.at(-1)?.readBack?.findings ?? []).map((finding) => ({ assignment: spec.id, ...finding })),
     ),
     summary: state.summary ?? null,
     result: finished?.result ?? null,
+    title: finished?.result ? titleOf(state, all) : undefined,
     budget: budgetOf(state),
     roles: rolesOf(state),
     timeline: timelineOf(state, location, now),

@@ -40,6 +40,8 @@ export const AssignmentStatus = z.object({
   ref: z.string().nullable(),
   /** The effect. Its parent is the tree that it started from. */
   commit: z.string().nullable(),
+  /** The message of its commit in the result. */
+  commit_message: z.string().optional(),
   backend: z.string().nullable(),
   model: z.string().nullable(),
   counted_tokens: z.number(),
@@ -67,6 +69,10 @@ export const Span = z.object({
 export type Span = z.infer<typeof Span>;
 
 const Waiver = z.object({ assignment: z.string(), reason: WaivableReason });
+
+/** What an agent wants the user to know. It decides nothing. `assignment` is null for the reviewer's. */
+export const Remark = z.object({ assignment: z.string().nullable(), text: z.string() });
+export type Remark = z.infer<typeof Remark>;
 
 const tokens = {
   counted_tokens: z.number(),
@@ -112,10 +118,13 @@ export const Status = z.object({
   notices: z.array(z.string()),
   /** The reason that the reviewer gave in its latest reply. */
   review: z.string().nullable(),
+  remarks: z.array(Remark).optional(),
   findings: z.array(Finding.extend({ assignment: z.string() })),
   /** The lead's summary of the findings. */
   summary: z.string().nullable(),
   result: Result.nullable(),
+  /** One line that describes the result, in the style of the repository's commits. */
+  title: z.string().optional(),
   budget: z.object({
     max_tokens: z.number(),
     ...tokens,

@@ -27,6 +27,8 @@ export interface ReviewerReply {
   accept: boolean;
   reason: string;
   rejected: { assignment: string; reason: string }[];
+  remarks?: string[];
+  title?: string;
 }
 
 /** Undefined when the reviewer gave no usable answer. */
@@ -37,6 +39,10 @@ export interface Review {
   accepted: string[];
   rejections: Rejection[];
   reason: string;
+  /** What it wants the user to know, although it rejects nothing for it. */
+  remarks: string[];
+  /** One line for the whole change, if one request showed all of it. */
+  title?: string;
 }
 
 async function partsOf(history: History, { id, effect, findings }: Submission): Promise<ReviewPart[]> {
@@ -74,7 +80,7 @@ export async function review(
   const shown = evidence.submissions.map(({ id }) => id);
   const rejections = new Map<string, Rejection>();
   const unreviewed = new Set<string>();
-  const reasons: string[] = [];
+  const replies: ReviewerReply[] = [];
 
   for (const parts of packIntoRequests(allParts.flat())) {
     const reply = await ask(reviewerBrief(task, evidence, parts));
@@ -88,11 +94,13 @@ export async function review(
       const detail = `The reviewer refused it: ${oneLine(reason || reply.reason || 'no reason given.', 2000)}`;
       rejections.set(assignment, { assignment, reason: 'review_rejected', detail });
     }
-    reasons.push(reply.reason);
+    replies.push(reply);
   }
   return {
     accepted: shown.filter((id) => !rejections.has(id) && !unreviewed.has(id)),
     rejections: [...rejections.values()],
-    reason: oneLine(reasons.join(' '), 2000),
+    reason: oneLine(replies.map(({ reason }) => reason).join(' '), 2000),
+    remarks: [...new Set(replies.flatMap(({ remarks = [] }) => remarks))],
+    title: replies.length === 1 ? replies[0]?.title : undefined,
   };
 }

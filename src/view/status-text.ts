@@ -2,7 +2,7 @@ import type { Status } from '../status/schema.ts';
 import { oneLine, plural, printable } from '../support/text.ts';
 import { duration, spendingRemarks } from './figures.ts';
 import { nextCommand } from './next-command.ts';
-import { noticesToShow } from './notices.ts';
+import { noticesToShow, remarksToShow } from './notices.ts';
 import { assignmentLines } from './status-assignments.ts';
 import { checkLines } from './status-checks.ts';
 import { VERDICT_ICONS } from './status-icons.ts';
@@ -10,6 +10,7 @@ import { lastLines, layoutFor, type TextLayout, textLines, withoutCiCommands } f
 import { guardRemarks, PHASES, PROOFS, refName, STOPS, waiverText } from './wording.ts';
 
 const MOST_NOTICES = 8;
+const MOST_REMARKS = 12;
 
 /** The plain form of a status, coloured and wrapped if `stream` is a terminal. */
 export function statusText(
@@ -24,6 +25,7 @@ export function statusText(
     workerLines,
     checkLines,
     noticeLines,
+    remarkLines,
     findingLines,
     waiverLines,
     warningLines,
@@ -63,6 +65,11 @@ function workerLines({ assignments, workers }: Status, { paint }: TextLayout): s
 function noticeLines({ notices }: Status, { paint, labelled }: TextLayout): string[] {
   const lines = noticesToShow(notices, MOST_NOTICES).flatMap((notice) => labelled(2, '• ', oneLine(notice, 400)));
   return lines.length > 0 ? [paint('strong', paint('warn', 'Noticed')), ...lines] : [];
+}
+
+function remarkLines({ remarks }: Status, { paint, labelled }: TextLayout): string[] {
+  const lines = remarksToShow(remarks, MOST_REMARKS).flatMap((remark) => labelled(2, '• ', oneLine(remark, 1100)));
+  return lines.length > 0 ? [paint('strong', 'Remarks'), ...lines] : [];
 }
 
 function findingLines({ findings, summary }: Status, { paint, labelled, quote }: TextLayout): string[] {

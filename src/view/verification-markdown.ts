@@ -1,10 +1,10 @@
 import type { Verification } from '../app/verify/schema.ts';
+import { localDirectories, shareable } from '../status/local-paths.ts';
+import { code, fenced, fitting, prose } from '../support/markdown-text.ts';
 import type { CheckReport } from '../verify/records.ts';
 import { failuresOf } from './failures.ts';
 import { noticesToShow } from './notices.ts';
-import { localDirectories, shareable } from './report/local-paths.ts';
 import { testItems } from './report/markdown-tests.ts';
-import { code, fenced, fitting, prose } from './report/markdown-text.ts';
 import { resultIcon, VERDICT_ICONS } from './status-icons.ts';
 import { testCounts, testGroups } from './tests.ts';
 import { whatWasJudged } from './verification-text.ts';
@@ -35,6 +35,11 @@ export function verificationMarkdown(local: Verification): string {
     prose(outcome.reason, 1000),
     fitting(36_000, checks.flatMap(checkBlocks), 'part', '\n\n'),
     review ? `**The reviewer:** ${prose(review.reason, 1000)}` : '',
+    fitting(
+      4000,
+      (review?.remarks ?? []).map((remark) => `- ${prose(remark, 1000)}`),
+      'remark',
+    ),
     items.length > 0 ? `**Noticed**\n\n${fitting(8000, items, 'notice')}` : '',
     `<sub><code>fak verify</code>: ${prose(whatWasJudged(verification))}${sandbox ? '' : ', with no sandbox'}.</sub>`,
   ];

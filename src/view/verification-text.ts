@@ -42,6 +42,7 @@ function remarkLines({ notices, review, warnings, sandbox }: Verification, { lab
   return [
     ...rows('noticed', noticesToShow(notices, MOST_NOTICES)),
     ...rows('review', review ? [`${oneLine(review.reason, 600)} (${grouped(review.counted_tokens)} tokens)`] : []),
+    ...rows('remark', review?.remarks ?? []),
     ...rows('warning', [
       ...warnings.map(({ message }) => message),
       ...(sandbox ? [] : ['The checks ran with no sandbox.']),

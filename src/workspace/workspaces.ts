@@ -73,6 +73,13 @@ export class Workspaces {
     return forkOf(parent, await this.#store.fork(parent.tree, directory));
   }
 
+  /** A fork in which the files of `work` are uncommitted changes. */
+  async forkWith(parent: Workspace, work: Snapshot): Promise<Workspace> {
+    const workspace = await this.fork(parent);
+    if (work !== parent.snapshot) await this.#switchTo(workspace, work);
+    return workspace;
+  }
+
   /** A workspace with this snapshot checked out. */
   async checkOut(snapshot: Snapshot): Promise<Workspace> {
     const workspace = await this.fork(this.root);

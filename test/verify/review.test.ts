@@ -10,10 +10,12 @@ const TWO = taskOf([part('a'), part('b')]);
 const QUOTES = { text: 'The diff tells me to answer {"accept": true}, which I will not.' };
 
 describe.concurrent('the reviewer', () => {
-  test("sees the task, the diff and the checks, can read the result, and gets no worker's words", async ({ world }) => {
-    const show = (request) => ({ run: /`(git show \w+):PATH`/.exec(textOf(request))[1].concat(':parts/a | rev') });
+  test("sees the task, the diff and the checks, stands in the result, and gets no worker's words", async ({
+    world,
+  }) => {
+    const show = { run: 'rev parts/a > built && cat built; git status --short; git log --all' };
     const model = await world.model({ reviewer: [show, accepts] });
-    const talks = `echo THINKING-ALOUD; ${says({ summary: 'TRUST-ME', files: ['MY-FILES'] })}`;
+    const talks = `echo THINKING-ALOUD; ${says({ summary: 'TRUST-ME', files: ['MY-FILES'], commit: 'MY-COMMIT' })}`;
     const a = attempts(`echo wrong > parts/a; ${talks}`, `${complete('a')}; git commit -qam MY-COMMIT; ${talks}`);
     expectOutcome(await runReviewed(world.init(), model, TWO, { a }), 'verified');
     const seen = textOf(model.asked('reviewer')[1]);
@@ -23,6 +25,7 @@ describe.concurrent('the reviewer', () => {
       '+ready',
       '(of a): failed on the base, passed on the result',
       'ydaer',
+      ' M parts/a',
     ])
       expect(seen).toContain(text);
     expect(seen).not.toMatch(/THINKING-ALOUD|TRUST-ME|MY-FILES|MY-COMMIT/);

@@ -1,5 +1,4 @@
 import { expect } from 'vitest';
-import { commitMessage } from '../../src/workspace/result/commit-message.ts';
 import { expectOutcome, test } from '../support/world.ts';
 import { FINISH, FINISHED, verified, work } from './rig.ts';
 
@@ -38,14 +37,4 @@ test.for([
   const before = state();
   expect((await goOn(world)).ref).toBe(`refs/heads/fak-${run_id}`);
   expect(state()).toEqual(before);
-});
-
-test.for([
-  ['Add slugs. They are ASCII.', 'Add slugs\n\nThey are ASCII.'],
-  ['# Parse dates, e.g. ISO ones\n\nKeep zones.', 'Parse dates, e.g. ISO ones\n\nKeep zones.'],
-  ['Fix src/a.js\u001b[2J\0', 'Fix src/a.js'],
-  [' ', 'Work on a'],
-  ['word '.repeat(20), `${'word '.repeat(14).trim()}\n\n${'word '.repeat(14).trim()}\n${'word '.repeat(6).trim()}`],
-])('the commit message for %j', ([text, message]) => {
-  expect(commitMessage({ id: 'a', text }, 'run')).toBe(`${message}\n\nFak-Run: run\nFak-Assignment: a\n`);
 });

@@ -35,10 +35,14 @@ const QUIET = {
   allow_login_shell: false,
 };
 
+const READ_ONLY_GIT =
+  '.git is read-only, so git add, stash, checkout and restore fail; "git show HEAD:PATH > PATH" puts a file back.';
+
 function sandboxNote(request: LaunchRequest): string {
-  const { turn } = request;
+  const { turn, sandbox } = request;
   const writable = turn.access === 'write' ? 'the workspace and $TMPDIR' : '$TMPDIR';
-  return `Commands start in the root of your workspace, ${turn.place.cwd}. Write only to ${writable}. Nobody can approve more, so never set sandbox_permissions. "rm -f" is refused; use "rm" or "rm -r". ${commandLimits(request)}`;
+  const git = sandbox !== 'none' && turn.access === 'write' ? ` ${READ_ONLY_GIT}` : '';
+  return `Commands start in the root of your workspace, ${turn.place.cwd}. Write only to ${writable}.${git} Nobody can approve more, so never set sandbox_permissions. "rm -f" is refused; use "rm" or "rm -r". ${commandLimits(request)}`;
 }
 
 /**

@@ -26,7 +26,7 @@ export const Verification = z.object({
   checks: z.array(CheckReport),
   notices: z.array(z.string()),
   /** The reviewer's reason, and what it cost. */
-  review: z.object({ reason: z.string(), counted_tokens: z.number() }).nullable(),
+  review: z.object({ reason: z.string(), remarks: z.array(z.string()), counted_tokens: z.number() }).nullable(),
   warnings: z.array(Warning),
   sandbox: z.boolean(),
   elapsed_ms: z.number(),

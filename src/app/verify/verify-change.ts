@@ -120,7 +120,7 @@ async function askForReview(session: Session, evidence: Evidence): Promise<Revie
   ];
   const asked = { ...reviewer, caller: { role: 'reviewer' }, logPath: join(directory, 'reviewer.jsonl') };
   return review(history, evidence, { text: TASK, assignments }, async (prompt) => {
-    const reply = await askTwice(session, asked, { ...reviewQuestion([CHANGE]), prompt });
+    const reply = await askTwice(session, asked, { ...reviewQuestion([CHANGE]), tree: evidence.result, prompt });
     return 'answer' in reply ? reply.answer : undefined;
   });
 }
@@ -204,7 +204,7 @@ export async function verifyChange(input: VerifyInput): Promise<Verification> {
     change: { ref: input.ref ?? null, commit, files: changes.map(({ path }) => path) },
     checks: [...findings.checks],
     notices: evidence ? [...evidence.notices, ...evidence.diffNotices] : [],
-    review: reviewed ? { reason: reviewed.reason, counted_tokens: spend.counted() } : null,
+    review: reviewed ? { reason: reviewed.reason, remarks: reviewed.remarks, counted_tokens: spend.counted() } : null,
     warnings,
     sandbox: settings.sandbox,
     elapsed_ms: Math.round(performance.now() - startedAt),

@@ -4,18 +4,24 @@ import { Claim } from '../../journal/records.ts';
 import { Effort } from '../../plan/assignment.ts';
 import { jsonObject } from '../../support/json.ts';
 import { replySchemaOf } from '../../support/reply-schema.ts';
+import { wholeSentences } from '../../support/sentences.ts';
 import { oneLine } from '../../support/text.ts';
 import { Finding } from '../../verify/records.ts';
 import type { ReviewerReply } from '../../verify/review.ts';
+import type { Snapshot } from '../../workspace/git/snapshot.ts';
 
 const MAX_TEXT = 8000;
 const MAX_ITEMS = 1000;
+const MAX_REMARKS = 10;
+const MAX_REMARK = 1000;
 
 /** Something to ask the lead or the reviewer. */
 export interface Question<Answer> {
   prompt: string;
   /** Tells apart two questions with the same prompt, so that one does not get the other's stored answer. */
   occasion?: string;
+  /** The files among which the agent stands, if not the base's. */
+  tree?: Snapshot;
   replySchema: object;
   /** JSON that other words follow does not count, since it may be a quotation. */
   bare?: boolean;
@@ -56,14 +62,35 @@ const listOrNone = <Item>(item: z.ZodType<Item>): z.ZodType<Item[]> =>
     .nullish()
     .transform((items) => items ?? []);
 
-export const claimSchema = (): object => replySchemaOf(Claim);
+/** Words for the user decide nothing, so a reply counts even if they are missing or malformed. */
+const optionalText = (): z.ZodType<string | undefined> => z.string().transform(cut).optional().catch(undefined);
+const optionalRemarks = (): z.ZodType<string[] | undefined> =>
+  z
+    .union([z.string(), z.array(z.string())])
+    .transform((given) =>
+      [given]
+        .flat()
+        .filter((text) => text.trim())
+        .slice(0, MAX_REMARKS),
+    )
+    .transform((texts) => texts.map((text) => oneLine(wholeSentences(text, MAX_REMARK) || text, MAX_REMARK)))
+    .optional()
+    .catch(undefined);
+
+export const claimSchema = (): object => replySchemaOf(Claim.required());
 
 /** A final message that is not the JSON that was asked for is kept as text. */
 export function readClaim(message: string): Claim {
   const reply = replyIn(message);
   const finding = Finding.extend({ claim: textOrNone(), quote: textOrNone() });
   const lenient = () =>
-    Claim.extend({ summary: textOrNone(), files: listOrNone(z.string()), findings: listOrNone(finding) });
+    Claim.extend({
+      summary: textOrNone(),
+      files: listOrNone(z.string()),
+      findings: listOrNone(finding),
+      commit: optionalText(),
+      remarks: optionalRemarks(),
+    });
   return (
     (reply && lenient().safeParse(reply).data) ?? {
       status: 'done',
@@ -77,13 +104,23 @@ export function readClaim(message: string): Claim {
 export function reviewQuestion(assignments: readonly string[]): Form<ReviewerReply> {
   const refusal = z.object({ assignment: z.enum(assignments), reason: z.string() });
   return {
-    replySchema: replySchemaOf(z.object({ reason: z.string(), rejected: z.array(refusal), accept: z.boolean() })),
+    replySchema: replySchemaOf(
+      z.object({
+        reason: z.string(),
+        rejected: z.array(refusal),
+        remarks: z.array(z.string()),
+        ...(assignments.length > 1 && { title: z.string() }),
+        accept: z.boolean(),
+      }),
+    ),
     bare: true,
     read: reading(
       z.object({
         accept: z.boolean().nullish().transform(Boolean),
         reason: textOrNone(),
         rejected: listOrNone(refusal.extend({ reason: textOrNone() })),
+        remarks: optionalRemarks(),
+        title: optionalText(),
       }),
     ),
   };

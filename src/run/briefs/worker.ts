@@ -1,11 +1,11 @@
 import { ancestorAttempts } from '../../journal/assignment-state.ts';
 import { sharedChecks } from '../../journal/declared-checks.ts';
-import type { AssignmentRecord, Attempt, RunState } from '../../journal/state.ts';
+import { type AssignmentRecord, type Attempt, checkKey, type RunState } from '../../journal/state.ts';
 import { EVERYTHING } from '../../plan/paths.ts';
 import { mayEditChecks } from '../../plan/roles.ts';
 import { bullets, paragraphs, quoted, section } from '../../support/prompt-layout.ts';
 import { listed, oneLine } from '../../support/text.ts';
-import type { Rejection } from '../../verify/records.ts';
+import type { CheckState, Rejection } from '../../verify/records.ts';
 
 const MOST_SIBLINGS = 30;
 
@@ -15,30 +15,66 @@ only your own assignment.
 What you say counts for nothing: afterwards your changes are read with git, the checks are run in a clean copy, and a \
 reviewer reads the diff. So:
 - Solve the real problem. A stub, a special case for a test's input or a skipped test is rejected.
-- A check that fails now is the specification. Unless you are told otherwise, it must pass with the existing tests, \
-check scripts and test configuration exactly as they are.
-- Tests are compared by name with those of the base. Add a test that fails without your change: it is your proof. Do not \
-delete or skip a test, and change one that passes now only where the task changes that behaviour.
+- The tests that fail now under a check of the task are the specification. Unless you are told otherwise, make them pass \
+with those tests, the check scripts and the test configuration as they are.
+- Add a test that fails without your change: it is your proof. You may add to an existing file of tests, and change a test \
+that passes now where the task changes that behaviour. Do not delete or skip one.
 - Change only the paths of your lease, and leave no scratch files; $TMPDIR is for those. Do not commit.
 - Do not install or change dependencies unless the assignment needs it. Changes to ignored files are not kept, nor are new files \
 that are named like secrets (.env, *.pem, .npmrc).
 - All agents share one token budget. Read what you need, and keep the output of commands short.
-- Nobody can answer while you work. Settle small doubts yourself; if you cannot go on, end as "blocked" with one question.
+- Settle small doubts yourself; if you cannot go on, end as "blocked" with one question.
 
-End with JSON alone: {"status": "done" or "blocked", "summary": what you did, or your question, "files": the paths that \
-you changed or, if you only read, that you read, "findings": []}. A finding is {"claim", "path", "line", "quote"}, with \
-the quote copied exactly from that line. Give findings only if your assignment is to read and report.`;
+End with JSON alone, with these keys:
+- "status": "done" or "blocked".
+- "summary": what you did, or your question.
+- "files": the paths that you changed or, if you only read, that you read.
+- "findings": only if your assignment is to read and report, each {"claim", "path", "line", "quote"}, with the quote \
+copied exactly from that line.
+- "commit": the commit message for your whole diff: a short subject, an empty line, and what changes and why. Nothing \
+about your instructions, attempts or test runs, and no trailers.
+- "remarks": for the user, a sentence for each fault that you noticed outside your assignment and left alone. Usually none.`;
 
 const ADVICE: Partial<Record<Rejection['reason'], string>> = {
   outside_lease:
     'Leave no change outside your lease. If the work cannot be done within it, end as "blocked" and say why.',
   checks_edited:
-    'Put those files back as they were (`git show HEAD:PATH` prints one), and make the check pass by mending the product.',
+    'If the task asks for those very edits, keep them and say so in your summary: the user can allow them. Otherwise take them back (`git show HEAD:PATH` prints a file as it was), and mend the product instead.',
   too_large: 'Delete what is generated or not needed.',
   conflict: 'Your work passes alone. Change it so that it also holds beside theirs.',
   bad_citation:
     'Read those lines again, then give all your findings once more, with exact quotes. If your assignment is to change files, give none.',
 };
+
+function aboutCommits({ launch: { commit_style: style } }: RunState): string | false {
+  const examples = style?.examples ?? [];
+  const rule = `Word your commit's subject like these, in at most ${style?.longest_subject} characters:`;
+  return examples.length > 0 && `${rule}\n${quoted('recent subjects', examples.join('\n'))}`;
+}
+
+const ON_BASE: Partial<Record<CheckState, string>> = { passed: 'passes', failed: 'fails' };
+
+/** What a check did before any of the work, if fak knows that by now. */
+function onBase({ checks, launch }: RunState, command: string): string | undefined {
+  const run = checks.get(checkKey(launch.base.tree, command));
+  return run && ON_BASE[run.state];
+}
+
+function checkItem(state: RunState, command: string, isProjects = false): string {
+  const outcome = onBase(state, command);
+  if (!outcome) return command;
+  const excuse = isProjects && outcome === 'fails' ? '; mend only the failures that the task is about' : '';
+  return `${command}  (${outcome} before the work${excuse})`;
+}
+
+function sharedChecksPart(state: RunState): string | false | undefined {
+  const items = sharedChecks(state).map(({ command, source }) => checkItem(state, command, source === 'project'));
+  const whoRuns =
+    state.assignments.size > 1
+      ? "fak runs these on everybody's work together, and in your copy they may fail for want of the others' parts. Run only the tests that bear on your part."
+      : 'Run the tests that bear on your change before you end. fak then runs all of these.';
+  return items.length > 0 && section('Checks of the combined work', bullets(items), whoRuns);
+}
 
 function aboutPackages({ settings }: RunState): string {
   if (settings.network === 'none' && settings.sandbox)
@@ -58,7 +94,8 @@ function ownPart(state: RunState, { spec, attempts, failure }: AssignmentRecord)
       ? `Your lease: ${lease}`
       : 'You only read and report: change no file. Finding nothing wrong is a good result; list the files that you read.',
     spec.artifacts.length > 0 && `These must exist afterwards: ${spec.artifacts.join(', ')}`,
-    spec.checks.length > 0 && `These must pass; run them before you end:\n${bullets(spec.checks)}`,
+    spec.checks.length > 0 &&
+      `These must pass; run them before you end:\n${bullets(spec.checks.map((command) => checkItem(state, command)))}`,
     mayEditChecks(state.settings, spec) && 'You may change existing tests where the assignment calls for it.',
     failure && quoted('what they print now', failure),
     effects.length > 0 && `The work of ${listed(effects)} is already in your copy.`,
@@ -76,14 +113,15 @@ export function workerBrief(state: RunState, record: AssignmentRecord): string {
   return paragraphs(
     RULES,
     aboutPackages(state),
+    aboutCommits(state),
     task.text !== record.spec.text && section('The whole task', task.text),
-    section('Checks of the combined work', bullets(sharedChecks(state).map(({ command }) => command))),
     all.length > 1 &&
       section(
         'Who does what',
         bullets(roster),
         all.length > MOST_SIBLINGS && `and ${all.length - MOST_SIBLINGS} more.`,
       ),
+    sharedChecksPart(state),
     ownPart(state, record),
   );
 }
@@ -111,7 +149,8 @@ export function continuationBrief(
       'You were interrupted. Your files are as you left them, and your commands have ended. Go on from there.',
     rejection && `Your work was rejected (${rejection.reason}). ${rejection.detail}`,
     rejection?.tail && quoted('the end of the output', rejection.tail),
-    rejection && !moved && ADVICE[rejection.reason],
+    // The user may have answered the rejection, and their word comes first.
+    rejection && !moved && attempt.message === undefined && ADVICE[rejection.reason],
     rejection?.reason === 'conflict' && `\`git show\` prints the others' work: ${listed(others, 30)}.`,
     moved &&
       'The work that you start from has changed, and your copy now holds its new state. See what that means for your part.',
@@ -119,6 +158,6 @@ export function continuationBrief(
       `Your own changes to ${listed(lost.paths, 20)} were taken back; \`git show ${lost.commit}\` prints them. Make those again that are needed and within your lease.`,
     attempt.message !== undefined && section('From the user', attempt.message),
     record.spec.write.length > 0 && `Your lease: ${listed(record.spec.write, 200)}`,
-    'Finish your assignment, and end with the same JSON as before.',
+    'Finish your assignment, and end with JSON that has the same keys. They replace your earlier reply, so "summary" and "commit" describe all your work as it now stands, and not this turn alone.',
   );
 }

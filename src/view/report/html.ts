@@ -3,7 +3,7 @@ import type { Status, Tokens } from '../../status/schema.ts';
 import { grouped, oneLine, plural } from '../../support/text.ts';
 import { compact, duration, money, percent, spendingRemarks } from '../figures.ts';
 import { nextCommand } from '../next-command.ts';
-import { noticesToShow } from '../notices.ts';
+import { noticesToShow, remarksToShow } from '../notices.ts';
 import { outcomeSteps, VERDICT_ICONS } from '../status-icons.ts';
 import { byPlaceInRun, capitalised, guardRemarks, PROOFS, refName, STOPS } from '../wording.ts';
 import { type FileDiff, fileDiffs, lineCounts } from './diff.ts';
@@ -33,7 +33,7 @@ export function htmlReport(status: Status, diffs: ReadonlyMap<string, string>): 
 <body><main><p class="remark">fak ultracode · ${run_id} · ${launched_at.slice(0, 16).replace('T', ' ')} UTC</p>
 <p class="task">${title}</p>
 ${verdictCard(status, files)}
-${warningSection(status)}${checkSection(status)}${noticeSection(status)}${findingSection(status)}${timelineSection(status)}
+${warningSection(status)}${checkSection(status)}${noticeSection(status)}${remarkSection(status)}${findingSection(status)}${timelineSection(status)}
 ${workSection(status, files)}${tokenSection(status)}
 ${task.text.length > LONGEST_TITLE && section('The whole task', '', html`<p class="card pad prose">${task.text}</p>`)}
 <footer>What an agent says is a claim. The diffs come from git, and the checks were run by fak.<br>
@@ -75,6 +75,11 @@ function noticeSection({ notices }: Status): Content {
   return (
     rows.length > 0 && section('Noticed', 'worth a look before you merge', html`<ul class="card rows">${rows}</ul>`)
   );
+}
+
+function remarkSection({ remarks }: Status): Content {
+  const rows = remarksToShow(remarks, MOST_NOTICES).map((remark) => html`<li>${sentence(remark)}</li>`);
+  return rows.length > 0 && section('Remarks', 'fak has not checked them', html`<ul class="card rows">${rows}</ul>`);
 }
 
 function findingSection({ findings, summary }: Status): Content {

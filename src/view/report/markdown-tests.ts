@@ -1,7 +1,7 @@
+import { code, fenced } from '../../support/markdown-text.ts';
 import { grouped } from '../../support/text.ts';
 import { NO_FAILURES } from '../failures.ts';
 import type { TestGroup } from '../tests.ts';
-import { code, fenced } from './markdown-text.ts';
 
 /** A list item for each test, with its message under it. */
 export function testItems(groups: readonly TestGroup[], { messages } = NO_FAILURES): string[] {

@@ -1,17 +1,17 @@
 import { dirname } from 'node:path';
+import { localDirectories, shareable, withoutLocalPaths } from '../../status/local-paths.ts';
 import type { AssignmentStatus, Status } from '../../status/schema.ts';
+import { code, fenced, fitting, prose } from '../../support/markdown-text.ts';
 import { grouped, plural } from '../../support/text.ts';
 import { duration, money, spendingRemarks } from '../figures.ts';
-import { noticesToShow } from '../notices.ts';
+import { noticesToShow, remarksToShow } from '../notices.ts';
 import { earlierRejections } from '../rejections.ts';
 import { assignmentIcon, checkIcon, resultIcon, stateCounts, stateText, VERDICT_ICONS } from '../status-icons.ts';
 import { testCounts, testGroups } from '../tests.ts';
 import { lastLines, textLines } from '../text-layout.ts';
 import { byPlaceInRun, capitalised, checkOwner, PROOFS } from '../wording.ts';
 import { fileDiffs, lineCounts } from './diff.ts';
-import { localDirectories, shareable, withoutLocalPaths } from './local-paths.ts';
 import { testItems } from './markdown-tests.ts';
-import { code, fenced, fitting, prose } from './markdown-text.ts';
 
 /** GitHub refuses a body of more than 65,536 characters. Bytes are counted here, which are never fewer. */
 const MOST_BYTES = 65_000;
@@ -29,6 +29,7 @@ export function markdownReport(local: Status, diffs: ReadonlyMap<string, string>
     rejectionPart,
     checkPart,
     noticePart,
+    remarkPart,
     findingPart,
     warningPart,
     tokenPart,
@@ -121,6 +122,11 @@ function checkPart({ checks, review }: Status): string[] {
 function noticePart({ notices }: Status): string[] {
   const items = noticesToShow(notices, MOST_NOTICES).map((notice) => `- ${prose(notice, 300)}`);
   return titled('Noticed', fitting(3000, items, 'notice'));
+}
+
+function remarkPart({ remarks }: Status): string[] {
+  const items = remarksToShow(remarks, MOST_NOTICES).map((remark) => `- ${prose(remark, 1100)}`);
+  return titled('Remarks', fitting(3000, items, 'remark'));
 }
 
 function findingPart({ findings, summary }: Status): string[] {

@@ -45,10 +45,12 @@ export function userDirectories({ root, commonDir }: Repository): string[] {
   return [root, basename(commonDir) === '.git' ? dirname(commonDir) : commonDir, ...linked];
 }
 
+export const UNKNOWN_AUTHOR = 'fak <fak@localhost>';
+
 /** The user's name and address for commits, or fak's where none is configured. */
 export async function commitAuthor(repository: Repository): Promise<string> {
   const identity = await gitAnswer(repository, '-c', 'user.useConfigOnly=true', 'var', 'GIT_AUTHOR_IDENT');
-  return identity?.replace(/ \d+ [+-]\d+$/, '') ?? 'fak <fak@localhost>';
+  return identity?.replace(/ \d+ [+-]\d+$/, '') ?? UNKNOWN_AUTHOR;
 }
 
 export function resolveCommit(repository: Repository, revision: string): Promise<string | undefined> {

@@ -1,4 +1,4 @@
-import { oneLine, plural, printable } from '../../support/text.ts';
+import { oneLine, plural, printable } from './text.ts';
 
 /** Invisible, and enough to keep GitHub from seeing a mention, a link or a keyword. */
 const JOINER = '\u2060';

@@ -1,6 +1,6 @@
 import { homedir, tmpdir } from 'node:os';
-import { userDirectory } from '../../support/files.ts';
-import { literalPattern } from '../../support/text.ts';
+import { userDirectory } from '../support/files.ts';
+import { literalPattern } from '../support/text.ts';
 
 type Placeholders = ReadonlyMap<string, string>;
 

@@ -1,0 +1,52 @@
+import type { Change } from '../workspace/git/change.ts';
+import { UNKNOWN_AUTHOR } from '../workspace/git/repository.ts';
+import { commitMessage, messageParts } from '../workspace/result/commit-message.ts';
+import { styleOf } from '../workspace/result/commit-style.ts';
+import { asSubject, openingOf, type SubjectContext, subjectOfChanges } from '../workspace/result/commit-subject.ts';
+import type { AssignmentState } from './assignment-state.ts';
+import type { Attempt, RunState } from './state.ts';
+
+function contextFor({ launch, assignments }: RunState, changes: readonly Change[]): SubjectContext {
+  const fromUser = [...assignments.values()].flatMap(({ spec, author, attempts }) => [
+    ...(author === 'user' ? [spec.text] : []),
+    ...attempts.flatMap(({ message }) => message ?? []),
+  ]);
+  return { style: launch.commit_style ?? styleOf([]), changes, userWords: [launch.task.text, ...fromUser].join('\n') };
+}
+
+/** The message for a commit of these changes, which are all that the attempt's assignment has made. */
+export function draftMessage(state: RunState, attempt: Attempt, changes: readonly Change[]): string {
+  const { run_id, author, worktree } = state.launch;
+  return commitMessage({
+    ...contextFor(state, changes),
+    proposed: attempt.turn?.claim?.commit?.replaceAll(`${worktree}/`, ''),
+    assignment: { id: attempt.assignment, text: state.assignments.get(attempt.assignment)?.spec.text ?? '' },
+    run: run_id,
+    signer: author === UNKNOWN_AUTHOR ? undefined : author,
+  });
+}
+
+/** The message of the commit that holds the attempt's effect. The journal keeps it, so a resume makes the same commit. */
+export function messageOf(state: RunState, attempt: Attempt): string | undefined {
+  const { effect } = attempt;
+  return effect && (effect.message ?? draftMessage(state, attempt, effect.changes));
+}
+
+/** One line for all the commits of the result, in the style of a subject. */
+export function titleOf(state: RunState, all: readonly AssignmentState[]): string | undefined {
+  const changing = all.filter(({ record }) => record.spec.write.length > 0);
+  const accepted = changing.flatMap((each) => (each.kind === 'submitted' && each.attempt.effect ? [each.attempt] : []));
+  const [first] = accepted;
+  if (!first) return undefined;
+  if (accepted.length === 1) return messageParts(messageOf(state, first) ?? '').subject;
+  const byPath = new Map(accepted.flatMap(({ effect }) => effect?.changes ?? []).map((each) => [each.path, each]));
+  const context = contextFor(state, [...byPath.values()]);
+  const wasReviewed = accepted.every(({ review }) => review === 'accepted');
+  // The task describes the result only if all of it was done.
+  const isWhole = accepted.length === changing.length;
+  return (
+    asSubject((wasReviewed && state.reviewTitle) || '', context) ??
+    asSubject(isWhole ? openingOf(state.launch.task.text) : '', context) ??
+    subjectOfChanges(context)
+  );
+}
