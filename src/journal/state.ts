@@ -5,7 +5,6 @@ import type { ProcessId } from '../process/identity.ts';
 import type { Warning } from '../support/warning.ts';
 import type { CheckReport, Rejection, WaivableReason } from '../verify/records.ts';
 import type { Author, Entry } from './events.ts';
-import { applyWaiver } from './waivers.ts';
 
 export const RECONCILE = 'reconcile';
 
@@ -252,7 +251,7 @@ export class RunState {
         break;
       }
       case 'waived':
-        applyWaiver(this, record, attempt, entry);
+        this.#waive(record, attempt, entry);
         break;
       case 'cleared':
         attempt.cleared = true;
@@ -274,6 +273,25 @@ export class RunState {
       failure,
       standing: earlier ? 'reassigned' : 'assigned',
     });
+  }
+
+  #waive(record: AssignmentRecord, attempt: Attempt, waiver: Entry<'waived'>): void {
+    const { reason, paths, follows, parents } = waiver;
+    this.waivers.push(waiver);
+    record.standing = 'assigned';
+    attempt.rejection = undefined;
+    attempt.waived = [...(attempt.waived ?? []), reason];
+    if (reason === 'missing_artifact') {
+      for (const each of this.assignments.values())
+        each.spec = { ...each.spec, artifacts: each.spec.artifacts.filter((path) => !paths.includes(path)) };
+    }
+    if (reason === 'outside_lease') {
+      record.spec = { ...record.spec, write: [...record.spec.write, ...paths] };
+      record.follows = [...new Set([...record.follows, ...follows])];
+      attempt.parents = { ...attempt.parents, ...parents };
+      // The readback stopped at the lease, so its later rules have yet to be applied.
+      attempt.readBack = undefined;
+    }
   }
 
   #reject(rejections: Entry<'rejected'>['rejections']): void {

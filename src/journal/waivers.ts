@@ -1,7 +1,6 @@
 import { coveredBy } from '../plan/paths.ts';
 import { type Rejection, WaivableReason } from '../verify/records.ts';
-import type { Entry } from './events.ts';
-import type { AssignmentRecord, Attempt, RunState } from './state.ts';
+import type { AssignmentRecord, Attempt } from './state.ts';
 
 /** A rejection that the user may overrule. */
 export interface Waivable extends Pick<Rejection, 'assignment' | 'detail'> {
@@ -33,28 +32,4 @@ export function acceptedEdits({ attempts }: AssignmentRecord, { effect }: Attemp
     accepted.flatMap((each) => each.effect?.changes ?? []).map(({ path, after }) => `${after} ${path}`),
   );
   return new Set(effect?.changes.filter(({ path, after }) => versions.has(`${after} ${path}`)).map(({ path }) => path));
-}
-
-export function applyWaiver(
-  state: RunState,
-  record: AssignmentRecord,
-  attempt: Attempt,
-  waiver: Entry<'waived'>,
-): void {
-  const { reason, paths, follows, parents } = waiver;
-  state.waivers.push(waiver);
-  record.standing = 'assigned';
-  attempt.rejection = undefined;
-  attempt.waived = [...(attempt.waived ?? []), reason];
-  if (reason === 'missing_artifact') {
-    for (const each of state.assignments.values())
-      each.spec = { ...each.spec, artifacts: each.spec.artifacts.filter((path) => !paths.includes(path)) };
-  }
-  if (reason === 'outside_lease') {
-    record.spec = { ...record.spec, write: [...record.spec.write, ...paths] };
-    record.follows = [...new Set([...record.follows, ...follows])];
-    attempt.parents = { ...attempt.parents, ...parents };
-    // The readback stopped at the lease, so its later rules have yet to be applied.
-    attempt.readBack = undefined;
-  }
 }

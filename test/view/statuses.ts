@@ -114,6 +114,8 @@ export function status(more) {
     timeline: [span()],
     guard: { forwarded: 7, refused: 0, denied: 0, audit: 'intact', audit_path: null },
     sandbox: true,
+    waivers: [],
+    waivable: [],
     notices: [],
     warnings: [],
     supervisor_pid: 1,
