@@ -115,7 +115,8 @@ export interface ReadBack {
  * done on another machine. It throws only when the machine fails it, as on a full disk.
  */
 export interface Executor {
-  check(job: CheckJob): Promise<CheckRuns>;
+  /** `dropped` ends a job whose answer is no longer wanted. It then throws. */
+  check(job: CheckJob, dropped?: AbortSignal): Promise<CheckRuns>;
   /**
    * A digest of what a check's result depends on beside its job: dependencies, variables and the sandbox.
    * It throws if something else has changed a tree that checks ran on.

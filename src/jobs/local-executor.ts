@@ -77,12 +77,14 @@ export class LocalExecutor implements Executor {
     return new LocalExecutor({ ...options, workspaces, slots: new Slots() });
   }
 
-  async check({ tree, command, options = {}, again }: CheckJob): Promise<CheckRuns> {
+  async check({ tree, command, options = {}, again }: CheckJob, dropped?: AbortSignal): Promise<CheckRuns> {
+    const { signal } = this.#machine;
+    const machine = dropped ? { ...this.#machine, signal: AbortSignal.any([signal, dropped]) } : this.#machine;
     const runs = await this.#trees.use(this.#snapshotOf(tree), async ({ workspace, setup }): Promise<CheckRuns> => {
       if (setup && (command === SETUP || setup.state !== 'passed')) return [setup];
       const run = (chosen: CheckOptions): Promise<CheckRun> =>
         retryIfSuspended(
-          () => new CheckRunner(this.#machine, workspace, command, chosen).run(),
+          () => new CheckRunner(machine, workspace, command, chosen).run(),
           ({ state }) => state !== 'passed',
         );
       return this.#limit(async () => {

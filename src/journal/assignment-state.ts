@@ -2,7 +2,7 @@ import { inPlanOrder } from '../plan/ordering.ts';
 import type { Rejection } from '../verify/records.ts';
 import type { AttemptCause } from './records.ts';
 import { mayRepair, sentBackByLead } from './repairs.ts';
-import type { AssignmentRecord, Attempt, RunState } from './state.ts';
+import { type AssignmentRecord, type Attempt, currentAttempt, type RunState } from './state.ts';
 
 type Parents = Attempt['parents'];
 
@@ -16,7 +16,7 @@ export type AssignmentState = { record: AssignmentRecord } & (
 );
 
 function ownState(record: AssignmentRecord, parents: Parents, maxRepairs: number): AssignmentState {
-  const last = record.attempts.at(-1);
+  const last = currentAttempt(record);
   const next = (cause: AttemptCause): AssignmentState => ({
     record,
     kind: 'ready',

@@ -1,6 +1,6 @@
 import type { CheckReport } from '../verify/records.ts';
 import { listedChecks } from './declared-checks.ts';
-import { checkKey, type RunState, reportKey } from './state.ts';
+import { checkKey, currentAttempt, type RunState, reportKey } from './state.ts';
 
 /** Each check as it was last judged. Until then, what is known of it on the base, and where a rejected assignment failed it. */
 export function checksSoFar(state: RunState): CheckReport[] {
@@ -11,7 +11,7 @@ export function checksSoFar(state: RunState): CheckReport[] {
     const judged = state.reports.get(reportKey(check));
     if (judged) return judged;
     const base = state.checks.get(checkKey(baseTree, check.command));
-    const rejection = state.assignments.get(check.assignment ?? '')?.attempts.at(-1)?.rejection;
+    const rejection = currentAttempt(state.assignments.get(check.assignment ?? ''))?.rejection;
     const result = rejection?.reason === 'check_failed' ? failures.get(check.command) : undefined;
     const shown = result ?? base;
     return {

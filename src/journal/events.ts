@@ -145,7 +145,10 @@ export const RunEvent = z.discriminatedUnion('type', [
   event('checks_found', { commands: ids }),
   /** What the checks showed of the work that stood at the time. */
   event('judged', { checks: z.array(CheckReport) }),
-  event('rejected', { rejections: z.array(AttemptRejection) }),
+  /** With `early`, by checks that ran before the whole was there. */
+  event('rejected', { rejections: z.array(AttemptRejection), early: z.boolean().optional() }),
+  /** The whole did not bear out an early rejection, so this attempt stands and the later ones are undone. */
+  event('reinstated', { ...ofAttempt, rejection: Rejection.optional() }),
   /** Of the assignments that were shown, those in neither list have no review. */
   event('reviewed', {
     shown: attemptsByAssignment,

@@ -1,19 +1,19 @@
 import type { RejectionReason } from '../verify/records.ts';
-import { type AssignmentRecord, type Attempt, RECONCILE } from './state.ts';
+import { type AssignmentRecord, type Attempt, currentAttempt, RECONCILE } from './state.ts';
 
 /** A repair for these takes part of the work back. */
 const RULES_OF_SCOPE: RejectionReason[] = ['checks_edited', 'outside_lease', 'missing_artifact'];
 
 export const repairsOf = ({ attempts }: AssignmentRecord): number =>
-  attempts.filter(({ cause }) => cause === 'repair').length;
+  attempts.filter(({ cause, undone }) => cause === 'repair' && !undone).length;
 
 /** Whether another turn could change why its latest attempt was rejected. */
-export function isRepairable({ spec, attempts }: AssignmentRecord): boolean {
-  const last = attempts.at(-1);
+export function isRepairable(record: AssignmentRecord): boolean {
+  const last = currentAttempt(record);
   if (!last?.rejection || last.rejection.final) return false;
   const { reason } = last.rejection;
   // A worker that only reads cannot make a check pass.
-  if (spec.write.length === 0 && (reason === 'check_failed' || reason === 'conflict')) return false;
+  if (record.spec.write.length === 0 && (reason === 'check_failed' || reason === 'conflict')) return false;
   // The user may have asked for just this, so they decide, and the worker is not told to undo it.
   return !(last.message !== undefined && RULES_OF_SCOPE.includes(reason));
 }
@@ -31,6 +31,6 @@ export function heedsLead(record: AssignmentRecord, maxRepairs: number): boolean
 
 /** The work that only the lead objected to, if all since then were repairs. It stands when those come to nothing. */
 export function sentBackByLead({ attempts }: AssignmentRecord): Attempt | undefined {
-  const at = attempts.findLastIndex(({ rejection }) => rejection?.advisory);
+  const at = attempts.findLastIndex(({ rejection, undone }) => rejection?.advisory && !undone);
   return attempts.slice(at + 1).every(({ cause }) => cause === 'repair') ? attempts[at] : undefined;
 }

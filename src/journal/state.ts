@@ -27,6 +27,10 @@ export interface Attempt extends Omit<Entry<'attempt_started'>, 'type' | 'at'> {
   cleared?: boolean;
   rejection?: Rejection;
   waived?: WaivableReason[];
+  /** Its rejection came before the whole was there. */
+  rejectedEarly?: boolean;
+  /** A repair that was not needed. An earlier attempt stands in its place. */
+  undone?: boolean;
   review?: 'accepted' | 'missing';
   /** What the user said to start it. */
   message?: string;
@@ -44,6 +48,10 @@ export interface AssignmentRecord {
   /** A `reconcile` that came to nothing is set aside when the run goes on, and may be assigned again. */
   standing: 'assigned' | 'withdrawn' | 'reassigned';
 }
+
+/** The attempt that speaks for an assignment: its last, unless that was undone. */
+export const currentAttempt = (record: AssignmentRecord | undefined): Attempt | undefined =>
+  record?.attempts.findLast(({ undone }) => !undone);
 
 /** A time in which one role was busy. */
 export interface BusyPeriod {
@@ -176,7 +184,7 @@ export class RunState {
         this.#reject(entry.rejections);
         break;
       case 'rejected':
-        this.#reject(entry.rejections);
+        this.#reject(entry.rejections, entry.early);
         break;
       case 'summarised':
         this.summary = entry.summary;
@@ -256,6 +264,10 @@ export class RunState {
       case 'cleared':
         attempt.cleared = true;
         break;
+      case 'reinstated':
+        for (const later of record.attempts.slice(entry.attempt)) later.undone = true;
+        Object.assign(attempt, { rejection: entry.rejection, rejectedEarly: false, cleared: true });
+        break;
       default:
     }
   }
@@ -294,10 +306,10 @@ export class RunState {
     }
   }
 
-  #reject(rejections: Entry<'rejected'>['rejections']): void {
+  #reject(rejections: Entry<'rejected'>['rejections'], early = false): void {
     for (const rejection of rejections) {
       const attempt = this.attempt(rejection);
-      if (attempt) attempt.rejection = rejection;
+      if (attempt) Object.assign(attempt, { rejection, rejectedEarly: early });
     }
   }
 
@@ -322,7 +334,7 @@ export class RunState {
       this.checks.clear();
       this.foundChecks = undefined;
     }
-    const lastAttempts = [...this.assignments.values()].flatMap(({ attempts }) => attempts.slice(-1));
+    const lastAttempts = [...this.assignments.values()].flatMap((record) => currentAttempt(record) ?? []);
     // A reviewer that gave no usable answer is asked again.
     if (hadFinished && lastAttempts.some(({ review }) => review === 'missing'))
       for (const question of this.#reviewQuestions) this.answers.delete(question);

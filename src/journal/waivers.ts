@@ -1,6 +1,6 @@
 import { coveredBy } from '../plan/paths.ts';
 import { type Rejection, WaivableReason } from '../verify/records.ts';
-import type { AssignmentRecord, Attempt } from './state.ts';
+import { type AssignmentRecord, type Attempt, currentAttempt } from './state.ts';
 
 /** A rejection that the user may overrule. */
 export interface Waivable extends Pick<Rejection, 'assignment' | 'detail'> {
@@ -10,15 +10,15 @@ export interface Waivable extends Pick<Rejection, 'assignment' | 'detail'> {
 }
 
 /** What `accept` would waive of an assignment's latest work. */
-export function waivableOf({ spec, attempts }: AssignmentRecord): Waivable | undefined {
-  const last = attempts.at(-1);
+export function waivableOf(record: AssignmentRecord): Waivable | undefined {
+  const last = currentAttempt(record);
   const reason = WaivableReason.safeParse(last?.rejection?.reason).data;
   if (!last?.rejection || !reason || last.rejection.advisory) return undefined;
   const { assignment, detail, paths = [] } = last.rejection;
   if (reason !== 'outside_lease') return { assignment, reason, detail, paths };
   // Work that was too large to commit has nothing to accept.
   if (!last.effect) return undefined;
-  const isLeased = coveredBy(spec.write);
+  const isLeased = coveredBy(record.spec.write);
   const outside = last.effect.changes.map(({ path }) => path).filter((path) => !isLeased(path));
   return { assignment, reason, detail, paths: outside };
 }

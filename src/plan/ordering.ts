@@ -6,17 +6,16 @@ interface Ordered {
 /** The order as written, except that nothing precedes what it comes after. Members of a cycle are left out. */
 export function inPlanOrder<T extends Ordered>(assignments: readonly T[]): T[] {
   const known = new Set(assignments.map(({ id }) => id));
-  const waiting = assignments.map((assignment) => ({
-    assignment,
-    needs: new Set(assignment.after.filter((id) => known.has(id))),
-  }));
+  const waiting = [...assignments].reverse();
+  const placed = new Set<string>();
+  const mayBePlaced = ({ after }: T): boolean => after.every((id) => placed.has(id) || !known.has(id));
   const ordered: T[] = [];
   for (;;) {
-    const index = waiting.findIndex(({ needs }) => needs.size === 0);
+    const index = waiting.findLastIndex(mayBePlaced);
     const [next] = index < 0 ? [] : waiting.splice(index, 1);
     if (!next) return ordered;
-    ordered.push(next.assignment);
-    for (const { needs } of waiting) needs.delete(next.assignment.id);
+    ordered.push(next);
+    placed.add(next.id);
   }
 }
 

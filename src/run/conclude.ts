@@ -2,6 +2,7 @@ import { type AssignmentState, assignmentStates } from '../journal/assignment-st
 import { checksSoFar } from '../journal/check-reports.ts';
 import type { RunEvent } from '../journal/events.ts';
 import { refPrefix } from '../journal/layout.ts';
+import { currentAttempt } from '../journal/state.ts';
 import { isWaived } from '../journal/waivers.ts';
 import { reviewerOf } from '../plan/roles.ts';
 import { listed } from '../support/text.ts';
@@ -27,7 +28,7 @@ async function uninstalledDependencies(
   const { history, verifier } = run;
   const failing = all.flatMap((each) =>
     each.kind === 'rejected' && each.rejection.reason === 'check_failed'
-      ? (each.record.attempts.at(-1)?.effect?.changes ?? [])
+      ? (currentAttempt(each.record)?.effect?.changes ?? [])
       : [],
   );
   const tree = await withUpdatedLocks(verifier, await history.withChanges(history.base, failing), 0);

@@ -5,7 +5,6 @@ import { isWaived } from '../journal/waivers.ts';
 import { type AgentChoice, mayEditChecks, reviewerOf } from '../plan/roles.ts';
 import { review } from '../verify/review.ts';
 import type { TaskDescription } from '../verify/reviewer-brief.ts';
-import { withAncestors } from '../verify/submission.ts';
 import { isEnough, isRedRunCheck, proofOf } from '../verify/verdict.ts';
 import { type Evidence, verify } from '../verify/verify.ts';
 import { askAgent } from './ask-agent.ts';
@@ -90,20 +89,4 @@ export async function judgeWork(run: Run): Promise<Evidence | 'again' | undefine
   if (red.length === 0 || !mayReconcile(state, all, evidence)) return evidence;
   journal.record(reconcile(state, red));
   return 'again';
-}
-
-/** Runs an assignment's own checks before any tokens go into what comes after it. */
-export async function clearForDependents(
-  { state, journal, verifier }: Run,
-  all: readonly AssignmentState[],
-  { record, attempt }: Extract<AssignmentState, { kind: 'submitted' }>,
-): Promise<void> {
-  const submissions = submissionsOf(state, all);
-  const own = submissions.filter((submission) => submission.attempt === attempt);
-  const needed = own.flatMap((submission) => withAncestors(submission, submissions));
-  const verification = await verify(verifier, needed, ownChecks(record), { rejectionsOnly: true });
-  for (const report of verification.checks) stopIfLacking(state, report);
-  const rejections = ofAttempts(verification.rejections, own);
-  if (rejections.length > 0) journal.record({ type: 'rejected', rejections });
-  else journal.record({ type: 'cleared', assignment: attempt.assignment, attempt: attempt.attempt });
 }

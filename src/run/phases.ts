@@ -1,5 +1,6 @@
 import { requireSetup } from '../jobs/setup.ts';
 import { type AssignmentState, assignmentStates } from '../journal/assignment-state.ts';
+import { currentAttempt } from '../journal/state.ts';
 import { leadOf } from '../plan/roles.ts';
 import type { Finding } from '../verify/records.ts';
 import { type Evidence } from '../verify/verify.ts';
@@ -18,7 +19,7 @@ import { assign } from './split.ts';
 function soundFindings(assignment: AssignmentState): Finding[] {
   const { kind, record } = assignment;
   const counts = kind === 'submitted' || (kind === 'rejected' && assignment.rejection.reason === 'bad_citation');
-  return (counts && record.spec.write.length === 0 && record.attempts.at(-1)?.readBack?.findings) || [];
+  return (counts && record.spec.write.length === 0 && currentAttempt(record)?.readBack?.findings) || [];
 }
 
 async function mergeFindings(run: Run, evidence: Evidence | undefined): Promise<void> {

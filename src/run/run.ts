@@ -35,9 +35,9 @@ function purposeOf({ options = {} }: CheckJob, isRepeat: boolean): Entry<'checke
 
 /** Each run of a check is journalled, and stored with its tests so that a resume after a stop need not run it again. */
 function journalledChecks({ journal }: Session, executor: Executor, stored: StoredChecks): RunCheck {
-  return (job, key) =>
+  return (job, key, dropped) =>
     stored.orRun(key, async () => {
-      const runs = await executor.check(job);
+      const runs = await executor.check(job, dropped);
       for (const [at, { state, log_path, tail }] of runs.entries()) {
         const purpose = purposeOf(job, at > 0 || key === undefined);
         journal.record({ type: 'checked', tree: job.tree.tree, command: job.command, state, log_path, tail, purpose });

@@ -78,7 +78,7 @@ export async function superviseRun(
 
   stopper.abort(cancellation());
   // Looking at the surroundings also saves the checks that have ended, for the resume.
-  if (!conclusion) await run?.verifier.checks.surroundingsChanged().catch(() => {});
+  if (!conclusion) await run?.verifier.checks.inspectSurroundings().catch(() => {});
   await run?.executor.close().catch(() => {});
   const audit = await gateway.close().catch(() => undefined);
   if (run && !conclusion) await pinOpenWork(run);

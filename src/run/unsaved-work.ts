@@ -35,7 +35,7 @@ function firstReleaseWorkspaces(repository: Repository, { launch }: RunState): s
 function unsavedIn(repository: Repository, state: RunState): Unsaved[] {
   return [...state.assignments.values()].flatMap((record) => {
     const attempt = record.attempts.at(-1);
-    if (!attempt || (attempt.readBack && attempt.rejection?.reason !== 'too_large')) return [];
+    if (!attempt || attempt.undone || (attempt.readBack && attempt.rejection?.reason !== 'too_large')) return [];
     const directory = join(attempt.workspaces ?? firstReleaseWorkspaces(repository, state), record.spec.id);
     return [{ record, attempt, directory }];
   });

@@ -1,6 +1,6 @@
 import { ancestorAttempts, assignmentStates } from '../journal/assignment-state.ts';
 import type { RunEvent } from '../journal/events.ts';
-import type { AssignmentRecord, Attempt, RunState } from '../journal/state.ts';
+import { type AssignmentRecord, type Attempt, currentAttempt, type RunState } from '../journal/state.ts';
 import { type Waivable, waivableOf } from '../journal/waivers.ts';
 import { unknownAssignment } from '../status/find.ts';
 import { FakError } from '../support/errors.ts';
@@ -11,7 +11,7 @@ import { unorderedHolders } from './leasing.ts';
 type Waived = Extract<RunEvent, { type: 'waived' }>;
 
 function nothingToWaive(records: readonly AssignmentRecord[]): FakError {
-  const rejected = records.flatMap(({ attempts }) => attempts.at(-1)?.rejection ?? []);
+  const rejected = records.flatMap((record) => currentAttempt(record)?.rejection ?? []);
   if (rejected.length === 0) return new FakError('No work was rejected, so there is nothing to accept.');
   const names = listed(rejected.map(({ assignment, reason }) => `${assignment} (${reason})`));
   return new FakError(
@@ -55,7 +55,7 @@ export function chooseWaivers(state: RunState, assignment?: string): Waivable[] 
 
 /** A waiver can change the order of the assignments, so each event is made once the one before it is recorded. */
 export function waiverEvent(state: RunState, waivable: Waivable): Waived {
-  const attempt = state.assignments.get(waivable.assignment)?.attempts.at(-1) as Attempt;
+  const attempt = currentAttempt(state.assignments.get(waivable.assignment)) as Attempt;
   const order =
     waivable.reason === 'outside_lease' ? placeAfterHolders(state, attempt, waivable) : { follows: [], parents: {} };
   return { type: 'waived', ...waivable, attempt: attempt.attempt, ...order };

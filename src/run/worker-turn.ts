@@ -1,7 +1,7 @@
 import { PLACEHOLDERS } from '../agents/placeholders.ts';
 import { type TurnJob, treeData, type WorkerTree } from '../jobs/job.ts';
 import { attemptLogPath } from '../journal/layout.ts';
-import type { AssignmentRecord, Attempt } from '../journal/state.ts';
+import { type AssignmentRecord, type Attempt, currentAttempt } from '../journal/state.ts';
 import { coveredBy } from '../plan/paths.ts';
 import { workerFor } from '../plan/roles.ts';
 import type { Change } from '../workspace/git/change.ts';
@@ -20,7 +20,7 @@ export interface OpenAttempt {
 /** A worker goes on from its earlier changes, less those that no longer fit or were outside its lease. */
 function earlierChanges({ record, start }: OpenAttempt): { commit: string; carried: Change[]; lost: string[] } {
   const source = record.attempts.findLast(
-    ({ effect, readBack, rejection }) => effect || (readBack && rejection?.reason !== 'too_large'),
+    ({ effect, readBack, rejection, undone }) => !undone && (effect || (readBack && rejection?.reason !== 'too_large')),
   );
   const { commit = '', changes = [] } = source?.effect ?? {};
   const isLeased = source === record.attempts.at(-1) ? () => true : coveredBy(record.spec.write);
@@ -50,7 +50,7 @@ export function workerTurn({ state, location }: Run, open: OpenAttempt, interrup
   const { commit, lost } = earlierChanges(open);
   const others = [...state.assignments.values()]
     .filter((other) => other !== record)
-    .flatMap(({ attempts }) => attempts.at(-1)?.effect?.commit.slice(0, 12) ?? []);
+    .flatMap((other) => currentAttempt(other)?.effect?.commit.slice(0, 12) ?? []);
   const isFirstTurn = !interrupted && attempt.attempt === 1 && attempt.message === undefined;
   const continuation = isFirstTurn
     ? ''

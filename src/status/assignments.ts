@@ -1,7 +1,7 @@
 import type { AssignmentState } from '../journal/assignment-state.ts';
 import { messageOf } from '../journal/commit-words.ts';
 import { attemptLogPath } from '../journal/layout.ts';
-import type { RunState } from '../journal/state.ts';
+import { currentAttempt, type RunState } from '../journal/state.ts';
 import { modelOf } from '../journal/summary.ts';
 import { listed } from '../support/text.ts';
 import { currentAction } from './log-facts.ts';
@@ -39,7 +39,7 @@ export function assignmentStatus(
   now: number,
 ): AssignmentStatus {
   const { spec, attempts } = current.record;
-  const last = current.kind === 'submitted' ? current.attempt : attempts.at(-1);
+  const last = current.kind === 'submitted' ? current.attempt : currentAttempt(current.record);
   const rejection = current.kind === 'rejected' ? current.rejection : undefined;
   const effect = last?.readBack && !rejection ? last.effect : attempts.findLast((attempt) => attempt.effect)?.effect;
   const proofs = state.ending?.type === 'finished' && condition.integrity === 'intact' ? state.ending.proofs : {};

@@ -2,7 +2,7 @@ import { assignmentStates } from '../journal/assignment-state.ts';
 import { checksSoFar } from '../journal/check-reports.ts';
 import { titleOf } from '../journal/commit-words.ts';
 import { attemptLogPath, auditPath, journalPath, type RunLocation, roleLogPath } from '../journal/layout.ts';
-import type { BusyPeriod, RunState } from '../journal/state.ts';
+import { type BusyPeriod, currentAttempt, type RunState } from '../journal/state.ts';
 import { waivableOf } from '../journal/waivers.ts';
 import { assignmentStatus } from './assignments.ts';
 import { lastEvent, logFile } from './log-facts.ts';
@@ -99,8 +99,8 @@ export function projectStatus(state: RunState, condition: RunCondition, audit: S
     notices: finished?.notices ?? [],
     review: state.review || null,
     remarks: remarksOf(state),
-    findings: all.flatMap(({ record: { spec, attempts } }) =>
-      (attempts.at(-1)?.readBack?.findings ?? []).map((finding) => ({ assignment: spec.id, ...finding })),
+    findings: all.flatMap(({ record }) =>
+      (currentAttempt(record)?.readBack?.findings ?? []).map((finding) => ({ assignment: record.spec.id, ...finding })),
     ),
     summary: state.summary ?? null,
     result: finished?.result ?? null,

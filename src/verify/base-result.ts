@@ -35,7 +35,7 @@ export async function currentBaseResult(verifier: Verifier, command: string, res
   const { checks, history } = verifier;
   const startedAt = Date.now();
   const base = await baseResult(verifier, command);
-  if (base.state !== 'failed' || startedAt - base.endedAt < SAME_MOMENT_MS) return base;
+  if (verifier.isEarly || base.state !== 'failed' || startedAt - base.endedAt < SAME_MOMENT_MS) return base;
   const freshFor = result.tree;
   if (!base.tests.hasFailures || !base.restPassed) {
     const now = await checks.result(history.base, command, { ...KEEP_GOING, freshFor });

@@ -10,7 +10,7 @@ export const checkName = (command: string): string => (command === SETUP ? 'the 
 export type DeclaredCheck = Pick<CheckReport, 'command' | 'assignment' | 'source'>;
 
 /** Runs a job. `key` names all that its result depends on, so a stored result may stand in. Without one, none may. */
-export type RunCheck = (job: CheckJob, key: string | undefined) => Promise<CheckRuns>;
+export type RunCheck = (job: CheckJob, key: string | undefined, dropped?: AbortSignal) => Promise<CheckRuns>;
 
 export interface RunOptions extends CheckOptions {
   again?: CheckJob['again'];
@@ -20,26 +20,54 @@ export interface RunOptions extends CheckOptions {
 
 export const KEEP_GOING: RunOptions = { keepGoing: true };
 
+/** What all who ask for runs on one base have in common. */
+interface Shared {
+  baseTree: string;
+  runCheck: RunCheck;
+  readSurroundings: () => Promise<string>;
+  known: Map<string, Promise<unknown>>;
+  unread: Set<string>;
+  surroundings?: Promise<string>;
+  changes: number;
+}
+
 /** Asks for each run of a check only once, however many need its answer, and never pairs runs from other surroundings. */
 export class Checks {
-  readonly #runCheck: RunCheck;
-  readonly #readSurroundings: () => Promise<string>;
-  readonly #known = new Map<string, Promise<unknown>>();
-  readonly #unread = new Set<string>();
-  #surroundings?: Promise<string>;
+  readonly #shared: Shared;
+  readonly #dropped?: AbortSignal;
 
-  constructor(runCheck: RunCheck, readSurroundings: () => Promise<string>) {
-    this.#runCheck = runCheck;
-    this.#readSurroundings = readSurroundings;
+  private constructor(shared: Shared, dropped?: AbortSignal) {
+    this.#shared = shared;
+    this.#dropped = dropped;
   }
 
-  runs(snapshot: Snapshot, command: string, { again, freshFor, ...chosen }: RunOptions = {}): Promise<CheckRuns> {
-    const options = this.#unread.has(command) ? { ...chosen, unread: true } : chosen;
+  static on(base: Snapshot, runCheck: RunCheck, readSurroundings: () => Promise<string>): Checks {
+    const nothingYet = { known: new Map(), unread: new Set<string>(), changes: 0 };
+    return new Checks({ baseTree: base.tree, runCheck, readSurroundings, ...nothingYet });
+  }
+
+  /** The same checks, for one who may lose interest. Its runs then end, but for those on the base, which others need too. */
+  until(dropped: AbortSignal): Checks {
+    return new Checks(this.#shared, dropped);
+  }
+
+  async runs(snapshot: Snapshot, command: string, { again, freshFor, ...chosen }: RunOptions = {}): Promise<CheckRuns> {
+    const shared = this.#shared;
+    const dropped = snapshot.tree === shared.baseTree ? undefined : this.#dropped;
+    dropped?.throwIfAborted();
+    const options = shared.unread.has(command) ? { ...chosen, unread: true } : chosen;
     const id = digest(JSON.stringify([snapshot.tree, command, options, again, freshFor]));
     return this.once(id, async () => {
-      this.#surroundings ??= this.#readSurroundings();
-      const key = digest(`${await this.#surroundings} ${id}`);
-      return this.#runCheck({ tree: treeData(snapshot), command, options, again }, freshFor ? undefined : key);
+      const forget = (): boolean => shared.known.delete(id);
+      dropped?.addEventListener('abort', forget);
+      try {
+        shared.surroundings ??= shared.readSurroundings();
+        const key = digest(`${await shared.surroundings} ${id}`);
+        const job = { tree: treeData(snapshot), command, options, again };
+        return await shared.runCheck(job, freshFor ? undefined : key, dropped);
+      } finally {
+        dropped?.removeEventListener('abort', forget);
+      }
     });
   }
 
@@ -49,23 +77,29 @@ export class Checks {
 
   /** Works something out once, until the surroundings change. */
   once<T>(id: string, work: () => Promise<T>): Promise<T> {
-    const known = (this.#known.get(id) as Promise<T> | undefined) ?? work();
-    this.#known.set(id, known);
+    const known = (this.#shared.known.get(id) as Promise<T> | undefined) ?? work();
+    this.#shared.known.set(id, known);
     return known;
   }
 
   /** From now on, this command's runners are left alone. */
   stopReading(command: string): void {
-    this.#unread.add(command);
+    this.#shared.unread.add(command);
   }
 
-  /** Whether the dependencies or the programs have changed since the first run. If so, every run is forgotten. */
-  async surroundingsChanged(): Promise<boolean> {
-    if (!this.#surroundings) return false;
-    const [before, now] = await Promise.all([this.#surroundings, this.#readSurroundings()]);
-    if (before === now) return false;
-    this.#surroundings = Promise.resolve(now);
-    this.#known.clear();
-    return true;
+  /** How often the surroundings have been seen to change. Runs may be paired only while it stays the same. */
+  get changes(): number {
+    return this.#shared.changes;
+  }
+
+  /** Looks whether the dependencies or the programs have changed. If so, every run is forgotten. */
+  async inspectSurroundings(): Promise<void> {
+    const shared = this.#shared;
+    if (!shared.surroundings) return;
+    const now = await shared.readSurroundings();
+    if (now === (await shared.surroundings)) return;
+    shared.surroundings = Promise.resolve(now);
+    shared.known.clear();
+    shared.changes++;
   }
 }

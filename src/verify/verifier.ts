@@ -20,6 +20,8 @@ export interface Verifier {
   installs: Pick<Executor, 'ask' | 'lockFiles'>;
   /** Where to keep the commits that update lock files. Without it, a change is judged with the lock files that it has. */
   lockRefs?: string;
+  /** What it finds can send work back, and is never evidence. */
+  isEarly?: boolean;
 }
 
 export function verifierFor(
@@ -31,7 +33,7 @@ export function verifierFor(
   const surroundings = (): Promise<string> => executor.surroundings();
   return {
     history,
-    checks: new Checks(runCheck, () => stored?.saveAfter(surroundings) ?? surroundings()),
+    checks: Checks.on(history.base, runCheck, () => stored?.saveAfter(surroundings) ?? surroundings()),
     settings,
     heldOutFiles: settings.holdout === undefined ? undefined : heldOutFiles(settings.holdout),
     hasReviewer: reviewerOf(settings) !== undefined,
@@ -39,6 +41,11 @@ export function verifierFor(
     withheld: (query) => executor.withheld(query),
     installs: executor,
   };
+}
+
+/** For a look at work before its verdict is due. `dropped` ends its runs. */
+export function earlyVerifier(verifier: Verifier, dropped?: AbortSignal): Verifier {
+  return { ...verifier, isEarly: true, checks: dropped ? verifier.checks.until(dropped) : verifier.checks };
 }
 
 /** Whether a check's answer can depend on something outside its tree, such as a service that comes and goes. */

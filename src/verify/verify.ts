@@ -190,13 +190,17 @@ export async function verify(
   declared: readonly DeclaredCheck[],
   { rejectionsOnly = false } = {},
 ): Promise<Verification> {
+  const { checks, isEarly } = verifier;
   for (let starts = 0; starts <= MOST_FRESH_STARTS; starts++) {
+    const { changes } = checks;
     const verification = await verifyOnce(verifier, submissions, declared, !rejectionsOnly).catch(async (error) => {
       // This stores the runs that have ended, so that a flaky check gets no new chance from a cancel and a resume.
-      await verifier.checks.surroundingsChanged().catch(() => {});
+      if (!isEarly) await checks.inspectSurroundings().catch(() => {});
       throw error;
     });
-    if (await verifier.checks.surroundingsChanged()) continue;
+    // The look goes over every file, and an early pass is no evidence.
+    if (!isEarly || verification.rejections.length > 0) await checks.inspectSurroundings();
+    if (checks.changes !== changes) continue;
     const byAssignment = groupBy(verification.rejections, ({ assignment }) => assignment);
     return { ...verification, rejections: [...byAssignment.values()].flatMap((all) => all.slice(0, 1)) };
   }

@@ -107,6 +107,9 @@ function eventDescriber(): (entry: Entry) => string[] {
         );
       case 'rejected':
         return entry.rejections.flatMap(rejected);
+      case 'reinstated':
+        latest.delete(`rejection of ${entry.assignment}`);
+        return [`${entry.assignment}: attempt ${entry.attempt} stands, since its checks pass with the others' work`];
       case 'reviewed': {
         const accepted = entry.accepted.length > 0 ? [`the reviewer accepted ${listed(entry.accepted, 10)}`] : [];
         return [...accepted, ...entry.rejections.flatMap(rejected)];

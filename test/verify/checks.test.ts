@@ -13,7 +13,11 @@ describe.concurrent('checks', () => {
   }) => {
     world.init({ ...PARTS, 'fak.yaml': 'checks: [sh guard.sh]\n' });
     const task = taskOf(['a', 'b', 'c'].map((id) => part(id, { checks: [`sh check.sh ${id}`, 'sh guard.sh'] })));
-    const status = expectOutcome(await world.run(task, shellWorkers(), '--check', 'sh check.sh'), 'verified');
+    // With no repair to start, nothing is checked early, however slow the workers are.
+    const status = expectOutcome(
+      await world.run(task, shellWorkers(), '--check', 'sh check.sh', NO_REPAIRS),
+      'verified',
+    );
     const commands = [...new Set(status.checks.map(({ command }) => command))];
     const onBase = eventsOf(status, 'launched')[0].base.tree;
     const runs = (command, isBase) =>

@@ -46,6 +46,9 @@ const ADVICE: Partial<Record<Rejection['reason'], string>> = {
     'Read those lines again, then give all your findings once more, with exact quotes. If your assignment is to change files, give none.',
 };
 
+const CHECKED_EARLY =
+  'This was found before the other assignments were all done. If it fails only for want of their work, change nothing and end as "done": it is checked again with theirs.';
+
 function aboutCommits({ launch: { commit_style: style } }: RunState): string | false {
   const examples = style?.examples ?? [];
   const rule = `Word your commit's subject like these, in at most ${style?.longest_subject} characters:`;
@@ -141,7 +144,7 @@ export function continuationBrief(
   attempt: Attempt,
   { interrupted, lost, others }: Continuation,
 ): string {
-  const previous = record.attempts[attempt.attempt - 2];
+  const previous = record.attempts.slice(0, attempt.attempt - 1).findLast(({ undone }) => !undone);
   const rejection = previous?.rejection?.reason === 'blocked' ? undefined : previous?.rejection;
   const moved = previous !== undefined && previous.start !== attempt.start;
   return paragraphs(
@@ -151,6 +154,8 @@ export function continuationBrief(
     rejection?.tail && quoted('the end of the output', rejection.tail),
     // The user may have answered the rejection, and their word comes first.
     rejection && !moved && attempt.message === undefined && ADVICE[rejection.reason],
+    rejection && previous?.rejectedEarly && CHECKED_EARLY,
+    record.attempts[attempt.attempt - 2]?.undone && 'Your last repair was not needed, and is taken back.',
     rejection?.reason === 'conflict' && `\`git show\` prints the others' work: ${listed(others, 30)}.`,
     moved &&
       'The work that you start from has changed, and your copy now holds its new state. See what that means for your part.',
