@@ -26,11 +26,16 @@ async function serveProvider() {
 }
 
 async function serveGateway(upstream, auditPath) {
-  const fak = await loadSource('gateway/gateway.ts', 'gateway/audit.ts', 'policy/policy.ts', 'journal/file.ts');
+  const fak = await loadSource(
+    'gateway/gateway.ts',
+    'gateway/cap.ts',
+    'gateway/audit.ts',
+    'policy/policy.ts',
+    'journal/file.ts',
+  );
   const journal = new fak.JournalWriter(`${auditPath}.journal`);
   const gateway = await fak.startGateway({
-    maxTokens: Infinity,
-    spent: 0,
+    cap: new fak.TokenCap({ limit: Infinity }),
     audit: fak.openAuditLog(auditPath),
     policy: fak.loadPolicy(),
     waitForQuota: false,

@@ -13,6 +13,7 @@ import { loadSource } from './load-source.js';
 const [CASES, SEED] = [200, 1];
 const fak = await loadSource(
   'gateway/gateway.ts',
+  'gateway/cap.ts',
   'gateway/audit.ts',
   'policy/policy.ts',
   'gateway/events.ts',
@@ -123,8 +124,7 @@ function replay(events, cap) {
 async function runCase({ cap, agents }, auditPath) {
   const [events, halts, provider, audit] = [[], [], await startProvider(agents), fak.openAuditLog(auditPath)];
   const gateway = await fak.startGateway({
-    maxTokens: cap,
-    spent: 0,
+    cap: new fak.TokenCap({ limit: cap }),
     audit,
     policy: fak.loadPolicy(),
     waitForQuota: false,

@@ -1,4 +1,5 @@
 import { statSync } from 'node:fs';
+import { labelVariables } from '../plan/labels.ts';
 import type { Mount } from '../sandbox/contract.ts';
 import { isWithin } from '../support/files.ts';
 import { jsonObject } from '../support/json.ts';
@@ -48,7 +49,7 @@ function scriptMounts(command: string, { place }: TurnRequest): Mount[] {
 }
 
 async function runCommand(
-  { settings, sandbox }: AgentContext,
+  { settings, sandbox, labels }: AgentContext,
   turn: TurnRequest,
   route?: CommandRoute,
 ): Promise<TurnResult> {
@@ -62,6 +63,7 @@ async function runCommand(
     network: settings.network === 'all' ? 'open' : 'closed',
     env: {
       ...route?.env,
+      ...labelVariables(labels),
       FAK_SLOT: String(turn.slot),
       FAK_ASSIGNMENT: caller.assignment ?? '',
       FAK_ATTEMPT: String(caller.attempt ?? 1),

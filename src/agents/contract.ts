@@ -1,6 +1,7 @@
 import type { Gateway } from '../gateway/contract.ts';
 import type { Caller } from '../gateway/events.ts';
 import type { Backend, Effort } from '../plan/assignment.ts';
+import type { Labels } from '../plan/labels.ts';
 import type { Settings } from '../plan/settings.ts';
 import type { Place, Sandbox } from '../sandbox/contract.ts';
 
@@ -8,6 +9,7 @@ import type { Place, Sandbox } from '../sandbox/contract.ts';
 export interface AgentContext {
   settings: Settings;
   sandbox: Sandbox;
+  labels?: Labels;
   /** Started on first use: `command` agents need none without `--upstream`. */
   gateway(): Promise<Gateway>;
 }

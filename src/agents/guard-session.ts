@@ -3,6 +3,7 @@ import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import { openAuditLog } from '../gateway/audit.ts';
+import { TokenCap } from '../gateway/cap.ts';
 import type { Halt } from '../gateway/contract.ts';
 import { startGateway } from '../gateway/gateway.ts';
 import { Spend } from '../gateway/spend.ts';
@@ -86,8 +87,7 @@ export async function guardSession(request: GuardRequest): Promise<GuardOutcome>
     const spend = new Spend();
     let halt: Halt | undefined;
     const gateway = await startGateway({
-      maxTokens,
-      spent: 0,
+      cap: new TokenCap({ limit: maxTokens }),
       audit,
       policy,
       waitForQuota: false,

@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
 import type { AgentEndpoint } from '../gateway/contract.ts';
 import { resolveEffort } from '../plan/effort.ts';
+import { labelVariables } from '../plan/labels.ts';
 import type { Mount } from '../sandbox/contract.ts';
 import { agentHomes, EMPTIED, hiddenByDefault, realPaths } from '../sandbox/hidden.ts';
 import { openPortBridge, type PortBridge } from '../sandbox/port-bridge.ts';
@@ -68,7 +69,7 @@ const briefOf = ({ prompt, thread }: TurnRequest): string => thread?.promptAfres
 /** Starts the agent once, on the given thread or on a new one. */
 async function startAgent(call: VendorTurn, prompt: string, thread?: string): Promise<AgentExit> {
   const { vendor, config, endpoint, turn, scratch, bridge } = call;
-  const { sandbox, settings } = call.context;
+  const { sandbox, settings, labels } = call.context;
   const { place, logPath } = turn;
   const canMount = sandbox.kind === 'bubblewrap';
 
@@ -77,7 +78,11 @@ async function startAgent(call: VendorTurn, prompt: string, thread?: string): Pr
   const covered = canMount ? [...EMPTIED, place.cwd, ...place.hidden, ...agentHomes()] : [];
   const program = locateProgram(vendor, covered);
   const inherited = sandbox.environment(place, settings.network === 'all' ? 'open' : 'closed');
-  const commandEnv: LaunchRequest['commandEnv'] = { ...inherited, FAK_SLOT: String(turn.slot) };
+  const commandEnv: LaunchRequest['commandEnv'] = {
+    ...inherited,
+    ...labelVariables(labels),
+    FAK_SLOT: String(turn.slot),
+  };
   const online = sandbox.environment(place, 'open');
   // The agent runs git and its sandbox's helpers with the login in sight, so it must not find them in the workspace.
   const trusted = (online.PATH ?? '').split(delimiter).filter((path) => isAbsolute(path) && !isWithin(path, place.cwd));

@@ -54,7 +54,10 @@ export class AgentProxy {
 
   constructor(shared: SharedParts, endpoint: EndpointOptions) {
     this.#shared = shared;
-    this.#agent = { ...endpoint, budget: new Budget(endpoint.allowance ?? Number.POSITIVE_INFINITY) };
+    this.#agent = {
+      ...endpoint,
+      budget: new Budget("This agent's allowance", endpoint.allowance ?? Number.POSITIVE_INFINITY),
+    };
     this.#retries = new RetryPolicy(shared.timing, shared.options.waitForQuota);
   }
 
@@ -75,7 +78,13 @@ export class AgentProxy {
     const outgoing = {
       url,
       method,
-      headers: upstreamHeaders(url, headers, this.#shared.options.runId, this.#agent.caller),
+      headers: upstreamHeaders(
+        url,
+        headers,
+        this.#shared.options.runId,
+        this.#agent.caller,
+        this.#shared.options.labels,
+      ),
       body: call.body,
       silenceMs: Math.min(Math.max(this.#shared.timing.silence, this.#agent.silenceMs ?? 0), LONGEST_TIMER_MS / 2),
       signal: call.response.signal,

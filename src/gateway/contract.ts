@@ -1,6 +1,8 @@
 import type { IncomingHttpHeaders } from 'node:http';
+import type { Labels } from '../plan/labels.ts';
 import type { Policy } from '../policy/policy.ts';
 import type { AuditLog } from './audit.ts';
+import type { Cap } from './cap.ts';
 import type { Caller, GuardEvent, HaltCause } from './events.ts';
 
 /** The API that an agent speaks: OpenAI's Responses or Chat Completions, or Anthropic's Messages. */
@@ -81,10 +83,8 @@ export interface Timing {
 
 export interface GatewayOptions {
   runId?: string;
-  /** `Infinity` for no cap. */
-  maxTokens: number;
-  /** The counted tokens that the run spent before it was resumed. */
-  spent: number;
+  labels?: Labels;
+  cap: Cap;
   audit: AuditLog;
   policy: Policy;
   waitForQuota: boolean;

@@ -68,6 +68,7 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     async close() {
       await Promise.all([...endpoints].map((endpoint) => endpoint.close()));
       await new Promise((resolve) => server.close(resolve).closeAllConnections());
+      shared.limiter.close();
       await shared.upstream.close();
     },
   };

@@ -1,5 +1,5 @@
-import { grouped } from '../support/text.ts';
-import { Budget } from './budget.ts';
+import type { Budget } from './budget.ts';
+import type { Admission, CapNotice, Pause } from './cap.ts';
 import type { EndpointOptions, GatewayOptions, Halt, RefusalCause } from './contract.ts';
 import { Estimator } from './estimator.ts';
 import { countedTokens, type HaltCause } from './events.ts';
@@ -42,24 +42,25 @@ export interface ModelRequest {
   cut: () => void;
 }
 
-function tooLittleLeft(name: string, { limit, spent }: Budget, estimate: number): string {
-  const [total, used, next] = [limit, spent, estimate].map(grouped);
-  return `${name} of ${total} tokens is reached: ${used} are spent, and the next request needs about ${next}.`;
-}
-
-function repliesCut(name: string, { limit }: Budget): string {
-  return `${name} of ${grouped(limit)} tokens was passed by a tenth, so the replies in flight were cut.`;
+/** Their agents are refused too, so that no retry pays again. */
+function cutReplies(requests: readonly ModelRequest[], refusal: Refusal): void {
+  for (const { agent, cut } of requests) {
+    agent.refusal ??= refusal;
+    cut();
+  }
 }
 
 /** Decides when each model request may go: by the cap, the agent's allowance, a provider's pause and a halt. */
 export class Limiter {
   readonly #options: GatewayOptions;
   readonly #recorder: Recorder;
-  readonly #budget: Budget;
   readonly #estimator: Estimator;
+  /** The end of each provider's latest pause that is in this gateway's records. */
   readonly #pausedUntil = new Map<string, number>();
   readonly #wakers = new Set<() => void>();
   readonly #inFlight = new Set<ModelRequest>();
+  readonly #stopListening: () => void;
+  #changes = 0;
   #halted = false;
   #closedBy: Halt | undefined;
   #requests = 0;
@@ -67,21 +68,36 @@ export class Limiter {
   constructor(options: GatewayOptions, recorder: Recorder) {
     this.#options = options;
     this.#recorder = recorder;
-    this.#budget = new Budget(options.maxTokens, options.spent);
     this.#estimator = new Estimator(recorder.earlierRequests());
+    this.#stopListening = options.cap.listen((notice) => this.#onNotice(notice));
   }
 
   /** Waits until the request may go or is refused. Gives nothing when the agent stopped waiting. */
   async reserve(request: ModelRequest): Promise<Reservation | Refusal | undefined> {
     const { agent, prompt, provider, signal } = request;
+    const { cap } = this.#options;
     while (!signal.aborted) {
-      const estimate = this.#estimator.estimate(prompt);
-      const refusal = this.refusalOf(agent) ?? this.#overBudget(agent, estimate);
+      const refusal = this.refusalOf(agent);
       if (refusal) return this.#refuse(agent, refusal);
-      const pause = (this.#pausedUntil.get(provider) ?? 0) - Date.now();
-      const fits = [this.#budget, agent.budget].every((budget) => budget.fit(estimate) === 'now');
-      if (fits && pause <= 0) return this.#forward(request, estimate);
-      await this.#waitForChange(signal, pause > 0 ? Math.min(pause, CLOCK_CHECK_MS) : undefined);
+      const changesBefore = this.#changes;
+      const estimate = this.#estimator.estimate(prompt);
+      const admission: Admission =
+        agent.budget.fit(estimate) === 'later' ? { wait: true } : await cap.reserve(provider, estimate);
+      if ('refused' in admission) return this.#refuse(agent, { cause: 'token_cap', detail: admission.refused });
+
+      // Anything may have happened while the cap answered.
+      const fit = agent.budget.fit(estimate);
+      if ('hold' in admission) {
+        const mayGo = fit === 'now' && !signal.aborted && !this.refusalOf(agent);
+        if (mayGo) return this.#forward(request, estimate, admission.hold);
+        cap.charge(admission.hold, 0);
+      }
+      if (fit === 'never')
+        return this.#refuse(agent, { cause: 'allowance', detail: agent.budget.tooLittleLeft(estimate) });
+      if ('wait' in admission && changesBefore === this.#changes && !signal.aborted) {
+        if (admission.pause) this.#recordPause(provider, admission.pause);
+        await this.#waitForChange(signal, admission.pause);
+      }
     }
     return undefined;
   }
@@ -92,10 +108,9 @@ export class Limiter {
   }
 
   /** Holds back every agent's requests to one provider. */
-  pause(provider: string, cause: 'quota' | 'provider', until: number): void {
-    if (until <= (this.#pausedUntil.get(provider) ?? 0)) return;
-    this.#pausedUntil.set(provider, until);
-    this.#recorder.paused(cause, until);
+  pause(provider: string, cause: Pause['cause'], until: number): void {
+    this.#options.cap.pause(provider, { cause, until });
+    this.#recordPause(provider, { cause, until });
   }
 
   /** After the cap, requests that still fit go on. After any other cause, none does. */
@@ -107,12 +122,21 @@ export class Limiter {
     this.#options.onHalt({ cause, detail });
   }
 
-  #overBudget(agent: AgentBudget, estimate: number): Refusal | undefined {
-    if (this.#budget.fit(estimate) === 'never') {
-      return { cause: 'token_cap', detail: tooLittleLeft('The cap', this.#budget, estimate) };
-    }
-    if (agent.budget.fit(estimate) !== 'never') return undefined;
-    return { cause: 'allowance', detail: tooLittleLeft("This agent's allowance", agent.budget, estimate) };
+  close(): void {
+    this.#stopListening();
+  }
+
+  #recordPause(provider: string, { cause, until }: Pause): void {
+    if (until <= (this.#pausedUntil.get(provider) ?? 0)) return;
+    this.#pausedUntil.set(provider, until);
+    this.#recorder.paused(cause, until);
+  }
+
+  #onNotice(notice: CapNotice): void {
+    if (notice.type === 'changed') return this.#wake();
+    const requests = [...this.#inFlight];
+    cutReplies(requests, { cause: 'token_cap', detail: notice.detail });
+    if (requests.length > 0) this.halt('token_cap', notice.detail);
   }
 
   #refuse(agent: AgentBudget, refusal: Refusal): Refusal {
@@ -123,51 +147,49 @@ export class Limiter {
     return refusal;
   }
 
-  #forward(request: ModelRequest, estimate: number): Reservation {
+  #forward(request: ModelRequest, estimate: number, hold: number): Reservation {
     const { agent, prompt } = request;
+    const { cap } = this.#options;
     const number = ++this.#requests;
-    const budgets = [this.#budget, agent.budget];
-    this.#recorder.forwarded(number, agent.caller, prompt, estimate);
+    try {
+      this.#recorder.forwarded(number, agent.caller, prompt, estimate);
+    } catch (error) {
+      cap.charge(hold, 0);
+      throw error;
+    }
     this.#inFlight.add(request);
     let reserved = estimate;
-    for (const budget of budgets) budget.reserve(reserved);
+    agent.budget.reserve(reserved);
 
     const update = (cost: Cost): void => {
       const soFar = Math.max(estimate, countedTokens(cost.usage));
-      for (const budget of budgets) budget.reserve(soFar - reserved);
+      agent.budget.reserve(soFar - reserved);
       reserved = soFar;
-      this.#cutIfOverrun(agent);
+      cap.update(hold, soFar);
+      this.#cutIfOverAllowance(agent);
     };
     let charged = false;
     const charge = (cost: Cost, complete: boolean): void => {
       if (charged) return;
       charged = true;
       this.#inFlight.delete(request);
-      for (const budget of budgets) budget.charge(reserved, countedTokens(cost.usage));
+      agent.budget.charge(reserved, countedTokens(cost.usage));
+      cap.charge(hold, countedTokens(cost.usage));
       if (complete) this.#estimator.remember(prompt, cost.usage.input - cost.usage.cached);
       this.#wake();
       this.#recorder.charged(number, agent.caller, cost, complete ? prompt : undefined);
-      this.#cutIfOverrun(agent);
+      this.#cutIfOverAllowance(agent);
     };
     return { thread: prompt.thread, estimate, update, charge };
   }
 
-  /** Cuts the replies that draw on an overrun budget, and refuses their agents so that no retry pays again. */
-  #cutIfOverrun(spender: AgentBudget): void {
-    const capIsOverrun = this.#budget.overrun;
-    if (!capIsOverrun && !spender.budget.overrun) return;
-    const refusal: Refusal = capIsOverrun
-      ? { cause: 'token_cap', detail: repliesCut('The cap', this.#budget) }
-      : { cause: 'allowance', detail: repliesCut("This agent's allowance", spender.budget) };
-    const requests = [...this.#inFlight].filter(({ agent }) => capIsOverrun || agent === spender);
-    for (const { agent, cut } of requests) {
-      agent.refusal ??= refusal;
-      cut();
-    }
-    if (capIsOverrun && requests.length > 0) this.halt('token_cap', refusal.detail);
+  #cutIfOverAllowance(spender: AgentBudget): void {
+    if (!spender.budget.overrun) return;
+    const requests = [...this.#inFlight].filter(({ agent }) => agent === spender);
+    cutReplies(requests, { cause: 'allowance', detail: spender.budget.repliesCut() });
   }
 
-  #waitForChange(signal: AbortSignal, timeout: number | undefined): Promise<void> {
+  #waitForChange(signal: AbortSignal, pause: Pause | undefined): Promise<void> {
     return new Promise((resolve) => {
       const wake = (): void => {
         clearTimeout(timer);
@@ -175,7 +197,7 @@ export class Limiter {
         this.#wakers.delete(wake);
         resolve();
       };
-      const timer = timeout === undefined ? undefined : setTimeout(wake, timeout);
+      const timer = pause && setTimeout(wake, Math.min(pause.until - Date.now(), CLOCK_CHECK_MS));
       signal.addEventListener('abort', wake);
       this.#wakers.add(wake);
     });
@@ -183,6 +205,7 @@ export class Limiter {
 
   /** Wakes the waiting requests on the next tick, so that they see a halt or a pause that follows a charge. */
   #wake(): void {
+    this.#changes++;
     if (this.#wakers.size === 0) return;
     setImmediate(() => {
       for (const wake of this.#wakers) wake();

@@ -1,4 +1,5 @@
 import { Agent, type ClientRequest, type IncomingHttpHeaders, type IncomingMessage, request } from 'node:http';
+import type { Labels } from '../plan/labels.ts';
 import { errorCode } from '../support/errors.ts';
 import { awakeTimeout } from '../support/suspension.ts';
 import { parseJson, readBody } from './body.ts';
@@ -27,8 +28,9 @@ export function upstreamHeaders(
   headers: IncomingHttpHeaders,
   runId: string | undefined,
   caller: Caller,
+  { item, rival }: Labels = {},
 ): IncomingHttpHeaders {
-  const who = { run: runId, role: caller.role, assignment: caller.assignment, attempt: caller.attempt };
+  const who = { run: runId, role: caller.role, assignment: caller.assignment, attempt: caller.attempt, item, rival };
   const ours = Object.entries(isVendorUrl(url.href) ? {} : who)
     .filter(([, value]) => value !== undefined)
     .map(([name, value]) => [`x-fak-${name}`, String(value).replace(/[^ -~]+/g, percentEncoded)] as const);

@@ -9,11 +9,12 @@ import type { Machine } from './machine.ts';
 
 /** The same command with withheld things let in. It is offline, so that a real address in them leads nowhere. */
 export function withLetIn(
-  { history, sandbox }: Machine,
+  { history, sandbox, workspaces }: Machine,
   command: SandboxCommand,
   letIn: readonly Withheld[],
   copies: string,
 ): SandboxCommand {
+  if (!workspaces.isUsersBase) throw new Error('Something withheld was to be given to code that an agent wrote');
   const named = (wanted: Withheld['kind']): string[] =>
     letIn.filter(({ kind }) => kind === wanted).map(({ name }) => name);
   const { place, env } = command;

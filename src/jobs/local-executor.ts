@@ -1,15 +1,13 @@
-import { availableParallelism } from 'node:os';
-import pLimit, { type LimitFunction } from 'p-limit';
+import type { LimitFunction } from 'p-limit';
 import type { TurnResult } from '../agents/contract.ts';
 import { withInputs } from '../agents/inputs.ts';
 import { runTurn } from '../agents/turn.ts';
-import type { Settings } from '../plan/settings.ts';
 import { Slots } from '../process/slots.ts';
 import { digest } from '../support/digest.ts';
 import { diskIsFull } from '../support/stop.ts';
 import { retryIfSuspended } from '../support/suspension.ts';
 import type { Warning } from '../support/warning.ts';
-import type { Withheld } from '../support/withheld.ts';
+import { canBeTried, type Withheld } from '../support/withheld.ts';
 import type { WorkspacesOptions } from '../workspace/base-checkout.ts';
 import { isCacheFull } from '../workspace/cache/cache.ts';
 import type { Snapshot } from '../workspace/git/snapshot.ts';
@@ -31,6 +29,7 @@ import {
   type WithheldQuery,
   type WorkerTree,
 } from './job.ts';
+import { checkLimit, type SharedLimits } from './limits.ts';
 import type { Machine } from './machine.ts';
 import { placeOf } from './place.ts';
 import { PreparedTrees } from './prepared-trees.ts';
@@ -39,13 +38,8 @@ import { inputsFor, mountPointsOf } from './run-inputs.ts';
 import { readSurroundings } from './surroundings.ts';
 import { findWithheld } from './withheld.ts';
 
-export type LocalOptions = Omit<Machine, 'workspaces' | 'slots'> & Omit<WorkspacesOptions, 'hasSetup'>;
-
-function defaultConcurrency({ allow_ports, network, sandbox }: Settings): number {
-  // Without a loopback of their own, two checks could meet on a port or in a database.
-  const isolated = sandbox && process.platform === 'linux' && allow_ports.length === 0 && network !== 'all';
-  return isolated ? Math.min(4, Math.max(2, availableParallelism() >> 1)) : 1;
-}
+export type LocalOptions = Omit<Machine, 'workspaces' | 'slots'> &
+  Omit<WorkspacesOptions, 'hasSetup'> & { limits?: SharedLimits };
 
 /** Does jobs in this process's sandbox. */
 export class LocalExecutor implements Executor {
@@ -58,12 +52,12 @@ export class LocalExecutor implements Executor {
   readonly #workerTrees = new Map<string, Workspace>();
   #firstSurroundings?: Promise<string>;
 
-  private constructor(machine: Machine) {
+  private constructor(machine: Machine, limit: LimitFunction) {
     const { settings, workspaces } = machine;
     const { setup } = settings;
     this.warnings = workspaces.warnings;
     this.#machine = machine;
-    this.#limit = pLimit(settings.check_concurrency ?? defaultConcurrency(settings));
+    this.#limit = limit;
     this.#installs = new Installs(machine);
     this.#trees = new PreparedTrees(
       workspaces,
@@ -74,7 +68,8 @@ export class LocalExecutor implements Executor {
   static async open(options: LocalOptions): Promise<LocalExecutor> {
     const { setup, allow_read } = options.settings;
     const workspaces = await Workspaces.open({ ...options, hasSetup: setup !== undefined, allowRead: allow_read });
-    return new LocalExecutor({ ...options, workspaces, slots: new Slots() });
+    const { checks = checkLimit(options.settings), slots = new Slots() } = options.limits ?? {};
+    return new LocalExecutor({ ...options, workspaces, slots }, checks);
   }
 
   async check({ tree, command, options = {}, again }: CheckJob, dropped?: AbortSignal): Promise<CheckRuns> {
@@ -107,7 +102,9 @@ export class LocalExecutor implements Executor {
   }
 
   async withheld(query: WithheldQuery): Promise<Withheld[]> {
-    return findWithheld(this.#machine, query);
+    const withheld = await findWithheld(this.#machine, query);
+    // What can be tried would be given to the base, and code that an agent wrote is never given a secret.
+    return this.#machine.workspaces.isUsersBase ? withheld : withheld.filter((each) => !canBeTried(each));
   }
 
   ask({ tree, command }: { tree: TreeData; command: string }): Promise<Answer> {

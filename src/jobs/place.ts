@@ -3,9 +3,10 @@ import type { Trust } from '../workspace/places.ts';
 import type { Workspace } from '../workspace/workspaces.ts';
 import type { Machine } from './machine.ts';
 
-/** Only the user's own commands on the base may fill the tool cache. A check that the lead wrote is a model's code. */
+/** Only the user's own commands on their own commit may fill the tool cache. A check that the lead wrote is a model's code. */
 export function trustOf({ workspaces, isLeadsCheck }: Machine, workspace: Workspace, command: string): Trust {
-  return workspace.snapshot === workspaces.root.snapshot && !isLeadsCheck?.(command) ? 'trusted' : 'untrusted';
+  const isUsersCode = workspaces.isUsersBase && workspace.snapshot === workspaces.root.snapshot;
+  return isUsersCode && !isLeadsCheck?.(command) ? 'trusted' : 'untrusted';
 }
 
 /** Where a command runs. None can see the held-out files where the user keeps them. */

@@ -11,6 +11,7 @@ import { CheckReport, Finding, Proof, Rejection, RejectionReason, WaivableReason
 import { Change } from '../workspace/git/change.ts';
 import { CommitStyle } from '../workspace/result/commit-style.ts';
 import { Result } from '../workspace/result/publish.ts';
+import { Membership } from './group.ts';
 import { FIRST_JOURNAL_SCHEMA } from './migrate.ts';
 import { AttemptCause, Claim, Outcome, Phase } from './records.ts';
 
@@ -61,6 +62,7 @@ export const RunEvent = z.discriminatedUnion('type', [
     run_id: z.string(),
     session_id: z.string(),
     worktree: z.string(),
+    group: Membership.optional(),
     plan: z.object({ requested_profile: z.string(), resolved_profile: z.string(), work_class: z.string() }),
     task: z.object({ id: z.string(), text: z.string(), assignments: z.array(Assignment).optional() }),
     base: z.object({ commit: z.string(), tree: z.string(), uncommitted: z.boolean() }),
@@ -177,6 +179,8 @@ export const RunEvent = z.discriminatedUnion('type', [
     detail: z.string(),
     tail: z.string().optional(),
     withheld: z.array(Withheld).optional(),
+    /** The cap of the run's group, if that is what stopped it, and not its own share. */
+    group_cap: z.number().optional(),
     audit: AuditPin.optional(),
     summary: RunSummary,
   }),

@@ -12,6 +12,7 @@ import { readVersioned, updateVersioned } from './versioned-file.ts';
 
 const LEASES_SCHEMA = 'fak-leases/1';
 const CLEANUP_WAIT_MS = 10_000;
+const NO_CHECKOUT = -1;
 
 const RunLease = z.object({
   run: z.string(),
@@ -20,6 +21,8 @@ const RunLease = z.object({
   /** Which of the cached checkouts is this run's. */
   checkout: z.number(),
   paths: z.array(z.string()),
+  /** The runs of one group each have a result of their own, so they may hold the same paths. */
+  group: z.string().optional(),
 });
 export type RunLease = z.infer<typeof RunLease>;
 
@@ -49,17 +52,32 @@ export function liveLeases(commonDir: string): RunLease[] {
   return parseLiveLeases(commonDir, readVersioned(tableDirectory(commonDir)).text);
 }
 
+function freeCheckout(first: number, others: readonly RunLease[]): number {
+  let checkout = first;
+  while (others.some((lease) => lease.checkout === checkout)) checkout++;
+  return checkout;
+}
+
 /** One run's entry in the repository's lease table: the right to supervise the run, and to change some paths. */
 export class Leases {
   readonly #commonDir: string;
   readonly #run: string;
+  readonly #group?: string;
   #holders: ProcessId[];
   checkout = 0;
 
-  constructor(commonDir: string, run: string, holder: ProcessId) {
+  constructor(commonDir: string, run: string, holder: ProcessId, group?: string) {
     this.#commonDir = commonDir;
     this.#run = run;
+    this.#group = group;
     this.#holders = [holder];
+  }
+
+  /** The right to supervise a group, which needs no checkout of its own. */
+  static ofGroup(commonDir: string, group: string, holder: ProcessId): Leases {
+    const leases = new Leases(commonDir, group, holder);
+    leases.checkout = NO_CHECKOUT;
+    return leases;
   }
 
   /** Leases the run and all of these paths, or nothing. A conflict with itself means that the run has a supervisor. */
@@ -68,18 +86,18 @@ export class Leases {
     this.#update((mine, others) => {
       conflict = undefined;
       for (const lease of others) {
-        const path = lease.run === this.#run ? EVERYTHING : overlap(paths, lease.paths);
+        const held = this.#group !== undefined && lease.group === this.#group ? [] : lease.paths;
+        const path = lease.run === this.#run ? EVERYTHING : overlap(paths, held);
         if (path !== undefined && conflict?.run !== this.#run) conflict = { run: lease.run, path };
       }
       if (conflict) return mine;
-      let checkout = mine?.checkout ?? 0;
-      while (others.some((lease) => lease.checkout === checkout)) checkout++;
-      this.checkout = checkout;
+      if (this.checkout !== NO_CHECKOUT) this.checkout = freeCheckout(mine?.checkout ?? 0, others);
       return {
         run: this.#run,
         holders: this.#holders,
-        checkout,
+        checkout: this.checkout,
         paths: [...new Set([...(mine?.paths ?? []), ...paths])],
+        group: this.#group,
       };
     });
     return conflict;

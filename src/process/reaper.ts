@@ -50,6 +50,8 @@ export async function reapOnHangUp(): Promise<void> {
 export interface Reaper {
   process: ProcessId;
   track(command: Omit<ProcessTree, 'watch'>): ProcessTree;
+  /** Ends the reaper, and with it whatever is still tracked. */
+  close(): void;
 }
 
 /** Where there is no process namespace, a second process kills the agents if the supervisor dies. */
@@ -64,6 +66,7 @@ export function startReaper(): Reaper {
   orders.on('error', () => {}).unref();
   return {
     process: identify(reaper.pid ?? 0),
+    close: () => orders.end(),
     track(command) {
       const tag = randomUUID();
       // The supervisor may die between starting a command and learning its group.

@@ -28,7 +28,11 @@ async function until(holds: () => boolean, patienceMs: number): Promise<boolean>
 }
 
 /** Returns false if it goes on, and cannot be killed from here. */
-async function stopSupervisor(probe: SupervisorProbe, hasEnded: () => boolean, graceMs: number): Promise<boolean> {
+export async function stopSupervisor(
+  probe: SupervisorProbe,
+  hasEnded: () => boolean,
+  graceMs: number = GRACE_MS,
+): Promise<boolean> {
   const signal = (name: NodeJS.Signals): void => {
     if (probe.canBeSignalled) signalIfAlive(probe.supervisor.pid, name);
   };
@@ -56,10 +60,19 @@ async function salvage(location: RunLocation): Promise<void> {
   }
 }
 
-function noAnswer({ id }: RunLocation): FakError {
+export function noAnswer({ id }: RunLocation): FakError {
   return new FakError(
     `The run ${id} was asked to stop, and has not. Its supervisor is suspended or hangs, and cannot be signalled from here. Run \`cancel\` in the container or on the host where it was started.`,
   );
+}
+
+/** Takes a supervisor that cannot be seen from here for dead. */
+export function forgetUnseen(location: RunLocation, repository: Repository): void {
+  for (const directory of presenceDirectories(repository, location.home.directory)) {
+    for (const { run, probe } of recordedSupervisors(directory)) {
+      if (run === location.id && probe.liveness() === 'unknown') probe.forget();
+    }
+  }
 }
 
 /** Returns once every process of the run is dead, its work is pinned and its leases are free. */
@@ -69,13 +82,7 @@ export async function cancelRun(
   { assumeDead = false, graceMs = GRACE_MS } = {},
 ): Promise<void> {
   const { commonDir } = repository;
-  if (assumeDead) {
-    for (const directory of presenceDirectories(repository, location.home.directory)) {
-      for (const { run, probe } of recordedSupervisors(directory)) {
-        if (run === location.id && probe.liveness() === 'unknown') probe.forget();
-      }
-    }
-  }
+  if (assumeDead) forgetUnseen(location, repository);
   const lease = () => liveLeases(commonDir).find(({ run }) => run === location.id);
   for (; ; await sleep(POLL_MS)) {
     const held = lease();

@@ -2,21 +2,25 @@ import { existsSync, realpathSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { copyAttachments } from '../agents/attachments.ts';
 import type { RunInputs } from '../jobs/run-inputs.ts';
-import { type RunLocation, runDirectory } from '../journal/layout.ts';
 import { realPaths } from '../sandbox/hidden.ts';
-import { readIfThere } from '../support/files.ts';
+import { privateDirectory, readIfThere } from '../support/files.ts';
 import type { Warning } from '../support/warning.ts';
 import { type Launched, unseenFileWarnings } from './unseen-files.ts';
 import { backendsOf } from './usable-agents.ts';
 
-const inputsPath = (run: RunLocation): string => join(runDirectory(run), 'inputs.json');
-const copiesPath = (run: RunLocation): string => join(runDirectory(run), 'files');
+// `store` is the directory of a run, or of the group that it belongs to.
+const inputsPath = (store: string): string => join(store, 'inputs.json');
+const copiesPath = (store: string): string => join(store, 'files');
 
 /** Stores the instructions and attachments as they are now, so that every turn and every resume gets the same. */
-export async function storeInputs(run: RunLocation, request: Launched): Promise<Warning[]> {
+export async function storeInputs(store: string, request: Launched): Promise<Warning[]> {
   const { repository, base, checkoutStatus, settings, task } = request;
+  privateDirectory(store);
   const directory = realpathSync.native(request.directory);
-  const inputs: RunInputs = { instructions: {}, attachments: copyAttachments(settings.attach ?? [], copiesPath(run)) };
+  const inputs: RunInputs = {
+    instructions: {},
+    attachments: copyAttachments(settings.attach ?? [], copiesPath(store)),
+  };
   const warnings = await unseenFileWarnings({ ...request, directory });
   const ignored = [
     ...checkoutStatus.ignored,
@@ -27,17 +31,17 @@ export async function storeInputs(run: RunLocation, request: Launched): Promise<
   for (const backend of backendsOf(settings, task.assignments)) {
     if (backend === 'command') continue;
     const { readInstructions } = await import('../agents/instructions/read.ts');
-    const read = await readInstructions(backend, { repository, base, directory, ignored, closed }, copiesPath(run));
+    const read = await readInstructions(backend, { repository, base, directory, ignored, closed }, copiesPath(store));
     inputs.instructions[backend] = read.instructions;
     warnings.push(...read.warnings);
   }
-  writeFileSync(inputsPath(run), JSON.stringify(inputs), { mode: 0o600 });
+  writeFileSync(inputsPath(store), JSON.stringify(inputs), { mode: 0o600 });
   return warnings;
 }
 
-export function storedInputs(run: RunLocation): RunInputs | undefined {
-  const stored = readIfThere(inputsPath(run));
+export function storedInputs(store: string): RunInputs | undefined {
+  const stored = readIfThere(inputsPath(store));
   if (stored === undefined) return undefined;
-  const copies = existsSync(copiesPath(run)) ? realpathSync.native(copiesPath(run)) : undefined;
+  const copies = existsSync(copiesPath(store)) ? realpathSync.native(copiesPath(store)) : undefined;
   return { ...(JSON.parse(stored) as RunInputs), copies };
 }

@@ -1,5 +1,7 @@
 import { type AuditHead, type AuditLog, openAuditLog } from '../gateway/audit.ts';
+import type { Cap } from '../gateway/cap.ts';
 import type { Gateway, GatewayOptions } from '../gateway/contract.ts';
+import type { Labels } from '../plan/labels.ts';
 import type { Settings } from '../plan/settings.ts';
 import { loadPolicy } from '../policy/policy.ts';
 import { Stop } from '../support/stop.ts';
@@ -8,8 +10,8 @@ import type { StopController } from './stop-controller.ts';
 export interface Metering {
   runId?: string;
   settings: Settings;
-  /** The counted tokens of earlier sessions. */
-  spent: number;
+  labels?: Labels;
+  cap: Cap;
   auditPath: string;
   onEvent: GatewayOptions['onEvent'];
 }
@@ -40,14 +42,14 @@ export class MeteredGateway {
   }
 
   async #start(): Promise<Gateway> {
-    const { runId, settings, spent, auditPath, onEvent } = this.#metering;
+    const { runId, labels, settings, cap, auditPath, onEvent } = this.#metering;
     const stopper = this.#stopper;
     const { startGateway } = await import('../gateway/gateway.ts');
     this.#audit = openAuditLog(auditPath);
     return startGateway({
       runId,
-      maxTokens: settings.max_tokens,
-      spent,
+      labels,
+      cap,
       audit: this.#audit,
       policy: loadPolicy(settings.policy),
       waitForQuota: settings.wait_for_quota,

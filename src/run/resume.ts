@@ -5,7 +5,7 @@ import { openScratchAndSandbox } from '../jobs/machine.ts';
 import type { Entry, RunEvent } from '../journal/events.ts';
 import { JournalWriter } from '../journal/file.ts';
 import { Journal } from '../journal/journal.ts';
-import { journalPath, type RunLocation, refPrefix, stepFor } from '../journal/layout.ts';
+import { journalPath, type RunLocation, refPrefix } from '../journal/layout.ts';
 import { loadRun } from '../journal/load.ts';
 import type { RunState } from '../journal/state.ts';
 import type { Waivable } from '../journal/waivers.ts';
@@ -23,7 +23,9 @@ import { keptWorkspaces } from '../workspace/cache/cache.ts';
 import type { Repository } from '../workspace/git/git.ts';
 import { findRepository, resolveCommit } from '../workspace/git/repository.ts';
 import { followUp } from './assignments.ts';
+import { Group } from './group.ts';
 import { assertNotNested, leaseHeld, type Session, supervisorUnseen } from './session.ts';
+import { StillRunning } from './still-running.ts';
 import { assertAgentsUsable } from './usable-agents.ts';
 import { chooseWaivers, waiverEvent } from './waive.ts';
 
@@ -34,15 +36,12 @@ export interface Resumption {
   waive?: { assignment?: string };
   /** Only to pin what a crash left: it needs no agent and no lease on any path. */
   salvageOnly?: boolean;
+  /** The run's group, if this process supervises it already. */
+  group?: Group;
   onEntry?: (entry: Entry) => void;
 }
 
-export class StillRunning extends FakError {
-  constructor(location: RunLocation) {
-    super(`The run ${location.id} is still running.`);
-    this.suggesting(stepFor(location, 'wait'));
-  }
-}
+export { StillRunning };
 
 async function launchRepository({ home }: RunLocation, { launch }: RunState): Promise<Repository> {
   return (await originOf(home, launch.worktree)) ?? findRepository();
@@ -82,7 +81,21 @@ function reasonsToReconsider({ ending, settings: before }: RunState, settings: S
 /** Takes over a run that has no supervisor. */
 export async function resumeRun(location: RunLocation, resumption: Resumption): Promise<Session> {
   assertNotNested();
-  const repository = await launchRepository(location, loadRun(location).state);
+  const { state } = loadRun(location);
+  const membership = state.launch.group;
+  if (!membership || resumption.group || resumption.salvageOnly) return resumeLoaded(location, state, resumption);
+  // Alone, a member still spends from its group's cap, and so must be the only one who does.
+  const group = await Group.resume({ home: location.home, id: membership.id });
+  try {
+    return { ...(await resumeLoaded(location, state, { ...resumption, group })), closesGroup: true };
+  } catch (error) {
+    group.close();
+    throw error;
+  }
+}
+
+async function resumeLoaded(location: RunLocation, state: RunState, resumption: Resumption): Promise<Session> {
+  const repository = resumption.group?.repository ?? (await launchRepository(location, state));
   const presence = await openPresence(repository, location.home.directory);
   try {
     return await takeOver(location, repository, presence, resumption);
@@ -96,11 +109,11 @@ async function takeOver(
   location: RunLocation,
   repository: Repository,
   presence: Presence,
-  { correct, message, waive, salvageOnly, onEntry }: Resumption,
+  { correct, message, waive, salvageOnly, group, onEntry }: Resumption,
 ): Promise<Session> {
   const supervisor = identify(process.pid);
   presence.announce(location.id, supervisor);
-  const leases = new Leases(repository.commonDir, location.id, supervisor);
+  const leases = new Leases(repository.commonDir, location.id, supervisor, group?.location.id);
   if (await leases.claim([])) throw new StillRunning(location);
   try {
     // A supervisor gives up its lease just before its last line. Only when that is written can nobody add to the journal.
@@ -132,7 +145,7 @@ async function takeOver(
     for (const event of [resumed, ...events]) journal.record(event);
     for (const waiver of waivers) journal.record(waiverEvent(state, waiver));
     for (const warning of warnings) journal.warn(warning.code, warning.message);
-    return { location, repository, journal, leases, presence, ...scratchAndSandbox };
+    return { location, repository, journal, leases, presence, group, ...scratchAndSandbox };
   } catch (error) {
     leases.release();
     throw error;

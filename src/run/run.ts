@@ -5,7 +5,8 @@ import { LocalExecutor } from '../jobs/local-executor.ts';
 import { StoredChecks } from '../jobs/stored-checks.ts';
 import { isLeadsCheck } from '../journal/declared-checks.ts';
 import type { Entry } from '../journal/events.ts';
-import { logsDirectory, refPrefix } from '../journal/layout.ts';
+import { groupDirectory } from '../journal/group.ts';
+import { logsDirectory, refPrefix, runDirectory } from '../journal/layout.ts';
 import type { RunState } from '../journal/state.ts';
 import { Stop } from '../support/stop.ts';
 import type { RunCheck } from '../verify/checks.ts';
@@ -19,7 +20,7 @@ import type { Session } from './session.ts';
 import type { StopController } from './stop-controller.ts';
 
 /** All that the steps of a supervised run work with. */
-export interface Run extends Pick<Session, 'location' | 'repository' | 'journal' | 'leases'> {
+export interface Run extends Pick<Session, 'location' | 'repository' | 'journal' | 'leases' | 'group'> {
   state: RunState;
   history: History;
   stopper: StopController;
@@ -51,14 +52,14 @@ export async function prepareRun(
   stopper: StopController,
   gateway: AgentContext['gateway'],
 ): Promise<Run> {
-  const { location, repository, journal, leases, sandbox, scratch } = session;
+  const { location, repository, journal, leases, sandbox, scratch, group } = session;
   const { state } = journal;
   const { launch } = state;
   const settings = await withOwnInstall(state.settings, repository, launch.base.commit);
   leases.addHolders(sandbox.cleanupProcesses);
   const [base, checkoutStatus] = await Promise.all([
     session.base ?? Snapshot.read(repository, launch.base),
-    session.checkoutStatus ?? readCheckoutStatus(repository),
+    session.checkoutStatus ?? group?.checkoutStatus ?? readCheckoutStatus(repository),
   ]);
   const history = new History(repository, base, launch.author);
   const executor = await LocalExecutor.open({
@@ -74,7 +75,10 @@ export async function prepareRun(
     signal: stopper.signal,
     logs: logsDirectory(location),
     isLeadsCheck: (command) => isLeadsCheck(state, command),
-    inputs: storedInputs(location),
+    inputs: storedInputs(launch.group ? groupDirectory({ ...location, id: launch.group.id }) : runDirectory(location)),
+    labels: launch.group,
+    limits: group?.limits,
+    launchBase: group?.launchBase,
   });
   for (const { code, message } of executor.warnings) journal.warn(code, message);
   const stored = new StoredChecks(join(logsDirectory(location), `checks-${state.generation}`));
@@ -84,17 +88,20 @@ export async function prepareRun(
     productPaths: launch.task.assignments?.flatMap(({ write, artifacts }) => [...write, ...artifacts]),
   });
   verifier.lockRefs = `${refPrefix(location.id)}lock-files/`;
-  return { location, repository, journal, leases, state, history, stopper, executor, verifier };
+  return { location, repository, journal, leases, group, state, history, stopper, executor, verifier };
 }
 
 /** One agent's turn. What is not the agent's own doing stops the run, and is thrown. */
 export async function takeTurn(
-  { stopper, executor }: Pick<Run, 'stopper' | 'executor'>,
+  { stopper, executor, group }: Pick<Run, 'stopper' | 'executor' | 'group'>,
   job: TurnJob,
   onThread: (thread: string) => void = () => {},
 ): Promise<Extract<TurnResult, { ending: 'finished' | 'failed' }>> {
-  stopper.throwIfStopping();
-  const result = await executor.turn(job, onThread);
+  const turn = (): Promise<TurnResult> => {
+    stopper.throwIfStopping();
+    return executor.turn(job, onThread);
+  };
+  const result = await (group && job.workerTree ? group.inTurn(turn, stopper.signal) : turn());
   if (result.ending === 'unable') throw new Stop(result.cause, result.detail, result.tail);
   if (result.ending === 'stopped') throw stopper.stop ?? new Stop('provider', 'The gateway turned an agent away.');
   return result;

@@ -10,6 +10,7 @@ import { EXIT, FakError, usageError } from '../support/errors.ts';
 import type { CheckoutStatus } from '../workspace/git/checkout-status.ts';
 import type { Repository } from '../workspace/git/git.ts';
 import type { Snapshot } from '../workspace/git/snapshot.ts';
+import type { Group } from './group.ts';
 
 /** The right to supervise a run, from a launch or a resume until it ends or stops. */
 export interface Session {
@@ -23,6 +24,10 @@ export interface Session {
   /** As the launch found it. A resume reads its own. */
   checkoutStatus?: CheckoutStatus;
   base?: Snapshot;
+  /** For a member of a group. */
+  group?: Group;
+  /** Set when the member was resumed alone, and so holds its group until it ends. */
+  closesGroup?: boolean;
 }
 
 export function assertNotNested(): void {

@@ -7,14 +7,21 @@ import { LONGEST_TIMER_MS } from '../support/timers.ts';
 export class StopController {
   stop?: Stop;
   readonly #controller = new AbortController();
+  readonly #group?: StopController;
+  readonly #closed = new AbortController();
   #deadline: number;
   #sleepsUntil = 0;
   #timer?: NodeJS.Timeout;
 
-  constructor(maxWallMs: number) {
+  /** A member of a group goes by the group's clock, and is aborted with it. */
+  constructor(maxWallMs: number, group?: StopController) {
     setMaxListeners(0, this.signal);
+    this.#group = group;
+    const follow = (): void => this.abort(group?.signal.reason);
+    group?.signal.addEventListener('abort', follow, { signal: this.#closed.signal });
+    if (group?.signal.aborted) follow();
     this.#deadline = awakeNow() + maxWallMs;
-    this.#watchDeadline();
+    if (!group) this.#watchDeadline();
   }
 
   /** Fires when every process has to end. */
@@ -38,12 +45,14 @@ export class StopController {
 
   /** Moves the deadline, since time spent waiting for a quota does not count against it. */
   stopClockUntil(wallClock: number): void {
+    this.#group?.stopClockUntil(wallClock);
     this.#deadline += Math.max(0, wallClock - Math.max(Date.now(), this.#sleepsUntil));
     this.#sleepsUntil = Math.max(wallClock, this.#sleepsUntil);
   }
 
   close(): void {
     clearTimeout(this.#timer);
+    this.#closed.abort();
   }
 
   #watchDeadline(): void {

@@ -1,8 +1,9 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { TokenCap } from '../gateway/cap.ts';
 import { auditPath, runDirectory } from '../journal/layout.ts';
 import { summarise } from '../journal/summary.ts';
-import { Stop } from '../support/stop.ts';
+import { cancellation } from '../support/stop.ts';
 import { closeScratch, trimIfDue } from '../workspace/cache/cache.ts';
 import { pinOpenWork } from './attempt.ts';
 import type { Conclusion } from './conclude.ts';
@@ -16,8 +17,6 @@ import { recoverWork } from './unsaved-work.ts';
 
 /** The size of a file that is deleted when the run ends, so that even a full disk has room to record the ending. */
 const RESERVE_BYTES = 128 * 2 ** 10;
-
-const cancellation = (): Stop => new Stop('cancelled', 'The run was cancelled.');
 
 /** Tidies up as far as it can. On a full disk any step may fail, and none may keep the ending from being recorded. */
 function releaseSession({ repository, location, scratch, sandbox, leases, journal }: Session): void {
@@ -45,14 +44,17 @@ export async function superviseRun(
   cancel: AbortSignal,
   steps: (run: Run) => Promise<Conclusion | undefined> = runToVerdict,
 ): Promise<void> {
-  const { journal, location, presence } = session;
-  const { settings, spend } = journal.state;
-  const stopper = new StopController(settings.max_wall_ms);
+  const { journal, location, presence, group } = session;
+  const { launch, settings, spend } = journal.state;
+  const stopper = new StopController(settings.max_wall_ms, group?.stopper);
+  const limit = settings.max_tokens;
+  const cap = group?.capFor(launch.group ?? {}, limit) ?? new TokenCap({ limit, spent: spend.counted() });
   const gateway = new MeteredGateway(
     {
       runId: location.id,
+      labels: launch.group,
       settings,
-      spent: spend.counted(),
+      cap,
       auditPath: auditPath(location),
       onEvent: (event) => journal.record(event),
     },
@@ -62,6 +64,7 @@ export async function superviseRun(
   const onCancel = (): void => stopper.abort(cancellation());
   cancel.addEventListener('abort', onCancel);
   presence.onCancelRequest(onCancel);
+  if (session.closesGroup) group?.cancelOn(cancel);
   if (cancel.aborted) onCancel();
 
   let run: Run | undefined;
@@ -90,13 +93,16 @@ export async function superviseRun(
   try {
     const summary = summarise(journal.state, conclusion !== undefined);
     const { cause, message: detail, tail, withheld } = stopper.stop ?? cancellation();
+    const atGroupCap = cause === 'token_cap' && group?.stopper.stop?.cause === 'token_cap';
+    const group_cap = atGroupCap ? group.settings.max_tokens : undefined;
     journal.record(
       conclusion
         ? { ...conclusion, audit, summary }
-        : { type: 'stopped', cause, detail, tail, withheld, audit, summary },
+        : { type: 'stopped', cause, detail, tail, withheld, group_cap, audit, summary },
     );
   } finally {
     journal.close();
     presence.close();
+    if (session.closesGroup) group?.close();
   }
 }

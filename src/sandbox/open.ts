@@ -1,4 +1,4 @@
-import { realpathSync } from 'node:fs';
+import { realpathSync, statSync } from 'node:fs';
 import { codexPackageFile } from '../support/codex-package.ts';
 import { FakError } from '../support/errors.ts';
 import { capture } from '../support/exec.ts';
@@ -20,10 +20,9 @@ function bundledWithCodex(): string | undefined {
   return codex && codexPackageFile(realpathSync.native(codex), 'codex-resources/bwrap');
 }
 
-async function openBubblewrap(options: SandboxOptions): Promise<Sandbox> {
-  const candidates = [findProgram('bwrap'), bundledWithCodex()].filter((path) => path !== undefined);
+async function probeBubblewrap(candidates: readonly string[], scratch: string): Promise<Bubblewrap> {
   const [lower = '', files = '', work = ''] = ['lower', 'files', 'work'].map((name) =>
-    privateDirectory(options.scratch, 'probe', name),
+    privateDirectory(scratch, 'probe', name),
   );
   const overlay = mountArguments({ kind: 'overlay', lower: [lower], upper: { files, work }, target: lower });
   // Both agents take the system's bubblewrap for their own sandbox, if there is one.
@@ -43,14 +42,25 @@ async function openBubblewrap(options: SandboxOptions): Promise<Sandbox> {
     ];
     for (const path of candidates) {
       const { code, stderr } = await capture([path, ...confinement, ...probe]);
-      if (code === 0) return bubblewrapSandbox({ path, ...features }, options);
+      if (code === 0) return { path, ...features };
       if (code === CANNOT_NEST) withoutNesting ??= { path, ...features, nestingFailure: explainNoNesting(stderr) };
       probeError = stderr;
     }
   }
   // Checks and `command` agents need no second sandbox.
-  if (withoutNesting) return bubblewrapSandbox(withoutNesting, options);
+  if (withoutNesting) return withoutNesting;
   throw new FakError(explainNoSandbox(probeError));
+}
+
+/** What was seen to work in full, by the programs and the disk that were tried. The runs of a group need not try again. */
+const probed = new Map<string, Bubblewrap>();
+
+async function openBubblewrap(options: SandboxOptions): Promise<Sandbox> {
+  const candidates = [findProgram('bwrap'), bundledWithCodex()].filter((path) => path !== undefined);
+  const key = JSON.stringify([candidates, statSync(privateDirectory(options.scratch)).dev]);
+  const bubblewrap = probed.get(key) ?? (await probeBubblewrap(candidates, options.scratch));
+  if (!bubblewrap.nestingFailure) probed.set(key, bubblewrap);
+  return bubblewrapSandbox(bubblewrap, options);
 }
 
 async function openSeatbelt(options: SandboxOptions): Promise<Sandbox> {

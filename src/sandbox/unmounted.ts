@@ -38,6 +38,9 @@ export function unmountedSandbox(
         tree.limit = ({ pid = 0 }, onExcess) => watchUsage(() => groupUsage(pid), limits, onExcess);
       return supervise(tree, command);
     },
-    close: () => void removeTrees([tempRoot], { background: true }),
+    close() {
+      reaper.close();
+      void removeTrees([tempRoot], { background: true });
+    },
   };
 }

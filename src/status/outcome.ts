@@ -26,14 +26,17 @@ function resumeOptions({ ending, settings, spend }: RunState): RunStep['options'
   if (ending?.type !== 'stopped') return undefined;
   if (ending.cause === 'quota') return { 'wait-for-quota': true };
   if (ending.cause !== 'token_cap') return remedyFor(ending.withheld ?? []);
-  const doubled = Math.ceil((Math.max(settings.max_tokens, spend.counted()) * 2) / 100_000) * 100_000;
+  const doubled =
+    Math.ceil((Math.max(ending.group_cap ?? settings.max_tokens, spend.counted()) * 2) / 100_000) * 100_000;
   return { 'max-tokens': `${Math.max(SMALLEST_PROPOSED_CAP, doubled) / 1000}k` };
 }
 
 /** The recorded outcome stands only while the journal is whole and the result is where it was put. */
 export function outcomeOf(state: RunState, { location, integrity, running, resultLost }: RunCondition): Outcome {
   const { ending } = state;
-  const resume = stepFor(location, 'resume', resumeOptions(state));
+  // Only a resume of the whole group can raise its cap.
+  const capped = ending?.type === 'stopped' && ending.group_cap !== undefined ? state.launch.group : undefined;
+  const resume = stepFor({ ...location, id: capped?.id ?? location.id }, 'resume', resumeOptions(state));
   if (integrity === 'altered') return alteredOutcome();
   if (running) return notObserved('The run is still going.', stepFor(location, 'wait'));
   if (integrity === 'torn')

@@ -86,6 +86,7 @@ export function projectStatus(state: RunState, condition: RunCondition, audit: S
     ...counts,
     outcome: outcomeOf(state, condition),
     workers,
+    group: launch.group,
     task: { id: launch.task.id, text: launch.task.text },
     phase: running ? phaseOf(state, now) : null,
     elapsed_ms: state.elapsedMs(now),

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { Membership } from '../journal/group.ts';
 import { AttemptCause, Claim, Outcome, Phase } from '../journal/records.ts';
 import { StopCause } from '../support/stop.ts';
 import { Warning } from '../support/warning.ts';
@@ -98,6 +99,8 @@ export const Status = z.object({
   outcome: Outcome,
   workers: z.array(WorkerStatus),
 
+  /** The wave or the rivals that it is one of. */
+  group: Membership.optional(),
   task: z.object({ id: z.string(), text: z.string() }),
   /** Null unless it is running. `note` says what it waits for. */
   phase: z.object({ name: Phase, note: z.string().optional() }).nullable(),

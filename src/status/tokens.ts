@@ -1,5 +1,5 @@
 import { countedTokens } from '../gateway/events.ts';
-import { totalUsage, type UsageRow } from '../gateway/spend.ts';
+import { type Spend, totalUsage, type UsageRow } from '../gateway/spend.ts';
 import type { RunState } from '../journal/state.ts';
 import { bareModelName } from '../plan/effort.ts';
 import type { Settings } from '../plan/settings.ts';
@@ -29,14 +29,18 @@ function tokensOf(rows: readonly UsageRow[], { prices }: Settings): Tokens {
   };
 }
 
-export function budgetOf({ spend, settings }: RunState): Status['budget'] {
-  const tokens = tokensOf(spend.accounts(), settings);
-  const unmetered = settings.backend === 'command' && spend.forwarded === 0;
+export const budgetOf = ({ spend, settings }: RunState): Status['budget'] => budgetOfAll([spend], settings);
+
+/** What several runs under one cap have spent. */
+export function budgetOfAll(spends: readonly Spend[], settings: Settings): Status['budget'] {
+  const rows = spends.flatMap((spend) => spend.accounts());
+  const tokens = tokensOf(rows, settings);
+  const unmetered = settings.backend === 'command' && spends.every(({ forwarded }) => forwarded === 0);
   return {
     max_tokens: settings.max_tokens,
     ...tokens,
     overshoot_tokens: Math.max(0, tokens.counted_tokens - settings.max_tokens),
-    metering: unmetered ? 'none' : spend.estimated ? 'estimated' : 'exact',
+    metering: unmetered ? 'none' : spends.some(({ estimated }) => estimated) ? 'estimated' : 'exact',
   };
 }
 

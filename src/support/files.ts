@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { lstatSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import { FakError, unlessMissing } from './errors.ts';
@@ -25,6 +25,13 @@ export function exclusiveDirectory(shared: string, name: string, remedy: string)
 
 export function readIfThere(path: string): string | undefined {
   return unlessMissing(() => readFileSync(path, 'utf8'));
+}
+
+/** Writes a private file in one step, so that neither a reader nor a power cut finds half of it. */
+export function replaceFile(path: string, text: string): void {
+  const draft = `${path}.${process.pid}`;
+  writeFileSync(draft, text, { mode: 0o600, flush: true });
+  renameSync(draft, path);
 }
 
 /** The names in a directory, or none if it is not there. */

@@ -29,6 +29,8 @@ export class Stop extends Error {
   }
 }
 
+export const cancellation = (): Stop => new Stop('cancelled', 'The run was cancelled.');
+
 export const diskIsFull = (): Stop => new Stop('environment', 'The disk is full. Free some space, then resume.');
 
 export function stopFor(error: unknown): Stop {

@@ -56,3 +56,6 @@ export function remedyFor(all: readonly Withheld[]): StepOptions {
   }
   return remedy;
 }
+
+/** A port or a socket leads to the user's real services, so no test is given one unasked. */
+export const canBeTried = ({ kind }: Withheld): boolean => kind === 'variable' || kind === 'file' || kind === 'path';

@@ -1,5 +1,5 @@
 import { gistOf, SETUP } from '../jobs/job.ts';
-import type { Withheld } from '../support/withheld.ts';
+import { canBeTried, type Withheld } from '../support/withheld.ts';
 import type { CheckResult } from './check-result.ts';
 import { KEEP_GOING, type RunOptions } from './checks.ts';
 import { filesOf, type Test } from './tests/outcomes.ts';
@@ -15,9 +15,6 @@ interface FailingPair {
 }
 
 type IsEnough = (letIn: Withheld[]) => Promise<boolean>;
-
-/** A port or a socket leads to the user's real services, so no test is given one unasked. */
-const canBeTried = ({ kind }: Withheld): boolean => kind === 'variable' || kind === 'file' || kind === 'path';
 
 /** The fewest of `all` that are enough together with `given`. All of them are known to be. */
 async function fewest(all: Withheld[], given: Withheld[], isEnough: IsEnough): Promise<Withheld[]> {

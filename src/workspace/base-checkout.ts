@@ -7,6 +7,7 @@ import { repositoryCache } from './cache/cache.ts';
 import type { CheckoutStatus } from './git/checkout-status.ts';
 import type { History } from './git/history.ts';
 import { userDirectories } from './git/repository.ts';
+import type { Snapshot } from './git/snapshot.ts';
 import { checkOut } from './trees/checkout.ts';
 import { copiedStore } from './trees/copied.ts';
 import { WatchedStore } from './trees/damage.ts';
@@ -20,6 +21,8 @@ import { type Checkout, findSources } from './trees/sources.ts';
 
 export interface WorkspacesOptions {
   history: History;
+  /** The commit at which the user launched, where the base may be another. It alone says what commands are shown. */
+  launchBase?: Snapshot;
   checkoutStatus: CheckoutStatus;
   sandbox: Sandbox;
   run: string;

@@ -10,6 +10,7 @@ import { cacheRoot, toolCache } from './cache/cache.ts';
 import { userDirectories } from './git/repository.ts';
 import { type Snapshot, SYMLINK } from './git/snapshot.ts';
 import { openPrivateLayer, type PrivateLayer } from './private-layers.ts';
+import { usersSettings } from './toolchains/contract.ts';
 import { gitSettings } from './toolchains/git-settings.ts';
 import { writeHomeTemplate } from './toolchains/home.ts';
 import { findSiblings, MANIFEST } from './toolchains/siblings.ts';
@@ -132,8 +133,8 @@ export class Places {
   }
 
   async #findUserFiles(): Promise<void> {
-    const { history, sandbox, allowRead = [] } = this.#options;
-    const { repository, base } = history;
+    const { history, sandbox, allowRead = [], launchBase = history.base } = this.#options;
+    const { repository, blobs } = history;
     const { included, store } = this.#baseCheckout;
     const settings = sandbox.kind === 'none' ? undefined : gitSettings(repository);
 
@@ -148,10 +149,18 @@ export class Places {
     // A virtual environment links to a Python that need not be on PATH.
     for (const { source } of included) allowList.addProgram(join(source, 'bin/python'));
 
-    const manifests = base
-      .inBase((path, entry) => MANIFEST.test(path) && !entry.startsWith(SYMLINK))
-      .map(([path]) => path);
-    const siblings = await findSiblings({ root: repository.root, baseFiles: store.root.files, manifests, allowList });
+    const manifests = await Promise.all(
+      launchBase
+        .inBase((path, entry) => MANIFEST.test(path) && !entry.startsWith(SYMLINK))
+        .map(async ([path, entry]) => {
+          const isCheckedOut = history.base.entry(path) === entry;
+          return {
+            path,
+            text: isCheckedOut ? usersSettings(join(store.root.files, path)) : String(await blobs.read(entry)),
+          };
+        }),
+    );
+    const siblings = await findSiblings({ root: repository.root, manifests, allowList });
     allowList.add(...siblings.paths);
     this.#siblings = siblings.paths;
     if (!settings) return;

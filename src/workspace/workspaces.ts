@@ -35,6 +35,9 @@ const forkOf = (parent: Workspace, tree: FileTree): Workspace => ({
 /** All the file trees of one run. Each starts from one cached checkout of its base, in which nothing runs. */
 export class Workspaces {
   readonly root: Workspace;
+  /** The commit at which the user launched, and whether the root has its files. Else agents have written some of them. */
+  readonly launchBase: Snapshot;
+  readonly isUsersBase: boolean;
   readonly warnings: Warning[];
   /** Where the user keeps the ignored files that workspaces get, such as `node_modules`. */
   readonly dependencyPaths: string[];
@@ -52,6 +55,8 @@ export class Workspaces {
       index: join(store.root.directory, 'index'),
       ancestors: [],
     };
+    this.launchBase = options.launchBase ?? options.history.base;
+    this.isUsersBase = this.launchBase.tree === options.history.base.tree;
     this.warnings = warnings;
     this.dependencyPaths = included.map(({ source }) => source);
     this.#options = options;

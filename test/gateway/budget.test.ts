@@ -16,7 +16,7 @@ test('a budget is passed only by what replies cost beyond their estimates, and n
     finishes: fc.nat(5),
   });
   const property = fc.property(fc.nat(3000), fc.array(step, { maxLength: 60, size: 'max' }), (limit, steps) => {
-    const [budget, inFlight] = [new Budget(limit), []];
+    const [budget, inFlight] = [new Budget('The cap', limit), []];
     let mayPassBy = 0;
     const charge = ({ estimate, extra }) => budget.charge(estimate, Math.max(0, estimate + extra));
     for (const request of steps) {

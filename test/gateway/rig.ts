@@ -5,6 +5,7 @@ import { buffer } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
 import { eventStream, responseEvents } from '../../src/demo/scripted-model.ts';
 import { openAuditLog } from '../../src/gateway/audit.ts';
+import { TokenCap } from '../../src/gateway/cap.ts';
 import { startGateway } from '../../src/gateway/gateway.ts';
 import { loadPolicy } from '../../src/policy/policy.ts';
 import { scratch } from '../support/scratch.ts';
@@ -79,8 +80,7 @@ export async function startRig(options = {}) {
   const [events, halts] = [[], []];
   const gateway = await startGateway({
     runId: 'run-1',
-    maxTokens: Infinity,
-    spent: 0,
+    cap: new TokenCap({ limit: options.maxTokens ?? Infinity, spent: options.spent }),
     audit,
     policy: loadPolicy(),
     waitForQuota: false,

@@ -3,6 +3,7 @@ import { execa } from 'execa';
 import { onTestFinished } from 'vitest';
 import { runTurn } from '../../src/agents/turn.ts';
 import { openAuditLog } from '../../src/gateway/audit.ts';
+import { TokenCap } from '../../src/gateway/cap.ts';
 import { startGateway } from '../../src/gateway/gateway.ts';
 import { loadPolicy } from '../../src/policy/policy.ts';
 import { ownCommand } from '../../src/support/installation.ts';
@@ -33,8 +34,7 @@ class OneAgent extends Confined {
     });
     const gateway = await startGateway({
       runId: 'run',
-      maxTokens,
-      spent: 0,
+      cap: new TokenCap({ limit: maxTokens }),
       audit: this.closeLater(openAuditLog(join(this.root, 'audit.jsonl'))),
       policy: loadPolicy(),
       waitForQuota: false,

@@ -2,6 +2,7 @@ import { mkdtempSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { assertUsable } from '../../agents/backends.ts';
+import { TokenCap } from '../../gateway/cap.ts';
 import { Spend } from '../../gateway/spend.ts';
 import type { Executor } from '../../jobs/job.ts';
 import { withExecutor } from '../../jobs/standalone.ts';
@@ -172,7 +173,7 @@ export async function verifyChange(input: VerifyInput): Promise<Verification> {
   const spend = new Spend();
   const metering = {
     settings,
-    spent: 0,
+    cap: new TokenCap({ limit: settings.max_tokens }),
     auditPath: join(directory, 'guard.audit.jsonl'),
     onEvent: spend.record.bind(spend),
   };

@@ -34,11 +34,11 @@ export class RegistryAccess {
   }
 
   static async open(machine: Machine): Promise<RegistryAccess> {
-    const { history, checkoutStatus } = machine;
+    const { history, checkoutStatus, workspaces } = machine;
     const registries = await userRegistries(async (name) => {
       const isUntracked = [...checkoutStatus.ignored, ...checkoutStatus.secrets].includes(name);
       if (isUntracked) return usersSettings(join(history.repository.root, name));
-      return (await history.blobs.text(history.base, name)) ?? '';
+      return (await history.blobs.text(workspaces.launchBase, name)) ?? '';
     });
     return new RegistryAccess(machine, registries, await RegistryProxy.start(registries));
   }

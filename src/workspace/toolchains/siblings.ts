@@ -61,24 +61,23 @@ async function privateFilesOf(project: string): Promise<string[]> {
 export interface SiblingsRequest {
   /** The user's checkout. */
   root: string;
-  /** A checkout of the base, and the paths of the manifests in it. */
-  baseFiles: string;
-  manifests: string[];
+  /** Those of the commit at which the user launched. */
+  manifests: { path: string; text: string }[];
   allowList: AllowList;
 }
 
-export async function findSiblings({ root, baseFiles, manifests, allowList }: SiblingsRequest): Promise<Siblings> {
+export async function findSiblings({ root, manifests, allowList }: SiblingsRequest): Promise<Siblings> {
   const canShow = (path: string): boolean => !isWithin(root, path) && !isWithin(path, root) && !allowList.isMixed(path);
   const named = new Map<string, string>();
-  const queue = manifests.map((path) => ({ file: join(baseFiles, path), directory: join(root, dirname(path)) }));
-  for (const { file, directory } of queue) {
-    for (const text of new Set(usersSettings(file).match(PATH_IN_TEXT))) {
+  const queue = manifests.map(({ path, text }) => ({ content: text, directory: join(root, dirname(path)) }));
+  for (const { content, directory } of queue) {
+    for (const text of new Set(content.match(PATH_IN_TEXT))) {
       const path = resolve(directory, text);
       const [real] = isWithin(path, root) ? [] : realPaths([path]);
       if (!real || named.has(real) || !canShow(real)) continue;
       const inner = manifestsIn(real);
       if (inner.length > 0 || PACKAGE_FILE.test(real)) named.set(real, path);
-      queue.push(...inner.map((each) => ({ file: each, directory: real })));
+      queue.push(...inner.map((each) => ({ content: usersSettings(each), directory: real })));
     }
   }
 
