@@ -57,8 +57,7 @@ test('members spend from one cap and from their shares, also after a resume and 
 test("a base that is not the user's commit fills no cache, and is given no secret and no sibling", async ({
   world,
 }) => {
-  const check =
-    'cat ../home/sibling/package.json; echo "$WANTED"; echo ran > "$XDG_CACHE_HOME/by-$(cat parts/b)"; test -n "$WANTED"';
+  const check = 'echo ran > "$XDG_CACHE_HOME/by-$(cat parts/b)"; cat ../home/sibling/package.json; test -n "$WANTED"';
   world.init({ ...PARTS, 'package.json': '{}', '../home/sibling/package.json': '{"name": "private-sibling"}' });
   world.sh(`git checkout -q -b agent; echo agent > parts/b; echo '{"dependencies": {"s": "file:../home/sibling"}}' > package.json
     git commit -q -am Work; git checkout -q main; echo edited > parts/c`);
