@@ -66,7 +66,8 @@ export function requireWork({ task, taskFile }: LaunchRequest): void {
 }
 
 /** `layer` is the settings of a task file. A task in words has none. */
-async function readTask({ text = '', taskFile, piped }: LaunchInput): Promise<{ task: Task; layer?: Layer }> {
+async function readTask(input: LaunchInput): Promise<{ task: Task; layer?: Layer }> {
+  const { text = '', taskFile, piped, onWarning } = input;
   const given = [trimSpace(text), taskFile, piped !== undefined].filter(Boolean).length;
   if (given === 0) throw usageError('no task is given; give exactly one of --task FILE or --task-text TEXT');
   if (given > 1) throw usageError('the task is given twice; give exactly one of --task FILE or its text');
@@ -74,6 +75,8 @@ async function readTask({ text = '', taskFile, piped }: LaunchInput): Promise<{ 
 
   const name = taskFile || 'stdin';
   const content = piped ?? (await (await import('../plan/document/read.ts')).readText(name));
+  const mayBeBacklog = /\[ \]|^\s*[[{]/.test(content) && !isTaskFile(content);
+  if (mayBeBacklog) (await import('../plan/backlog/as-task.ts')).pointToWave(taskFile, content, onWarning);
   const mayBeWords = piped !== undefined || /\.(md|markdown|txt)$/i.test(name);
   if (!mayBeWords || isTaskFile(content)) return (await import('../plan/task-file.ts')).readTaskFile(name, content);
   if (!trimSpace(content)) throw usageError(`${name} is empty; it must say what to do`);

@@ -23,21 +23,29 @@ export async function parseDocument<T>(path: string, text: string, schema: z.Zod
   throw errorAtLine(path, text, lineOf(json?.text ?? text, fault.path), fault.message);
 }
 
-/** The text of a file, or of `stream`, which `path` then only names. */
-export async function readText(path: string, stream: AsyncIterable<Buffer> = createReadStream(path)): Promise<string> {
+/** The bytes of a file, or of `stream`, which `path` then only names. Undefined if there are more than `limit`. */
+export async function readBytes(
+  path: string,
+  limit: number,
+  stream: AsyncIterable<Buffer> = createReadStream(path),
+): Promise<Buffer | undefined> {
   const chunks: Buffer[] = [];
   let size = 0;
   try {
     for await (const chunk of stream) {
       chunks.push(chunk);
       size += chunk.length;
-      if (size > MAX_DOCUMENT_BYTES) break;
+      if (size > limit) return undefined;
     }
   } catch (error) {
     throw new FakError(`cannot read ${path}: ${describeSystemError(error)}`);
   }
-  if (size > MAX_DOCUMENT_BYTES) throw usageError(`${path} is ${TOO_LARGE}`);
-  const bytes = Buffer.concat(chunks);
+  return Buffer.concat(chunks);
+}
+
+export async function readText(path: string, stream?: AsyncIterable<Buffer>): Promise<string> {
+  const bytes = await readBytes(path, MAX_DOCUMENT_BYTES, stream);
+  if (!bytes) throw usageError(`${path} is ${TOO_LARGE}`);
   // UTF-16 without a byte order mark would pass for UTF-8 with a NUL after each letter.
   if (!isUtf8(bytes) || bytes.includes(0)) throw usageError(`${path} is not UTF-8 text; save it as UTF-8`);
   return new TextDecoder().decode(bytes).replace(/\r\n?/g, '\n');
