@@ -43,8 +43,8 @@ test('no import runs in a circle', () => {
 
 test('only src/cli and src/view print for the user, or use what they word', () => {
   const isWording = (path) => /^(cli|view)\//.test(path);
-  // The hook is the text of a program that the agent runs.
-  const others = [...sources.keys()].filter((file) => !isWording(file) && file !== 'gateway/hook.ts');
+  // The hooks are the text of programs that the agent runs.
+  const others = [...sources.keys()].filter((file) => !isWording(file) && !/^gateway\/.*hook\.ts$/.test(file));
   expect(others.filter((file) => /process\.std(out|err)|console\./.test(sources.get(file)))).toEqual([]);
   expect(others.filter((file) => importsOf(file).some(isWording))).toEqual([]);
 });

@@ -4,6 +4,7 @@ import type { Backend, Effort } from '../plan/assignment.ts';
 import type { Labels } from '../plan/labels.ts';
 import type { Settings } from '../plan/settings.ts';
 import type { Place, Sandbox } from '../sandbox/contract.ts';
+import type { Mailbox } from './mailbox.ts';
 
 /** What all agents of a run share. */
 export interface AgentContext {
@@ -33,8 +34,10 @@ export interface TurnRequest {
   givenPaths?: string[];
   /** JSON Schema of the final message. */
   replySchema: () => object;
-  /** The thread to go on with. If it is gone, a new one starts from `promptAfresh`. */
-  thread?: { id: string; promptAfresh: string };
+  /** The thread to go on with. If it is gone, a new one starts from `promptAfresh`. `switched` if it had another lease. */
+  thread?: { id: string; promptAfresh: string; switched?: boolean };
+  /** What the user says while the turn runs. A `command` agent cannot be reached. */
+  mailbox?: Mailbox;
   /** Counted tokens that it may still spend by its own `max_tokens`. */
   allowance?: number;
   logPath: string;

@@ -38,6 +38,7 @@ export function withInputs(turn: Turn, inputs: TurnInputs, canMount: boolean): T
   const { place, prompt, thread } = turn;
   return {
     ...turn,
+    ...(thread?.switched && own && { prompt: paragraphs(prompt.trimEnd(), own) }),
     ...(thread ? { thread: { ...thread, promptAfresh: whole(thread.promptAfresh) } } : { prompt: whole(prompt) }),
     place: { ...place, mounts: [...place.mounts, ...mounts], hidden: [...place.hidden, ...hidden] },
     givenPaths: mounts.map(({ target }) => target),

@@ -22,6 +22,7 @@ import { NoKeyError, variablesMatching } from './user-files.ts';
 import type { Confinement, LaunchRequest, Vendor, VendorConfig } from './vendor.ts';
 
 const TURN_FILES = '/run/fak-turn';
+const MESSAGE_FLAG = 'message-waits';
 
 interface VendorTurn {
   vendor: Vendor;
@@ -103,7 +104,8 @@ async function startAgent(call: VendorTurn, prompt: string, thread?: string): Pr
     effort: level,
     subagents,
     thread,
-    prompt,
+    prompt: [prompt, turn.mailbox?.takeAll()].filter(Boolean).join('\n'),
+    messageFlag: join(turnFiles, MESSAGE_FLAG),
     sandbox: sandbox.kind,
     confinement: confinement(call, canMount ? [...home, turnFiles] : home, inherited.TMPDIR ?? place.temp),
     commandEnv,
@@ -168,6 +170,12 @@ function ensureHome({ title }: Vendor, home: string): void {
   }
 }
 
+function setMessageFlag(scratch: string, isWaiting: boolean): void {
+  const path = join(scratch, MESSAGE_FLAG);
+  if (isWaiting) writeFileSync(path, 'yes');
+  else rmSync(path, { force: true });
+}
+
 async function runThroughGateway(vendor: Vendor, context: AgentContext, turn: TurnRequest): Promise<TurnResult> {
   const upstream = upstreamFor(turn.backend, context.settings);
   const [config, gateway] = await Promise.all([vendor.readConfig({ upstream }), context.gateway()]);
@@ -182,7 +190,9 @@ async function runThroughGateway(vendor: Vendor, context: AgentContext, turn: Tu
     caller: turn.caller,
     wire: vendor.wire,
     allowance: turn.allowance,
+    mail: turn.mailbox,
   });
+  turn.mailbox?.watch((isWaiting) => setMessageFlag(scratch, isWaiting));
   const killer = new AbortController();
   const kill = (): void => void renewalEnded(config.renewalLock).then(() => killer.abort());
   for (const signal of [turn.signal, endpoint.bypassed]) signal.addEventListener('abort', kill);
@@ -196,6 +206,7 @@ async function runThroughGateway(vendor: Vendor, context: AgentContext, turn: Tu
     return await continueOrStart({ ...call, kill: killer.signal });
   } finally {
     turn.signal.removeEventListener('abort', kill);
+    turn.mailbox?.watch(undefined);
     bridge?.close();
     await endpoint.close();
     briefFile?.remove();

@@ -58,6 +58,8 @@ export interface LaunchRequest {
   commandEnv: Record<string, string>;
   /** The agent's variables, before those of its launch. */
   agentEnv: Record<string, string>;
+  /** A file that is there only while a message waits for the agent, as the agent sees it. */
+  messageFlag: string;
   /** Writes a file that lasts for the turn, and gives its path as the agent sees it. */
   file: (name: string, content: string) => string;
 }

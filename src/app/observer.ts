@@ -1,5 +1,9 @@
 import type { Entry } from '../journal/events.ts';
+import type { RunLocation } from '../journal/layout.ts';
 import type { Status } from '../status/schema.ts';
+
+/** Speaks to the run while it is going. One that has ended is sent nothing. */
+export type SendMessage = (message: { text: string; assignment?: string }) => Promise<unknown>;
 
 export interface Progress {
   event(entry: Entry): void;
@@ -10,5 +14,9 @@ export interface Progress {
 export interface Observer {
   signal: AbortSignal;
   /** Called once for each run. `status` reads that run's status as it is at the time of the call. */
-  openProgress(status: () => Status): Promise<Progress>;
+  openProgress(status: () => Status, send?: SendMessage): Promise<Progress>;
+}
+
+export function senderTo(location: RunLocation): SendMessage {
+  return async (message) => (await import('./message-going-run.ts')).messageGoingRun(location, message);
 }

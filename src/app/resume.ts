@@ -11,6 +11,7 @@ import { readIfThere } from '../support/files.ts';
 import type { Withheld } from '../support/withheld.ts';
 import type { Repository } from '../workspace/git/git.ts';
 import { findJournalledRun, type RunQuery } from './find-run.ts';
+import { checkMessageText } from './message-going-run.ts';
 import type { Observer } from './observer.ts';
 import { superviseHere } from './run.ts';
 
@@ -19,7 +20,7 @@ export interface ResumeInput {
   corrections?: Layer;
   /** What the user agrees to let into the sandbox. An ignored file is added to `.worktreeinclude`. */
   letIn?: readonly Withheld[];
-  /** An answer for the worker of `assignment`. Without an assignment, it asks for more work. */
+  /** For the worker of `assignment`. Without one, it answers the open questions, or else asks for more work. */
   message?: string;
   assignment?: string;
 }
@@ -57,6 +58,7 @@ export async function resume(query: RunQuery, input: ResumeInput, observer: Obse
   const { letIn = [], message: text, assignment } = input;
   const corrections = { ...input.corrections, ...settingsThatLetIn(letIn) };
   if ((assignment ?? text) !== undefined && !text?.trim()) throw usageError('Say what you want with --message TEXT.');
+  if (text) checkMessageText(text);
   const { location, repository, status } = await findJournalledRun(query);
   includeFiles(repository, letIn);
   const { state, integrity } = readRun(location);

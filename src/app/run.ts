@@ -5,7 +5,7 @@ import { superviseRun } from '../run/supervisor.ts';
 import { runningStatus } from '../status/projection.ts';
 import { statusOf } from '../status/read.ts';
 import type { Status } from '../status/schema.ts';
-import type { Observer, Progress } from './observer.ts';
+import { type Observer, type Progress, senderTo } from './observer.ts';
 
 /** Launches a run, and takes it to its verdict or to a stop in this process. */
 export function runTask(launch: Launch, observer: Observer): Promise<Status> {
@@ -26,7 +26,7 @@ export async function superviseHere(
   let progress: Progress | undefined;
   const session = await open((entry) => (progress ? progress.event(entry) : early.push(entry)));
   const { location, journal } = session;
-  progress = await observer.openProgress(() => runningStatus(location, journal.state));
+  progress = await observer.openProgress(() => runningStatus(location, journal.state), senderTo(location));
   try {
     // The progress of a resume has to know the run and its base too.
     if (early[0]?.type === 'resumed') progress.event({ ...journal.state.launch, at: early[0].at });

@@ -1,19 +1,26 @@
+import { assignmentStates, hasQuestion } from '../journal/assignment-state.ts';
 import type { RunLocation } from '../journal/layout.ts';
 import { wasCleaned } from '../status/cleaned.ts';
 import { runningStatus } from '../status/projection.ts';
+import { openQuestions } from '../status/questions.ts';
 import type { AssignmentStatus, Status } from '../status/schema.ts';
 import { RunWatcher } from '../status/watch.ts';
 import { awakeTimeout } from '../support/suspension.ts';
 import type { Withheld } from '../support/withheld.ts';
-import type { Observer } from './observer.ts';
+import { type Observer, senderTo } from './observer.ts';
 
 /** Follows another process's run until it ends. The observer's signal and the time-out end only the watching. */
 export async function watchRun(location: RunLocation, observer: Observer, timeoutMs?: number): Promise<void> {
   const watcher = new RunWatcher(location);
   const { state } = watcher;
   if (!state || !watcher.running) return;
-  const progress = await observer.openProgress(() => runningStatus(location, state));
+  const progress = await observer.openProgress(() => runningStatus(location, state), senderTo(location));
   progress.event(state.launch);
+  // A question that was asked before the watching began still waits.
+  for (const { record } of assignmentStates(state).filter(hasQuestion)) {
+    const turn = record.attempts.at(-1)?.turn;
+    if (turn) progress.event(turn);
+  }
   const timedOut = new AbortController();
   const timer = timeoutMs === undefined ? undefined : awakeTimeout(() => timedOut.abort(), timeoutMs);
   try {
@@ -31,12 +38,9 @@ export function neededFromUser(status: Status): {
   questions: AssignmentStatus[];
 } {
   const canResume = status.state !== 'running' && !wasCleaned(status);
-  const questions = status.assignments.filter(
-    ({ reason, claim }) => reason === 'blocked' && claim?.status === 'blocked',
-  );
   return {
     higherCap: canResume && status.stopped === 'token_cap',
     withheld: canResume ? (status.withheld ?? []) : [],
-    questions: canResume && !status.stopped ? questions : [],
+    questions: canResume && !status.stopped ? openQuestions(status) : [],
   };
 }

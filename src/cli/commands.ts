@@ -27,6 +27,7 @@ const RUN_COMMANDS: CommandEntry[] = [
   ['apply', "Lay a run's result on your working tree", () => import('./commands/apply.ts')],
   ['logs', 'Read what the agents said and ran', () => import('./commands/logs.ts')],
   ['report', "Write a run up as one page, or as a pull request's body", () => import('./commands/report.ts')],
+  ['message', 'Speak to the workers while they work, answer one, or ask for more', () => import('./commands/message.ts')],
   ['resume', 'Go on after a stop, answer a worker, or ask for more', () => import('./commands/resume.ts')],
   ['accept', 'Waive the rule that rejected some work, and judge it again', () => import('./commands/accept.ts')],
   ['cancel', 'Stop a run and keep its work', () => import('./commands/cancel.ts')],

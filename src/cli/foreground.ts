@@ -8,7 +8,7 @@ import { exitCodeOf, printStatus } from './output.ts';
 /** Runs an operation with its progress on stderr, until it ends or the user interrupts it. */
 export function inForeground<T>(operation: (observer: Observer) => Promise<T>): Promise<T> {
   return interruptible((signal) =>
-    operation({ signal, openProgress: (status) => openProgress(process.stderr, status) }),
+    operation({ signal, openProgress: (status, send) => openProgress(process.stderr, status, send) }),
   );
 }
 

@@ -32,11 +32,20 @@ export interface ProviderRoute {
   silenceMs?: number;
 }
 
+/** The gateway's side of a turn's messages. */
+export interface AgentMail {
+  /** The messages that the agent has not been given yet, or an empty text. */
+  takeNew(): string;
+  /** Shows it the body of each model request, which is the evidence that a message has arrived. */
+  noteRequest(body: Buffer): void;
+}
+
 export interface EndpointOptions extends ProviderRoute {
   caller: Caller;
   wire: WireFormat;
   /** Counted tokens that this agent may still spend by its own `max_tokens`. */
   allowance?: number;
+  mail?: AgentMail;
 }
 
 /** The addresses at which one agent reaches the gateway. */

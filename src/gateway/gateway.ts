@@ -18,6 +18,7 @@ import {
 import { formatOf } from './formats/formats.ts';
 import { serveHook } from './hook.ts';
 import { Limiter } from './limiter.ts';
+import { MESSAGES_PATH, serveMessages } from './message-hook.ts';
 import { Recorder } from './recorder.ts';
 import { Upstream } from './upstream.ts';
 
@@ -126,12 +127,20 @@ function admit(
     else serveHook(call, agent.caller, shared);
   }
 
-  const secret = mount((call) => proxy.serve(call));
+  function answerHook(call: AgentRequest): void {
+    if (call.path === MESSAGES_PATH) serveMessages(call, agent.mail);
+    else judgeToolCall(call);
+  }
+
+  const secret = mount((call) => {
+    agent.mail?.noteRequest(call.body);
+    return proxy.serve(call);
+  });
   return {
     baseUrl: `${origin}/${secret}`,
     publicUrl: `${origin}/api`,
     secret,
-    hookUrl: `${origin}/${mount(judgeToolCall)}`,
+    hookUrl: `${origin}/${mount(answerHook)}`,
     relayLookups(baseUrl) {
       const base = new URL(baseUrl);
       // The path stays in the address, since Codex tells the kind of service by it.

@@ -95,13 +95,22 @@ export interface WorkerTree {
 }
 
 export interface TurnJob
-  extends Omit<TurnRequest, 'slot' | 'place' | 'signal' | 'images' | 'givenPaths' | 'replySchema' | 'onThread'> {
+  extends Omit<
+    TurnRequest,
+    'slot' | 'place' | 'signal' | 'images' | 'givenPaths' | 'replySchema' | 'onThread' | 'mailbox'
+  > {
   /** Without one, the agent gets a copy of the base that is thrown away. */
   workerTree?: WorkerTree;
   /** That copy holds this tree's files as uncommitted work. */
   shownTree?: TreeData;
   /** JSON Schema of the final message. A `command` agent has no use for one. */
   replySchema?: object;
+}
+
+/** A message of the user's, for the turn with this caller. */
+export interface TurnMessage {
+  caller: TurnJob['caller'];
+  text: string;
 }
 
 export interface ReadBack {
@@ -130,6 +139,11 @@ export interface Executor {
   lockFiles(job: { tree: TreeData; command?: string }): Promise<LockFiles | undefined>;
   /** `onThread` is told the agent's conversation at once, so that a turn that is cut off can go on. */
   turn(job: TurnJob, onThread: (thread: string) => void): Promise<TurnResult>;
+  /**
+   * Passes a message to a turn that has not ended. Resolves to true once a model request of that turn has held the
+   * text, and to false if the turn ends first or cannot be reached. The run then gives it to the next attempt.
+   */
+  tell(message: TurnMessage): Promise<boolean>;
   /** What really changed in a worker's tree. */
   readBack(tree: WorkerTree): Promise<ReadBack>;
   /** The same for a turn that was cut off. Undefined if its files are gone. */

@@ -1,6 +1,7 @@
 import type { LimitFunction } from 'p-limit';
 import type { TurnResult } from '../agents/contract.ts';
 import { withInputs } from '../agents/inputs.ts';
+import { Mailbox } from '../agents/mailbox.ts';
 import { runTurn } from '../agents/turn.ts';
 import { Slots } from '../process/slots.ts';
 import { digest } from '../support/digest.ts';
@@ -26,6 +27,7 @@ import {
   SETUP,
   type TreeData,
   type TurnJob,
+  type TurnMessage,
   type WithheldQuery,
   type WorkerTree,
 } from './job.ts';
@@ -41,6 +43,8 @@ import { findWithheld } from './withheld.ts';
 export type LocalOptions = Omit<Machine, 'workspaces' | 'slots'> &
   Omit<WorkspacesOptions, 'hasSetup'> & { limits?: SharedLimits };
 
+const agentName = ({ assignment, role }: TurnJob['caller']): string => (assignment ? `assignment ${assignment}` : role);
+
 /** Does jobs in this process's sandbox. */
 export class LocalExecutor implements Executor {
   /** What the workspaces lack of the user's checkout. */
@@ -50,6 +54,7 @@ export class LocalExecutor implements Executor {
   readonly #installs: Installs;
   readonly #trees: PreparedTrees;
   readonly #workerTrees = new Map<string, Workspace>();
+  readonly #mailboxes = new Map<string, Mailbox>();
   #firstSurroundings?: Promise<string>;
 
   private constructor(machine: Machine, limit: LimitFunction) {
@@ -117,8 +122,23 @@ export class LocalExecutor implements Executor {
     return this.#trees.use(snapshot, async ({ setup, lockFiles }) => (setup ? lockFiles : {}));
   }
 
-  async turn(
-    { workerTree, shownTree, replySchema = {}, ...request }: TurnJob,
+  async turn(job: TurnJob, onThread: (thread: string) => void): Promise<TurnResult> {
+    const mailbox = new Mailbox();
+    this.#mailboxes.set(agentName(job.caller), mailbox);
+    try {
+      return await this.#turn({ ...job, mailbox }, onThread);
+    } finally {
+      this.#mailboxes.delete(agentName(job.caller));
+      mailbox.close();
+    }
+  }
+
+  async tell({ caller, text }: TurnMessage): Promise<boolean> {
+    return this.#mailboxes.get(agentName(caller))?.send(text) ?? false;
+  }
+
+  async #turn(
+    { workerTree, shownTree, replySchema = {}, ...request }: TurnJob & { mailbox: Mailbox },
     onThread: (thread: string) => void,
   ): Promise<TurnResult> {
     const { history, sandbox, slots, signal } = this.#machine;

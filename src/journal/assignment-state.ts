@@ -15,7 +15,7 @@ export type AssignmentState = { record: AssignmentRecord } & (
   | { kind: 'rejected'; rejection: Rejection }
 );
 
-function ownState(record: AssignmentRecord, parents: Parents, maxRepairs: number): AssignmentState {
+function ownState({ messages, settings }: RunState, record: AssignmentRecord, parents: Parents): AssignmentState {
   const last = currentAttempt(record);
   const next = (cause: AttemptCause): AssignmentState => ({
     record,
@@ -28,11 +28,11 @@ function ownState(record: AssignmentRecord, parents: Parents, maxRepairs: number
   const moved = (ids: Parents): boolean => Object.keys(ids).some((id) => parents[id] !== last.parents[id]);
   // A rejection can give it a new parent. The next attempt then counts as a repair, and not as a free restart.
   const stale = moved(last.parents) || (!last.rejection && moved(parents));
-  if (record.message !== undefined && (last.readBack || stale)) return next('message');
+  if (messages.waitFor(record.spec.id) && (last.readBack || stale)) return next('message');
   if (stale || record.standing === 'reassigned') return next('restart');
   if (!last.readBack) return { record, kind: 'ready', attempt: last.attempt, cause: last.cause, parents };
   if (!last.rejection) return { record, kind: 'submitted', attempt: last };
-  if (mayRepair(record, maxRepairs)) return next('repair');
+  if (mayRepair(record, settings.max_repairs)) return next('repair');
   const sentBack = sentBackByLead(record);
   if (sentBack) return { record, kind: 'submitted', attempt: sentBack };
   return { record, kind: 'rejected', rejection: last.rejection };
@@ -68,9 +68,17 @@ export function assignmentStates(state: RunState): AssignmentState[] {
       const detail = `It comes after ${blocker}, which was rejected.`;
       known.set(id, { record, kind: 'rejected', rejection: { assignment: id, reason: 'blocked', detail } });
     } else if (awaited.length > 0) known.set(id, { record, kind: 'waiting', on: awaited });
-    else known.set(id, ownState(record, parents, state.settings.max_repairs));
+    else known.set(id, ownState(state, record, parents));
   }
   return [...known.values()];
+}
+
+/** Whether some worker is due a turn. */
+export const hasWorkDue = (state: RunState): boolean => assignmentStates(state).some(({ kind }) => kind === 'ready');
+
+/** Its own worker waits for an answer. One that only comes after a rejected assignment is `blocked` too, but not finally. */
+export function hasQuestion(current: AssignmentState): boolean {
+  return current.kind === 'rejected' && current.rejection.reason === 'blocked' && current.rejection.final === true;
 }
 
 /** These parent attempts and all their ancestors. Each comes after the attempts that it started from. */

@@ -91,10 +91,28 @@ export const RunEvent = z.discriminatedUnion('type', [
     follows: ids,
     /** The end of the output that made it necessary. */
     failure: z.string().optional(),
+    follow_up: z
+      .object({
+        /** The id of the message that asks for it. */
+        message: z.string(),
+        /** The assignment whose thread it goes on in. */
+        thread_of: z.string().optional(),
+        /** After a run that only read, the message may ask for changes or for more findings. */
+        changes_optional: z.boolean(),
+      })
+      .optional(),
   }),
   /** `follows` names the siblings that hold some of these paths, and so go first. */
   event('lease_grown', { ...ofAttempt, paths: ids, follows: ids }),
-  event('messaged', { assignment: z.string(), text: z.string() }),
+  /** Without `assignment` it is for the whole run, and `to` names those that had work open or a question. */
+  event('messaged', {
+    id: z.string().optional(),
+    assignment: z.string().optional(),
+    text: z.string(),
+    to: ids.optional(),
+  }),
+  /** It reached the model in the middle of a turn. One that came before the turn is in its brief. */
+  event('message_read', { ...ofAttempt, message: z.string() }),
   /** Also written, with the same number, when a stopped attempt goes on. */
   event('attempt_started', {
     ...ofAttempt,

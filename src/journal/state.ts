@@ -5,6 +5,7 @@ import type { ProcessId } from '../process/identity.ts';
 import type { Warning } from '../support/warning.ts';
 import type { CheckReport, Rejection, WaivableReason } from '../verify/records.ts';
 import type { Author, Entry } from './events.ts';
+import { Messages } from './messages.ts';
 
 export const RECONCILE = 'reconcile';
 
@@ -32,7 +33,7 @@ export interface Attempt extends Omit<Entry<'attempt_started'>, 'type' | 'at'> {
   /** A repair that was not needed. An earlier attempt stands in its place. */
   undone?: boolean;
   review?: 'accepted' | 'missing';
-  /** What the user said to start it. */
+  /** What the user said to it, before or during its turn. */
   message?: string;
 }
 
@@ -43,8 +44,9 @@ export interface AssignmentRecord {
   follows: string[];
   failure?: string;
   attempts: Attempt[];
-  /** From the user, and not yet passed on. */
-  message?: string;
+  /** For a follow-up: the assignment whose thread it goes on in, and whether findings will do in place of changes. */
+  threadOf?: string;
+  changesOptional?: boolean;
   /** A `reconcile` that came to nothing is set aside when the run goes on, and may be assigned again. */
   standing: 'assigned' | 'withdrawn' | 'reassigned';
 }
@@ -94,6 +96,7 @@ export class RunState {
   readonly reports = new Map<string, CheckReport>();
   heldOutReports: CheckReport[] = [];
   readonly answers = new Map<string, Entry<'answered'>>();
+  readonly messages = new Messages();
   readonly busyPeriods: BusyPeriod[] = [];
   readonly spend = new Spend();
   /** The audit log's last row, each time that the run ended. */
@@ -209,11 +212,10 @@ export class RunState {
     }
   }
 
-  #message({ assignment, text }: Entry<'messaged'>): void {
-    const record = this.assignments.get(assignment);
-    if (!record) return;
-    if (record.standing === 'withdrawn') record.standing = 'reassigned';
-    record.message = record.message ? `${record.message}\n\n${text}` : text;
+  #message(entry: Entry<'messaged'>): void {
+    this.messages.add(entry);
+    const record = this.assignments.get(entry.assignment ?? '');
+    if (record?.standing === 'withdrawn') record.standing = 'reassigned';
   }
 
   #startAttempt(entry: Entry<'attempt_started'>): void {
@@ -224,8 +226,7 @@ export class RunState {
     if (!stopped) record.attempts.push(attempt);
     attempt.role = entry.role;
     attempt.workspaces = this.#workspaces;
-    attempt.message = record.message ?? attempt.message;
-    record.message = undefined;
+    this.messages.markRead(attempt, this.messages.unreadBy(entry.assignment));
     record.standing = 'assigned';
     for (const [key, { assignment }] of this.reports)
       if (assignment === null || assignment === entry.assignment) this.reports.delete(key);
@@ -242,6 +243,11 @@ export class RunState {
       case 'thread_opened':
         attempt.thread = entry.thread;
         break;
+      case 'message_read': {
+        const message = this.messages.find(entry.message);
+        if (message) this.messages.markRead(attempt, [message]);
+        break;
+      }
       case 'turn_ended':
         attempt.turn = entry;
         this.#markIdle(attempt.role);
@@ -272,7 +278,8 @@ export class RunState {
     }
   }
 
-  #assign(spec: Assignment, { author, follows, failure }: Entry<'assigned'>): void {
+  #assign(spec: Assignment, { author, follows, failure, follow_up }: Entry<'assigned'>): void {
+    if (follow_up) this.messages.addFollowUp(follow_up.message, spec.id, spec.text);
     const earlier = this.assignments.get(spec.id);
     this.assignments.delete(spec.id);
     for (const record of this.assignments.values()) record.follows = record.follows.filter((id) => id !== spec.id);
@@ -283,6 +290,8 @@ export class RunState {
       author,
       follows,
       failure,
+      threadOf: follow_up?.thread_of,
+      changesOptional: follow_up?.changes_optional,
       standing: earlier ? 'reassigned' : 'assigned',
     });
   }
@@ -339,7 +348,8 @@ export class RunState {
     if (hadFinished && lastAttempts.some(({ review }) => review === 'missing'))
       for (const question of this.#reviewQuestions) this.answers.delete(question);
     const reconcile = this.assignments.get(RECONCILE);
-    if (hadFinished && reconcile?.attempts.at(-1)?.rejection) reconcile.standing = 'withdrawn';
+    const failure = reconcile?.attempts.at(-1)?.rejection;
+    if (hadFinished && reconcile && failure && failure.reason !== 'blocked') reconcile.standing = 'withdrawn';
     for (const last of lastAttempts)
       if (last.rejection && reconsider.includes(last.rejection.reason)) last.rejection = undefined;
     this.#earlierMs = this.elapsedMs();

@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import * as z from 'zod';
 
@@ -30,6 +30,11 @@ export function identify(pid: number): ProcessId {
 
 export function isAlive({ pid, started }: ProcessId): boolean {
   return startedAt(pid) === started;
+}
+
+/** Whether a process is stopped, as by Ctrl-Z. */
+export function isSuspended(pid: number): boolean {
+  return spawnSync('ps', ['-o', 'state=', '-p', String(pid)], { encoding: 'utf8' }).stdout?.startsWith('T') ?? false;
 }
 
 /** For a process that someone else recorded by its pid alone. */

@@ -1,9 +1,14 @@
 import { orderOf } from '../journal/assignment-state.ts';
 import type { RunEvent } from '../journal/events.ts';
+import type { SentMessage } from '../journal/inbox.ts';
 import { RECONCILE, type RunState } from '../journal/state.ts';
 import type { Assignment } from '../plan/assignment.ts';
 import { EVERYTHING } from '../plan/paths.ts';
 import type { CheckReport } from '../verify/records.ts';
+import { bestThreadFor } from './threads.ts';
+
+export const SINGLE = 'single';
+const FOLLOW_UP = 'follow-up-';
 
 type Assigned = Extract<RunEvent, { type: 'assigned' }>;
 
@@ -26,17 +31,13 @@ export function single({ launch: { task }, settings }: RunState): Assigned {
   const bounds = settings.max_workers <= 1 ? parts : [];
   const lease = bounds.length > 0 ? distinct(bounds.map(({ write }) => write)) : [EVERYTHING];
   const allowance = bounds.reduce((sum, { max_tokens = Infinity }) => sum + max_tokens, 0);
-  const whole = assignment(
-    'single',
-    [task.text, ...parts.map(({ text }) => `- ${text}`)].filter(Boolean).join('\n\n'),
-    {
-      write: observes ? [] : lease,
-      ...(allowance > 0 && allowance < Infinity && { max_tokens: allowance }),
-      artifacts: distinct(parts.map(({ artifacts }) => artifacts)),
-      checks: distinct(parts.map(({ checks }) => checks)),
-      ...(parts.length > 0 && parts.every(({ edits_checks }) => edits_checks) && { edits_checks: true }),
-    },
-  );
+  const whole = assignment(SINGLE, [task.text, ...parts.map(({ text }) => `- ${text}`)].filter(Boolean).join('\n\n'), {
+    write: observes ? [] : lease,
+    ...(allowance > 0 && allowance < Infinity && { max_tokens: allowance }),
+    artifacts: distinct(parts.map(({ artifacts }) => artifacts)),
+    checks: distinct(parts.map(({ checks }) => checks)),
+    ...(parts.length > 0 && parts.every(({ edits_checks }) => edits_checks) && { edits_checks: true }),
+  });
   return { type: 'assigned', author: 'user', assignments: [whole], follows: [] };
 }
 
@@ -58,10 +59,27 @@ export function reconcile(state: RunState, red: readonly CheckReport[]): Assigne
   };
 }
 
-/** What the user asks for on top of the result. */
-export function followUp(state: RunState, text: string): Assigned {
-  const earlier = [...state.assignments.keys()];
-  const id = `follow-up-${earlier.filter((other) => other.startsWith('follow-up-')).length + 1}`;
-  const spec = assignment(id, text, { write: state.settings.read_only ? [] : [EVERYTHING] });
-  return { type: 'assigned', author: 'user', assignments: [spec], follows: earlier };
+export const isFollowUp = (id: string): boolean => id.startsWith(FOLLOW_UP);
+
+/** What the user asks for on top of the result. It goes on in a thread that did the work, and so with that agent. */
+export function followUp(state: RunState, message: SentMessage): Assigned {
+  const earlier = [...state.assignments.values()];
+  const ids = earlier.map(({ spec }) => spec.id);
+  let number = ids.filter(isFollowUp).length + 1;
+  while (ids.includes(`${FOLLOW_UP}${number}`)) number++;
+  const lender = bestThreadFor(state, message.text)?.spec;
+  const spec = assignment(`${FOLLOW_UP}${number}`, message.text, {
+    write: [EVERYTHING],
+    ...(lender?.backend && { backend: lender.backend }),
+    ...(lender?.model && { model: lender.model }),
+    ...(lender?.effort && { effort: lender.effort }),
+  });
+  const onlyRead = earlier.every((record) => record.spec.write.length === 0 || record.changesOptional);
+  return {
+    type: 'assigned',
+    author: 'user',
+    assignments: [spec],
+    follows: ids,
+    follow_up: { message: message.id, thread_of: lender?.id, changes_optional: onlyRead },
+  };
 }

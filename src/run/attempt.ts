@@ -11,9 +11,12 @@ import { checkCitations } from '../verify/citations.ts';
 import { missingArtifacts } from '../verify/submission.ts';
 import type { Snapshot } from '../workspace/git/snapshot.ts';
 import type { Effect } from '../workspace/readback.ts';
+import { isFollowUp } from './assignments.ts';
+import { findProjectTests } from './base-checks.ts';
 import { readClaim } from './briefs/replies.ts';
 import { withoutByProducts } from './by-products.ts';
-import { enforceLease } from './leasing.ts';
+import { awaitLeases, enforceLease } from './leasing.ts';
+import { tellingWorker } from './live-messages.ts';
 import { type Run, takeTurn } from './run.ts';
 import { effectOf } from './submissions.ts';
 import { withoutUnleasedLocks } from './unleased-locks.ts';
@@ -37,9 +40,10 @@ async function runWorker(run: Run, open: OpenAttempt, interrupted: boolean): Pro
   rmSync(roleLog, { force: true });
   symlinkSync(relative(runDirectory(location), job.logPath), roleLog);
 
-  const result = await takeTurn(run, job, (thread) => {
+  const turn = takeTurn(run, job, (thread) => {
     if (thread !== job.thread?.id) journal.record({ type: 'thread_opened', ...id, thread });
   });
+  const result = await tellingWorker(run, open.attempt.role, id, turn);
   if (result.ending === 'finished')
     return journal.record({ type: 'turn_ended', ...id, claim: readClaim(result.message) });
   const { detail, tail, final } = result;
@@ -86,6 +90,7 @@ async function readBack(run: Run, open: OpenAttempt): Promise<void> {
     spec: record.spec,
     author: record.author,
     heedsLead: heedsLead(record, run.state.settings.max_repairs),
+    changesOptional: record.changesOptional,
     turn: attempt.turn,
     effect,
     missingArtifacts: await missingArtifacts(history, record.spec.artifacts, end),
@@ -94,6 +99,13 @@ async function readBack(run: Run, open: OpenAttempt): Promise<void> {
   });
   const { sound: findings, unsound, read } = citations;
   journal.record({ type: 'read_back', ...idOf(attempt), findings, unsound, read, rejection });
+}
+
+/** A follow-up may have come while the run was going, after the leases were taken. */
+async function prepareFollowUp(run: Run): Promise<void> {
+  await awaitLeases(run);
+  await findProjectTests(run);
+  run.journal.enter('working');
 }
 
 /** Takes one attempt from wherever the journal left it to its readback. */
@@ -105,6 +117,7 @@ export async function runAttempt(
   const { state, journal } = run;
   const { record, cause, parents } = due;
   const id = { assignment: record.spec.id, attempt: due.attempt };
+  if (isFollowUp(id.assignment)) await prepareFollowUp(run);
   const start = await startOf(run, parents);
   const stopped = state.attempt(id);
   const needsTurn = !stopped?.turn;

@@ -23,7 +23,8 @@ export async function findProjectTests({ state, journal, history }: Run): Promis
     ...settings.project_checks,
     ...(launch.task.assignments ?? []).flatMap(({ checks }) => checks),
   ];
-  if (given.length > 0 || settings.read_only || foundChecks) return;
+  const onlyReads = settings.read_only && [...state.assignments.values()].every(({ spec }) => spec.write.length === 0);
+  if (given.length > 0 || onlyReads || foundChecks) return;
   const { findTests, projectAt } = await import('../verify/find-tests.ts');
   const commands = (await findTests(projectAt(history))).map(({ check }) => check);
   if (commands.length > 0) journal.record({ type: 'checks_found', commands });

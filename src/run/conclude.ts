@@ -89,7 +89,8 @@ export async function conclude(run: Run, evidence: Evidence | undefined): Promis
       const reviewerAccepted = accepted && each.attempt.review === 'accepted';
       const reviewWaived = accepted && isWaived(each.attempt, 'review_rejected');
       const proof = accepted ? proofOf(id, evidence, reviewerAccepted) : undefined;
-      return { id, accepted, reviewerAccepted, reviewWaived, proof };
+      const blocked = each.kind === 'rejected' && each.rejection.reason === 'blocked';
+      return { id, accepted, reviewerAccepted, reviewWaived, proof, blocked };
     }),
   };
   const verdict = verdictOf(facts);

@@ -6,7 +6,16 @@ import type { NextStep, StepOptions } from '../support/next-step.ts';
 import { listed, oneLine, plural } from '../support/text.ts';
 import { doubtAbout, failureOf, proofClause, ranOutOfTime } from '../verify/reasons.ts';
 import type { CheckReport, Rejection, Verdict } from '../verify/records.ts';
-import { decides, type Facts, holds, isEnough, isRedRunCheck, isSound, weakestProof } from '../verify/verdict.ts';
+import {
+  decides,
+  type Facts,
+  holds,
+  isEnough,
+  isRedRunCheck,
+  isSound,
+  waitsForAnswer,
+  weakestProof,
+} from '../verify/verdict.ts';
 import type { Evidence } from '../verify/verify.ts';
 import type { Result } from '../workspace/result/publish.ts';
 import { branchOf } from '../workspace/result/publish.ts';
@@ -82,10 +91,19 @@ function doubtfulCheck({ run, settings }: FinishedRun, check: CheckReport, inspe
   return { reason: doubtAbout(check), next };
 }
 
+function unanswered(finished: FinishedRun): Explanation {
+  const questions = finished.rejections.filter(({ final }) => final);
+  const who = listed(questions.map(({ assignment }) => assignment));
+  const reason =
+    questions.length === 1 ? `${who} waits for your answer. ${questions[0]?.detail}` : `${who} wait for your answers.`;
+  return { reason, next: stepForRejected(finished) };
+}
+
 function unverified(finished: FinishedRun): Explanation {
   const { run, settings, evidence, assignments, checks, uninstalled, result } = finished;
   const accepted = assignments.filter((assignment) => assignment.accepted);
   const inspectResult = stepFor(run, result ? 'diff' : 'report');
+  if (waitsForAnswer(assignments)) return unanswered(finished);
   if (uninstalled && evidence?.uninstalled.size) return { reason: uninstalled.reason, next: inspectResult };
   const counts = ({ assignment }: CheckReport): boolean =>
     assignment === null || accepted.some(({ id }) => id === assignment);

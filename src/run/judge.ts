@@ -1,4 +1,4 @@
-import { type AssignmentState, assignmentStates } from '../journal/assignment-state.ts';
+import { type AssignmentState, assignmentStates, hasWorkDue } from '../journal/assignment-state.ts';
 import { ownChecks, sharedChecks } from '../journal/declared-checks.ts';
 import { RECONCILE, type RunState } from '../journal/state.ts';
 import { isWaived } from '../journal/waivers.ts';
@@ -10,16 +10,18 @@ import { type Evidence, verify } from '../verify/verify.ts';
 import { askAgent } from './ask-agent.ts';
 import { reconcile } from './assignments.ts';
 import { stopIfLacking } from './base-checks.ts';
+import { taskWithMessages } from './briefs/messages.ts';
 import { reviewQuestion } from './briefs/replies.ts';
 import type { Run } from './run.ts';
 import { ofAttempts, type SubmittedAttempt, submissionsOf } from './submissions.ts';
 
-function describeTask({ launch, assignments, settings }: RunState): TaskDescription {
+function describeTask(state: RunState): TaskDescription {
+  const { assignments, settings, messages } = state;
   return {
-    text: launch.task.text,
+    text: taskWithMessages(state),
     assignments: [...assignments.values()].map(({ spec, attempts }) => ({
       ...spec,
-      userMessages: attempts.flatMap(({ message }) => message ?? []),
+      userMessages: messages.forOnly(spec.id).map(({ text }) => text),
       mayEditChecks: mayEditChecks(settings, spec) || attempts.some((attempt) => isWaived(attempt, 'checks_edited')),
       refusals: attempts
         .slice(0, -1)
@@ -82,9 +84,12 @@ export async function judgeWork(run: Run): Promise<Evidence | 'again' | undefine
     return 'again';
   }
 
+  // A message that came meanwhile has made more work, so a review of this tree would be wasted.
+  if (hasWorkDue(state)) return 'again';
   const reviewer = reviewerOf(state.settings);
   if (reviewer && (await askForReview(run, reviewer, evidence, submissions))) return 'again';
 
+  if (hasWorkDue(state)) return 'again';
   const red = evidence.checks.filter(isRedRunCheck);
   if (red.length === 0 || !mayReconcile(state, all, evidence)) return evidence;
   journal.record(reconcile(state, red));

@@ -19,7 +19,8 @@ import { assign } from './split.ts';
 function soundFindings(assignment: AssignmentState): Finding[] {
   const { kind, record } = assignment;
   const counts = kind === 'submitted' || (kind === 'rejected' && assignment.rejection.reason === 'bad_citation');
-  return (counts && record.spec.write.length === 0 && currentAttempt(record)?.readBack?.findings) || [];
+  const reports = record.spec.write.length === 0 || record.changesOptional;
+  return (counts && reports && currentAttempt(record)?.readBack?.findings) || [];
 }
 
 async function mergeFindings(run: Run, evidence: Evidence | undefined): Promise<void> {
@@ -40,6 +41,7 @@ async function mergeFindings(run: Run, evidence: Evidence | undefined): Promise<
 
 /** The whole of a run. Each step first looks at what the journal has, so a resume starts here too. */
 export async function runToVerdict(run: Run): Promise<Conclusion> {
+  run.inbox.open();
   await requireSetup(run.executor, run.history.base, run.verifier.settings);
   await findProjectTests(run);
   await giveHeadStart(run, checkBase(run));
@@ -55,6 +57,6 @@ export async function runToVerdict(run: Run): Promise<Conclusion> {
     await baseResults;
     run.stopper.throwIfStopping();
     await mergeFindings(run, evidence);
-    return conclude(run, evidence);
+    if (run.inbox.closeIfIdle()) return conclude(run, evidence);
   }
 }

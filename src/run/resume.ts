@@ -1,8 +1,9 @@
+import { randomUUID } from 'node:crypto';
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { openScratchAndSandbox } from '../jobs/machine.ts';
-import type { Entry, RunEvent } from '../journal/events.ts';
+import type { Entry } from '../journal/events.ts';
 import { JournalWriter } from '../journal/file.ts';
 import { Journal } from '../journal/journal.ts';
 import { journalPath, type RunLocation, refPrefix } from '../journal/layout.ts';
@@ -15,15 +16,18 @@ import { reviewerOf } from '../plan/roles.ts';
 import type { Settings } from '../plan/settings.ts';
 import { identify } from '../process/identity.ts';
 import { type Handover, Presence } from '../process/presence.ts';
-import { originOf, unknownAssignment } from '../status/find.ts';
+import { originOf } from '../status/find.ts';
 import { readRun } from '../status/read.ts';
-import { FakError, unlessMissing, usageError } from '../support/errors.ts';
+import { FakError, unlessMissing } from '../support/errors.ts';
 import { REJECTED_BY_CHECKS, type RejectionReason } from '../verify/records.ts';
 import { keptWorkspaces } from '../workspace/cache/cache.ts';
 import type { Repository } from '../workspace/git/git.ts';
 import { findRepository, resolveCommit } from '../workspace/git/repository.ts';
-import { followUp } from './assignments.ts';
+
 import { Group } from './group.ts';
+import { recordLeftMessages } from './inbox.ts';
+import { assertCanBeAddressed, messageEvent } from './message-routing.ts';
+
 import { assertNotNested, leaseHeld, type Session, supervisorUnseen } from './session.ts';
 import { StillRunning } from './still-running.ts';
 import { assertAgentsUsable } from './usable-agents.ts';
@@ -60,14 +64,6 @@ function unlockRefs({ commonDir }: Repository, { id }: RunLocation): void {
   for (const name of unlessMissing(() => readdirSync(directory, { recursive: true, encoding: 'utf8' })) ?? []) {
     if (name.endsWith('.lock')) rmSync(join(directory, name), { force: true });
   }
-}
-
-function messageEvent(state: RunState, { text, assignment }: NonNullable<Resumption['message']>): RunEvent {
-  if (state.assignments.size === 0)
-    throw usageError('This run has no assignments yet. Resume it without --message first.');
-  if (assignment === undefined) return followUp(state, text);
-  if (state.assignments.has(assignment)) return { type: 'messaged', assignment, text };
-  throw unknownAssignment(assignment, [...state.assignments.keys()]);
 }
 
 /** After a verdict or a stop, the user may have mended what a check failed for. A review stands until the reviewer changes. */
@@ -120,7 +116,7 @@ async function takeOver(
     if (readRun(location).running) throw new StillRunning(location);
     const { stored, state } = loadRun(location);
     const settings = correct?.(state.settings) ?? state.settings;
-    const events = message ? [messageEvent(state, message)] : [];
+    assertCanBeAddressed(state, message?.assignment);
     const waivers = waive ? chooseWaivers(state, waive.assignment) : [];
     if (!(await resolveCommit(repository, state.launch.base.commit))) {
       throw new FakError(`The base of ${location.id} is no longer in the repository. Start a new run.`);
@@ -142,8 +138,10 @@ async function takeOver(
       reconsider: reasonsToReconsider(state, settings),
     };
     const journal = new Journal(new JournalWriter(journalPath(location), stored.lines), state, onEntry);
-    for (const event of [resumed, ...events]) journal.record(event);
+    journal.record(resumed);
     for (const waiver of waivers) journal.record(waiverEvent(state, waiver));
+    recordLeftMessages(location, journal);
+    if (message) journal.record(messageEvent(state, { id: randomUUID(), ...message }, { going: false }));
     for (const warning of warnings) journal.warn(warning.code, warning.message);
     return { location, repository, journal, leases, presence, group, ...scratchAndSandbox };
   } catch (error) {

@@ -15,6 +15,7 @@ import { type Verifier, verifierFor } from '../verify/verifier.ts';
 import { readCheckoutStatus } from '../workspace/git/checkout-status.ts';
 import { History } from '../workspace/git/history.ts';
 import { Snapshot } from '../workspace/git/snapshot.ts';
+import { Inbox } from './inbox.ts';
 import { storedInputs } from './inputs.ts';
 import type { Session } from './session.ts';
 import type { StopController } from './stop-controller.ts';
@@ -26,6 +27,7 @@ export interface Run extends Pick<Session, 'location' | 'repository' | 'journal'
   stopper: StopController;
   executor: Executor;
   verifier: Verifier;
+  inbox: Inbox;
 }
 
 function purposeOf({ options = {} }: CheckJob, isRepeat: boolean): Entry<'checked'>['purpose'] {
@@ -88,7 +90,8 @@ export async function prepareRun(
     productPaths: launch.task.assignments?.flatMap(({ write, artifacts }) => [...write, ...artifacts]),
   });
   verifier.lockRefs = `${refPrefix(location.id)}lock-files/`;
-  return { location, repository, journal, leases, group, state, history, stopper, executor, verifier };
+  const inbox = new Inbox(location, journal, (error) => stopper.abort(error));
+  return { location, repository, journal, leases, group, state, history, stopper, executor, verifier, inbox };
 }
 
 /** One agent's turn. What is not the agent's own doing stops the run, and is thrown. */

@@ -44,7 +44,8 @@ class Scheduler {
       this.#startAttempts(all);
       this.#startChecks(all, untilSlowMs <= 0);
       if (this.#isIdle(all)) break;
-      await Promise.race([...[...this.#steps.values()].map(({ ended }) => ended), ...this.#whenSlow(untilSlowMs)]);
+      const endings = [...this.#steps.values()].map(({ ended }) => ended);
+      await Promise.race([...endings, this.#run.inbox.arrival(), ...this.#whenSlow(untilSlowMs)]);
     }
     // The checks of the whole are next, and they need the processors.
     this.#optionalChecks.abort();

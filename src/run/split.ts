@@ -5,7 +5,9 @@ import { type AgentChoice, leadOf, workerRoles } from '../plan/roles.ts';
 import { askAgent } from './ask-agent.ts';
 import { single } from './assignments.ts';
 import { effortBrief, splitBrief } from './briefs/lead.ts';
+import { taskWithMessages } from './briefs/messages.ts';
 import { effortQuestion } from './briefs/replies.ts';
+import { tellingLead } from './live-messages.ts';
 import type { Run } from './run.ts';
 
 const OVERVIEW_PATHS = 200;
@@ -20,9 +22,9 @@ async function askForSplit(run: Run, lead: AgentChoice): Promise<Assignment[] | 
     .slice(0, OVERVIEW_PATHS)
     .map((path) => (history.base.entry(path) ? path : `${path}/`));
   journal.enter('splitting');
-  const reply = await askAgent<Assignment[]>(run, 'lead', lead, {
+  const asking = askAgent<Assignment[]>(run, 'lead', lead, {
     prompt: splitBrief({
-      task: state.launch.task.text,
+      task: taskWithMessages(state),
       workers: workerRoles(settings).length,
       checks,
       readOnly: settings.read_only,
@@ -35,6 +37,7 @@ async function askForSplit(run: Run, lead: AgentChoice): Promise<Assignment[] | 
       return 'error' in read ? read : { answer: read.assignments };
     },
   });
+  const reply = await tellingLead(run, asking);
   if ('error' in reply) {
     journal.warn('went_solo', `The lead's split cannot be used (${reply.error}), so one worker takes the whole task.`);
     return undefined;

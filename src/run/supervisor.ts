@@ -88,6 +88,11 @@ export async function superviseRun(
   cancel.removeEventListener('abort', onCancel);
   stopper.close();
   rmSync(reserve, { force: true });
+  try {
+    run?.inbox.close();
+  } catch {
+    // On a full disk, the messages stay in the inbox for the resume.
+  }
   // Whoever reads that the run has ended can rely on its leases being free.
   releaseSession(session);
   try {

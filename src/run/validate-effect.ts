@@ -10,6 +10,8 @@ export interface EffectToValidate {
   author: Author;
   /** The lead's artifacts may still send it back. */
   heedsLead: boolean;
+  /** Findings will do in place of changes. */
+  changesOptional?: boolean;
   turn?: Entry<'turn_ended'>;
   effect: Effect;
   missingArtifacts: string[];
@@ -25,6 +27,7 @@ export function validateEffect({
   spec,
   author,
   heedsLead,
+  changesOptional,
   turn,
   effect,
   missingArtifacts,
@@ -43,7 +46,8 @@ export function validateEffect({
   if (turn?.failure) return turn.failure;
   if (turn?.claim?.status === 'blocked')
     return reject('blocked', `It asks: ${oneLine(turn?.claim.summary, 500)}`, { final: true });
-  if (!observes && paths.length === 0) {
+  const answered = changesOptional && turn?.claim?.findings.length;
+  if (!observes && !answered && paths.length === 0) {
     const dropped =
       effect.fits && effect.dropped.length > 0 ? ` that git would keep: it ignores ${listed(effect.dropped)}` : '';
     return reject('no_effect', `It changed no file${dropped}.`);

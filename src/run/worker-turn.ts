@@ -4,11 +4,14 @@ import { attemptLogPath } from '../journal/layout.ts';
 import { type AssignmentRecord, type Attempt, currentAttempt } from '../journal/state.ts';
 import { coveredBy } from '../plan/paths.ts';
 import { workerFor } from '../plan/roles.ts';
+import { paragraphs } from '../support/prompt-layout.ts';
 import type { Change } from '../workspace/git/change.ts';
 import type { Snapshot } from '../workspace/git/snapshot.ts';
+import { afterFindings, earlierMessages, OTHER_ASSIGNMENT } from './briefs/messages.ts';
 import { claimSchema } from './briefs/replies.ts';
 import { continuationBrief, workerBrief } from './briefs/worker.ts';
 import type { Run } from './run.ts';
+import { threadFor } from './threads.ts';
 
 /** An attempt, with its assignment and the tree that it starts from. */
 export interface OpenAttempt {
@@ -59,8 +62,14 @@ export function workerTurn({ state, location }: Run, open: OpenAttempt, interrup
         others,
         lost: lost.length > 0 ? { commit, paths: lost } : undefined,
       });
-  const whole = `${workerBrief(state, record)}\n${continuation}`;
-  const thread = record.attempts.findLast((each) => each.thread)?.thread;
+  const whole = paragraphs(
+    workerBrief(state, record).trimEnd(),
+    afterFindings(state, record),
+    earlierMessages(record, attempt),
+    continuation.trimEnd(),
+  );
+  const thread = threadFor(state, record, attempt);
+  const inThread = thread?.switched ? `${OTHER_ASSIGNMENT}\n\n${whole}` : continuation;
   const isCommand = attempt.backend === 'command';
   return {
     ...workerFor(state.settings, record.spec),
@@ -68,8 +77,8 @@ export function workerTurn({ state, location }: Run, open: OpenAttempt, interrup
     workerTree: workerTreeOf(open),
     access: write.length > 0 || isCommand ? 'write' : 'read',
     lease: write,
-    prompt: thread ? continuation : whole,
-    thread: thread ? { id: thread, promptAfresh: whole } : undefined,
+    prompt: thread ? inThread : whole,
+    thread: thread ? { ...thread, promptAfresh: whole } : undefined,
     replySchema: isCommand ? undefined : claimSchema(),
     allowance: max_tokens === undefined ? undefined : max_tokens - state.spend.counted({ assignment }),
     logPath: attemptLogPath(location, assignment, attempt.attempt),

@@ -52,6 +52,20 @@ export const AssignmentStatus = z.object({
 });
 export type AssignmentStatus = z.infer<typeof AssignmentStatus>;
 
+/** Something that the user said to the run after its launch. */
+export const MessageStatus = z.object({
+  id: z.string(),
+  text: z.string(),
+  /** Null if it is for the whole run. */
+  assignment: z.string().nullable(),
+  /** The assignments that have to read it before the verdict, and those that have read it. */
+  to: z.array(z.string()),
+  read_by: z.array(z.string()),
+  /** It became an assignment of its own. */
+  follow_up: z.boolean(),
+});
+export type MessageStatus = z.infer<typeof MessageStatus>;
+
 /** One turn of an agent, or one stretch of checks (with the role `witness`). */
 export const Span = z.object({
   role_id: z.string(),
@@ -112,6 +126,7 @@ export const Status = z.object({
   /** What a check needs and the sandbox keeps out, if that stopped the run. */
   withheld: z.array(Withheld).optional(),
   assignments: z.array(AssignmentStatus),
+  messages: z.array(MessageStatus),
   checks: z.array(CheckReport),
   /** The rules that the user overruled with `accept`. */
   waivers: z.array(Waiver),

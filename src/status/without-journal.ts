@@ -51,6 +51,7 @@ export function statusWithoutJournal(identity: Identity, outcome: Outcome, worke
     stopped: null,
     stop_tail: null,
     assignments: [],
+    messages: [],
     checks: [],
     review: null,
     findings: [],

@@ -11,6 +11,7 @@ export interface Facts {
     proof?: Proof;
     reviewerAccepted: boolean;
     reviewWaived?: boolean;
+    blocked?: boolean;
   }[];
   checks: readonly CheckFacts[];
 }
@@ -40,10 +41,17 @@ export function weakestProof(proofs: readonly (Proof | undefined)[]): Proof | nu
   return proofs.includes(undefined) ? null : (Proof.options.findLast((proof) => proofs.includes(proof)) ?? null);
 }
 
+/** All that was left out has a question, or comes after one that has. Nothing has shown that work to be wrong. */
+export function waitsForAnswer(assignments: Facts['assignments']): boolean {
+  const leftOut = assignments.filter(({ accepted }) => !accepted);
+  return leftOut.length > 0 && leftOut.every(({ blocked }) => blocked);
+}
+
 /** The verdict of a finished run. The status takes it back if the journal or the branch has been changed since. */
 export function verdictOf({ reviewer, requiredProof, assignments, checks }: Facts): Verdict {
   const accepted = assignments.filter((assignment) => assignment.accepted);
-  if (accepted.length === 0 || checks.some(isRedRunCheck)) return 'refuted';
+  if (accepted.length === 0 || checks.some(isRedRunCheck))
+    return waitsForAnswer(assignments) ? 'unverified' : 'refuted';
   const ids = new Set(accepted.map(({ id }) => id));
   const sound =
     accepted.every(

@@ -3,6 +3,7 @@ import type { Entry } from '../journal/events.ts';
 import { grouped, listed, oneLine, plural } from '../support/text.ts';
 import type { CheckReport, Rejection } from '../verify/records.ts';
 import { clock, duration } from './figures.ts';
+import { answerCommand } from './messages.ts';
 import { resultIcon } from './status-icons.ts';
 import { distinctRuns, groupText, needsAttention, testCounts, testGroups } from './tests.ts';
 import { withoutCiCommands } from './text-layout.ts';
@@ -18,7 +19,7 @@ export function openEventLines(stream: NodeJS.WritableStream): Progress {
     event(entry) {
       start ??= entry.at;
       const stamp = `[${clock(entry.at - start)}]`;
-      const lines = describe(entry).map((line) => `${stamp} ${withoutCiCommands(oneLine(line, 600))}\n`);
+      const lines = describe(entry).map((line) => `${stamp} ${withoutCiCommands(oneLine(line, 2000))}\n`);
       if (lines.length > 0) stream.write(lines.join(''));
     },
     close() {},
@@ -41,6 +42,7 @@ function testsLine(check: CheckReport): string {
 
 function eventDescriber(): (entry: Entry) => string[] {
   let baseTree: string | undefined;
+  let runId = '';
   const latest = new Map<string, string>();
   /** Several entries can tell of one thing. */
   const ifNew = (subject: string, line: string): string[] => {
@@ -49,7 +51,8 @@ function eventDescriber(): (entry: Entry) => string[] {
     return [line];
   };
   const rejected = (rejection: Rejection | undefined): string[] => {
-    if (!rejection) return [];
+    // A question has had its lines when the turn ended.
+    if (!rejection || (rejection.reason === 'blocked' && rejection.final)) return [];
     const { assignment, reason, detail, advisory } = rejection;
     const what = advisory ? 'sent back for what the lead asked' : `rejected (${reason})`;
     return ifNew(`rejection of ${assignment}`, `${assignment}: ${what}: ${detail}`);
@@ -59,6 +62,7 @@ function eventDescriber(): (entry: Entry) => string[] {
     switch (entry.type) {
       case 'launched':
         baseTree = entry.base.tree;
+        runId = entry.run_id;
         return [`run ${entry.run_id} started: ${oneLine(entry.task.text || entry.task.id, 100)}`];
       case 'resumed':
         latest.clear();
@@ -82,10 +86,18 @@ function eventDescriber(): (entry: Entry) => string[] {
       }
       case 'turn_ended': {
         const { claim, assignment, failure } = entry;
-        if (!claim?.summary) return rejected(failure);
-        const verb = claim.status === 'blocked' ? 'asks' : 'claims';
-        return [`${assignment}: ${verb} “${oneLine(claim.summary)}”`, ...rejected(failure)];
+        if (!claim || (!claim.summary && claim.status === 'done')) return rejected(failure);
+        if (claim.status !== 'blocked')
+          return [`${assignment}: claims “${oneLine(claim.summary)}”`, ...rejected(failure)];
+        return [
+          `${assignment}: asks “${oneLine(claim.summary, 1800)}”`,
+          `to answer: ${answerCommand(runId, assignment)}`,
+        ];
       }
+      case 'messaged':
+        return [`message to ${entry.assignment ?? (listed(entry.to ?? [], 10) || 'all')}: ${oneLine(entry.text)}`];
+      case 'message_read':
+        return [`${entry.assignment}: has read the message`];
       case 'effect_pinned': {
         const paths = entry.changes.map(({ path }) => path);
         return paths.length > 0 ? [`${entry.assignment}: changed ${listed(paths)}`] : [];

@@ -9,6 +9,9 @@ import { layoutFor, textLines } from './text-layout.ts';
 
 const TYPE_AHEAD_MS = 50;
 
+/** What was typed in the live view for each question, by its assignment's id and number of attempts. */
+export const unsentAnswers = new Map<string, string>();
+
 /** The new total, or undefined if the user lets the run stay stopped. */
 export async function askToRaiseCap({ budget, assignments }: Status): Promise<number | undefined> {
   const { paint, labelled } = layoutFor(process.stderr);
@@ -28,10 +31,11 @@ export async function askToRaiseCap({ budget, assignments }: Status): Promise<nu
 }
 
 /** The answer to a blocked worker's question, or undefined if the user gives none. */
-export async function askForAnswer({ id, claim }: AssignmentStatus): Promise<string | undefined> {
+export async function askForAnswer({ id, claim, attempts }: AssignmentStatus): Promise<string | undefined> {
   const { paint, quote } = layoutFor(process.stderr);
   say([paint('strong', paint('warn', `${oneLine(id)} has a question:`)), ...quote(2, textLines(claim?.summary ?? ''))]);
-  for await (const reply of replies('Your answer (Enter to skip): ')) return reply;
+  const draft = unsentAnswers.get(`${id} ${attempts}`)?.replaceAll('\n', ' ');
+  for await (const reply of replies(draft ? 'Your answer: ' : 'Your answer (Enter to skip): ', draft)) return reply;
   return undefined;
 }
 
@@ -65,15 +69,18 @@ function say(lines: string[]): void {
 }
 
 /** What the user types, line by line, until an empty line, Ctrl-C or the end of input. */
-async function* replies(prompt: string): AsyncGenerator<string> {
+async function* replies(prompt: string, draft = ''): AsyncGenerator<string> {
   const { createInterface } = await import('node:readline');
-  // Keys that were pressed while the run went on are no answer.
-  process.stdin.setRawMode(true).resume();
-  await sleep(TYPE_AHEAD_MS);
+  // Keys that were pressed while the run went on are no answer, unless they go on with one.
+  if (!draft) {
+    process.stdin.setRawMode(true).resume();
+    await sleep(TYPE_AHEAD_MS);
+  }
   const terminal = createInterface({ input: process.stdin, output: process.stderr, prompt });
   terminal.on('SIGINT', () => terminal.close());
   try {
     terminal.prompt();
+    terminal.write(draft);
     for await (const line of terminal) {
       if (line.trim() === '') return;
       yield line.trim();

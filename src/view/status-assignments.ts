@@ -1,3 +1,4 @@
+import { isAsking } from '../status/questions.ts';
 import type { AssignmentStatus, Status } from '../status/schema.ts';
 import { listed, oneLine } from '../support/text.ts';
 import { claimedButUnchanged, earlierRejections, type RejectedAttempt } from './rejections.ts';
@@ -69,10 +70,13 @@ function fullLines(
     `${title}  ${paint('quiet', timeAndTokens(assignment))}`.trimEnd(),
     ...earlier.flatMap((span) => row('caught', rejectedAttemptText(span))),
     ...row('now', state !== 'accepted' && action && oneLine(actionText(action))),
-    ...row(claim?.status === 'blocked' ? 'asks' : 'claimed', claim && oneLine(claim.summary, 600)),
+    ...row(
+      claim?.status === 'blocked' ? 'asks' : 'claimed',
+      claim && oneLine(claim.summary, isAsking(assignment) ? 8000 : 600),
+    ),
     ...row('changed', changed.length > 0 ? paths(changed, 8) : readBack && 'nothing'),
     ...row('but not', changed.length > 0 && paths(unchanged, 8)),
-    ...row('why', detail !== claim?.summary && detail && oneLine(detail, 1000)),
+    ...row('why', !isAsking(assignment) && detail !== claim?.summary && detail && oneLine(detail, 1000)),
     ...layout.quote(6, lastLines(tail ?? '', tailLines)),
     ...row('kept at', state !== 'accepted' && changed.length > 0 && ref && oneLine(ref, 1000)),
   ];

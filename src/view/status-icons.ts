@@ -1,4 +1,5 @@
 import type { Outcome } from '../journal/records.ts';
+import { isAsking } from '../status/questions.ts';
 import type { AssignmentStatus } from '../status/schema.ts';
 import type { CheckReport, CheckState, Verdict } from '../verify/records.ts';
 import type { Tone } from './paint.ts';
@@ -9,11 +10,12 @@ interface Icon {
   tone: Tone;
 }
 
-type ShownState = AssignmentStatus['state'] | 'handed in';
+type ShownState = AssignmentStatus['state'] | 'handed in' | 'asking';
 
 const STATE_ICONS: Record<ShownState, Icon> = {
   accepted: { sign: '✓', tone: 'good' },
   'handed in': { sign: '○', tone: 'busy' },
+  asking: { sign: '?', tone: 'warn' },
   rejected: { sign: '✗', tone: 'bad' },
   working: { sign: '●', tone: 'busy' },
   stopped: { sign: '■', tone: 'warn' },
@@ -35,7 +37,9 @@ const CHECK_ICONS: Record<CheckState, Icon> = {
 };
 
 /** While a run goes on, `accepted` only means that the work is not rejected yet, so it gets no tick. */
-export function shownState({ state, action }: AssignmentStatus): ShownState {
+export function shownState(assignment: AssignmentStatus): ShownState {
+  const { state, action } = assignment;
+  if (isAsking(assignment)) return 'asking';
   return state === 'accepted' && action !== null ? 'handed in' : state;
 }
 

@@ -1,6 +1,7 @@
 import type { Status } from '../status/schema.ts';
 import { oneLine, plural, printable } from '../support/text.ts';
 import { duration, spendingRemarks } from './figures.ts';
+import { answerLines, messageLines } from './messages.ts';
 import { nextCommand } from './next-command.ts';
 import { noticesToShow, remarksToShow } from './notices.ts';
 import { assignmentLines } from './status-assignments.ts';
@@ -22,6 +23,7 @@ export function statusText(
   return [
     headLines,
     assignmentLines,
+    messageLines,
     workerLines,
     checkLines,
     noticeLines,
@@ -30,6 +32,7 @@ export function statusText(
     waiverLines,
     warningLines,
     totalLines,
+    answerLines,
   ]
     .map((section) => section(status, layout))
     .concat([nextLines(next, layout)])
@@ -77,8 +80,8 @@ function findingLines({ findings, summary }: Status, { paint, labelled, quote }:
   const count = findings.length === 0 ? 'none' : `${findings.length}, each quote found in the file that it cites`;
   return [
     `${paint('strong', 'Findings')}  ${paint('quiet', count)}`,
-    ...findings.flatMap((finding) => [
-      `  • ${paint('busy', `${oneLine(finding.path, 1000)}:${finding.line}`)}  ${paint('quiet', oneLine(finding.assignment))}`,
+    ...findings.flatMap((finding, at) => [
+      `  ${at + 1}. ${paint('busy', `${oneLine(finding.path, 1000)}:${finding.line}`)}  ${paint('quiet', oneLine(finding.assignment))}`,
       ...labelled(6, 'says  ', oneLine(finding.claim, 2000)),
       ...quote(6, textLines(finding.quote).slice(0, 6)),
     ]),

@@ -12,7 +12,7 @@ describe.concurrent('resume on a finished run', () => {
     const asks = `echo rea > parts/a; ${says({ status: 'blocked', summary: 'Which ending?' })}`;
     const workers = shellWorkers({ a: attempts(asks, 'grep -q Decide && sed -i s/rea/ready/ parts/a') });
     const run = await world.init().run(task, workers, '--home', join(world.root, "the user's state"));
-    const status = expectOutcome(run, 'refuted', { a: 'blocked', b: 'blocked' });
+    const status = expectOutcome(run, 'unverified', { a: 'blocked', b: 'blocked' });
     expect(status.assignments[0]).toMatchObject({ attempts: 1, detail: 'It asks: Which ending?' });
     expect(each(expectOutcome(await pasteNext(world, status), 'verified'), 'attempts')).toEqual({ a: 2, b: 1 });
   });

@@ -45,7 +45,7 @@ test('shows each claim beside its evidence, and ends with the next command', () 
           check of b · no tests read: only its exit code counts
 
     Findings  1, each quote found in the file that it cites
-      • src/a.js:3  a
+      1. src/a.js:3  a
           says  It never returns.
           │ for (;;)
 

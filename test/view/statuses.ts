@@ -104,6 +104,7 @@ export function status(more) {
     stopped: null,
     stop_tail: null,
     assignments: [assignment('a')],
+    messages: [],
     checks: [check()],
     review: 'It does what the task asks.',
     findings: [],

@@ -1,6 +1,8 @@
 import { describe, expect } from 'vitest';
+import { attempts, says } from '../support/judged.ts';
 import { done } from '../support/model.ts';
-import { complete, part, taskOf, test as testInWorld } from '../support/world.ts';
+import { stall } from '../support/stops.ts';
+import { complete, part, shellWorkers, taskOf, test as testInWorld } from '../support/world.ts';
 import { installed, Terminal } from './terminal.ts';
 
 const test = testInWorld.extend({
@@ -76,6 +78,33 @@ describe.skipIf(!installed('tmux')).concurrent('in a real terminal', () => {
     await terminal.shows(/Outcome verified.*of 500,000.*\n\$$/s);
     expect(JSON.stringify(model.asked('a').at(-1).body)).toContain('Teal, please.');
     expect(terminal.screen('-e')).not.toContain('\u001b');
+  });
+
+  test('questions are answered in the live view, and a half-typed answer outlasts it', async ({ world, terminal }) => {
+    const hang = stall();
+    const asks = (id, answer) =>
+      attempts(says({ status: 'blocked', summary: `What for ${id}?` }), `grep -z '${answer}' && ${complete(id)}`);
+    const workers = { a: asks('a', 'Teal, please'), b: asks('b', 'One.Two'), c: `${hang.command}; ${complete('c')}` };
+    world.write({ '../agent': shellWorkers(workers)[1] });
+    const task = world.taskFile(taskOf());
+    await terminal.type(`fak run --task ${task} --agent-command "$(cat ../agent)"; echo "gave $?"`);
+    const prompt = (id) => new RegExp(`\\? ${id} asks.*\n {2}│ What for ${id}\\?\n {2}Your answer: █$`);
+
+    const first = await terminal.shows(/a +asking.*b +asking.*c +working.* of 2.*Your answer: █$/s);
+    if (prompt('a').test(first)) terminal.press('Enter');
+    await terminal.shows(prompt('b'));
+    terminal.tmux('send-keys', '-l', 'One\rTwo');
+    await terminal.shows(/Your answer: One↵Two█$/);
+    terminal.press('Enter');
+    await terminal.shows(/b +handed in/);
+    await terminal.shows(prompt('a'));
+
+    terminal.tmux('send-keys', '-l', 'Teal,');
+    await terminal.shows(/Your answer: Teal,█$/);
+    await hang.reached();
+    hang.release();
+    await terminal.type(' please', /a has a question:.*\nYour answer: Teal,$/s);
+    await terminal.shows(/gave 0/);
   });
 
   test('Enter, Ctrl-C and Ctrl-D each leave the run stopped at its cap', async ({ world, terminal }) => {

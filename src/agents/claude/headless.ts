@@ -1,10 +1,11 @@
 import { readFileSync } from 'node:fs';
+import { MESSAGE_FLAG_VARIABLE } from '../../gateway/message-hook.ts';
 import { shellWord } from '../../support/text.ts';
 import { commandLimits } from '../command-limits.ts';
 import { withReplySchema } from '../reply.ts';
 import type { AgentCommand, LaunchRequest } from '../vendor.ts';
 import { SUBAGENT_CONSENT } from './consent.ts';
-import { gatewayVariables, TOOL_CALL_HOOK } from './route.ts';
+import { gatewayVariables, MESSAGE_HOOK, TOOL_CALL_HOOK } from './route.ts';
 import type { Settings } from './settings.ts';
 
 const HEADLESS = ['--print', '--output-format', 'stream-json', '--verbose', '--permission-mode', 'dontAsk'];
@@ -96,6 +97,7 @@ export function headlessLaunch(request: LaunchRequest, { env: login, ...carried 
     ...(effort && { CLAUDE_CODE_EFFORT_LEVEL: effort }),
     ...QUIET,
     ...gatewayVariables(endpoint),
+    [MESSAGE_FLAG_VARIABLE]: request.messageFlag,
   };
   // Its sandbox sets the proxy variables anew, to a proxy of its own.
   const privateNames = Object.keys({ ...agentEnv, ...env }).filter(
@@ -107,7 +109,7 @@ export function headlessLaunch(request: LaunchRequest, { env: login, ...carried 
     ...(request.sandbox === 'none' ? [] : [OWN_LOOPBACK]),
     ...(turn.place.bridged ? [relayTo(turn.place.bridged)] : []),
   ].join('\n');
-  const hooks = { PreToolUse: [TOOL_CALL_HOOK] };
+  const hooks = { PreToolUse: [TOOL_CALL_HOOK], PostToolUse: [MESSAGE_HOOK], PostToolUseFailure: [MESSAGE_HOOK] };
   const settings = file(
     'settings.json',
     JSON.stringify({ ...carried, ...confinementSettings(request, privateNames), hooks }),

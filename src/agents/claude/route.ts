@@ -1,5 +1,6 @@
 import type { AgentEndpoint } from '../../gateway/contract.ts';
 import { HOOK_COMMAND, HOOK_URL_VARIABLE } from '../../gateway/hook.ts';
+import { MESSAGE_HOOK_COMMAND } from '../../gateway/message-hook.ts';
 import { HOOK_TIMEOUT_S, LONGEST_WAIT_MS, STREAM_RETRIES } from '../timeouts.ts';
 
 export function gatewayVariables({ baseUrl, hookUrl }: AgentEndpoint): Record<string, string> {
@@ -14,6 +15,11 @@ export function gatewayVariables({ baseUrl, hookUrl }: AgentEndpoint): Record<st
     CLAUDE_CODE_ZSTD_REQUEST_BODIES: '0',
   };
 }
+
+export const MESSAGE_HOOK = {
+  matcher: '*',
+  hooks: [{ type: 'command', command: MESSAGE_HOOK_COMMAND, timeout: HOOK_TIMEOUT_S }],
+};
 
 /** Without `onFailure`, a hook that cannot answer lets the call run. */
 export const TOOL_CALL_HOOK = {

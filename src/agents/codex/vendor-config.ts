@@ -56,7 +56,7 @@ export function codexConfig({ command, upstream }: ConfigRequest = {}): VendorCo
     },
     missingLogin: login.missing,
     async launch(request) {
-      const route = await throughGateway(provider, login, request.endpoint);
+      const route = await throughGateway(provider, login, request.endpoint, request.messageFlag);
       // zsh, the shell of macOS, ignores TMPDIR and would write its here-documents to /tmp.
       const zsh = { TMPPREFIX: `${request.commandEnv.TMPDIR}/zsh` };
       const commandEnv = { ...request.commandEnv, ...zsh };

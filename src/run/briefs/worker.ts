@@ -85,7 +85,10 @@ function aboutPackages({ settings }: RunState): string {
   return "To add a package that you need, use the project's own package manager as usual, such as `npm install NAME`, `uv add NAME && uv sync`, `go get` or `cargo add`; with pip, also declare it. It reaches the user's registry even where there is no other network, so name no registry yourself. The lock file that it changes is no breach of your lease.";
 }
 
-function ownPart(state: RunState, { spec, attempts, failure }: AssignmentRecord): string | false | undefined {
+function ownPart(
+  state: RunState,
+  { spec, attempts, failure, changesOptional }: AssignmentRecord,
+): string | false | undefined {
   const earlier = [...ancestorAttempts(state, attempts.at(-1)?.parents ?? {})];
   const effects = earlier.filter(({ effect }) => effect).map(({ assignment }) => assignment);
   const findings = earlier.flatMap(({ readBack }) => readBack?.findings ?? []).map((each) => JSON.stringify(each));
@@ -102,7 +105,7 @@ function ownPart(state: RunState, { spec, attempts, failure }: AssignmentRecord)
     mayEditChecks(state.settings, spec) && 'You may change existing tests where the assignment calls for it.',
     failure && quoted('what they print now', failure),
     effects.length > 0 && `The work of ${listed(effects)} is already in your copy.`,
-    findings.length > 0 && quoted('what was found before you', findings.join('\n')),
+    findings.length > 0 && !changesOptional && quoted('what was found before you', findings.join('\n')),
   );
 }
 

@@ -4,8 +4,10 @@ import { oneLine } from '../../support/text.ts';
 import { clock, compact, money } from '../figures.ts';
 import type { Paint } from '../paint.ts';
 import { capitalised, PHASES, shortRunId } from '../wording.ts';
+import type { Asking } from './answering.ts';
 import { cell, cut } from './fit.ts';
 import { noteLines } from './notes.ts';
+import { questionLines } from './question.ts';
 import { assignmentRows } from './rows.ts';
 
 export interface Screen {
@@ -13,6 +15,7 @@ export interface Screen {
   rows: number;
   tick: number;
   paint: Paint;
+  asking?: Asking;
 }
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
@@ -28,7 +31,8 @@ export const spinnerAt = (tick: number): string => SPINNER.charAt(tick % SPINNER
 export const widthOf = (columns: number): number => Math.min(WIDEST, columns - 1);
 
 /** One picture of a run. No line reaches the last column, and the last row stays free for the cursor. */
-export function frame(status: Status, { columns, rows, tick, paint }: Screen): string[] {
+export function frame(status: Status, screen: Screen): string[] {
+  const { columns, rows, tick, paint } = screen;
   const width = widthOf(columns);
   // When a terminal narrows, lines wrap and may scroll off its top, where they cannot be erased. So half stays free.
   const wantedHeight = Math.max(USUAL_HEIGHT, Math.floor(rows / 2) - 1);
@@ -36,7 +40,10 @@ export function frame(status: Status, { columns, rows, tick, paint }: Screen): s
   const spinner = spinnerAt(tick);
   const metered = status.budget.metering !== 'none';
   const isTall = height >= FIXED_LINES + FEWEST_ROWS;
-  const room = height - (isTall ? FIXED_LINES : 2);
+  const free = height - (isTall ? FIXED_LINES : 2);
+  // A question waits for the user, so it gets its room before the rows and the notes do.
+  const question = questionLines(status, screen, width, Math.max(Math.min(free, 3), free - FEWEST_ROWS - 1));
+  const room = Math.max(0, free - question.length - (isTall && question.length > 0 ? 1 : 0));
 
   const forRows = Math.min(status.assignments.length, Math.max(FEWEST_ROWS, Math.ceil(room * 0.6)));
   const notes = noteLines(status, width, paint).slice(0, Math.max(0, room - forRows));
@@ -47,6 +54,7 @@ export function frame(status: Status, { columns, rows, tick, paint }: Screen): s
     table,
     notes,
     metered ? [capBar(status, width, paint)] : [],
+    question,
   ];
   return parts
     .filter((part) => part.length > 0)

@@ -1,4 +1,5 @@
 import stringWidth from 'string-width';
+import { isAsking } from '../../status/questions.ts';
 import type { AssignmentStatus } from '../../status/schema.ts';
 import { listed, oneLine } from '../../support/text.ts';
 import { clock, compact } from '../figures.ts';
@@ -50,7 +51,9 @@ function row(assignment: AssignmentStatus, idWidth: number, { width, spinner, me
   return start + (state === 'working' ? doing : paint('quiet', doing)) + paint('quiet', figures);
 }
 
-function activity({ state, action, reason, detail, changed, claim }: AssignmentStatus): string {
+function activity(assignment: AssignmentStatus): string {
+  const { state, action, reason, detail, changed, claim } = assignment;
+  if (isAsking(assignment)) return 'waits for your answer';
   if (state === 'rejected') return [reason, detail].filter(Boolean).join(': ');
   if (state !== 'accepted') return actionText(action ?? '');
   return changed.length > 0 ? `changed ${listed(changed, 2)}` : (claim?.summary ?? '');

@@ -20,12 +20,19 @@ function isInBackground(): boolean {
   return status === 0 && !stdout.includes('+');
 }
 
+/** Something that reads keys while the view is open. */
+export interface ViewInput<Status> {
+  update(status: Status, ownsTerminal: () => boolean): void;
+  close(): void;
+}
+
 /** Redraws the lines that `frame` makes of a status, in place, until it is closed. */
 export function openLiveView<Status>(
   stream: NodeJS.WriteStream,
   readStatus: () => Status,
   frame: (status: Status, screen: Screen) => string[],
-): Progress {
+  input?: ViewInput<Status>,
+): Progress & { redraw(): void } {
   // The cursor is never hidden, so no exit can lose it, not even SIGKILL or Ctrl-Z.
   const update = createLogUpdate(neverWrapping(stream), { showCursor: true });
   const paint = paintFor(stream);
@@ -41,12 +48,19 @@ export function openLiveView<Status>(
     update(shownLines.join('\n'));
   }
 
+  /** A job that was started with `&` got no signal that told it so. */
+  function ownsTerminal(): boolean {
+    inBackground ||= isInBackground();
+    return !inBackground;
+  }
+
   function advance(): void {
     // A shell sends no signal when it brings a running job to the foreground.
     if (inBackground && tick % TICKS_PER_SECOND === 0) inBackground = isInBackground();
     if (tick++ % TICKS_PER_READ === 0) {
       try {
         status = readStatus();
+        input?.update(status, ownsTerminal);
       } catch {
         // Failing to read the status must not end the run. The last frame stays, and the final status reports it.
       }
@@ -82,7 +96,10 @@ export function openLiveView<Status>(
   stream.on('resize', resize);
   return {
     event() {},
+    redraw: draw,
     close() {
+      status = undefined;
+      input?.close();
       clearInterval(timer);
       clearImmediate(pendingTick);
       process.off('SIGCONT', startNewFrame);

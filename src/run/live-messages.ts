@@ -1,0 +1,55 @@
+import type { Caller } from '../gateway/events.ts';
+import type { UserMessage } from '../journal/messages.ts';
+import type { AttemptId } from '../journal/state.ts';
+import { liveMessage } from './briefs/messages.ts';
+import type { Run } from './run.ts';
+
+interface Listener {
+  caller: Caller;
+  /** The messages that its prompt did not hold. */
+  unread(): UserMessage[];
+  onRead?(message: UserMessage): void;
+}
+
+/** Passes the user's messages to a turn that the executor already has, until it ends. */
+async function passOn<T>({ inbox, executor, state, stopper }: Run, listener: Listener, turn: Promise<T>): Promise<T> {
+  const sent = new Set<UserMessage>();
+  let isRunning = true;
+
+  async function send(message: UserMessage): Promise<void> {
+    sent.add(message);
+    const wasRead = await executor.tell({ caller: listener.caller, text: liveMessage(state, message) });
+    if (wasRead && isRunning) listener.onRead?.(message);
+  }
+
+  function sendUnread(): void {
+    for (const message of listener.unread().filter((each) => !sent.has(each)))
+      send(message).catch((error: unknown) => stopper.abort(error));
+  }
+
+  const stopListening = inbox.onArrival(sendUnread);
+  sendUnread();
+  try {
+    return await turn;
+  } finally {
+    isRunning = false;
+    stopListening();
+  }
+}
+
+/** A message that the worker's turn does not read stays unread, and so starts its next attempt. */
+export function tellingWorker<T>(run: Run, role: string, id: AttemptId, turn: Promise<T>): Promise<T> {
+  const listener: Listener = {
+    caller: { role, ...id },
+    unread: () => run.state.messages.unreadBy(id.assignment),
+    onRead: (message) => run.journal.record({ type: 'message_read', ...id, message: message.id }),
+  };
+  return passOn(run, listener, turn);
+}
+
+/** The workers get these messages too, so nothing is lost if the lead answers before it has read one. */
+export function tellingLead<T>(run: Run, turn: Promise<T>): Promise<T> {
+  const inPrompt = run.state.messages.forWholeRun().length;
+  const unread = (): UserMessage[] => run.state.messages.forWholeRun().slice(inPrompt);
+  return passOn(run, { caller: { role: 'lead' }, unread }, turn);
+}

@@ -1,0 +1,33 @@
+import { assignmentStates, hasQuestion } from '../journal/assignment-state.ts';
+import type { RunEvent } from '../journal/events.ts';
+import type { SentMessage } from '../journal/inbox.ts';
+import type { RunState } from '../journal/state.ts';
+import { unknownAssignment } from '../status/find.ts';
+import { usageError } from '../support/errors.ts';
+import { followUp, SINGLE } from './assignments.ts';
+
+/** The ids that a run has, or is sure to get. Those that the lead will choose are not known. */
+function knownIds({ assignments, settings, launch }: RunState): string[] {
+  if (assignments.size > 0) return [...assignments.keys()];
+  return settings.solo ? [SINGLE] : (launch.task.assignments ?? []).map(({ id }) => id);
+}
+
+export function assertCanBeAddressed(state: RunState, assignment: string | undefined): void {
+  const ids = knownIds(state);
+  if (assignment === undefined || ids.includes(assignment)) return;
+  if (ids.length > 0) throw unknownAssignment(assignment, ids);
+  throw usageError('This run has no assignments yet. Leave out --assignment, and all its agents get the message.');
+}
+
+/**
+ * A message that names no assignment goes to all that wait for an answer and, if the run was `going` when it was sent,
+ * to all whose work is not handed in. If there are none, it asks for more work on top of the result.
+ */
+export function messageEvent(state: RunState, message: SentMessage, { going }: { going: boolean }): RunEvent {
+  if (message.assignment !== undefined) return { type: 'messaged', ...message };
+  const all = assignmentStates(state);
+  const to = all
+    .filter((each) => hasQuestion(each) || (going && (each.kind === 'ready' || each.kind === 'waiting')))
+    .map(({ record }) => record.spec.id);
+  return all.length > 0 && to.length === 0 ? followUp(state, message) : { type: 'messaged', ...message, to };
+}
