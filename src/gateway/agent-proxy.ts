@@ -4,14 +4,20 @@ import { oneLine } from '../support/text.ts';
 import { LONGEST_TIMER_MS } from '../support/timers.ts';
 import type { AgentResponse } from './agent-response.ts';
 import { decoded, readBody } from './body.ts';
-import { Budget } from './budget.ts';
-import type { EndpointOptions, GatewayOptions, RefusalCause, Timing } from './contract.ts';
+import type {
+  AgentBudget,
+  EndpointOptions,
+  Ledger,
+  RefusalCause,
+  Reservation,
+  ServerOptions,
+  Timing,
+} from './contract.ts';
 import { credentialKind, withoutCredentials } from './credentials.ts';
 import { errorText, type Fault, faultOfStatus } from './faults.ts';
-import type { AgentBudget, Limiter, Reservation } from './limiter.ts';
+import { agentBudget } from './limiter.ts';
 import { type Cost, Meter } from './meter.ts';
 import { readPrompt } from './prompt.ts';
-import type { Recorder } from './recorder.ts';
 import { relay } from './relay.ts';
 import { RetryPolicy } from './retry-policy.ts';
 import { forwardedHeaders, type Upstream, type UpstreamRequest, upstreamHeaders, upstreamUrl } from './upstream.ts';
@@ -21,11 +27,9 @@ const MAX_ERROR_BYTES = 1024 * 1024;
 const FREE: Cost = { usage: { input: 0, cached: 0, output: 0 }, estimated: false };
 
 /** What the proxies of all agents share. */
-export interface SharedParts {
-  options: GatewayOptions;
+export interface SharedParts extends Ledger {
+  options: ServerOptions;
   timing: Timing;
-  limiter: Limiter;
-  recorder: Recorder;
   upstream: Upstream;
 }
 
@@ -49,15 +53,12 @@ interface Failure {
 export class AgentProxy {
   sawModelRequest = false;
   readonly #shared: SharedParts;
-  readonly #agent: AgentBudget;
+  readonly #agent: EndpointOptions & AgentBudget;
   readonly #retries: RetryPolicy;
 
   constructor(shared: SharedParts, endpoint: EndpointOptions) {
     this.#shared = shared;
-    this.#agent = {
-      ...endpoint,
-      budget: new Budget("This agent's allowance", endpoint.allowance ?? Number.POSITIVE_INFINITY),
-    };
+    this.#agent = agentBudget(endpoint);
     this.#retries = new RetryPolicy(shared.timing, shared.options.waitForQuota);
   }
 

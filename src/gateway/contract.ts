@@ -1,9 +1,12 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Labels } from '../plan/labels.ts';
-import type { Policy } from '../policy/policy.ts';
+import type { Denial, Policy, ToolCall } from '../policy/policy.ts';
 import type { AuditLog } from './audit.ts';
-import type { Cap } from './cap.ts';
+import type { Budget } from './budget.ts';
+import type { Cap, Pause } from './cap.ts';
 import type { Caller, GuardEvent, HaltCause } from './events.ts';
+import type { Cost } from './meter.ts';
+import type { PromptInfo } from './prompt.ts';
 
 /** The API that an agent speaks: OpenAI's Responses or Chat Completions, or Anthropic's Messages. */
 export type WireFormat = 'responses' | 'messages' | 'chat';
@@ -72,7 +75,54 @@ export interface AgentEndpoint {
 /** The header that carries an endpoint's secret. */
 export const SECRET_HEADER = 'x-fak-secret';
 
+export interface Refusal {
+  cause: RefusalCause;
+  detail: string;
+}
+
+/** One agent's allowance, which its sub-agents share. */
+export interface AgentBudget {
+  caller: Caller;
+  budget: Budget;
+  refusal?: Refusal;
+}
+
+/** The tokens that are set aside for a request in flight, until its real cost is charged. */
+export interface Reservation {
+  thread: string;
+  estimate: number;
+  /** Sets aside what the reply has cost so far. If that overruns a budget, its replies in flight are cut. */
+  update(cost: Cost): void;
+  /** Only the first call counts. `complete` says that the provider answered the request to the end. */
+  charge(cost: Cost, complete: boolean): void;
+}
+
+/** A request that costs tokens. */
+export interface ModelRequest {
+  agent: AgentBudget;
+  prompt: PromptInfo;
+  /** The origin of the upstream. */
+  provider: string;
+  signal: AbortSignal;
+  /** Breaks off the request and its reply. */
+  cut: () => void;
+}
+
+/** What a gateway asks and tells about each request and tool call. A gateway on another machine uses the run's. */
+export interface Ledger {
+  limiter: {
+    reserve(request: ModelRequest): Promise<Reservation | Refusal | undefined>;
+    refusalOf(agent: AgentBudget): Refusal | undefined;
+    pause(provider: string, cause: Pause['cause'], until: number): void;
+    halt(cause: HaltCause, detail: string): void;
+  };
+  recorder: { lookedUp(caller: Caller): void };
+  /** Records a tool call, and says why it may not run. `denial` is a reason that is known already. */
+  judge(caller: Caller, call: ToolCall, denial?: Denial): Promise<Denial | undefined>;
+}
+
 export interface Gateway {
+  ledger: Ledger;
   admit(request: EndpointOptions): AgentEndpoint;
   close(): Promise<void>;
 }
@@ -105,3 +155,6 @@ export interface GatewayOptions {
   onFailure?(error: unknown): void;
   timing?: Partial<Timing>;
 }
+
+/** What a gateway needs beside a ledger. */
+export type ServerOptions = Pick<GatewayOptions, 'runId' | 'labels' | 'waitForQuota' | 'onFailure' | 'timing'>;

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { findDenial } from '../policy/policy.ts';
 import { errorMessage } from '../support/errors.ts';
 import { oneLine } from '../support/text.ts';
 import { AgentProxy, type AgentRequest, type SharedParts } from './agent-proxy.ts';
@@ -12,7 +13,9 @@ import {
   type EndpointOptions,
   type Gateway,
   type GatewayOptions,
+  type Ledger,
   SECRET_HEADER,
+  type ServerOptions,
   type Timing,
 } from './contract.ts';
 import { formatOf } from './formats/formats.ts';
@@ -37,8 +40,18 @@ type Route = (request: IncomingMessage, http: ServerResponse, path: string, sear
 /** Starts the loopback server through which agents reach their models and have their tool calls judged. */
 export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   const recorder = new Recorder(options);
-  const timing = { ...TIMING, ...options.timing };
-  const shared = { options, timing, recorder, limiter: new Limiter(options, recorder), upstream: new Upstream() };
+  const limiter = new Limiter(options, recorder);
+  const judge: Ledger['judge'] = async (caller, call, denial = findDenial(options.policy, call)) => {
+    recorder.toolCall(caller, call, denial);
+    return denial;
+  };
+  const gateway = await serveAgents(options, { limiter, recorder, judge });
+  return { ...gateway, close: () => gateway.close().finally(() => limiter.close()) };
+}
+
+/** The same server, with the cap, the policy and the records kept elsewhere. */
+export async function serveAgents(options: ServerOptions, ledger: Ledger): Promise<Gateway> {
+  const shared = { ...ledger, options, timing: { ...TIMING, ...options.timing }, upstream: new Upstream() };
   const routes = new Map<string, Route>();
   const endpoints = new Set<AgentEndpoint>();
 
@@ -61,6 +74,7 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 
   return {
+    ledger,
     admit(request) {
       const endpoint = admit(shared, request, origin, routes, () => endpoints.delete(endpoint));
       endpoints.add(endpoint);
@@ -69,7 +83,6 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     async close() {
       await Promise.all([...endpoints].map((endpoint) => endpoint.close()));
       await new Promise((resolve) => server.close(resolve).closeAllConnections());
-      shared.limiter.close();
       await shared.upstream.close();
     },
   };
@@ -120,11 +133,11 @@ function admit(
     if (!proxy.sawModelRequest) bypass.abort();
   }
 
-  function judgeToolCall(call: AgentRequest): void {
+  async function judgeToolCall(call: AgentRequest): Promise<void> {
     noteWork();
     if (bypass.signal.aborted)
       call.response.send(403, {}, "fak denied this call: the model's requests do not pass its gateway.\n");
-    else serveHook(call, agent.caller, shared);
+    else await serveHook(call, agent.caller, shared);
   }
 
   function answerHook(call: AgentRequest): void {

@@ -1,4 +1,3 @@
-import { findDenial } from '../policy/policy.ts';
 import { oneLine, shellWord } from '../support/text.ts';
 import type { AgentRequest, SharedParts } from './agent-proxy.ts';
 import { parseJson } from './body.ts';
@@ -24,14 +23,16 @@ const HOOK_SCRIPT = [
 export const HOOK_COMMAND = `NODE_OPTIONS= ${[process.execPath, '-e', HOOK_SCRIPT].map(shellWord).join(' ')} || exit 2`;
 
 /** Judges and records the tool call that a PreToolUse hook sent. */
-export function serveHook({ body, response }: AgentRequest, caller: Caller, { options, recorder }: SharedParts): void {
+export async function serveHook(
+  { body, response }: AgentRequest,
+  caller: Caller,
+  { judge }: SharedParts,
+): Promise<void> {
   const sent = parseJson<{ tool_name?: unknown; tool_input?: unknown }>(body.toString());
   const tool = typeof sent?.tool_name === 'string' ? sent.tool_name : undefined;
   const call = { tool: oneLine(tool ?? 'unknown'), input: sent?.tool_input };
-  const denial = tool
-    ? findDenial(options.policy, call)
-    : ({ rule: 'unreadable', reason: 'the hook was not given a tool call', code: 'MALFORMED' } as const);
-  recorder.toolCall(caller, call, denial);
+  const unreadable = { rule: 'unreadable', reason: 'the hook was not given a tool call', code: 'MALFORMED' } as const;
+  const denial = await judge(caller, call, tool ? undefined : unreadable);
   if (!denial) return response.send(ALLOWED);
   const advice = 'No part of it ran. Go on with the task without it, and do not look for another way to do the same.';
   response.send(403, {}, `fak denied this call by its rule "${denial.rule}": ${denial.reason}. ${advice}\n`);

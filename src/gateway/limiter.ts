@@ -1,45 +1,26 @@
-import type { Budget } from './budget.ts';
+import { Budget } from './budget.ts';
 import type { Admission, CapNotice, Pause } from './cap.ts';
-import type { EndpointOptions, GatewayOptions, Halt, RefusalCause } from './contract.ts';
+import type {
+  AgentBudget,
+  EndpointOptions,
+  GatewayOptions,
+  Halt,
+  ModelRequest,
+  Refusal,
+  Reservation,
+} from './contract.ts';
 import { Estimator } from './estimator.ts';
 import { countedTokens, type HaltCause } from './events.ts';
 import type { Cost } from './meter.ts';
-import type { PromptInfo } from './prompt.ts';
 import type { Recorder } from './recorder.ts';
 
 /** Timers stand still while a laptop sleeps, so a long pause looks at the wall clock this often. */
 const CLOCK_CHECK_MS = 1000;
 
-export interface Refusal {
-  cause: RefusalCause;
-  detail: string;
-}
-
-/** One agent's allowance, which its sub-agents share. */
-export interface AgentBudget extends EndpointOptions {
-  budget: Budget;
-  refusal?: Refusal;
-}
-
-/** The tokens that are set aside for a request in flight, until its real cost is charged. */
-export interface Reservation {
-  thread: string;
-  estimate: number;
-  /** Sets aside what the reply has cost so far. If that overruns a budget, its replies in flight are cut. */
-  update(cost: Cost): void;
-  /** Only the first call counts. `complete` says that the provider answered the request to the end. */
-  charge(cost: Cost, complete: boolean): void;
-}
-
-/** A request that costs tokens. */
-export interface ModelRequest {
-  agent: AgentBudget;
-  prompt: PromptInfo;
-  /** The origin of the upstream. */
-  provider: string;
-  signal: AbortSignal;
-  /** Breaks off the request and its reply. */
-  cut: () => void;
+export function agentBudget<Agent extends Pick<EndpointOptions, 'caller' | 'allowance'>>(
+  agent: Agent,
+): Agent & AgentBudget {
+  return { ...agent, budget: new Budget("This agent's allowance", agent.allowance ?? Number.POSITIVE_INFINITY) };
 }
 
 /** Their agents are refused too, so that no retry pays again. */
