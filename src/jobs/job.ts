@@ -49,6 +49,9 @@ export const CheckRun = z.object({
   /** The short end of its output, unless it passed. */
   tail: z.string(),
   ended_at: z.number(),
+  took_ms: z.number().optional(),
+  /** It was made for another run, or another call of `fak verify`. */
+  reused: z.boolean().optional(),
   /** One for each round of its tests, and none if they could not be read. */
   reports: z.array(TestReport),
   /** The spoiled assertions that ran. */

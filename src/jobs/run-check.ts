@@ -42,9 +42,11 @@ export class CheckRunner {
   /** The check sees the work as changed. One that cannot work that way gets it as a commit. */
   async run(): Promise<CheckRun> {
     const isBase = this.#prepared.snapshot.tree === this.#machine.history.base.tree;
+    const startedAt = Date.now();
     const { run, gitTrace } = await this.#runIn(isBase || this.#options.committed ? 'committed' : 'changed');
     const { demandsCleanTree, listsChanges, readsCommits } = gitQuestionsIn(gitTrace);
     run.lists_changes = listsChanges;
+    run.took_ms = run.ended_at - startedAt;
     if (run.state === 'passed' && readsCommits) {
       const committed = (await this.#runIn('committed')).run;
       return committed.state === 'passed' ? run : committed;

@@ -4,7 +4,22 @@ import * as z from 'zod';
 import { privateDirectory } from '../support/files.ts';
 import { CheckRun, type CheckRuns } from './job.ts';
 
-/** Finished runs of checks, each in a file that is named for all that it depends on. */
+/** A file that is missing or damaged only means that the check runs again. */
+export function readRuns(path: string): CheckRuns | undefined {
+  try {
+    const stored = JSON.parse(readFileSync(path, 'utf8'));
+    return z.tuple([CheckRun], CheckRun).parse(stored);
+  } catch {
+    return undefined;
+  }
+}
+
+export function writeRuns(path: string, runs: CheckRuns): void {
+  writeFileSync(`${path}.${process.pid}`, JSON.stringify(runs), { mode: 0o600 });
+  renameSync(`${path}.${process.pid}`, path);
+}
+
+/** The finished checks of one run, each in a file that is named for all that it depends on. */
 export class StoredChecks {
   readonly #directory: string;
   readonly #unsaved = new Map<string, CheckRuns>();
@@ -16,7 +31,7 @@ export class StoredChecks {
   /** The runs that are stored under this key, or else new ones. With no key they are neither looked up nor kept. */
   async orRun(key: string | undefined, run: () => Promise<CheckRuns>): Promise<CheckRuns> {
     if (key === undefined) return run();
-    const known = this.#read(key);
+    const known = readRuns(join(this.#directory, `${key}.json`));
     if (known) return known;
     const runs = await run();
     // A check that could not run may well run the next time.
@@ -29,22 +44,9 @@ export class StoredChecks {
     const ended = [...this.#unsaved];
     const found = await inspect();
     for (const [key, runs] of ended) {
-      const path = join(privateDirectory(this.#directory), `${key}.json`);
-      writeFileSync(`${path}.${process.pid}`, JSON.stringify(runs), { mode: 0o600 });
-      renameSync(`${path}.${process.pid}`, path);
+      writeRuns(join(privateDirectory(this.#directory), `${key}.json`), runs);
       this.#unsaved.delete(key);
     }
     return found;
-  }
-
-  /** A file that is missing or damaged only means that the check runs again. */
-  #read(key: string): CheckRuns | undefined {
-    try {
-      return z
-        .tuple([CheckRun], CheckRun)
-        .parse(JSON.parse(readFileSync(join(this.#directory, `${key}.json`), 'utf8')));
-    } catch {
-      return undefined;
-    }
   }
 }

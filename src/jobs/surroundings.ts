@@ -33,9 +33,9 @@ async function dependencyVersion({ history, workspaces }: Machine): Promise<stri
   return version;
 }
 
-/** A digest of what a check's result depends on, beside its tree and its command. */
+/** A digest of what a check's result depends on, beside its base, its tree and its command. */
 export async function readSurroundings(machine: Machine): Promise<string> {
-  const { settings, sandbox, history } = machine;
+  const { settings, sandbox } = machine;
   const { setup, allow_ports, allow_read, network, check_timeout_ms, check_concurrency } = settings;
   const variables = variablesOfChecks(machine).map((name) => [name, process.env[name]]);
   // Installing a program changes its directory.
@@ -43,5 +43,5 @@ export async function readSurroundings(machine: Machine): Promise<string> {
   const programs = programDirectories.map((directory) => statSync(directory, { throwIfNoEntry: false })?.mtimeMs);
   const confinement = [sandbox.kind, allow_ports, allow_read, network, check_timeout_ms, check_concurrency];
   const dependencies = [setup, programs, await dependencyVersion(machine)];
-  return digest(JSON.stringify([manifest.version, history.base.commit, variables, confinement, dependencies]));
+  return digest(JSON.stringify([manifest.version, variables, confinement, dependencies]));
 }

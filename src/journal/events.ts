@@ -157,7 +157,7 @@ export const RunEvent = z.discriminatedUnion('type', [
   event('checked', {
     tree: z.string(),
     command: z.string(),
-    ...CheckRun.pick({ state: true, log_path: true, tail: true }).shape,
+    ...CheckRun.pick({ state: true, log_path: true, tail: true, reused: true }).shape,
     /** Unless it is the check's first, plain run on that tree. */
     purpose: z.enum(['repeat', 'some_tests', 'held_out']).optional(),
   }),

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { AgentContext, TurnResult } from '../agents/contract.ts';
+import { BaseChecksStore } from '../jobs/base-checks-store.ts';
 import type { CheckJob, Executor, TurnJob } from '../jobs/job.ts';
 import { LocalExecutor } from '../jobs/local-executor.ts';
 import { StoredChecks } from '../jobs/stored-checks.ts';
@@ -37,13 +38,19 @@ function purposeOf({ options = {} }: CheckJob, isRepeat: boolean): Entry<'checke
 }
 
 /** Each run of a check is journalled, and stored with its tests so that a resume after a stop need not run it again. */
-function journalledChecks({ journal }: Session, executor: Executor, stored: StoredChecks): RunCheck {
+function journalledChecks(
+  { journal }: Session,
+  executor: Executor,
+  stored: StoredChecks,
+  ofBase: BaseChecksStore,
+): RunCheck {
   return (job, key, dropped) =>
     stored.orRun(key, async () => {
-      const runs = await executor.check(job, dropped);
-      for (const [at, { state, log_path, tail }] of runs.entries()) {
+      const runs = await ofBase.orRun(job, key, () => executor.check(job, dropped));
+      for (const [at, { state, log_path, tail, reused }] of runs.entries()) {
         const purpose = purposeOf(job, at > 0 || key === undefined);
-        journal.record({ type: 'checked', tree: job.tree.tree, command: job.command, state, log_path, tail, purpose });
+        const { tree, command } = job;
+        journal.record({ type: 'checked', tree: tree.tree, command, state, log_path, tail, purpose, reused });
       }
       return runs;
     });
@@ -84,9 +91,17 @@ export async function prepareRun(
   });
   for (const { code, message } of executor.warnings) journal.warn(code, message);
   const stored = new StoredChecks(join(logsDirectory(location), `checks-${state.generation}`));
+  const ofBase = new BaseChecksStore({
+    repository,
+    base: launch.base,
+    logs: logsDirectory(location),
+    since: performance.timeOrigin,
+    afresh: state.generation > 0,
+    signal: stopper.signal,
+  });
   const verifier = verifierFor(executor, history, settings, {
-    runCheck: journalledChecks(session, executor, stored),
-    stored,
+    runCheck: journalledChecks(session, executor, stored, ofBase),
+    stores: [stored, ofBase],
     productPaths: launch.task.assignments?.flatMap(({ write, artifacts }) => [...write, ...artifacts]),
   });
   verifier.lockRefs = `${refPrefix(location.id)}lock-files/`;

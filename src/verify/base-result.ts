@@ -51,6 +51,15 @@ export async function currentBaseResult(verifier: Verifier, command: string, res
   return failsAsBefore ? base : baseResult(verifier, command, freshFor);
 }
 
+/** Whether a run fails in some way that is not the failure of a test which the base ran. Those get their own second look. */
+function failsInNewWays(base: CheckResult, result: CheckResult): boolean {
+  const { tests, state } = result;
+  const isNew = (test: Test): boolean => (base.tests.status(test) ?? 'skipped') === 'skipped';
+  if (tests.with('failed').some(isNew) || tests.unloaded.some(({ file }) => !base.tests.failedToLoad(file)))
+    return true;
+  return state !== 'passed' && base.restPassed && (failedOutsideTests(result) || !tests.isWhole);
+}
+
 /** Before work is blamed for a failure that names no test, the base has to pass once more. A service may have gone down. */
 export async function confirmedBase(
   verifier: Verifier,
@@ -59,6 +68,8 @@ export async function confirmedBase(
   result: CheckResult,
   tree: Snapshot,
 ): Promise<CheckResult> {
+  // Much may have changed on this machine since another run checked the base.
+  if (base.isReused && failsInNewWays(base, result)) return baseResult(verifier, command, 'doubt');
   const mayHaveChanged = reachesOutside(verifier) || Date.now() - base.endedAt > LONG_AGO_MS;
   if (!mayHaveChanged || !base.restPassed || result.state !== 'failed' || !failedOutsideTests(result)) return base;
   const now = await verifier.checks.result(verifier.history.base, command, {

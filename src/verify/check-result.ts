@@ -11,6 +11,10 @@ export interface CheckResult {
   /** The tests that failed and why, or else the short end of its output. */
   tail: string;
   endedAt: number;
+  /** Of the first run. */
+  tookMs: number;
+  /** It was made for another run, perhaps days ago. */
+  isReused: boolean;
   tests: TestOutcomes;
   /** The last run exited 0. After `keepGoing`, that means that all but the tests passed. */
   restPassed: boolean;
@@ -34,6 +38,8 @@ export function resultOf(runs: CheckRuns): CheckResult {
     log_path: last.log_path,
     tail: failures ? [failures, ...(restFailedToo ? [last.tail] : [])].join('\n') : first.tail || last.tail,
     endedAt: last.ended_at,
+    tookMs: first.took_ms ?? 0,
+    isReused: first.reused ?? false,
     tests,
     restPassed,
     listsChanges: first.lists_changes ?? false,

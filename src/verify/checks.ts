@@ -2,7 +2,7 @@ import { type CheckJob, type CheckOptions, type CheckRuns, SETUP, treeData } fro
 import { digest } from '../support/digest.ts';
 import { oneLine } from '../support/text.ts';
 import type { Snapshot } from '../workspace/git/snapshot.ts';
-import { type CheckResult, resultOf } from './check-result.ts';
+import { type CheckResult, isGreen, resultOf } from './check-result.ts';
 import type { CheckReport } from './records.ts';
 
 export const checkName = (command: string): string => (command === SETUP ? 'the setup' : `\`${oneLine(command, 80)}\``);
@@ -51,12 +51,30 @@ export class Checks {
     return new Checks(this.#shared, dropped);
   }
 
-  async runs(snapshot: Snapshot, command: string, { again, freshFor, ...chosen }: RunOptions = {}): Promise<CheckRuns> {
+  /** Options that only bear on what happens after a failure add nothing to a plain run that is green. */
+  async runs(snapshot: Snapshot, command: string, options: RunOptions = {}): Promise<CheckRuns> {
+    const { again, keepGoing: _keepGoing, ...others } = options;
+    if (again === 'always' || Object.values(others).some((value) => value !== undefined))
+      return this.#runs(snapshot, command, options);
+    const plain: RunOptions[] = [{}, { again: 'if_failed' }];
+    const begun = plain.map((each) => this.#shared.known.get(this.#idOf(snapshot, command, each))).find(Boolean);
+    const earlier = begun && (await (begun as Promise<CheckRuns>));
+    return earlier && isGreen(resultOf(earlier)) ? earlier : this.#runs(snapshot, command, options);
+  }
+
+  #idOf({ tree }: Snapshot, command: string, options: RunOptions): string {
+    const isUnread = this.#shared.unread.has(command) || options.unread;
+    const chosen = Object.entries({ ...options, unread: isUnread }).filter(([, value]) => value !== undefined);
+    return digest(JSON.stringify([tree, command, chosen.sort(([a], [b]) => (a < b ? -1 : 1))]));
+  }
+
+  #runs(snapshot: Snapshot, command: string, asked: RunOptions): Promise<CheckRuns> {
+    const { again, freshFor, ...chosen } = asked;
     const shared = this.#shared;
     const dropped = snapshot.tree === shared.baseTree ? undefined : this.#dropped;
     dropped?.throwIfAborted();
     const options = shared.unread.has(command) ? { ...chosen, unread: true } : chosen;
-    const id = digest(JSON.stringify([snapshot.tree, command, options, again, freshFor]));
+    const id = this.#idOf(snapshot, command, asked);
     return this.once(id, async () => {
       const forget = (): boolean => shared.known.delete(id);
       dropped?.addEventListener('abort', forget);

@@ -24,16 +24,20 @@ export interface Verifier {
   isEarly?: boolean;
 }
 
+/** It keeps runs only once the trees that they ran on have been seen to be whole. */
+type Store = Pick<StoredChecks, 'saveAfter'>;
+
 export function verifierFor(
   executor: Pick<Executor, 'surroundings' | 'withheld' | 'ask' | 'lockFiles'>,
   history: History,
   settings: Settings,
-  { runCheck, stored, productPaths }: { runCheck: RunCheck; stored?: StoredChecks; productPaths?: string[] },
+  { runCheck, stores = [], productPaths }: { runCheck: RunCheck; stores?: Store[]; productPaths?: string[] },
 ): Verifier {
-  const surroundings = (): Promise<string> => executor.surroundings();
+  const surroundings = ([store, ...others]: Store[]): Promise<string> =>
+    store ? store.saveAfter(() => surroundings(others)) : executor.surroundings();
   return {
     history,
-    checks: Checks.on(history.base, runCheck, () => stored?.saveAfter(surroundings) ?? surroundings()),
+    checks: Checks.on(history.base, runCheck, () => surroundings(stores)),
     settings,
     heldOutFiles: settings.holdout === undefined ? undefined : heldOutFiles(settings.holdout),
     hasReviewer: reviewerOf(settings) !== undefined,

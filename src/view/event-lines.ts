@@ -108,6 +108,7 @@ function eventDescriber(): (entry: Entry) => string[] {
       }
       case 'checked':
         if (entry.purpose) return [];
+        if (entry.reused) return [`check ${entry.state} on the base in an earlier run: ${oneLine(entry.command)}`];
         return [`check ${entry.state} on the ${entry.tree === baseTree ? 'base' : 'work'}: ${oneLine(entry.command)}`];
       case 'checks_found':
         // A later list only drops tests that cannot run, which has a warning of its own.

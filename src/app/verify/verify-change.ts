@@ -1,12 +1,12 @@
-import { mkdtempSync, statSync } from 'node:fs';
+import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { assertUsable } from '../../agents/backends.ts';
 import { TokenCap } from '../../gateway/cap.ts';
 import { Spend } from '../../gateway/spend.ts';
+import { BaseChecksStore } from '../../jobs/base-checks-store.ts';
 import type { Executor } from '../../jobs/job.ts';
 import { withExecutor } from '../../jobs/standalone.ts';
-import { StoredChecks } from '../../jobs/stored-checks.ts';
 import type { Layer } from '../../plan/layers.ts';
 import { reviewerOf } from '../../plan/roles.ts';
 import type { Settings } from '../../plan/settings.ts';
@@ -15,7 +15,7 @@ import { reviewQuestion } from '../../run/briefs/replies.ts';
 import { MeteredGateway } from '../../run/metered-gateway.ts';
 import { StopController } from '../../run/stop-controller.ts';
 import { FakError } from '../../support/errors.ts';
-import { listIfThere, privateDirectory, removeTrees } from '../../support/files.ts';
+import { privateDirectory } from '../../support/files.ts';
 import type { StepOptions } from '../../support/next-step.ts';
 import { Stop } from '../../support/stop.ts';
 import type { Warning } from '../../support/warning.ts';
@@ -30,7 +30,8 @@ import { compose, type Submission } from '../../verify/submission.ts';
 import { holds } from '../../verify/verdict.ts';
 import { verifierFor } from '../../verify/verifier.ts';
 import { type Evidence, verify } from '../../verify/verify.ts';
-import { DAY_MS, repositoryCache } from '../../workspace/cache/cache.ts';
+import { repositoryCache } from '../../workspace/cache/cache.ts';
+import { removeOldEntries } from '../../workspace/cache/expiry.ts';
 import { findChange } from '../../workspace/change-under-test.ts';
 import type { Change } from '../../workspace/git/change.ts';
 import type { History } from '../../workspace/git/history.ts';
@@ -39,8 +40,6 @@ import { CHANGE, type Findings, judgeChange } from './outcome.ts';
 import { VERIFICATION_SCHEMA, type Verification } from './schema.ts';
 import { verifySettings } from './settings.ts';
 
-/** How long logs, and the base's results, are kept. */
-const KEPT_MS = 3 * DAY_MS;
 const TASK = 'No task was given. Judge the change by what it evidently sets out to do.';
 
 export interface VerifyInput {
@@ -62,16 +61,7 @@ interface Session {
   stopper: StopController;
   /** For this call's logs. */
   directory: string;
-  stored: StoredChecks;
-}
-
-function removeOld(directory: string): void {
-  const isOld = (path: string): boolean =>
-    Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Infinity) > KEPT_MS;
-  const old = listIfThere(directory)
-    .map((name) => join(directory, name))
-    .filter(isOld);
-  if (old.length > 0) void removeTrees(old, { background: true });
+  ofBase: BaseChecksStore;
 }
 
 async function checksOf({ settings, history }: Session): Promise<{ checks: DeclaredCheck[]; wereFound: boolean }> {
@@ -132,12 +122,10 @@ async function gatherFindings(
   warnings: Warning[],
   announce: (commands: string[]) => void,
 ): Promise<Findings> {
-  const { settings, executor, history, stored } = session;
+  const { settings, executor, history, ofBase } = session;
   const verifier = verifierFor(executor, history, settings, {
-    stored,
-    // The base's results are kept, so that the next look after an edit need not run them again.
-    runCheck: (job, key) =>
-      stored.orRun(job.tree.commit === history.base.commit ? key : undefined, () => executor.check(job)),
+    stores: [ofBase],
+    runCheck: (job, key) => ofBase.orRun(job, key, () => executor.check(job)),
   });
   const [{ checks: declared, wereFound }, submission] = await Promise.all([
     checksOf(session),
@@ -159,10 +147,11 @@ async function gatherFindings(
 /** Judges a change that anyone made. It changes no file, branch or commit, and needs no agent unless it is given a reviewer. */
 export async function verifyChange(input: VerifyInput): Promise<Verification> {
   const startedAt = performance.now();
+  const since = Date.now();
   const repository = await findRepository();
   assertHeldOut(input.settings.holdout, repository);
   const kept = privateDirectory(repositoryCache(repository), 'verify');
-  removeOld(kept);
+  removeOldEntries(kept);
   const directory = mkdtempSync(join(kept, 'logs-'));
   const { base, commit, changes, warnings } = await findChange(repository, directory, input.ref, input.settings.base);
   const chosen = await verifySettings(repository, base.commit, directory, input.settings);
@@ -184,7 +173,8 @@ export async function verifyChange(input: VerifyInput): Promise<Verification> {
   const options = { repository, settings, signal: stopper.signal, logs: directory, gateway: () => gateway.started() };
   const findings = await withExecutor(options, (executor, history) => {
     warnings.push(...executor.warnings);
-    const session = { settings, executor, history, stopper, directory, stored: new StoredChecks(kept) };
+    const ofBase = new BaseChecksStore({ ...options, base: history.base, since });
+    const session = { settings, executor, history, stopper, directory, ofBase };
     return gatherFindings(session, changes, warnings, (commands) => input.onChecks?.(commands, base.name));
   }).finally(async () => {
     input.signal.removeEventListener('abort', cancel);
