@@ -31,7 +31,7 @@ export function withLetIn(
     cpSync(join(history.repository.root, path), join(copies, path), { recursive: true, verbatimSymlinks: true });
   // An old build must not pass for an up-to-date one, or it would seem to be what the check lacks.
   for (const name of readdirSync(copies, { recursive: true, encoding: 'utf8' })) lutimesSync(join(copies, name), 1, 1);
-  return withExtraFiles(opened, copies, sandbox.kind === 'bubblewrap');
+  return withExtraFiles(opened, copies, sandbox.kind === 'bubblewrap', { keepTimes: true });
 }
 
 /** Such a run may have printed what it was given. Only its tests' statuses are kept, and a digest of each failure. */

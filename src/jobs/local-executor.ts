@@ -66,7 +66,9 @@ export class LocalExecutor implements Executor {
     this.#installs = new Installs(machine);
     this.#trees = new PreparedTrees(
       workspaces,
-      setup === undefined ? undefined : (workspace) => this.#limit(() => this.#installs.runSetup(workspace, setup)),
+      setup === undefined
+        ? undefined
+        : { command: setup, run: (workspace) => this.#limit(() => this.#installs.runSetup(workspace, setup)) },
     );
   }
 

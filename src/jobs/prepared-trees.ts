@@ -8,22 +8,29 @@ const IDLE_TREES_KEPT = 2;
 /** A tree with `setup` run on it. Checks and workers get forks of it, so it stays as it is. */
 export interface PreparedTree {
   workspace: Workspace;
+  /** The tree that was checked out, where the setup ran in a fork of its warm start. */
+  beneath?: Workspace;
   setup?: CheckRun;
   /** As the setup left them, before its changes to tracked files were undone. */
   lockFiles?: LockFiles;
 }
 
+export interface Setup {
+  command: string;
+  run(workspace: Workspace): Promise<CheckRun>;
+}
+
 /** Prepares each tree once, and shares it among those who need it at the same time. */
 export class PreparedTrees {
   readonly #workspaces: Workspaces;
-  readonly #runSetup?: (workspace: Workspace) => Promise<CheckRun>;
+  readonly #setup?: Setup;
   /** By commit, the least recently used first. */
   readonly #trees = new Map<string, { prepared: Promise<PreparedTree>; users: number }>();
   readonly #inUse = new Set<Promise<unknown>>();
 
-  constructor(workspaces: Workspaces, runSetup?: (workspace: Workspace) => Promise<CheckRun>) {
+  constructor(workspaces: Workspaces, setup?: Setup) {
     this.#workspaces = workspaces;
-    this.#runSetup = runSetup;
+    this.#setup = setup;
   }
 
   use<T>(snapshot: Snapshot, work: (prepared: PreparedTree) => Promise<T>): Promise<T> {
@@ -47,13 +54,16 @@ export class PreparedTrees {
 
   async #prepare(snapshot: Snapshot): Promise<PreparedTree> {
     const workspaces = this.#workspaces;
-    if (!this.#runSetup && snapshot === workspaces.root.snapshot) return { workspace: workspaces.root };
-    const workspace = await workspaces.checkOut(snapshot);
-    if (!this.#runSetup) return { workspace };
-    const setup = await this.#runSetup(workspace);
+    if (!this.#setup && snapshot === workspaces.root.snapshot) return { workspace: workspaces.root };
+    const checkedOut = await workspaces.checkOut(snapshot);
+    if (!this.#setup) return { workspace: checkedOut };
+    const { warmStarts } = workspaces;
+    const start = warmStarts?.isUsedBy('setup', this.#setup.command) ? await warmStarts.of(checkedOut) : checkedOut;
+    const workspace = start === checkedOut ? checkedOut : await workspaces.fork(start);
+    const setup = await this.#setup.run(workspace);
     const lockFiles = setup.state === 'passed' ? readLockFiles(workspace) : undefined;
     await workspaces.finishSetup(workspace);
-    return { workspace, setup, lockFiles };
+    return { workspace, beneath: start === checkedOut ? undefined : checkedOut, setup, lockFiles };
   }
 
   /** The base stays. A tree whose setup failed goes at once, so that asking again runs the setup again. */
@@ -71,7 +81,11 @@ export class PreparedTrees {
   async #drop(commit: string): Promise<void> {
     const dropped = this.#trees.get(commit);
     this.#trees.delete(commit);
-    const workspace = (await dropped?.prepared.catch(() => undefined))?.workspace;
-    if (workspace !== this.#workspaces.root) workspace?.tree.discard();
+    const prepared = await dropped?.prepared.catch(() => undefined);
+    for (const workspace of [prepared?.workspace, prepared?.beneath]) {
+      if (!workspace) continue;
+      await this.#workspaces.warmStarts?.release(workspace);
+      if (workspace !== this.#workspaces.root) workspace.tree.discard();
+    }
   }
 }

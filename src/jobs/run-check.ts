@@ -5,6 +5,7 @@ import { type Reading, runReadingTests } from '../runners/run-check.ts';
 import type { SandboxCommand } from '../sandbox/contract.ts';
 import { withExtraFiles } from '../sandbox/extra-files.ts';
 import { removeTrees } from '../support/files.ts';
+import type { Trust } from '../workspace/places.ts';
 import type { Workspace } from '../workspace/workspaces.ts';
 import { checkArgv } from './check-script.ts';
 import { metRefusedRename, modifiedSince, withRenamableDirectories } from './directory-renames.ts';
@@ -12,6 +13,7 @@ import { GIT_TRACE_FILE, type GitView, gitQuestionsIn, gitViewPrefix } from './g
 import type { CheckOptions, CheckRun } from './job.ts';
 import { withLetIn, withoutOutput } from './let-in.ts';
 import type { Machine } from './machine.ts';
+import { trustOf } from './place.ts';
 import { confinedCommand, runOfExit } from './run-command.ts';
 
 /** The exit code of a suite is one more claim. Its report can take a pass away, and never gives one. */
@@ -39,8 +41,21 @@ export class CheckRunner {
     this.#options = options;
   }
 
-  /** The check sees the work as changed. One that cannot work that way gets it as a commit. */
   async run(): Promise<CheckRun> {
+    const { firstBuild } = this.#machine.workspaces;
+    if (firstBuild && this.#trust === 'trusted') return firstBuild.attempt(this.#command, () => this.#runInViews());
+    await firstBuild?.ended();
+    return this.#runInViews();
+  }
+
+  /** Agents read the tool cache, so a run that gets secrets or other files must leave nothing in it. */
+  get #trust(): Trust {
+    const { letIn, heldOut, spoiled } = this.#options;
+    return letIn || heldOut || spoiled ? 'untrusted' : trustOf(this.#machine, this.#prepared, this.#command);
+  }
+
+  /** The check sees the work as changed. One that cannot work that way gets it as a commit. */
+  async #runInViews(): Promise<CheckRun> {
     const isBase = this.#prepared.snapshot.tree === this.#machine.history.base.tree;
     const startedAt = Date.now();
     const { run, gitTrace } = await this.#runIn(isBase || this.#options.committed ? 'committed' : 'changed');
@@ -69,8 +84,8 @@ export class CheckRunner {
   async #runIn(view: GitView): Promise<{ run: CheckRun; gitTrace: string }> {
     const { workspaces, slots, signal, scratch } = this.#machine;
     signal.throwIfAborted();
-    const fork = await workspaces.fork(this.#prepared);
     const { heldOut, letIn, listWrites } = this.#options;
+    const fork = await workspaces.fork(await this.#treeToFork());
     const extraFiles = heldOut || letIn ? mkdtempSync(join(scratch, 'extra-files-')) : undefined;
     try {
       const plain = await this.#sandboxCommand(fork, view, extraFiles);
@@ -85,11 +100,19 @@ export class CheckRunner {
         return await this.#runIn(view);
       }
       if (listWrites) run.written = await this.#writtenIn(fork);
+      if (this.#trust === 'trusted' && !exit.cut) await workspaces.warmStarts?.keep(fork, 'check', this.#command);
       return { run: letIn ? withoutOutput(run) : run, gitTrace: otherFile };
     } finally {
       fork.tree.discard();
       if (extraFiles) await removeTrees([extraFiles]);
     }
+  }
+
+  async #treeToFork(): Promise<Workspace> {
+    const { warmStarts } = this.#machine.workspaces;
+    const { heldOut, letIn } = this.#options;
+    if (!warmStarts?.isUsedBy('check', this.#command)) return this.#prepared;
+    return warmStarts.of(this.#prepared, Boolean(heldOut || letIn));
   }
 
   async #writtenIn(fork: Workspace): Promise<string[]> {
@@ -99,10 +122,8 @@ export class CheckRunner {
 
   async #sandboxCommand(fork: Workspace, view: GitView, extraFiles: string | undefined): Promise<SandboxCommand> {
     const { workspaces, history, settings, sandbox } = this.#machine;
-    const { letIn, heldOut, only, spoiled } = this.#options;
-    // Agents read the tool cache, so a run that gets secrets or other files must leave nothing in it.
-    const trust = letIn || heldOut || spoiled ? 'untrusted' : undefined;
-    const confined = await confinedCommand(this.#machine, fork, 'check', this.#command, trust);
+    const { letIn, heldOut, only } = this.#options;
+    const confined = await confinedCommand(this.#machine, fork, 'check', this.#command, this.#trust);
     const purpose = letIn ? '.discarded' : heldOut ? '.held-out' : only ? '.some-tests' : '';
     const command: SandboxCommand = {
       ...confined,

@@ -67,5 +67,7 @@ export async function runSetup(
     sandbox.run({ ...confined, place: adjust(confined.place), argv, env: { FAK_SLOT: String(slot) } }),
   );
   signal.throwIfAborted();
+  const isTrusted = trustOf(machine, workspace, command) === 'trusted';
+  if (isTrusted && !exit.cut) await workspaces.warmStarts?.keep(workspace, 'setup', command);
   return runOfExit(exit, confined.logPath);
 }

@@ -1,4 +1,3 @@
-import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Sandbox } from '../sandbox/contract.ts';
 import { openSandbox } from '../sandbox/open.ts';
@@ -6,19 +5,12 @@ import { privateDirectory } from '../support/files.ts';
 import { readCheckoutStatus } from './git/checkout-status.ts';
 import type { History } from './git/history.ts';
 import { type Effect, type ReadBackRequest, readBack } from './readback.ts';
+import { readStartMark } from './start-mark.ts';
 import { copiedStore } from './trees/copied.ts';
 import type { TreeStore } from './trees/file-tree.ts';
 import { activatedEnvironment } from './trees/included.ts';
 import { overlayStore, writtenInLayer } from './trees/overlay.ts';
 import { findSources } from './trees/sources.ts';
-
-/** What `Workspaces` wrote once the workspace was whole. Undefined if none can be reached there. */
-function readStartMark(directory: string): { layered: boolean; commit?: string } | undefined {
-  const path = join(directory, 'start');
-  if (!existsSync(path)) return undefined;
-  const [, form, commit] = readFileSync(path, 'utf8').split(' ');
-  return { layered: form === 'layered', commit };
-}
 
 async function overlayMounts(scratch: string): Promise<Sandbox['withMounts']> {
   const sandbox = await openSandbox({ enabled: true, env: [], ports: [], scratch }).catch(() => undefined);

@@ -8,7 +8,7 @@ import type { Warning } from '../support/warning.ts';
 import type { BaseCheckout, WorkspacesOptions } from './base-checkout.ts';
 import { cacheRoot, toolCache } from './cache/cache.ts';
 import { userDirectories } from './git/repository.ts';
-import { type Snapshot, SYMLINK } from './git/snapshot.ts';
+import { SYMLINK } from './git/snapshot.ts';
 import { openPrivateLayer, type PrivateLayer } from './private-layers.ts';
 import { usersSettings } from './toolchains/contract.ts';
 import { gitSettings } from './toolchains/git-settings.ts';
@@ -19,19 +19,13 @@ import { pathMoves } from './trees/copied.ts';
 import type { FileTree } from './trees/file-tree.ts';
 import { type Relocate, relocation } from './trees/relocation.ts';
 import { PROGRAM_SHIMS, PYTHON_SHIMS } from './trees/shims.ts';
+import type { Workspace } from './workspace.ts';
 
 /**
  * Whose code runs. `trusted` is a setup or a check on exactly the commit at which the user launched, and only that
  * writes to the tool cache. `untrusted` is one on any other tree. An `agent` is never trusted, whatever its tree.
  */
 export type Trust = 'trusted' | 'untrusted' | 'agent';
-
-interface ForkedTree {
-  tree: FileTree;
-  snapshot: Snapshot;
-  /** The trees that it was forked from, the oldest first. */
-  ancestors: FileTree[];
-}
 
 const PRIVATE_HOME = '/run/fak-home';
 
@@ -41,9 +35,9 @@ const bind = (source: string, writable: boolean): Mount => ({ kind: 'bind', sour
 /** Decides the path, the variables, the home and the tool cache with which a command runs in a workspace. */
 export class Places {
   readonly warnings: Warning[] = [];
+  readonly toolchains: ProjectToolchains;
   readonly #options: WorkspacesOptions;
   readonly #baseCheckout: BaseCheckout;
-  readonly #toolchains: ProjectToolchains;
   readonly #hidden: string[];
   readonly #cache: string;
   readonly #homeTemplate: string;
@@ -55,7 +49,7 @@ export class Places {
     const { repository, base } = options.history;
     this.#options = options;
     this.#baseCheckout = baseCheckout;
-    this.#toolchains = new ProjectToolchains({
+    this.toolchains = new ProjectToolchains({
       base,
       included: new Set(baseCheckout.included.map(({ path }) => path)),
     });
@@ -72,6 +66,11 @@ export class Places {
     await this.#seedCache();
   }
 
+  /** Whether a compiler has left anything in the tool cache. */
+  hasCompiledCode(): boolean {
+    return this.toolchains.compilerCaches().some((path) => existsSync(join(this.#cache, path)));
+  }
+
   /** The path at which commands see a tree. */
   cwd({ files }: FileTree): string {
     return this.#canMount ? this.#options.history.repository.root : files;
@@ -84,7 +83,7 @@ export class Places {
     return relocation(pathMoves(tree.files, root, this.#baseCheckout.included));
   }
 
-  async of({ tree, snapshot, ancestors }: ForkedTree, trust: Trust): Promise<Place> {
+  async of({ tree, snapshot, ancestors }: Workspace, trust: Trust): Promise<Place> {
     const { sandbox } = this.#options;
     const cwd = this.cwd(tree);
     const layerOver = (name: 'home' | 'cache', origin: string, path: string): Promise<PrivateLayer> => {
@@ -116,7 +115,7 @@ export class Places {
         const given = Object.fromEntries(Object.entries(allowed).map(([name, value]) => [name, relocate(value)]));
         const isCached = (path: string): boolean => cache.directories.some((each) => existsSync(join(each, path)));
         const context = { given, cwd, snapshot, cache: cache.mount.target, isCached, online };
-        const variables = { ...given, ...this.#toolchains.variables(context) };
+        const variables = { ...given, ...this.toolchains.variables(context) };
         // An agent that starts through a shim of mise needs these settings too, and it does not get the private home.
         const mise = join(this.#homeTemplate, '.config/mise');
         if (home && existsSync(mise)) variables.MISE_CONFIG_DIR = mise;
@@ -145,7 +144,7 @@ export class Places {
       const message = `--allow-read cannot show ${path}, which is in a checkout or in fak's own files. List an ignored file in .worktreeinclude.`;
       this.warnings.push({ code: 'unreadable_path', message });
     }
-    allowList.add(...this.#toolchains.reads());
+    allowList.add(...this.toolchains.reads());
     // A virtual environment links to a Python that need not be on PATH.
     for (const { source } of included) allowList.addProgram(join(source, 'bin/python'));
 
@@ -183,7 +182,7 @@ export class Places {
 
   /** Makes the user's downloads available in the cache. Failures are ignored: the tool that misses a file reports it. */
   async #seedCache(): Promise<void> {
-    const commands = this.#toolchains.seed();
+    const commands = this.toolchains.seed();
     if (commands.length === 0) return;
     const place = this.#withoutWorkspace();
     const argv = ['/bin/sh', '-c', commands.join('\n')];

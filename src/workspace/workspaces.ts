@@ -1,30 +1,28 @@
 import { randomUUID } from 'node:crypto';
 import { copyFileSync, existsSync, rmSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import type { Place } from '../sandbox/contract.ts';
-import { readIfThere, removeTrees } from '../support/files.ts';
+import { removeTrees } from '../support/files.ts';
 import type { Warning } from '../support/warning.ts';
 import { type BaseCheckout, prepareBaseCheckout, type WorkspacesOptions } from './base-checkout.ts';
-import { keptWorkspaces, moveToTrash } from './cache/cache.ts';
+import { FirstBuild } from './builds/first-build.ts';
+import { SeenCommands } from './builds/seen-commands.ts';
+import type { WarmStarts } from './builds/warm-starts.ts';
+import { buildCache, keptWorkspaces, moveToTrash } from './cache/cache.ts';
 import { joinRecords } from './file-names.ts';
 import { git } from './git/git.ts';
 import type { Snapshot } from './git/snapshot.ts';
 import { Places, type Trust } from './places.ts';
 import { type Effect, type ReadBackRequest, readBack } from './readback.ts';
+import { readStartMark, startMark, startMarkPath, startMarkText } from './start-mark.ts';
 import type { WatchedStore } from './trees/damage.ts';
-import type { FileTree } from './trees/file-tree.ts';
+import type { ChangedPaths, FileTree } from './trees/file-tree.ts';
 import { pointGitAt, TRUST_COPIED_INDEX } from './trees/git-directory.ts';
 import { recordFilteredChanges } from './trees/workspace-filters.ts';
+import type { Workspace } from './workspace.ts';
 
-/** A private tree in which git sees `snapshot` checked out. */
-export interface Workspace {
-  tree: FileTree;
-  snapshot: Snapshot;
-  /** Our own index of `snapshot`, which no command can reach. */
-  index: string;
-  /** The trees that it was forked from, the oldest first. */
-  ancestors: FileTree[];
-}
+export type { Workspace };
 
 const forkOf = (parent: Workspace, tree: FileTree): Workspace => ({
   ...parent,
@@ -45,6 +43,8 @@ export class Workspaces {
   readonly #store: WatchedStore;
   readonly #included: Set<string>;
   readonly #places: Places;
+  #warmStarts?: WarmStarts;
+  #firstBuild?: FirstBuild;
   #forks = 0;
 
   private constructor(options: WorkspacesOptions, baseCheckout: BaseCheckout) {
@@ -68,8 +68,35 @@ export class Workspaces {
   static async open(options: WorkspacesOptions): Promise<Workspaces> {
     const workspaces = new Workspaces(options, await prepareBaseCheckout(options));
     await workspaces.#places.prepare();
+    await workspaces.#openBuilds();
     workspaces.warnings.push(...workspaces.#places.warnings);
     return workspaces;
+  }
+
+  /** Undefined in a project that has no build to keep. */
+  get warmStarts(): WarmStarts | undefined {
+    return this.#warmStarts;
+  }
+
+  /** Undefined in a project that has nothing to compile. */
+  get firstBuild(): FirstBuild | undefined {
+    return this.#firstBuild;
+  }
+
+  async #openBuilds(): Promise<void> {
+    const { history, sandbox, scratch } = this.#options;
+    const { toolchains } = this.#places;
+    if (!toolchains.compile) return;
+    const directory = buildCache(history.repository);
+    // A build names the path at which it was made.
+    if (toolchains.usesCargo && sandbox.kind === 'bubblewrap') {
+      const { WarmStarts } = await import('./builds/warm-starts.ts');
+      const fork = (parent: Workspace): Promise<Workspace> => this.fork(parent);
+      const changedPaths = (workspace: Workspace): Promise<ChangedPaths> => this.#changedIn(workspace);
+      this.#warmStarts = new WarmStarts({ history, directory, scratch, fork, changedPaths });
+    }
+    const isBuilt = (): boolean => Boolean(this.#warmStarts?.hasBuild) || this.#places.hasCompiledCode();
+    this.#firstBuild = new FirstBuild(isBuilt, new SeenCommands(join(directory, 'tried'), 2));
   }
 
   /** A temporary workspace that starts with the files of `parent`. It is deleted when this supervisor ends. */
@@ -103,7 +130,7 @@ export class Workspaces {
 
   /** Whether an assignment still has a workspace that started from this commit, from before a stop or a crash. */
   isKept(assignment: string, start: string): boolean {
-    return readIfThere(join(this.#directoryOf(assignment), 'start')) === this.#startMark(start);
+    return isDeepStrictEqual(readStartMark(this.#directoryOf(assignment)), startMark(this.#options.sandbox, start));
   }
 
   /** The assignment's kept workspace, or else a fork of `parent` with `carried` as its uncommitted work. */
@@ -111,11 +138,17 @@ export class Workspaces {
     const directory = this.#directoryOf(assignment);
     const kept = this.isKept(assignment, parent.snapshot.commit);
     if (!kept && existsSync(directory)) await removeTrees([moveToTrash(this.#options.scratch, directory)]);
-    const workspace = forkOf(parent, await this.#store.fork(parent.tree, directory, kept));
-    if (kept) return workspace;
+    await this.#firstBuild?.ended();
+    const start = (await this.#warmStarts?.of(parent)) ?? parent;
+    const workspace = forkOf(start, await this.#store.fork(start.tree, directory, kept));
+    if (kept) {
+      if (this.#options.sandbox.withMounts) await this.#warmStarts?.forgetOwnBuild(workspace);
+      return workspace;
+    }
     const earlier = await carried();
     if (earlier !== parent.snapshot) await this.#switchTo(workspace, earlier);
-    this.#store.writeAsOld(join(directory, 'start'), this.#startMark(parent.snapshot.commit));
+    const mark = startMark(this.#options.sandbox, parent.snapshot.commit);
+    this.#store.writeAsOld(startMarkPath(directory), startMarkText(mark));
     return workspace;
   }
 
@@ -147,13 +180,20 @@ export class Workspaces {
   }
 
   #forget(assignment: string): void {
-    rmSync(join(this.#directoryOf(assignment), 'start'), { force: true });
+    rmSync(startMarkPath(this.#directoryOf(assignment)), { force: true });
   }
 
   /** The files that commands have written in a workspace, outside git's directory and the dependencies. */
   async writtenIn({ tree }: Workspace): Promise<string[]> {
     const rules = { skip: (path: string) => path === '.git' || this.#included.has(path), tracked: () => false };
     return [...(await this.#store.changedPaths(tree.directory, rules)).written.keys()];
+  }
+
+  #changedIn({ tree, snapshot }: Workspace): Promise<ChangedPaths> {
+    return this.#store.changedPaths(tree.directory, {
+      skip: (path) => path === '.git' || this.#included.has(path),
+      tracked: (path) => snapshot.isDirectory(path),
+    });
   }
 
   /** The path at which commands see a workspace. */
@@ -190,11 +230,6 @@ export class Workspaces {
       config: TRUST_COPIED_INDEX.map((setting) => `core.${setting}`),
       ...tree.asWorkTree(),
     });
-  }
-
-  /** Names the sandbox too: a resume may use another, and cannot take an overlay's files for a full copy. */
-  #startMark(commit: string): string {
-    return `${this.#options.sandbox.kind} ${this.#options.sandbox.withMounts ? 'layered' : 'copied'} ${commit}`;
   }
 
   #directoryOf(assignment: string): string {

@@ -30,6 +30,8 @@ export interface Toolchain {
   reads?(): string[];
   /** Shell commands that fill fak's cache from the user's; see `filling.ts`. */
   seed?(): string[];
+  /** The directory of fak's cache in which it keeps compiled code. */
+  compilerCache?: string;
 }
 
 /** The text of a settings file. One that is missing or that we may not read sets nothing. */

@@ -39,6 +39,7 @@ function cSourcesFlag(base: Snapshot, snapshot: Snapshot): string | undefined {
 export const go: Toolchain = {
   markers: ['go.mod'],
   reads: () => [usersModules()],
+  compilerCache: 'go-build',
   variables({ given, snapshot, cache, isCached, online }, { base }) {
     // A module cache keeps its downloads in the layout of a module proxy.
     const local = pathToFileURL(join(usersModules(), 'cache/download')).href;

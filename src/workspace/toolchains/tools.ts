@@ -19,6 +19,19 @@ export class ProjectToolchains {
     this.#project = project;
   }
 
+  get usesCargo(): boolean {
+    return this.#used.includes(rust);
+  }
+
+  /** Whether any of them compiles code that is kept for later builds. */
+  get compile(): boolean {
+    return this.usesCargo || this.compilerCaches().length > 0;
+  }
+
+  compilerCaches(): string[] {
+    return this.#used.flatMap((toolchain) => toolchain.compilerCache ?? []);
+  }
+
   /** The user's download caches. */
   reads(): string[] {
     return this.#used.flatMap((toolchain) => toolchain.reads?.() ?? []);

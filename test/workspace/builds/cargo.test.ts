@@ -1,0 +1,93 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import { treeData } from '../../../src/jobs/job.ts';
+import { test } from '../../support/world.ts';
+import { MODES } from '../rig.ts';
+import { commit, launched, needsCargo } from './rig.ts';
+
+const manifest = (name, more = '') => `[package]\nname = "${name}"\nversion = "1.0.0"\nedition = "2021"\n${more}`;
+
+/** Cargo is not told that this script reads the header, so by itself it would miss a change there. */
+const SCRIPT = `fn main() {
+  println!("cargo:rerun-if-changed=build.rs");
+  std::fs::copy("value.h", std::env::var("OUT_DIR").unwrap() + "/value.rs").unwrap();
+}`;
+const main = (word) => `fn main() { println!("${word} {} {}", slow::VALUE, cfg!(flagged)); }\n`;
+const PROJECT = {
+  '.gitignore': '/target\nCargo.lock\n',
+  'Cargo.toml': manifest('app', '[dependencies]\nslow = { path = "slow" }\n[profile.dev]\ndebug = false\n'),
+  'src/main.rs': main('first'),
+  'slow/Cargo.toml': manifest('slow'),
+  'slow/build.rs': SCRIPT,
+  'slow/value.h': '1',
+  'slow/src/lib.rs': 'pub const VALUE: i32 = include!(concat!(env!("OUT_DIR"), "/value.rs"));\n',
+};
+const RUN = 'cargo run --bin app';
+
+/** What was compiled, and then what the program printed. */
+const summary = (output) => [...output.matchAll(/Compiling (\w+)|^\w+ \d+ (true|false)$/gm)].map((m) => m[1] ?? m[0]);
+
+test('Cargo builds once, and a warm start changes no answer', async ({ world, skip }) => {
+  needsCargo(world, skip);
+  world.init({ ...PROJECT, 'src/bin/old.rs': 'fn main() {}\n' });
+  await launched(world, async (check) => {
+    // The result waits for the first build, and was checked out before it.
+    const both = await Promise.all([check(`cargo build; ${RUN}`), check(RUN, { 'src/main.rs': main('edited') })]);
+    expect(both.map(summary)).toEqual([
+      ['slow', 'app', 'first 1 false'],
+      ['app', 'edited 1 false'],
+    ]);
+    expect(summary(await check(RUN))).toEqual(['first 1 false']);
+    expect(summary(await check(RUN, { 'slow/value.h': '2' }))).toEqual(['slow', 'app', 'first 2 false']);
+    const deleted = await check('cargo -V; find target -name "old*" ! -path "*/incremental/*"', {
+      'src/bin/old.rs': null,
+    });
+    expect(deleted).not.toContain('old');
+    expect(await check('ls')).not.toContain('target');
+  });
+
+  commit(world, { 'src/main.rs': main('second') });
+  await launched(world, async (check) => {
+    expect(summary(await check(RUN))).toEqual(['app', 'second 1 false']);
+    expect(summary(await check(RUN, { 'src/main.rs': main('first') }))).toEqual(['app', 'first 1 false']);
+    // The base's own check may build something other than the base.
+    await check(`echo 3 > slow/value.h; touch slow/build.rs; ${RUN}`);
+    expect(summary(await check(RUN)).at(-1)).toBe('second 1 false');
+    expect(summary(await check(`RUSTFLAGS='--cfg flagged' ${RUN}`)).at(-1)).toBe('second 1 true');
+  });
+});
+
+test.for(['overlay', 'bubblewrap without overlays'])(
+  'a worker starts warm, and nothing that it or a result builds is kept: %s',
+  async (mode, { world, skip }) => {
+    needsCargo(world, skip);
+    MODES[mode](world.init(PROJECT));
+    const spoil = 'for file in target/debug/deps/*; do echo spoilt > "$file"; done';
+    const work = `echo '${main('worker')}' > src/main.rs; ${RUN} 2>&1; ${spoil}`;
+    const logPath = join(world.root, 'turn.log');
+    const withWorker = async (check, executor, history) => {
+      await check(RUN);
+      const workerTree = { name: 'a', start: treeData(history.base), carried: [], artifacts: [], placeholders: [] };
+      const caller = { role: 'worker-1', assignment: 'a', attempt: 1 };
+      await executor.turn({ backend: 'command', caller, access: 'write', prompt: '', logPath, workerTree }, () => {});
+      expect(summary(readFileSync(logPath, 'utf8'))).toEqual(['app', 'worker 1 false']);
+      expect((await executor.readBack(workerTree)).effect.changes.map(({ path }) => path)).toEqual(['src/main.rs']);
+      await executor.discard('a');
+      await check(`cargo -V; ${spoil}`, { notes: '' });
+      expect(summary(await check(RUN))).toEqual(['first 1 false']);
+
+      // A cleaner of old files takes a part of the saved build.
+      world.sh('find ~/.cache/fak/*/builds -name value.rs -delete');
+      expect(summary(await check(RUN, { more: '' }))).toEqual(['slow', 'app', 'first 1 false']);
+    };
+    await launched(world, withWorker, { agent_command: work });
+  },
+);
+
+test('a setup that builds starts warm too', async ({ world, skip }) => {
+  needsCargo(world, skip);
+  world.init(PROJECT);
+  const onEdit = async (check) => summary(await check(`cat .git/built; ${RUN}`, { 'src/main.rs': main('edited') }));
+  expect(await launched(world, onEdit, { setup: 'cargo build 2> .git/built' })).toEqual(['app', 'edited 1 false']);
+});
