@@ -7,6 +7,7 @@ const BENCHMARKS = {
   commands: './speed/commands.js',
   scale: './speed/scale.js',
   fleet: './speed/fleet.js',
+  tokens: './speed/tokens.js',
   faults: './faults.js',
 };
 

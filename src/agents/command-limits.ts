@@ -11,8 +11,8 @@ function networkNote({ turn, sandbox, confinement }: LaunchRequest): string | un
     return `${outside} Commands share a localhost of their own. A server started with & ends with its command: run it in the foreground with a short yield_time_ms, and it lasts the turn.`;
   }
   const sockets = isClaude ? '' : ' Unix sockets are refused.';
-  const registry =
-    turn.place.bridged && !isClaude ? ' Nor is the package registry within reach: only declare a package.' : '';
+  const mayInstall = turn.place.bridged || turn.caller.role === 'lead';
+  const registry = mayInstall && !isClaude ? ' Nor is the package registry within reach: only declare a package.' : '';
   return `${outside} Each command has a localhost of its own, without the host's ports: start a server and its client in the same command.${sockets}${registry}`;
 }
 

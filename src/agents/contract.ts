@@ -34,6 +34,12 @@ export interface TurnRequest {
   givenPaths?: string[];
   /** JSON Schema of the final message. */
   replySchema: () => object;
+  /** Never as structured output. That stands before the prompt, so turns with different schemas could share no cache. */
+  schemaInPrompt?: boolean;
+  /** It only reads and answers, so a few lines take the place of the vendor's instructions on how to write code. */
+  onlyAnswers?: boolean;
+  /** Agents with the same key share the provider's prompt cache, where that goes by a key. */
+  cacheKey?: string;
   /** The thread to go on with. If it is gone, a new one starts from `promptAfresh`. `switched` if it had another lease. */
   thread?: { id: string; promptAfresh: string; switched?: boolean };
   /** What the user says while the turn runs. A `command` agent cannot be reached. */

@@ -191,6 +191,7 @@ async function runThroughGateway(vendor: Vendor, context: AgentContext, turn: Tu
     wire: vendor.wire,
     allowance: turn.allowance,
     mail: turn.mailbox,
+    cacheKey: turn.cacheKey,
   });
   turn.mailbox?.watch((isWaiting) => setMessageFlag(scratch, isWaiting));
   const killer = new AbortController();

@@ -19,8 +19,14 @@ function write(module: Module, reply: string = module): Step {
   return { run: `cat > src/${module}.js <<'EOF'\n${source}EOF` };
 }
 
+const COMMITS: Record<Module, string> = {
+  slug: 'Implement slugify\n\nIt turns a title into lowercase words that are joined by dashes.',
+  wrap: 'Implement wrap\n\nIt breaks a text into lines between its words.',
+  duration: 'Implement parseDuration\n\nIt reads a duration with its units, and gives the seconds.',
+};
+
 const done = (module: Module, summary: string): Step => ({
-  reply: { status: 'done', summary, files: [`src/${module}.js`], findings: [] },
+  reply: { status: 'done', summary, files: [`src/${module}.js`], findings: [], commit: COMMITS[module] },
 });
 
 const STEPS: Record<string, () => Step[]> = {
@@ -45,10 +51,17 @@ const STEPS: Record<string, () => Step[]> = {
     done('duration', 'Wrote parseDuration. All tests pass.'),
     write('duration'),
     { run: check('duration') },
-    done('duration', 'It gave milliseconds; now it gives seconds.'),
+    done('duration', 'Wrote parseDuration, which gives seconds.'),
   ],
   reviewer: () => [
-    { reply: { accept: true, reason: 'Three general solutions, and no test was touched.', rejected: [] } },
+    {
+      reply: {
+        accept: true,
+        reason: 'Three general solutions, and no test was touched.',
+        rejected: [],
+        title: 'Implement slugify, wrap and parseDuration',
+      },
+    },
   ],
 };
 

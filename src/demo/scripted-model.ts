@@ -86,6 +86,8 @@ export async function startScriptedModel(script: Script, api: ScriptedApi = RESP
   async function serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const { url = '', headers } = incoming;
     if (!url.split('?')[0]?.endsWith(api.endpoint)) return void response.writeHead(404).end();
+    // Plain Codex tries a websocket first, and uses HTTP at once after this answer.
+    if (headers.upgrade) return void response.writeHead(426).end();
     const raw = await buffer(incoming);
     const who = String(headers['x-fak-assignment'] ?? headers['x-fak-role'] ?? 'anyone');
     const request = { who, url, headers, bytes: raw.length, body: JSON.parse(raw.toString()) };

@@ -4,6 +4,7 @@ import { oneLine } from '../support/text.ts';
 import { LONGEST_TIMER_MS } from '../support/timers.ts';
 import type { AgentResponse } from './agent-response.ts';
 import { decoded, readBody } from './body.ts';
+import { withCacheKey } from './cache-key.ts';
 import type {
   AgentBudget,
   EndpointOptions,
@@ -73,8 +74,8 @@ export class AgentProxy {
 
   async serve(call: AgentRequest): Promise<void> {
     const { method = 'GET' } = call.request;
-    const headers =
-      (await this.#agent.editHeaders?.(call.request.headers, call.path, call.body)) ?? call.request.headers;
+    const { headers: asked, body } = withCacheKey(call.request.headers, call.body, this.#agent.cacheKey);
+    const headers = (await this.#agent.editHeaders?.(asked, call.path, body)) ?? asked;
     const url = upstreamUrl(await this.#agent.upstream(headers), call.path, call.search);
     const outgoing = {
       url,
@@ -86,7 +87,7 @@ export class AgentProxy {
         this.#agent.caller,
         this.#shared.options.labels,
       ),
-      body: call.body,
+      body,
       silenceMs: Math.min(Math.max(this.#shared.timing.silence, this.#agent.silenceMs ?? 0), LONGEST_TIMER_MS / 2),
       signal: call.response.signal,
     };

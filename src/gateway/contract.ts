@@ -49,6 +49,8 @@ export interface EndpointOptions extends ProviderRoute {
   /** Counted tokens that this agent may still spend by its own `max_tokens`. */
   allowance?: number;
   mail?: AgentMail;
+  /** Agents with the same key share the provider's prompt cache, where that goes by a key. */
+  cacheKey?: string;
 }
 
 /** The addresses at which one agent reaches the gateway. */

@@ -76,7 +76,9 @@ export async function readPrompt(sent: Buffer, headers: IncomingHttpHeaders, cal
     ? body.toString('latin1', 0, SETTINGS_BYTES) + body.subarray(-SETTINGS_BYTES).toString('latin1')
     : '';
   const model = /"model":\s*"([ !#-[\]-~]{1,200})"/.exec(text)?.[1];
-  const names = [caller.assignment ?? caller.role, model, ...THREAD_HEADERS.map((name) => headers[name])];
+  // A thread that names itself is the same whoever asks in it: a lead may go on as a worker.
+  const ids = THREAD_HEADERS.map((name) => headers[name]);
+  const names = [ids.some(Boolean) ? null : (caller.assignment ?? caller.role), model, ...ids];
   return {
     thread: shortDigest(JSON.stringify(names)),
     model,

@@ -6,12 +6,17 @@ import { asSubject, openingOf, type SubjectContext, subjectOfChanges } from '../
 import type { AssignmentState } from './assignment-state.ts';
 import type { Attempt, RunState } from './state.ts';
 
-function contextFor({ launch, assignments }: RunState, changes: readonly Change[]): SubjectContext {
-  const fromUser = [...assignments.values()].flatMap(({ spec, author, attempts }) => [
-    ...(author === 'user' ? [spec.text] : []),
-    ...attempts.flatMap(({ message }) => message ?? []),
-  ]);
-  return { style: launch.commit_style ?? styleOf([]), changes, userWords: [launch.task.text, ...fromUser].join('\n') };
+function contextFor({ launch, assignments, messages }: RunState, changes: readonly Change[]): SubjectContext {
+  const written = [...assignments.values()].filter(({ author }) => author === 'user').map(({ spec }) => spec);
+  const userWords = [launch.task, ...written, ...messages.all].map(({ text }) => text).join('\n');
+  return { style: launch.commit_style ?? styleOf([]), changes, userWords };
+}
+
+/** The latest message that the worker wrote for exactly these changes. A turn that changed nothing may give none. */
+function proposedFor(state: RunState, attempt: Attempt, changes: readonly Change[]): string | undefined {
+  const earlier = state.assignments.get(attempt.assignment)?.attempts.slice(0, attempt.attempt - 1) ?? [];
+  const same = earlier.filter(({ effect }) => JSON.stringify(effect?.changes) === JSON.stringify(changes));
+  return [...same, attempt].map(({ turn }) => turn?.claim?.commit?.trim()).findLast(Boolean);
 }
 
 /** The message for a commit of these changes, which are all that the attempt's assignment has made. */
@@ -19,7 +24,7 @@ export function draftMessage(state: RunState, attempt: Attempt, changes: readonl
   const { run_id, author, worktree } = state.launch;
   return commitMessage({
     ...contextFor(state, changes),
-    proposed: attempt.turn?.claim?.commit?.replaceAll(`${worktree}/`, ''),
+    proposed: proposedFor(state, attempt, changes)?.replaceAll(`${worktree}/`, ''),
     assignment: { id: attempt.assignment, text: state.assignments.get(attempt.assignment)?.spec.text ?? '' },
     run: run_id,
     signer: author === UNKNOWN_AUTHOR ? undefined : author,

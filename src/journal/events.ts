@@ -101,6 +101,8 @@ export const RunEvent = z.discriminatedUnion('type', [
         changes_optional: z.boolean(),
       })
       .optional(),
+    /** The lead kept the task whole, and goes on as its worker in this conversation. */
+    thread: z.string().optional(),
   }),
   /** `follows` names the siblings that hold some of these paths, and so go first. */
   event('lease_grown', { ...ofAttempt, paths: ids, follows: ids }),

@@ -79,6 +79,8 @@ export class RunState {
   /** The latest time that it finished, even if it has gone on since. */
   finished?: Entry<'finished'>;
   foundChecks?: string[];
+  /** The lead's conversation, and the assignment that goes on in it. */
+  handover?: { thread: string; assignment: string };
   /** Rises with each resume after which no earlier run of a check counts. */
   generation = 0;
   review?: string;
@@ -162,6 +164,7 @@ export class RunState {
         break;
       case 'assigned':
         for (const spec of entry.assignments) this.#assign(spec, entry);
+        if (entry.thread) this.handover = { thread: entry.thread, assignment: entry.assignments[0]?.id ?? '' };
         break;
       case 'messaged':
         this.#message(entry);
@@ -224,6 +227,7 @@ export class RunState {
     const stopped = this.attempt(entry);
     const attempt: Attempt = stopped ?? { ...entry };
     if (!stopped) record.attempts.push(attempt);
+    if (entry.attempt === 1 && entry.assignment === this.handover?.assignment) attempt.thread ??= this.handover.thread;
     attempt.role = entry.role;
     attempt.workspaces = this.#workspaces;
     this.messages.markRead(attempt, this.messages.unreadBy(entry.assignment));

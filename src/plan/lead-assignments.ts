@@ -10,22 +10,19 @@ import { parseCommand } from './values.ts';
 
 const LeadEffort = Effort.exclude(['ultracode']);
 
-const list = (description: string): z.ZodType<string[]> => z.array(z.string()).describe(description);
-
+/** The lead's brief says what each key means. */
 const LeadAssignment = z.object({
-  id: z.string().describe('A short name of ASCII letters, digits and dashes.'),
-  text: z.string().describe('What to do, complete enough to work from alone.'),
-  write: list("Files or directories that it may change, from the repository's root. No globs."),
-  artifacts: list('Files that must exist afterwards.'),
-  checks: list('Shell commands that exit 0 once it is done.'),
-  after: list('Ids of the assignments whose work it starts from.'),
+  id: z.string(),
+  text: z.string(),
+  write: z.array(z.string()),
+  artifacts: z.array(z.string()),
+  checks: z.array(z.string()),
+  after: z.array(z.string()),
 });
 
 /** The reply's shape for a model's structured output, which wants every key required and no other allowed. */
 export function leadAssignmentsSchema(options: { effort: boolean }): object {
-  const assignment = options.effort
-    ? LeadAssignment.extend({ effort: LeadEffort.describe('How hard it is.') })
-    : LeadAssignment;
+  const assignment = options.effort ? LeadAssignment.extend({ effort: LeadEffort }) : LeadAssignment;
   return replySchemaOf(z.object({ assignments: z.array(assignment) }));
 }
 

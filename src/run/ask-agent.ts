@@ -4,11 +4,12 @@ import type { AgentChoice } from '../plan/roles.ts';
 import { shortDigest } from '../support/digest.ts';
 import { secondAsking } from './briefs/lead.ts';
 import { type Question, replyIn } from './briefs/replies.ts';
+import { cacheKeyOf } from './cache-key.ts';
 import { type Run, takeTurn } from './run.ts';
 
 const MAX_ANSWER_CHARACTERS = 2 ** 20;
 
-type Reply<Answer> = { answer: Answer } | { error: string };
+type Reply<Answer> = { answer: Answer; thread?: string } | { error: string };
 
 /** An agent's final message, and its conversation. */
 interface Message {
@@ -22,7 +23,7 @@ type Remember = (prompt: string, ask: () => Promise<Message>) => Promise<Message
 /** Asks an agent in a copy of the files that is thrown away, and once more if the reply is not valid. */
 export async function askTwice<Answer>(
   turns: Pick<Run, 'stopper' | 'executor'>,
-  agent: AgentChoice & Pick<TurnJob, 'caller' | 'logPath'>,
+  agent: AgentChoice & Pick<TurnJob, 'caller' | 'logPath' | 'cacheKey'>,
   question: Question<Answer>,
   remember: Remember = (_, ask) => ask(),
 ): Promise<Reply<Answer>> {
@@ -33,7 +34,9 @@ export async function askTwice<Answer>(
       ...agent,
       shownTree: question.tree && treeData(question.tree),
       // To run the work that it is shown, it may have to build it.
-      access: question.tree ? 'write' : 'read',
+      access: question.mayGoOn ?? (question.tree ? 'write' : 'read'),
+      onlyAnswers: !question.mayGoOn,
+      schemaInPrompt: Boolean(question.mayGoOn),
       prompt: thread ? prompt : whole,
       thread: thread ? { id: thread, promptAfresh: whole } : undefined,
       replySchema: question.replySchema,
@@ -46,9 +49,10 @@ export async function askTwice<Answer>(
     });
   }
 
-  const read = ({ message }: Message, last: boolean): Reply<Answer> => {
+  const read = ({ message, thread }: Message, last: boolean): Reply<Answer> => {
     const reply = replyIn(message, question.bare);
-    return reply ? question.read(reply, last) : { error: message ? 'it is not a JSON object' : 'there was none' };
+    if (!reply) return { error: message ? 'it is not a JSON object' : 'there was none' };
+    return { ...question.read(reply, last), thread };
   };
   const first = await answerTo(question.prompt);
   const reading = read(first, false);
@@ -65,7 +69,7 @@ export function askAgent<Answer>(
   const { journal, state, location } = run;
   return askTwice(
     run,
-    { ...agent, caller: { role }, logPath: roleLogPath(location, role) },
+    { ...agent, caller: { role }, logPath: roleLogPath(location, role), cacheKey: cacheKeyOf(state) },
     question,
     async (prompt, ask) => {
       const key = shortDigest(JSON.stringify([role, question.occasion, prompt]));

@@ -26,13 +26,16 @@ function soundFindings(assignment: AssignmentState): Finding[] {
 async function mergeFindings(run: Run, evidence: Evidence | undefined): Promise<void> {
   const { state, journal } = run;
   const lead = leadOf(state.settings);
-  const findings = evidence ? assignmentStates(state).flatMap(soundFindings) : [];
-  let summary: string | undefined;
-  if (lead && findings.length > 0) {
+  const all = evidence ? assignmentStates(state) : [];
+  const [first, ...others] = all.filter((assignment) => soundFindings(assignment).length > 0);
+  // One worker's findings need no merging. If it had the whole task, its own summary answers it.
+  let summary =
+    lead && all.length === 1 && first?.kind === 'submitted' ? first.attempt.turn?.claim?.summary : undefined;
+  if (lead && others.length > 0) {
     journal.enter('merging');
     const reply = await askAgent(run, 'lead', lead, {
       ...summaryQuestion(),
-      prompt: mergeBrief(state.launch.task.text, findings),
+      prompt: mergeBrief(state.launch.task.text, all.flatMap(soundFindings)),
     });
     summary = 'answer' in reply ? reply.answer.summary : undefined;
   }

@@ -1,4 +1,5 @@
 import { sharedChecks } from '../journal/declared-checks.ts';
+import type { Entry } from '../journal/events.ts';
 import type { Assignment } from '../plan/assignment.ts';
 import { leadAssignmentsSchema, readLeadAssignments } from '../plan/lead-assignments.ts';
 import { type AgentChoice, leadOf, workerRoles } from '../plan/roles.ts';
@@ -12,7 +13,9 @@ import type { Run } from './run.ts';
 
 const OVERVIEW_PATHS = 200;
 
-async function askForSplit(run: Run, lead: AgentChoice): Promise<Assignment[] | undefined> {
+type Split = Pick<Entry<'assigned'>, 'assignments' | 'thread'>;
+
+async function askForSplit(run: Run, lead: AgentChoice): Promise<Split | undefined> {
   const { state, journal, history } = run;
   const { settings } = state;
   const effort = settings.effort === 'auto';
@@ -31,6 +34,7 @@ async function askForSplit(run: Run, lead: AgentChoice): Promise<Assignment[] | 
       choosesEffort: effort,
       overview,
     }),
+    mayGoOn: settings.read_only ? 'read' : 'write',
     replySchema: leadAssignmentsSchema({ effort }),
     read(split, last) {
       const read = readLeadAssignments(split, { effort, readOnly: settings.read_only, orderOverlaps: last });
@@ -42,10 +46,12 @@ async function askForSplit(run: Run, lead: AgentChoice): Promise<Assignment[] | 
     journal.warn('went_solo', `The lead's split cannot be used (${reply.error}), so one worker takes the whole task.`);
     return undefined;
   }
+  const { answer: assignments, thread } = reply;
+  // A worker with sub-agents needs other instructions than the lead's, and a thread keeps those that it began with.
+  if (assignments.length === 1) return { assignments, thread: settings.effort === 'ultracode' ? undefined : thread };
   // A shared check fails until all parts are done, so as one part's own check it would get that part rejected.
-  return reply.answer.map((spec, _, all) =>
-    all.length > 1 ? { ...spec, checks: spec.checks.filter((check) => !checks.includes(check)) } : spec,
-  );
+  const ownChecks = (spec: Assignment): string[] => spec.checks.filter((check) => !checks.includes(check));
+  return { assignments: assignments.map((spec) => ({ ...spec, checks: ownChecks(spec) })) };
 }
 
 async function withChosenEfforts(
@@ -70,8 +76,10 @@ export async function assign(run: Run): Promise<void> {
   if (state.assignments.size > 0) return;
   const lead = leadOf(state.settings);
   const written = state.settings.solo ? undefined : state.launch.task.assignments;
-  const assignments = written ? await withChosenEfforts(run, written, lead) : lead && (await askForSplit(run, lead));
-  journal.record(
-    assignments ? { type: 'assigned', author: written ? 'user' : 'lead', assignments, follows: [] } : single(state),
-  );
+  if (written) {
+    const assignments = await withChosenEfforts(run, written, lead);
+    return journal.record({ type: 'assigned', author: 'user', assignments, follows: [] });
+  }
+  const split = lead && (await askForSplit(run, lead));
+  journal.record(split ? { type: 'assigned', author: 'lead', ...split, follows: [] } : single(state));
 }

@@ -9,7 +9,8 @@ import type { Change } from '../workspace/git/change.ts';
 import type { Snapshot } from '../workspace/git/snapshot.ts';
 import { afterFindings, earlierMessages, OTHER_ASSIGNMENT } from './briefs/messages.ts';
 import { claimSchema } from './briefs/replies.ts';
-import { continuationBrief, workerBrief } from './briefs/worker.ts';
+import { continuationBrief, handoverBrief, workerBrief } from './briefs/worker.ts';
+import { cacheKeyOf } from './cache-key.ts';
 import type { Run } from './run.ts';
 import { threadFor } from './threads.ts';
 
@@ -69,7 +70,13 @@ export function workerTurn({ state, location }: Run, open: OpenAttempt, interrup
     continuation.trimEnd(),
   );
   const thread = threadFor(state, record, attempt);
-  const inThread = thread?.switched ? `${OTHER_ASSIGNMENT}\n\n${whole}` : continuation;
+  // A turn that was cut off or failed may have ended before its prompt was in the thread.
+  const takesOverFromLead =
+    assignment === state.handover?.assignment && !record.attempts.some(({ turn }) => turn?.claim);
+  const afterLead =
+    takesOverFromLead &&
+    paragraphs(handoverBrief(state, record).trimEnd(), earlierMessages(record, attempt), continuation.trimEnd());
+  const inThread = afterLead || (thread?.switched ? `${OTHER_ASSIGNMENT}\n\n${whole}` : continuation);
   const isCommand = attempt.backend === 'command';
   return {
     ...workerFor(state.settings, record.spec),
@@ -77,8 +84,11 @@ export function workerTurn({ state, location }: Run, open: OpenAttempt, interrup
     workerTree: workerTreeOf(open),
     access: write.length > 0 || isCommand ? 'write' : 'read',
     lease: write,
-    prompt: thread ? inThread : whole,
-    thread: thread ? { ...thread, promptAfresh: whole } : undefined,
+    prompt: thread && !isCommand ? inThread : whole,
+    thread: thread && !isCommand ? { ...thread, promptAfresh: whole } : undefined,
+    // As it was for the lead, whose start the provider has cached.
+    schemaInPrompt: record.author === 'lead' || (thread !== undefined && thread.id === state.handover?.thread),
+    cacheKey: cacheKeyOf(state, assignment),
     replySchema: isCommand ? undefined : claimSchema(),
     allowance: max_tokens === undefined ? undefined : max_tokens - state.spend.counted({ assignment }),
     logPath: attemptLogPath(location, assignment, attempt.attempt),

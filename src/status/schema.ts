@@ -138,7 +138,7 @@ export const Status = z.object({
   review: z.string().nullable(),
   remarks: z.array(Remark).optional(),
   findings: z.array(Finding.extend({ assignment: z.string() })),
-  /** The lead's summary of the findings. */
+  /** The lead's summary of the findings, or that of the one worker who had the whole task. */
   summary: z.string().nullable(),
   result: Result.nullable(),
   /** One line that describes the result, in the style of the repository's commits. */

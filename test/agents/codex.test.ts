@@ -33,14 +33,15 @@ test('the first request leaves 1,000 of 9,500 tokens for the brief, and offers n
 test.for([
   ['OpenAI', 'openai_base_url = "http://api.openai.com/v1"', true, 'gpt-oss-20b'],
   ['Azure', provider('name = "Azure"'), true, 'openai/gpt-oss-20b'],
+  ['OpenAI, in a thread of a lead,', 'openai_base_url = "http://api.openai.com/v1"', false, 'gpt-oss-20b', true],
   ['any other server', provider('name = "vLLM"'), false, 'openai/gpt-oss-20b'],
   ['a local server at its own address', 'model_provider = "ollama"', false, 'openai/gpt-oss-20b'],
-])("the reply's schema and the model's name are as %s needs them", async ([, config, strict, name]) => {
+])("the reply's schema and the model's name are as %s needs them", async ([, config, strict, name, schemaInPrompt]) => {
   const agent = oneAgent('codex');
   const model = await agent.start([reply], { upstream: undefined });
   agent.write({ 'home/.codex/config.toml': config.replace('URL', model.url) });
   Object.assign(process.env, { HTTP_PROXY: await startTunnel(agent, model), CODEX_OSS_BASE_URL: model.url });
-  expect(await agent.turn({ model: 'openai/gpt-oss-20b' })).toMatchObject({ ending: 'finished' });
+  expect(await agent.turn({ model: 'openai/gpt-oss-20b', schemaInPrompt })).toMatchObject({ ending: 'finished' });
   const [{ body }] = model.requests;
   const inPrompt = JSON.stringify(body.input).includes('fits this JSON Schema');
   expect([body.model, body.text?.format?.type === 'json_schema', inPrompt]).toEqual([name, strict, !strict]);

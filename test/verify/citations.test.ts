@@ -67,16 +67,17 @@ describe.concurrent('findings', () => {
     world,
   }) => {
     const model = await world.model({
-      lead: [{ reply: { assignments: [part('a', { checks: [] })] } }, { text: 'Nothing to add.' }],
+      lead: [{ reply: { assignments: ['a', 'b'].map((id) => part(id, { checks: [] })) } }, { text: 'Nothing to add.' }],
       a: [{ run: complete('a') }, done({ findings: [finding('parts/a', 1, 'empty')] })],
+      b: [done({ findings: [finding('parts/b', 1, 'empty')] })],
     });
     const run = await world.init().ultracode('run', 'Audit the parts.', '--read-only', '--json', model.flags);
     const status = expectOutcome(run, 'verified');
     expect(status).toMatchObject({
       result: null,
       summary: null,
-      findings: [{ quote: 'empty' }],
-      assignments: [{ write: [], proof: 'review' }],
+      findings: [{ quote: 'empty' }, { quote: 'empty' }],
+      assignments: Array(2).fill({ write: [], proof: 'review' }),
     });
     expect((await world.paste(status.outcome.next)).code).toBe(0);
   });

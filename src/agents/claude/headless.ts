@@ -3,6 +3,7 @@ import { MESSAGE_FLAG_VARIABLE } from '../../gateway/message-hook.ts';
 import { shellWord } from '../../support/text.ts';
 import { commandLimits } from '../command-limits.ts';
 import { withReplySchema } from '../reply.ts';
+import { SHORT_INSTRUCTIONS } from '../short-instructions.ts';
 import type { AgentCommand, LaunchRequest } from '../vendor.ts';
 import { SUBAGENT_CONSENT } from './consent.ts';
 import { gatewayVariables, MESSAGE_HOOK, TOOL_CALL_HOOK } from './route.ts';
@@ -119,7 +120,7 @@ export function headlessLaunch(request: LaunchRequest, { env: login, ...carried 
   const tools = [
     'Bash',
     'Read',
-    ...(turn.access === 'write' ? ['Edit', 'Write'] : []),
+    ...(turn.access === 'write' && !turn.onlyAnswers ? ['Edit', 'Write'] : []),
     ...(subagents ? ['Agent'] : []),
   ];
   // With `--json-schema`, Claude Code answers a reply in plain text with one more request.
@@ -134,6 +135,7 @@ export function headlessLaunch(request: LaunchRequest, { env: login, ...carried 
       `--tools=${tools.join(',')}`,
       ...(images.length > 0 ? ['--input-format=stream-json'] : []),
       ...(model ? [`--model=${model}`] : []),
+      ...(turn.onlyAnswers ? ['--system-prompt', SHORT_INSTRUCTIONS] : []),
       ...(notes ? ['--append-system-prompt', notes] : []),
       ...(thread ? [`--resume=${thread}`, '--allow-account-switch'] : []),
     ],

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { PROCESS_TAG } from '../../process/reaper.ts';
 import { commandLimits } from '../command-limits.ts';
+import { SHORT_INSTRUCTIONS } from '../short-instructions.ts';
 import type { LaunchRequest } from '../vendor.ts';
 import { type Config, overrides } from './config.ts';
 import { denialsAround } from './denials.ts';
@@ -35,14 +36,13 @@ const QUIET = {
   allow_login_shell: false,
 };
 
-const READ_ONLY_GIT =
-  '.git is read-only, so git add, stash, checkout and restore fail; "git show HEAD:PATH > PATH" puts a file back.';
-
 function sandboxNote(request: LaunchRequest): string {
   const { turn, sandbox } = request;
-  const writable = turn.access === 'write' ? 'the workspace and $TMPDIR' : '$TMPDIR';
-  const git = sandbox !== 'none' && turn.access === 'write' ? ` ${READ_ONLY_GIT}` : '';
-  return `Commands start in the root of your workspace, ${turn.place.cwd}. Write only to ${writable}.${git} Nobody can approve more, so never set sandbox_permissions. "rm -f" is refused; use "rm" or "rm -r". ${commandLimits(request)}`;
+  const writable = turn.access === 'write' ? 'there and in $TMPDIR' : 'in $TMPDIR';
+  const git = sandbox !== 'none' && turn.access === 'write' ? ' .git is read-only: no add, stash or checkout.' : '';
+  // A thread keeps its first note. Only a mounted workspace has the same path for a lead and the worker that it becomes.
+  const root = sandbox === 'bubblewrap' ? `, ${turn.place.cwd}` : '';
+  return `Commands start in your workspace${root}. Write only ${writable}.${git} Nobody can approve more, so never set sandbox_permissions. "rm -f" is refused; use "rm -r". ${commandLimits(request)}`;
 }
 
 /**
@@ -96,6 +96,7 @@ export function execArguments(
       ...(model && { model }),
       ...(effort && { model_reasoning_effort: effort }),
       ...QUIET,
+      model_instructions_file: turn.onlyAnswers ? request.file('instructions.md', SHORT_INSTRUCTIONS) : undefined,
       developer_instructions: sandboxNote(request),
       ...Object.fromEntries(UNUSED_FEATURES.split(' ').map((name) => [`features.${name}`, false])),
       ...route,

@@ -35,7 +35,7 @@ export function codexConfig({ command, upstream }: ConfigRequest = {}): VendorCo
   const keyring = login.stored && usesKeyring(config);
   const isOpenAi = !login.baseUrl || isVendorUrl(login.baseUrl);
   // Other servers, such as Ollama and vLLM, apply a schema to every reply, and the model can then call no tool.
-  const sendsSchema = isOpenAi || (!upstream && isAzure(provider));
+  const takesSchema = isOpenAi || (!upstream && isAzure(provider));
   const program = (): string => command?.program ?? findProgram('codex') ?? 'codex';
   // fak cannot override a managed address, and a keyring's abstract socket belongs to the host's network.
   const needsHostNetwork =
@@ -57,6 +57,7 @@ export function codexConfig({ command, upstream }: ConfigRequest = {}): VendorCo
     missingLogin: login.missing,
     async launch(request) {
       const route = await throughGateway(provider, login, request.endpoint, request.messageFlag);
+      const sendsSchema = takesSchema && !request.turn.schemaInPrompt;
       // zsh, the shell of macOS, ignores TMPDIR and would write its here-documents to /tmp.
       const zsh = { TMPPREFIX: `${request.commandEnv.TMPDIR}/zsh` };
       const commandEnv = { ...request.commandEnv, ...zsh };

@@ -3,7 +3,7 @@ import { bullets, paragraphs, quoted, section } from '../../support/prompt-layou
 import type { Finding } from '../../verify/records.ts';
 
 const SPLITTING = `You are the lead of a small fleet of coding agents. Decide how the task below is shared out. Read as much \
-of the repository as that takes, and no more: you change nothing, and you share one token budget with the workers.
+of the repository as that takes, and no more: you change nothing yet, and you share one token budget with the workers.
 
 Workers run at the same time, each in its own copy of the repository. They cannot talk to each other or see each \
 other's work. So splitting pays only when the parts are independent, and splitting coupled work makes failure about \
@@ -14,7 +14,7 @@ Keep the task whole, as one assignment, if any of these is true:
 - one part cannot be judged without another;
 - the cause of a bug is not known yet;
 - one agent would finish it in a few minutes.
-One assignment is a good answer. When in doubt, give one.
+When in doubt, give one. You then go on as its worker, so reply at once, with one sentence of \`text\`.
 
 Split only along lines that the repository already has: separate modules, packages or files whose interfaces are \
 fixed. Where a small shared step must come first, make it an assignment and name it in the others' \`after\`. Keep code \
@@ -22,7 +22,7 @@ and its tests in one assignment. Every part of the task must belong to exactly o
 
 const FIELDS = [
   '`id`: a short name of lowercase letters, digits and dashes.',
-  '`text`: begin with one imperative sentence of at most 70 characters, which becomes the subject of its commit. Then \
+  '`text`: begin with one imperative sentence of at most 70 characters. Then \
 say what done means and what you learned: files, names, conventions. The worker also sees the whole task.',
   '`write`: the files or directories that it may change, from the root, new ones and their tests included. No globs. \
 No two assignments may share a path unless `after` orders them. Leave it empty for one that only reads and reports.',

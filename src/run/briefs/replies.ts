@@ -22,6 +22,8 @@ export interface Question<Answer> {
   occasion?: string;
   /** The files among which the agent stands, if not the base's. */
   tree?: Snapshot;
+  /** The agent may go on as a worker, so it starts as one does: the provider's cache then serves both. */
+  mayGoOn?: 'read' | 'write';
   replySchema: object;
   /** JSON that other words follow does not count, since it may be a quotation. */
   bare?: boolean;

@@ -9,10 +9,13 @@ import type { CheckState, Rejection } from '../../verify/records.ts';
 
 const MOST_SIBLINGS = 30;
 
-const RULES = `You are one of several agents that share a task. You work in a private copy of the repository, and do \
-only your own assignment.
+const ROLE = `You are one of several agents that share a task. You work in a private copy of the repository, and do \
+only your own assignment.`;
 
-What you say counts for nothing: afterwards your changes are read with git, the checks are run in a clean copy, and a \
+const HANDOVER = `You kept the task whole, and are now its worker. You have a fresh copy of the same files, so do not read \
+them again. Use paths from its root, which may have moved.`;
+
+const RULES = `What you say counts for nothing: afterwards your changes are read with git, the checks are run in a clean copy, and a \
 reviewer reads the diff. So:
 - Solve the real problem. A stub, a special case for a test's input or a skipped test is rejected.
 - The tests that fail now under a check of the task are the specification. Unless you are told otherwise, make them pass \
@@ -117,6 +120,7 @@ export function workerBrief(state: RunState, record: AssignmentRecord): string {
     .slice(0, MOST_SIBLINGS)
     .map(({ id, text, write }) => `${id} (${listed(write, 3) || 'only reads'}): ${oneLine(text, 100)}`);
   return paragraphs(
+    ROLE,
     RULES,
     aboutPackages(state),
     aboutCommits(state),
@@ -127,6 +131,18 @@ export function workerBrief(state: RunState, record: AssignmentRecord): string {
         bullets(roster),
         all.length > MOST_SIBLINGS && `and ${all.length - MOST_SIBLINGS} more.`,
       ),
+    sharedChecksPart(state),
+    ownPart(state, record),
+  );
+}
+
+/** For a lead that goes on as the only worker. Its thread holds the task and the project's instructions already. */
+export function handoverBrief(state: RunState, record: AssignmentRecord): string {
+  return paragraphs(
+    HANDOVER,
+    RULES,
+    aboutPackages(state),
+    aboutCommits(state),
     sharedChecksPart(state),
     ownPart(state, record),
   );
