@@ -1,32 +1,27 @@
-# Copy to .github/workflows/verify.yml. It fails a pull request that breaks, rewrites or loses a test, and names the
-# tests that prove the change in the job's summary. It needs no secret.
+# Copy to .github/workflows/verify.yml, and put the repository that holds fak in place of OWNER/fak. It fails a pull
+# request that breaks, rewrites or loses a test, and names the tests that prove the change.
 name: verify
 on:
-  pull_request:
+  # This event takes the workflow from your branch, so a fork cannot rewrite it. Never check out the fork's code here.
+  pull_request_target:
     types: [opened, synchronize, reopened, labeled, unlabeled]
+  merge_group:
 permissions:
   contents: read
+  pull-requests: write
+concurrency:
+  group: verify-${{ github.event.pull_request.number || github.sha }}
+  cancel-in-progress: true
 jobs:
   verify:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
-        with: { fetch-depth: 0, persist-credentials: false }
+        with: { persist-credentials: false }
       - uses: actions/setup-node@v4
         with: { node-version: 22 }
-      - name: Install the project and fak
-        # Set the variable FAK_PACKAGE to the URL of fak's tarball or of its git repository.
-        env: { FAK_PACKAGE: '${{ vars.FAK_PACKAGE }}' }
-        run: |
-          npm ci
-          npm install --global "$FAK_PACKAGE"
-          sudo apt-get update && sudo apt-get install -y bubblewrap
-          sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-      - name: Judge the change
-        # A maintainer approves rewritten or removed tests by adding the label `edits-tests`.
-        env:
-          APPROVED: ${{ contains(github.event.pull_request.labels.*.name, 'edits-tests') }}
-        run: >
-          fak verify --base "origin/$GITHUB_BASE_REF" --edits-checks="$APPROVED" --allow-unproved --markdown
-          >> "$GITHUB_STEP_SUMMARY"
+      - uses: OWNER/fak@main
+        with:
+          # A maintainer approves rewritten or removed tests with the label `edits-tests`. What is queued has passed that.
+          edits-checks: ${{ github.event_name == 'merge_group' || contains(github.event.pull_request.labels.*.name, 'edits-tests') }}

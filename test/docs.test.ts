@@ -41,8 +41,8 @@ test('no import runs in a circle', () => {
   expect(circles).toEqual([]);
 });
 
-test('only src/cli and src/view print for the user, or use what they word', () => {
-  const isWording = (path) => /^(cli|view)\//.test(path);
+test('only the front ends and src/view print for the user, or use what they word', () => {
+  const isWording = (path) => /^(cli|mcp|web|view)\//.test(path);
   // The hooks are the text of programs that the agent runs.
   const others = [...sources.keys()].filter((file) => !isWording(file) && !/^gateway\/.*hook\.ts$/.test(file));
   expect(others.filter((file) => /process\.std(out|err)|console\./.test(sources.get(file)))).toEqual([]);

@@ -45,6 +45,8 @@ const RUN_COMMANDS: CommandEntry[] = [
 export const COMMANDS: CommandEntry[] = [
   ...RUN_COMMANDS,
   ['ultracode', 'Print the plan for a task, or start it detached with --launch', () => import('./commands/ultracode.ts')],
+  ['mcp', 'Give an agent these commands as tools, over MCP', () => import('./commands/mcp.ts')],
+  ['hook', 'Send an agent back when its change breaks or loses a test', () => import('./commands/hook.ts')],
   ['doctor', 'Check that a run can work here, and say what to mend', () => import('./commands/doctor.ts')],
   ['effort', 'Show the effort levels that a model takes', () => import('./commands/effort.ts')],
   ['guard', 'Run one codex or claude command under a token cap, a policy and an audit log', () => import('./commands/guard.ts')],
@@ -58,6 +60,7 @@ export const COMMANDS: CommandEntry[] = [
 /** What fak starts itself for. They are in no help. */
 const INTERNAL: CommandEntry[] = [
   ['internal trim', '', () => import('./commands/trim.ts')],
+  ['internal operate', '', () => import('./commands/operate.ts')],
   ['internal reap', '', () => import('./commands/reap.ts')],
   ['internal supervise', '', () => import('./commands/supervise.ts')],
 ];

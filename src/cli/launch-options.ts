@@ -105,6 +105,14 @@ export const correctionOptions = {
   ...environmentOptions,
 };
 
+/** The flags that a server is given for all the runs that it starts. */
+export const standingOptions = {
+  ...underHeading('The work', { check: work.check, 'require-proof': work['require-proof'], holdout: work.holdout }),
+  ...agents,
+  ...limits,
+  ...environmentOptions,
+};
+
 /** A file's name as the task would have agents work on those few letters, at the user's cost. */
 function refuseFileName(argument: string): void {
   const word = argument.trim();

@@ -10,6 +10,8 @@ import { commitAuthor, resolveCommit } from './git/repository.ts';
 
 const USUAL_DEFAULT_BRANCHES = ['main', 'master', 'trunk'];
 
+export class NothingChanged extends FakError {}
+
 /** A change that anyone made, and the commit that it starts from. */
 export interface ChangeUnderTest {
   /** `name` is the branch or revision that it was found from. */
@@ -86,7 +88,7 @@ export async function findChange(
   const changes = changesIn(await diffBetween(repository, from.commit, commit, RAW));
   if (changes.length > 0) return { base: from, commit, changes, warnings };
   const what = ref === undefined ? 'the working tree' : oneLine(ref);
-  throw new FakError(
+  throw new NothingChanged(
     `There is nothing to verify: ${what} has no change since ${from.name}. For the last commit, give --base ${ref ?? 'HEAD'}~1.`,
   );
 }

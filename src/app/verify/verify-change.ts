@@ -42,11 +42,15 @@ import { verifySettings } from './settings.ts';
 
 const TASK = 'No task was given. Judge the change by what it evidently sets out to do.';
 
+export class NoTests extends FakError {}
+
 export interface VerifyInput {
   /** Without one, the working tree with its uncommitted work. */
   ref?: string;
   /** What the user chose. */
   settings: Layer;
+  /** Commands that have to pass beside the others, and never take their place. */
+  moreChecks?: string[];
   /** The same by flag, for the next step to repeat. */
   options?: StepOptions;
   signal: AbortSignal;
@@ -62,16 +66,27 @@ interface Session {
   /** For this call's logs. */
   directory: string;
   ofBase: BaseChecksStore;
+  moreChecks?: string[];
 }
 
-async function checksOf({ settings, history }: Session): Promise<{ checks: DeclaredCheck[]; wereFound: boolean }> {
+async function checksOf({
+  settings,
+  history,
+  moreChecks = [],
+}: Session): Promise<{ checks: DeclaredCheck[]; wereFound: boolean }> {
   const { task_checks, project_checks } = settings;
   const given = [...task_checks, ...project_checks];
   const commands = given.length > 0 ? given : (await findTests(projectAt(history))).map(({ check }) => check);
-  if (commands.length === 0 && !settings.review)
-    throw new FakError('No tests were found on the base. Name the command with --check "COMMAND".');
+  if (commands.length + moreChecks.length === 0 && !settings.review)
+    throw new NoTests('No tests were found on the base. Name the command with --check "COMMAND".');
   const source = task_checks.length > 0 ? 'task' : 'project';
-  return { checks: commands.map((command) => ({ command, assignment: null, source })), wereFound: given.length === 0 };
+  const checks: DeclaredCheck[] = [
+    ...commands
+      .filter((command) => !moreChecks.includes(command))
+      .map((command) => ({ command, assignment: null, source }) as const),
+    ...moreChecks.map((command) => ({ command, assignment: null, source: 'task' as const })),
+  ];
+  return { checks, wereFound: given.length === 0 };
 }
 
 async function submissionOf({ history, settings }: Session, changes: Change[]): Promise<Submission> {
@@ -90,7 +105,8 @@ async function submissionOf({ history, settings }: Session, changes: Change[]): 
 
 /** Tests that were only found, and that start on neither tree, say nothing of the change. */
 function withoutUnusable(checks: readonly CheckReport[], warnings: Warning[]): CheckReport[] {
-  const neverRan = ({ base, result, tests, withheld, held_out }: CheckReport): boolean =>
+  const neverRan = ({ base, result, tests, withheld, held_out, source }: CheckReport): boolean =>
+    source === 'project' &&
     !held_out &&
     base !== 'passed' &&
     result !== 'passed' &&
@@ -174,7 +190,7 @@ export async function verifyChange(input: VerifyInput): Promise<Verification> {
   const findings = await withExecutor(options, (executor, history) => {
     warnings.push(...executor.warnings);
     const ofBase = new BaseChecksStore({ ...options, base: history.base, since });
-    const session = { settings, executor, history, stopper, directory, ofBase };
+    const session = { settings, executor, history, stopper, directory, ofBase, moreChecks: input.moreChecks };
     return gatherFindings(session, changes, warnings, (commands) => input.onChecks?.(commands, base.name));
   }).finally(async () => {
     input.signal.removeEventListener('abort', cancel);

@@ -1,0 +1,149 @@
+import * as z from 'zod';
+import { cancel } from '../app/cancel.ts';
+import { startDetached } from '../app/detached.ts';
+import { diff } from '../app/diff.ts';
+import { findJournalledRun, findStatus, type RunQuery } from '../app/find-run.ts';
+import { prepareLaunch } from '../app/launch-request.ts';
+import { watchRun } from '../app/watch.ts';
+import type { Layer } from '../plan/layers.ts';
+import { parseCommand } from '../plan/values.ts';
+import { usageError } from '../support/errors.ts';
+import { grouped } from '../support/text.ts';
+import { statusForModel, verificationForModel } from '../view/for-model.ts';
+import { LONGEST_WAIT_SECONDS, within } from './patience.ts';
+import type { SlowVerification } from './slow-verification.ts';
+
+const DIFF_PAGE_CHARACTERS = 12_000;
+
+/** What the user gave `fak mcp`. No call can change it. */
+export interface Served {
+  settings: Layer;
+  home?: string;
+  verification: SlowVerification;
+}
+
+export interface Tool<Shape extends z.ZodRawShape = z.ZodRawShape> {
+  description: string;
+  /** It changes nothing of the user's, and spends no tokens. */
+  onlyReads?: boolean;
+  input: Shape;
+  call(input: z.infer<z.ZodObject<Shape>>, served: Served, signal: AbortSignal): Promise<string>;
+}
+
+const tool = <Shape extends z.ZodRawShape>(definition: Tool<Shape>): Tool => definition as unknown as Tool;
+
+const run = z.string().optional().describe("A run's id. Default: the newest");
+const seconds = z.number().min(0).optional().describe(`How long to wait, ${LONGEST_WAIT_SECONDS} at most`);
+const checks = z.array(z.string()).optional();
+const patience = (asked = LONGEST_WAIT_SECONDS): number => Math.min(asked, LONGEST_WAIT_SECONDS);
+const queryOf = (input: { run?: string }, { home }: Served): RunQuery => ({ run: input.run, home });
+
+const verify = tool({
+  description:
+    "Runs the project's tests with and without a change, and names the tests that prove it and those that it broke or lost. Costs no tokens and changes no file.",
+  onlyReads: true,
+  input: {
+    ref: z.string().optional().describe('A branch or commit. Default: the working tree'),
+    base: z.string().optional().describe('Default: where the change left the default branch'),
+    checks: checks.describe("Commands that must pass, beside the project's own"),
+    seconds,
+  },
+  async call(input, { settings, verification }) {
+    const question = {
+      ref: input.ref,
+      // A reviewer that the user named for runs would make this cost tokens.
+      settings: { ...settings, reviewer: undefined, base: input.base },
+      moreChecks: input.checks?.map(parseCommand),
+    };
+    const found = await verification.ask(question, patience(input.seconds));
+    return found
+      ? verificationForModel(found)
+      : 'The tests are still running. Call verify again with the same arguments.';
+  },
+});
+
+const start = tool({
+  description:
+    "Gives a task to sandboxed agents, under the user's token cap. Returns at once; then call wait. The result is a branch with a verdict, and the working tree is not touched.",
+  input: {
+    task: z.string().describe('All that the agents need to know'),
+    checks: checks.describe('Commands that fail now and must pass when the task is done: the strongest proof'),
+    solo: z.boolean().optional().describe('One agent, for a small task'),
+    read_only: z.boolean().optional().describe('Only report findings'),
+    max_tokens: z.int().positive().optional().describe("A lower cap than the user's"),
+  },
+  async call(input, { settings: chosen, home }) {
+    const warnings: string[] = [];
+    const settings = {
+      ...chosen,
+      task_checks: [...(chosen.task_checks ?? []), ...(input.checks ?? []).map(parseCommand)],
+      ...(input.solo && { solo: true }),
+      ...(input.read_only && { read_only: true }),
+    };
+    const prepare = (layer: Layer) =>
+      prepareLaunch({ text: input.task, settings: layer, home, onWarning: (text) => warnings.push(text) });
+    const allowed = await prepare(settings);
+    const { max_tokens } = input;
+    if (max_tokens !== undefined && max_tokens > allowed.settings.max_tokens) {
+      throw usageError(
+        `The cap is ${grouped(allowed.settings.max_tokens)} tokens. Only the user can raise it, with max_tokens in their fak config or \`fak mcp --max-tokens\`.`,
+      );
+    }
+    const request = max_tokens === undefined ? allowed : await prepare({ ...settings, max_tokens });
+    const status = await within(LONGEST_WAIT_SECONDS, startDetached('run', request).started);
+    if (!status) return 'The run is still starting. Call wait.';
+    const notes = new Set([...warnings, ...status.warnings.map(({ message }) => message)]);
+    return [statusForModel(status), ...[...notes].map((note) => `Warning: ${note}`)].join('\n');
+  },
+});
+
+const wait = tool({
+  description: 'Waits until a run ends or a worker asks a question. Call it again while the run is still going.',
+  onlyReads: true,
+  input: { run, seconds },
+  async call(input, served, signal) {
+    const { location, status } = await findJournalledRun(queryOf(input, served));
+    const asked = new AbortController();
+    const observer: Parameters<typeof watchRun>[1] = {
+      signal: AbortSignal.any([signal, asked.signal]),
+      openProgress: async () => ({
+        event: (entry) => entry.type === 'read_back' && entry.rejection?.reason === 'blocked' && asked.abort(),
+        close() {},
+      }),
+    };
+    await watchRun(location, observer, patience(input.seconds) * 1000);
+    return statusForModel(await status());
+  },
+});
+
+const status = tool({
+  description: "A run's verdict and its evidence, or how far it has come.",
+  onlyReads: true,
+  input: { run },
+  call: async (input, served) => statusForModel(await (await findStatus(queryOf(input, served))).status()),
+});
+
+const showDiff = tool({
+  description: 'What a run changed.',
+  onlyReads: true,
+  input: {
+    run,
+    assignment: z.string().optional().describe("Only this assignment's work"),
+    stat: z.boolean().optional().describe("Only the files' names and sizes"),
+    page: z.int().positive().optional(),
+  },
+  async call({ assignment, stat, page = 1, ...input }, served) {
+    const text = (await diff(queryOf(input, served), stat ? 'stat' : 'text', assignment)).diff.toString();
+    const pages = Math.ceil(text.length / DIFF_PAGE_CHARACTERS);
+    if (pages <= 1) return text || 'It changed nothing.';
+    return `Page ${page} of ${pages}\n${text.slice((page - 1) * DIFF_PAGE_CHARACTERS, page * DIFF_PAGE_CHARACTERS)}`;
+  },
+});
+
+const stop = tool({
+  description: 'Stops a run, and keeps its work.',
+  input: { run },
+  call: async (input, served) => statusForModel(await cancel(queryOf(input, served))),
+});
+
+export const TOOLS: Record<string, Tool> = { verify, run: start, wait, status, diff: showDiff, cancel: stop };
