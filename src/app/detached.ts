@@ -4,6 +4,7 @@ import { errorMessage, FakError } from '../support/errors.ts';
 import { ownCommand } from '../support/installation.ts';
 import type { RunQuery } from './find-run.ts';
 import type { LaunchRequest } from './launch-request.ts';
+import type { MessageInput } from './message-going-run.ts';
 import type { Observer } from './observer.ts';
 import type { ResumeInput } from './resume.ts';
 
@@ -14,6 +15,8 @@ const OPERATIONS = {
     (await import('./resume.ts')).resume(query, input, observer),
   accept: async (observer: Observer, query: RunQuery, input: { assignment?: string }) =>
     (await import('./accept.ts')).accept(query, input, observer),
+  message: async (observer: Observer, query: RunQuery, input: MessageInput) =>
+    (await (await import('./message.ts')).sendMessage(query, input, observer)).status,
 } satisfies Record<string, (observer: Observer, ...args: never[]) => Promise<Status>>;
 
 type Name = keyof typeof OPERATIONS;

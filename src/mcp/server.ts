@@ -25,9 +25,10 @@ function newServer(served: Served): McpServer {
 }
 
 /** Speaks MCP on stdio until it is closed. The runs that it started go on. */
-export function serveTools(chosen: Omit<Served, 'verification'>): { close(): Promise<void> } {
+export function serveTools(chosen: Pick<Served, 'settings' | 'home'>): { close(): Promise<void> } {
   const verification = new SlowVerification();
-  const connection = serveStdio(() => newServer({ ...chosen, verification }));
+  const served = { ...chosen, verification, toldQuestions: new Set<string>() };
+  const connection = serveStdio(() => newServer(served));
   return {
     close() {
       verification.cancel();

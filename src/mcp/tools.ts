@@ -4,9 +4,12 @@ import { startDetached } from '../app/detached.ts';
 import { diff } from '../app/diff.ts';
 import { findJournalledRun, findStatus, type RunQuery } from '../app/find-run.ts';
 import { prepareLaunch } from '../app/launch-request.ts';
+import type { Observer } from '../app/observer.ts';
 import { watchRun } from '../app/watch.ts';
 import type { Layer } from '../plan/layers.ts';
 import { parseCommand } from '../plan/values.ts';
+import { openQuestions } from '../status/questions.ts';
+import type { Status } from '../status/schema.ts';
 import { usageError } from '../support/errors.ts';
 import { grouped } from '../support/text.ts';
 import { statusForModel, verificationForModel } from '../view/for-model.ts';
@@ -15,11 +18,13 @@ import type { SlowVerification } from './slow-verification.ts';
 
 const DIFF_PAGE_CHARACTERS = 12_000;
 
-/** What the user gave `fak mcp`. No call can change it. */
 export interface Served {
+  /** What the user gave `fak mcp`. No call can change it. */
   settings: Layer;
   home?: string;
   verification: SlowVerification;
+  /** Each question ends one wait, so that an agent that cannot answer it can go on waiting. */
+  toldQuestions: Set<string>;
 }
 
 export interface Tool<Shape extends z.ZodRawShape = z.ZodRawShape> {
@@ -97,6 +102,9 @@ const start = tool({
   },
 });
 
+const questionsIn = (status: Status): string[] =>
+  openQuestions(status).map(({ id, attempts }) => `${status.run_id} ${id} ${attempts}`);
+
 const wait = tool({
   description: 'Waits until a run ends or a worker asks a question. Call it again while the run is still going.',
   onlyReads: true,
@@ -104,15 +112,20 @@ const wait = tool({
   async call(input, served, signal) {
     const { location, status } = await findJournalledRun(queryOf(input, served));
     const asked = new AbortController();
-    const observer: Parameters<typeof watchRun>[1] = {
+    const observer: Observer = {
       signal: AbortSignal.any([signal, asked.signal]),
-      openProgress: async () => ({
-        event: (entry) => entry.type === 'read_back' && entry.rejection?.reason === 'blocked' && asked.abort(),
+      openProgress: async (now) => ({
+        event({ type }) {
+          const mayAsk = type === 'turn_ended' || type === 'read_back';
+          if (mayAsk && questionsIn(now()).some((question) => !served.toldQuestions.has(question))) asked.abort();
+        },
         close() {},
       }),
     };
     await watchRun(location, observer, patience(input.seconds) * 1000);
-    return statusForModel(await status());
+    const ended = await status();
+    for (const question of questionsIn(ended)) served.toldQuestions.add(question);
+    return statusForModel(ended);
   },
 });
 
@@ -140,10 +153,20 @@ const showDiff = tool({
   },
 });
 
+const message = tool({
+  description: "Answers a worker's question, steers a run that is going, or asks for more on top of its result.",
+  input: { run, text: z.string(), assignment: z.string().optional().describe('Whose worker gets it') },
+  async call({ text, assignment, ...input }, served) {
+    const { started } = startDetached('message', queryOf(input, served), { text, assignment });
+    const sent = await within(LONGEST_WAIT_SECONDS, started);
+    return sent ? `Sent. ${statusForModel(sent)}` : 'It is still being sent. Call wait.';
+  },
+});
+
 const stop = tool({
   description: 'Stops a run, and keeps its work.',
   input: { run },
   call: async (input, served) => statusForModel(await cancel(queryOf(input, served))),
 });
 
-export const TOOLS: Record<string, Tool> = { verify, run: start, wait, status, diff: showDiff, cancel: stop };
+export const TOOLS: Record<string, Tool> = { verify, run: start, wait, status, diff: showDiff, message, cancel: stop };

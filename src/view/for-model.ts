@@ -1,5 +1,6 @@
 // What an agent is told. It pays for each word, so these leave out all that it cannot act on.
 import type { Verification } from '../app/verify/schema.ts';
+import { isAsking } from '../status/questions.ts';
 import type { AssignmentStatus, Status } from '../status/schema.ts';
 import type { NextStep } from '../support/next-step.ts';
 import { grouped, listed, oneLine } from '../support/text.ts';
@@ -53,9 +54,6 @@ export function verificationForModel(verification: Verification): string {
     outcome.next && nextLine(outcome.next),
   ]);
 }
-
-export const isAsking = ({ reason, claim }: AssignmentStatus): boolean =>
-  reason === 'blocked' && claim?.status === 'blocked';
 
 function assignmentLine(assignment: AssignmentStatus): string {
   const { id, claim, reason, detail } = assignment;

@@ -1,7 +1,7 @@
 import { delimiter } from 'node:path';
 import { describe, expect } from 'vitest';
-import { packageFile } from '../../src/support/installation.ts';
 import { responseEvents } from '../../src/demo/scripted-model.ts';
+import { packageFile } from '../../src/support/installation.ts';
 import { complete, PARTS, test } from '../support/world.ts';
 import { BREAK, GREEN_CALC } from '../verify/tests/calc.ts';
 
@@ -14,7 +14,8 @@ function install(world, ...commands) {
   world.sh(`mkdir -p ../bin ~/.codex; ln -s '${packageFile('bin/fak.js')}' ../bin/fak`);
   world.env.PATH = `${world.root}/bin${delimiter}${world.env.PATH}`;
   world.env.CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC = '1';
-  world.sh(commands.join('\n'));
+  // With a key, Claude Code would ask its maker's host for the account's policy.
+  world.sh(['unset ANTHROPIC_API_KEY', ...commands].join('\n'));
 }
 
 const IN_CLAUDE = [`claude plugin marketplace add '${packageFile()}'`, 'claude plugin install fak@fak'];
@@ -29,7 +30,11 @@ const lastSent = ({ requests }, key) => JSON.stringify(requests.at(-1).body[key]
 describe.concurrent('with the plugin', () => {
   test('Claude Code starts a run and waits for its verdict', async ({ world }) => {
     install(world.init(PARTS), ...IN_CLAUDE);
-    const steps = [{ tool: `${CLAUDE_TOOL}run`, input: TASK }, { tool: `${CLAUDE_TOOL}wait`, input: {} }, { text: 'Done.' }];
+    const steps = [
+      { tool: `${CLAUDE_TOOL}run`, input: TASK },
+      { tool: `${CLAUDE_TOOL}wait`, input: {} },
+      { text: 'Done.' },
+    ];
     const model = await world.model({ anyone: steps }, 'claude');
     expect((await claude(world, model, `${CLAUDE_TOOL}run`, `${CLAUDE_TOOL}wait`)).code).toBe(0);
     expect(lastSent(model, 'messages')).toMatch(/is verified \(proof: check\)/);
@@ -48,11 +53,33 @@ describe.concurrent('with the plugin', () => {
     install(world.init(PARTS), `codex plugin marketplace add '${packageFile()}'`, 'codex plugin add fak@fak');
     const script = `await tools.mcp__fak__run(${JSON.stringify(TASK)}); text(await tools.mcp__fak__wait({}))`;
     const events = responseEvents({ text: '' });
-    events[1].item = { type: 'custom_tool_call', call_id: 'call', name: 'exec', input: `// @exec: {"yield_time_ms": 100000}\n${script}` };
+    events[1].item = {
+      type: 'custom_tool_call',
+      call_id: 'call',
+      name: 'exec',
+      input: `// @exec: {"yield_time_ms": 100000}\n${script}`,
+    };
     const model = await world.model({ anyone: [{ events }, { text: 'Done.' }] });
     const provider = `{name="scripted", base_url="${model.url}", env_key="CODEX_API_KEY"}`;
-    const settings = ['-c', `model_providers.scripted=${provider}`, '-c', 'model_provider="scripted"'];
-    const ran = await world.start('codex', ['exec', ...settings, '-c', 'plugins.fak@fak.mcp_servers.fak.tools.run.approval_mode="approve"', 'Go.']);
+    const settings = [
+      '-c',
+      `model_providers.scripted=${provider}`,
+      '-c',
+      'model_provider="scripted"',
+      '--disable',
+      'remote_plugin',
+      '--disable',
+      'apps',
+      '-c',
+      'analytics.enabled=false',
+    ];
+    const ran = await world.start('codex', [
+      'exec',
+      ...settings,
+      '-c',
+      'plugins.fak@fak.mcp_servers.fak.tools.run.approval_mode="approve"',
+      'Go.',
+    ]);
     expect(lastSent(model, 'input').slice(-1500), ran.stderr).toMatch(/is verified \(proof: check\)/);
   });
 });
