@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { StillRunning } from '../run/still-running.ts';
 import { CHILD_MARKER } from '../sandbox/environment.ts';
 import type { Status } from '../status/schema.ts';
 import { usageError } from '../support/errors.ts';
@@ -6,7 +7,8 @@ import { findJournalledRun, type RunQuery } from './find-run.ts';
 import { type MessageInput, messageGoingRun } from './message-going-run.ts';
 import type { Observer } from './observer.ts';
 
-const RETRY_MS = 100;
+const RETRY_MS = 200;
+const MOST_RETRIES = 100;
 
 export interface MessageOutcome {
   status: Status;
@@ -22,16 +24,17 @@ export async function sendMessage(query: RunQuery, input: MessageInput, observer
   // The sandbox hides the inbox. This is only so that an agent that tries gets a plain answer.
   if (process.env[CHILD_MARKER]) throw usageError("An agent or a check cannot send a message in the user's name.");
   const { location, status } = await findJournalledRun(query);
-  for (;;) {
+  for (let retries = 0; ; retries++) {
     const accepted = await messageGoingRun(location, input, observer.signal);
     if (accepted) return { status: await status(), accepted };
-    const [{ resume }, { StillRunning }] = await Promise.all([import('./resume.ts'), import('../run/resume.ts')]);
+    const { resume } = await import('./resume.ts');
     try {
       const sameRun = { run: location.id, home: query.home };
       return { status: await resume(sameRun, { message: input.text, assignment: input.assignment }, observer) };
     } catch (error) {
       // Another process resumed it first, and can now be spoken to.
-      if (!(error instanceof StillRunning) || observer.signal.aborted) throw error;
+      const wasResumed = error instanceof StillRunning && error.run === location.id;
+      if (!wasResumed || retries === MOST_RETRIES || observer.signal.aborted) throw error;
       await sleep(RETRY_MS);
     }
   }

@@ -63,8 +63,10 @@ export class Messages {
 
   /** Notes that an attempt was given these messages, and keeps their text with it. */
   markRead(attempt: { assignment: string; message?: string }, messages: readonly UserMessage[]): void {
-    for (const { readBy, text } of messages) {
-      readBy.add(attempt.assignment);
+    for (const message of messages) {
+      const isShared = message.assignment === undefined && message.to.some((id) => id !== attempt.assignment);
+      const text = isShared ? `To all workers: ${message.text}` : message.text;
+      message.readBy.add(attempt.assignment);
       attempt.message = attempt.message === undefined ? text : `${attempt.message}\n\n${text}`;
     }
   }

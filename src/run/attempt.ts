@@ -40,10 +40,12 @@ async function runWorker(run: Run, open: OpenAttempt, interrupted: boolean): Pro
   rmSync(roleLog, { force: true });
   symlinkSync(relative(runDirectory(location), job.logPath), roleLog);
 
-  const turn = takeTurn(run, job, (thread) => {
-    if (thread !== job.thread?.id) journal.record({ type: 'thread_opened', ...id, thread });
-  });
-  const result = await tellingWorker(run, open.attempt.role, id, turn);
+  const result = await tellingWorker(run, open.attempt.role, id, (onStarted) =>
+    takeTurn(run, job, (thread) => {
+      if (thread !== job.thread?.id || job.thread.switched) journal.record({ type: 'thread_opened', ...id, thread });
+      onStarted();
+    }),
+  );
   if (result.ending === 'finished')
     return journal.record({ type: 'turn_ended', ...id, claim: readClaim(result.message) });
   const { detail, tail, final } = result;

@@ -11,15 +11,23 @@ interface Listener {
   onRead?(message: UserMessage): void;
 }
 
-/** Passes the user's messages to a turn that the executor already has, until it ends. */
-async function passOn<T>({ inbox, executor, state, stopper }: Run, listener: Listener, turn: Promise<T>): Promise<T> {
+/** Takes a turn. One that may have to wait for a free worker calls `onStarted` once its agent runs. */
+type TakeTurn<T> = (onStarted: () => void) => Promise<T>;
+
+/** Passes the user's messages to a turn until it ends. */
+async function passOn<T>(
+  { inbox, executor, state, stopper }: Run,
+  listener: Listener,
+  takeTurn: TakeTurn<T>,
+): Promise<T> {
   const sent = new Set<UserMessage>();
   let isRunning = true;
 
   async function send(message: UserMessage): Promise<void> {
     sent.add(message);
     const wasRead = await executor.tell({ caller: listener.caller, text: liveMessage(state, message) });
-    if (wasRead && isRunning) listener.onRead?.(message);
+    if (!wasRead) sent.delete(message);
+    else if (isRunning) listener.onRead?.(message);
   }
 
   function sendUnread(): void {
@@ -28,9 +36,8 @@ async function passOn<T>({ inbox, executor, state, stopper }: Run, listener: Lis
   }
 
   const stopListening = inbox.onArrival(sendUnread);
-  sendUnread();
   try {
-    return await turn;
+    return await takeTurn(sendUnread);
   } finally {
     isRunning = false;
     stopListening();
@@ -38,7 +45,7 @@ async function passOn<T>({ inbox, executor, state, stopper }: Run, listener: Lis
 }
 
 /** A message that the worker's turn does not read stays unread, and so starts its next attempt. */
-export function tellingWorker<T>(run: Run, role: string, id: AttemptId, turn: Promise<T>): Promise<T> {
+export function tellingWorker<T>(run: Run, role: string, id: AttemptId, turn: TakeTurn<T>): Promise<T> {
   const listener: Listener = {
     caller: { role, ...id },
     unread: () => run.state.messages.unreadBy(id.assignment),
@@ -51,5 +58,5 @@ export function tellingWorker<T>(run: Run, role: string, id: AttemptId, turn: Pr
 export function tellingLead<T>(run: Run, turn: Promise<T>): Promise<T> {
   const inPrompt = run.state.messages.forWholeRun().length;
   const unread = (): UserMessage[] => run.state.messages.forWholeRun().slice(inPrompt);
-  return passOn(run, { caller: { role: 'lead' }, unread }, turn);
+  return passOn(run, { caller: { role: 'lead' }, unread }, () => turn);
 }

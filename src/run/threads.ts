@@ -23,6 +23,8 @@ export function threadFor(
   const last = state.busyPeriods.findLast((period) => {
     return period.attempt !== undefined && period.attempt !== attempt && inThread(period.attempt);
   });
+  // A thread takes one turn at a time.
+  if (last && last.until === undefined) return undefined;
   return { id, switched: last?.attempt?.assignment !== record.spec.id };
 }
 

@@ -7,7 +7,7 @@ import { workerFor } from '../plan/roles.ts';
 import { paragraphs } from '../support/prompt-layout.ts';
 import type { Change } from '../workspace/git/change.ts';
 import type { Snapshot } from '../workspace/git/snapshot.ts';
-import { afterFindings, earlierMessages, OTHER_ASSIGNMENT } from './briefs/messages.ts';
+import { afterFindings, earlierMessages, messagesInDoubt, OTHER_ASSIGNMENT } from './briefs/messages.ts';
 import { claimSchema } from './briefs/replies.ts';
 import { continuationBrief, handoverBrief, workerBrief } from './briefs/worker.ts';
 import { cacheKeyOf } from './cache-key.ts';
@@ -76,7 +76,8 @@ export function workerTurn({ state, location }: Run, open: OpenAttempt, interrup
   const afterLead =
     takesOverFromLead &&
     paragraphs(handoverBrief(state, record).trimEnd(), earlierMessages(record, attempt), continuation.trimEnd());
-  const inThread = afterLead || (thread?.switched ? `${OTHER_ASSIGNMENT}\n\n${whole}` : continuation);
+  const goingOn = paragraphs(messagesInDoubt(record, attempt), continuation.trimEnd());
+  const inThread = afterLead || (thread?.switched ? `${OTHER_ASSIGNMENT}\n\n${whole}` : goingOn);
   const isCommand = attempt.backend === 'command';
   return {
     ...workerFor(state.settings, record.spec),

@@ -1,5 +1,6 @@
 import type { Progress } from '../app/observer.ts';
 import type { Entry } from '../journal/events.ts';
+import type { Status } from '../status/schema.ts';
 import { grouped, listed, oneLine, plural } from '../support/text.ts';
 import type { CheckReport, Rejection } from '../verify/records.ts';
 import { clock, duration } from './figures.ts';
@@ -12,8 +13,8 @@ import { PHASES, refName, STOPS } from './wording.ts';
 const MOST_CHECKS = 10;
 
 /** Progress for a pipe or a CI log: one line for each event that matters to a person. */
-export function openEventLines(stream: NodeJS.WritableStream): Progress {
-  const describe = eventDescriber();
+export function openEventLines(stream: NodeJS.WritableStream, status: () => Status): Progress {
+  const describe = eventDescriber(status);
   let start: number | undefined;
   return {
     event(entry) {
@@ -40,9 +41,8 @@ function testsLine(check: CheckReport): string {
   return `tests of ${command}: ${[testCounts(check), ...groups].join('; ')}`;
 }
 
-function eventDescriber(): (entry: Entry) => string[] {
+function eventDescriber(status: () => Status): (entry: Entry) => string[] {
   let baseTree: string | undefined;
-  let runId = '';
   const latest = new Map<string, string>();
   /** Several entries can tell of one thing. */
   const ifNew = (subject: string, line: string): string[] => {
@@ -62,7 +62,6 @@ function eventDescriber(): (entry: Entry) => string[] {
     switch (entry.type) {
       case 'launched':
         baseTree = entry.base.tree;
-        runId = entry.run_id;
         return [`run ${entry.run_id} started: ${oneLine(entry.task.text || entry.task.id, 100)}`];
       case 'resumed':
         latest.clear();
@@ -91,7 +90,7 @@ function eventDescriber(): (entry: Entry) => string[] {
           return [`${assignment}: claims “${oneLine(claim.summary)}”`, ...rejected(failure)];
         return [
           `${assignment}: asks “${oneLine(claim.summary, 1800)}”`,
-          `to answer: ${answerCommand(runId, assignment)}`,
+          `to answer: ${answerCommand(status(), assignment)}`,
         ];
       }
       case 'messaged':

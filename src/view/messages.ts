@@ -3,12 +3,15 @@ import type { AssignmentStatus, MessageStatus, Status } from '../status/schema.t
 import { groupBy } from '../support/collections.ts';
 import { listed, oneLine, shellWord } from '../support/text.ts';
 import type { TextLayout } from './text-layout.ts';
+import { shortRunId } from './wording.ts';
 
 const MOST_MESSAGES = 8;
 
 /** The command that answers a worker, with a place for the answer. */
-export function answerCommand(run: string, assignment: string): string {
-  return `fak message ANSWER --run ${shellWord(run)} --assignment ${shellWord(assignment)}`;
+export function answerCommand({ run_id, outcome: { next } }: Status, assignment: string): string {
+  const home = 'home' in next && next.home ? ['--home', next.home] : [];
+  const words = ['fak', 'message', 'ANSWER', '--run', shortRunId(run_id), '--assignment', assignment, ...home];
+  return words.map(shellWord).join(' ');
 }
 
 function whenItArrives({ read_by }: MessageStatus, { id, state, backend }: AssignmentStatus): string {
@@ -57,6 +60,6 @@ export function messageLines({ messages }: Status, { paint, labelled }: TextLayo
 export function answerLines(status: Status, { paint }: TextLayout): string[] {
   const questions = status.state === 'running' ? openQuestions(status) : [];
   if (questions.length === 0) return [];
-  const commands = questions.map(({ id }) => `  ${paint('busy', oneLine(answerCommand(status.run_id, id), 1000))}`);
+  const commands = questions.map(({ id }) => `  ${paint('busy', oneLine(answerCommand(status, id), 1000))}`);
   return [paint('strong', paint('warn', 'To answer while the others work')), ...commands];
 }

@@ -11,7 +11,7 @@ export async function openProgress(
   status: () => Status,
   send?: SendMessage,
 ): Promise<Progress> {
-  if (!canRedraw(stream)) return openEventLines(stream);
+  if (!canRedraw(stream)) return openEventLines(stream, status);
   const [{ openLiveView }, { frame }] = await Promise.all([import('./live/screen.ts'), import('./live/frame.ts')]);
   if (!send || !canAsk()) return openLiveView(stream, status, frame);
   const { Answering } = await import('./live/answering.ts');

@@ -19,7 +19,7 @@ function possiblePaths(file: string): string[] {
 
 export type RejectedAttempt = Span & { reason: RejectionReason };
 
-/** For each assignment, the rejected attempts that came before its last one. */
+/** For each assignment, the rejected attempts that came before its last one. A question was no fault. */
 export function earlierRejections({ assignments, timeline }: Status): Map<string, RejectedAttempt[]> {
   const last = new Map(assignments.map(({ id, attempts }) => [id, attempts]));
   // An attempt that was stopped and resumed has several spans.
@@ -27,7 +27,7 @@ export function earlierRejections({ assignments, timeline }: Status): Map<string
   const found = new Map<string, RejectedAttempt[]>();
   for (const span of attempts.values()) {
     const { assignment, attempt, reason } = span;
-    if (assignment === null || reason === null || attempt === last.get(assignment)) continue;
+    if (assignment === null || reason === null || reason === 'blocked' || attempt === last.get(assignment)) continue;
     found.set(assignment, [...(found.get(assignment) ?? []), { ...span, reason }]);
   }
   return found;

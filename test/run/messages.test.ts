@@ -54,7 +54,8 @@ describe.concurrent('a message to a run that is going', () => {
           ?.join(),
       );
     expect(colours('lead')).toEqual([undefined, 'Azure']);
-    expect(colours('a')).toEqual(['Azure', 'Azure,Cobalt', 'Azure,Cobalt,Indigo']);
+    // The only worker goes on in the lead's thread, and has the first message in its brief too.
+    expect(colours('a')).toEqual(['Azure,Azure', 'Azure,Azure,Cobalt', 'Azure,Azure,Cobalt,Indigo']);
     expect(colours('reviewer')).toEqual(['Azure,Cobalt,Indigo', 'Azure,Cobalt,Indigo']);
     expect(threadsOf(model, 'follow-up-1')).toEqual(threadsOf(model, 'a'));
     expect(status.timeline.flatMap(({ cause }) => cause ?? [])).toEqual(['first', 'message', 'first']);
@@ -125,6 +126,18 @@ describe.concurrent('a message to a run that is going', () => {
     expect(messages).toMatchObject([
       { text: 'First.', read_by: ['a'] },
       { text: 'Second.', read_by: ['b'] },
+    ]);
+  });
+
+  test('is kept for a run that is suspended', async ({ world }) => {
+    const { hang } = await launchStalled(world.init());
+    const { supervisor_pid } = await world.status();
+    process.kill(supervisor_pid, 'SIGSTOP');
+    const printed = await say(world, 'Later.').finally(() => process.kill(supervisor_pid, 'SIGCONT'));
+    expect(printed).toContain('It gets the message when it goes on.');
+    hang.release();
+    expect(expectOutcome(await world.ultracode('wait', '--json'), 'verified').messages).toMatchObject([
+      { text: 'Later.' },
     ]);
   });
 

@@ -96,7 +96,7 @@ describe.skipIf(!installed('tmux')).concurrent('in a real terminal', () => {
     terminal.tmux('send-keys', '-l', 'One\rTwo');
     await terminal.shows(/Your answer: One↵Two█$/);
     terminal.press('Enter');
-    await terminal.shows(/b +handed in/);
+    expect(await terminal.shows(/b +handed in/)).not.toContain('sent back');
     await terminal.shows(prompt('a'));
 
     terminal.tmux('send-keys', '-l', 'Teal,');

@@ -32,6 +32,13 @@ export function earlierMessages({ attempts }: AssignmentRecord, attempt: Attempt
   return section('Earlier in this assignment', ...earlier);
 }
 
+/** An attempt that came to no reply may have ended before its thread had stored what the user said. */
+export function messagesInDoubt({ attempts }: AssignmentRecord, attempt: Attempt): Part {
+  const earlier = attempts.slice(0, attempt.attempt - 1);
+  const unanswered = earlier.slice(earlier.findLastIndex(({ turn }) => turn?.claim) + 1);
+  return section('From the user, earlier', ...unanswered.map(({ message }) => message));
+}
+
 /** What a follow-up to a run that only read has to know. The findings have the numbers that the status gives them. */
 export function afterFindings(state: RunState, { changesOptional }: AssignmentRecord): Part {
   if (!changesOptional) return false;

@@ -86,13 +86,16 @@ export class Keyboard {
     editor.on('error', () => {});
     // In raw mode the terminal sends no signal for these keys, so it is sent here, to the same processes.
     for (const signal of ['SIGINT', 'SIGTSTP'] as const) {
-      editor.on(signal, () => {
-        this.close();
-        process.kill(0, signal);
-      });
+      editor.on(signal, () => setImmediate(() => this.#signal(signal)));
     }
     process.stdin.on('keypress', this.#onKey);
     this.#events.onChange();
+  }
+
+  /** It runs after the frames that are due, so that none is drawn over the shell's lines when the job goes on. */
+  #signal(name: NodeJS.Signals): void {
+    this.close();
+    process.kill(0, name);
   }
 
   /** A line end within a paste is part of the text. */

@@ -85,7 +85,10 @@ function remarkSection({ remarks }: Status): Content {
 function findingSection({ findings, summary }: Status): Content {
   if (findings.length === 0 && !summary) return null;
   const rows = findings.map(
-    ({ path, line, assignment, claim, quote }) => html`<li class="stack"><p class="prose">${sentence(claim)}</p>
+    (
+      { path, line, assignment, claim, quote },
+      at,
+    ) => html`<li class="stack"><p class="prose">${at + 1}. ${sentence(claim)}</p>
 <p class="line"><code>${path}:${line}</code><small>${assignment}</small></p>${output(quote)}</li>`,
   );
   const lead =

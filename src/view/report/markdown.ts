@@ -136,8 +136,8 @@ function findingPart({ findings, summary }: Status): string[] {
         .map((line) => `> ${prose(line, 1500)}`)
     : [];
   const items = findings.map(
-    ({ path, line, claim, quote }) =>
-      `${code(`${path}:${line}`)} ${prose(claim)}\n\n${fenced(textLines(quote.slice(0, 500)))}`,
+    ({ path, line, claim, quote }, at) =>
+      `**${at + 1}.** ${code(`${path}:${line}`)} ${prose(claim)}\n\n${fenced(textLines(quote.slice(0, 500)))}`,
   );
   return titled('Findings', fitting(4000, lead, 'line', '\n>\n'), fitting(10_000, items, 'finding', '\n\n'));
 }
