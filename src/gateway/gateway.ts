@@ -140,9 +140,9 @@ function admit(
     else await serveHook(call, agent.caller, shared);
   }
 
-  function answerHook(call: AgentRequest): void {
+  async function answerHook(call: AgentRequest): Promise<void> {
     if (call.path === MESSAGES_PATH) serveMessages(call, agent.mail);
-    else judgeToolCall(call);
+    else await judgeToolCall(call);
   }
 
   const secret = mount((call) => {

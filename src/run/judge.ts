@@ -10,18 +10,18 @@ import { type Evidence, verify } from '../verify/verify.ts';
 import { askAgent } from './ask-agent.ts';
 import { reconcile } from './assignments.ts';
 import { stopIfLacking } from './base-checks.ts';
-import { taskWithMessages } from './briefs/messages.ts';
+import { messagesForReview, taskWithMessages } from './briefs/messages.ts';
 import { reviewQuestion } from './briefs/replies.ts';
 import type { Run } from './run.ts';
 import { ofAttempts, type SubmittedAttempt, submissionsOf } from './submissions.ts';
 
 function describeTask(state: RunState): TaskDescription {
-  const { assignments, settings, messages } = state;
+  const { assignments, settings } = state;
   return {
     text: taskWithMessages(state),
     assignments: [...assignments.values()].map(({ spec, attempts }) => ({
       ...spec,
-      userMessages: messages.forOnly(spec.id).map(({ text }) => text),
+      userMessages: messagesForReview(state, spec.id),
       mayEditChecks: mayEditChecks(settings, spec) || attempts.some((attempt) => isWaived(attempt, 'checks_edited')),
       refusals: attempts
         .slice(0, -1)

@@ -169,12 +169,21 @@ test('the inbox cannot be removed while it holds a message, and takes none after
 describe.concurrent('a message to a run that has ended', () => {
   test('answers the question that alone keeps a check red', async ({ world }) => {
     const remembers = `grep -z 'You asked: Which colour.*Azure' && ${complete('a')}`;
-    const workers = shellWorkers({ a: attempts(asks, 'exit 1', remembers) });
-    const run = await world.init().run(taskOf([part('a'), part('b')]), workers, '--check', 'sh check.sh a b');
+    const scripts = { a: attempts(asks, 'exit 1', remembers) };
+    const model = await world.model();
+    const run = await runReviewed(
+      world.init(),
+      model,
+      taskOf([part('a'), part('b')]),
+      scripts,
+      '--check',
+      'sh check.sh a b',
+    );
     const { outcome } = expectOutcome(run, 'unverified', { a: 'blocked', b: 'accepted' });
     expect(outcome.reason).toBe('a waits for your answer. It asks: Which colour?');
     const status = expectOutcome(await world.ultracode('message', 'Azure.', '--json'), 'verified');
     expect(each(status, 'attempts')).toEqual({ a: 3, b: 1 });
+    expect(textOf(model.asked('reviewer').at(-1))).toMatch(/The user added: Azure\.\n<<<the question.*\nWhich colour/);
   });
 
   test('after an audit, may ask for more findings or for changes', async ({ world }) => {

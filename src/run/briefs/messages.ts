@@ -23,6 +23,20 @@ export function taskWithMessages({ launch, messages }: RunState): string {
   return [launch.task.text, ...added].filter(Boolean).join('\n\n');
 }
 
+/** What the user said to one assignment. An answer comes with its question, without which a "yes" means nothing. */
+export function messagesForReview({ assignments, messages }: RunState, id: string): string[] {
+  const attempts = assignments.get(id)?.attempts ?? [];
+  const answers = attempts.flatMap(({ turn }, at) => {
+    const answer = attempts[at + 1]?.message;
+    return turn?.claim?.status === 'blocked' && answer ? [{ answer, question: turn.claim.summary }] : [];
+  });
+  const others = messages.forOnly(id).filter(({ text }) => !answers.some(({ answer }) => answer === text));
+  return [
+    ...answers.map(({ answer, question }) => `${answer}\n${quoted('the question that this answers', question)}`),
+    ...others.map(({ text }) => text),
+  ];
+}
+
 /** For a worker that has no thread, and so does not remember what its earlier attempts were told. */
 export function earlierMessages({ attempts }: AssignmentRecord, attempt: Attempt): Part {
   const earlier = attempts.slice(0, attempt.attempt - 1).flatMap(({ message, turn }) => {
