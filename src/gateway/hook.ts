@@ -23,16 +23,12 @@ const HOOK_SCRIPT = [
 export const HOOK_COMMAND = `NODE_OPTIONS= ${[process.execPath, '-e', HOOK_SCRIPT].map(shellWord).join(' ')} || exit 2`;
 
 /** Judges and records the tool call that a PreToolUse hook sent. */
-export async function serveHook(
-  { body, response }: AgentRequest,
-  caller: Caller,
-  { judge }: SharedParts,
-): Promise<void> {
+export async function serveHook({ body, response }: AgentRequest, caller: Caller, shared: SharedParts): Promise<void> {
   const sent = parseJson<{ tool_name?: unknown; tool_input?: unknown }>(body.toString());
   const tool = typeof sent?.tool_name === 'string' ? sent.tool_name : undefined;
   const call = { tool: oneLine(tool ?? 'unknown'), input: sent?.tool_input };
   const unreadable = { rule: 'unreadable', reason: 'the hook was not given a tool call', code: 'MALFORMED' } as const;
-  const denial = await judge(caller, call, tool ? undefined : unreadable);
+  const denial = await shared.judge(caller, call, tool ? undefined : unreadable);
   if (!denial) return response.send(ALLOWED);
   const advice = 'No part of it ran. Go on with the task without it, and do not look for another way to do the same.';
   response.send(403, {}, `fak denied this call by its rule "${denial.rule}": ${denial.reason}. ${advice}\n`);

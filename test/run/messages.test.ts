@@ -200,6 +200,7 @@ describe.concurrent('a message to a run that has ended', () => {
     expect(await say(world, 'Any more?')).toMatch(/1\. parts\/a:1.*2\. parts\/b:1/s);
     const status = expectOutcome(await world.ultracode('message', 'Fix finding 2.', '--json'), 'verified');
     expect(textOf(model.asked('follow-up-2')[0])).toMatch(/Fix finding 2[^]*2\. \{"claim":"Part b is empty/);
+    expect(textOf(model.asked('follow-up-2')[0])).not.toContain('Write only in $TMPDIR.');
     expect(status.timeline.flatMap(({ reason }) => reason ?? [])).toEqual(['no_effect']);
     expect(world.git('diff', '--name-only', 'HEAD', status.result.commit)).toBe('parts/b');
     expect(threadsOf(model, 'follow-up-2')).toEqual(threadsOf(model, 'single'));

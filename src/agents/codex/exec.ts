@@ -38,7 +38,8 @@ const QUIET = {
 
 function sandboxNote(request: LaunchRequest): string {
   const { turn, sandbox } = request;
-  const writable = turn.access === 'write' ? 'there and in $TMPDIR' : 'in $TMPDIR';
+  // This note outranks a later brief, and a thread that only read may be asked for changes.
+  const writable = turn.access === 'write' ? 'there and in $TMPDIR' : 'in $TMPDIR, until a brief gives you a lease';
   const git = sandbox !== 'none' && turn.access === 'write' ? ' .git is read-only: no add, stash or checkout.' : '';
   // A thread keeps its first note. Only a mounted workspace has the same path for a lead and the worker that it becomes.
   const root = sandbox === 'bubblewrap' ? `, ${turn.place.cwd}` : '';
