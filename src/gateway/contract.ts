@@ -120,7 +120,7 @@ export interface Ledger {
   };
   recorder: { lookedUp(caller: Caller): void };
   /** Records a tool call, and says why it may not run. `denial` is a reason that is known already. */
-  judge(caller: Caller, call: ToolCall, denial?: Denial): Promise<Denial | undefined>;
+  judge: (caller: Caller, call: ToolCall, denial?: Denial) => Promise<Denial | undefined>;
 }
 
 export interface Gateway {
