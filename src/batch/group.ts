@@ -67,6 +67,7 @@ export async function startGroup({ kind, id, launch, delegate }: GroupLaunch): P
       launched_at: Date.now(),
       worktree: repository.root,
       base: { commit: base.commit, tree: base.tree, uncommitted: base.uncommitted },
+      branch: allowed.branch,
       author,
       commit_style: await readCommitStyle(repository, commit),
       settings,

@@ -24,6 +24,7 @@ const RUN_COMMANDS: CommandEntry[] = [
   ['run', 'Give a task to the fleet, and follow it to its verdict', () => import('./commands/run.ts')],
   ['status', 'Show what a run did and what to type next', () => import('./commands/status.ts')],
   ['diff', 'Show what a run changed', () => import('./commands/diff.ts')],
+  ['land', "Put a run's result on your branch as it is now, checked there", () => import('./commands/land.ts')],
   ['apply', "Lay a run's result on your working tree", () => import('./commands/apply.ts')],
   ['logs', 'Read what the agents said and ran', () => import('./commands/logs.ts')],
   ['report', "Write a run up as one page, or as a pull request's body", () => import('./commands/report.ts')],

@@ -14,7 +14,7 @@ function contextFor({ launch, assignments, messages }: RunState, changes: readon
 
 /** The latest message that the worker wrote for exactly these changes. A turn that changed nothing may give none. */
 function proposedFor(state: RunState, attempt: Attempt, changes: readonly Change[]): string | undefined {
-  const earlier = state.assignments.get(attempt.assignment)?.attempts.slice(0, attempt.attempt - 1) ?? [];
+  const earlier = state.recordOf(attempt.assignment)?.attempts.slice(0, attempt.attempt - 1) ?? [];
   const same = earlier.filter(({ effect }) => JSON.stringify(effect?.changes) === JSON.stringify(changes));
   return [...same, attempt].map(({ turn }) => turn?.claim?.commit?.trim()).findLast(Boolean);
 }

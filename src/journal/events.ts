@@ -12,6 +12,7 @@ import { Change } from '../workspace/git/change.ts';
 import { CommitStyle } from '../workspace/result/commit-style.ts';
 import { Result } from '../workspace/result/publish.ts';
 import { Membership } from './group.ts';
+import { Landing } from './landing-records.ts';
 import { FIRST_JOURNAL_SCHEMA } from './migrate.ts';
 import { AttemptCause, Claim, Outcome, Phase } from './records.ts';
 
@@ -50,6 +51,8 @@ const ids = z.array(z.string());
 /** Attempts are numbered from 1 within their assignment. */
 const ofAttempt = { assignment: z.string(), attempt: z.number() };
 const attemptsByAssignment = z.record(z.string(), z.number());
+/** The commit of one of the run's results, and the commit that it is to go on top of. */
+const ofResultOnTip = { result: z.string(), tip: z.string() };
 const AttemptRejection = Rejection.extend(ofAttempt);
 const event = <Type extends string, Shape extends z.ZodRawShape>(
   type: Type,
@@ -66,6 +69,8 @@ export const RunEvent = z.discriminatedUnion('type', [
     plan: z.object({ requested_profile: z.string(), resolved_profile: z.string(), work_class: z.string() }),
     task: z.object({ id: z.string(), text: z.string(), assignments: z.array(Assignment).optional() }),
     base: z.object({ commit: z.string(), tree: z.string(), uncommitted: z.boolean() }),
+    /** The branch that it started on. Unset for a detached `HEAD`. */
+    branch: z.string().optional(),
     /** `Name <address>`, for the run's commits. */
     author: z.string(),
     commit_style: CommitStyle.optional(),
@@ -191,6 +196,8 @@ export const RunEvent = z.discriminatedUnion('type', [
     proofs: z.record(z.string(), Proof),
     checks: z.array(CheckReport),
     notices: z.array(z.string()).default([]),
+    /** Every `fixed` and `proving` test. The lists in `checks` may be cut. */
+    proof_tests: z.array(z.object({ command: z.string(), tests: ids })).optional(),
     audit: AuditPin.optional(),
     summary: RunSummary,
   }),
@@ -204,6 +211,35 @@ export const RunEvent = z.discriminatedUnion('type', [
     audit: AuditPin.optional(),
     summary: RunSummary,
   }),
+  /** A supervisor takes a finished run to a branch's tip. It ends with `tip_judged` or `stopped`, and the verdict stays. */
+  event('tip_opened', {
+    supervisor: ProcessId,
+    workspaces: WorkspacesPath,
+    settings: Settings,
+    onto: z.string(),
+    tip: z.object({ commit: z.string(), tree: z.string() }),
+  }),
+  event('tip_judged', { audit: AuditPin.optional(), summary: RunSummary }),
+  /** The commits from `from` to `to` do not fit the tip. `changes` are theirs on the tip, with any conflict markers. */
+  event('mending_assigned', {
+    ...ofResultOnTip,
+    from: z.string(),
+    to: z.string(),
+    changes: z.array(Change),
+    conflicts: ids,
+    spec: Assignment,
+    failure: z.string().optional(),
+  }),
+  /** `commit` holds the result on the tip, and has passed the checks and the review there. */
+  event('mended', { ...ofResultOnTip, commit: z.string(), notices: z.array(z.string()) }),
+  /** The result has landed if a branch holds `commit`. It is written before any can. */
+  event('landing_prepared', {
+    ...ofResultOnTip,
+    onto: z.string(),
+    commit: z.string(),
+    pushed_to: z.string().optional(),
+  }),
+  event('landing_ended', { ...Landing.shape, result: z.string() }),
   ...GUARD_EVENTS,
 ]);
 export type RunEvent = z.infer<typeof RunEvent>;

@@ -29,6 +29,7 @@ export const GroupRecord = z.object({
   worktree: z.string(),
   /** The commit at which the user launched, which alone is trusted. */
   base: z.object({ commit: z.string(), tree: z.string(), uncommitted: z.boolean() }),
+  branch: z.string().optional(),
   author: z.string(),
   commit_style: CommitStyle,
   /** Its `max_tokens` and `max_wall_ms` hold for all the runs together. */

@@ -4,7 +4,9 @@ import type { Settings } from '../plan/settings.ts';
 import type { ProcessId } from '../process/identity.ts';
 import type { Warning } from '../support/warning.ts';
 import type { CheckReport, Rejection, WaivableReason } from '../verify/records.ts';
+import type { Change } from '../workspace/git/change.ts';
 import type { Author, Entry } from './events.ts';
+import { Landings } from './landings.ts';
 import { Messages } from './messages.ts';
 
 export const RECONCILE = 'reconcile';
@@ -43,6 +45,8 @@ export interface AssignmentRecord {
   author: Author;
   follows: string[];
   failure?: string;
+  /** What its first worker finds uncommitted in its tree. */
+  startsWith?: Change[];
   attempts: Attempt[];
   /** For a follow-up: the assignment whose thread it goes on in, and whether findings will do in place of changes. */
   threadOf?: string;
@@ -101,6 +105,9 @@ export class RunState {
   readonly messages = new Messages();
   readonly busyPeriods: BusyPeriod[] = [];
   readonly spend = new Spend();
+  readonly landings = new Landings();
+  /** The assignment that fits the result to a branch. It works on that branch's tip, so it is not among `assignments`. */
+  mender?: AssignmentRecord;
   /** The audit log's last row, each time that the run ended. */
   readonly auditPins: Entry<'finished'>['audit'][] = [];
   readonly #busy = new Map<string, BusyPeriod>();
@@ -126,7 +133,11 @@ export class RunState {
   }
 
   attempt({ assignment, attempt }: AttemptId): Attempt | undefined {
-    return this.assignments.get(assignment)?.attempts[attempt - 1];
+    return this.recordOf(assignment)?.attempts[attempt - 1];
+  }
+
+  recordOf(id: string): AssignmentRecord | undefined {
+    return this.assignments.get(id) ?? (this.mender?.spec.id === id ? this.mender : undefined);
   }
 
   elapsedMs(now: number = this.lastAt): number {
@@ -138,11 +149,18 @@ export class RunState {
     for (const role of this.#busy.keys()) this.#markIdle(role);
     this.spend.chargeAbandoned();
     this.pause = undefined;
+    if (this.landings.session) this.ending = this.finished;
+    this.landings.session = undefined;
   }
 
   apply(entry: Entry): void {
     if (entry.type === 'resumed') this.#resume(entry);
+    if (entry.type === 'tip_opened') this.#openSession(entry);
     if (entry.type === 'resumed') this.#workspaces = entry.workspaces;
+    const isBetweenSessions = entry.type === 'landing_prepared' || entry.type === 'landing_ended';
+    if (isBetweenSessions) this.closeSession();
+    this.landings.apply(entry);
+    if (isBetweenSessions) return;
     this.lastAt = entry.at;
     if (entry.type === 'attempt_started') return this.#startAttempt(entry);
     if (isAboutAttempt(entry)) return this.#applyToAttempt(entry);
@@ -202,6 +220,17 @@ export class RunState {
         if (entry.type === 'finished') this.finished = entry;
         this.closeSession();
         break;
+      case 'tip_judged':
+        if (entry.audit) this.auditPins.push(entry.audit);
+        // The next landing runs its checks afresh, as the user may have mended what one failed for.
+        this.generation++;
+        this.closeSession();
+        break;
+      case 'mending_assigned': {
+        const { spec, failure, changes: startsWith } = entry;
+        this.mender = { spec, failure, startsWith, author: 'user', follows: [], attempts: [], standing: 'assigned' };
+        break;
+      }
       case 'paused':
         this.pause = entry;
         break;
@@ -222,7 +251,7 @@ export class RunState {
   }
 
   #startAttempt(entry: Entry<'attempt_started'>): void {
-    const record = this.assignments.get(entry.assignment);
+    const record = this.recordOf(entry.assignment);
     if (!record) return;
     const stopped = this.attempt(entry);
     const attempt: Attempt = stopped ?? { ...entry };
@@ -238,7 +267,7 @@ export class RunState {
   }
 
   #applyToAttempt(entry: Entry & AttemptId): void {
-    const [record, attempt] = [this.assignments.get(entry.assignment), this.attempt(entry)];
+    const [record, attempt] = [this.recordOf(entry.assignment), this.attempt(entry)];
     if (!record || !attempt) return;
     switch (entry.type) {
       case 'lease_grown':
@@ -339,7 +368,8 @@ export class RunState {
   }
 
   /** After a verdict, or a stop that the user had to mend, the checks start over. */
-  #resume({ at, settings, supervisor, reconsider }: Entry<'resumed'>): void {
+  #resume(entry: Entry<'resumed'>): void {
+    const { reconsider } = entry;
     this.closeSession();
     const hadFinished = this.ending?.type === 'finished';
     if (hadFinished || (this.ending?.type === 'stopped' && this.ending.cause === 'environment')) {
@@ -356,6 +386,11 @@ export class RunState {
     if (hadFinished && reconcile && failure && failure.reason !== 'blocked') reconcile.standing = 'withdrawn';
     for (const last of lastAttempts)
       if (last.rejection && reconsider.includes(last.rejection.reason)) last.rejection = undefined;
+    this.#openSession(entry);
+  }
+
+  #openSession({ at, settings, supervisor }: Entry<'resumed' | 'tip_opened'>): void {
+    this.closeSession();
     this.#earlierMs = this.elapsedMs();
     this.#sessionStart = at;
     this.settings = settings;

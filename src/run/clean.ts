@@ -49,7 +49,7 @@ async function reasonToKeep(run: Candidate, all: boolean): Promise<KeepReason | 
   if (state !== 'finished') return state;
   const endings = new Map(run.summary.attempts.map(({ assignment, ending }) => [assignment, ending]));
   if ([...endings.values()].includes('blocked')) return 'blocked';
-  if (!result || isApplied(location, result)) return undefined;
+  if (!result || run.hasLanded || isApplied(location, result)) return undefined;
   return repository && (await isMerged(repository, result)) ? undefined : 'unapplied';
 }
 

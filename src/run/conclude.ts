@@ -112,5 +112,5 @@ export async function conclude(run: Run, evidence: Evidence | undefined): Promis
   const notices = evidence
     ? [...(await unmetByLead(run, all, evidence)), ...evidence.notices, ...evidence.diffNotices]
     : [];
-  return { type: 'finished', outcome, result, proofs, checks, notices };
+  return { type: 'finished', outcome, result, proofs, checks, notices, proof_tests: evidence?.proofTests };
 }

@@ -10,7 +10,7 @@ import { isWithin } from '../support/files.ts';
 import { grouped, listed } from '../support/text.ts';
 import type { Warning } from '../support/warning.ts';
 import { assertHeldOut } from '../verify/held-out-files.ts';
-import { type Base, startingCommit } from '../workspace/base.ts';
+import { type Base, startingBranch, startingCommit } from '../workspace/base.ts';
 import { type CheckoutStatus, readCheckoutStatus } from '../workspace/git/checkout-status.ts';
 import type { Repository } from '../workspace/git/git.ts';
 import { assertNoOperationInProgress, commitAuthor, findRepository } from '../workspace/git/repository.ts';
@@ -40,6 +40,7 @@ export interface AllowedLaunch {
   author: string;
   agentWarnings: Warning[];
   commit: string;
+  branch?: string;
 }
 
 /** Checks all that can be checked, and writes nothing. */
@@ -63,7 +64,8 @@ export async function checkLaunch(launch: Launch): Promise<AllowedLaunch> {
     settings.branch === undefined ? undefined : assertNewBranch(repository, settings.branch),
   ]);
   const commit = await startingCommit(repository, checkoutStatus, settings.base);
-  return { repository, home, settings, checkoutStatus, author, agentWarnings, commit };
+  const branch = await startingBranch(repository, checkoutStatus, settings.base);
+  return { repository, home, settings, checkoutStatus, author, agentWarnings, commit, branch };
 }
 
 export function launchWarnings(launch: Launch, allowed: AllowedLaunch, base: Base): Warning[] {

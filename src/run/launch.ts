@@ -50,7 +50,7 @@ interface Pinned {
 
 interface Start
   extends Pick<Launch, 'task' | 'plan' | 'publishes' | 'delegate' | 'onEntry'>,
-    Pick<AllowedLaunch, 'repository' | 'settings' | 'checkoutStatus' | 'author'> {
+    Pick<AllowedLaunch, 'repository' | 'settings' | 'checkoutStatus' | 'author' | 'branch'> {
   location: RunLocation;
   member?: { group: Group; labels: Labels };
   pin(ref: string): Promise<Pinned>;
@@ -111,6 +111,7 @@ export function launchMember(group: Group, launch: MemberLaunch): Promise<Sessio
     repository,
     checkoutStatus,
     author,
+    branch: record.branch,
     location: { home: group.location.home, id },
     member: { group, labels },
     async pin(ref) {
@@ -160,6 +161,7 @@ async function openSession(start: Start, presence: Presence): Promise<Session> {
       },
       task: { id: task.id, text: task.text, assignments: task.assignments },
       base: { commit: files.commit, tree: files.tree, uncommitted },
+      branch: start.branch,
       author,
       commit_style: style,
       publishes,

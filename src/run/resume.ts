@@ -40,6 +40,8 @@ export interface Resumption {
   waive?: { assignment?: string };
   /** Only to pin what a crash left: it needs no agent and no lease on any path. */
   salvageOnly?: boolean;
+  /** To check the result on a branch's tip, and not to go on with the run. It needs no lease on any path. */
+  landing?: Pick<Entry<'tip_opened'>, 'onto' | 'tip'>;
   /** The run's group, if this process supervises it already. */
   group?: Group;
   onEntry?: (entry: Entry) => void;
@@ -105,7 +107,7 @@ async function takeOver(
   location: RunLocation,
   repository: Repository,
   presence: Presence,
-  { correct, message, waive, salvageOnly, group, onEntry }: Resumption,
+  { correct, message, waive, salvageOnly, landing, group, onEntry }: Resumption,
 ): Promise<Session> {
   const supervisor = identify(process.pid);
   presence.announce(location.id, supervisor);
@@ -122,12 +124,15 @@ async function takeOver(
       throw new FakError(`The base of ${location.id} is no longer in the repository. Start a new run.`);
     }
     const specs = [...state.assignments.values()].map(({ spec }) => spec);
-    const warnings = salvageOnly
+    const takesNoWork = salvageOnly || landing !== undefined;
+    const warnings = takesNoWork
       ? []
       : await assertAgentsUsable(settings, specs.length > 0 ? specs : state.launch.task.assignments);
-    const conflict = salvageOnly ? undefined : await leases.claim(pathsToRetake(state, waivers));
+    const conflict = takesNoWork ? undefined : await leases.claim(pathsToRetake(state, waivers));
     if (conflict) throw leaseHeld(conflict);
     if (!state.ending) unlockRefs(repository, location);
+    state.closeSession();
+    if (landing && state.ending?.type !== 'finished') throw new StillRunning(location);
     const scratchAndSandbox = await openScratchAndSandbox(repository, location.id, settings);
 
     const resumed = {
@@ -138,9 +143,10 @@ async function takeOver(
       reconsider: reasonsToReconsider(state, settings),
     };
     const journal = new Journal(new JournalWriter(journalPath(location), stored.lines), state, onEntry);
-    journal.record(resumed);
+    const { reconsider: _, ...session } = resumed;
+    journal.record(landing ? { ...session, ...landing, type: 'tip_opened' } : resumed);
     for (const waiver of waivers) journal.record(waiverEvent(state, waiver));
-    recordLeftMessages(location, journal);
+    if (!landing) recordLeftMessages(location, journal);
     if (message) journal.record(messageEvent(state, { id: randomUUID(), ...message }, { going: false }));
     for (const warning of warnings) journal.warn(warning.code, warning.message);
     return { location, repository, journal, leases, presence, group, ...scratchAndSandbox };

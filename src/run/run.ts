@@ -64,10 +64,11 @@ export async function prepareRun(
   const { location, repository, journal, leases, sandbox, scratch, group } = session;
   const { state } = journal;
   const { launch } = state;
+  const tip = state.landings.session?.tip;
   const settings = await withOwnInstall(state.settings, repository, launch.base.commit);
   leases.addHolders(sandbox.cleanupProcesses);
   const [base, checkoutStatus] = await Promise.all([
-    session.base ?? Snapshot.read(repository, launch.base),
+    session.base ?? Snapshot.read(repository, tip ?? launch.base),
     session.checkoutStatus ?? group?.checkoutStatus ?? readCheckoutStatus(repository),
   ]);
   const history = new History(repository, base, launch.author);
@@ -87,7 +88,7 @@ export async function prepareRun(
     inputs: storedInputs(launch.group ? groupDirectory({ ...location, id: launch.group.id }) : runDirectory(location)),
     labels: launch.group,
     limits: group?.limits,
-    launchBase: group?.launchBase,
+    launchBase: group?.launchBase ?? (tip && (await Snapshot.read(repository, launch.base))),
   });
   for (const { code, message } of executor.warnings) journal.warn(code, message);
   const stored = new StoredChecks(join(logsDirectory(location), `checks-${state.generation}`));

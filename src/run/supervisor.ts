@@ -42,7 +42,7 @@ function releaseSession({ repository, location, scratch, sandbox, leases, journa
 export async function superviseRun(
   session: Session,
   cancel: AbortSignal,
-  steps: (run: Run) => Promise<Conclusion | undefined> = runToVerdict,
+  steps: (run: Run) => Promise<Conclusion | { type: 'tip_judged' } | undefined> = runToVerdict,
 ): Promise<void> {
   const { journal, location, presence, group } = session;
   const { launch, settings, spend } = journal.state;
@@ -68,11 +68,11 @@ export async function superviseRun(
   if (cancel.aborted) onCancel();
 
   let run: Run | undefined;
-  let conclusion: Conclusion | undefined;
+  let conclusion: Awaited<ReturnType<typeof steps>>;
   try {
     writeFileSync(reserve, Buffer.alloc(RESERVE_BYTES));
     run = await prepareRun(session, stopper, () => gateway.started());
-    await recoverWork(run, session.scratch);
+    if (!journal.state.landings.session) await recoverWork(run, session.scratch);
     stopper.throwIfStopping();
     conclusion = await steps(run);
   } catch (error) {

@@ -26,7 +26,7 @@ function earlierChanges({ record, start }: OpenAttempt): { commit: string; carri
   const source = record.attempts.findLast(
     ({ effect, readBack, rejection, undone }) => !undone && (effect || (readBack && rejection?.reason !== 'too_large')),
   );
-  const { commit = '', changes = [] } = source?.effect ?? {};
+  const { commit = '', changes = record.startsWith ?? [] } = source?.effect ?? {};
   const isLeased = source === record.attempts.at(-1) ? () => true : coveredBy(record.spec.write);
   const fits = ({ path, before }: Change): boolean => isLeased(path) && start.entry(path) === before;
   return {

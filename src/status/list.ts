@@ -34,6 +34,7 @@ export const RunList = z.object({ runs: z.array(RunRow) });
 export interface Recorded extends Pick<RunRow, 'run_id' | 'verdict' | 'state' | 'stopped'> {
   summary: RunSummary;
   result: Result | null;
+  hasLanded?: boolean;
   journalBytes: number;
   /** Where it was launched. Only a home that several repositories can share needs to know. */
   worktree?: string;
@@ -71,6 +72,13 @@ function recorded(location: RunLocation): Recorded {
   const summary = state ? summarise(state, false) : NOTHING_KNOWN;
   if (running) return { ...unfinished, state: 'running', summary };
   if (integrity === 'altered' || !state) return { ...unfinished, state: 'altered', summary };
+  // A landing adds lines after the run's last.
+  if (state.ending?.type === 'finished' && integrity === 'intact') {
+    const { outcome, result } = state.ending;
+    const hasLanded = state.landings.ended.some((each) => each.landed && each.result === result?.commit);
+    const withLanding = { ...state.ending.summary, wall_ms: summary.wall_ms, counted_tokens: summary.counted_tokens };
+    return { ...unfinished, state: 'finished', verdict: outcome.verdict, summary: withLanding, result, hasLanded };
+  }
   const stopped = state.ending?.type === 'stopped' ? state.ending.cause : 'crashed';
   return { ...unfinished, state: 'stopped', stopped, summary };
 }

@@ -22,13 +22,17 @@ export function alteredOutcome(): Outcome {
   return notObserved('The journal was altered, so nothing in it can be relied on.', { action: 'start_run' });
 }
 
+/** The cap to propose after this many tokens were not enough. */
+export function higherCap(tokens: number): string {
+  const doubled = Math.ceil((tokens * 2) / 100_000) * 100_000;
+  return `${Math.max(SMALLEST_PROPOSED_CAP, doubled) / 1000}k`;
+}
+
 function resumeOptions({ ending, settings, spend }: RunState): RunStep['options'] {
   if (ending?.type !== 'stopped') return undefined;
   if (ending.cause === 'quota') return { 'wait-for-quota': true };
   if (ending.cause !== 'token_cap') return remedyFor(ending.withheld ?? []);
-  const doubled =
-    Math.ceil((Math.max(ending.group_cap ?? settings.max_tokens, spend.counted()) * 2) / 100_000) * 100_000;
-  return { 'max-tokens': `${Math.max(SMALLEST_PROPOSED_CAP, doubled) / 1000}k` };
+  return { 'max-tokens': higherCap(Math.max(ending.group_cap ?? settings.max_tokens, spend.counted())) };
 }
 
 /** The recorded outcome stands only while the journal is whole and the result is where it was put. */

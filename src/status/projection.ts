@@ -5,6 +5,7 @@ import { attemptLogPath, auditPath, journalPath, type RunLocation, roleLogPath }
 import { type BusyPeriod, currentAttempt, type RunState } from '../journal/state.ts';
 import { waivableOf } from '../journal/waivers.ts';
 import { assignmentStatus } from './assignments.ts';
+import { landingStatus, menderStates } from './landing.ts';
 import { lastEvent, logFile } from './log-facts.ts';
 import { outcomeOf, type RunCondition } from './outcome.ts';
 import { remarksOf } from './remarks.ts';
@@ -93,7 +94,7 @@ export function projectStatus(state: RunState, condition: RunCondition, audit: S
     stopped: running || finished || integrity === 'altered' ? null : (stopped?.cause ?? 'crashed'),
     stop_tail: stopped?.tail ?? null,
     withheld: stopped?.withheld,
-    assignments: all.map((current) => assignmentStatus(state, current, condition, now)),
+    assignments: [...all, ...menderStates(state)].map((current) => assignmentStatus(state, current, condition, now)),
     messages: state.messages.all.map(({ id, text, assignment = null, to, readBy, isFollowUp }) => ({
       id,
       text,
@@ -105,7 +106,7 @@ export function projectStatus(state: RunState, condition: RunCondition, audit: S
     checks: finished?.checks ?? checksSoFar(state),
     waivers: state.waivers.map(({ assignment, reason }) => ({ assignment, reason })),
     waivable: running ? [] : all.flatMap(({ kind, record }) => (kind !== 'submitted' && waivableOf(record)) || []),
-    notices: finished?.notices ?? [],
+    notices: finished ? [...(landingStatus(state).landing?.notices ?? []), ...finished.notices] : [],
     review: state.review || null,
     remarks: remarksOf(state),
     findings: all.flatMap(({ record }) =>
@@ -114,6 +115,7 @@ export function projectStatus(state: RunState, condition: RunCondition, audit: S
     summary: state.summary ?? null,
     result: finished?.result ?? null,
     title: finished?.result ? titleOf(state, all) : undefined,
+    ...landingStatus(state),
     budget: budgetOf(state),
     roles: rolesOf(state),
     timeline: timelineOf(state, location, now),

@@ -8,6 +8,7 @@ import { mayBeRunning, SupervisorProbe } from '../process/liveness.ts';
 import type { Repository } from '../workspace/git/git.ts';
 import { isLost, refTips } from '../workspace/result/publish.ts';
 import { asCleaned } from './cleaned.ts';
+import { withBranchState } from './landing.ts';
 import { alteredOutcome } from './outcome.ts';
 import { projectStatus } from './projection.ts';
 import type { Status } from './schema.ts';
@@ -67,8 +68,13 @@ export async function statusOf(
   const result = state.ending?.type === 'finished' ? state.ending.result : null;
   const resultLost =
     !!result && !!repository && (await isLost(repository, result, await refTips(repository, result.ref)));
-  const status = projectStatus(state, { location, integrity, running, resultLost }, auditOf(location, state, running));
-  if (result && status.outcome.verdict === 'verified' && isApplied(location, result)) {
+  const recorded = projectStatus(
+    state,
+    { location, integrity, running, resultLost },
+    auditOf(location, state, running),
+  );
+  const status = repository ? await withBranchState(recorded, state, location, repository) : recorded;
+  if (result && status.outcome.verdict === 'verified' && !status.landed && isApplied(location, result)) {
     // The result is already in the working tree, so `git merge` would refuse to overwrite it.
     status.outcome = { ...status.outcome, next: { action: 'review_working_tree' } };
   }

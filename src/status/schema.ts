@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { Membership } from '../journal/group.ts';
+import { Landed, Landing, PullRequest } from '../journal/landing-records.ts';
 import { AttemptCause, Claim, Outcome, Phase } from '../journal/records.ts';
 import { StopCause } from '../support/stop.ts';
 import { Warning } from '../support/warning.ts';
@@ -141,6 +142,11 @@ export const Status = z.object({
   /** The lead's summary of the findings, or that of the one worker who had the whole task. */
   summary: z.string().nullable(),
   result: Result.nullable(),
+  /** Set once a branch holds this result. */
+  landed: Landed.nullable(),
+  pull_request: PullRequest.optional(),
+  /** How the latest `land` of this result ended. */
+  landing: Landing.optional(),
   /** One line that describes the result, in the style of the repository's commits. */
   title: z.string().optional(),
   budget: z.object({

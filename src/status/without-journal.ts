@@ -57,6 +57,7 @@ export function statusWithoutJournal(identity: Identity, outcome: Outcome, worke
     findings: [],
     summary: null,
     result: null,
+    landed: null,
     budget: { max_tokens: 0, ...tokens, overshoot_tokens: 0, metering: 'none' },
     roles: [],
     timeline: [],

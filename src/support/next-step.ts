@@ -7,7 +7,7 @@ export type StepOptions = z.infer<typeof StepOptions>;
 /** What the user should do now. Each front end puts it in its own words: a command line, a button or a tool call. */
 export const NextStep = z.discriminatedUnion('action', [
   z.object({
-    action: z.enum(['resume', 'accept', 'wait', 'cancel', 'diff', 'apply', 'report', 'logs']),
+    action: z.enum(['resume', 'accept', 'wait', 'cancel', 'diff', 'apply', 'land', 'report', 'logs']),
     run: z.string(),
     /** Where the run is stored, if the user chose that. */
     home: z.string().optional(),

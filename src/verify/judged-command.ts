@@ -14,7 +14,7 @@ import {
   unapprovedRejections,
 } from './tests/edit-rules.ts';
 import { namesOf } from './tests/failure-text.ts';
-import { except, type Test } from './tests/outcomes.ts';
+import { except, type Test, testName } from './tests/outcomes.ts';
 import { decides } from './verdict.ts';
 import { reachesOutside } from './verifier.ts';
 
@@ -191,6 +191,12 @@ export class JudgedCommand {
       ...byCheck.map((id): [string, Proof] => [id, 'check']),
       ...byTests.map(({ id }): [string, Proof] => [id, 'tests']),
     ];
+  }
+
+  async proofTests(): Promise<{ command: string; tests: string[] }[]> {
+    const { fixed = [], proving = [] } = (this.isUsers && (await this.#proof)) || {};
+    const tests = [...new Set([...fixed, ...proving].map(testName))];
+    return tests.length > 0 ? [{ command: this.check.comparison.command, tests }] : [];
   }
 
   async notices(): Promise<string[]> {

@@ -32,6 +32,8 @@ export interface Evidence {
   proofs: Map<string, { proof: Proof; command: string }>;
   /** For each submission that changes declared dependencies which the checks did not run on, what is not satisfied. */
   uninstalled: Map<string, Unmet[]>;
+  /** The names of all the `fixed` and `proving` tests, under each of the user's checks that has some. */
+  proofTests: { command: string; tests: string[] }[];
   /** What the checks' files and tests went through. */
   notices: string[];
   /** Lines of the diff that deserve a look. */
@@ -177,7 +179,9 @@ async function verifyOnce(
   const proofs = await strongestProofs(commands);
   const uninstalled = await unmetBy(verifier, result, submissions, checks);
   const notices = (await Promise.all(commands.map((command) => command.notices()))).flat();
-  return { rejections, checks, evidence: { submissions, result, checks, proofs, uninstalled, notices, diffNotices } };
+  const proofTests = (await Promise.all(commands.map((command) => command.proofTests()))).flat();
+  const evidence = { submissions, result, checks, proofs, proofTests, uninstalled, notices, diffNotices };
+  return { rejections, checks, evidence };
 }
 
 /**

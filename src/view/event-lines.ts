@@ -66,6 +66,12 @@ function eventDescriber(status: () => Status): (entry: Entry) => string[] {
       case 'resumed':
         latest.clear();
         return [`resumed with a cap of ${grouped(entry.settings.max_tokens)} tokens`];
+      case 'tip_opened':
+        latest.clear();
+        baseTree = entry.tip.tree;
+        return [`landing on ${entry.onto} at ${entry.tip.commit.slice(0, 10)}`];
+      case 'mending_assigned':
+        return entry.conflicts.length > 0 ? [`conflicts in ${listed(entry.conflicts)}`] : [];
       case 'warned':
         return [`warning: ${entry.message} (${entry.code})`];
       case 'entered':

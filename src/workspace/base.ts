@@ -7,7 +7,7 @@ import type { Change } from './git/change.ts';
 import type { CheckoutStatus } from './git/checkout-status.ts';
 import { type CommitIds, writeCommits } from './git/commits.ts';
 import { changesIn, RAW } from './git/diff.ts';
-import { git, type Repository } from './git/git.ts';
+import { git, gitAnswer, type Repository } from './git/git.ts';
 import { resolveCommit } from './git/repository.ts';
 
 const MAX_UNTRACKED_BYTES = 2 ** 30;
@@ -50,6 +50,17 @@ export async function startingCommit(
     throw new FakError(`Untracked files pass 1 GB; the largest is ${largest}. Ignore them, or use --base HEAD.`);
   }
   return status.head;
+}
+
+/** The branch that `--base` names, or else the one that is checked out. */
+export async function startingBranch(
+  repository: Repository,
+  status: CheckoutStatus,
+  revision?: string,
+): Promise<string | undefined> {
+  const query = ['rev-parse', '--verify', '--quiet', '--symbolic-full-name', '--end-of-options'];
+  const ref = revision === undefined ? undefined : await gitAnswer(repository, ...query, revision);
+  return /^refs\/heads\/(.+)/.exec(ref ?? '')?.[1] ?? status.branch;
 }
 
 /** How the working tree differs from `head`, found with a copy of the user's index. */

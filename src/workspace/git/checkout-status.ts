@@ -5,6 +5,8 @@ import { filtersOf, git, type Repository } from './git.ts';
 /** What one `git status` tells of the user's checkout. Directories end in a slash. */
 export interface CheckoutStatus {
   head: string | undefined;
+  /** Undefined for a detached `HEAD`. */
+  branch?: string;
   /** Tracked files that differ from `HEAD`, staged or not. */
   edited: string[];
   /** Of those, the ones whose file differs from the index, and the ones whose file is gone. */
@@ -34,6 +36,7 @@ export async function readCheckoutStatus(repository: Repository): Promise<Checko
   const secrets = new Set(newFiles.filter(isNamedLikeSecret));
   return {
     head: paths(/^# branch\.oid /, 2).find((commit) => commit !== '(initial)'),
+    branch: paths(/^# branch\.head /, 2).find((name) => name !== '(detached)'),
     edited: paths(/^1 /, 8).filter((path) => !secrets.has(path)),
     unstaged: paths(/^1 .[^.D]/, 8).filter((path) => !secrets.has(path)),
     removed: paths(/^1 .D/, 8),

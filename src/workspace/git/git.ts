@@ -42,6 +42,19 @@ const INHERITED = /^GIT_(DIR|WORK_TREE|INDEX_FILE|PREFIX|COMMON_DIR|NAMESPACE|DI
 
 let environment: NodeJS.ProcessEnv | undefined;
 
+/** The variables for a program that runs git as the user would. */
+export function userEnvironment(): NodeJS.ProcessEnv {
+  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !INHERITED.test(name)));
+}
+
+/** By the git directory that a repository's working trees share. */
+const filterHomes = new Map<string, { root: string; filters: Filter[] } | undefined>();
+
+/** From now on, filters start in this directory. Work that lands may put an agent's scripts in the user's checkout. */
+export function runFiltersIn({ commonDir }: Repository, home: { root: string; filters: Filter[] } | undefined): void {
+  filterHomes.set(commonDir, home);
+}
+
 /** Runs git in a repository, or in a directory that may be in one. It never runs a hook or refreshes the user's index. */
 export async function tryGit(
   where: Repository | string,
@@ -49,7 +62,7 @@ export async function tryGit(
   options: GitOptions = {},
 ): Promise<Captured> {
   environment ??= {
-    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !INHERITED.test(name))),
+    ...userEnvironment(),
     LC_ALL: 'C',
     GIT_OPTIONAL_LOCKS: '0',
     GIT_TERMINAL_PROMPT: '0',
@@ -58,9 +71,12 @@ export async function tryGit(
   const { input, index, workTree, prefix = [], config = [] } = options;
   const env: NodeJS.ProcessEnv = { ...environment, GIT_INDEX_FILE: index };
   const settings = [...ALWAYS, ...(index ? OWN_INDEX : []), ...config];
-  if (workTree && typeof where !== 'string') {
-    settings.unshift(...OWN_TREE, ...runInCheckout(await filtersOf(where)));
-    env[CHECKOUT_VARIABLE] = where.root;
+  if (workTree) settings.unshift(...OWN_TREE);
+  if (typeof where !== 'string' && args !== FILTER_QUERY) {
+    const inCheckout = workTree ? { root: where.root, filters: await filtersOf(where) } : undefined;
+    const home = filterHomes.get(where.commonDir) ?? inCheckout;
+    settings.unshift(...runInCheckout(home?.filters ?? []));
+    env[CHECKOUT_VARIABLE] = home?.root;
   }
   const location =
     typeof where === 'string'

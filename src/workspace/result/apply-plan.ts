@@ -20,7 +20,10 @@ export const lstatIn = (root: string, path: string): Stats | undefined =>
   unlessMissing(() => lstatSync(nameToBytes(join(root, path))));
 
 /** Finds the changed paths at which the user has a file, and those that another file or directory blocks. */
-function findObstacles(root: string, changes: readonly Change[]): { present: string[]; blocked: Map<string, string> } {
+export function findObstacles(
+  root: string,
+  changes: readonly Change[],
+): { present: string[]; blocked: Map<string, string> } {
   const deleted = new Set(changes.flatMap(({ path, after }) => (after ? [] : [path])));
   const deletedByLowerCase = new Map([...deleted].map((path) => [path.toLowerCase(), path]));
   const present: string[] = [];

@@ -5,7 +5,7 @@ import { GitError, git, gitAnswer, type Repository, tryGit } from '../git/git.ts
 export const Result = z.object({ ref: z.string(), commit: z.string(), base: z.string() });
 export type Result = z.infer<typeof Result>;
 
-const HEADS = 'refs/heads/';
+export const HEADS = 'refs/heads/';
 const MAX_BRANCH_NAMES = 100;
 
 export const branchOf = (ref: string): string | undefined =>
@@ -25,7 +25,7 @@ export async function assertNewBranch(repository: Repository, name: string): Pro
   if (taken) throw usageError(`The branch ${taken} already exists. Give --branch a new name.`);
 }
 
-async function contains(repository: Repository, tip: string, commit: string): Promise<boolean> {
+export async function contains(repository: Repository, tip: string, commit: string): Promise<boolean> {
   return tip === commit || (await tryGit(repository, ['merge-base', '--is-ancestor', commit, tip])).code === 0;
 }
 

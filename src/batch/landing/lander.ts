@@ -1,0 +1,169 @@
+import type { Landing } from '../../journal/landing-records.ts';
+import type { RunLocation } from '../../journal/layout.ts';
+import { landingStatus } from '../../status/landing.ts';
+import { readRun } from '../../status/read.ts';
+import { EXIT, FakError } from '../../support/errors.ts';
+import { cancellation } from '../../support/stop.ts';
+import { listed } from '../../support/text.ts';
+import type { Repository } from '../../workspace/git/git.ts';
+import { type FinishedRun, readFinishedRun } from './finished-run.ts';
+import { type LanderOptions, landTogether, record } from './land-together.ts';
+import { interruption, landAgain } from './refusals.ts';
+import { branchTarget, type Target } from './targets.ts';
+import { Workbench } from './workbench.ts';
+
+export type { LanderOptions };
+
+/** More would make a failure dear to find, and keep the first of them waiting. */
+const LARGEST_BATCH = 32;
+
+export interface LandingRequest {
+  location: RunLocation;
+  /** The runs whose work it started from. It is blocked unless they have landed. */
+  after?: readonly RunLocation[];
+  /** The issue that its pull request closes: `12`, `#12` or `owner/name#12`. */
+  closes?: string;
+}
+
+/** With the error, if the run never got as far as a try. */
+export type LandingResult = Landing & { error?: FakError };
+
+interface Waiting extends LandingRequest {
+  resolve: (landing: LandingResult) => void;
+}
+
+interface Item extends Waiting {
+  run: FinishedRun;
+}
+
+/** Runs can be checked together if these are the same. */
+function surroundingsOf({ onto, launchCommit, state: { settings } }: FinishedRun): string {
+  const { setup, env, withhold, allow_ports, allow_read, network, sandbox, holdout, allow_failing } = settings;
+  const confinement = [env, withhold, allow_ports, allow_read, network, sandbox, settings.check_timeout_ms];
+  return JSON.stringify([onto, launchCommit, setup, holdout, allow_failing, confinement]);
+}
+
+function hasLanded(location: RunLocation): boolean {
+  const { state } = readRun(location);
+  return state !== undefined && landingStatus(state).landed !== null;
+}
+
+/**
+ * Lands finished runs in the order in which they are given. Those that wait while it is busy are checked together, and
+ * halved if they fail. Each run's journal records its landing, so asking again, after a kill too, lands nothing twice.
+ */
+export class Lander {
+  readonly #repository: Repository;
+  readonly #options: LanderOptions;
+  readonly #waiting: Waiting[] = [];
+  #working?: Promise<void>;
+  #workbench?: Promise<Workbench>;
+
+  constructor(repository: Repository, options: LanderOptions) {
+    this.#repository = repository;
+    this.#options = options;
+  }
+
+  /** It never rejects. */
+  land(request: LandingRequest): Promise<LandingResult> {
+    return new Promise((resolve) => {
+      this.#waiting.push({ ...request, resolve });
+      // Requests that are made at the same time go in one batch.
+      this.#working ??= Promise.resolve().then(() => this.#work());
+    });
+  }
+
+  /** Waits for all that were given. */
+  async close(): Promise<void> {
+    await this.#working;
+    (await this.#workbench?.catch(() => undefined))?.close();
+  }
+
+  async #work(): Promise<void> {
+    while (this.#waiting.length > 0) await this.#landOrHalve(await this.#nextBatch());
+    this.#working = undefined;
+  }
+
+  async #nextBatch(): Promise<Item[]> {
+    const batch: Item[] = [];
+    const room = this.#options.pr ? 1 : LARGEST_BATCH;
+    for (let next = this.#waiting[0]; next && batch.length < room; next = this.#waiting[0]) {
+      try {
+        const run = await readFinishedRun(this.#repository, next.location, this.#options);
+        const isAlike = batch.every(
+          (item) => item.location.id !== run.location.id && surroundingsOf(item.run) === surroundingsOf(run),
+        );
+        if (!isAlike) break;
+        batch.push({ ...next, run });
+      } catch (error) {
+        next.resolve(this.#interrupted(error, next));
+      }
+      this.#waiting.shift();
+    }
+    return batch;
+  }
+
+  async #landOrHalve(items: readonly Item[]): Promise<void> {
+    const batch = await this.#withoutBlocked(items);
+    const [first] = batch;
+    if (!first) return;
+    const ended = await this.#try(first, batch).catch((error: unknown) => this.#interrupted(error, first));
+    if (Array.isArray(ended)) {
+      for (const [at, item] of batch.entries()) await this.#end(item, ended[at] as Landing);
+    } else if (batch.length === 1) await this.#end(first, ended);
+    else {
+      const half = Math.ceil(batch.length / 2);
+      await this.#landOrHalve(batch.slice(0, half));
+      await this.#landOrHalve(batch.slice(half));
+    }
+  }
+
+  async #withoutBlocked(items: readonly Item[]): Promise<Item[]> {
+    const free: Item[] = [];
+    for (const item of items) {
+      const { after = [], location } = item;
+      const isAhead = ({ id }: RunLocation): boolean => free.some((earlier) => earlier.location.id === id);
+      const awaited = this.#options.pr ? [] : after.filter((other) => !isAhead(other) && !hasLanded(other));
+      const reason = `It starts from the work of ${listed(awaited.map(({ id }) => id))}, which has not landed.`;
+      if (awaited.length === 0) free.push(item);
+      else await this.#end(item, { state: 'blocked', reason, next: landAgain(awaited[0] ?? location, this.#options) });
+    }
+    return free;
+  }
+
+  async #try({ run, closes }: Item, batch: readonly Item[]): Promise<Landing[] | Landing> {
+    const [repository, options] = [this.#repository, this.#options];
+    options.signal.throwIfAborted();
+    this.#workbench ??= Workbench.open(repository);
+    const workbench = await this.#workbench;
+    const reason = `fak land: ${listed(
+      batch.map(({ location }) => location.id),
+      2,
+    )}`;
+    const target: Target = options.pr
+      ? await (await import('./pull-request.ts')).pullRequestTarget(repository, run, closes)
+      : await branchTarget(repository, { onto: run.onto, reason, scratch: workbench.scratch });
+    const usersGit = await workbench.gitFor(run, options.signal);
+    return landTogether({ repository, options, target, usersGit, locations: batch.map(({ location }) => location) });
+  }
+
+  #interrupted(error: unknown, { location, run }: Waiting & Partial<Item>): LandingResult {
+    const { signal, correct } = this.#options;
+    const cause = signal.aborted ? cancellation() : error;
+    const settings =
+      run && !(cause instanceof FakError) ? (correct?.(run.state.settings) ?? run.state.settings) : undefined;
+    const landing = interruption(cause, location, this.#options, settings);
+    return cause instanceof FakError ? { ...landing, error: cause } : landing;
+  }
+
+  async #end({ location, run, resolve }: Item, result: LandingResult): Promise<void> {
+    const { error, ...landing } = result;
+    const earlier = landingStatus(readRun(location).state ?? run.state).landing;
+    const isNews = !(landing.state === 'landed' && earlier?.state === 'landed' && earlier.reason === landing.reason);
+    const batch = { repository: this.#repository, options: this.#options };
+    // The branch and the line before this one tell of a landing even if this line cannot be written.
+    if (isNews && error?.exitCode !== EXIT.usage)
+      await record(batch, location, { type: 'landing_ended', result: run.result.commit, ...landing }).catch(() => {});
+    resolve(result);
+  }
+}

@@ -1,0 +1,77 @@
+import { randomBytes } from 'node:crypto';
+import { openPresence } from '../../lease/presence.ts';
+import { identify } from '../../process/identity.ts';
+import type { Presence } from '../../process/presence.ts';
+import { closeScratch, openScratch } from '../../workspace/cache/cache.ts';
+import { commandsOf, type Filter, isLfs } from '../../workspace/git/filters.ts';
+import { filtersOf, type Repository, runFiltersIn } from '../../workspace/git/git.ts';
+import { TrustedCheckout, userSettings } from '../../workspace/result/trusted-checkout.ts';
+import { UserCommits } from '../../workspace/result/user-commits.ts';
+import type { FinishedRun } from './finished-run.ts';
+
+/** The user's git, set up so that it starts no program that an agent wrote. */
+export interface UsersGit {
+  commits: UserCommits;
+  /** Where to merge, since a merge may start one of the user's drivers. */
+  mergeIn: Repository;
+}
+
+/** What all the landings of one process share: a scratch directory, and a copy of each commit that is trusted. */
+export class Workbench {
+  readonly scratch: string;
+  readonly #repository: Repository;
+  readonly #id: string;
+  readonly #presence: Presence;
+  readonly #known = new Map<string, Promise<UsersGit>>();
+
+  private constructor(repository: Repository, id: string, presence: Presence, scratch: string) {
+    this.#repository = repository;
+    this.#id = id;
+    this.#presence = presence;
+    this.scratch = scratch;
+  }
+
+  static async open(repository: Repository): Promise<Workbench> {
+    const id = `landing-${randomBytes(6).toString('hex')}`;
+    // A trim of the cache leaves the scratch directories of those who are seen to live.
+    const presence = await openPresence(repository);
+    presence.announce(id, identify(process.pid));
+    return new Workbench(repository, id, presence, await openScratch(repository, id));
+  }
+
+  gitFor({ launchCommit: commit, onto: branch, state }: FinishedRun, signal: AbortSignal): Promise<UsersGit> {
+    const key = `${commit} ${branch}`;
+    const attempts = [...state.assignments.values()].flatMap((record) => record.attempts);
+    const written = attempts.flatMap(({ effect }) => effect?.changes ?? []).map(({ path }) => path);
+    const checkout = (): TrustedCheckout =>
+      new TrustedCheckout(this.#repository, { commit, branch, written, scratch: this.scratch });
+    const known = this.#known.get(key) ?? this.#setUp(checkout(), signal);
+    this.#known.set(key, known);
+    return known;
+  }
+
+  close(): void {
+    runFiltersIn(this.#repository, undefined);
+    closeScratch(this.#repository, this.#id, this.scratch);
+    this.#presence.close();
+  }
+
+  async #setUp(trusted: TrustedCheckout, signal: AbortSignal): Promise<UsersGit> {
+    const repository = this.#repository;
+    const [commits, drivers, filters] = await Promise.all([
+      UserCommits.open(repository, trusted, signal),
+      userSettings(repository, '^merge\\..+\\.driver$'),
+      filtersOf(repository),
+    ]);
+    if (!filters.every(isLfs)) {
+      const { root } = await trusted.open();
+      runFiltersIn(repository, { root, filters: filters.map((filter) => relocated(filter, trusted)) });
+    }
+    return { commits, mergeIn: drivers.size > 0 ? await trusted.open() : repository };
+  }
+}
+
+function relocated(filter: Filter, trusted: TrustedCheckout): Filter {
+  const commands = commandsOf(filter).map(([kind, command]) => [kind, trusted.relocate(command)]);
+  return { name: filter.name, ...Object.fromEntries(commands) };
+}

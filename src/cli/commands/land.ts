@@ -1,0 +1,32 @@
+import { land } from '../../app/land.ts';
+import { EXIT } from '../../support/errors.ts';
+import { inForeground } from '../foreground.ts';
+import { correctionOptions, layerOf } from '../launch-options.ts';
+import { type Flags, jsonOption, referenceOptions, runQuery, text, toggle } from '../options.ts';
+import { exitCodeOf, printStatus } from '../output.ts';
+
+// The run has been judged by these already, and a landing does not judge it again.
+const { 'edits-checks': _edits, 'require-proof': _proof, ...corrections } = correctionOptions;
+
+export const usage = '[RUN] [flags]';
+export const examples = [
+  ['fak land', 'Put the result on the branch that the run started on, checked there'],
+  ['fak land --pr', 'Push it and open a pull request'],
+  ['fak land --onto release --max-repairs 0', 'Land on another branch, and let no worker mend a conflict'],
+];
+export const options = {
+  onto: text('BRANCH', 'The branch to land on (default: the one that the run started on)'),
+  pr: toggle('Push, and open a pull request with gh, in place of moving the branch'),
+  force: toggle('Land a result that is not verified or partial'),
+  ...referenceOptions,
+  ...jsonOption,
+  ...corrections,
+};
+export const maxPositionals = 1;
+
+export async function run(flags: Flags<typeof options>, words: string[]): Promise<number> {
+  const input = { onto: flags.onto, pr: flags.pr, force: flags.force, corrections: layerOf(flags) };
+  const status = await inForeground((observer) => land(runQuery(flags, words), input, observer));
+  await printStatus(status, flags.json);
+  return status.landing?.state === 'landed' ? EXIT.ok : exitCodeOf(status);
+}

@@ -1,0 +1,28 @@
+import type { Entry } from './events.ts';
+
+/** What was done to land a run's results. Each entry names the commit of the result that it is about. */
+export class Landings {
+  /** Set while a supervisor works on a branch's tip, in place of the run's base. */
+  session?: Entry<'tip_opened'>;
+  /** What stopped the latest such supervisor, if anything did. */
+  stop?: Entry<'stopped'>;
+  mending?: Entry<'mending_assigned'>;
+  readonly mended: Entry<'mended'>[] = [];
+  readonly prepared: Entry<'landing_prepared'>[] = [];
+  readonly ended: Entry<'landing_ended'>[] = [];
+
+  apply(entry: Entry): void {
+    if (entry.type === 'tip_opened') Object.assign(this, { session: entry, stop: undefined });
+    if (entry.type === 'stopped' && this.session) this.stop = entry;
+    if (entry.type === 'mending_assigned') this.mending = entry;
+    if (entry.type === 'mended') this.mended.push(entry);
+    if (entry.type === 'landing_prepared') this.prepared.push(entry);
+    if (entry.type === 'landing_ended') this.ended.push(entry);
+  }
+
+  /** Whether the latest assignment to mend a result has done so. */
+  get isMended(): boolean {
+    const { mending } = this;
+    return this.mended.some(({ result, tip }) => result === mending?.result && tip === mending.tip);
+  }
+}

@@ -1,0 +1,69 @@
+import type { AssignmentState } from '../journal/assignment-state.ts';
+import { Landing } from '../journal/landing-records.ts';
+import { type RunLocation, stepFor } from '../journal/layout.ts';
+import type { RunState } from '../journal/state.ts';
+import type { NextStep } from '../support/next-step.ts';
+import type { Repository } from '../workspace/git/git.ts';
+import { resolveCommit } from '../workspace/git/repository.ts';
+import { contains, HEADS, refTips } from '../workspace/result/publish.ts';
+import type { Status } from './schema.ts';
+
+/** The tries to land the run's latest result, the oldest first. */
+function landingsOf({ finished, landings }: RunState): Landing[] {
+  return landings.ended.filter(({ result }) => result === finished?.result?.commit).map((each) => Landing.parse(each));
+}
+
+/** What the journal tells of the landing of the latest result. */
+export function landingStatus(state: RunState): Pick<Status, 'landed' | 'pull_request' | 'landing'> {
+  const all = state.ending?.type === 'finished' ? landingsOf(state) : [];
+  return {
+    landed: all.findLast(({ landed }) => landed)?.landed ?? null,
+    pull_request: all.findLast(({ pull_request }) => pull_request)?.pull_request,
+    landing: all.at(-1),
+  };
+}
+
+/** The assignment that mends the latest result for a branch, unless the result has landed without its work. */
+export function menderStates(state: RunState): AssignmentState[] {
+  const { mender: record, landings, finished } = state;
+  if (!record || landings.mending?.result !== finished?.result?.commit) return [];
+  const last = record.attempts.at(-1);
+  if (last && landings.isMended) return [{ record, kind: 'submitted', attempt: last }];
+  if (!landings.session && landingsOf(state).at(-1)?.state === 'landed') return [];
+  if (last?.rejection) return [{ record, kind: 'rejected', rejection: last.rejection }];
+  return [{ record, kind: 'ready', attempt: last?.attempt ?? 1, cause: 'repair', parents: {} }];
+}
+
+export const showLanded = (before: string, commit: string): NextStep => ({
+  action: 'compare',
+  commit: before,
+  ref: commit.slice(0, 12),
+});
+
+/** Once the branch has moved, a plain merge would make a tree that nobody has checked. */
+export async function withBranchState(
+  status: Status,
+  { launch, landings }: RunState,
+  location: RunLocation,
+  repository: Repository,
+): Promise<Status> {
+  const { result, outcome, landing } = status;
+  const withNext = (next: NextStep): Status => ({ ...status, outcome: { ...outcome, next } });
+  if (!result || outcome.next.action === 'compare') return status;
+  if (landing?.state === 'landed') return outcome.verdict === 'verified' ? withNext(landing.next) : status;
+  const prepared = landings.prepared.findLast((each) => each.result === result.commit && !each.pushed_to);
+  const onto = prepared?.onto ?? landing?.onto ?? launch.branch;
+  const tip = onto && (await refTips(repository, HEADS + onto)).get(HEADS + onto);
+  if (!onto || !tip) return status;
+
+  // A kill may have come between the branch's move and the journal's line about it.
+  if (prepared && (await contains(repository, tip, prepared.commit))) {
+    const { commit } = prepared;
+    return { ...withNext(showLanded(prepared.tip, commit)), landed: { onto, commit }, landing: undefined };
+  }
+  if (landing && (landing.tip ?? tip) === tip) return withNext(landing.next);
+  const offersResult = outcome.next.action === 'merge' || outcome.next.action === 'apply';
+  const hasMoved = tip !== (launch.base.uncommitted ? await resolveCommit(repository, `${result.base}^`) : result.base);
+  if (!offersResult || !hasMoved || (await contains(repository, tip, result.commit))) return status;
+  return withNext(stepFor(location, 'land', onto === launch.branch ? undefined : { onto }));
+}
