@@ -110,6 +110,7 @@ export function status(more) {
     findings: [],
     summary: null,
     result: { ref: 'refs/heads/fak/orch-1', commit: 'a'.repeat(40), base: 'b'.repeat(40) },
+    landed: null,
     budget: BUDGET,
     roles: [{ role_id: 'worker-1', models: ['scripted'], ...TOKENS }],
     timeline: [span()],
