@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { availableParallelism, cpus, loadavg, release, totalmem } from 'node:os';
 import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -104,6 +104,15 @@ export async function timed(argv, cwd, env) {
   const result = await start(argv, cwd, env);
   if (result.code !== 0) throw new Error(`${argv.join(' ')} exited ${result.code}\n${result.stdout}${result.stderr}`);
   return result;
+}
+
+/** The same for a Node program, with the most memory that its own process held. */
+export async function timedWithPeak([node, ...args], cwd) {
+  const peak = join(SCRATCH, 'peak');
+  const report = `require('fs').writeFileSync(${JSON.stringify(peak)}, String(process.resourceUsage().maxRSS))`;
+  const preload = write(join(SCRATCH, 'report-peak.cjs'), `process.on('exit', () => ${report});`);
+  const result = await timed([node, '--require', preload, ...args], cwd);
+  return { ...result, peak_mb: Math.round(readFileSync(peak, 'utf8') / 1024) };
 }
 
 export const rounded = (value, digits = 1) => Number(value.toFixed(digits));

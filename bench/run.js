@@ -8,6 +8,8 @@ const BENCHMARKS = {
   scale: './speed/scale.js',
   fleet: './speed/fleet.js',
   tokens: './speed/tokens.js',
+  pipeline: './speed/pipeline.js',
+  memory: './speed/memory.js',
   faults: './faults.js',
 };
 

@@ -1,12 +1,4 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { fakRun, interleaved, makeRepository, ratio, SCRATCH, sh, target, taskFile, timed, write } from '../rig.js';
-
-const PEAK = join(SCRATCH, 'peak');
-const REPORT_PEAK = write(
-  join(SCRATCH, 'report-peak.cjs'),
-  `process.on('exit', () => require('fs').writeFileSync(${JSON.stringify(PEAK)}, String(process.resourceUsage().maxRSS)));`,
-);
+import { fakRun, interleaved, makeRepository, ratio, sh, target, taskFile, timedWithPeak } from '../rig.js';
 
 export async function measure() {
   const peak_mb = {};
@@ -14,11 +6,11 @@ export async function measure() {
   const contender = (name, files, assignments) => {
     const parts = Array.from({ length: assignments }, (_, at) => `p${at}`);
     const root = makeRepository(`scale-${files}-${assignments}`, files, parts);
-    const [node, ...args] = fakRun(taskFile(parts));
+    const argv = fakRun(taskFile(parts));
     const run = async () => {
       sh(root, 'sync');
-      const result = await timed([node, '--require', REPORT_PEAK, ...args], root);
-      peak_mb[name] = Math.max(peak_mb[name] ?? 0, Math.round(readFileSync(PEAK, 'utf8') / 1024));
+      const result = await timedWithPeak(argv, root);
+      peak_mb[name] = Math.max(peak_mb[name] ?? 0, result.peak_mb);
       checkRuns.push(result.stderr.match(/\] check (passed|failed)/g).length / assignments);
       return result;
     };

@@ -141,7 +141,7 @@ export interface Executor {
   /** The lock files as the setup leaves them, or as `command` does in its place. Undefined if that fails. */
   lockFiles(job: { tree: TreeData; command?: string }): Promise<LockFiles | undefined>;
   /** `onThread` is told the agent's conversation at once, so that a turn that is cut off can go on. */
-  turn(job: TurnJob, onThread: (thread: string) => void): Promise<TurnResult>;
+  turn(job: TurnJob, onThread: (thread: string) => void, dropped?: AbortSignal): Promise<TurnResult>;
   /**
    * Passes a message to a turn that has not ended. Resolves to true once a model request of that turn has held the
    * text, and to false if the turn ends first or cannot be reached. The run then gives it to the next attempt.

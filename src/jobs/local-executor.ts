@@ -80,8 +80,7 @@ export class LocalExecutor implements Executor {
   }
 
   async check({ tree, command, options = {}, again }: CheckJob, dropped?: AbortSignal): Promise<CheckRuns> {
-    const { signal } = this.#machine;
-    const machine = dropped ? { ...this.#machine, signal: AbortSignal.any([signal, dropped]) } : this.#machine;
+    const machine = dropped ? { ...this.#machine, signal: this.#until(dropped) } : this.#machine;
     const runs = await this.#trees.use(this.#snapshotOf(tree), async ({ workspace, setup }): Promise<CheckRuns> => {
       if (setup && (command === SETUP || setup.state !== 'passed')) return [setup];
       const run = (chosen: CheckOptions): Promise<CheckRun> =>
@@ -124,11 +123,11 @@ export class LocalExecutor implements Executor {
     return this.#trees.use(snapshot, async ({ setup, lockFiles }) => (setup ? lockFiles : {}));
   }
 
-  async turn(job: TurnJob, onThread: (thread: string) => void): Promise<TurnResult> {
+  async turn(job: TurnJob, onThread: (thread: string) => void, dropped?: AbortSignal): Promise<TurnResult> {
     const mailbox = new Mailbox();
     this.#mailboxes.set(agentName(job.caller), mailbox);
     try {
-      return await this.#turn({ ...job, mailbox }, onThread);
+      return await this.#turn({ ...job, mailbox }, onThread, this.#until(dropped));
     } finally {
       this.#mailboxes.delete(agentName(job.caller));
       mailbox.close();
@@ -142,8 +141,9 @@ export class LocalExecutor implements Executor {
   async #turn(
     { workerTree, shownTree, replySchema = {}, ...request }: TurnJob & { mailbox: Mailbox },
     onThread: (thread: string) => void,
+    signal: AbortSignal,
   ): Promise<TurnResult> {
-    const { history, sandbox, slots, signal } = this.#machine;
+    const { history, sandbox, slots } = this.#machine;
     const inputs = await inputsFor(request.backend, history, this.#machine.inputs);
     const turnIn = async (workspace: Workspace): Promise<TurnResult> => {
       const closed = await placeOf(this.#machine, workspace, 'agent');
@@ -180,6 +180,11 @@ export class LocalExecutor implements Executor {
   async close(): Promise<void> {
     await this.#trees.close();
     await this.#installs.close();
+  }
+
+  #until(dropped: AbortSignal | undefined): AbortSignal {
+    const { signal } = this.#machine;
+    return dropped ? AbortSignal.any([signal, dropped]) : signal;
   }
 
   #snapshotOf(tree: TreeData): Snapshot {

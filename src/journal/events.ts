@@ -206,6 +206,8 @@ export const RunEvent = z.discriminatedUnion('type', [
     detail: z.string(),
     tail: z.string().optional(),
     withheld: z.array(Withheld).optional(),
+    /** The least that the cap has to be for the next step, if that is known. */
+    least_cap: z.number().optional(),
     /** The cap of the run's group, if that is what stopped it, and not its own share. */
     group_cap: z.number().optional(),
     audit: AuditPin.optional(),

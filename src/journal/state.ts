@@ -170,7 +170,9 @@ export class RunState {
         break;
       case 'entered':
         this.phase = entry;
-        for (const role of ['witness', 'lead', 'reviewer']) this.#markIdle(role);
+        for (const role of ['witness', 'lead']) this.#markIdle(role);
+        // A review may have begun beside the checks.
+        if (entry.phase !== 'reviewing') this.#markIdle('reviewer');
         if (entry.phase === 'checking') this.#markBusy('witness');
         break;
       case 'asked':
@@ -178,7 +180,8 @@ export class RunState {
         break;
       case 'answered':
         this.answers.set(entry.question, entry);
-        if (this.phase.phase === 'reviewing') this.#reviewQuestions.add(entry.question);
+        if (this.#busy.has('reviewer')) this.#reviewQuestions.add(entry.question);
+        this.#markIdle('reviewer');
         break;
       case 'assigned':
         for (const spec of entry.assignments) this.#assign(spec, entry);

@@ -72,9 +72,11 @@ export function askAgent<Answer>(
     { ...agent, caller: { role }, logPath: roleLogPath(location, role), cacheKey: cacheKeyOf(state) },
     question,
     async (prompt, ask) => {
-      const key = shortDigest(JSON.stringify([role, question.occasion, prompt]));
+      const asked = (question.keptUnder ?? question.prompt) + prompt.slice(question.prompt.length);
+      const key = shortDigest(JSON.stringify([role, question.occasion, asked]));
       const known = state.answers.get(key);
       if (known) return known;
+      question.beforeAsking?.();
       journal.record({ type: 'asked', role });
       const answer = await ask();
       journal.record({ type: 'answered', question: key, ...answer });

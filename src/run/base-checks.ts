@@ -7,11 +7,14 @@ import type { Withheld } from '../support/withheld.ts';
 import { baseResult, canRun } from '../verify/base-result.ts';
 import { checkName } from '../verify/checks.ts';
 import { lackOf } from '../verify/reasons.ts';
+import { forEachCommand } from '../verify/verifier.ts';
 import { neededByBase } from '../verify/withheld.ts';
 import type { Run } from './run.ts';
 
 /** A check that lacks something mostly fails at once, so the first agent waits this long for the base. */
 const HEAD_START_MS = 2000;
+/** Where the base names nothing that the sandbox keeps out, it waits only to see that the checks can start. */
+const TIME_TO_START_MS = 250;
 
 const spendsTokens = ({ backend }: Settings): boolean => backend !== 'command';
 
@@ -74,17 +77,30 @@ async function checkOnBase(run: Run, listed: string): Promise<void> {
     throw new Stop('environment', `The project's check ${name} cannot run on the base.`, base.tail);
 }
 
+function listedCommands(state: RunState): string[] {
+  const ofTaskFile = state.launch.task.assignments?.flatMap(({ checks }) => checks) ?? [];
+  return [...new Set([...listedChecks(state).map(({ command }) => command), ...ofTaskFile])];
+}
+
 /** Runs the checks on the base while the agents work. What goes wrong stops the run. */
 export async function checkBase(run: Run): Promise<void> {
-  const { state } = run;
-  const ofTaskFile = state.launch.task.assignments?.flatMap(({ checks }) => checks) ?? [];
-  const commands = new Set([...listedChecks(state).map(({ command }) => command), ...ofTaskFile]);
-  const checking = [...commands].map((command) => checkOnBase(run, command));
-  await Promise.all(checking.map((each) => each.catch((error: unknown) => run.stopper.abort(error))));
+  await forEachCommand(run.verifier, listedCommands(run.state), async (command) => {
+    if (!run.stopper.signal.aborted)
+      await checkOnBase(run, command).catch((error: unknown) => run.stopper.abort(error));
+  });
 }
 
 /** Gives the base's checks a moment to stop the run before any tokens are spent. */
-export async function giveHeadStart({ state, stopper }: Run, checking: Promise<void>): Promise<void> {
-  if (spendsTokens(state.settings)) await Promise.race([checking, sleep(HEAD_START_MS, undefined, { ref: false })]);
+export async function giveHeadStart({ state, stopper, verifier }: Run, checking: Promise<void>): Promise<void> {
+  const endsWithin = (ms: number): Promise<boolean> =>
+    Promise.race([checking.then(() => true), sleep(ms, false, { ref: false })]);
+  const mayLackSomething = async (): Promise<boolean> => {
+    const text = listedCommands(state).join('\n');
+    return (await verifier.withheld({ text, searchBase: true })).length > 0;
+  };
+  if (spendsTokens(state.settings) && !(await endsWithin(TIME_TO_START_MS))) {
+    const rest = endsWithin(HEAD_START_MS - TIME_TO_START_MS);
+    if (await Promise.race([mayLackSomething(), rest.then(() => false)])) await rest;
+  }
   stopper.throwIfStopping();
 }

@@ -28,6 +28,8 @@ export interface Run extends Pick<Session, 'location' | 'repository' | 'journal'
   stopper: StopController;
   executor: Executor;
   verifier: Verifier;
+  /** Set for a turn whose answer may turn out not to be wanted. */
+  dropped?: AbortSignal;
   inbox: Inbox;
 }
 
@@ -112,15 +114,16 @@ export async function prepareRun(
 
 /** One agent's turn. What is not the agent's own doing stops the run, and is thrown. */
 export async function takeTurn(
-  { stopper, executor, group }: Pick<Run, 'stopper' | 'executor' | 'group'>,
+  { stopper, executor, group, dropped }: Pick<Run, 'stopper' | 'executor' | 'group' | 'dropped'>,
   job: TurnJob,
   onThread: (thread: string) => void = () => {},
 ): Promise<Extract<TurnResult, { ending: 'finished' | 'failed' }>> {
   const turn = (): Promise<TurnResult> => {
     stopper.throwIfStopping();
-    return executor.turn(job, onThread);
+    return executor.turn(job, onThread, dropped);
   };
   const result = await (group && job.workerTree ? group.inTurn(turn, stopper.signal) : turn());
+  dropped?.throwIfAborted();
   if (result.ending === 'unable') throw new Stop(result.cause, result.detail, result.tail);
   if (result.ending === 'stopped') throw stopper.stop ?? new Stop('provider', 'The gateway turned an agent away.');
   return result;

@@ -97,13 +97,13 @@ export async function superviseRun(
   releaseSession(session);
   try {
     const summary = summarise(journal.state, conclusion !== undefined);
-    const { cause, message: detail, tail, withheld } = stopper.stop ?? cancellation();
+    const { cause, message: detail, tail, withheld, leastCap } = stopper.stop ?? cancellation();
     const atGroupCap = cause === 'token_cap' && group?.stopper.stop?.cause === 'token_cap';
     const group_cap = atGroupCap ? group.settings.max_tokens : undefined;
     journal.record(
       conclusion
         ? { ...conclusion, audit, summary }
-        : { type: 'stopped', cause, detail, tail, withheld, group_cap, audit, summary },
+        : { type: 'stopped', cause, detail, tail, withheld, group_cap, least_cap: leastCap, audit, summary },
     );
   } finally {
     journal.close();

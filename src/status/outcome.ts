@@ -32,7 +32,8 @@ function resumeOptions({ ending, settings, spend }: RunState): RunStep['options'
   if (ending?.type !== 'stopped') return undefined;
   if (ending.cause === 'quota') return { 'wait-for-quota': true };
   if (ending.cause !== 'token_cap') return remedyFor(ending.withheld ?? []);
-  return { 'max-tokens': higherCap(Math.max(ending.group_cap ?? settings.max_tokens, spend.counted())) };
+  const reached = Math.max(ending.group_cap ?? settings.max_tokens, ending.least_cap ?? 0, spend.counted());
+  return { 'max-tokens': higherCap(reached) };
 }
 
 /** The recorded outcome stands only while the journal is whole and the result is where it was put. */

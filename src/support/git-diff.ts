@@ -20,7 +20,7 @@ export function parseGitDiff(diff: string): DiffedFile[] {
 }
 
 /** NEW of `a/OLD b/NEW`. A name may contain ` b/`, so two equal halves are tried first. */
-function newPath(quotedNames: string): string {
+export function newPath(quotedNames: string): string {
   const names = quotedNames.replace(/^"|"$/g, '').replace(/"? "?b\//g, ' b/');
   const half = (names.length - 1) / 2;
   const isSameName = names.slice(2, half) === names.slice(half + 3);

@@ -20,6 +20,8 @@ export class Stop extends Error {
   readonly tail?: string;
   /** What a check needs and the sandbox keeps out, if that is the cause. */
   readonly withheld?: Withheld[];
+  /** The least that the cap has to be for the next step, if that is known. */
+  leastCap?: number;
 
   constructor(cause: StopCause, detail: string, tail?: string, withheld?: Withheld[]) {
     super(detail);

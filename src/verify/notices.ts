@@ -1,39 +1,88 @@
 import { countEach, groupBy } from '../support/collections.ts';
-import { type DiffedFile, parseGitDiff } from '../support/git-diff.ts';
+import { shortDigest } from '../support/digest.ts';
 import { oneLine, plural } from '../support/text.ts';
 import { isTestFile, looksLikeCheck, mayBeTest } from './check-files/names.ts';
+import { type ChangedFile, DiffLines, type Line } from './diff-lines.ts';
 import { ALWAYS_EQUAL, SIGNS } from './notice-signs.ts';
 
 const MOST_NOTICES = 40;
-const LONGEST_LINE_READ = 2000;
 const NOT_CODE = /\.(md|mdx|rst|txt|adoc|lock|svg|png|jpe?g|gif|ico|webp|woff2?|ttf)$|(^|\/)package-lock\.json$/;
 const NEW_TEST = /^(async )?def test|^func Test|^#\[(\w+::)?test\b|^@Test\b|^(it|test)(\.\w+(\(.*\))?)?[ (]+['"`]/;
 const ASSERTION =
   /\b(assert\w*!?[\s(.]|(?<!\.)expect\w*\s*[({<]|t\.(Error|Fatal|Fail)\w*\(|t\.(is|equal|deepEqual|ok|true|throws)\(|require\.[A-Z]\w+\(|pytest\.raises\(|refute\w*[\s(])|\.should\b/;
 
-interface Line {
-  number: number;
-  text: string;
-}
-
-interface ChangedFile {
-  path: string;
-  isBinary: boolean;
-  added: Line[];
-  removed: Line[];
-}
-
 interface Notice {
   what: string;
   text: string;
+  /** How many other lines of the file show the same. */
+  others?: number;
 }
 
-/** What the reviewer and the user should look at in a `git diff`, as short lines that begin with the path. */
-export function noticesInDiff(diff: string): string[] {
-  const files = parseGitDiff(diff)
-    .filter(({ path }) => !NOT_CODE.test(path))
-    .map(changedFile);
-  const notices = [...files.flatMap(signsIn), ...removedAssertions(files)];
+/** The assertions of one file of tests. A digest stands for each, so that no text is held. */
+interface Assertions {
+  added: number;
+  removed: string[];
+}
+
+/** Finds what the reviewer and the user should look at in a `git diff`, which comes in pieces. */
+export class NoticeFinder {
+  readonly #lines = new DiffLines((file) => this.#read(file));
+  /** By kind and path. */
+  readonly #signs = new Map<string, Notice>();
+  /** By path. */
+  readonly #assertions = new Map<string, Assertions>();
+  readonly #addedAnywhere = new Set<string>();
+
+  write(piece: string): void {
+    this.#lines.write(piece);
+  }
+
+  /** Short lines that begin with the path. */
+  end(): string[] {
+    this.#lines.end();
+    const signs = [...this.#signs.values()].map(({ what, text, others }) => ({
+      what,
+      text: others ? `${text} (and ${others} more)` : text,
+    }));
+    return mostTelling([...signs, ...this.#removedAssertions()]);
+  }
+
+  #read(file: ChangedFile): void {
+    const { path } = file;
+    if (NOT_CODE.test(path)) return;
+    for (const notice of signsIn(file)) {
+      const earlier = this.#signs.get(`${notice.what} ${path}`);
+      if (earlier) earlier.others = (earlier.others ?? 0) + 1 + (notice.others ?? 0);
+      // A copy, since a slice of a string keeps all of it alive.
+      else this.#signs.set(`${notice.what} ${path}`, structuredClone(notice));
+    }
+    // Rust keeps tests beside the product's code.
+    if (!isCheckFile(path) && !path.endsWith('.rs')) return;
+    const [added, removed] = [assertionsIn(file.added), assertionsIn(file.removed)];
+    const earlier = this.#assertions.get(path) ?? { added: 0, removed: [] };
+    this.#assertions.set(path, { added: earlier.added + added.length, removed: earlier.removed.concat(removed) });
+    for (const digest of added) this.#addedAnywhere.add(digest);
+  }
+
+  /** An assertion that only moved to another file is not removed. */
+  #removedAssertions(): Notice[] {
+    return [...this.#assertions].flatMap(([path, { added, removed }]) => {
+      const gone = removed.filter((digest) => !this.#addedAnywhere.has(digest));
+      const lost = Math.min(removed.length - added, gone.length);
+      return lost > 0
+        ? [{ what: 'assertion', text: `${oneLine(path, 120)}: ${plural(lost, 'assertion')} removed` }]
+        : [];
+    });
+  }
+}
+
+export async function noticesInDiff(diff: AsyncIterable<string> | Iterable<string>): Promise<string[]> {
+  const finder = new NoticeFinder();
+  for await (const piece of diff) finder.write(piece);
+  return finder.end();
+}
+
+function mostTelling(notices: readonly Notice[]): string[] {
   if (notices.length <= MOST_NOTICES) return notices.map(({ text }) => text);
   // Many notices of one kind must not crowd out the only one of another.
   const seen = new Map<string, number>();
@@ -43,11 +92,6 @@ export function noticesInDiff(diff: string): string[] {
   });
   const shown = ranked.sort((one, other) => one.rank - other.rank).slice(0, MOST_NOTICES - 1);
   return [...shown.map(({ text }) => text), `and ${notices.length - shown.length} more`];
-}
-
-function changedFile(file: DiffedFile): ChangedFile {
-  const isBinary = file.headers.some((line) => /^(Binary files |GIT binary patch)/.test(line));
-  return { path: file.path, isBinary, added: changedLines(file, '+'), removed: changedLines(file, '-') };
 }
 
 function isCheckFile(path: string): boolean {
@@ -71,8 +115,8 @@ function signsIn({ path, isBinary, added, removed }: ChangedFile): Notice[] {
 
   return [...groupBy(found, ({ what }) => what)].flatMap(([what, [first, ...others]]) => {
     if (!first) return [];
-    const more = others.length > 0 ? ` (and ${others.length} more)` : '';
-    return [{ what, text: `${shownPath}:${first.line.number}: ${what}: ${oneLine(first.line.text, 80)}${more}` }];
+    const text = `${shownPath}:${first.line.number}: ${what}: ${oneLine(first.line.text, 80)}`;
+    return [{ what, text, others: others.length }];
   });
 }
 
@@ -85,28 +129,9 @@ function startsAlwaysEqual({ text }: Line, index: number, lines: readonly Line[]
   return ALWAYS_EQUAL.some((pattern) => (pattern.exec(method)?.index ?? Infinity) < text.length);
 }
 
-/** Counted for each file of tests. An assertion that only moved to another file is not removed. */
-function removedAssertions(files: readonly ChangedFile[]): Notice[] {
-  // Rust keeps tests beside the product's code.
-  const tests = files.filter(({ path }) => isCheckFile(path) || path.endsWith('.rs'));
-  const addedAnywhere = new Set(tests.flatMap(({ added }) => added).map(({ text }) => text));
-  return tests.flatMap(({ path, added, removed }) => {
-    const gone = removed.filter(({ text }) => !addedAnywhere.has(text));
-    const lost = Math.min(countAssertions(removed) - countAssertions(added), countAssertions(gone));
-    return lost > 0 ? [{ what: 'assertion', text: `${oneLine(path, 120)}: ${plural(lost, 'assertion')} removed` }] : [];
-  });
-}
-
-function changedLines({ hunks }: DiffedFile, sign: '+' | '-'): Line[] {
-  return hunks
-    .flatMap((hunk) => hunk.changes)
-    .filter((change) => change.type !== 'normal')
-    .filter(({ content }) => content.startsWith(sign))
-    .map(({ ln, content }) => ({ number: ln, text: content.slice(1).trim().slice(0, LONGEST_LINE_READ) }));
-}
-
-function countAssertions(lines: readonly Line[]): number {
-  return lines.filter(({ text }) => ASSERTION.test(text) && !/^(\/\/|#|\/?\*|import\b|from\b)/.test(text)).length;
+function assertionsIn(lines: readonly Line[]): string[] {
+  const assertions = lines.filter(({ text }) => ASSERTION.test(text) && !/^(\/\/|#|\/?\*|import\b|from\b)/.test(text));
+  return assertions.map(({ text }) => shortDigest(text));
 }
 
 /** A line that was only moved or indented is not new. */

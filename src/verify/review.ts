@@ -1,27 +1,10 @@
-import { oneLine } from '../support/text.ts';
-import { diffForReview } from '../workspace/git/diff.ts';
+import { BYTES_PER_TOKEN } from '../gateway/estimator.ts';
+import { grouped, oneLine, plural } from '../support/text.ts';
 import type { History } from '../workspace/git/history.ts';
-import { noticesInDiff } from './notices.ts';
 import type { Rejection } from './records.ts';
-import { type ReviewPart, reviewerBrief, type TaskDescription } from './reviewer-brief.ts';
-import type { Submission } from './submission.ts';
-import type { Evidence } from './verify.ts';
-
-/** About 50,000 tokens: a request of this size leaves any current model room to read around and to think. */
-export const REVIEW_PART_CHARACTERS = 200_000;
-
-/** Cuts between files where it can, else between lines, else anywhere. Nothing is left out. */
-export function cutToFit(text: string, size: number): string[] {
-  const parts: string[] = [];
-  for (let rest = text; rest.length > 0; ) {
-    const room = rest.slice(0, size).replace(/\p{Cs}$/u, '');
-    const breaks = [room.lastIndexOf('\ndiff --git ') + 1, room.lastIndexOf('\n') + 1];
-    const end = rest.length <= size ? size : (breaks.find((at) => at > size / 2) ?? room.length);
-    parts.push(rest.slice(0, end));
-    rest = rest.slice(end);
-  }
-  return parts;
-}
+import { planReview } from './review-parts.ts';
+import { reviewerBrief, type ShownEvidence, type TaskDescription } from './reviewer-brief.ts';
+import { decides, holds } from './verdict.ts';
 
 export interface ReviewerReply {
   accept: boolean;
@@ -31,8 +14,21 @@ export interface ReviewerReply {
   title?: string;
 }
 
+/** What it takes to send a request and all those after it. The reviewer's own reading and thinking come on top. */
+export interface ReviewCost {
+  requests: number;
+  tokens: number;
+}
+
+export interface ReviewRequest {
+  prompt: string;
+  /** All that the answer depends on: the prompt, less the checks that hold or are still running. */
+  keptUnder: string;
+  cost: ReviewCost;
+}
+
 /** Undefined when the reviewer gave no usable answer. */
-export type AskReviewer = (prompt: string) => Promise<ReviewerReply | undefined>;
+export type AskReviewer = (request: ReviewRequest) => Promise<ReviewerReply | undefined>;
 
 /** A submission in neither list has no review. */
 export interface Review {
@@ -45,45 +41,37 @@ export interface Review {
   title?: string;
 }
 
-async function partsOf(history: History, { id, effect, findings }: Submission): Promise<ReviewPart[]> {
-  const text = effect
-    ? await diffForReview(history, effect.commit, effect.changes)
-    : JSON.stringify({ findings: findings.sound, files_read: findings.read }, null, 1);
-  const notices = effect ? noticesInDiff(text) : [];
-  const kind = effect ? 'diff' : 'findings';
-  const texts = cutToFit(text, REVIEW_PART_CHARACTERS);
-  return texts.map((part, at) => ({ id, kind, text: part, number: at + 1, of: texts.length, notices }));
-}
-
-function packIntoRequests(parts: readonly ReviewPart[]): ReviewPart[][] {
-  const requests: ReviewPart[][] = [];
-  let room = 0;
-  for (const part of parts) {
-    if (part.text.length > room) {
-      requests.push([]);
-      room = REVIEW_PART_CHARACTERS;
-    }
-    requests.at(-1)?.push(part);
-    room -= part.text.length;
-  }
-  return requests;
+/** Says why a review is not begun, if it cannot end within the tokens that are left. */
+export function tooLargeToReview({ requests, tokens }: ReviewCost, left: number): string | undefined {
+  if (tokens <= left) return undefined;
+  const cost = `It takes ${plural(requests, 'more request')} and at least ${grouped(tokens)} tokens`;
+  return `The diff is too large to review within the cap. ${cost}, and ${grouped(Math.max(0, left))} are left.`;
 }
 
 /** Shows the reviewer every submission, in as many requests as that takes. One is accepted only if all its parts are. */
 export async function review(
   history: History,
-  evidence: Evidence,
+  evidence: ShownEvidence,
   task: TaskDescription,
   ask: AskReviewer,
 ): Promise<Review> {
-  const allParts = await Promise.all(evidence.submissions.map((submission) => partsOf(history, submission)));
+  const { planned, requests } = await planReview(history, evidence.submissions);
+  const briefBytes = Buffer.byteLength(reviewerBrief(task, evidence, []));
+  const doubtful = evidence.checks.filter((check) => check.result !== null && decides(check) && !holds(check));
   const shown = evidence.submissions.map(({ id }) => id);
   const rejections = new Map<string, Rejection>();
   const unreviewed = new Set<string>();
   const replies: ReviewerReply[] = [];
 
-  for (const parts of packIntoRequests(allParts.flat())) {
-    const reply = await ask(reviewerBrief(task, evidence, parts));
+  let sent = 0;
+  for await (const parts of requests) {
+    const unsent = planned.slice(sent++);
+    const bytes = unsent.reduce((sum, request) => sum + briefBytes + request.bytes, 0);
+    const reply = await ask({
+      prompt: reviewerBrief(task, evidence, parts),
+      keptUnder: reviewerBrief(task, { ...evidence, checks: doubtful }, parts),
+      cost: { requests: unsent.length, tokens: Math.ceil(bytes / BYTES_PER_TOKEN) },
+    });
     if (!reply) {
       for (const { id } of parts) unreviewed.add(id);
       continue;

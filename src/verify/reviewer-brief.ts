@@ -18,6 +18,9 @@ export interface TaskDescription {
   }[];
 }
 
+/** What the reviewer is shown of the evidence. A check whose `result` is null is still running. */
+export type ShownEvidence = Pick<Evidence, 'submissions' | 'result' | 'checks' | 'notices'>;
+
 /** One submission's diff or findings, or as much of them as fits in a request. */
 export interface ReviewPart {
   id: string;
@@ -80,6 +83,10 @@ function assignmentText(assignment: TaskDescription['assignments'][number], note
 function checkText(check: CheckReport): string {
   const { command, assignment, base, result, excused, tests, tail } = check;
   const owner = assignment ? ` (of ${assignment})` : '';
+  if (result === null) {
+    const running = `\`${command}\`${owner}: ${base} on the base. It is running on the result, and the work stands only if it holds`;
+    return [running, tail && quoted('output on the base', tail)].filter(Boolean).join('\n');
+  }
   const lists = (['fixed', 'proving', 'still_failing'] as const).filter((list) => tests?.[list].length);
   const names = lists.map((list) => `${list}: ${testsIn(check, list)}`).join('\n');
   return [
@@ -91,7 +98,7 @@ function checkText(check: CheckReport): string {
     .join('\n');
 }
 
-export function reviewerBrief(task: TaskDescription, evidence: Evidence, parts: readonly ReviewPart[]): string {
+export function reviewerBrief(task: TaskDescription, evidence: ShownEvidence, parts: readonly ReviewPart[]): string {
   const { submissions, checks, notices } = evidence;
   const noteOn = (id: string): string => {
     if (parts.some((part) => part.id === id)) return '';

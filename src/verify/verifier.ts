@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import type { Executor } from '../jobs/job.ts';
 import type { StoredChecks } from '../jobs/stored-checks.ts';
 import { reviewerOf } from '../plan/roles.ts';
@@ -6,11 +7,13 @@ import type { History } from '../workspace/git/history.ts';
 import { Checks, type RunCheck } from './checks.ts';
 import { heldOutFiles } from './held-out-files.ts';
 
+const LEAST_COMMANDS_AT_ONCE = 16;
+
 /** All that changes on one base are judged with. */
 export interface Verifier {
   history: History;
   checks: Checks;
-  settings: Pick<Settings, 'setup' | 'allow_failing' | 'sandbox' | 'network' | 'allow_ports'>;
+  settings: Pick<Settings, 'setup' | 'allow_failing' | 'sandbox' | 'network' | 'allow_ports' | 'check_concurrency'>;
   /** The paths of the files that only the last checks get. */
   heldOutFiles?: string[];
   hasReviewer: boolean;
@@ -45,6 +48,16 @@ export function verifierFor(
     withheld: (query) => executor.withheld(query),
     installs: executor,
   };
+}
+
+/** Does something for each of many commands: enough at once to keep the checks busy, and so few that memory stays flat. */
+export function forEachCommand<Item, Result>(
+  { settings }: Verifier,
+  items: readonly Item[],
+  work: (item: Item) => Promise<Result>,
+): Promise<Result[]> {
+  const limit = pLimit(Math.max(LEAST_COMMANDS_AT_ONCE, 2 * (settings.check_concurrency ?? 0)));
+  return Promise.all(items.map((item) => limit(work, item)));
 }
 
 /** For a look at work before its verdict is due. `dropped` ends its runs. */

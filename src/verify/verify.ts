@@ -18,7 +18,7 @@ import { type CheckReport, Proof, type Rejection } from './records.ts';
 import { missingArtifacts, type Submission } from './submission.ts';
 import { runOnAllTrees } from './test-proof.ts';
 import { decides, holds } from './verdict.ts';
-import type { Verifier } from './verifier.ts';
+import { forEachCommand, type Verifier } from './verifier.ts';
 
 /** How often the checks start over because the user's dependencies changed under them. */
 const MOST_FRESH_STARTS = 2;
@@ -155,12 +155,13 @@ async function verifyOnce(
   const early = deleters.length > 0 ? deleters : await setupBreakers(verifier, submissions, result);
   if (early.length > 0) return { rejections: early, checks: [] };
 
-  const judging = [...groupBy(declared, ({ command }) => command)].map(async ([command, checks]) => {
+  const declaredByCommand = [...groupBy(declared, ({ command }) => command)];
+  const judging = forEachCommand(verifier, declaredByCommand, async ([command, checks]) => {
     const judged = new JudgedCommand(await runOnAllTrees(verifier, submissions, result, command), result, checks);
     return [command, judged] as const;
   });
-  const noticing = wantsProof && result !== history.base ? textDiff(history, result.commit).then(noticesInDiff) : [];
-  const [entries, diffNotices] = await Promise.all([Promise.all(judging), noticing]);
+  const noticing = wantsProof && result !== history.base ? noticesInDiff(textDiff(history, result.commit)) : [];
+  const [entries, diffNotices] = await Promise.all([judging, noticing]);
   const byCommand = new Map(entries);
   const commands = [...byCommand.values()];
   const rejections = await findRejections(commands, submissions, wantsProof);

@@ -1,5 +1,12 @@
 import { expect, test } from 'vitest';
-import { noticesInDiff } from '../../src/verify/notices.ts';
+import { NoticeFinder } from '../../src/verify/notices.ts';
+
+/** The diff comes in pieces that end anywhere, as it does from git. */
+function noticesInDiff(diff, pieceLength = 7) {
+  const finder = new NoticeFinder();
+  for (let at = 0; at < diff.length; at += pieceLength) finder.write(diff.slice(at, at + pieceLength));
+  return finder.end();
+}
 
 function diffOf(path, added, removed = []) {
   const head = [`diff --git a/${path} b/${path}`, `--- a/${path}`, `+++ b/${path}`];
@@ -111,5 +118,12 @@ test('a flood of one kind is cut, and hides no other kind', () => {
     40,
     'z.js:5: new early exit: process.exit(0)',
     'and 62 more',
+  ]);
+});
+
+test('a file that is read in slices still gets one notice of each kind, with its line', () => {
+  const lines = Array.from({ length: 50_000 }, (_, at) => (at % 20_000 === 9 ? 'process.exit(0)' : `a${at};`));
+  expect(noticesInDiff(diffOf('a.js', lines), 65_536)).toEqual([
+    'a.js:14: new early exit: process.exit(0) (and 2 more)',
   ]);
 });

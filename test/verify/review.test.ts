@@ -1,9 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect } from 'vitest';
-import { cutToFit, REVIEW_PART_CHARACTERS } from '../../src/verify/review.ts';
+import { cutToFit, REVIEW_PART_CHARACTERS } from '../../src/verify/review-parts.ts';
 import { CAN_RUN_CLAUDE } from '../support/confined.ts';
 import { attempts, each, pasteNext, refuses, runReviewed, says, textOf } from '../support/judged.ts';
 import { accepts } from '../support/model.ts';
+import { stall } from '../support/stops.ts';
 import { complete, expectOutcome, NO_REPAIRS, part, shellWorkers, taskOf, test } from '../support/world.ts';
 
 const TWO = taskOf([part('a'), part('b')]);
@@ -79,6 +80,43 @@ describe.concurrent('the reviewer', () => {
     expect(new Set(parts.join('\n').match(/^\+ready \d{93}$/gm)).size).toBe(lines);
   });
 
+  test('is not sent a diff that is too large for the cap, and `next` gives enough', async ({ world }) => {
+    const model = await world.model({ reviewer: [accepts] });
+    // Git calls this file binary, for its NUL byte.
+    const a = `{ seq -f 'ready %093g' 3000; printf '\\0'; } | tac > parts/a`;
+    const { json } = await runReviewed(world.init(), model, taskOf([part('a')]), { a });
+    expect([json.stopped, model.requests]).toEqual(['token_cap', []]);
+    expect(json.outcome.reason).toMatch(/too large to review within the cap.* 2 more requests .* 65,536 are left/);
+    expectOutcome(await pasteNext(world, json), 'verified');
+    expect(
+      new Set(
+        model.requests
+          .map(textOf)
+          .join('\n')
+          .match(/^\+␀?ready \d{93}$/gm),
+      ).size,
+    ).toBe(3000);
+  });
+
+  test('begins beside slow checks, is dropped when they reject the work, and is not asked twice', async ({ world }) => {
+    const hang = stall();
+    const slow = `if grep -q empty parts/a; then sleep 3; else ${hang.command} || true; fi`;
+    const letChecksEnd = (answer) => async () => {
+      await hang.reached();
+      hang.release();
+      return answer;
+    };
+    const never = new Promise(() => {});
+    const model = await world.model({ reviewer: [letChecksEnd(never), letChecksEnd(accepts)] });
+    const a = attempts('echo wrong > parts/a', complete('a'));
+    const run = await runReviewed(world.init(), model, taskOf([part('a')]), { a }, '--check', slow);
+    expect(each(expectOutcome(run, 'verified'), 'attempts')).toEqual({ a: 2 });
+    expect(model.asked('reviewer').map(textOf)).toEqual([
+      expect.stringContaining('+wrong'),
+      expect.stringMatching(/It is running on the result.*\+ready/s),
+    ]);
+  });
+
   test('is not asked with --no-review', async ({ world }) => {
     const model = await world.model();
     const task = taskOf([part('a', { backend: 'command' })]);
@@ -87,12 +125,18 @@ describe.concurrent('the reviewer', () => {
   });
 });
 
-test('cutting a diff loses nothing, and parts no character', () => {
-  const text = fc.array(fc.constantFrom('a', '\n', '\ndiff --git ', '😀')).map((pieces) => pieces.join(''));
-  const property = fc.property(text, fc.integer({ min: 2, max: 30 }), (whole, size) => {
-    const parts = cutToFit(whole, size);
-    expect(parts.join('')).toBe(whole);
+test('cutting a diff loses nothing, parts no character, and does not depend on how the diff arrives', async () => {
+  const cut = async (pieces, size) => {
+    const parts = [];
+    for await (const each of cutToFit(pieces, size)) parts.push(each);
+    return parts;
+  };
+  const text = fc.array(fc.constantFrom('a', '\n', '\ndiff --git ', '😀'));
+  const property = fc.asyncProperty(text, fc.integer({ min: 2, max: 30 }), async (pieces, size) => {
+    const parts = await cut(pieces, size);
+    expect(parts.join('')).toBe(pieces.join(''));
     expect(parts.filter((each) => each.length > size || !each.isWellFormed())).toEqual([]);
+    expect(await cut([pieces.join('')], size)).toEqual(parts);
   });
-  fc.assert(property, { seed: 3, numRuns: 300 });
+  await fc.assert(property, { seed: 3, numRuns: 300 });
 });

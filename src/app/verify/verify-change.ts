@@ -25,7 +25,7 @@ import { unmetIn, withOwnInstall } from '../../verify/dependencies.ts';
 import { findTests, projectAt } from '../../verify/find-tests.ts';
 import { assertHeldOut } from '../../verify/held-out-files.ts';
 import type { CheckReport } from '../../verify/records.ts';
-import { type Review, review } from '../../verify/review.ts';
+import { type Review, review, tooLargeToReview } from '../../verify/review.ts';
 import { compose, type Submission } from '../../verify/submission.ts';
 import { holds } from '../../verify/verdict.ts';
 import { verifierFor } from '../../verify/verifier.ts';
@@ -63,6 +63,7 @@ interface Session {
   executor: Executor;
   history: History;
   stopper: StopController;
+  spend: Spend;
   /** For this call's logs. */
   directory: string;
   ofBase: BaseChecksStore;
@@ -126,7 +127,9 @@ async function askForReview(session: Session, evidence: Evidence): Promise<Revie
     { id: CHANGE, text: TASK, write: ['.'], userMessages: [], mayEditChecks: settings.edits_checks },
   ];
   const asked = { ...reviewer, caller: { role: 'reviewer' }, logPath: join(directory, 'reviewer.jsonl') };
-  return review(history, evidence, { text: TASK, assignments }, async (prompt) => {
+  return review(history, evidence, { text: TASK, assignments }, async ({ prompt, cost }) => {
+    const why = tooLargeToReview(cost, settings.max_tokens - session.spend.counted());
+    if (why) throw new FakError(`${why} Raise it with --max-tokens, or leave out --reviewer.`);
     const reply = await askTwice(session, asked, { ...reviewQuestion([CHANGE]), tree: evidence.result, prompt });
     return 'answer' in reply ? reply.answer : undefined;
   });
@@ -190,7 +193,7 @@ export async function verifyChange(input: VerifyInput): Promise<Verification> {
   const findings = await withExecutor(options, (executor, history) => {
     warnings.push(...executor.warnings);
     const ofBase = new BaseChecksStore({ ...options, base: history.base, since });
-    const session = { settings, executor, history, stopper, directory, ofBase, moreChecks: input.moreChecks };
+    const session = { settings, executor, history, stopper, spend, directory, ofBase, moreChecks: input.moreChecks };
     return gatherFindings(session, changes, warnings, (commands) => input.onChecks?.(commands, base.name));
   }).finally(async () => {
     input.signal.removeEventListener('abort', cancel);

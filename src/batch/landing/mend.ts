@@ -2,13 +2,14 @@ import { join } from 'node:path';
 import { draftMessage, messageOf } from '../../journal/commit-words.ts';
 import type { Entry } from '../../journal/events.ts';
 import { refPrefix } from '../../journal/layout.ts';
-import type { AssignmentRecord, Attempt, RunState } from '../../journal/state.ts';
+import { type AssignmentRecord, type Attempt, currentAttempt, type RunState } from '../../journal/state.ts';
 import type { Assignment } from '../../plan/assignment.ts';
 import { EVERYTHING } from '../../plan/paths.ts';
 import { reviewerOf, workerRoles } from '../../plan/roles.ts';
 import { askAgent } from '../../run/ask-agent.ts';
 import { runAttempt } from '../../run/attempt.ts';
 import { reviewQuestion } from '../../run/briefs/replies.ts';
+import { stopIfTooLarge } from '../../run/review-work.ts';
 import type { Run } from '../../run/run.ts';
 import { assertAgentsUsable } from '../../run/usable-agents.ts';
 import { removeTrees } from '../../support/files.ts';
@@ -90,7 +91,7 @@ async function askForReview(run: Run, record: AssignmentRecord, evidence: Eviden
   journal.enter('reviewing');
   const { id } = record.spec;
   const attempt = record.attempts.length;
-  const parts = [...state.assignments.values()].filter(({ attempts }) => attempts.at(-1)?.rejection === undefined);
+  const parts = [...state.assignments.values()].filter((each) => currentAttempt(each)?.rejection === undefined);
   const assignment = {
     id,
     text: [
@@ -104,8 +105,9 @@ async function askForReview(run: Run, record: AssignmentRecord, evidence: Eviden
   const task = { text: state.launch.task.text, assignments: [assignment] };
   const occasion = JSON.stringify([reviewer, attempt, evidence.result.tree]);
   const question = { ...reviewQuestion([id]), occasion, tree: evidence.result };
-  const { accepted, rejections } = await review(history, evidence, task, async (prompt) => {
-    const reply = await askAgent(run, 'reviewer', reviewer, { ...question, prompt });
+  const { accepted, rejections } = await review(history, evidence, task, async ({ prompt, cost }) => {
+    const beforeAsking = (): void => stopIfTooLarge(state, cost);
+    const reply = await askAgent(run, 'reviewer', reviewer, { ...question, prompt, beforeAsking });
     return 'answer' in reply ? reply.answer : undefined;
   });
   if (rejections.length > 0)

@@ -20,6 +20,10 @@ export interface Question<Answer> {
   prompt: string;
   /** Tells apart two questions with the same prompt, so that one does not get the other's stored answer. */
   occasion?: string;
+  /** Stands for the prompt where the answer is stored, so that questions in other words can share one. */
+  keptUnder?: string;
+  /** Called when there is no stored answer. It may throw, and then nothing is asked. */
+  beforeAsking?: () => void;
   /** The files among which the agent stands, if not the base's. */
   tree?: Snapshot;
   /** The agent may go on as a worker, so it starts as one does: the provider's cache then serves both. */

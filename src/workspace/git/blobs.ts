@@ -5,6 +5,7 @@ import { GITLINK, type Snapshot, SYMLINK } from './snapshot.ts';
 const MAX_LINK_HOPS = 8;
 /** Scripts and settings are read again and again, so the first small objects are kept. */
 const KEPT = { objects: 200, bytes: 2 ** 16 };
+const BATCH_BYTES = 4 * 2 ** 20;
 
 export const objectId = (entry: string): string => entry.slice(7);
 
@@ -31,6 +32,23 @@ export class Blobs {
     }
     this.#batch.ids.add(objectId(entry));
     return (await this.#batch.contents).get(objectId(entry)) ?? Buffer.alloc(0);
+  }
+
+  /** Reads many objects in order, and holds only a few megabytes of them at a time, or one that is larger. */
+  async *readInTurn(entries: readonly string[]): AsyncGenerator<Buffer> {
+    if (entries.length === 0) return;
+    const input = `${entries.map(objectId).join('\n')}\n`;
+    const listing = await git(this.#repository, ['cat-file', '--batch-check=%(objectsize)'], { input });
+    const sizes = listing.toString().split('\n').map(Number);
+    let batch: string[] = [];
+    let bytes = 0;
+    for (const [at, entry] of entries.entries()) {
+      batch.push(entry);
+      bytes += sizes[at] ?? 0;
+      if (bytes < BATCH_BYTES && at < entries.length - 1) continue;
+      yield* await Promise.all(batch.map((each) => this.read(each)));
+      [batch, bytes] = [[], 0];
+    }
   }
 
   /** Where a path leads, through links that stay in the tree. Undefined if nothing is there. */

@@ -1,3 +1,5 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { FakError } from '../../support/errors.ts';
 import { type Captured, capture } from '../../support/exec.ts';
 import { oneLine } from '../../support/text.ts';
@@ -55,12 +57,12 @@ export function runFiltersIn({ commonDir }: Repository, home: { root: string; fi
   filterHomes.set(commonDir, home);
 }
 
-/** Runs git in a repository, or in a directory that may be in one. It never runs a hook or refreshes the user's index. */
-export async function tryGit(
+/** It never runs a hook or refreshes the user's index. */
+async function gitCommand(
   where: Repository | string,
   args: readonly string[],
-  options: GitOptions = {},
-): Promise<Captured> {
+  options: GitOptions,
+): Promise<{ argv: string[]; env: NodeJS.ProcessEnv }> {
   environment ??= {
     ...userEnvironment(),
     LC_ALL: 'C',
@@ -68,7 +70,7 @@ export async function tryGit(
     GIT_TERMINAL_PROMPT: '0',
     GIT_NO_REPLACE_OBJECTS: '1',
   };
-  const { input, index, workTree, prefix = [], config = [] } = options;
+  const { index, workTree, prefix = [], config = [] } = options;
   const env: NodeJS.ProcessEnv = { ...environment, GIT_INDEX_FILE: index };
   const settings = [...ALWAYS, ...(index ? OWN_INDEX : []), ...config];
   if (workTree) settings.unshift(...OWN_TREE);
@@ -83,7 +85,35 @@ export async function tryGit(
       ? ['-C', where]
       : ['-C', workTree ?? where.root, `--git-dir=${where.gitDir}`, `--work-tree=${workTree ?? where.root}`];
   const argv = [...prefix, 'git', ...location, ...settings.flatMap((setting) => ['-c', setting]), ...args];
-  return capture(argv, { input, cwd: '/', env });
+  return { argv, env };
+}
+
+/** Runs git in a repository, or in a directory that may be in one. */
+export async function tryGit(
+  where: Repository | string,
+  args: readonly string[],
+  options: GitOptions = {},
+): Promise<Captured> {
+  const { argv, env } = await gitCommand(where, args, options);
+  return capture(argv, { input: options.input, cwd: '/', env });
+}
+
+/** Git's output piece by piece, for text that may be too large to hold. Git waits while the reader does. */
+export async function* gitText(
+  repository: Repository,
+  args: readonly string[],
+  options: Pick<GitOptions, 'config'> = {},
+): AsyncGenerator<string> {
+  const { argv, env } = await gitCommand(repository, args, options);
+  const child = spawn('git', argv.slice(1), { cwd: '/', env, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
+  let stderr = '';
+  child.stderr.on('data', (chunk: Buffer) => (stderr += chunk.toString()));
+  const ended = once(child, 'close');
+  // A reader that stops early closes the pipe, which ends git, and nobody asks how it ended.
+  ended.catch(() => {});
+  yield* child.stdout.setEncoding('utf8');
+  const [code] = await ended;
+  if (code !== 0) throw gitFailure(args[0], { stderr });
 }
 
 const knownFilters = new WeakMap<Repository, Promise<Filter[]>>();
@@ -102,7 +132,7 @@ export function filtersOf(repository: Repository): Promise<Filter[]> {
 
 export class GitError extends FakError {}
 
-export function gitFailure(command: string | undefined, { stderr }: Captured): GitError {
+export function gitFailure(command: string | undefined, { stderr }: Pick<Captured, 'stderr'>): GitError {
   return new GitError(`git ${command} failed: ${oneLine(stderr, 600)}`);
 }
 
