@@ -30,15 +30,18 @@ export function withInputs(turn: Turn, inputs: TurnInputs, canMount: boolean): T
   // from the agent where that can be done, and elsewhere left to the agent.
   const hidden = canMount ? realPaths(instructions.files.flatMap(({ loadedFrom = [] }) => loadedFrom)) : [];
   const files = instructions.files.filter(({ loadedFrom }) => canMount || !loadedFrom);
-  const { shared, own } = instructionParts({ ...instructions, files }, turn.lease ?? [], seenAt);
+  const partsFor = (lease: string[] = []) => instructionParts({ ...instructions, files }, lease, seenAt);
+  const { shared, own } = partsFor(turn.lease);
   const attached = attachmentsPart(attachments, seenAt);
   const whole = (brief: string): string =>
     shared || attached || own ? paragraphs(shared, attached, brief.trimEnd(), own) : brief;
 
   const { place, prompt, thread } = turn;
+  // The lead held the whole repository, so its thread has all these files, unless there were too many.
+  const lacksOwn = thread?.wasLeads ? thread.switched && partsFor().onlyNamesSome : thread?.switched;
   return {
     ...turn,
-    ...(thread?.switched && own && { prompt: paragraphs(prompt.trimEnd(), own) }),
+    ...(lacksOwn && own && { prompt: paragraphs(prompt.trimEnd(), own) }),
     ...(thread ? { thread: { ...thread, promptAfresh: whole(thread.promptAfresh) } } : { prompt: whole(prompt) }),
     place: { ...place, mounts: [...place.mounts, ...mounts], hidden: [...place.hidden, ...hidden] },
     givenPaths: mounts.map(({ target }) => target),

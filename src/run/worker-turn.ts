@@ -70,6 +70,7 @@ export function workerTurn({ state, location }: Run, open: OpenAttempt, interrup
     continuation.trimEnd(),
   );
   const thread = threadFor(state, record, attempt);
+  const wasLeads = thread !== undefined && thread.id === state.handover?.thread;
   // A turn that was cut off or failed may have ended before its prompt was in the thread.
   const takesOverFromLead =
     assignment === state.handover?.assignment && !record.attempts.some(({ turn }) => turn?.claim);
@@ -86,9 +87,9 @@ export function workerTurn({ state, location }: Run, open: OpenAttempt, interrup
     access: write.length > 0 || isCommand ? 'write' : 'read',
     lease: write,
     prompt: thread && !isCommand ? inThread : whole,
-    thread: thread && !isCommand ? { ...thread, promptAfresh: whole } : undefined,
+    thread: thread && !isCommand ? { ...thread, wasLeads, promptAfresh: whole } : undefined,
     // As it was for the lead, whose start the provider has cached.
-    schemaInPrompt: record.author === 'lead' || (thread !== undefined && thread.id === state.handover?.thread),
+    schemaInPrompt: record.author === 'lead' || wasLeads,
     cacheKey: cacheKeyOf(state, assignment),
     replySchema: isCommand ? undefined : claimSchema(),
     allowance: max_tokens === undefined ? undefined : max_tokens - state.spend.counted({ assignment }),

@@ -34,6 +34,7 @@ test.for([
   [CONVENTIONAL, 'README names slugs', 'chore: README names slugs'],
   [AREAS, 'Trim dashes', 'slug: trim dashes'],
   [history('Added a parser.', 'Dropped the cache.'), 'trimmed dashes', 'Trimmed dashes.'],
+  [history('APP-1: Add a parser', '[APP-2] Drop the cache'), 'trim dashes', 'Trim dashes'],
   [history('init'), 'Trim dashes', 'Trim dashes'],
 ])('a subject follows the history: %#', ([style, proposed, subject]) => {
   expect(words({ style, proposed })).toBe(subject);
@@ -48,11 +49,24 @@ test.for([
   ['# Parse dates, e.g. ISO ones\n\nKeep zones.', 'Parse dates, e.g. ISO ones'],
   ['Keep the zones\nof dates. Thanks.', 'Keep the zones of dates'],
   ['Fix src/a.js\u001b[2J\0', 'Fix src/a.js'],
+  ['Please keep zones: They matter.', 'Keep zones'],
+  ['Bug: Dates lose zones', 'Bug: Dates lose zones'],
   ['Why do slugs end in a dash?', 'Update src/slug.js and test/slug.test.js'],
   [' ', 'Update src/slug.js and test/slug.test.js'],
   [LONG, 'Update src/slug.js and test/slug.test.js'],
 ])('with no message from the worker, the assignment %j gives only a subject', ([text, expected]) => {
   expect(words({ text })).toBe(expected);
+});
+
+test.for([
+  ['```\n**Add slugs**\n\nThey are short.\n```', 'Add slugs\n\nThey are short.'],
+  ['Add slugs\\n\\nThey are short.', 'Add slugs\n\nThey are short.'],
+  ['Add slugs\nslugify makes them.', 'Add slugs\n\nslugify makes them.'],
+  ['Add slugs\n\nRead-only: it is honoured.\nChange-Id: I1', 'Add slugs\n\nRead-only: it is honoured.'],
+  [`Add slugs\n\n- ${LONG}`, `Add slugs\n\n- ${LONG.replace('really stay', '\n  really stay').replace(' \n', '\n')}`],
+  [`Add slugs\n\n\`\`\`\n${LONG}\n\`\`\``, `Add slugs\n\n\`\`\`\n${LONG}\n\`\`\``],
+])('a message as models write it is tidied: %#', ([proposed, expected]) => {
+  expect(words({ proposed })).toBe(expected);
 });
 
 test('a sentence that is too long for a subject opens the body, whole', () => {

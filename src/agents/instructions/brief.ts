@@ -45,7 +45,7 @@ export function instructionParts(
   { files, skills }: Instructions,
   lease: readonly string[],
   copies: string,
-): { shared: Part; own: Part } {
+): { shared: Part; own: Part; onlyNamesSome: boolean } {
   const paths = lease.length > 0 ? lease : [EVERYTHING];
   const wanted = withoutRepeats([
     ...files.filter(({ scope }) => !scope),
@@ -59,6 +59,7 @@ export function instructionParts(
   const sharedSkills = skills.filter(({ scope }) => !scope);
   const ownSkills = skills.filter(({ scope }) => scope && overlap(scope, paths));
   return {
+    onlyNamesSome: named.length > 0,
     shared: section(
       'Instructions of the user and the project, which you must follow',
       ...forAll.map(whole),

@@ -4,9 +4,11 @@ import { asSubject, openingOf, type SubjectContext, subjectOfChanges } from './c
 import { inertLines, inertWords } from './inert-text.ts';
 
 const BODY_LENGTH = 3000;
+const COLUMNS = 72;
 
 /** A line is never broken before a word that would make the next one a trailer, a comment or a patch. */
-const LINE_BREAK = /(?=[^\n]{73})([^\n]{1,72}) (?![\s#>-]|\S+ ?:|diff |breaking)/gi;
+const lineBreaks = (columns: number): RegExp =>
+  new RegExp(`(?=.{${columns + 1}})(.{1,${columns}}) (?![\\s#>-]|\\S+ ?:|diff |breaking)`, 'gi');
 
 export interface CommitFacts extends SubjectContext {
   /** The message that the worker wrote for all of these changes. */
@@ -17,13 +19,29 @@ export interface CommitFacts extends SubjectContext {
   signer?: string;
 }
 
+/** Code stays as it is, and the lines of a list's item stay under its first. */
+function wrapped(text: string): string {
+  let inCode = false;
+  const lines = text.split('\n').map((line) => {
+    if (line.startsWith('```')) inCode = !inCode;
+    if (inCode || /^(?: {4}|\t)/.test(line)) return line;
+    const [, mark = '', words = ''] = /^([-*] )?(.*)$/s.exec(line) ?? [];
+    const broken = words.replace(lineBreaks(COLUMNS - mark.length), `$1\n${' '.repeat(mark.length)}`);
+    return (mark + broken).trimEnd();
+  });
+  return lines.join('\n');
+}
+
 function bodyOf(text: string, userWords: string): string {
   const inert = inertWords(inertLines(printable(text.replace(/\p{Cs}/gu, '')), userWords), userWords);
   const tidy = inert.replace(/\n\s*\n/g, '\n\n').replace(/^\n+/, '');
-  return wholeSentences(tidy.trimEnd(), BODY_LENGTH)
-    .split('\n')
-    .map((line) => (/^(?: {4}|\t)/.test(line) ? line : line.replace(LINE_BREAK, '$1\n')).trimEnd())
-    .join('\n');
+  return wrapped(wholeSentences(tidy.trimEnd(), BODY_LENGTH));
+}
+
+/** Models put a message in a code fence, or escape its line ends twice. */
+function unquoted(message: string): string {
+  const bare = message.trim().replace(/^```\w*\n(.*)\n```$/s, '$1');
+  return !bare.includes('\n') && bare.includes('\\n\\n') ? bare.replaceAll('\\n', '\n') : bare;
 }
 
 /**
@@ -31,13 +49,15 @@ function bodyOf(text: string, userWords: string): string {
  * sentence or else names the files. The rest of an assignment tells a worker how to work, so it is left out.
  */
 export function commitMessage(facts: CommitFacts): string {
-  const { proposed = '', assignment, run, signer, style, userWords } = facts;
-  const [firstLine = '', ...rest] = proposed.trim().split(/\n(?![ \t]*\p{Ll})/u);
+  const { assignment, run, signer, style, userWords } = facts;
+  const proposed = unquoted(facts.proposed ?? '');
+  // A long line that the next one goes on from is a wrapped sentence.
+  const [firstLine = '', ...rest] = proposed.split(/(?<!.{60})\n|\n(?![ \t]*\p{Ll})/u);
   const own = asSubject(firstLine, facts);
   const opening = openingOf(assignment.text);
   const fitting = own ?? asSubject(opening, facts);
   // What was too long for a subject opens the body, whole.
-  const tooLong = proposed.trim() || (fitting || !userWords.includes(opening) ? '' : opening);
+  const tooLong = proposed || (fitting || !userWords.includes(opening) ? '' : opening);
   const trailers = [`Fak-Run: ${run}`, `Fak-Assignment: ${assignment.id}`];
   if (style.sign_off && signer) trailers.push(`Signed-off-by: ${signer}`);
   const paragraphs = [

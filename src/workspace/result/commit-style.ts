@@ -25,6 +25,9 @@ const AREA_PREFIX = /^[\w./*-]+(?:, ?[\w./*-]+)*(?:\([^()]*\))?!?: /;
 /** Git, a forge or a release tool wrote these, or they are too short to have a style. */
 const SAYS_NOTHING = /^(?:\S*$|Merge |Revert "|(?:fixup|squash|amend)! |(?:initial|first) commit)/i;
 
+/** The number of a ticket or a pull request. An agent would make one up if it saw them in the examples. */
+const NUMBERS = /^\[?[A-Z]{2,10}-\d+\]?:? | \([#!]\d+\)$/g;
+
 export interface SubjectParts {
   kind: CommitStyle['prefix'];
   prefix: string;
@@ -54,12 +57,13 @@ function usualFirstLetter(subjects: readonly SubjectParts[]): CommitStyle['first
 
 /** The style of these commits, the newest first. */
 export function styleOf(commits: readonly { subject: string; signedOff: boolean }[]): CommitStyle {
-  const subjects = commits.map(({ subject }) => subject).filter((subject) => !SAYS_NOTHING.test(subject));
+  const subjects = commits
+    .map(({ subject }) => subject.replace(NUMBERS, ''))
+    .filter((subject) => !SAYS_NOTHING.test(subject));
   const parts = subjects.map(subjectParts);
   const prefix = usualPrefix(parts);
   const typical = parts.filter(({ kind }) => (kind === 'none') === (prefix === 'none'));
-  // A forge adds the number of the pull request, which an agent would make up if it saw it in the examples.
-  const examples = typical.map((each) => each.prefix + each.words.replace(/ \([#!]\d+\)$/, ''));
+  const examples = typical.map((each) => each.prefix + each.words);
   const lengths = examples.map(({ length }) => length).sort((a, b) => a - b);
   const longButCommon = lengths[Math.floor(lengths.length * 0.8)] ?? 0;
   return {

@@ -59,7 +59,8 @@ function styled(subject: string, { style, changes }: SubjectContext): string {
 export function asSubject(line: string, context: SubjectContext): string | undefined {
   const plain = printable(line.replace(/\p{Cs}/gu, ''))
     .replace(/\s+/g, ' ')
-    .replace(/^(?:[#*>-]+ | |(?:fixup|squash|amend)! )+/, '')
+    .replace(/^(?:[#*>-]+ | |(?:fixup|squash|amend)! |please,? )+/i, '')
+    .replace(/^(\*\*|[`"])([^*`"]+)\1$/, '$2')
     .trim();
   if (!/\p{L}/u.test(plain)) return undefined;
   const subject = styled(inertWords(plain, context.userWords), context);
@@ -68,8 +69,10 @@ export function asSubject(line: string, context: SubjectContext): string | undef
 
 /** The first sentence of a task or an assignment, unless it is a question. */
 export function openingOf(text: string): string {
-  // A line ends it too, unless the sentence goes on in the next one.
-  const [lines = ''] = firstSentence(text.trim().slice(0, 2000)).split(/\n(?![ \t]*\p{Ll})|:\s+(?=\p{Lu}\p{Ll}* )/u);
+  // A line ends it too, unless the sentence goes on in the next one. So does a colon between two sentences.
+  const [lines = ''] = firstSentence(text.trim().slice(0, 2000)).split(
+    /\n(?![ \t]*\p{Ll})|(?<= \S+ \S+):\s+(?=\p{Lu}\p{Ll}* )/u,
+  );
   return lines.endsWith('?') ? '' : lines;
 }
 

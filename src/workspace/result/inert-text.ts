@@ -7,7 +7,9 @@ const CLOSING =
   /\b(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|implement(?:s|ed|ing)?)(?=[:\s]{1,20}(?:issues? )?([\w./-]{0,200}#\d+|gh-\d+|https?:\S{1,300}\/(?:issues|pull)\/\d+))/gi;
 const MENTION = /(?<![\w@])@[a-z\d][\w-]*/gi;
 const SKIPS_CI = /\[((?:skip|no)[ -](?:ci|actions)|(?:ci|actions)[ -]skip)\]/gi;
-const TRAILER = /^\s*(?:[a-z]+(?:-[a-z]+)+|cc|bug|link|refs?|fixes|closes|resolves)\s*:/i;
+/** `Read-only: it is now honoured.` is a sentence, by its full stop. */
+const TRAILER =
+  /^\s*(?:[a-z-]+-by\s*:|(?:[a-z]+(?:-[a-z]+)+|cc|bug|link|refs?|fixes|closes|resolves)\s*:(?!.* .* .*\.\s*$))/i;
 /** Git takes these for the start of a patch, and looks no further for trailers. */
 const ENDS_MESSAGE = /^(?:---|diff -|Index: |.? ?-+ >8 -+)/;
 
@@ -19,11 +21,11 @@ function harmlessVerb(verb: string): string {
 
 /** Without closing keywords, mentions and orders to CI, but for those that the user's own words hold. */
 export function inertWords(text: string, userWords: string): string {
-  const closed = new Set([...userWords.matchAll(CLOSING)].map(([, issue]) => issue));
-  const mentioned = new Set(userWords.match(MENTION));
+  const userCloses = (issue: string): boolean => [...userWords.matchAll(CLOSING)].some((match) => match[1] === issue);
+  const userMentions = (name: string): boolean => userWords.match(MENTION)?.includes(name) ?? false;
   return text
-    .replace(CLOSING, (verb, issue: string) => (closed.has(issue) ? verb : harmlessVerb(verb)))
-    .replace(MENTION, (name) => (mentioned.has(name) ? name : `@${JOINER}${name.slice(1)}`))
+    .replace(CLOSING, (verb, issue: string) => (userCloses(issue) ? verb : harmlessVerb(verb)))
+    .replace(MENTION, (name) => (userMentions(name) ? name : `@${JOINER}${name.slice(1)}`))
     .replace(SKIPS_CI, (order, words: string) => (userWords.includes(order) ? order : `(${words})`));
 }
 
