@@ -40,8 +40,11 @@ export interface TurnRequest {
   onlyAnswers?: boolean;
   /** Agents with the same key share the provider's prompt cache, where that goes by a key. */
   cacheKey?: string;
-  /** The thread to go on with. If it is gone, a new one starts from `promptAfresh`. `switched` if it had another lease. */
-  thread?: { id: string; promptAfresh: string; switched?: boolean; wasLeads?: boolean };
+  /**
+   * The thread to go on with. If it is gone, a new one starts from `promptAfresh`. `switched` if it had another lease,
+   * and `afterLead` if it had none yet.
+   */
+  thread?: { id: string; promptAfresh: string; switched?: boolean; afterLead?: boolean };
   /** What the user says while the turn runs. A `command` agent cannot be reached. */
   mailbox?: Mailbox;
   /** Counted tokens that it may still spend by its own `max_tokens`. */

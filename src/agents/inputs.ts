@@ -38,7 +38,7 @@ export function withInputs(turn: Turn, inputs: TurnInputs, canMount: boolean): T
 
   const { place, prompt, thread } = turn;
   // The lead held the whole repository, so its thread has all these files, unless there were too many.
-  const lacksOwn = thread?.wasLeads ? thread.switched && partsFor().onlyNamesSome : thread?.switched;
+  const lacksOwn = thread?.afterLead ? partsFor().onlyNamesSome : thread?.switched;
   return {
     ...turn,
     ...(lacksOwn && own && { prompt: paragraphs(prompt.trimEnd(), own) }),

@@ -87,7 +87,7 @@ export function workerTurn({ state, location }: Run, open: OpenAttempt, interrup
     access: write.length > 0 || isCommand ? 'write' : 'read',
     lease: write,
     prompt: thread && !isCommand ? inThread : whole,
-    thread: thread && !isCommand ? { ...thread, wasLeads, promptAfresh: whole } : undefined,
+    thread: thread && !isCommand ? { ...thread, afterLead: takesOverFromLead, promptAfresh: whole } : undefined,
     // As it was for the lead, whose start the provider has cached.
     schemaInPrompt: record.author === 'lead' || wasLeads,
     cacheKey: cacheKeyOf(state, assignment),

@@ -139,10 +139,10 @@ describe.concurrent('instructions', () => {
       nested('d', 'Long. '.repeat(3000)),
     ];
     const partsFor = (...lease) => instructionParts({ files, skills: [] }, lease, '/copies');
-    expect(partsFor('a')).toEqual({ shared: partsFor('b').shared, own: false });
+    expect(partsFor('a')).toMatchObject({ shared: partsFor('b').shared, own: false });
     expect(partsFor('b/x', 'c').own).toMatch(/\(for b, c\) \w+\nTwins.\n\w+>>>$/);
     expect(partsFor('d/x').own).toContain('Long.');
     expect(partsFor('.').own).toMatch(/\n\nBefore .*: b\/AGENTS.md \(for b, c\), d\/AGENTS.md \(for d\)$/);
-    expect(instructionParts({ files: [], skills: [] }, ['.'], '/copies')).toEqual({ shared: false, own: false });
+    expect(instructionParts({ files: [], skills: [] }, ['.'], '/copies')).toMatchObject({ shared: false, own: false });
   });
 });

@@ -12,8 +12,8 @@ const MOST_SIBLINGS = 30;
 const ROLE = `You are one of several agents that share a task. You work in a private copy of the repository, and do \
 only your own assignment.`;
 
-const HANDOVER = `You kept the task whole, and are now its worker. You have a fresh copy of the same files, so do not read \
-them again. Use paths from its root, which may have moved.`;
+const HANDOVER = `You kept the task whole, and are now its worker. Your workspace was made anew from the files that you read, so do not \
+read them again. Use paths from its root, which may have moved.`;
 
 const RULES = `What you say counts for nothing: afterwards your changes are read with git, the checks are run in a clean copy, and a \
 reviewer reads the diff. So:
