@@ -19,12 +19,16 @@ function harmlessVerb(verb: string): string {
   return `${/^[A-Z]/.test(verb) ? 'A' : 'a'}ddress${ending}`;
 }
 
+/** The issues that a forge would close for this text. */
+export function closedIssues(text: string): string[] {
+  return [...text.matchAll(CLOSING)].map(([, issue = '']) => issue);
+}
+
 /** Without closing keywords, mentions and orders to CI, but for those that the user's own words hold. */
 export function inertWords(text: string, userWords: string): string {
-  const userCloses = (issue: string): boolean => [...userWords.matchAll(CLOSING)].some((match) => match[1] === issue);
   const userMentions = (name: string): boolean => userWords.match(MENTION)?.includes(name) ?? false;
   return text
-    .replace(CLOSING, (verb, issue: string) => (userCloses(issue) ? verb : harmlessVerb(verb)))
+    .replace(CLOSING, (verb, issue: string) => (closedIssues(userWords).includes(issue) ? verb : harmlessVerb(verb)))
     .replace(MENTION, (name) => (userMentions(name) ? name : `@${JOINER}${name.slice(1)}`))
     .replace(SKIPS_CI, (order, words: string) => (userWords.includes(order) ? order : `(${words})`));
 }
