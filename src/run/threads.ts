@@ -25,7 +25,7 @@ export function threadFor(
   });
   // A thread takes one turn at a time.
   if (last && last.until === undefined) return undefined;
-  return { id, switched: last?.attempt?.assignment !== record.spec.id };
+  return { id, switched: last !== undefined && last.attempt?.assignment !== record.spec.id };
 }
 
 /** Whose thread knows most about what a message asks for: the one whose files it names, or else the latest. */
