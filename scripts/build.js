@@ -15,6 +15,9 @@ const { outputFiles, metafile } = await build({
   outdir: 'dist',
   outExtension: { '.js': '.cjs' },
   bundle: true,
+  // BullMQ's ES modules let its other backends be left out. Its packer is taken without the optional native part.
+  alias: { bullmq: 'bullmq/dist/esm/index.js', msgpackr: 'msgpackr/pack' },
+  external: ['pg', '@valkey/valkey-glide'],
   splitting: true,
   format: 'esm',
   sourcemap: 'inline',

@@ -39,17 +39,21 @@ class ReplyFinder {
   }
 }
 
+export function scriptInTmp(command: string): string | undefined {
+  const [, bare, , quoted] = SCRIPT_IN_TMP.exec(command) ?? [];
+  return bare ?? quoted;
+}
+
 /** The sandbox has a `/tmp` of its own, and the agent may be a script in the host's. */
 function scriptMounts(command: string, { place }: TurnRequest): Mount[] {
-  const [, bare, , quoted] = SCRIPT_IN_TMP.exec(command) ?? [];
-  const script = bare ?? quoted;
+  const script = scriptInTmp(command);
   if (!script || [place.cwd, ...place.hidden].some((hidden) => isWithin(script, hidden))) return [];
   const isFile = statSync(script, { throwIfNoEntry: false })?.isFile();
   return isFile ? [{ kind: 'bind', source: script, target: script, writable: false }] : [];
 }
 
 async function runCommand(
-  { settings, sandbox, labels }: AgentContext,
+  { settings, sandbox, labels, isLent }: AgentContext,
   turn: TurnRequest,
   route?: CommandRoute,
 ): Promise<TurnResult> {
@@ -58,7 +62,10 @@ async function runCommand(
   const finder = new ReplyFinder();
   const exit = await sandbox.run({
     argv: [...(route?.prefix ?? []), '/bin/sh', '-c', command],
-    place: { ...place, mounts: [...place.mounts, ...scriptMounts(command, turn), ...(route?.mounts ?? [])] },
+    place: {
+      ...place,
+      mounts: [...place.mounts, ...(isLent ? [] : scriptMounts(command, turn)), ...(route?.mounts ?? [])],
+    },
     readOnly: turn.access === 'read',
     network: settings.network === 'all' ? 'open' : 'closed',
     env: {

@@ -11,6 +11,8 @@ export interface AgentContext {
   settings: Settings;
   sandbox: Sandbox;
   labels?: Labels;
+  /** The run is another machine's, so nothing that it names may show a file of this one. */
+  isLent?: boolean;
   /** Started on first use: `command` agents need none without `--upstream`. */
   gateway(): Promise<Gateway>;
 }

@@ -29,7 +29,7 @@ export function withInputs(turn: Turn, inputs: TurnInputs, canMount: boolean): T
   // What the agent loads by itself may have changed since the launch, or be a link to a hidden file. So it is hidden
   // from the agent where that can be done, and elsewhere left to the agent.
   const hidden = canMount ? realPaths(instructions.files.flatMap(({ loadedFrom = [] }) => loadedFrom)) : [];
-  const files = instructions.files.filter(({ loadedFrom }) => canMount || !loadedFrom);
+  const files = instructions.files.filter(({ text, loadedFrom }) => text && (canMount || !loadedFrom));
   const partsFor = (lease: string[] = []) => instructionParts({ ...instructions, files }, lease, seenAt);
   const { shared, own } = partsFor(turn.lease);
   const attached = attachmentsPart(attachments, seenAt);

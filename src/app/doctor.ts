@@ -9,15 +9,15 @@ import { summaryQuestion } from '../run/briefs/replies.ts';
 import type { Launch } from '../run/launch.ts';
 import { takeTurn } from '../run/run.ts';
 import { withInstalledBackend } from '../run/usable-agents.ts';
-import { openSandbox } from '../sandbox/open.ts';
 import { errorMessage, FakError } from '../support/errors.ts';
 import { capture } from '../support/exec.ts';
-import { privateDirectory, removeTrees, userDirectory } from '../support/files.ts';
+import { removeTrees } from '../support/files.ts';
 import { grouped, oneLine, plural } from '../support/text.ts';
 import { resultOf } from '../verify/check-result.ts';
 import { lackOf } from '../verify/reasons.ts';
 import { repositoryCache } from '../workspace/cache/cache.ts';
 import { type LaunchInput, prepareLaunch } from './launch-request.ts';
+import { trySandbox } from './sandbox-trial.ts';
 import { commitScratchRepository } from './scratch-repository.ts';
 import { inTrialRun, type Tried, tryChecks } from './trial.ts';
 
@@ -46,9 +46,10 @@ export async function* doctor(
   const settings = withInstalledBackend(request.settings);
   yield await diagnose('sandbox', () => diagnoseSandbox(settings));
   for (const name of vendorNames()) {
-    const needed = name === settings.backend || name === reviewerOf(settings)?.backend;
+    const needed = !settings.queue && (name === settings.backend || name === reviewerOf(settings)?.backend);
     yield await diagnose(name, () => diagnoseAgent(name, settings), needed);
   }
+  if (settings.queue) yield* await diagnoseQueue(settings.queue, settings);
   if (checks) yield* await diagnoseChecks(request, signal);
   if (live) yield await diagnose('request', () => diagnoseLive(request, signal));
 }
@@ -90,15 +91,28 @@ async function diagnoseGit(): Promise<string> {
 async function diagnoseSandbox(settings: Settings): Promise<string> {
   const { sandbox: enabled, backend } = settings;
   const nests = [backend, reviewerOf(settings)?.backend].some((each) => each && each !== 'command');
-  const scratch = mkdtempSync(join(privateDirectory(userDirectory('CACHE')), 'doctor-'));
+  const sandbox = await trySandbox(enabled);
+  if (nests && sandbox.nestingFailure) throw new FakError(sandbox.nestingFailure);
+  if (sandbox.kind === 'none') return 'off, as your settings say; commands run unconfined';
+  return `${sandbox.kind}; workspaces are ${sandbox.withMounts ? 'overlays' : 'copies, which is slower than with the overlays of bubblewrap 0.11'}`;
+}
+
+async function diagnoseQueue(address: string, settings: Settings): Promise<Diagnosis[]> {
   try {
-    const sandbox = await openSandbox({ enabled, env: [], ports: [], scratch });
-    sandbox.close();
-    if (nests && sandbox.nestingFailure) throw new FakError(sandbox.nestingFailure);
-    if (sandbox.kind === 'none') return 'off, as your settings say; commands run unconfined';
-    return `${sandbox.kind}; workspaces are ${sandbox.withMounts ? 'overlays' : 'copies, which is slower than with the overlays of bubblewrap 0.11'}`;
-  } finally {
-    await removeTrees([scratch]);
+    const { surveyWorkers } = await import('../queue/launcher/survey.ts');
+    const { workers, lack } = await surveyWorkers(address, settings);
+    return [
+      {
+        subject: 'queue',
+        state: lack ? 'fault' : 'ok',
+        detail: lack ?? `${plural(workers.length, 'worker')} at ${address}`,
+      },
+      ...workers.map(
+        ({ isUsable, detail }): Diagnosis => ({ subject: 'worker', state: isUsable ? 'ok' : 'note', detail }),
+      ),
+    ];
+  } catch (error) {
+    return [{ subject: 'queue', state: 'fault', detail: errorMessage(error) }];
   }
 }
 

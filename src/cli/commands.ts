@@ -49,6 +49,7 @@ export const COMMANDS: CommandEntry[] = [
   ['mcp', 'Give an agent these commands as tools, over MCP', () => import('./commands/mcp.ts')],
   ['hook', 'Send an agent back when its change breaks or loses a test', () => import('./commands/hook.ts')],
   ['doctor', 'Check that a run can work here, and say what to mend', () => import('./commands/doctor.ts')],
+  ['worker', 'Lend this machine to runs elsewhere', () => import('./commands/worker.ts')],
   ['effort', 'Show the effort levels that a model takes', () => import('./commands/effort.ts')],
   ['guard', 'Run one codex or claude command under a token cap, a policy and an audit log', () => import('./commands/guard.ts')],
   ['accounts launch', 'Start Claude Code under the guard, with ultracode on', () => import('./commands/accounts-launch.ts')],

@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import type { LaunchInput } from '../app/launch-request.ts';
 import { Backend, EffortChoice } from '../plan/assignment.ts';
 import type { Layer } from '../plan/layers.ts';
+import { parseQueue } from '../plan/queue-address.ts';
 import {
   parseChoice,
   parseCommand,
@@ -70,6 +71,10 @@ export const environmentOptions = underHeading('Environment', {
   'no-sandbox': toggle('Run commands unconfined; the status records it'),
 });
 
+export const queueOption = underHeading('Other machines', {
+  queue: value('URL', 'Have `fak worker` do the turns and checks, through this Redis (or none)', parseQueue),
+});
+
 const planning = underHeading('The plan', {
   attended: toggle('Record that someone is watching'),
   capabilities: {
@@ -87,6 +92,7 @@ export const launchOptions = {
   ...agents,
   ...limits,
   ...environmentOptions,
+  ...queueOption,
   ...planning,
   ...homeOption,
   ...jsonOption,
@@ -103,6 +109,7 @@ export const correctionOptions = {
   ...correctableAgents,
   ...limits,
   ...environmentOptions,
+  ...queueOption,
 };
 
 /** The flags that a server is given for all the runs that it starts. */
@@ -174,6 +181,7 @@ export function layerOf(flags: LaunchFlags): Layer {
     allow_ports: flags['allow-port'],
     allow_read: flags['allow-read'],
     network: flags.network,
+    queue: flags.queue,
     sandbox: not(flags['no-sandbox']),
   };
 }

@@ -8,7 +8,7 @@ import { KEPT_MS, removeOldEntries } from '../workspace/cache/expiry.ts';
 import type { CommitIds } from '../workspace/git/commits.ts';
 import type { Repository } from '../workspace/git/git.ts';
 import type { CheckJob, CheckRun, CheckRuns } from './job.ts';
-import { readRuns, writeRuns } from './stored-checks.ts';
+import { mayBeKept, readRuns, writeRuns } from './stored-checks.ts';
 
 export interface BaseChecksOptions {
   repository: Repository;
@@ -98,14 +98,14 @@ export class BaseChecksStore {
       unsaved.delete(path);
       throw error;
     });
-    // A check that could not run may well run the next time.
-    if (runs.some(({ state }) => state === 'error')) unsaved.delete(path);
-    else this.#ended.set(path, runs);
+    if (mayBeKept(runs)) this.#ended.set(path, runs);
+    else unsaved.delete(path);
     return runs;
   }
 
   #mayUse(job: CheckJob, runs: CheckRuns): boolean {
     const { since, afresh } = this.#options;
+    if (runs[0].moved) return false;
     return runs[0].ended_at >= since || (!afresh && lasts(job, runs));
   }
 

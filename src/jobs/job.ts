@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { TurnRequest, TurnResult } from '../agents/contract.ts';
 import { type SpoiledRound, type TestOptions, TestReport } from '../runners/report.ts';
 import { shortDigest } from '../support/digest.ts';
+import type { Warning } from '../support/warning.ts';
 import type { Withheld } from '../support/withheld.ts';
 import type { Change } from '../workspace/git/change.ts';
 import type { CommitIds } from '../workspace/git/commits.ts';
@@ -59,6 +60,8 @@ export const CheckRun = z.object({
   written: z.array(z.string()).optional(),
   /** It asked git what had changed. */
   lists_changes: z.boolean().optional(),
+  /** It ran after the checks had moved to another machine, so perhaps not in the surroundings that it was asked in. */
+  moved: z.boolean().optional(),
 });
 export type CheckRun = z.infer<typeof CheckRun>;
 export type CheckRuns = [CheckRun, ...CheckRun[]];
@@ -110,6 +113,10 @@ export interface TurnJob
   replySchema?: object;
 }
 
+/** Tells apart the turns that run at once. */
+export const agentName = ({ assignment, role }: TurnJob['caller']): string =>
+  assignment ? `assignment ${assignment}` : role;
+
 /** A message of the user's, for the turn with this caller. */
 export interface TurnMessage {
   caller: TurnJob['caller'];
@@ -127,6 +134,8 @@ export interface ReadBack {
  * done on another machine. It throws only when the machine fails it, as on a full disk.
  */
 export interface Executor {
+  /** What the workspaces lack of the user's checkout. */
+  readonly warnings: readonly Warning[];
   /** `dropped` ends a job whose answer is no longer wanted. It then throws. */
   check(job: CheckJob, dropped?: AbortSignal): Promise<CheckRuns>;
   /**

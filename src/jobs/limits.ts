@@ -9,9 +9,13 @@ export interface SharedLimits {
   slots: Slots;
 }
 
+/** Without a loopback of their own, two checks could meet on a port or in a database. */
+export function isIsolated({ allow_ports, network, sandbox }: Settings): boolean {
+  return sandbox && process.platform === 'linux' && allow_ports.length === 0 && network !== 'all';
+}
+
 /** Holds back the checks and setups beyond those that may run at once. */
-export function checkLimit({ check_concurrency, allow_ports, network, sandbox }: Settings): LimitFunction {
-  // Without a loopback of their own, two checks could meet on a port or in a database.
-  const isolated = sandbox && process.platform === 'linux' && allow_ports.length === 0 && network !== 'all';
-  return pLimit(check_concurrency ?? (isolated ? Math.min(4, Math.max(2, availableParallelism() >> 1)) : 1));
+export function checkLimit(settings: Settings): LimitFunction {
+  const byDefault = isIsolated(settings) ? Math.min(4, Math.max(2, availableParallelism() >> 1)) : 1;
+  return pLimit(settings.check_concurrency ?? byDefault);
 }

@@ -17,6 +17,7 @@ import { type Workspace, Workspaces } from '../workspace/workspaces.ts';
 import { Installs } from './installs.ts';
 import {
   type Answer,
+  agentName,
   type CheckJob,
   type CheckOptions,
   type CheckRun,
@@ -43,11 +44,8 @@ import { findWithheld } from './withheld.ts';
 export type LocalOptions = Omit<Machine, 'workspaces' | 'slots'> &
   Omit<WorkspacesOptions, 'hasSetup'> & { limits?: SharedLimits };
 
-const agentName = ({ assignment, role }: TurnJob['caller']): string => (assignment ? `assignment ${assignment}` : role);
-
 /** Does jobs in this process's sandbox. */
 export class LocalExecutor implements Executor {
-  /** What the workspaces lack of the user's checkout. */
   readonly warnings: Warning[];
   readonly #machine: Machine;
   readonly #limit: LimitFunction;

@@ -10,6 +10,7 @@ const UPDATABLE = 'package-lock.json npm-shrinkwrap.json pnpm-lock.yaml yarn.loc
 const ALL = [...UPDATABLE, 'bun.lock', 'poetry.lock', 'pdm.lock', 'Pipfile.lock', 'Gemfile.lock'];
 const MOST_BYTES = 64 * 2 ** 20;
 
+export const isLockFile = (path: string): boolean => ALL.includes(posix.basename(path));
 export const isUpdatableLock = (path: string): boolean => UPDATABLE.includes(posix.basename(path));
 
 /** The lock files that an install left in the directories that a tree changes, and above them. */

@@ -13,7 +13,8 @@ import type { Repository } from '../workspace/git/git.ts';
 import { History } from '../workspace/git/history.ts';
 import { commitAuthor, stateDirectory } from '../workspace/git/repository.ts';
 import { Snapshot } from '../workspace/git/snapshot.ts';
-import { LocalExecutor } from './local-executor.ts';
+import type { Executor } from './job.ts';
+import { LocalExecutor, type LocalOptions } from './local-executor.ts';
 import { openScratchAndSandbox } from './machine.ts';
 import { requireSetup } from './setup.ts';
 
@@ -25,6 +26,8 @@ export interface StandaloneOptions {
   /** Where the checks' output is kept. By default it goes with the executor. */
   logs?: string;
   gateway?: AgentContext['gateway'];
+  /** By default, jobs are done on this machine. */
+  open?: (options: LocalOptions) => Promise<Executor>;
 }
 
 const noGateway = (): never => {
@@ -33,8 +36,15 @@ const noGateway = (): never => {
 
 /** Lends `work` an executor outside any run. It leaves no journal, ref or workspace behind. */
 export async function withExecutor<T>(
-  { repository, settings, signal, logs, gateway = noGateway }: StandaloneOptions,
-  work: (executor: LocalExecutor, history: History) => Promise<T>,
+  {
+    repository,
+    settings,
+    signal,
+    logs,
+    gateway = noGateway,
+    open = (options) => LocalExecutor.open(options),
+  }: StandaloneOptions,
+  work: (executor: Executor, history: History) => Promise<T>,
 ): Promise<T> {
   const id = `checks-${randomBytes(6).toString('hex')}`;
   const [checkoutStatus, author] = await Promise.all([readCheckoutStatus(repository), commitAuthor(repository)]);
@@ -58,7 +68,7 @@ export async function withExecutor<T>(
     leases.addHolders(sandbox.cleanupProcesses);
     const base = await pinBase(repository, commit, { checkoutStatus, revision: settings.base, author, scratch });
     const history = new History(repository, await Snapshot.read(repository, base), author);
-    const executor = await LocalExecutor.open({
+    const executor = await open({
       history,
       checkoutStatus,
       sandbox,

@@ -14,6 +14,9 @@ export function readRuns(path: string): CheckRuns | undefined {
   }
 }
 
+/** A check that could not run may well run the next time. One that moved does not belong under its key. */
+export const mayBeKept = (runs: CheckRuns): boolean => runs.every(({ state, moved }) => state !== 'error' && !moved);
+
 export function writeRuns(path: string, runs: CheckRuns): void {
   writeFileSync(`${path}.${process.pid}`, JSON.stringify(runs), { mode: 0o600 });
   renameSync(`${path}.${process.pid}`, path);
@@ -34,8 +37,7 @@ export class StoredChecks {
     const known = readRuns(join(this.#directory, `${key}.json`));
     if (known) return known;
     const runs = await run();
-    // A check that could not run may well run the next time.
-    if (runs.every(({ state }) => state !== 'error')) this.#unsaved.set(key, runs);
+    if (mayBeKept(runs)) this.#unsaved.set(key, runs);
     return runs;
   }
 

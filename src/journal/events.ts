@@ -13,6 +13,7 @@ import { CommitStyle } from '../workspace/result/commit-style.ts';
 import { Result } from '../workspace/result/publish.ts';
 import { Membership } from './group.ts';
 import { Landing } from './landing-records.ts';
+import { JobTaken } from './machines.ts';
 import { FIRST_JOURNAL_SCHEMA } from './migrate.ts';
 import { AttemptCause, Claim, Outcome, Phase } from './records.ts';
 
@@ -130,6 +131,7 @@ export const RunEvent = z.discriminatedUnion('type', [
     /** The attempt of each assignment that it comes directly after. */
     parents: attemptsByAssignment,
   }),
+  event('job_taken', JobTaken.shape),
   event('thread_opened', { ...ofAttempt, thread: z.string() }),
   event('turn_ended', { ...ofAttempt, claim: Claim.optional(), failure: Rejection.optional() }),
   event('effect_pinned', {

@@ -7,6 +7,7 @@ import type { CheckReport, Rejection, WaivableReason } from '../verify/records.t
 import type { Change } from '../workspace/git/change.ts';
 import type { Author, Entry } from './events.ts';
 import { Landings } from './landings.ts';
+import { Machines } from './machines.ts';
 import { Messages } from './messages.ts';
 
 export const RECONCILE = 'reconcile';
@@ -105,6 +106,7 @@ export class RunState {
   readonly messages = new Messages();
   readonly busyPeriods: BusyPeriod[] = [];
   readonly spend = new Spend();
+  readonly machines = new Machines();
   readonly landings = new Landings();
   /** The assignment that fits the result to a branch. It works on that branch's tip, so it is not among `assignments`. */
   mender?: AssignmentRecord;
@@ -212,6 +214,9 @@ export class RunState {
         break;
       case 'rejected':
         this.#reject(entry.rejections, entry.early);
+        break;
+      case 'job_taken':
+        this.machines.note(entry);
         break;
       case 'summarised':
         this.summary = entry.summary;

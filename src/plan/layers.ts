@@ -1,4 +1,5 @@
 import { usageError } from '../support/errors.ts';
+import { NO_QUEUE } from './queue-address.ts';
 import type { Settings } from './settings.ts';
 
 /** The settings that one source gives. */
@@ -62,11 +63,14 @@ export function applyLayer(settings: Settings, layer: Layer): Settings {
     delete merged.model;
     delete merged.upstream;
   }
+  // Workers use their own provider.
+  if (layer.queue && layer.queue !== NO_QUEUE) delete merged.upstream;
   if (layer.reviewer) merged.review = true;
   if (layer.review === false) delete merged.reviewer;
   for (const [key, value] of Object.entries(layer)) {
     if (value === undefined) continue;
     merged[key] = Array.isArray(value) ? [...new Set([...((merged[key] ?? []) as unknown[]), ...value])] : value;
   }
+  if (merged.queue === NO_QUEUE) delete merged.queue;
   return merged as Settings;
 }

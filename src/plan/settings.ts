@@ -51,6 +51,9 @@ export const Settings = z.object({
   network: z.enum(['none', 'setup', 'all']),
   sandbox: z.boolean(),
 
+  /** The address of the Redis through which other machines do the jobs, without its password. */
+  queue: z.string().optional(),
+
   /** By model name. */
   prices: z.record(z.string(), Price).optional(),
 });

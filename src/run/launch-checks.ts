@@ -5,6 +5,7 @@ import type { Resolution } from '../plan/resolve.ts';
 import { reviewerOf } from '../plan/roles.ts';
 import type { Settings } from '../plan/settings.ts';
 import type { Task } from '../plan/task.ts';
+import { assertQueueUsable } from '../queue/open-executor.ts';
 import { FakError } from '../support/errors.ts';
 import { isWithin } from '../support/files.ts';
 import { grouped, listed } from '../support/text.ts';
@@ -64,6 +65,7 @@ export async function checkLaunch(launch: Launch): Promise<AllowedLaunch> {
     settings.branch === undefined ? undefined : assertNewBranch(repository, settings.branch),
   ]);
   const commit = await startingCommit(repository, checkoutStatus, settings.base);
+  await assertQueueUsable(settings, repository, commit, checkoutStatus);
   const branch = await startingBranch(repository, checkoutStatus, settings.base);
   return { repository, home, settings, checkoutStatus, author, agentWarnings, commit, branch };
 }

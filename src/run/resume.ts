@@ -16,6 +16,7 @@ import { reviewerOf } from '../plan/roles.ts';
 import type { Settings } from '../plan/settings.ts';
 import { identify } from '../process/identity.ts';
 import { type Handover, Presence } from '../process/presence.ts';
+import { assertQueueUsable } from '../queue/open-executor.ts';
 import { originOf } from '../status/find.ts';
 import { readRun } from '../status/read.ts';
 import { FakError, unlessMissing } from '../support/errors.ts';
@@ -128,6 +129,7 @@ async function takeOver(
     const warnings = takesNoWork
       ? []
       : await assertAgentsUsable(settings, specs.length > 0 ? specs : state.launch.task.assignments);
+    if (!takesNoWork) await assertQueueUsable(settings, repository, state.launch.base.commit);
     const conflict = takesNoWork ? undefined : await leases.claim(pathsToRetake(state, waivers));
     if (conflict) throw leaseHeld(conflict);
     if (!state.ending) unlockRefs(repository, location);

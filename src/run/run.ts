@@ -2,13 +2,13 @@ import { join } from 'node:path';
 import type { AgentContext, TurnResult } from '../agents/contract.ts';
 import { BaseChecksStore } from '../jobs/base-checks-store.ts';
 import type { CheckJob, Executor, TurnJob } from '../jobs/job.ts';
-import { LocalExecutor } from '../jobs/local-executor.ts';
 import { StoredChecks } from '../jobs/stored-checks.ts';
 import { isLeadsCheck } from '../journal/declared-checks.ts';
 import type { Entry } from '../journal/events.ts';
 import { groupDirectory } from '../journal/group.ts';
 import { logsDirectory, refPrefix, runDirectory } from '../journal/layout.ts';
 import type { RunState } from '../journal/state.ts';
+import { openExecutor } from '../queue/open-executor.ts';
 import { Stop } from '../support/stop.ts';
 import type { RunCheck } from '../verify/checks.ts';
 import { withOwnInstall } from '../verify/dependencies.ts';
@@ -74,7 +74,7 @@ export async function prepareRun(
     session.checkoutStatus ?? group?.checkoutStatus ?? readCheckoutStatus(repository),
   ]);
   const history = new History(repository, base, launch.author);
-  const executor = await LocalExecutor.open({
+  const executor = await openExecutor({
     history,
     checkoutStatus,
     sandbox,
@@ -91,6 +91,10 @@ export async function prepareRun(
     labels: launch.group,
     limits: group?.limits,
     launchBase: group?.launchBase ?? (tip && (await Snapshot.read(repository, launch.base))),
+    runId: location.id,
+    returnedWork: join(logsDirectory(location), 'returned'),
+    onWarning: ({ code, message }) => journal.warn(code, message),
+    onTaken: (machine, caller) => journal.record({ type: 'job_taken', machine, caller }),
   });
   for (const { code, message } of executor.warnings) journal.warn(code, message);
   const stored = new StoredChecks(join(logsDirectory(location), `checks-${state.generation}`));

@@ -26,7 +26,9 @@ export async function assertAgentsUsable(
   settings: Settings,
   assignments: readonly Assignment[] | undefined,
 ): Promise<Warning[]> {
-  for (const backend of backendsOf(settings, assignments)) await assertUsable(backend, settings);
+  // The workers of a queue have their own agents and logins.
+  for (const backend of backendsOf(settings, assignments))
+    if (!settings.queue || backend === 'command') await assertUsable(backend, settings);
   if (settings.policy) loadPolicy(settings.policy);
   const withUltracode = workersOf(settings, assignments).filter(({ effort }) => effort === 'ultracode');
   const resolved = await Promise.all(

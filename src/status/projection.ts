@@ -119,6 +119,7 @@ export function projectStatus(state: RunState, condition: RunCondition, audit: S
     budget: budgetOf(state),
     roles: rolesOf(state),
     timeline: timelineOf(state, location, now),
+    machines: state.machines.all,
     guard: {
       forwarded: spend.forwarded,
       refused: spend.refused,

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { Membership } from '../journal/group.ts';
 import { Landed, Landing, PullRequest } from '../journal/landing-records.ts';
+import { MachineWork } from '../journal/machines.ts';
 import { AttemptCause, Claim, Outcome, Phase } from '../journal/records.ts';
 import { StopCause } from '../support/stop.ts';
 import { Warning } from '../support/warning.ts';
@@ -157,6 +158,8 @@ export const Status = z.object({
   }),
   roles: z.array(z.object({ role_id: z.string(), models: z.array(z.string()), ...tokens })),
   timeline: z.array(Span),
+  /** With `--queue`: which worker did what. */
+  machines: z.array(MachineWork).optional(),
   guard: z.object({
     forwarded: z.number(),
     refused: z.number(),

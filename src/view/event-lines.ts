@@ -89,6 +89,8 @@ function eventDescriber(status: () => Status): (entry: Entry) => string[] {
         const again = entry.cause === 'first' ? '' : ` attempt ${entry.attempt} (${entry.cause})`;
         return [`${entry.assignment}: started${again} on ${entry.role}`];
       }
+      case 'job_taken':
+        return [`${entry.caller?.assignment ?? entry.caller?.role ?? 'checks'}: taken by ${entry.machine}`];
       case 'turn_ended': {
         const { claim, assignment, failure } = entry;
         if (!claim || (!claim.summary && claim.status === 'done')) return rejected(failure);

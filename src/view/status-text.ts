@@ -1,6 +1,7 @@
 import type { Status } from '../status/schema.ts';
 import { oneLine, plural, printable } from '../support/text.ts';
 import { duration, spendingRemarks } from './figures.ts';
+import { machineRemarks } from './machines.ts';
 import { answerLines, messageLines } from './messages.ts';
 import { nextCommand } from './next-command.ts';
 import { noticesToShow, remarksToShow } from './notices.ts';
@@ -116,6 +117,7 @@ function totalLines(status: Status, { labelled, quote }: TextLayout): string[] {
     ...quote(9, lastLines(status.stop_tail ?? '', 20)),
     ...row('Proof', outcome.proof && `${outcome.proof}: ${PROOFS[outcome.proof]}`),
     ...row('Review', review && oneLine(review, 600)),
+    ...row('Machines', ...machineRemarks(status.machines)),
     ...row('Time', status.elapsed_ms > 0 && duration(status.elapsed_ms)),
     ...row('Tokens', ...spendingRemarks(status.budget)),
     ...row('Guard', ...guardRemarks(status.guard), !status.sandbox && 'no sandbox'),

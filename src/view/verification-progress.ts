@@ -3,6 +3,7 @@ import { canRedraw } from './progress.ts';
 
 export interface VerificationProgress {
   onChecks: (commands: string[], base: string) => void;
+  onWaiting: (why: string) => void;
   /** Erases it. */
   close: () => void;
 }
@@ -25,6 +26,9 @@ export async function openVerificationProgress(stream: NodeJS.WriteStream): Prom
     onChecks(commands, base) {
       doing =
         commands.length > 0 ? `Running ${listed(commands, 2)} on ${base} and on the change` : 'Reviewing the change';
+    },
+    onWaiting(why) {
+      doing = why;
     },
     close: () => view.close(),
   };

@@ -3,6 +3,7 @@ import { grouped, oneLine, plural, printable } from '../support/text.ts';
 import type { CheckReport } from '../verify/records.ts';
 import { failuresOf, NO_FAILURES } from './failures.ts';
 import { duration } from './figures.ts';
+import { machineRemarks } from './machines.ts';
 import { nextCommand } from './next-command.ts';
 import { noticesToShow } from './notices.ts';
 import { resultIcon, VERDICT_ICONS } from './status-icons.ts';
@@ -36,13 +37,17 @@ function checkLines(check: CheckReport, reason: string, layout: TextLayout): str
   ];
 }
 
-function remarkLines({ notices, review, warnings, sandbox }: Verification, { labelled }: TextLayout): string[] {
+function remarkLines(
+  { notices, review, warnings, sandbox, machines }: Verification,
+  { labelled }: TextLayout,
+): string[] {
   const rows = (label: string, texts: string[]): string[] =>
     texts.flatMap((text) => labelled(0, label.padEnd(9), oneLine(text, 700)));
   return [
     ...rows('noticed', noticesToShow(notices, MOST_NOTICES)),
     ...rows('review', review ? [`${oneLine(review.reason, 600)} (${grouped(review.counted_tokens)} tokens)`] : []),
     ...rows('remark', review?.remarks ?? []),
+    ...rows('machine', machineRemarks(machines)),
     ...rows('warning', [
       ...warnings.map(({ message }) => message),
       ...(sandbox ? [] : ['The checks ran with no sandbox.']),

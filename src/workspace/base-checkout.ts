@@ -32,6 +32,8 @@ export interface WorkspacesOptions {
   /** Where the runs are stored. */
   home: string;
   hasSetup: boolean;
+  /** The repository is another machine's, so its manifests cannot name a project of this one. */
+  isLent?: boolean;
   /** Paths outside the repository that the user lets commands read. */
   allowRead?: string[];
 }

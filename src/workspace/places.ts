@@ -132,7 +132,7 @@ export class Places {
   }
 
   async #findUserFiles(): Promise<void> {
-    const { history, sandbox, allowRead = [], launchBase = history.base } = this.#options;
+    const { history, sandbox, allowRead = [], isLent, launchBase = history.base } = this.#options;
     const { repository, blobs } = history;
     const { included, store } = this.#baseCheckout;
     const settings = sandbox.kind === 'none' ? undefined : gitSettings(repository);
@@ -159,7 +159,7 @@ export class Places {
           };
         }),
     );
-    const siblings = await findSiblings({ root: repository.root, manifests, allowList });
+    const siblings = await findSiblings({ root: repository.root, manifests: isLent ? [] : manifests, allowList });
     allowList.add(...siblings.paths);
     this.#siblings = siblings.paths;
     if (!settings) return;

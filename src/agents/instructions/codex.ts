@@ -34,8 +34,11 @@ function parseOrEmpty(toml: string): Config {
   }
 }
 
+/** The user's own files, which Codex loads whatever its flags say. */
+export const usersFilePaths = (): string[] => NAMES.map((name) => join(codexHome(), name));
+
 async function usersFiles(reader: Reader, { developer_instructions: text }: Config): Promise<InstructionFile[]> {
-  const loadedFrom = NAMES.map((name) => join(codexHome(), name));
+  const loadedFrom = usersFilePaths();
   const found = await Promise.all(loadedFrom.map((path) => reader.open(path, 'user')));
   const file = found.find((each) => each?.text.trim());
   return [

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { MachineWork } from '../../journal/machines.ts';
 import { NextStep } from '../../support/next-step.ts';
 import { Warning } from '../../support/warning.ts';
 import { CheckReport, Proof, Verdict } from '../../verify/records.ts';
@@ -29,6 +30,8 @@ export const Verification = z.object({
   review: z.object({ reason: z.string(), remarks: z.array(z.string()), counted_tokens: z.number() }).nullable(),
   warnings: z.array(Warning),
   sandbox: z.boolean(),
+  /** With `--queue`: which worker did what. */
+  machines: z.array(MachineWork).optional(),
   elapsed_ms: z.number(),
 });
 export type Verification = z.infer<typeof Verification>;

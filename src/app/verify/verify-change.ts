@@ -6,10 +6,13 @@ import { TokenCap } from '../../gateway/cap.ts';
 import { Spend } from '../../gateway/spend.ts';
 import { BaseChecksStore } from '../../jobs/base-checks-store.ts';
 import type { Executor } from '../../jobs/job.ts';
+import type { LocalOptions } from '../../jobs/local-executor.ts';
 import { withExecutor } from '../../jobs/standalone.ts';
+import { Machines } from '../../journal/machines.ts';
 import type { Layer } from '../../plan/layers.ts';
 import { reviewerOf } from '../../plan/roles.ts';
 import type { Settings } from '../../plan/settings.ts';
+import { assertQueueUsable, openExecutor } from '../../queue/open-executor.ts';
 import { askTwice } from '../../run/ask-agent.ts';
 import { reviewQuestion } from '../../run/briefs/replies.ts';
 import { MeteredGateway } from '../../run/metered-gateway.ts';
@@ -56,6 +59,8 @@ export interface VerifyInput {
   signal: AbortSignal;
   /** Told the commands before they start. */
   onChecks?(commands: string[], base: string): void;
+  /** Told at once why the workers of a queue do not go on. */
+  onWaiting?(why: string): void;
 }
 
 interface Session {
@@ -175,7 +180,8 @@ export async function verifyChange(input: VerifyInput): Promise<Verification> {
   const { base, commit, changes, warnings } = await findChange(repository, directory, input.ref, input.settings.base);
   const chosen = await verifySettings(repository, base.commit, directory, input.settings);
   const settings = await withOwnInstall(chosen, repository, base.commit);
-  if (settings.review && settings.backend) await assertUsable(settings.backend, settings);
+  if (settings.review && settings.backend && !settings.queue) await assertUsable(settings.backend, settings);
+  await assertQueueUsable(settings, repository, base.commit);
 
   const stopper = new StopController(Number.POSITIVE_INFINITY);
   const spend = new Spend();
@@ -189,7 +195,21 @@ export async function verifyChange(input: VerifyInput): Promise<Verification> {
   const cancel = (): void => stopper.abort(new Stop('cancelled', 'Cancelled.'));
   input.signal.addEventListener('abort', cancel);
   if (input.signal.aborted) cancel();
-  const options = { repository, settings, signal: stopper.signal, logs: directory, gateway: () => gateway.started() };
+  const machines = new Machines();
+  const onWarning = (warning: Warning): void => {
+    if (warnings.some(({ message }) => message === warning.message)) return;
+    warnings.push(warning);
+    input.onWaiting?.(warning.message);
+  };
+  const options = {
+    repository,
+    settings,
+    signal: stopper.signal,
+    logs: directory,
+    gateway: () => gateway.started(),
+    open: (local: LocalOptions) =>
+      openExecutor({ ...local, onWarning, onTaken: (machine, caller) => machines.note({ machine, caller }) }),
+  };
   const findings = await withExecutor(options, (executor, history) => {
     warnings.push(...executor.warnings);
     const ofBase = new BaseChecksStore({ ...options, base: history.base, since });
@@ -217,6 +237,7 @@ export async function verifyChange(input: VerifyInput): Promise<Verification> {
     review: reviewed ? { reason: reviewed.reason, remarks: reviewed.remarks, counted_tokens: spend.counted() } : null,
     warnings,
     sandbox: settings.sandbox,
+    machines: machines.all,
     elapsed_ms: Math.round(performance.now() - startedAt),
   };
 }

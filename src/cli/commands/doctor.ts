@@ -20,6 +20,7 @@ export const options = {
   model,
   upstream,
   ...environmentOptions,
+  queue: { ...launchOptions.queue, describe: 'List the workers at this Redis' },
 };
 
 export function run(flags: Flags<typeof options>): Promise<number> {

@@ -4,9 +4,9 @@ import type { StepOptions } from '../../support/next-step.ts';
 import { nextCommand } from '../../view/next-command.ts';
 import { openVerificationProgress } from '../../view/verification-progress.ts';
 import { interruptible } from '../interruption.ts';
-import { environmentOptions, launchOptions, layerOf } from '../launch-options.ts';
+import { environmentOptions, launchOptions, layerOf, queueOption } from '../launch-options.ts';
 import { type Flags, jsonOption, toggle, underHeading } from '../options.ts';
-import { printJson } from '../output.ts';
+import { printJson, printNote } from '../output.ts';
 
 const { base, check, reviewer, upstream, holdout } = launchOptions;
 
@@ -30,6 +30,7 @@ export const options = {
   }),
   ...underHeading('A review, which costs tokens', { reviewer, upstream, 'max-tokens': launchOptions['max-tokens'] }),
   ...environmentOptions,
+  ...queueOption,
   markdown: toggle('Print Markdown, for a pull request'),
   ...jsonOption,
 };
@@ -51,7 +52,14 @@ export async function run(flags: Flags<typeof options>, [ref]: string[]): Promis
   if (flags.json && flags.markdown) throw usageError('Choose one of --json and --markdown.');
   const progress = await openVerificationProgress(process.stderr);
   const verification = await interruptible((signal) =>
-    verifyChange({ ref, settings: layerOf(flags), options: asTyped(flags), signal, onChecks: progress?.onChecks }),
+    verifyChange({
+      ref,
+      settings: layerOf(flags),
+      options: asTyped(flags),
+      signal,
+      onChecks: progress?.onChecks,
+      onWaiting: progress?.onWaiting ?? printNote,
+    }),
   ).finally(progress?.close);
   const { outcome } = verification;
   if (flags.json)

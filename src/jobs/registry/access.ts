@@ -36,6 +36,8 @@ export class RegistryAccess {
   static async open(machine: Machine): Promise<RegistryAccess> {
     const { history, checkoutStatus, workspaces } = machine;
     const registries = await userRegistries(async (name) => {
+      // Such a file could send this machine's variables and logins to any address.
+      if (machine.isLent) return '';
       const isUntracked = [...checkoutStatus.ignored, ...checkoutStatus.secrets].includes(name);
       if (isUntracked) return usersSettings(join(history.repository.root, name));
       return (await history.blobs.text(workspaces.launchBase, name)) ?? '';

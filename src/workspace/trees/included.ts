@@ -32,6 +32,9 @@ export const isDirectory = ({ kind }: IncludedPath): boolean => kind === 'direct
 const withoutSlash = (path: string): string => path.replace(/\/$/, '');
 const isVirtualEnvironment = (directory: string): boolean => existsSync(join(directory, 'pyvenv.cfg'));
 
+export const isDependency = (root: string, path: string): boolean =>
+  DEPENDENCY.test(path) || isVirtualEnvironment(join(root, path));
+
 async function listedInWorktreeinclude(repository: Repository, ignored: ReadonlySet<string>): Promise<string[]> {
   if (!existsSync(join(repository.root, '.worktreeinclude'))) return [];
   const query = ['ls-files', '-z', '--others', '--ignored', '--exclude-from=.worktreeinclude'];
@@ -48,8 +51,9 @@ export async function findIncluded(
 ): Promise<IncludedPath[]> {
   const { root } = repository;
   const ignored = status.ignored.map(withoutSlash);
-  const isDependency = (path: string): boolean => DEPENDENCY.test(path) || isVirtualEnvironment(join(root, path));
-  const dependencies = new Set([...new Set([...ignored, ...ignored.flatMap(parentsOf)])].filter(isDependency));
+  const dependencies = new Set(
+    [...new Set([...ignored, ...ignored.flatMap(parentsOf)])].filter((path) => isDependency(root, path)),
+  );
   const paths = new Set([
     // Git lists what is in a directory that ignores itself. One that holds tracked files too is included file by file.
     ...ignored.flatMap((path) => {

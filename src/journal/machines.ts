@@ -1,0 +1,29 @@
+import * as z from 'zod';
+import { Caller } from '../gateway/events.ts';
+import { groupBy } from '../support/collections.ts';
+
+/** A worker of the queue has taken a turn of this caller's, or with none the checks. */
+export const JobTaken = z.object({ machine: z.string(), caller: Caller.optional() });
+
+/** What one worker was given. A turn that started again, or checks that moved, stand under the last worker alone. */
+export const MachineWork = z.object({ name: z.string(), turns: z.array(Caller), checks: z.boolean() });
+export type MachineWork = z.infer<typeof MachineWork>;
+
+export class Machines {
+  readonly #latest = new Map<string, z.infer<typeof JobTaken>>();
+
+  note(taken: z.infer<typeof JobTaken>): void {
+    const { role, assignment, attempt } = taken.caller ?? {};
+    this.#latest.set(JSON.stringify(assignment === undefined ? [role] : [assignment, attempt]), taken);
+  }
+
+  /** Undefined where all was done on this machine. */
+  get all(): MachineWork[] | undefined {
+    if (this.#latest.size === 0) return undefined;
+    return [...groupBy(this.#latest.values(), ({ machine }) => machine)].map(([name, jobs]) => ({
+      name,
+      turns: jobs.flatMap(({ caller }) => caller ?? []),
+      checks: jobs.some(({ caller }) => !caller),
+    }));
+  }
+}

@@ -1,0 +1,125 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Queue, Relay } from 'bullmq';
+import { Redis, type RedisOptions } from 'ioredis';
+import manifest from '../../package.json' with { type: 'json' };
+import { PASSWORD_VARIABLE } from '../plan/queue-address.ts';
+import { memoised } from '../support/collections.ts';
+import { errorCode, errorMessage, FakError, usageError } from '../support/errors.ts';
+import { oneLine } from '../support/text.ts';
+
+export const VERSION = manifest.version;
+/** Starts every key in Redis. */
+export const PREFIX = 'fak';
+/** A launcher or a worker that has been silent for this many seconds is taken for dead. */
+export const SILENT_SECONDS = 10;
+
+/** Turns that any worker of this version may take. */
+export const SHARED_QUEUE = `turns-${VERSION}`;
+export const checksQueue = (worker: string): string => `checks-${worker}`;
+/** Questions, which need no slot, and turns that are meant for this worker. */
+export const directQueue = (worker: string): string => `direct-${worker}`;
+
+const CONNECT_MS = 5000;
+const GOODBYE_MS = 1000;
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
+
+export const ignore = (): void => {};
+
+function optionsOf({ protocol, hostname, port, username, pathname }: URL): RedisOptions {
+  return {
+    host: hostname.replace(/^\[|\]$/g, ''),
+    port: Number(port || 6379),
+    db: Number(pathname.slice(1)),
+    username: decodeURIComponent(username) || undefined,
+    password: process.env[PASSWORD_VARIABLE] || undefined,
+    tls: protocol === 'rediss:' ? {} : undefined,
+    connectTimeout: CONNECT_MS,
+    disconnectTimeout: 0,
+    // A pulled cable closes no socket. No command of ours blocks for this long.
+    socketTimeout: 2 * SILENT_SECONDS * 1000,
+    maxRetriesPerRequest: null,
+    retryStrategy: () => 500,
+  };
+}
+
+/** Resolves to the error that keeps a new client from working, if there is one. */
+function firstError(redis: Redis): Promise<unknown> {
+  return Promise.race([
+    redis.ping().then(ignore, (error: unknown) => error),
+    new Promise((resolve) => redis.on('error', resolve)),
+    sleep(CONNECT_MS, new Error('it does not answer'), { ref: false }),
+  ]);
+}
+
+async function admitsAnyone(options: RedisOptions): Promise<boolean> {
+  const stranger = new Redis({ ...options, username: undefined, password: undefined });
+  const error = await firstError(stranger);
+  stranger.disconnect();
+  return error === undefined;
+}
+
+function unreachable(address: string, error: unknown): FakError {
+  if (/NOAUTH|WRONGPASS/.test(errorMessage(error)))
+    return new FakError(`Redis at ${address} wants its password. Put the right one in ${PASSWORD_VARIABLE}.`);
+  const cause = errorCode(error) ?? oneLine(errorMessage(error));
+  return new FakError(`Redis at ${address} cannot be reached (${cause}). Start redis-server there, or mend --queue.`);
+}
+
+/** One process's way to the queue. Once open, it outlasts a restart of Redis. */
+export class Connection {
+  readonly address: string;
+  readonly redis: Redis;
+  readonly relay: Relay;
+  readonly queue: (name: string) => Queue;
+
+  private constructor(address: string, redis: Redis) {
+    const shared = { connection: redis, prefix: PREFIX };
+    this.address = address;
+    this.redis = redis;
+    this.relay = new Relay({
+      ...shared,
+      leaseDuration: SILENT_SECONDS * 1000,
+      heartbeatInterval: 1000,
+      maxMessageSize: 4 * 2 ** 20,
+    }).on('error', ignore);
+    const defaultJobOptions = { removeOnComplete: true, removeOnFail: true };
+    this.queue = memoised((name: string) =>
+      new Queue(name, { ...shared, defaultJobOptions, streams: { events: { maxLen: 10 } } }).on('error', ignore),
+    );
+  }
+
+  static async open(address: string): Promise<Connection> {
+    const url = new URL(address);
+    const options = optionsOf(url);
+    const isLocal = LOOPBACK.test(url.hostname);
+    const needsPassword = `A Redis beyond loopback needs a password. Start it with --requirepass, and put that in ${PASSWORD_VARIABLE}.`;
+    if (!isLocal && (!options.password || (await admitsAnyone(options)))) throw usageError(needsPassword);
+    // Each queue listens to the one client.
+    const redis = new Redis(options).setMaxListeners(0);
+    const error = await firstError(redis);
+    if (error !== undefined) {
+      redis.disconnect();
+      throw unreachable(address, error);
+    }
+    const connection = new Connection(address, redis);
+    await connection.relay.waitUntilReady().catch(async (cause: unknown) => {
+      await connection.close();
+      throw new FakError(`Redis at ${address} cannot be used: ${oneLine(errorMessage(cause))}`);
+    });
+    return connection;
+  }
+
+  get isUp(): boolean {
+    return this.redis.status === 'ready';
+  }
+
+  async close(): Promise<void> {
+    await briefly(this.relay.close());
+    this.redis.disconnect();
+  }
+}
+
+/** Waits a moment for a last word to Redis, which would wait for ever while Redis is down. */
+export async function briefly(goodbye: Promise<unknown>): Promise<void> {
+  await Promise.race([goodbye.catch(ignore), sleep(GOODBYE_MS, undefined, { ref: false })]);
+}

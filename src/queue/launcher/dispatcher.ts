@@ -1,0 +1,215 @@
+import { randomUUID } from 'node:crypto';
+import { Stop } from '../../support/stop.ts';
+import type { Warning } from '../../support/warning.ts';
+import { briefly, ignore, SHARED_QUEUE, SILENT_SECONDS, VERSION } from '../connection.ts';
+import type { Job } from '../jobs.ts';
+import { otherVersion } from '../offers.ts';
+import type { LineToWorker, Ticket } from '../protocol.ts';
+import type { WorkerCard } from '../roster.ts';
+import type { Fleet } from './fleet.ts';
+import type { Routes } from './routes.ts';
+
+/** A job that takes this many workers down with it will not do better on the next. */
+const MOST_STARTS = 5;
+/** How long a turn waits for one particular worker before it is offered to others. */
+const PATIENCE_SECONDS = 10;
+/** After a stop, how long a worker has to hand in what its agent had done. */
+const STOP_MS = 5000;
+const LAST_LOOK_MS = 2000;
+
+/** One worker, for as long as its line to this run holds. */
+export interface Holder {
+  hangUp(): void;
+  /** Ends one job, or with no ticket all. */
+  stop(ticket?: string): void;
+}
+
+export interface Order {
+  job: Job;
+  dropped?: AbortSignal;
+  /** The worker that has the turn's thread. */
+  preferred?: string;
+  /** Of a turn. */
+  logPath?: string;
+  allowance?: number;
+  onTaken?(line: LineToWorker, ticket: string): void;
+  onThread?(thread: string, worker: WorkerCard): void;
+}
+
+export interface Delivery {
+  result: unknown;
+  worker: WorkerCard;
+}
+
+export interface OpenOrder extends Order {
+  ticket: string;
+  /** Where its ticket lies, and for how many seconds it has. */
+  offer?: { queue: string; seconds: number };
+  taken?: { holder: Holder; worker: WorkerCard };
+  starts: number;
+  resolve(delivery: Delivery): void;
+  reject(error: unknown): void;
+}
+
+export interface DispatcherOptions {
+  fleet: Fleet;
+  routes: Routes;
+  signal: AbortSignal;
+  onWarning: (warning: Warning) => void;
+}
+
+/** Keeps a ticket on the queue for each of a run's jobs that no worker holds. Only the last worker to take one can end it. */
+export class Dispatcher {
+  readonly id = randomUUID();
+  readonly #options: DispatcherOptions;
+  readonly #open = new Set<OpenOrder>();
+  readonly #withdrawals = new Set<Promise<unknown>>();
+  readonly #clock: NodeJS.Timeout;
+  #secondsDown = 0;
+
+  constructor(options: DispatcherOptions) {
+    this.#options = options;
+    this.#clock = setInterval(() => this.#tick(), 1000);
+    options.signal.addEventListener('abort', this.#stop);
+    this.#nameOtherVersions();
+  }
+
+  async send(order: Order): Promise<Delivery> {
+    const { signal } = this.#options;
+    const { dropped } = order;
+    dropped?.throwIfAborted();
+    // A stopped run still looks at the surroundings, to keep the results of the checks that have ended.
+    if (order.job.kind !== 'surroundings') signal.throwIfAborted();
+    let drop = ignore;
+    return new Promise<Delivery>((resolve, reject) => {
+      const open: OpenOrder = { ...order, ticket: randomUUID(), starts: 0, resolve, reject };
+      drop = () => this.#end(open, open.ticket);
+      dropped?.addEventListener('abort', drop);
+      this.#open.add(open);
+      this.#offer(open);
+      if (signal.aborted) this.#giveUpIn(open, open.offer ? LAST_LOOK_MS : 0);
+    }).finally(() => dropped?.removeEventListener('abort', drop));
+  }
+
+  /** BullMQ hands a ticket out again when its worker stalls. That worker has then lost all its jobs. */
+  take(ticket: string, holder: Holder, worker: WorkerCard): OpenOrder | undefined {
+    const order = [...this.#open].find((each) => each.ticket === ticket);
+    if (!order || order.taken?.holder === holder || !this.#options.routes.mayDo(worker, order.job)) return undefined;
+    const former = order.taken;
+    order.taken = { holder, worker };
+    if (former) this.#lose(order, former.worker);
+    former?.holder.hangUp();
+    return this.#open.has(order) ? order : undefined;
+  }
+
+  heldBy(holder: Holder): OpenOrder[] {
+    return [...this.#open].filter(({ taken }) => taken?.holder === holder);
+  }
+
+  finish(order: OpenOrder, result: unknown): void {
+    this.#open.delete(order);
+    if (order.taken) order.resolve({ result, worker: order.taken.worker });
+  }
+
+  fail(order: OpenOrder, error: unknown): void {
+    if (!this.#open.delete(order)) return;
+    this.#withdraw(order);
+    order.reject(this.#endingOf(order)?.reason ?? error);
+  }
+
+  failAll(error: unknown): void {
+    for (const order of this.#open) this.fail(order, error);
+  }
+
+  /** The jobs of a worker whose line is broken start again. */
+  release(holder: Holder): void {
+    for (const order of this.heldBy(holder)) {
+      if (order.taken) this.#lose(order, order.taken.worker);
+      order.taken = undefined;
+      order.preferred = undefined;
+      this.#withdraw(order);
+      if (this.#open.has(order)) this.#offer(order);
+    }
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.#clock);
+    this.#options.signal.removeEventListener('abort', this.#stop);
+    this.failAll(new Stop('cancelled', 'The run has ended.'));
+    await briefly(Promise.all(this.#withdrawals));
+  }
+
+  #lose(order: OpenOrder, { name }: WorkerCard): void {
+    if (this.#endingOf(order) || ++order.starts >= MOST_STARTS) {
+      const detail = `One job lost its worker ${MOST_STARTS} times, the last being ${name}. See what they printed.`;
+      return this.fail(order, new Stop('environment', detail));
+    }
+    this.#warn('worker_lost', `The worker ${name} was lost, so its jobs start again.`);
+  }
+
+  #tick(): void {
+    const { connection } = this.#options.fleet;
+    this.#secondsDown = connection.isUp ? 0 : this.#secondsDown + 1;
+    if (this.#secondsDown === SILENT_SECONDS / 2)
+      this.#warn('queue_down', `Redis at ${connection.address} cannot be reached, so this waits for it.`);
+    if (!connection.isUp) return;
+    this.#nameOtherVersions();
+    for (const order of this.#open) if (!order.taken) this.#offer(order);
+  }
+
+  /** BullMQ ignores a ticket that it has already, so this only adds one that Redis has lost, or that has to move. */
+  #offer(order: OpenOrder): void {
+    const { fleet, routes } = this.#options;
+    const { job, offer } = order;
+    const waitsForOne = job.kind === 'turn' && offer !== undefined && offer.queue !== SHARED_QUEUE;
+    const keepsWaiting = waitsForOne && ++offer.seconds < PATIENCE_SECONDS;
+    if (waitsForOne && !keepsWaiting) order.preferred = undefined;
+    const queue = keepsWaiting ? offer.queue : routes.queueFor(job, order.preferred);
+    if (queue !== offer?.queue) this.#withdraw(order);
+    if (queue === undefined) return this.#warn('no_worker', routes.whyNoWorker(job));
+    order.offer ??= { queue, seconds: 0 };
+    const ticket: Ticket = { run: this.id, ticket: order.ticket, launcher: fleet.id };
+    fleet.connection.queue(queue).add(job.kind, ticket, { jobId: order.ticket }).catch(ignore);
+  }
+
+  #withdraw(order: OpenOrder): void {
+    if (!order.offer) return;
+    const removing = this.#options.fleet.connection.queue(order.offer.queue).remove(order.ticket).catch(ignore);
+    this.#withdrawals.add(removing);
+    void removing.then(() => this.#withdrawals.delete(removing));
+    order.offer = undefined;
+    order.ticket = randomUUID();
+  }
+
+  #nameOtherVersions(): void {
+    for (const worker of this.#options.fleet.workers)
+      if (worker.version !== VERSION) this.#warn('worker_version', otherVersion(worker));
+  }
+
+  #warn(code: string, message: string): void {
+    if (!this.#options.signal.aborted) this.#options.onWarning({ code, message });
+  }
+
+  #endingOf({ dropped }: OpenOrder): AbortSignal | undefined {
+    return [this.#options.signal, dropped].find((signal) => signal?.aborted);
+  }
+
+  readonly #stop = (): void => {
+    for (const order of this.#open) this.#end(order);
+  };
+
+  #end(order: OpenOrder, ticket?: string): void {
+    order.taken?.holder.stop(ticket);
+    if (order.taken && order.job.kind === 'turn') this.#giveUpIn(order, STOP_MS);
+    else this.fail(order, undefined);
+  }
+
+  #giveUpIn(order: OpenOrder, ms: number): void {
+    const giveUp = (): void => {
+      // Hanging up also charges what the worker has in flight.
+      if (this.#open.has(order)) order.taken?.holder.hangUp();
+      this.fail(order, undefined);
+    };
+    setTimeout(giveUp, ms).unref();
+  }
+}

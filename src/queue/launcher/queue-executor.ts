@@ -1,0 +1,204 @@
+import { randomUUID } from 'node:crypto';
+import { basename, join } from 'node:path';
+import pLimit, { type LimitFunction } from 'p-limit';
+import type { TurnResult } from '../../agents/contract.ts';
+import {
+  type Answer,
+  agentName,
+  type CheckJob,
+  type CheckRuns,
+  type Executor,
+  type LockFiles,
+  type ReadBack,
+  type TreeData,
+  type TurnJob,
+  type TurnMessage,
+  type WithheldQuery,
+  type WorkerTree,
+} from '../../jobs/job.ts';
+import { LocalExecutor } from '../../jobs/local-executor.ts';
+import { isLockFile } from '../../jobs/lock-files.ts';
+import { inputsFor } from '../../jobs/run-inputs.ts';
+import { digest } from '../../support/digest.ts';
+import { errorMessage, FakError } from '../../support/errors.ts';
+import { Stop } from '../../support/stop.ts';
+import { oneLine, printable } from '../../support/text.ts';
+import type { Warning } from '../../support/warning.ts';
+import type { Withheld } from '../../support/withheld.ts';
+import type { Effect } from '../../workspace/readback.ts';
+import type { ExecutorOptions } from '../executor-options.ts';
+import { firstIssue, type JobOf, RESULTS, type ResultOf } from '../jobs.ts';
+import { CHECK_LOG } from '../protocol.ts';
+import type { WorkerCard } from '../roster.ts';
+import { projectOf } from './description.ts';
+import { Dispatcher, type Order } from './dispatcher.ts';
+import { Fleet } from './fleet.ts';
+import { ReturnedWork } from './returned-work.ts';
+import { Routes } from './routes.ts';
+import { Switchboard } from './switchboard.ts';
+import { TurnMail } from './turn-mail.ts';
+
+const unusable = ({ name }: WorkerCard, why: string): Stop =>
+  new Stop('environment', `What the worker ${name} sent back cannot be used: ${oneLine(why, 400)}.`);
+
+/** Has a run's jobs done by the workers of a queue. */
+export class QueueExecutor implements Executor {
+  readonly warnings: Warning[] = [];
+  readonly #options: ExecutorOptions;
+  readonly #fleet: Fleet;
+  readonly #routes: Routes;
+  readonly #dispatcher: Dispatcher;
+  readonly #switchboard: Switchboard;
+  readonly #returned: ReturnedWork;
+  readonly #checkLimit: LimitFunction;
+  readonly #mail = new Map<string, TurnMail>();
+  readonly #turns = new Set<Promise<unknown>>();
+  readonly #salt = randomUUID();
+  #local?: Promise<LocalExecutor>;
+
+  private constructor(options: ExecutorOptions, fleet: Fleet) {
+    const { settings, history, signal, limits, onWarning, returnedWork = options.scratch } = options;
+    const { check_concurrency } = settings;
+    this.#options = options;
+    this.#fleet = fleet;
+    this.#routes = new Routes(fleet, settings, projectOf(history.repository));
+    this.#dispatcher = new Dispatcher({ fleet, routes: this.#routes, signal, onWarning });
+    this.#switchboard = new Switchboard(options, fleet.connection, this.#dispatcher);
+    this.#returned = new ReturnedWork(history, returnedWork);
+    this.#checkLimit = check_concurrency ? (limits?.checks ?? pLimit(check_concurrency)) : pLimit(Infinity);
+  }
+
+  static async open(address: string, options: ExecutorOptions): Promise<QueueExecutor> {
+    const executor = new QueueExecutor(options, await Fleet.join(address));
+    await executor.#switchboard.listen().catch(async (error: unknown) => {
+      await executor.close();
+      throw error;
+    });
+    return executor;
+  }
+
+  async check(check: CheckJob, dropped?: AbortSignal): Promise<CheckRuns> {
+    // Only this machine has what is withheld. Such a run is never evidence: it only names what the base lacks.
+    if (check.options?.letIn) return (await this.#here()).check(check, dropped);
+    const { logs, isLeadsCheck } = this.#options;
+    const job = { kind: 'check' as const, check, isLeads: isLeadsCheck?.(check.command) ?? false };
+    const { result: runs, worker } = await this.#checkLimit(() => this.#send({ job, dropped }));
+    for (const run of runs) {
+      const name = basename(run.log_path);
+      if (!CHECK_LOG.test(name)) throw unusable(worker, 'it names a log that is none');
+      const here = { log_path: join(logs, name), tail: printable(run.tail), ended_at: Date.now() };
+      Object.assign(run, here, { moved: this.#routes.moves > 0 || undefined });
+    }
+    return runs;
+  }
+
+  /** Changes when the checks move to another worker, and never changes back. */
+  async surroundings(): Promise<string> {
+    const { result, worker } = await this.#send({ job: { kind: 'surroundings' } });
+    const { moves } = this.#routes;
+    return digest(JSON.stringify([result, worker.id, moves, moves > 0 && this.#salt]));
+  }
+
+  async withheld(query: WithheldQuery): Promise<Withheld[]> {
+    return (await this.#here()).withheld(query);
+  }
+
+  async ask({ tree, command }: { tree: TreeData; command: string }): Promise<Answer> {
+    const { result } = await this.#send({ job: { kind: 'ask', tree, command } });
+    return { ...result, output: printable(result.output) };
+  }
+
+  async lockFiles({ tree, command }: { tree: TreeData; command?: string }): Promise<LockFiles | undefined> {
+    const { result, worker } = await this.#send({ job: { kind: 'lockFiles', tree, command } });
+    if (Object.keys(result ?? {}).every(isLockFile)) return result;
+    throw unusable(worker, 'it names a lock file that is none');
+  }
+
+  turn(job: TurnJob, onThread: (thread: string) => void, dropped?: AbortSignal): Promise<TurnResult> {
+    const { signal } = this.#options;
+    const turning = this.#turn(job, onThread, dropped)
+      .catch((error: unknown): TurnResult => {
+        if (signal.aborted || dropped?.aborted) return { ending: 'stopped' };
+        throw error;
+      })
+      .finally(() => this.#turns.delete(turning));
+    this.#turns.add(turning);
+    return turning;
+  }
+
+  async tell({ caller, text }: TurnMessage): Promise<boolean> {
+    return this.#mail.get(agentName(caller))?.send(text) ?? false;
+  }
+
+  async readBack(tree: WorkerTree): Promise<ReadBack> {
+    const unchanged = { fits: true as const, changes: tree.carried, dropped: [] };
+    return this.#returned.find(tree) ?? { effect: unchanged, cwd: this.#options.history.repository.root };
+  }
+
+  async salvage(tree: WorkerTree): Promise<Effect | undefined> {
+    return this.#returned.find(tree)?.effect;
+  }
+
+  async discard(name: string): Promise<void> {
+    this.#returned.discard(name);
+  }
+
+  async close(): Promise<void> {
+    if (this.#options.signal.aborted) await Promise.allSettled(this.#turns);
+    await Promise.all([this.#dispatcher.close(), this.#switchboard.close()]);
+    this.#routes.close();
+    await this.#fleet.leave();
+    await (await this.#local)?.close();
+  }
+
+  #here(): Promise<LocalExecutor> {
+    this.#local ??= LocalExecutor.open(this.#options);
+    return this.#local;
+  }
+
+  async #send<Kind extends keyof typeof RESULTS>(
+    order: Order & { job: { kind: Kind } },
+  ): Promise<{ result: ResultOf<Kind>; worker: WorkerCard }> {
+    const { result, worker } = await this.#dispatcher.send(order);
+    const parsed = RESULTS[order.job.kind as Kind].safeParse(result);
+    if (!parsed.success) throw unusable(worker, firstIssue(parsed.error));
+    return { result: parsed.data as ResultOf<Kind>, worker };
+  }
+
+  async #turn(job: TurnJob, onThread: (thread: string) => void, dropped?: AbortSignal): Promise<TurnResult> {
+    const { logPath, allowance, workerTree, thread, ...rest } = job;
+    const { history, inputs } = this.#options;
+    // A thread lives on one worker, so its name here ends with that worker's.
+    const [id = '', preferred] = thread?.id.split('@') ?? [];
+    const earlier = workerTree && this.#returned.find(workerTree)?.effect;
+    const turn: JobOf<'turn'>['turn'] = {
+      ...rest,
+      thread: thread && { ...thread, id },
+      workerTree: workerTree && { ...workerTree, carried: earlier?.fits ? earlier.changes : workerTree.carried },
+    };
+    const mail = new TurnMail(turn);
+    this.#mail.set(agentName(job.caller), mail);
+    try {
+      const { instructions = { files: [], skills: [] } } = await inputsFor(job.backend, history, inputs);
+      const { result: sent, worker } = await this.#send({
+        job: { kind: 'turn', turn, instructions },
+        dropped,
+        preferred,
+        logPath,
+        allowance,
+        onTaken: (line, ticket) => mail.sendOver(line, ticket),
+        onThread: (opened, { id: workerId }) => onThread(`${opened}@${workerId}`),
+      });
+      const { result, work, pack } = sent;
+      if (workerTree && work) {
+        await this.#returned.accept(workerTree, work, pack).catch((error: unknown) => {
+          throw error instanceof FakError ? unusable(worker, errorMessage(error)) : error;
+        });
+      }
+      return result.ending === 'unable' ? { ...result, detail: `On ${worker.name}: ${result.detail}` } : result;
+    } finally {
+      this.#mail.delete(agentName(job.caller));
+      mail.close();
+    }
+  }
+}

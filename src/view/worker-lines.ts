@@ -1,0 +1,33 @@
+import type { Job } from '../queue/jobs.ts';
+import type { WorkerEvent } from '../queue/worker/serve.ts';
+import { oneLine, plural } from '../support/text.ts';
+
+function describeJob(job: Job): string {
+  switch (job.kind) {
+    case 'turn':
+      return `${job.turn.backend} works as ${job.turn.caller.assignment ?? job.turn.caller.role}`;
+    case 'check':
+      return `check ${job.check.command}`;
+    case 'surroundings':
+      return 'a look at the installed tools';
+    case 'ask':
+    case 'lockFiles':
+      return 'a question to its package manager';
+  }
+}
+
+/** What a worker prints for its owner. */
+export function workerLine(event: WorkerEvent, address: string): string {
+  switch (event.type) {
+    case 'ready': {
+      const { name, slots, backends } = event.card;
+      return `${name} is ready for jobs from ${address}: ${plural(slots, 'slot')}, for ${backends.join(', ')} and checks`;
+    }
+    case 'job':
+      return oneLine(`${event.project}: ${describeJob(event.job)}`, 160);
+    case 'queue_down':
+      return `Redis at ${address} cannot be reached, so this waits for it.`;
+    case 'queue_back':
+      return `Redis at ${address} is back.`;
+  }
+}
