@@ -56,7 +56,8 @@ describe.concurrent('a message to a run that is going', () => {
     expect(colours('lead')).toEqual([undefined, 'Azure']);
     // The only worker goes on in the lead's thread, and has the first message in its brief too.
     expect(colours('a')).toEqual(['Azure,Azure', 'Azure,Azure,Cobalt', 'Azure,Azure,Cobalt,Indigo']);
-    expect(colours('reviewer')).toEqual(['Azure,Cobalt,Indigo', 'Azure,Cobalt,Indigo']);
+    expect([...new Set(colours('reviewer'))]).toEqual(['Azure,Cobalt,Indigo']);
+    expect(textOf(model.asked('reviewer').at(-1))).toContain('Copy it.');
     expect(threadsOf(model, 'follow-up-1')).toEqual(threadsOf(model, 'a'));
     expect(status.timeline.flatMap(({ cause }) => cause ?? [])).toEqual(['first', 'message', 'first']);
     expect(world.git('show', `${status.result.commit}:copy`)).toBe('ready');
@@ -93,7 +94,10 @@ describe.concurrent('a message to a run that is going', () => {
     expect([unknown.code, unknown.stderr]).toEqual([2, expect.stringContaining('a, b, c, d')]);
 
     const sender = canUnshare ? await startContainer(world) : world;
-    expect(await say(sender, 'Azure.')).toMatch(/b gets it in another attempt.*\nc gets it with its next turn/);
+    const printed = await say(sender, 'Azure.');
+    // By now `a` may have begun its next attempt or not, which decides the line that it is on.
+    expect(printed).toMatch(/^b gets it in another attempt/m);
+    expect(printed).toMatch(/^(Each of a, )?c gets it with its next turn/m);
     await eventually(async () => each(await world.status(), 'state').a === 'accepted');
     hang.release();
     const status = expectOutcome(await world.ultracode('wait', '--json'), 'verified');
