@@ -1,19 +1,22 @@
 import { StoredJournal } from '../journal/file.ts';
+import { readGroup } from '../journal/group.ts';
 import { type Home, homeOf, type RunLocation } from '../journal/layout.ts';
 import { wasCleaned } from '../status/cleaned.ts';
-import { findRun, repositoryOf } from '../status/find.ts';
+import { findRun, isWaveId, repositoryOf } from '../status/find.ts';
 import { readRun, statusOf } from '../status/read.ts';
 import type { Status } from '../status/schema.ts';
 import { receiptStatus } from '../status/without-journal.ts';
-import { FakError } from '../support/errors.ts';
+import { FakError, usageError } from '../support/errors.ts';
 import type { Repository } from '../workspace/git/git.ts';
 import { findRepository } from '../workspace/git/repository.ts';
 
-/** Names a run. With neither `run` nor `session`, it is the newest run from this working tree. */
+/** Names a run or a wave. With neither `run` nor `session`, it is the newest from this working tree. */
 export interface RunQuery {
   /** An id, or the start of one. */
   run?: string;
   session?: string;
+  /** Names the run of one item of that wave. */
+  item?: string;
   /** Where runs are stored, if the user chose that. */
   home?: string;
 }
@@ -25,18 +28,49 @@ export interface FoundRun {
   status: () => Promise<Status>;
 }
 
+export interface FoundWave {
+  wave: RunLocation;
+  repository?: Repository;
+}
+
+/** It has no location if there is only a receipt. */
+type FoundStatus = Partial<FoundRun> & Pick<FoundRun, 'status'>;
+
 /** With a chosen home, runs can be read from outside any repository. */
 export async function openHome(chosen: string | undefined): Promise<{ home: Home; repository?: Repository }> {
   const repository = chosen ? await findRepository().catch(() => undefined) : await findRepository();
   return { home: homeOf(repository?.commonDir ?? '', chosen), repository };
 }
 
-/** The status of a run, or of a receipt that has no journal. */
-export async function findStatus(query: RunQuery): Promise<Partial<FoundRun> & Pick<FoundRun, 'status'>> {
+/** The run or the wave that a query names. */
+export async function findSubject(query: RunQuery): Promise<FoundStatus | FoundWave> {
   const { home, repository: here } = await openHome(query.home);
   const found = findRun(home, { prefix: query.run, session: query.session, here });
+  if (typeof found === 'string' && isWaveId(found)) {
+    const wave = { home, id: found };
+    if (query.item !== undefined) return runAt((await import('./wave-item.ts')).runOfItem(wave, query.item), here);
+    return { wave, repository: await repositoryOf(home, readGroup(wave).worktree, here) };
+  }
+  if (query.item !== undefined)
+    throw usageError("--item names an item of a wave, and this is a run. Give the wave's id.");
   if (typeof found !== 'string') return { status: () => receiptStatus(home, found) };
-  const location = { home, id: found };
+  return runAt({ home, id: found }, here);
+}
+
+export async function findWave(query: RunQuery): Promise<FoundWave | undefined> {
+  const found = await findSubject(query);
+  return 'wave' in found ? found : undefined;
+}
+
+/** The status of a run, or of a receipt that has no journal. */
+export async function findStatus(query: RunQuery): Promise<FoundStatus> {
+  const found = await findSubject(query);
+  if ('wave' in found) throw (await import('./wave-item.ts')).itemNeeded(found.wave);
+  return found;
+}
+
+async function runAt(location: RunLocation, here: Repository | undefined): Promise<FoundStatus> {
+  const { home } = location;
   const launchedFrom = home.chosen ? new StoredJournal(location).launch()?.worktree : undefined;
   const repository = await repositoryOf(home, launchedFrom, here);
   return { location, repository, status: () => currentStatus(location, repository) };

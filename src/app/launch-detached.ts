@@ -1,4 +1,3 @@
-import { type ChildProcess, spawn } from 'node:child_process';
 import type { RunLocation } from '../journal/layout.ts';
 import type { Receipt } from '../journal/receipt.ts';
 import type { Handover } from '../process/presence.ts';
@@ -7,8 +6,9 @@ import { declineReceipt, launchReceipt } from '../run/receipt.ts';
 import { adoptRun } from '../run/resume.ts';
 import { assertNotNested } from '../run/session.ts';
 import { superviseRun } from '../run/supervisor.ts';
+import { isWaveId } from '../status/find.ts';
 import { FakError } from '../support/errors.ts';
-import { ownCommand } from '../support/installation.ts';
+import { withDetachedSupervisor } from './detached-supervisor.ts';
 import { openHome } from './find-run.ts';
 import { type LaunchRequest, requireWork } from './launch-request.ts';
 
@@ -23,27 +23,14 @@ async function start(request: LaunchRequest, onWarning: (message: string) => voi
       'SOL_ROUTE_PRO_CONSULT_ONLY: the task asks for a consultation, not a fleet. A run in the foreground takes it anyway.',
     ).suggesting({ action: 'start_run' });
   }
-  let supervisor: ChildProcess | undefined;
-  const delegate = (pipes: number[]): number => {
-    supervisor = spawn(...ownCommand('internal', 'supervise'), {
-      detached: true,
-      stdio: ['pipe', 'ignore', 'ignore', ...pipes],
-    });
-    supervisor.stdin?.on('error', () => {});
-    supervisor.unref();
-    return supervisor.pid ?? 0;
-  };
-  try {
+  return withDetachedSupervisor(async (delegate, handOver) => {
     const { location, journal, sandbox, presence } = await launchRun({ ...request, delegate });
     journal.close();
     sandbox.close();
-    supervisor?.stdin?.write(JSON.stringify({ location, handover: presence.handOver() }));
+    handOver(location, presence.handOver());
     for (const { message } of journal.state.warnings) onWarning(message);
     return launchReceipt(location, journal.state, request.plan);
-  } finally {
-    // A supervisor that is told of no run just ends.
-    supervisor?.stdin?.end();
-  }
+  });
 }
 
 /** Starts the run in a process of its own. A plan with one role is declined, and so needs no work. */
@@ -58,5 +45,6 @@ export async function launchDetached(request: LaunchRequest, onWarning: (message
 export async function superviseDetached(input: string, signal: AbortSignal): Promise<void> {
   if (!input) return;
   const { location, handover } = JSON.parse(input) as { location: RunLocation; handover: Handover };
+  if (isWaveId(location.id)) return (await import('./wave.ts')).superviseAdoptedWave(location, handover, signal);
   await superviseRun(await adoptRun(location, handover), signal);
 }

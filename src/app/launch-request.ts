@@ -28,6 +28,8 @@ export interface LaunchInput extends Partial<Pick<PlanRequest, 'profile' | 'capa
   piped?: string;
   /** What the user chose for this launch. It wins over every file. */
   settings: Layer;
+  /** In place of the built-in defaults. */
+  defaults?: Layer;
   home?: string;
   /** The settings files that are not read: `fak.yaml`, the user's config. */
   skip?: ('project' | 'user')[];
@@ -50,7 +52,7 @@ export async function preparePlan(input: LaunchInput): Promise<LaunchRequest> {
     operator: withImpliedBackend(input.settings, task),
     task: layer ?? {},
     project: skip.includes('project') ? {} : await readProjectFile(),
-    user: skip.includes('user') ? {} : await readUserConfig(),
+    user: withDefaults(skip.includes('user') ? {} : await readUserConfig(), input.defaults),
   };
   const resolution = resolvePlan({ task, fromText: !layer, profile, capabilities, strict, attended, layers });
   refuseContradictions(task, resolution.settings, layers.operator);
@@ -81,6 +83,10 @@ async function readTask(input: LaunchInput): Promise<{ task: Task; layer?: Layer
   if (!mayBeWords || isTaskFile(content)) return (await import('../plan/task-file.ts')).readTaskFile(name, content);
   if (!trimSpace(content)) throw usageError(`${name} is empty; it must say what to do`);
   return { task: taskFromText(content) };
+}
+
+function withDefaults(config: Layer, defaults: Layer = {}): Layer {
+  return { ...defaults, ...Object.fromEntries(Object.entries(config).filter(([, value]) => value !== undefined)) };
 }
 
 function hasCommandAssignment(task: Task): boolean {

@@ -22,6 +22,7 @@ export type CommandEntry = [name: string, summary: string, load: () => Promise<C
 const RUN_COMMANDS: CommandEntry[] = [
   ['verify', 'Judge a change that anyone made, with no agent and no tokens', () => import('./commands/verify.ts')],
   ['run', 'Give a task to the fleet, and follow it to its verdict', () => import('./commands/run.ts')],
+  ['wave', 'Work through a backlog: one run, branch and verdict for each item', () => import('./commands/wave.ts')],
   ['status', 'Show what a run did and what to type next', () => import('./commands/status.ts')],
   ['diff', 'Show what a run changed', () => import('./commands/diff.ts')],
   ['land', "Put a run's result on your branch as it is now, checked there", () => import('./commands/land.ts')],

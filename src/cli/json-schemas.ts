@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { PrintedVerification } from '../app/verify/schema.ts';
+import { PrintedWave } from '../batch/wave/schema.ts';
 import { RunEvent } from '../journal/events.ts';
 import { Plan } from '../plan/plan.ts';
 import { ProjectFile, UserConfig } from '../plan/settings-formats.ts';
@@ -18,6 +19,7 @@ const FORMATS: Record<string, z.ZodType> = {
   status: PrintedStatus,
   'journal-entry': z.object({ at: z.number(), hash: z.string() }).and(RunEvent),
   verification: PrintedVerification,
+  wave: PrintedWave,
   list: RunList,
   health: Health,
   clean: Cleaning,

@@ -66,10 +66,11 @@ export const homeOption = {
 export const referenceOptions = {
   ...homeOption,
   session: text('ID', 'The latest run of this session, in place of RUN'),
+  item: text('ID', 'Where RUN is a wave: the run of this item'),
 };
 
-export function runQuery({ home, session }: Flags<typeof referenceOptions>, [run]: string[]): RunQuery {
-  return { run, home, session };
+export function runQuery({ home, session, item }: Flags<typeof referenceOptions>, [run]: string[]): RunQuery {
+  return { run, home, session, item };
 }
 
 function parseBoolean(text: string): boolean {

@@ -25,6 +25,6 @@ export async function printStatus(
   process.stdout.write(statusText(status, process.stdout, next));
 }
 
-export function exitCodeOf({ outcome: { verdict } }: Status): number {
+export function exitCodeOf({ outcome: { verdict } }: { outcome: Pick<Status['outcome'], 'verdict'> }): number {
   return verdict === 'verified' ? EXIT.ok : EXIT[verdict];
 }

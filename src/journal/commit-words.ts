@@ -8,7 +8,9 @@ import type { Attempt, RunState } from './state.ts';
 
 function contextFor({ launch, assignments, messages }: RunState, changes: readonly Change[]): SubjectContext {
   const written = [...assignments.values()].filter(({ author }) => author === 'user').map(({ spec }) => spec);
-  const userWords = [launch.task, ...written, ...messages.all].map(({ text }) => text).join('\n');
+  // Anyone may have written an item of a backlog.
+  const given = launch.group?.item === undefined ? [launch.task, ...written] : [];
+  const userWords = [...given, ...messages.all].map(({ text }) => text).join('\n');
   return { style: launch.commit_style ?? styleOf([]), changes, userWords };
 }
 

@@ -16,6 +16,8 @@ export const Settings = z.object({
   holdout: z.string().optional(),
   /** Absolute paths of the files that every agent is given. */
   attach: z.array(z.string()).optional(),
+  /** A wave's source, from the repository's root. What an agent changes in it is dropped. */
+  backlog_file: z.string().optional(),
   read_only: z.boolean(),
   solo: z.boolean(),
   base: z.string().optional(),

@@ -79,11 +79,17 @@ export async function pinEffect(
   return end;
 }
 
+/** Agents like to tick their item off, and a wave's source is the user's alone to write. */
+function withoutBacklog({ state }: Run, effect: Effect): Effect {
+  if (!effect.fits) return effect;
+  return { ...effect, changes: effect.changes.filter(({ path }) => path !== state.settings.backlog_file) };
+}
+
 async function readBack(run: Run, open: OpenAttempt): Promise<void> {
   const { journal, history, executor } = run;
   const { record, attempt, start } = open;
   const { effect: found, cwd } = await executor.readBack(workerTreeOf(open));
-  const effect = await withoutByProducts(run, open, await withoutUnleasedLocks(run, open, found));
+  const effect = await withoutByProducts(run, open, await withoutUnleasedLocks(run, open, withoutBacklog(run, found)));
   const end = await pinEffect(run, open, effect);
   const citations = await checkCitations(history, { start, end }, attempt.turn?.claim, cwd);
   // An effect that is too large has no commit, so its files stay for the repair.

@@ -1,6 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { StoredJournal } from '../journal/file.ts';
+import { groupIds, isGroup } from '../journal/group.ts';
 import {
   type Home,
   journalPath,
@@ -16,11 +17,11 @@ import { listed, oneLine } from '../support/text.ts';
 import type { Repository } from '../workspace/git/git.ts';
 import { findRepository, stateDirectory } from '../workspace/git/repository.ts';
 
-/** A run of ours, by its id, or one of which there is only a receipt. */
+/** A run or a wave of ours, by its id, or a run of which there is only a receipt. */
 export type Found = string | Receipt;
 
 export interface Query {
-  /** An id, or the start of one, with or without `orch-`. */
+  /** An id, or the start of one, with or without `orch-` or `wave-`. */
   prefix?: string;
   session?: string;
   /** Without either, it is the newest run of this working tree. */
@@ -32,6 +33,10 @@ const hasJournal = (home: Home, id: string): boolean => /^[\w-]+$/.test(id) && e
 export function runIds(home: Home): string[] {
   return listIfThere(runsDirectory(home)).filter((id) => hasJournal(home, id));
 }
+
+export const isWaveId = (id: string): boolean => id.startsWith('wave-');
+export const waveIds = (home: Home): string[] => groupIds(home).filter(isWaveId);
+const isStored = (home: Home, id: string): boolean => (isWaveId(id) ? isGroup({ home, id }) : hasJournal(home, id));
 
 function newestFirst(paths: readonly string[]): string[] {
   return paths
@@ -57,13 +62,13 @@ function newest(home: Home, here: Repository | undefined): Found | undefined {
   const noted = note && readIfThere(note);
   if (noted) {
     // An older run's verdict must not stand in for this one's.
-    const found = hasJournal(home, noted) ? noted : bareReceipt(home, (id) => id === noted);
+    const found = isStored(home, noted) ? noted : bareReceipt(home, (id) => id === noted);
     if (found) return found;
     throw new FakError(`The journal of the newest run, ${oneLine(noted)}, is gone.`).suggesting({ action: 'list' });
   }
   const launches = runIds(home).flatMap((id) => {
     const launch = new StoredJournal({ home, id }).launch();
-    return launch ? [{ ...launch, id }] : [];
+    return launch ? [{ ...launch, id: launch.group?.kind === 'wave' ? launch.group.id : id }] : [];
   });
   // A working tree that is gone may be this one, moved.
   const ours = launches.filter(
@@ -73,9 +78,9 @@ function newest(home: Home, here: Repository | undefined): Found | undefined {
 }
 
 function byPrefix(home: Home, prefix: string): Found | undefined {
-  if (hasJournal(home, prefix)) return prefix;
-  const matches = (id: string): boolean => id.startsWith(prefix) || id.startsWith(`orch-${prefix}`);
-  const ids = listIfThere(runsDirectory(home)).filter((id) => matches(id) && hasJournal(home, id));
+  if (isStored(home, prefix)) return prefix;
+  const matches = (id: string): boolean => ['', 'orch-', 'wave-'].some((kind) => id.startsWith(kind + prefix));
+  const ids = [...listIfThere(runsDirectory(home)), ...waveIds(home)].filter((id) => matches(id) && isStored(home, id));
   if (ids.length > 1)
     throw usageError(`${oneLine(prefix)} matches more than one run: ${listed(ids)}. Give more of the id.`);
   return ids[0] ?? bareReceipt(home, matches);

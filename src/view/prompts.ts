@@ -13,7 +13,10 @@ const TYPE_AHEAD_MS = 50;
 export const unsentAnswers = new Map<string, string>();
 
 /** The new total, or undefined if the user lets the run stay stopped. */
-export async function askToRaiseCap({ budget, assignments }: Status): Promise<number | undefined> {
+export async function askToRaiseCap({
+  budget,
+  assignments,
+}: Pick<Status, 'budget' | 'assignments'>): Promise<number | undefined> {
   const { paint, labelled } = layoutFor(process.stderr);
   const floor = Math.max(budget.max_tokens, budget.counted_tokens);
   const example = compact(Number((floor * 3).toPrecision(1)));

@@ -1,4 +1,5 @@
 import { cancel } from '../../app/cancel.ts';
+import { findWave } from '../../app/find-run.ts';
 import { EXIT } from '../../support/errors.ts';
 import { type Flags, jsonOption, referenceOptions, runQuery, toggle } from '../options.ts';
 import { printStatus } from '../output.ts';
@@ -13,6 +14,8 @@ export const options = {
 export const maxPositionals = 1;
 
 export async function run(flags: Flags<typeof options>, words: string[]): Promise<number> {
+  const wave = await findWave(runQuery(flags, words));
+  if (wave) return (await import('../wave.ts')).stopWave(wave, flags);
   await printStatus(await cancel(runQuery(flags, words), { assumeDead: flags['assume-dead'] }), flags.json);
   return EXIT.ok;
 }

@@ -1,3 +1,4 @@
+import { findWave } from '../../app/find-run.ts';
 import { land } from '../../app/land.ts';
 import { EXIT } from '../../support/errors.ts';
 import { inForeground } from '../foreground.ts';
@@ -26,6 +27,8 @@ export const maxPositionals = 1;
 
 export async function run(flags: Flags<typeof options>, words: string[]): Promise<number> {
   const input = { onto: flags.onto, pr: flags.pr, force: flags.force, corrections: layerOf(flags) };
+  const wave = await findWave(runQuery(flags, words));
+  if (wave) return (await import('../wave.ts')).landItems(wave, input, flags);
   const status = await inForeground((observer) => land(runQuery(flags, words), input, observer));
   await printStatus(status, flags.json);
   return status.landing?.state === 'landed' ? EXIT.ok : exitCodeOf(status);

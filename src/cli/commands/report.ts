@@ -1,4 +1,5 @@
 import { writeFileSync } from 'node:fs';
+import { findWave, type RunQuery } from '../../app/find-run.ts';
 import { reportData } from '../../app/report.ts';
 import { EXIT } from '../../support/errors.ts';
 import { oneLine } from '../../support/text.ts';
@@ -18,10 +19,16 @@ export const options = {
 };
 export const maxPositionals = 1;
 
+async function runReport(query: RunQuery, format: 'html' | 'md'): Promise<string> {
+  const { status, diffs, checkout } = await reportData(query);
+  return format === 'md' ? markdownReport(status, diffs, checkout) : htmlReport(status, diffs);
+}
+
 export async function run(flags: Flags<typeof options>, words: string[]): Promise<number> {
   const { out = '-', format = /\.(md|markdown)$/i.test(out) ? 'md' : 'html' } = flags;
-  const { status, diffs, checkout } = await reportData(runQuery(flags, words));
-  const report = format === 'md' ? markdownReport(status, diffs, checkout) : htmlReport(status, diffs);
+  const query = runQuery(flags, words);
+  const wave = await findWave(query);
+  const report = await (wave ? (await import('../wave.ts')).waveReport(wave, format) : runReport(query, format));
   if (out === '-') {
     process.stdout.write(report);
   } else {

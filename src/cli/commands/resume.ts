@@ -1,3 +1,4 @@
+import { findWave } from '../../app/find-run.ts';
 import { resume } from '../../app/resume.ts';
 import { inForeground, printOrResume } from '../foreground.ts';
 import { correctionOptions, layerOf } from '../launch-options.ts';
@@ -20,5 +21,7 @@ export const maxPositionals = 1;
 
 export async function run(flags: Flags<typeof options>, words: string[]): Promise<number> {
   const input = { corrections: layerOf(flags), message: flags.message, assignment: flags.assignment };
+  const wave = await findWave(runQuery(flags, words));
+  if (wave) return (await import('../wave.ts')).continueWave(wave, input, flags);
   return printOrResume(await inForeground((observer) => resume(runQuery(flags, words), input, observer)), flags);
 }

@@ -1,4 +1,4 @@
-import { findStatus } from '../../app/find-run.ts';
+import { findSubject } from '../../app/find-run.ts';
 import { EXIT } from '../../support/errors.ts';
 import { type Flags, jsonOption, referenceOptions, runQuery, toggle } from '../options.ts';
 import { printStatus } from '../output.ts';
@@ -12,7 +12,9 @@ export const options = { watch: toggle('Follow the run until it ends'), ...refer
 export const maxPositionals = 1;
 
 export async function run(flags: Flags<typeof options>, words: string[]): Promise<number> {
-  const { location, status } = await findStatus(runQuery(flags, words));
+  const found = await findSubject(runQuery(flags, words));
+  if ('wave' in found) return (await import('../wave.ts')).showWave(found, flags);
+  const { location, status } = found;
   if (flags.watch && location) {
     const { watchRun } = await import('../../app/watch.ts');
     await (await import('../foreground.ts')).inForeground((observer) => watchRun(location, observer));

@@ -1,4 +1,4 @@
-import { findJournalledRun } from '../../app/find-run.ts';
+import { findJournalledRun, findWave } from '../../app/find-run.ts';
 import { watchRun } from '../../app/watch.ts';
 import { parseDuration } from '../../plan/values.ts';
 import { inForeground, printOrResume } from '../foreground.ts';
@@ -17,6 +17,8 @@ export const options = {
 export const maxPositionals = 1;
 
 export async function run(flags: Flags<typeof options>, words: string[]): Promise<number> {
+  const wave = await findWave(runQuery(flags, words));
+  if (wave) return (await import('../wave.ts')).waitForWave(wave, flags);
   const { location, status } = await findJournalledRun(runQuery(flags, words));
   await inForeground((observer) => watchRun(location, observer, flags.timeout));
   return printOrResume(await status(), flags);

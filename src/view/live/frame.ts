@@ -30,13 +30,17 @@ const USUAL_HEIGHT = 18;
 export const spinnerAt = (tick: number): string => SPINNER.charAt(tick % SPINNER.length);
 export const widthOf = (columns: number): number => Math.min(WIDEST, columns - 1);
 
+/** When a terminal narrows, lines wrap and may scroll off its top, where they cannot be erased. So half stays free. */
+export function heightOf(rows: number): number {
+  const wantedHeight = Math.max(USUAL_HEIGHT, Math.floor(rows / 2) - 1);
+  return Math.max(1, Math.min(rows - 1, wantedHeight));
+}
+
 /** One picture of a run. No line reaches the last column, and the last row stays free for the cursor. */
 export function frame(status: Status, screen: Screen): string[] {
   const { columns, rows, tick, paint } = screen;
   const width = widthOf(columns);
-  // When a terminal narrows, lines wrap and may scroll off its top, where they cannot be erased. So half stays free.
-  const wantedHeight = Math.max(USUAL_HEIGHT, Math.floor(rows / 2) - 1);
-  const height = Math.max(1, Math.min(rows - 1, wantedHeight));
+  const height = heightOf(rows);
   const spinner = spinnerAt(tick);
   const metered = status.budget.metering !== 'none';
   const isTall = height >= FIXED_LINES + FEWEST_ROWS;
@@ -72,7 +76,7 @@ function heading({ phase, state, run_id, elapsed_ms }: Status, spinner: string, 
   return cell(left, width - right.length) + paint('quiet', right);
 }
 
-function capBar({ budget }: Status, width: number, paint: Paint): string {
+export function capBar({ budget }: Pick<Status, 'budget'>, width: number, paint: Paint): string {
   const share = Math.min(1, budget.counted_tokens / budget.max_tokens);
   const cost = budget.cost === undefined ? '' : ` · ${money(budget.cost)}`;
   const about = budget.metering === 'estimated' ? '~' : '';

@@ -63,7 +63,7 @@ export function counts({ added, removed }: { added: number; removed: number }): 
   return html`<span class="count good">+${grouped(added)}</span> <span class="count bad">−${grouped(removed)}</span>`;
 }
 
-function fileView(file: FileDiff, open: boolean): Markup {
+export function fileView(file: FileDiff, open: boolean): Markup {
   const lines = file.lines.map(({ kind, text }) => html`<span class="${kind}">${text}</span>`);
   const rest = file.cut > 0 && html`<span class="meta">… ${plural(file.cut, 'more line')} not shown</span>`;
   return html`<details class="file"${open && html` open`}><summary><code>${file.path}</code> ${counts(file)}</summary>

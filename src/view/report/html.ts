@@ -14,7 +14,7 @@ import { badge, type Content, html, type Markup, output, section, sentence } fro
 import { STYLE } from './style.ts';
 
 /** Lines of diff on one page, shared equally by the assignments. */
-const DIFF_LINES = 20_000;
+export const DIFF_LINES = 20_000;
 const LONGEST_TITLE = 160;
 const MOST_NOTICES = 50;
 
@@ -22,24 +22,34 @@ const MOST_NOTICES = 50;
 export function htmlReport(status: Status, diffs: ReadonlyMap<string, string>): string {
   const { run_id, task, outcome, launched_at } = status;
   const files = new Map([...diffs].map(([id, diff]) => [id, fileDiffs(diff, DIFF_LINES / diffs.size)]));
-  const styleHash = createHash('sha256').update(STYLE).digest('base64');
   const title = oneLine(task.text || task.id, LONGEST_TITLE);
   const guard = [...guardRemarks(status.guard), status.sandbox ? 'commands ran in a sandbox' : 'no sandbox'];
-  return html`<!doctype html>
-<html lang="en"><head><meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'sha256-${{ source: styleHash }}'; base-uri 'none'; form-action 'none'">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>${capitalised(outcome.verdict)}: ${title}</title><style>${{ source: STYLE }}</style></head>
-<body><main><p class="remark">fak ultracode · ${run_id} · ${launched_at.slice(0, 16).replace('T', ' ')} UTC</p>
-<p class="task">${title}</p>
-${verdictCard(status, files)}
+  const body = html`${verdictCard(status, files)}
 ${warningSection(status)}${checkSection(status)}${noticeSection(status)}${remarkSection(status)}${findingSection(status)}${timelineSection(status)}
 ${workSection(status, files)}${tokenSection(status)}
 ${task.text.length > LONGEST_TITLE && section('The whole task', '', html`<p class="card pad prose">${task.text}</p>`)}
 <footer>What an agent says is a claim. The diffs come from git, and the checks were run by fak.<br>
-${capitalised(guard.join(' · '))}</footer></main></body></html>
+${capitalised(guard.join(' · '))}</footer>`;
+  return page({ id: run_id, launched_at, verdict: outcome.verdict, title }, body);
+}
+
+/** What every report's body stands in. It loads nothing, and runs no script. */
+export function page(about: Record<'id' | 'launched_at' | 'verdict' | 'title', string>, body: Markup): string {
+  const { id, launched_at, verdict, title } = about;
+  const styleHash = createHash('sha256').update(STYLE).digest('base64');
+  return html`<!doctype html>
+<html lang="en"><head><meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'sha256-${{ source: styleHash }}'; base-uri 'none'; form-action 'none'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>${capitalised(verdict)}: ${title}</title><style>${{ source: STYLE }}</style></head>
+<body><main><p class="remark">fak ultracode · ${id} · ${launched_at.slice(0, 16).replace('T', ' ')} UTC</p>
+<p class="task">${title}</p>
+${body}</main></body></html>
 `.source;
 }
+
+export const fact = (name: string, value: Content): Content =>
+  value && html`<div><dt>${name}</dt><dd>${value}</dd></div>`;
 
 function verdictCard(status: Status, diffs: Map<string, FileDiff[]>): Markup {
   const { outcome, assignments, budget, result, stopped } = status;
@@ -47,7 +57,6 @@ function verdictCard(status: Status, diffs: Map<string, FileDiff[]>): Markup {
   const accepted = assignments.filter(({ state }) => state === 'accepted');
   const changed = new Set(accepted.flatMap((assignment) => assignment.changed));
   const lines = lineCounts(accepted.flatMap(({ id }) => diffs.get(id) ?? []));
-  const fact = (name: string, value: Content): Content => value && html`<div><dt>${name}</dt><dd>${value}</dd></div>`;
   const place = (name: string, text: string | null): Content =>
     text && html`<dt>${name}</dt><dd><code>${text}</code></dd>`;
   return html`<header class="card"><div class="verdict stack ${tone}">
@@ -63,7 +72,7 @@ ${fact('Proof', outcome.proof && html`${outcome.proof} <small>${PROOFS[outcome.p
 <dl class="pad places">${place('Result', result && refName(result.ref))}${place('Next', nextCommand(outcome.next))}</dl></header>`;
 }
 
-function warningSection({ warnings }: Status): Content {
+export function warningSection({ warnings }: Pick<Status, 'warnings'>): Content {
   const notes = warnings.map(
     ({ code, message }) => html`<p class="note warn">${sentence(message)} <small>${code}</small></p>`,
   );

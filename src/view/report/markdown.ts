@@ -44,12 +44,12 @@ export function markdownReport(local: Status, diffs: ReadonlyMap<string, string>
   return `${[...top, ...titled('Diffs', fitting(room, diffParts, 'diff', '\n\n')), foot].join('\n\n')}\n`;
 }
 
-function titled(title: string, ...blocks: (string | null)[]): string[] {
+export function titled(title: string, ...blocks: (string | null)[]): string[] {
   const present = blocks.filter((block): block is string => Boolean(block));
   return present.length > 0 ? [`### ${title}`, ...present] : [];
 }
 
-function table(room: number, heads: string[], rows: string[][]): string {
+export function table(room: number, heads: string[], rows: string[][]): string {
   const lines = [heads, heads.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`);
   return rows.length > 0 ? fitting(room, lines, 'row') : '';
 }
@@ -59,7 +59,7 @@ function paths(names: string[]): string {
   return [...shown, ...(names.length > 5 ? [`and ${names.length - 5} more`] : [])].join(', ');
 }
 
-function tail(text: string | null | undefined): string {
+export function tail(text: string | null | undefined): string {
   return text ? `\n\n${fenced(lastLines(text.slice(-1500), 15))}` : '';
 }
 

@@ -1,0 +1,63 @@
+import { type RunLocation, stepFor } from '../../journal/layout.ts';
+import { wasCleaned } from '../../status/cleaned.ts';
+import { openQuestions } from '../../status/questions.ts';
+import type { Status } from '../../status/schema.ts';
+import type { NextStep } from '../../support/next-step.ts';
+import type { ItemStatus } from './schema.ts';
+
+type Shown = 'proof' | 'tail' | 'questions' | 'changed_tests' | 'notices' | 'changed_files' | 'action' | 'elapsed_ms';
+
+/** What a wave keeps of an item's run. A whole status for each of hundreds would take too much memory. */
+export interface ItemRun
+  extends Pick<Status, 'result' | 'stopped' | 'withheld' | 'landing'>,
+    Pick<ItemStatus, Shown | 'landed' | 'pull_request'> {
+  location: RunLocation;
+  /** It has a verdict, and is not being worked on again. */
+  isFinished: boolean;
+  isRunning: boolean;
+  isCleaned: boolean;
+  verdict: Status['outcome']['verdict'];
+  reason: string;
+  /** Its share of the cap when it last ran. */
+  share: number;
+  next: NextStep;
+}
+
+const MOST_TESTS = 50;
+
+function actionOf({ phase, assignments }: Status): string | null {
+  if (!phase) return null;
+  const working = assignments.find(({ state }) => state === 'working');
+  return phase.note ?? working?.action ?? phase.name;
+}
+
+export function itemRunOf(location: RunLocation, status: Status): ItemRun {
+  const { outcome, result, stopped, withheld, assignments, checks } = status;
+  const changedTests = checks.flatMap(({ tests }) => (tests ? [...tests.rewritten, ...tests.lost] : []));
+  const failing = [...assignments, ...checks.filter(({ excused }) => !excused)].find(({ tail }) => tail);
+  const isRunning = status.state === 'running';
+  return {
+    location,
+    isFinished: !isRunning && stopped === null,
+    isRunning,
+    isCleaned: wasCleaned(status),
+    verdict: outcome.verdict,
+    proof: outcome.proof,
+    reason: outcome.reason,
+    result,
+    landed: status.landed,
+    pull_request: status.pull_request?.url ?? null,
+    landing: status.landing && { ...status.landing, checks: undefined },
+    stopped,
+    withheld,
+    share: status.budget.max_tokens,
+    tail: status.stop_tail ?? (outcome.verdict === 'verified' ? null : (failing?.tail ?? null)),
+    questions: openQuestions(status).map(({ claim }) => claim?.summary ?? ''),
+    changed_tests: [...new Set(changedTests)].slice(0, MOST_TESTS),
+    notices: status.notices,
+    changed_files: new Set(assignments.flatMap(({ changed }) => changed)).size,
+    action: actionOf(status),
+    elapsed_ms: status.elapsed_ms,
+    next: outcome.verdict === 'verified' ? stepFor(location, 'diff') : outcome.next,
+  };
+}

@@ -1,0 +1,119 @@
+import type { ItemStatus, WaveStatus } from '../../batch/wave/schema.ts';
+import { listed, oneLine, plural, printable } from '../../support/text.ts';
+import { duration, spendingRemarks } from '../figures.ts';
+import { nextCommand, shortCommand } from '../next-command.ts';
+import { VERDICT_ICONS } from '../status-icons.ts';
+import { lastLines, layoutFor, type TextLayout, textLines } from '../text-layout.ts';
+import { actionText } from '../wording.ts';
+import { joinSections, skippedLines, warningLines, widest } from './plan-text.ts';
+import { costOf, itemIcon, morningOf, needText, placeOf, sourceText, WAVE_STOPS } from './wording.ts';
+
+const MOST_TAIL_LINES = 6;
+const MOST_QUESTION_LINES = 20;
+const MOST_BLOCKED = 10;
+const MOST_NOTICES = 3;
+const LONGEST_TITLE = 100;
+
+function headLines(status: WaveStatus, { paint, labelled }: TextLayout): string[] {
+  const { wave_id, state, outcome } = status;
+  const verdict = paint('strong', paint(VERDICT_ICONS[outcome.verdict].tone, outcome.verdict));
+  return [
+    ...(wave_id === null ? [] : [`Wave ${oneLine(wave_id)} - ${state}`, `  Outcome ${verdict}`]),
+    ...labelled(2, '', oneLine(outcome.reason, 1000)),
+    ...labelled(2, 'Source: ', sourceText(status)),
+  ];
+}
+
+function needLines(item: ItemStatus, { paint, labelled, quote }: TextLayout): string[] {
+  const { sign, tone, word } = itemIcon(item);
+  const { lead, tests, quoted } = needText(item);
+  const shown =
+    item.needs === 'question' ? textLines(quoted).slice(0, MOST_QUESTION_LINES) : lastLines(quoted, MOST_TAIL_LINES);
+  return [
+    `  ${paint(tone, `${sign} ${item.id} ${word}`)}  ${oneLine(item.title, LONGEST_TITLE)}`,
+    ...labelled(6, '', oneLine(lead, 600)),
+    ...(tests.length > 0 ? labelled(6, 'changed  ', listed(tests.map((test) => oneLine(test)))) : []),
+    ...quote(6, shown),
+    ...(item.next ? [`      ${paint('busy', printable(shortCommand(item.next)))}`] : []),
+  ];
+}
+
+/** Two lines for each item: what it is, and what became of it. */
+function rowLines(
+  items: readonly ItemStatus[],
+  remark: (item: ItemStatus) => (string | null)[],
+  layout: TextLayout,
+): string[] {
+  const { paint, labelled } = layout;
+  const idWidth = widest(items.map(({ id }) => id));
+  return items.flatMap((item) => {
+    const { sign, tone } = itemIcon(item);
+    const indent = idWidth + 6;
+    return [
+      `  ${paint(tone, sign)} ${item.id.padEnd(idWidth)}  ${oneLine(item.title, LONGEST_TITLE)}`,
+      ' '.repeat(indent) + paint('quiet', remark(item).filter(Boolean).join(' · ')),
+      ...item.notices.slice(0, MOST_NOTICES).flatMap((notice) => labelled(indent, '• ', oneLine(notice, 400))),
+    ];
+  });
+}
+
+function totalLines(status: WaveStatus, { labelled, quote }: TextLayout): string[] {
+  const { wave_id, stopped, stop_tail, elapsed_ms, budget } = status;
+  if (wave_id === null) return [];
+  return [
+    ...(stopped ? labelled(0, 'Stopped  ', `${WAVE_STOPS[stopped]} (${stopped})`) : []),
+    ...quote(9, lastLines(stop_tail ?? '', 20)),
+    ...labelled(0, 'Time     ', duration(elapsed_ms)),
+    ...labelled(0, 'Tokens   ', spendingRemarks(budget).join(' · ')),
+  ];
+}
+
+/** The morning's report for a terminal: what needs the user, then what was done and what it cost. */
+export function waveText(status: WaveStatus, stream: NodeJS.WriteStream): string {
+  const layout = layoutFor(stream);
+  const { paint, labelled, quote } = layout;
+  const { needing, blocked, done, working, queued } = morningOf(status);
+  const titled = (title: string, lines: string[]): string[] =>
+    lines.length > 0 ? [paint('strong', title), ...lines] : [];
+  const blockedLines = blocked
+    .slice(0, MOST_BLOCKED)
+    .flatMap(({ ids, first }) => [
+      ...labelled(2, '⊘ ', `${ids}: ${oneLine(first.reason ?? '', 600)}`),
+      ...quote(6, lastLines(first.tail ?? '', MOST_TAIL_LINES)),
+    ]);
+  const doneRemark = (item: ItemStatus) => [
+    placeOf(item),
+    `proof: ${item.proof}`,
+    plural(item.changed_files, 'file'),
+    costOf(item),
+  ];
+  const workingRemark = (item: ItemStatus) => [oneLine(actionText(item.action ?? ''), 80), costOf(item)];
+  const { next } = status.outcome;
+  return joinSections([
+    headLines(status, layout),
+    titled(
+      paint('warn', 'Needs you'),
+      needing.flatMap((item) => needLines(item, layout)),
+    ),
+    titled('Blocked', [...blockedLines, ...(blocked.length > MOST_BLOCKED ? ['  … and what depends on those'] : [])]),
+    ...done.map(({ title, items }) => titled(title, rowLines(items, doneRemark, layout))),
+    titled('Working', rowLines(working, workingRemark, layout)),
+    titled(
+      'Queued',
+      queued.length > 0
+        ? labelled(
+            2,
+            '',
+            listed(
+              queued.map(({ id }) => id),
+              30,
+            ),
+          )
+        : [],
+    ),
+    skippedLines(status, layout),
+    warningLines(status, layout),
+    totalLines(status, layout),
+    titled('Next', next ? [`  ${paint('busy', printable(nextCommand(next)))}`] : []),
+  ]);
+}
