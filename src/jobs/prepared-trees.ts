@@ -57,13 +57,11 @@ export class PreparedTrees {
     if (!this.#setup && snapshot === workspaces.root.snapshot) return { workspace: workspaces.root };
     const checkedOut = await workspaces.checkOut(snapshot);
     if (!this.#setup) return { workspace: checkedOut };
-    const { warmStarts } = workspaces;
-    const start = warmStarts?.isUsedBy('setup', this.#setup.command) ? await warmStarts.of(checkedOut) : checkedOut;
-    const workspace = start === checkedOut ? checkedOut : await workspaces.fork(start);
+    const workspace = await workspaces.forSetup(checkedOut, this.#setup.command);
     const setup = await this.#setup.run(workspace);
     const lockFiles = setup.state === 'passed' ? readLockFiles(workspace) : undefined;
     await workspaces.finishSetup(workspace);
-    return { workspace, beneath: start === checkedOut ? undefined : checkedOut, setup, lockFiles };
+    return { workspace, beneath: workspace === checkedOut ? undefined : checkedOut, setup, lockFiles };
   }
 
   /** The base stays. A tree whose setup failed goes at once, so that asking again runs the setup again. */
@@ -83,9 +81,7 @@ export class PreparedTrees {
     this.#trees.delete(commit);
     const prepared = await dropped?.prepared.catch(() => undefined);
     for (const workspace of [prepared?.workspace, prepared?.beneath]) {
-      if (!workspace) continue;
-      await this.#workspaces.warmStarts?.release(workspace);
-      if (workspace !== this.#workspaces.root) workspace.tree.discard();
+      if (workspace) await this.#workspaces.discardPrepared(workspace);
     }
   }
 }

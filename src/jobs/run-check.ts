@@ -85,7 +85,7 @@ export class CheckRunner {
     const { workspaces, slots, signal, scratch } = this.#machine;
     signal.throwIfAborted();
     const { heldOut, letIn, listWrites } = this.#options;
-    const fork = await workspaces.fork(await this.#treeToFork());
+    const fork = await workspaces.forCheck(this.#prepared, this.#command, Boolean(heldOut || letIn));
     const extraFiles = heldOut || letIn ? mkdtempSync(join(scratch, 'extra-files-')) : undefined;
     try {
       const plain = await this.#sandboxCommand(fork, view, extraFiles);
@@ -100,19 +100,12 @@ export class CheckRunner {
         return await this.#runIn(view);
       }
       if (listWrites) run.written = await this.#writtenIn(fork);
-      if (this.#trust === 'trusted' && !exit.cut) await workspaces.warmStarts?.keep(fork, 'check', this.#command);
+      if (this.#trust === 'trusted' && !exit.cut) await workspaces.keepBuild(fork, 'check', this.#command);
       return { run: letIn ? withoutOutput(run) : run, gitTrace: otherFile };
     } finally {
       fork.tree.discard();
       if (extraFiles) await removeTrees([extraFiles]);
     }
-  }
-
-  async #treeToFork(): Promise<Workspace> {
-    const { warmStarts } = this.#machine.workspaces;
-    const { heldOut, letIn } = this.#options;
-    if (!warmStarts?.isUsedBy('check', this.#command)) return this.#prepared;
-    return warmStarts.of(this.#prepared, Boolean(heldOut || letIn));
   }
 
   async #writtenIn(fork: Workspace): Promise<string[]> {

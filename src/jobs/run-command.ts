@@ -68,6 +68,6 @@ export async function runSetup(
   );
   signal.throwIfAborted();
   const isTrusted = trustOf(machine, workspace, command) === 'trusted';
-  if (isTrusted && !exit.cut) await workspaces.warmStarts?.keep(workspace, 'setup', command);
+  if (isTrusted && !exit.cut) await workspaces.keepBuild(workspace, 'setup', command);
   return runOfExit(exit, confined.logPath);
 }

@@ -1,11 +1,24 @@
 import { cpSync, mkdtempSync, realpathSync, renameSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Mount, Sandbox } from '../sandbox/contract.ts';
+import { memoised } from '../support/collections.ts';
 import { privateDirectory, removeTrees } from '../support/files.ts';
 import { packageFile } from '../support/installation.ts';
 import { UntrustedDirectory } from './untrusted-directory.ts';
 
 type Part = 'probes' | 'reports' | 'round-1';
+
+/** For each scratch directory, the copies of the probes that no check is using. Checks cannot write to them. */
+const spareCopies = memoised((_scratch: string): string[] => []);
+
+/** Node's own coverage counts every file that a test process loads, unless it is under a `node_modules`. */
+const PROBES = 'node_modules/probes';
+
+function copyOfProbes(scratch: string): string {
+  const copy = join(realpathSync.native(mkdtempSync(join(scratch, 'probes-'))), PROBES);
+  cpSync(packageFile('src/runners/probes'), copy, { recursive: true });
+  return copy;
+}
 
 /** What one check is given beside its tree: the probes, their options, and a directory to report in. */
 export class ProbeDirectory {
@@ -13,6 +26,8 @@ export class ProbeDirectory {
   readonly path: string;
   readonly mounts: Mount[] = [];
   readonly #seenAs: string;
+  readonly #probes: string;
+  readonly #spares?: string[];
   readonly #optionsFile: string;
   #round = 1;
 
@@ -20,13 +35,13 @@ export class ProbeDirectory {
     this.path = realpathSync.native(mkdtempSync(join(privateDirectory(scratch), 'tests-')));
     const canMount = sandbox.kind === 'bubblewrap';
     this.#seenAs = canMount ? '/run/fak-tests' : this.path;
-    const probes = packageFile('src/runners/probes');
+    this.#spares = canMount ? undefined : spareCopies(scratch);
+    this.#probes = canMount ? join(this.#seenAs, PROBES) : (this.#spares?.pop() ?? copyOfProbes(scratch));
     this.#optionsFile = join(canMount ? this.path : this.seen('probes'), 'options.json');
     if (canMount) {
-      this.#mount(probes, this.seen('probes'));
+      this.#mount(packageFile('src/runners/probes'), this.seen('probes'));
       this.#mount(this.#optionsFile, join(this.seen('probes'), 'options.json'));
     } else {
-      cpSync(probes, this.seen('probes'), { recursive: true });
       this.#mount(this.seen('probes'), this.seen('probes'));
     }
     this.setOptions(options);
@@ -43,8 +58,7 @@ export class ProbeDirectory {
 
   /** The path as the check sees it. */
   seen(part: Part): string {
-    // Node's own coverage counts every file that a test process loads, unless it is under a `node_modules`.
-    return join(this.#seenAs, part === 'probes' ? 'node_modules/probes' : part);
+    return part === 'probes' ? this.#probes : join(this.#seenAs, part);
   }
 
   reports(): UntrustedDirectory {
@@ -61,6 +75,7 @@ export class ProbeDirectory {
   }
 
   async remove(): Promise<void> {
+    this.#spares?.push(this.#probes);
     try {
       // Most checks write no report, and need no process to clear up after them.
       rmdirSync(join(this.path, 'reports'));

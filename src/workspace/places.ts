@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, realpathSync, symlinkSync } from 'node:fs';
+import { existsSync, lstatSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { delimiter, dirname, join, relative } from 'node:path';
 import { AllowList } from '../sandbox/allow-list.ts';
 import type { Mount, Place, UserFiles } from '../sandbox/contract.ts';
@@ -31,6 +31,14 @@ const PRIVATE_HOME = '/run/fak-home';
 
 const prependPath = (first: string, list: string | undefined): string => (list ? first + delimiter + list : first);
 const bind = (source: string, writable: boolean): Mount => ({ kind: 'bind', source, target: source, writable });
+
+/** It lies outside the tree's files, where no command can have put a link of its own on the way. */
+function linkBeside({ directory }: FileTree, name: string, target: string): string {
+  const link = join(directory, `link-to-${name}`);
+  rmSync(link, { force: true });
+  symlinkSync(target, link);
+  return link;
+}
 
 /** Decides the path, the variables, the home and the tool cache with which a command runs in a workspace. */
 export class Places {
@@ -73,13 +81,13 @@ export class Places {
 
   /** The path at which commands see a tree. */
   cwd({ files }: FileTree): string {
-    return this.#canMount ? this.#options.history.repository.root : files;
+    return this.canMount ? this.#options.history.repository.root : files;
   }
 
   /** Replaces the path of the user's checkout by that of this tree, in a command or a variable. */
   relocate(tree: FileTree): Relocate {
     const { root } = this.#options.history.repository;
-    if (this.#canMount) return (text) => text;
+    if (this.canMount) return (text) => text;
     return relocation(pathMoves(tree.files, root, this.#baseCheckout.included));
   }
 
@@ -87,15 +95,16 @@ export class Places {
     const { sandbox } = this.#options;
     const cwd = this.cwd(tree);
     const layerOver = (name: 'home' | 'cache', origin: string, path: string): Promise<PrivateLayer> => {
-      const target = this.#canMount ? path : undefined;
+      const target = this.canMount ? path : undefined;
       return openPrivateLayer({ name, origin, tree, ancestors, target, overlay: Boolean(sandbox.withMounts) });
     };
     const shared: PrivateLayer = { mount: bind(this.#cache, true), directories: [this.#cache], inherited: [] };
     const cache = trust === 'trusted' ? shared : await layerOver('cache', this.#cache, this.#cache);
     const home = sandbox.kind === 'none' ? undefined : await layerOver('home', this.#homeTemplate, PRIVATE_HOME);
     // Without mounts, what a setup installed names the cache and the home by the paths that they had then.
-    const earlier = this.#canMount ? [] : [this.#cache, ...cache.inherited, ...(home?.inherited ?? [])];
-    if (!this.#canMount) this.#linkSiblings(tree);
+    const earlier = this.canMount ? [] : [this.#cache, ...cache.inherited, ...(home?.inherited ?? [])];
+    if (!this.canMount) this.#linkSiblings(tree);
+    const cacheAtFixedPath = this.canMount ? cache.mount.target : linkBeside(tree, 'cache', cache.mount.target);
 
     const readOnly = [this.#homeTemplate, ...earlier].map((path) => bind(path, false));
     return {
@@ -114,12 +123,12 @@ export class Places {
         const relocate = this.relocate(tree);
         const given = Object.fromEntries(Object.entries(allowed).map(([name, value]) => [name, relocate(value)]));
         const isCached = (path: string): boolean => cache.directories.some((each) => existsSync(join(each, path)));
-        const context = { given, cwd, snapshot, cache: cache.mount.target, isCached, online };
+        const context = { given, cwd, snapshot, cache: cache.mount.target, cacheAtFixedPath, isCached, online };
         const variables = { ...given, ...this.toolchains.variables(context) };
         // An agent that starts through a shim of mise needs these settings too, and it does not get the private home.
         const mise = join(this.#homeTemplate, '.config/mise');
         if (home && existsSync(mise)) variables.MISE_CONFIG_DIR = mise;
-        if (!this.#canMount) variables.PYTHONPATH = prependPath(join(cwd, PYTHON_SHIMS), given.PYTHONPATH);
+        if (!this.canMount) variables.PYTHONPATH = prependPath(join(cwd, PYTHON_SHIMS), given.PYTHONPATH);
         if (trust === 'agent' && sandbox.withMounts && !cwd.includes(delimiter))
           variables.PATH = prependPath(join(cwd, PROGRAM_SHIMS), given.PATH);
         return variables;
@@ -127,7 +136,8 @@ export class Places {
     };
   }
 
-  get #canMount(): boolean {
+  /** Whether commands see every workspace at the checkout's path. */
+  get canMount(): boolean {
     return this.#options.sandbox.kind === 'bubblewrap';
   }
 
@@ -167,7 +177,7 @@ export class Places {
     const files = allowList.files();
     this.#userFiles = { ...files, secrets: [...files.secrets, ...siblings.hidden] };
     this.warnings.push(...siblings.warnings);
-    const readable = [...allowList.named, ...(this.#canMount ? [repository.root] : [])];
+    const readable = [...allowList.named, ...(this.canMount ? [repository.root] : [])];
     writeHomeTemplate({ directory: this.#homeTemplate, readable, gitSettings: await settings });
   }
 

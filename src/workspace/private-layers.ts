@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Mount } from '../sandbox/contract.ts';
 import { privateDirectory, removeTrees } from '../support/files.ts';
 import type { FileTree } from './trees/file-tree.ts';
-import { mirror } from './trees/mirror.ts';
+import { listOriginals, mirror } from './trees/mirror.ts';
 
 /** A tree's own version of the home or of the tool cache. It ends with the tree, and only its forks inherit it. */
 export interface PrivateLayerRequest {
@@ -39,8 +39,9 @@ export async function openPrivateLayer(request: PrivateLayerRequest): Promise<Pr
 
   if (!overlay && !existsSync(markerOf(tree))) {
     const parent = owners.at(-1);
-    const from = parent ? { source: filesOf(parent), sourceManifest: manifestOf(parent) } : { source: origin };
-    const copy = (): Promise<void> => mirror({ ...from, target: files, manifest: manifestOf(tree) });
+    const source = parent ? filesOf(parent) : origin;
+    const originals = parent && listOriginals(source, { manifest: manifestOf(parent) });
+    const copy = (): Promise<void> => mirror({ source, originals, target: files, manifest: manifestOf(tree) });
     await copy().catch(() => removeTrees([files, manifestOf(tree)]).then(copy));
   }
   writeFileSync(markerOf(tree), '');

@@ -6,9 +6,9 @@ import type { Place } from '../sandbox/contract.ts';
 import { removeTrees } from '../support/files.ts';
 import type { Warning } from '../support/warning.ts';
 import { type BaseCheckout, prepareBaseCheckout, type WorkspacesOptions } from './base-checkout.ts';
-import { FirstBuild } from './builds/first-build.ts';
-import { SeenCommands } from './builds/seen-commands.ts';
-import type { WarmStarts } from './builds/warm-starts.ts';
+import type { FirstBuild } from './builds/first-build.ts';
+import type { Builds } from './builds/open-builds.ts';
+import type { CommandKind } from './builds/warm-starts.ts';
 import { buildCache, keptWorkspaces, moveToTrash } from './cache/cache.ts';
 import { joinRecords } from './file-names.ts';
 import { git } from './git/git.ts';
@@ -43,8 +43,8 @@ export class Workspaces {
   readonly #store: WatchedStore;
   readonly #included: Set<string>;
   readonly #places: Places;
-  #warmStarts?: WarmStarts;
-  #firstBuild?: FirstBuild;
+  #builds: Builds = {};
+  #isFixedDirectoryTaken = false;
   #forks = 0;
 
   private constructor(options: WorkspacesOptions, baseCheckout: BaseCheckout) {
@@ -68,41 +68,58 @@ export class Workspaces {
   static async open(options: WorkspacesOptions): Promise<Workspaces> {
     const workspaces = new Workspaces(options, await prepareBaseCheckout(options));
     await workspaces.#places.prepare();
-    await workspaces.#openBuilds();
+    if (workspaces.#places.toolchains.compile) await workspaces.#openBuilds();
     workspaces.warnings.push(...workspaces.#places.warnings);
     return workspaces;
   }
 
-  /** Undefined in a project that has no build to keep. */
-  get warmStarts(): WarmStarts | undefined {
-    return this.#warmStarts;
-  }
-
   /** Undefined in a project that has nothing to compile. */
   get firstBuild(): FirstBuild | undefined {
-    return this.#firstBuild;
-  }
-
-  async #openBuilds(): Promise<void> {
-    const { history, sandbox, scratch } = this.#options;
-    const { toolchains } = this.#places;
-    if (!toolchains.compile) return;
-    const directory = buildCache(history.repository);
-    // A build names the path at which it was made.
-    if (toolchains.usesCargo && sandbox.kind === 'bubblewrap') {
-      const { WarmStarts } = await import('./builds/warm-starts.ts');
-      const fork = (parent: Workspace): Promise<Workspace> => this.fork(parent);
-      const changedPaths = (workspace: Workspace): Promise<ChangedPaths> => this.#changedIn(workspace);
-      this.#warmStarts = new WarmStarts({ history, directory, scratch, fork, changedPaths });
-    }
-    const isBuilt = (): boolean => Boolean(this.#warmStarts?.hasBuild) || this.#places.hasCompiledCode();
-    this.#firstBuild = new FirstBuild(isBuilt, new SeenCommands(join(directory, 'tried'), 2));
+    return this.#builds.firstBuild;
   }
 
   /** A temporary workspace that starts with the files of `parent`. It is deleted when this supervisor ends. */
   async fork(parent: Workspace): Promise<Workspace> {
     const directory = join(this.#options.scratch, `tree-${this.#forks++}`);
     return forkOf(parent, await this.#store.fork(parent.tree, directory));
+  }
+
+  /**
+   * The workspace of one run of a check. Where each has a path of its own, checks take turns at one, since a build is
+   * of use only at the path at which it was made. For `downloadsOnly`, see `WarmStarts.of`.
+   */
+  async forCheck(prepared: Workspace, command: string, downloadsOnly: boolean): Promise<Workspace> {
+    const fixed = this.#isFixedDirectoryTaken ? undefined : this.#store.fixedDirectory;
+    const { warmStarts } = this.#builds;
+    const isWarm = (this.#places.canMount || fixed) && warmStarts?.isUsedBy('check', command);
+    const starting = isWarm ? warmStarts?.of(prepared, downloadsOnly) : undefined;
+    if (!fixed) return this.fork((await starting) ?? prepared);
+    this.#isFixedDirectoryTaken = true;
+    const start = (await starting) ?? prepared;
+    const tree = await this.#store.fork(start.tree, fixed);
+    const discard = (): void => {
+      tree.discard();
+      this.#isFixedDirectoryTaken = false;
+    };
+    return forkOf(start, { ...tree, discard });
+  }
+
+  /** Where a setup is to run: in the checked-out tree itself, or in a fork of it that holds an earlier build. */
+  async forSetup(checkedOut: Workspace, command: string): Promise<Workspace> {
+    const { warmStarts } = this.#builds;
+    const start = warmStarts?.isUsedBy('setup', command) ? await warmStarts.of(checkedOut) : checkedOut;
+    return start === checkedOut ? checkedOut : this.fork(start);
+  }
+
+  /** Saves what a trusted command built in its workspace, in which no command may run afterwards. */
+  async keepBuild(workspace: Workspace, kind: CommandKind, command: string): Promise<void> {
+    if (this.cwd(workspace) === this.#pathOfBuilds) await this.#builds.warmStarts?.keep(workspace, kind, command);
+  }
+
+  /** Discards a tree that others were forked from. None of them may still be in use. */
+  async discardPrepared(prepared: Workspace): Promise<void> {
+    await this.#builds.warmStarts?.release(prepared);
+    if (prepared !== this.root) prepared.tree.discard();
   }
 
   /** A fork in which the files of `work` are uncommitted changes. */
@@ -138,11 +155,12 @@ export class Workspaces {
     const directory = this.#directoryOf(assignment);
     const kept = this.isKept(assignment, parent.snapshot.commit);
     if (!kept && existsSync(directory)) await removeTrees([moveToTrash(this.#options.scratch, directory)]);
-    await this.#firstBuild?.ended();
-    const start = (await this.#warmStarts?.of(parent)) ?? parent;
+    const warmStarts = this.#places.canMount ? this.#builds.warmStarts : undefined;
+    if (warmStarts || this.#places.toolchains.compilerCaches().length > 0) await this.firstBuild?.ended();
+    const start = (await warmStarts?.of(parent)) ?? parent;
     const workspace = forkOf(start, await this.#store.fork(start.tree, directory, kept));
     if (kept) {
-      if (this.#options.sandbox.withMounts) await this.#warmStarts?.forgetOwnBuild(workspace);
+      if (this.#options.sandbox.withMounts) await warmStarts?.forgetOwnBuild(workspace);
       return workspace;
     }
     const earlier = await carried();
@@ -187,6 +205,23 @@ export class Workspaces {
   async writtenIn({ tree }: Workspace): Promise<string[]> {
     const rules = { skip: (path: string) => path === '.git' || this.#included.has(path), tracked: () => false };
     return [...(await this.#store.changedPaths(tree.directory, rules)).written.keys()];
+  }
+
+  get #pathOfBuilds(): string {
+    const { canMount } = this.#places;
+    return canMount ? this.#options.history.repository.root : join(this.#store.fixedDirectory ?? '', 'files');
+  }
+
+  async #openBuilds(): Promise<void> {
+    const { openBuilds } = await import('./builds/open-builds.ts');
+    const { history, scratch } = this.#options;
+    this.#builds = openBuilds(this.#places, {
+      history,
+      scratch,
+      directory: buildCache(history.repository, this.#pathOfBuilds),
+      fork: (parent) => this.fork(parent),
+      changedPaths: (workspace) => this.#changedIn(workspace),
+    });
   }
 
   #changedIn({ tree, snapshot }: Workspace): Promise<ChangedPaths> {

@@ -1,5 +1,4 @@
-import { execFileSync, spawnSync } from 'node:child_process';
-import { homedir } from 'node:os';
+import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { findProgram } from '../../src/support/installation.ts';
@@ -153,33 +152,4 @@ with zipfile.ZipFile(sys.argv[1], "w") as archive:
     await verified(world, ...args);
     expect(world.exists('../home/go/pkg/mod/example.invalid')).toBe(false);
   });
-});
-
-test("Cargo builds offline from the user's registry, whatever their shared build directory holds", async ({
-  world,
-  skip,
-}) => {
-  needs(world, skip, 'cargo');
-  const rustup = process.env.RUSTUP_HOME ?? join(homedir(), '.rustup');
-  const sysroot = execFileSync('rustc', ['--print', 'sysroot'], { encoding: 'utf8' }).trim();
-  Object.assign(world.env, { RUSTUP_HOME: rustup, PATH: `${world.env.PATH}:${sysroot}/bin` });
-  world.write({
-    '../five-1.0.0/Cargo.toml': '[package]\nname = "five"\nversion = "1.0.0"\n',
-    '../five-1.0.0/src/lib.rs': 'pub const FIVE: i32 = 5;\n',
-    '../registry/config.json': json({ dl: `file://${world.root}/five.crate?{crate}` }),
-    '../home/.cargo/config.toml': `[build]\ntarget-dir = "${world.home}/target"\n[registries.own]\nindex = "file://${world.root}/registry"\n`,
-    'Cargo.toml':
-      '[package]\nname = "app"\nversion = "1.0.0"\nedition = "2021"\n[dependencies]\nfive = { version = "1", registry = "own" }\n',
-    'src/lib.rs': 'pub fn add(a: i32, b: i32) -> i32 { a - b }\n',
-    'tests/add.rs': '#[test] fn adds() { assert_eq!(app::add(2, 3), five::FIVE); }\n',
-  });
-  const cksum = world.sh('cd ..; tar czf five.crate five-1.0.0; sha256sum five.crate').split(' ')[0];
-  world.write({ '../registry/fi/ve/five': json({ name: 'five', vers: '1.0.0', deps: [], features: {}, cksum }) });
-  world.sh(
-    '(cd ../registry; git init -q; git add -A; git commit -qm Index); cargo fetch -q; rm -r ../registry ../five.crate',
-  );
-  const usersCache = () => world.sh('find ~/.cargo -type f -exec cksum {} + | sort');
-  const before = usersCache();
-  await mendThenBreak(world.init({}), arithmetic('src/lib.rs', 'cargo test -q --test add'));
-  expect(usersCache()).toBe(before);
 });

@@ -20,7 +20,7 @@ const CACHE_TAG = 'Signature: 8a477f597d28d172789f06886806bc55\n';
 /** Cargo writes this file only into a directory that it has just made. */
 const tagOf = (directory: string): string => `${directory}/CACHEDIR.TAG`;
 
-type CommandKind = 'setup' | 'check';
+export type CommandKind = 'setup' | 'check';
 
 export interface WarmStartOptions {
   history: History;
@@ -132,11 +132,11 @@ export class WarmStarts {
     const parts = downloadsOnly ? fitting.filter(({ sources }) => sources.length === 0) : fitting;
     if (parts.length === 0) return prepared;
     const start = await this.#options.fork(prepared);
-    const { tree } = start;
+    const tree = { ...start.tree, unchanging: buildDirectoriesOf(parts) };
     try {
       await linkParts({ parts, locate: (path) => join(saved.files, path) }, tree.files);
-      for (const directory of buildDirectoriesOf(parts)) writeFileSync(join(tree.files, tagOf(directory)), CACHE_TAG);
-      return { ...start, warm: { parts, tree } };
+      for (const directory of tree.unchanging) writeFileSync(join(tree.files, tagOf(directory)), CACHE_TAG);
+      return { ...start, tree, warm: { parts, tree } };
     } catch {
       // Another run has just replaced this build, or else something has damaged it.
       tree.discard();

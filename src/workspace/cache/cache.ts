@@ -65,9 +65,9 @@ export const keptWorkspaces = (repository: Repository, run: string): string => j
 /** Only commands on the commit at which the user launched write here. Its neighbours, from release 0.1.0, are not used. */
 export const toolCache = (repository: Repository): string => join(repositoryCache(repository), 'tools', 'trusted');
 
-/** What was built on that commit. Each linked worktree has its own, since a build names the path at which it was made. */
-export const buildCache = (repository: Repository): string =>
-  join(repositoryCache(repository), 'builds', shortDigest(repository.root));
+/** What was built on that commit. A build names the path at which it was made, so each path has its own. */
+export const buildCache = (repository: Repository, path: string): string =>
+  join(repositoryCache(repository), 'builds', shortDigest(path));
 
 /** Frees a directory's name at once, so that it can be deleted later. Returns its new path in `parent`. */
 export function moveToTrash(parent: string, directory: string): string {

@@ -10,6 +10,8 @@ export interface CommandContext {
   cwd: string;
   snapshot: Snapshot;
   cache: string;
+  /** The same, by a path that is one for all commands with this `cwd`, whether they share the cache or have a copy. */
+  cacheAtFixedPath: string;
   /** Whether its cache has this path. */
   isCached: (path: string) => boolean;
   online: boolean;

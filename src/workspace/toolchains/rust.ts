@@ -20,8 +20,9 @@ export const rust: Toolchain = {
     ...['registry/index', 'git/db'].map((path) => copy(usersHome(), path, 'cargo')),
     link(usersHome(), 'registry/cache/*', '*.crate', 'cargo'),
   ],
-  variables: ({ given, cwd, cache, online }) => ({
-    CARGO_HOME: join(cache, 'cargo'),
+  variables: ({ given, cwd, cacheAtFixedPath, online }) => ({
+    // Cargo compiles a download again when it finds it at another path.
+    CARGO_HOME: join(cacheAtFixedPath, 'cargo'),
     CARGO_TARGET_DIR: given.CARGO_TARGET_DIR || sharesBuilds() ? join(cwd, 'target') : undefined,
     CARGO_NET_OFFLINE: online ? undefined : 'true',
   }),

@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
 import type { Mount } from '../../sandbox/contract.ts';
 import { isWithin, privateDirectory, removeTrees } from '../../support/files.ts';
@@ -6,11 +6,14 @@ import { isAtOrUnder } from '../file-names.ts';
 import type { Snapshot } from '../git/snapshot.ts';
 import { type FileTree, restoreOwnerAccess, type TreeStore, walk } from './file-tree.ts';
 import type { IncludedPath } from './included.ts';
-import { mirror, type PathRewriter, readManifest, signature } from './mirror.ts';
+import { listOriginals, mirror, type Originals, type PathRewriter, readManifest, signature } from './mirror.ts';
 import { relocation } from './relocation.ts';
 
 /** Files in which installers write the project's absolute path. */
 const HOLDS_PROJECT_PATH = /(\.pth|\.egg-link|\/(__editable__|_editable_impl_)[^/]*\.py|\/\.?bin\/[^/]+)$/;
+
+/** A listing takes memory for each file, so only those of the trees that were last copied are kept. */
+const LISTINGS_KEPT = 3;
 
 export interface CopiedOptions {
   base: string;
@@ -26,11 +29,29 @@ export function pathMoves(files: string, checkout: string, included: readonly In
   return new Map([[checkout, files], ...elsewhere.map(({ path, source }) => [source, join(files, path)] as const)]);
 }
 
+/** Leaves what the next copy in this directory can reuse. */
+function keepOnlyCopies(directory: string): void {
+  for (const name of readdirSync(directory)) {
+    if (!['files', 'manifest', 'private-layers'].includes(name)) rmSync(join(directory, name), { recursive: true });
+  }
+}
+
 /** Trees that are whole copies. One that is discarded is kept as a spare, so that the next copy has little to write. */
 export function copiedStore({ base, included, snapshot, movedFrom }: CopiedOptions): TreeStore {
   const spares = privateDirectory(base, 'spares');
   const manifestOf = (directory: string): string => join(directory, 'manifest');
   const outside = movedFrom ? [] : included.filter(({ kind }) => kind === 'outside');
+  const fixedDirectory = join(base, 'checks');
+  /** Nothing writes in a tree once it has been forked. The least recently used comes first. */
+  const listings = new Map<string, Originals>();
+
+  function originalsOf({ directory, files, unchanging }: FileTree): Originals {
+    const listing = listings.get(directory) ?? listOriginals(files, { manifest: manifestOf(directory), unchanging });
+    listings.delete(directory);
+    listings.set(directory, listing);
+    for (const old of [...listings.keys()].slice(0, -LISTINGS_KEPT)) listings.delete(old);
+    return listing;
+  }
 
   function tree(directory: string): FileTree {
     const files = join(directory, 'files');
@@ -41,11 +62,9 @@ export function copiedStore({ base, included, snapshot, movedFrom }: CopiedOptio
       mounts: (target) => [bind(files, target), ...outside.map(({ path, source }) => bind(join(files, path), source))],
       asWorkTree: () => ({ workTree: files }),
       discard() {
-        for (const name of readdirSync(directory)) {
-          if (!['files', 'manifest', 'private-layers'].includes(name))
-            rmSync(join(directory, name), { recursive: true });
-        }
-        renameSync(directory, mkdtempSync(join(spares, 'copy-')));
+        listings.delete(directory);
+        keepOnlyCopies(directory);
+        if (directory !== fixedDirectory) renameSync(directory, mkdtempSync(join(spares, 'copy-')));
       },
     };
   }
@@ -67,23 +86,30 @@ export function copiedStore({ base, included, snapshot, movedFrom }: CopiedOptio
 
   return {
     root: tree(base),
+    fixedDirectory,
 
     async fork(parent, directory, reopen) {
       const copy = tree(directory);
       if (reopen) return copy;
       const [spare] = readdirSync(spares);
       mkdirSync(dirname(directory), { recursive: true });
-      if (spare) renameSync(join(spares, spare), directory);
+      // A run that was killed has not cleared up the fixed directory.
+      if (existsSync(directory)) keepOnlyCopies(directory);
+      else if (spare) renameSync(join(spares, spare), directory);
       const fill = (): Promise<void> =>
         mirror({
           source: parent.files,
           target: copy.files,
           manifest: manifestOf(directory),
-          sourceManifest: manifestOf(parent.directory),
+          originals: originalsOf(parent),
           rewriter: movedFrom ? rewriter(movedFrom, parent, copy) : undefined,
         });
       // A spare is in whatever state its last command left it. If it cannot be updated, start from nothing.
-      await fill().catch(() => removeTrees([directory]).then(fill));
+      await fill().catch(async () => {
+        listings.delete(parent.directory);
+        await removeTrees([directory]);
+        await fill();
+      });
       return copy;
     },
 

@@ -46,6 +46,7 @@ function hasChangedAt(directory: string, paths: readonly string[]): boolean {
  */
 export class WatchedStore implements TreeStore {
   readonly root: FileTree;
+  readonly fixedDirectory?: string;
   readonly changedPaths: TreeStore['changedPaths'];
   readonly #store: TreeStore;
   readonly #age: Date;
@@ -57,6 +58,7 @@ export class WatchedStore implements TreeStore {
 
   constructor(store: TreeStore) {
     this.root = store.root;
+    this.fixedDirectory = store.fixedDirectory;
     this.changedPaths = (directory, rules) => store.changedPaths(directory, rules);
     this.#store = store;
     this.#age = statSync(join(store.root.directory, AGE_MARKER), { throwIfNoEntry: false })?.mtime ?? new Date(0);

@@ -4,6 +4,8 @@ import { errorCode } from '../../support/errors.ts';
 import { nameFromBytes, nameToBytes } from '../file-names.ts';
 import type { GitOptions } from '../git/git.ts';
 
+const REPLACEMENT_CHARACTER = '\ufffd';
+
 /** What was written in a tree since it was forked. */
 export interface ChangedPaths {
   /** Files and links, with their sizes. */
@@ -17,6 +19,8 @@ export interface FileTree {
   directory: string;
   /** Holds at least the files that were written in it. */
   files: string;
+  /** Directories that hold only links to files which never change. */
+  unchanging?: readonly string[];
   /** The mounts that show it at `target`. */
   mounts(target: string): Mount[];
   /** The options with which our own git can write in it. */
@@ -28,6 +32,8 @@ export interface FileTree {
 export interface TreeStore<Tree extends FileTree = FileTree> {
   /** The run's base with the included paths. Nothing runs in it. */
   root: Tree;
+  /** A directory whose files stay when its tree is discarded, so that trees can take turns at one path. */
+  fixedDirectory?: string;
   /** A tree that starts with the files of `parent`. With `reopen`, the tree that was left in `directory`. */
   fork(parent: Tree, directory: string, reopen?: boolean): Promise<Tree>;
   /** Works without the parent tree, so also after a crash. */
@@ -41,10 +47,15 @@ export interface WalkRules {
   tracked(directory: string): boolean;
 }
 
+/** Text is much quicker than bytes, and nearly every path is text. */
+const asArgument = (path: string): string | Buffer => (/\p{Cs}/u.test(path) ? nameToBytes(path) : path);
+
 /** The names in a directory, also those that are not UTF-8. One that is gone, or that we may not read, has none. */
 export function namesIn(directory: string): string[] {
   try {
-    return readdirSync(nameToBytes(directory), { encoding: 'buffer' }).map(nameFromBytes);
+    const names = readdirSync(asArgument(directory));
+    if (!names.some((name) => name.includes(REPLACEMENT_CHARACTER))) return names;
+    return readdirSync(asArgument(directory), { encoding: 'buffer' }).map(nameFromBytes);
   } catch (error) {
     if (['ENOENT', 'ENOTDIR', 'EACCES'].includes(errorCode(error) ?? '')) return [];
     throw error;
@@ -57,7 +68,7 @@ export function walk(root: string, visit: (path: string, stats: BigIntStats) => 
   if (!under) accessSync(root);
   for (const name of namesIn(`${root}/${under}`)) {
     const path = under + name;
-    const stats = lstatSync(nameToBytes(`${root}/${path}`), { bigint: true, throwIfNoEntry: false });
+    const stats = lstatSync(asArgument(`${root}/${path}`), { bigint: true, throwIfNoEntry: false });
     if (stats && visit(path, stats) && stats.isDirectory()) walk(root, visit, `${path}/`);
   }
 }

@@ -16,8 +16,9 @@ import {
 import { join } from 'node:path';
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { errorCode } from '../../support/errors.ts';
-import { readIfThere } from '../../support/files.ts';
+import { isWithin, readIfThere } from '../../support/files.ts';
 import { nameFromBytes, nameToBytes } from '../file-names.ts';
+import { cloneInBulk } from './clone.ts';
 import { restoreOwnerAccess, walk } from './file-tree.ts';
 
 const MAX_REWRITTEN_BYTES = 2 ** 20;
@@ -41,12 +42,39 @@ export interface PathRewriter {
   text(content: string): string;
 }
 
+/** For each path of a tree, what it is a copy of, or else its own signature. Equal origins have equal content. */
+export type Originals = Map<string, string>;
+
+export interface ListingOptions {
+  /** The tree's own manifest, if it is a copy too. Two copies of one original then count as equal. */
+  manifest?: string;
+  /** Directories whose files never change. Linking one elsewhere changes its time of change, which is left out. */
+  unchanging?: readonly string[];
+}
+
+export function listOriginals(source: string, { manifest, unchanging = [] }: ListingOptions = {}): Originals {
+  const copies = manifest === undefined ? undefined : readManifest(manifest);
+  const originals: Originals = new Map();
+  walk(source, (path, stats) => {
+    const own = signature(stats);
+    const [origin, copy] = copies?.get(path) ?? [];
+    if (stats.isFile() && unchanging.some((each) => isWithin(path, each)))
+      originals.set(path, own.replace(/ \d+$/, ''));
+    else if (stats.isFile() || stats.isDirectory() || stats.isSymbolicLink())
+      originals.set(path, (copy === own && origin) || own);
+    return true;
+  });
+  return originals;
+}
+
+const sizeIn = (origin: string): number => Number(origin.split(' ')[1] ?? 0);
+
 export interface MirrorRequest {
   source: string;
   target: string;
   manifest: string;
-  /** The source's own manifest, if it is a copy too. Two copies of one original then count as equal. */
-  sourceManifest?: string;
+  /** What `source` holds, if it is a tree of our own and has been listed. */
+  originals?: Originals;
   rewriter?: PathRewriter;
 }
 
@@ -76,40 +104,51 @@ function copyEntry({ source, target, rewriter }: MirrorRequest, path: string, st
   return moved === text;
 }
 
-/** Makes `target` a copy of `source`, writing only what changed on either side since the last time. */
-export async function mirror(request: MirrorRequest): Promise<void> {
-  const { source, target } = request;
-  const known = readManifest(request.manifest);
-  const sourceManifest = request.sourceManifest === undefined ? undefined : readManifest(request.sourceManifest);
-  rmSync(request.manifest, { force: true });
-  mkdirSync(target, { recursive: true });
-  const originals = new Map<string, { stats: BigIntStats; origin: string }>();
-  walk(source, (path, stats) => {
-    const own = signature(stats);
-    const [origin, copy] = sourceManifest?.get(path) ?? [];
-    if (stats.isFile() || stats.isDirectory() || stats.isSymbolicLink())
-      originals.set(path, { stats, origin: (copy === own && origin) || own });
-    return true;
-  });
-
+/** Deletes from `target` all that is not a whole copy of an original. Returns the manifest of what stays. */
+function removeOutdated(target: string, known: Manifest, originals: Originals): Manifest {
   const manifest: Manifest = new Map();
   walk(target, (path, stats) => {
     const entry = known.get(path);
     restoreOwnerAccess(target, path, stats);
-    if (entry && entry[0] === originals.get(path)?.origin && entry[1] === signature(stats)) manifest.set(path, entry);
+    const isCurrent = entry !== undefined && entry[0] === originals.get(path) && entry[1] === signature(stats);
+    if (isCurrent) manifest.set(path, entry);
     else rmSync(nameToBytes(join(target, path)), { recursive: true, force: true });
-    return manifest.has(path);
+    return isCurrent;
   });
+  return manifest;
+}
 
-  for (const [path, { stats, origin }] of originals) {
-    if (manifest.has(path)) continue;
+/** Copies one entry, unless `cp` has done so and no path in it has to be rewritten. */
+function finishEntry(request: MirrorRequest, path: string, isCloned: boolean): { exact: boolean; copy: BigIntStats } {
+  const { source, target, rewriter } = request;
+  const statsIn = (root: string): BigIntStats => lstatSync(nameToBytes(`${root}/${path}`), { bigint: true });
+  if (isCloned) {
+    const copy = statsIn(target);
+    if (copy.isDirectory()) restoreOwnerAccess(target, path, copy);
+    if (copy.isDirectory() || !rewriter || (copy.isFile() && !rewriter.appliesTo(path))) return { exact: true, copy };
+    rmSync(nameToBytes(join(target, path)));
+  }
+  return { exact: copyEntry(request, path, statsIn(source)), copy: statsIn(target) };
+}
+
+/** Makes `target` a copy of `source`, writing only what changed on either side since the last time. */
+export async function mirror(request: MirrorRequest): Promise<void> {
+  const { source, target, originals = listOriginals(source) } = request;
+  const known = readManifest(request.manifest);
+  rmSync(request.manifest, { force: true });
+  mkdirSync(target, { recursive: true });
+  const manifest = removeOutdated(target, known, originals);
+
+  const missing = new Map<string, number>();
+  for (const [path, origin] of originals) if (!manifest.has(path)) missing.set(path, sizeIn(origin));
+  const cloned = await cloneInBulk(source, target, missing);
+  for (const path of missing.keys()) {
     try {
-      const exact = copyEntry(request, path, stats);
-      const copy = lstatSync(nameToBytes(join(target, path)), { bigint: true });
-      manifest.set(path, [exact ? origin : '', signature(copy)]);
+      const { exact, copy } = finishEntry(request, path, cloned.has(path));
+      manifest.set(path, [exact ? (originals.get(path) ?? '') : '', signature(copy)]);
     } catch (error) {
       // A file among the user's dependencies may be unreadable, or a running tool may have deleted it.
-      const vanished = !sourceManifest && errorCode(error) === 'ENOENT';
+      const vanished = !request.originals && errorCode(error) === 'ENOENT';
       if (!vanished && errorCode(error) !== 'EACCES') throw error;
     }
     if (manifest.size % FILES_BETWEEN_YIELDS === 0) await yieldToOthers();

@@ -91,3 +91,36 @@ test('a setup that builds starts warm too', async ({ world, skip }) => {
   const onEdit = async (check) => summary(await check(`cat .git/built; ${RUN}`, { 'src/main.rs': main('edited') }));
   expect(await launched(world, onEdit, { setup: 'cargo build 2> .git/built' })).toEqual(['app', 'edited 1 false']);
 });
+
+test.for(['overlay', 'no sandbox'])(
+  "a download is built once, offline, and apart from the user's own builds: %s",
+  async (mode, { world, skip }) => {
+    needsCargo(world, skip);
+    const printing = (word) => `fn main() { println!("${word} {} false", five::FIVE); }\n`;
+    world.write({
+      '../five-1.0.0/Cargo.toml': '[package]\nname = "five"\nversion = "1.0.0"\n',
+      '../five-1.0.0/src/lib.rs': 'pub const FIVE: i32 = 5;\n',
+      '../registry/config.json': JSON.stringify({ dl: `file://${world.root}/five.crate?{crate}` }),
+      '../home/.cargo/config.toml': `[build]\ntarget-dir = "${world.home}/target"\n[registries.own]\nindex = "file://${world.root}/registry"\n`,
+      'Cargo.toml':
+        '[package]\nname = "app"\nversion = "1.0.0"\nedition = "2021"\n[dependencies]\nfive = { version = "1", registry = "own" }\n',
+      '.gitignore': 'target/\n',
+      'src/main.rs': printing('first'),
+    });
+    const cksum = world.sh('cd ..; tar czf five.crate five-1.0.0; sha256sum five.crate').split(' ')[0];
+    world.write({
+      '../registry/fi/ve/five': JSON.stringify({ name: 'five', vers: '1.0.0', deps: [], features: {}, cksum }),
+    });
+    world.sh(
+      '(cd ../registry; git init -q; git add -A; git commit -qm Index); cargo fetch -q; rm -r ../registry ../five.crate',
+    );
+    const usersFiles = () => world.sh('find ~/.cargo ~/target -type f -exec cksum {} + 2>&1 | sort');
+    const before = usersFiles();
+    const chosen = { sandbox: mode === 'overlay' };
+    const onBase = await launched(world.init({}), (check) => check(RUN), chosen);
+    expect(summary(onBase)).toEqual(['five', 'app', 'first 5 false']);
+    const onEdit = await launched(world, (check) => check(RUN, { 'src/main.rs': printing('edited') }), chosen);
+    expect(summary(onEdit)).toEqual(['app', 'edited 5 false']);
+    expect(usersFiles()).toBe(before);
+  },
+);
