@@ -1,4 +1,5 @@
 import type { Entry } from '../journal/events.ts';
+import { rivalSettings } from '../plan/rivals.ts';
 import type { Status } from '../status/schema.ts';
 import { FakError, usageError } from '../support/errors.ts';
 import { type ArmName, type Comparison, compare, type Sample } from './comparison.ts';
@@ -13,15 +14,18 @@ export interface BenchObserver extends Observer {
   onRunEnd(status: Status): void;
 }
 
-/** Runs a task solo and as a fleet, `repeats` times each, from one base. No branch is made. */
+/** Runs a task solo and as a fleet, or with its rivals, `repeats` times each, from one base. No branch is made. */
 export async function bench(request: LaunchRequest, repeats: number, observer: BenchObserver): Promise<Comparison> {
-  if (!request.plan.resolved.dag)
+  const { best_of } = request.settings;
+  if (!request.plan.resolved.dag && !best_of)
     throw usageError('With one worker there is no fleet to compare. Raise --max-workers.');
   const { max_tokens, prices = {} } = request.settings;
   const highestPrice = Math.max(0, ...Object.values(prices).flatMap(({ input, output }) => [input, output]));
   const tokens = 2 * repeats * max_tokens;
   observer.onWorstCase({ runs: 2 * repeats, tokens, cost: (tokens * highestPrice) / 1e6 });
 
+  // Among rivals that are named, the first one stands for a single agent.
+  const oneAgent = { ...rivalSettings(request.settings, 1), solo: true };
   const samples: Record<ArmName, Sample[]> = { single: [], fleet: [] };
   let { base } = request.settings;
   const onEntry = (entry: Entry): void => {
@@ -32,7 +36,7 @@ export async function bench(request: LaunchRequest, repeats: number, observer: B
     const arms: ArmName[] = repeat % 2 ? ['single', 'fleet'] : ['fleet', 'single'];
     for (const arm of arms) {
       observer.onRunStart(arm, repeat);
-      const settings = { ...request.settings, base, solo: arm === 'single' };
+      const settings = { ...(arm === 'single' ? oneAgent : { ...request.settings, solo: Boolean(best_of) }), base };
       const status = await runTask({ ...request, settings, publishes: false, onEntry }, observer);
       // The cap and the deadline are part of the comparison. Any other stop says nothing about either arm.
       if (status.stopped && status.stopped !== 'token_cap' && status.stopped !== 'deadline') {
@@ -42,5 +46,5 @@ export async function bench(request: LaunchRequest, repeats: number, observer: B
       samples[arm].push({ ...status, verified: status.outcome.verdict === 'verified' });
     }
   }
-  return compare(samples);
+  return compare(samples, best_of);
 }

@@ -16,6 +16,8 @@ export interface Arm {
 }
 
 export interface Comparison extends Record<ArmName, Arm> {
+  /** Set if the `fleet` arm is this many rivals. */
+  best_of?: number;
   verdict: 'GAIN' | 'NO_GAIN' | 'ABSTAIN';
   reason: string;
   /** Single's time over the fleet's. */
@@ -48,34 +50,62 @@ function armOf(samples: readonly Sample[]): Arm {
   };
 }
 
-function verdictOf(single: Arm, fleet: Arm): Pick<Comparison, 'verdict' | 'reason'> {
+type Judgement = Pick<Comparison, 'verdict' | 'reason'>;
+
+function verdictOf(single: Arm, fleet: Arm, itWas: string): Judgement {
   const spread = Math.max(...[single, fleet].map(({ wall_range_ms: [least, most] }) => most - least));
-  if (fleet.verified < single.verified) return { verdict: 'NO_GAIN', reason: 'The fleet was verified less often.' };
-  if (fleet.wall_ms >= single.wall_ms) return { verdict: 'NO_GAIN', reason: 'The fleet was no faster.' };
+  if (fleet.verified < single.verified) return { verdict: 'NO_GAIN', reason: `${itWas} verified less often.` };
+  if (fleet.wall_ms >= single.wall_ms) return { verdict: 'NO_GAIN', reason: `${itWas} no faster.` };
   if (fleet.verified === 0)
     return { verdict: 'ABSTAIN', reason: 'Neither way was verified, so their times say nothing.' };
   if (fleet.verified < 2 || single.verified === 1) {
     return {
       verdict: 'ABSTAIN',
-      reason: 'The fleet was faster, but one verified run shows no spread. Use more --repeats.',
+      reason: `${itWas} faster, but one verified run shows no spread. Use more --repeats.`,
     };
   }
   if (single.wall_ms - fleet.wall_ms <= spread || fleet.wall_range_ms[1] >= single.wall_range_ms[0]) {
-    return { verdict: 'ABSTAIN', reason: 'The fleet was faster, but not beyond the spread of the repeats.' };
+    return { verdict: 'ABSTAIN', reason: `${itWas} faster, but not beyond the spread of the repeats.` };
   }
   return {
     verdict: 'GAIN',
-    reason: 'The fleet was verified at least as often, and was faster beyond the spread of the repeats.',
+    reason: `${itWas} verified at least as often, and was faster beyond the spread of the repeats.`,
   };
 }
 
-export function compare(samples: Record<ArmName, Sample[]>): Comparison {
+function ways(all: number, some: number): number {
+  return Array.from({ length: some }, (_, at) => (all - at) / (at + 1)).reduce((product, each) => product * each, 1);
+}
+
+/** How often luck alone would give the second arm this many of the verified runs, or more: Fisher's exact test. */
+function byChance(first: Arm, second: Arm): number {
+  const verified = first.verified + second.verified;
+  const shares = Array.from({ length: first.verified + 1 }, (_, more) => second.verified + more);
+  const likely = sum(
+    shares.map((share) => ways(second.runs.length, share) * ways(first.runs.length, verified - share)),
+  );
+  return likely / ways(first.runs.length + second.runs.length, verified);
+}
+
+/** Rivals are there to be verified more often. Only where they are not does their time decide. */
+function verdictOfRivals(single: Arm, rivals: Arm): Judgement {
+  if (rivals.verified === single.verified && rivals.wall_ms >= single.wall_ms)
+    return { verdict: 'NO_GAIN', reason: 'The rivals were verified no more often, and were no faster.' };
+  if (rivals.verified <= single.verified) return verdictOf(single, rivals, 'The rivals were');
+  // The margin is for rounding, since 3 of 3 against 0 of 3 is exactly one in twenty.
+  return byChance(single, rivals) < 0.0501
+    ? { verdict: 'GAIN', reason: 'The rivals were verified more often than luck explains.' }
+    : { verdict: 'ABSTAIN', reason: 'The rivals were verified more often, but that may be luck. Use more --repeats.' };
+}
+
+export function compare(samples: Record<ArmName, Sample[]>, best_of?: number): Comparison {
   const [single, fleet] = [armOf(samples.single), armOf(samples.fleet)];
   const ratio = (a: number, b: number): number => Number((a / b).toFixed(2));
   return {
     single,
     fleet,
-    ...verdictOf(single, fleet),
+    best_of,
+    ...(best_of ? verdictOfRivals(single, fleet) : verdictOf(single, fleet, 'The fleet was')),
     speedup: ratio(single.wall_ms, fleet.wall_ms),
     token_ratio: single.counted_tokens > 0 ? ratio(fleet.counted_tokens, single.counted_tokens) : null,
   };

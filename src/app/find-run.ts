@@ -4,6 +4,7 @@ import { type Home, homeOf, type RunLocation } from '../journal/layout.ts';
 import { wasCleaned } from '../status/cleaned.ts';
 import { findRun, isWaveId, repositoryOf } from '../status/find.ts';
 import { readRun, statusOf } from '../status/read.ts';
+import { standingRun } from '../status/rivals.ts';
 import type { Status } from '../status/schema.ts';
 import { receiptStatus } from '../status/without-journal.ts';
 import { FakError, usageError } from '../support/errors.ts';
@@ -22,7 +23,9 @@ export interface RunQuery {
 }
 
 export interface FoundRun {
+  /** For a contest that has finished, the run of the rival that it chose. `contest` is then its own. */
   location: RunLocation;
+  contest?: RunLocation;
   repository: Repository;
   /** Reads it afresh each time. */
   status: () => Promise<Status>;
@@ -71,9 +74,11 @@ export async function findStatus(query: RunQuery): Promise<FoundStatus> {
 
 async function runAt(location: RunLocation, here: Repository | undefined): Promise<FoundStatus> {
   const { home } = location;
-  const launchedFrom = home.chosen ? new StoredJournal(location).launch()?.worktree : undefined;
-  const repository = await repositoryOf(home, launchedFrom, here);
-  return { location, repository, status: () => currentStatus(location, repository) };
+  const launch = new StoredJournal(location).launch();
+  const repository = await repositoryOf(home, launch?.worktree, here);
+  const standing = launch?.rivals ? standingRun(location, readRun(location).state) : location;
+  const contest = standing === location ? undefined : location;
+  return { location: standing, contest, repository, status: () => currentStatus(location, repository) };
 }
 
 /** After a crash the journal does not know all the work, so the workspaces are read too. */
@@ -86,7 +91,7 @@ async function currentStatus(location: RunLocation, repository: Repository | und
 
 /** A run that has a journal and a repository. */
 export async function findJournalledRun(query: RunQuery): Promise<FoundRun> {
-  const { location, repository, status } = await findStatus(query);
+  const { location, contest, repository, status } = await findStatus(query);
   if (!location) throw new FakError('That run has a receipt and no journal, so only its status can be read.');
-  return { location, repository: repository ?? (await findRepository()), status };
+  return { location, contest, repository: repository ?? (await findRepository()), status };
 }

@@ -94,15 +94,18 @@ function hasCommandAssignment(task: Task): boolean {
 }
 
 function withImpliedBackend(chosen: Layer, task: Task): Layer {
-  const implied = chosen.agent_command && !chosen.backend && !hasCommandAssignment(task);
+  const implied = chosen.agent_command && !chosen.backend && !chosen.rivals && !hasCommandAssignment(task);
   return implied ? { ...chosen, backend: 'command' } : chosen;
 }
 
 function refuseContradictions(task: Task, settings: Settings, chosen: Layer): void {
-  const usesCommand = settings.backend === 'command' || hasCommandAssignment(task);
+  const backends = settings.rivals?.map(({ backend }) => backend) ?? [settings.backend];
+  const usesCommand = backends.includes('command') || hasCommandAssignment(task);
   if (usesCommand && !settings.agent_command) throw usageError('the command backend needs --agent-command CMD');
   if (!usesCommand && chosen.agent_command) {
-    throw usageError(`--agent-command has no use with --backend ${settings.backend}; leave one of them out`);
+    throw usageError(
+      `--agent-command has no use with --${settings.rivals ? 'rival' : 'backend'} ${backends[0]}; leave one of them out`,
+    );
   }
   const writers = (task.assignments ?? []).filter(({ write }) => write.length > 0).map(({ id }) => `"${id}"`);
   if (settings.read_only && writers.length > 0) {

@@ -5,8 +5,8 @@ import type { RunLocation } from '../journal/layout.ts';
 import { LineBlocks } from '../process/output-log.ts';
 import { wasCleaned } from '../status/cleaned.ts';
 import { unknownAssignment } from '../status/find.ts';
+import { LiveRun } from '../status/live.ts';
 import { logFile } from '../status/log-facts.ts';
-import { runningStatus } from '../status/projection.ts';
 import type { Span, Status } from '../status/schema.ts';
 import { RunWatcher } from '../status/watch.ts';
 import { findJournalledRun, type RunQuery } from './find-run.ts';
@@ -77,8 +77,9 @@ export async function readLogs(
 /** The run's status, again and again until it has ended. */
 async function* whileRunning(location: RunLocation): AsyncGenerator<Status> {
   const watcher = new RunWatcher(location);
-  while (watcher.state && watcher.running) {
-    yield runningStatus(location, watcher.state);
+  const live = watcher.state && new LiveRun(location, watcher.state);
+  while (live && watcher.running) {
+    yield live.status();
     await watcher.untilEnded(() => {}, AbortSignal.timeout(POLL_MS));
   }
 }

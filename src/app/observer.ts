@@ -6,7 +6,8 @@ import type { Status } from '../status/schema.ts';
 export type SendMessage = (message: { text: string; assignment?: string }) => Promise<unknown>;
 
 export interface Progress {
-  event(entry: Entry): void;
+  /** `rival` is set for an entry of that rival's journal. */
+  event(entry: Entry, rival?: number): void;
   close(): void;
 }
 

@@ -1,10 +1,11 @@
 import pLimit from 'p-limit';
-import type { AssignmentStatus, Status } from '../status/schema.ts';
+import { rivalName } from '../journal/rivals.ts';
+import type { Status } from '../status/schema.ts';
 import { diffBetween } from '../workspace/git/diff.ts';
 import { GitError } from '../workspace/git/git.ts';
 import { findJournalledRun, type RunQuery } from './find-run.ts';
 
-/** What a report is made from. `diffs` has each assignment's diff, unless git no longer has that work. */
+/** What a report is made from. `diffs` has each assignment's diff and each rival's, unless git no longer has that work. */
 export async function reportData(
   query: RunQuery,
 ): Promise<{ status: Status; diffs: Map<string, string>; checkout: string }> {
@@ -13,13 +14,19 @@ export async function reportData(
   const diffs = new Map<string, string>();
   const changing = status.assignments.filter(({ commit, changed }) => commit && changed.length > 0);
   const limit = pLimit(4);
-  const read = async ({ id, commit }: AssignmentStatus): Promise<void> => {
+  const read = async (id: string, from: string, to: string): Promise<void> => {
     try {
-      diffs.set(id, (await diffBetween(repository, `${commit}^`, `${commit}`)).toString());
+      diffs.set(id, (await diffBetween(repository, from, to)).toString());
     } catch (error) {
       if (!(error instanceof GitError)) throw error;
     }
   };
-  await Promise.all(changing.map((assignment) => limit(read, assignment)));
+  const base = status.result?.base;
+  await Promise.all([
+    ...changing.map(({ id, commit }) => limit(read, id, `${commit}^`, `${commit}`)),
+    ...(status.rivals ?? []).map(
+      ({ rival, commit }) => commit && limit(read, rivalName(rival), base ?? `${commit}^`, commit),
+    ),
+  ]);
   return { status, diffs, checkout: repository.root };
 }

@@ -1,11 +1,37 @@
 import type { Entry } from '../journal/events.ts';
+import type { RunLocation } from '../journal/layout.ts';
+import type { RunState } from '../journal/state.ts';
+import { hasRivals } from '../plan/rivals.ts';
 import { type Launch, launchRun } from '../run/launch.ts';
 import type { Session } from '../run/session.ts';
 import { superviseRun } from '../run/supervisor.ts';
-import { runningStatus } from '../status/projection.ts';
-import { statusOf } from '../status/read.ts';
+import { readRun, statusOf } from '../status/read.ts';
+import { standingRun } from '../status/rivals.ts';
 import type { Status } from '../status/schema.ts';
-import { type Observer, type Progress, senderTo } from './observer.ts';
+import { followRun } from './follow-run.ts';
+import type { Observer, Progress } from './observer.ts';
+
+export async function launchTask(launch: Launch): Promise<Session> {
+  if (!hasRivals(launch.settings)) return launchRun(launch);
+  return (await import('../batch/rivals/launch.ts')).launchContest(launch);
+}
+
+export async function superviseTask(session: Session, cancel: AbortSignal): Promise<void> {
+  if (!session.journal.state.launch.rivals) return superviseRun(session, cancel);
+  return superviseRun(session, cancel, (await import('../batch/rivals/contest.ts')).holdContest);
+}
+
+/** What is done with the chosen rival is done for its contest, so that is the status to show. */
+function statusAtEnd(location: RunLocation, state: RunState): Promise<Status> {
+  const id = state.launch.group?.rival_of;
+  if (id) {
+    const contest = { ...location, id };
+    const reading = readRun(contest);
+    if (standingRun(contest, reading.state).id === location.id) return statusOf(contest, reading);
+  }
+  // The result has only just been published, so git need not be asked where it is.
+  return statusOf(location, { state, integrity: 'intact', running: false });
+}
 
 /** Launches a run, and takes it to its verdict or to a stop in this process. */
 export function runTask(launch: Launch, observer: Observer): Promise<Status> {
@@ -14,7 +40,7 @@ export function runTask(launch: Launch, observer: Observer): Promise<Status> {
       launch.onEntry?.(entry);
       showEntry(entry);
     };
-    return launchRun({ ...launch, onEntry });
+    return launchTask({ ...launch, onEntry });
   }, observer);
 }
 
@@ -26,15 +52,14 @@ export async function superviseHere(
   let progress: Progress | undefined;
   const session = await open((entry) => (progress ? progress.event(entry) : early.push(entry)));
   const { location, journal } = session;
-  progress = await observer.openProgress(() => runningStatus(location, journal.state), senderTo(location));
+  progress = await followRun(location, journal.state, observer);
   try {
     // The progress of a resume has to know the run and its base too.
     if (early[0]?.type === 'resumed') progress.event({ ...journal.state.launch, at: early[0].at });
     for (const entry of early) progress.event(entry);
-    await superviseRun(session, observer.signal);
+    await superviseTask(session, observer.signal);
   } finally {
     progress.close();
   }
-  // The result has only just been published, so git need not be asked where it is.
-  return statusOf(location, { state: journal.state, integrity: 'intact', running: false });
+  return statusAtEnd(location, journal.state);
 }

@@ -1,6 +1,6 @@
 import type { Cleaning } from '../run/clean.ts';
 import { type Health, healthOf } from '../status/health.ts';
-import { listRuns, type RunRow, recordedRuns } from '../status/list.ts';
+import { foldRivals, listRuns, type RunRow, recordedRuns } from '../status/list.ts';
 import { openHome } from './find-run.ts';
 
 export async function list(chosenHome?: string): Promise<RunRow[]> {
@@ -10,7 +10,7 @@ export async function list(chosenHome?: string): Promise<RunRow[]> {
 
 export async function health(chosenHome?: string): Promise<Health> {
   const { home } = await openHome(chosenHome);
-  return healthOf(recordedRuns(home).filter(({ state }) => state !== 'newer'));
+  return healthOf(foldRivals(recordedRuns(home)).filter(({ state }) => state !== 'newer'));
 }
 
 /** With `all`, only the runs that are running are kept. */

@@ -1,20 +1,20 @@
 import { assignmentStates, hasQuestion } from '../journal/assignment-state.ts';
 import type { RunLocation } from '../journal/layout.ts';
 import { wasCleaned } from '../status/cleaned.ts';
-import { runningStatus } from '../status/projection.ts';
 import { openQuestions } from '../status/questions.ts';
 import type { AssignmentStatus, Status } from '../status/schema.ts';
 import { RunWatcher } from '../status/watch.ts';
 import { awakeTimeout } from '../support/suspension.ts';
 import type { Withheld } from '../support/withheld.ts';
-import { type Observer, senderTo } from './observer.ts';
+import { followRun } from './follow-run.ts';
+import type { Observer } from './observer.ts';
 
 /** Follows another process's run until it ends. The observer's signal and the time-out end only the watching. */
 export async function watchRun(location: RunLocation, observer: Observer, timeoutMs?: number): Promise<void> {
   const watcher = new RunWatcher(location);
   const { state } = watcher;
   if (!state || !watcher.running) return;
-  const progress = await observer.openProgress(() => runningStatus(location, state), senderTo(location));
+  const progress = await followRun(location, state, observer);
   progress.event(state.launch);
   // A question that was asked before the watching began still waits.
   for (const { record } of assignmentStates(state).filter(hasQuestion)) {

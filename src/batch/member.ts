@@ -1,14 +1,12 @@
-import { existsSync } from 'node:fs';
-import { StoredJournal } from '../journal/file.ts';
-import { journalPath, type RunLocation } from '../journal/layout.ts';
+import type { RunLocation } from '../journal/layout.ts';
 import type { Settings } from '../plan/settings.ts';
 import type { Group } from '../run/group.ts';
 import { launchMember, type MemberLaunch } from '../run/launch.ts';
 import { resumeRun } from '../run/resume.ts';
 import type { Session } from '../run/session.ts';
 import { superviseRun } from '../run/supervisor.ts';
-import { runningStatus } from '../status/projection.ts';
-import { readRun, statusOf } from '../status/read.ts';
+import { LiveRun } from '../status/live.ts';
+import { isLaunched, readRun, statusOf } from '../status/read.ts';
 import type { Status } from '../status/schema.ts';
 
 export interface Member extends MemberLaunch {
@@ -22,10 +20,7 @@ export interface Member extends MemberLaunch {
   onOpen?: (status: () => Status) => void;
 }
 
-/** A kill during a launch may leave a journal without its first line. Nothing was spent then. */
-export function isLaunched(location: RunLocation): boolean {
-  return existsSync(journalPath(location)) && new StoredJournal(location).lines.length > 0;
-}
+export { isLaunched };
 
 function resumeMember(group: Group, location: RunLocation, { settings, onEntry }: Member): Promise<Session> {
   // As the journal stores them, or settings that are the same would not compare as equal.
@@ -43,7 +38,8 @@ export async function runMember(group: Group, member: Member): Promise<Status> {
 
   const session = await (reading ? resumeMember(group, location, member) : launchMember(group, member));
   const { state } = session.journal;
-  member.onOpen?.(() => runningStatus(location, state));
+  const live = new LiveRun(location, state);
+  member.onOpen?.(() => live.status());
   await superviseRun(session, member.signal ?? new AbortController().signal, member.steps);
   return statusOf(location, { state, integrity: 'intact', running: false });
 }

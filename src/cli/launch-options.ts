@@ -4,6 +4,7 @@ import type { LaunchInput } from '../app/launch-request.ts';
 import { Backend, EffortChoice } from '../plan/assignment.ts';
 import type { Layer } from '../plan/layers.ts';
 import { parseQueue } from '../plan/queue-address.ts';
+import { MAX_RIVALS } from '../plan/rivals.ts';
 import {
   parseChoice,
   parseCommand,
@@ -14,6 +15,7 @@ import {
   parsePort,
   parseReadablePath,
   parseReviewer,
+  parseRival,
   parseTokens,
   parseUpstream,
   parseVariableName,
@@ -36,6 +38,11 @@ const work = underHeading('The work', {
   attach: list('FILE', 'A file or an image for every agent', (path) => resolve(parseName(path))),
   'read-only': toggle('Report findings and change nothing'),
   solo: toggle('Give the whole task to one agent, with no lead'),
+  'best-of': value('N', 'Give the whole task to N agents, and keep the best result', (count) =>
+    parseInteger(count, 1, MAX_RIVALS),
+  ),
+  rival: list('BACKEND[:MODEL]', 'One of those agents', parseRival),
+  first: toggle('End the other rivals as soon as one is verified'),
   base: value('REF', 'Start from this commit (default: HEAD and your uncommitted files)', parseName),
   branch: value('NAME', "A new branch for the result (default: fak/ and the run's id)", parseName),
 });
@@ -158,6 +165,9 @@ export function layerOf(flags: LaunchFlags): Layer {
     attach: flags.attach,
     read_only: flags['read-only'],
     solo: flags.solo,
+    best_of: flags['best-of'],
+    rivals: flags.rival,
+    first: flags.first,
     base: flags.base,
     branch: flags.branch,
     backend: flags.backend,

@@ -16,6 +16,7 @@ import { Landing } from './landing-records.ts';
 import { JobTaken } from './machines.ts';
 import { FIRST_JOURNAL_SCHEMA } from './migrate.ts';
 import { AttemptCause, Claim, Outcome, Phase } from './records.ts';
+import { Choice } from './rivals.ts';
 
 export const JOURNAL_SCHEMA = 'fak-journal/2';
 
@@ -42,6 +43,9 @@ export const RunSummary = z.object({
   ),
   /** The reason of each assignment that stayed rejected. */
   rejections: z.array(z.string()),
+  /** For a contest: its rivals' runs and, once it has finished, the one that has its work. */
+  rivals: z.array(z.string()).optional(),
+  standing: z.string().optional(),
 });
 export type RunSummary = z.infer<typeof RunSummary>;
 
@@ -67,6 +71,8 @@ export const RunEvent = z.discriminatedUnion('type', [
     session_id: z.string(),
     worktree: z.string(),
     group: Membership.optional(),
+    /** For a contest: the ids of its rivals' runs. */
+    rivals: ids.optional(),
     plan: z.object({ requested_profile: z.string(), resolved_profile: z.string(), work_class: z.string() }),
     task: z.object({ id: z.string(), text: z.string(), assignments: z.array(Assignment).optional() }),
     base: z.object({ commit: z.string(), tree: z.string(), uncommitted: z.boolean() }),
@@ -192,6 +198,7 @@ export const RunEvent = z.discriminatedUnion('type', [
   event('answered', { question: z.string(), message: z.string(), thread: z.string().optional() }),
   event('asked', { role: z.string() }),
   event('summarised', { summary: z.string().optional() }),
+  event('chosen', Choice.shape),
   event('finished', {
     outcome: Outcome,
     result: Result.nullable(),

@@ -18,7 +18,13 @@ export const GROUP_SCHEMA = 'fak-group/1';
 const GroupKind = z.enum(['wave', 'rivals']);
 
 /** The group that a run belongs to, and its place in it. */
-export const Membership = z.object({ kind: GroupKind, id: z.string(), ...Labels.shape });
+export const Membership = z.object({
+  kind: GroupKind,
+  id: z.string(),
+  ...Labels.shape,
+  /** For a rival: the contest that it is one of. */
+  rival_of: z.string().optional(),
+});
 export type Membership = z.infer<typeof Membership>;
 
 /** What the runs of a group share. What they did and spent is in their own journals alone. */

@@ -2,7 +2,16 @@ import * as z from 'zod';
 import { NextStep } from '../support/next-step.ts';
 import { Finding, Proof, Verdict } from '../verify/records.ts';
 
-export const Phase = z.enum(['preparing', 'splitting', 'leasing', 'working', 'checking', 'reviewing', 'merging']);
+export const Phase = z.enum([
+  'preparing',
+  'splitting',
+  'leasing',
+  'working',
+  'checking',
+  'reviewing',
+  'merging',
+  'comparing',
+]);
 export type Phase = z.infer<typeof Phase>;
 
 /** What a worker says of its work. */

@@ -83,6 +83,8 @@ export class RunState {
   ending?: Entry<'finished' | 'stopped'>;
   /** The latest time that it finished, even if it has gone on since. */
   finished?: Entry<'finished'>;
+  /** For a contest. */
+  choice?: Entry<'chosen'>;
   foundChecks?: string[];
   /** The lead's conversation, and the assignment that goes on in it. */
   handover?: { thread: string; assignment: string };
@@ -217,6 +219,9 @@ export class RunState {
         break;
       case 'job_taken':
         this.machines.note(entry);
+        break;
+      case 'chosen':
+        this.choice = entry;
         break;
       case 'summarised':
         this.summary = entry.summary;

@@ -28,5 +28,7 @@ export function summarise(state: RunState, finished: boolean): RunSummary {
         ending: accepted.has(attempt) ? 'accepted' : (attempt.rejection?.reason ?? 'open'),
       })),
     rejections: all.flatMap((each) => (each.kind === 'rejected' ? [each.rejection.reason] : [])),
+    rivals: state.launch.rivals,
+    standing: finished && state.choice ? state.launch.rivals?.[state.choice.rival - 1] : undefined,
   };
 }

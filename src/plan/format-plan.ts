@@ -8,7 +8,8 @@ export function formatPlan({ resolved }: Plan): string {
       ({ capability, required, available, reason }) =>
         `DEGRADED ${capability}: required=${required} available=${available} reason=${reason}`,
     ),
-    ...(resolved.solo ? ['SOLO: one agent takes the whole task'] : []),
+    ...(resolved.best_of ? [`RIVALS: ${resolved.best_of} agents each take the whole task`] : []),
+    ...(resolved.solo && !resolved.best_of ? ['SOLO: one agent takes the whole task'] : []),
     ...(resolved.assignments ?? []).map(({ id, write, after }) => {
       const work = write.length > 0 ? `writes ${write.join(', ')}` : 'only reads';
       return `ASSIGNMENT ${id}: ${work}${after.length > 0 ? `; after ${after.join(', ')}` : ''}`;

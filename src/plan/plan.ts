@@ -47,6 +47,7 @@ export const Plan = z.object({
     degradations: z.array(Degradation),
     explanation: z.array(z.string()),
     solo: z.boolean().optional(),
+    best_of: z.number().optional(),
     read_only: z.boolean().optional(),
     checks: z.array(z.string()).optional(),
     assignments: z.array(Assignment).optional(),

@@ -2,6 +2,7 @@ import { EXIT, FakError, usageError } from '../support/errors.ts';
 import { oneLine, plural } from '../support/text.ts';
 import { type Layers, mergeSettings, winningLimit } from './layers.ts';
 import type { Plan, Profile } from './plan.ts';
+import { withRivals } from './rivals.ts';
 import { selectRoute } from './route.ts';
 import type { Settings } from './settings.ts';
 import type { Task, WorkClass } from './task.ts';
@@ -40,7 +41,7 @@ export function resolvePlan(request: PlanRequest): Resolution {
   const { task, layers } = request;
   const requested = parseProfile(request.profile);
   const preset = presetFor(requested, task.work_class);
-  const settings = mergeSettings(layers, preset);
+  const settings = withRivals(mergeSettings(layers, preset), layers, task);
   const { max_workers, max_tokens } = settings;
   checkBudgets(settings);
 
@@ -92,6 +93,7 @@ export function resolvePlan(request: PlanRequest): Resolution {
         ...(request.fromText ? [`SOL route ${route.mode}: ${route.decision}`] : []),
       ],
       solo: solo || undefined,
+      best_of: settings.best_of,
       read_only: settings.read_only || undefined,
       checks: settings.task_checks.length > 0 ? settings.task_checks : undefined,
       assignments: solo ? undefined : task.assignments,

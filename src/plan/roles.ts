@@ -8,7 +8,9 @@ export interface AgentChoice {
   effort?: Effort;
 }
 
-export function workerFor(settings: Settings, own: Pick<Assignment, 'backend' | 'model' | 'effort'>): AgentChoice {
+type OwnChoice = Pick<Assignment, 'backend' | 'model' | 'effort'>;
+
+function agentFor(settings: Settings, own: OwnChoice): AgentChoice {
   const backend = own.backend ?? settings.backend ?? 'codex';
   const effort = own.effort ?? settings.effort;
   return {
@@ -18,9 +20,13 @@ export function workerFor(settings: Settings, own: Pick<Assignment, 'backend' | 
   };
 }
 
+export function workerFor(settings: Settings, own: OwnChoice): AgentChoice {
+  return agentFor(settings, { ...own, ...settings.worker });
+}
+
 /** The lead and the reviewer read and judge, so they never get sub-agents. */
 function withoutSubagents(settings: Settings, own: Partial<AgentChoice> = {}): AgentChoice | undefined {
-  const choice = workerFor(settings, own);
+  const choice = agentFor(settings, own);
   return choice.backend === 'command'
     ? undefined
     : { ...choice, effort: choice.effort === 'ultracode' ? 'xhigh' : choice.effort };

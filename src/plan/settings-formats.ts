@@ -4,14 +4,26 @@ import * as z from 'zod';
 import { readDocument } from './document/read.ts';
 import { agentFields, commands, editorFields, limitFields, readWith, setupField, toLayer } from './fields.ts';
 import type { Layer } from './layers.ts';
+import { MAX_RIVALS } from './rivals.ts';
 import { Settings } from './settings.ts';
-import { parseCommand, parseName, parseReviewer, parseUpstream, parseVariableName } from './values.ts';
+import { parseCommand, parseName, parseReviewer, parseRival, parseUpstream, parseVariableName } from './values.ts';
+
+const rivalFields = {
+  best_of: z
+    .int()
+    .min(1)
+    .max(MAX_RIVALS)
+    .optional()
+    .describe('How many agents each get the whole task; the best result is kept.'),
+  first: z.boolean().optional().describe('With rivals, take the first result that is verified.'),
+};
 
 export const ProjectFile = z
   .strictObject({
     ...editorFields,
     checks: commands.optional().describe('Commands that must pass on every result.'),
     setup: setupField,
+    ...rivalFields,
     ...limitFields,
   })
   .meta({
@@ -27,6 +39,8 @@ export const UserConfig = z
     ...agentFields,
     agent_command: readWith(parseCommand).optional().describe('What the command backend runs.'),
     reviewer: readWith(parseReviewer).optional().describe('Who reviews, as BACKEND or BACKEND:MODEL.'),
+    ...rivalFields,
+    rivals: z.array(readWith(parseRival)).optional().describe("The rivals' agents, each as BACKEND or BACKEND:MODEL."),
     upstream: readWith(parseUpstream).optional().describe("The API base URL of this file's backend."),
     policy: readWith(parseName).optional().describe("A tool-call policy file, from this file's directory."),
     ...limitFields,
@@ -56,7 +70,10 @@ export const UserConfig = z
 
 /** Why a file that anyone may have written cannot hold this key. */
 export function userOnlyAdvice(key: string): string | undefined {
-  const setting = key.replace(/^no_/, '').replace(/^allow_port$/, 'allow_ports');
+  const setting = key
+    .replace(/^no_/, '')
+    .replace(/^allow_port$/, 'allow_ports')
+    .replace(/^rival$/, 'rivals');
   if (['review', 'edits_checks', 'allow_failing', 'require_proof', 'holdout', 'attach'].includes(setting))
     return 'only you can give it, as a flag';
   return Object.hasOwn(UserConfig.shape, setting) ? 'only you can give it, as a flag or in your own config' : undefined;

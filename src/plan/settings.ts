@@ -4,6 +4,9 @@ import { Backend, EffortChoice } from './assignment.ts';
 /** Money for a million tokens. */
 const Price = z.object({ input: z.number(), cached_input: z.number(), output: z.number() });
 
+export const NamedAgent = z.object({ backend: Backend, model: z.string().optional() });
+export type NamedAgent = z.infer<typeof NamedAgent>;
+
 /** What a run goes by, after flags, task file, `fak.yaml`, the user's config and the defaults have been merged. */
 export const Settings = z.object({
   /** The user's checks of the whole run. */
@@ -20,6 +23,11 @@ export const Settings = z.object({
   backlog_file: z.string().optional(),
   read_only: z.boolean(),
   solo: z.boolean(),
+  /** How many agents each get the whole task. Unset for one. */
+  best_of: z.number().optional(),
+  /** Their agents, which take turns. Without any, all are the run's own. */
+  rivals: z.array(NamedAgent).optional(),
+  first: z.boolean().optional(),
   base: z.string().optional(),
   branch: z.string().optional(),
 
@@ -27,6 +35,8 @@ export const Settings = z.object({
   backend: Backend.optional(),
   model: z.string().optional(),
   effort: EffortChoice.optional(),
+  /** In one rival's own run: its agent, where that is not the one that reviews. */
+  worker: NamedAgent.optional(),
   agent_command: z.string().optional(),
   reviewer: z.object({ backend: Backend.exclude(['command']), model: z.string().optional() }).optional(),
   review: z.boolean(),

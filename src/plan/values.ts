@@ -5,7 +5,7 @@ import { type FakError, usageError } from '../support/errors.ts';
 import { nearest } from '../support/suggest.ts';
 import { oneLine } from '../support/text.ts';
 import { Backend, EffortChoice } from './assignment.ts';
-import type { Settings } from './settings.ts';
+import type { NamedAgent, Settings } from './settings.ts';
 import { describeTypography, refuseTypography, typographyInCommand, typographyInName } from './typography.ts';
 
 const MS_PER_UNIT: Record<string, number> = { ns: 1e-6, us: 1e-3, µs: 1e-3, μs: 1e-3, ms: 1, s: 1e3, m: 6e4, h: 36e5 };
@@ -102,10 +102,20 @@ export function parseUpstream(text: string): string {
   return text.trim();
 }
 
-export function parseReviewer(text: string): NonNullable<Settings['reviewer']> {
+/** `BACKEND` or `BACKEND:MODEL`. */
+function parseAgent<Name extends Backend>(text: string, backends: readonly Name[]): { backend: Name; model?: string } {
   const [name = '', ...model] = text.split(':');
-  const backend = parseChoice(name, Backend.exclude(['command']).options);
+  const backend = parseChoice(name, backends);
   return model.length > 0 ? { backend, model: parseName(model.join(':')) } : { backend };
+}
+
+export function parseReviewer(text: string): NonNullable<Settings['reviewer']> {
+  return parseAgent(text, Backend.exclude(['command']).options);
+}
+
+export function parseRival(text: string): NamedAgent {
+  if (text.startsWith('command:')) throw usageError('the command backend takes no model; it can read $FAK_RIVAL');
+  return parseAgent(text, Backend.options);
 }
 
 export function parseEffort(text: string, env: NodeJS.ProcessEnv = process.env): EffortChoice {

@@ -18,7 +18,7 @@ import {
 import { isApplied, isCleaned } from '../journal/load.ts';
 import { liveLeases } from '../lease/table.ts';
 import { forgetDeadSupervisors } from '../process/liveness.ts';
-import { type Recorded, recordedRuns, withRepositories } from '../status/list.ts';
+import { foldRivals, type Recorded, recordedRuns, withRepositories } from '../status/list.ts';
 import { memoised } from '../support/collections.ts';
 import { errorCode, FakError } from '../support/errors.ts';
 import { cachePrefix, cacheRoot, firstReleaseCache, repositoryCache } from '../workspace/cache/cache.ts';
@@ -125,11 +125,15 @@ export function clean(home: Home, here: Repository | undefined, all: boolean): P
       .map((run) => ({ ...run, location: { home, id: run.run_id } }))
       .filter(({ location }) => isRealDirectory(runDirectory(location)));
     const cleaning: Cleaning = { cleaned: [], kept: [], removed_refs: 0, freed_bytes: 0 };
-    const fresh = runs.filter(({ location }) => !isCleaned(location));
+    // The rivals of one task are kept or cleaned together.
+    const fresh = foldRivals(runs).filter(({ parts }) => parts.some(({ location }) => !isCleaned(location)));
     const limit = pLimit(4);
-    const reasons = await Promise.all(fresh.map((run) => limit(reasonToKeep, run, all)));
+    const reasons = await Promise.all(fresh.map(({ standing }) => limit(reasonToKeep, standing, all)));
     for (const [at, run] of fresh.entries()) {
-      const reason = reasons[at] ?? (markCleaned(run) ? undefined : 'running');
+      const isRunning = run.parts.some(({ state }) => state === 'running');
+      const reason =
+        (isRunning ? 'running' : reasons[at]) ??
+        (run.parts.every((part) => isCleaned(part.location) || markCleaned(part)) ? undefined : 'running');
       if (reason) cleaning.kept.push({ run_id: run.run_id, reason });
       else cleaning.cleaned.push(run.run_id);
     }

@@ -2,9 +2,11 @@ import { type AssignmentState, assignmentStates } from '../journal/assignment-st
 import { checksSoFar } from '../journal/check-reports.ts';
 import type { RunEvent } from '../journal/events.ts';
 import { refPrefix } from '../journal/layout.ts';
-import { currentAttempt } from '../journal/state.ts';
+import { currentAttempt, type RunState } from '../journal/state.ts';
 import { isWaived } from '../journal/waivers.ts';
 import { reviewerOf } from '../plan/roles.ts';
+import { readRun } from '../status/read.ts';
+import { standingRun } from '../status/rivals.ts';
 import { listed } from '../support/text.ts';
 import { checkName } from '../verify/checks.ts';
 import { installFlags, reasonFor, unmetIn, withUpdatedLocks } from '../verify/dependencies.ts';
@@ -12,7 +14,7 @@ import type { Verdict } from '../verify/records.ts';
 import { missingArtifacts } from '../verify/submission.ts';
 import { decides, type Facts, holds, isSound, proofOf, verdictOf } from '../verify/verdict.ts';
 import type { Evidence } from '../verify/verify.ts';
-import type { Result } from '../workspace/result/publish.ts';
+import type { Publication, Result } from '../workspace/result/publish.ts';
 import { publish } from '../workspace/result/publish.ts';
 import { explain, type FinishedRun } from './explain.ts';
 import type { Run } from './run.ts';
@@ -52,18 +54,27 @@ async function unmetByLead(
   ];
 }
 
-async function publishResult(
-  { state, repository, location: { id } }: Run,
-  evidence: Evidence | undefined,
-  verdict: Verdict,
-): Promise<Result | null> {
+/** The branch that a run's result gets if it is sound. */
+export function branchFor({ launch, settings }: RunState): Publication['branch'] {
+  const { run_id: id, base, publishes } = launch;
+  return publishes && !base.uncommitted ? { name: settings.branch ?? `fak/${id}`, otherwise: `fak-${id}` } : undefined;
+}
+
+/** A rival that goes on after it was chosen keeps its contest's branch. */
+function branchOwner({ state, location }: Run): RunState {
+  const id = state.launch.group?.rival_of;
+  const contest = id ? readRun({ ...location, id }).state : undefined;
+  return contest && standingRun({ ...location, id: contest.launch.run_id }, contest).id === location.id
+    ? contest
+    : state;
+}
+
+async function publishResult(run: Run, evidence: Evidence | undefined, verdict: Verdict): Promise<Result | null> {
   if (!evidence?.submissions.some(({ effect }) => effect)) return null;
-  const { base, publishes } = state.launch;
+  const { state, repository } = run;
+  const { run_id: id, base } = state.launch;
   const { commit } = evidence.result;
-  const branch =
-    publishes && isSound(verdict) && !base.uncommitted
-      ? { name: state.settings.branch ?? `fak/${id}`, otherwise: `fak-${id}` }
-      : undefined;
+  const branch = isSound(verdict) ? branchFor(branchOwner(run)) : undefined;
   const ref = await publish(repository, {
     commit,
     pin: `${refPrefix(id)}result`,

@@ -2,7 +2,6 @@ import { realpathSync } from 'node:fs';
 import type { Entry } from '../journal/events.ts';
 import { type Home, homeOf } from '../journal/layout.ts';
 import type { Resolution } from '../plan/resolve.ts';
-import { reviewerOf } from '../plan/roles.ts';
 import type { Settings } from '../plan/settings.ts';
 import type { Task } from '../plan/task.ts';
 import { assertQueueUsable } from '../queue/open-executor.ts';
@@ -17,7 +16,7 @@ import type { Repository } from '../workspace/git/git.ts';
 import { assertNoOperationInProgress, commitAuthor, findRepository } from '../workspace/git/repository.ts';
 import { assertNewBranch } from '../workspace/result/publish.ts';
 import { assertNotNested } from './session.ts';
-import { assertAgentsUsable, withInstalledBackend } from './usable-agents.ts';
+import { assertAgentsUsable, backendsOf, withInstalledBackend } from './usable-agents.ts';
 
 export interface Launch extends Resolution {
   task: Task;
@@ -73,7 +72,7 @@ export async function checkLaunch(launch: Launch): Promise<AllowedLaunch> {
 export function launchWarnings(launch: Launch, allowed: AllowedLaunch, base: Base): Warning[] {
   const { settings, repository, checkoutStatus, agentWarnings } = allowed;
   const { capIsPreset, plan, directory = process.cwd() } = launch;
-  const metered = settings.backend !== 'command' || reviewerOf(settings) !== undefined;
+  const metered = [...backendsOf(settings, launch.task.assignments)].some((backend) => backend !== 'command');
   const nested = settings.base === undefined ? checkoutStatus.untracked.filter((path) => path.endsWith('/')) : [];
   const all: Record<string, string | false | undefined> = {
     preset_cap:

@@ -11,6 +11,7 @@ import { RunState } from '../journal/state.ts';
 import { openPresence } from '../lease/presence.ts';
 import { Leases } from '../lease/table.ts';
 import type { Labels } from '../plan/labels.ts';
+import type { Plan } from '../plan/plan.ts';
 import { identify } from '../process/identity.ts';
 import type { Presence } from '../process/presence.ts';
 import { privateDirectory, removeTrees } from '../support/files.ts';
@@ -33,9 +34,16 @@ import { StillRunning } from './still-running.ts';
 export type { Launch };
 
 /** A run of a group. With an item among its labels, its `max_tokens` is that item's share of the group's cap. */
-export interface MemberLaunch extends Pick<Launch, 'task' | 'plan' | 'settings' | 'publishes' | 'onEntry'> {
+export interface MemberLaunch extends Pick<Launch, 'settings' | 'publishes' | 'delegate' | 'onEntry'> {
   id: string;
+  task: Entry<'launched'>['task'];
+  /** The whole plan, or what a journal has kept of it. */
+  plan: Plan | Entry<'launched'>['plan'];
   labels: Labels;
+  /** For a contest, the ids of its rivals' runs. For a rival, the id of its contest. */
+  rivals?: string[];
+  rivalOf?: string;
+  onLaunched?(location: RunLocation, state: RunState): void;
   /** The commit to start from, if it is not the group's base. Nothing on it is trusted. */
   base?: string;
 }
@@ -49,12 +57,11 @@ interface Pinned {
 }
 
 interface Start
-  extends Pick<Launch, 'task' | 'plan' | 'publishes' | 'delegate' | 'onEntry'>,
-    Pick<AllowedLaunch, 'repository' | 'settings' | 'checkoutStatus' | 'author' | 'branch'> {
+  extends Omit<MemberLaunch, 'id' | 'labels' | 'base'>,
+    Pick<AllowedLaunch, 'repository' | 'checkoutStatus' | 'author' | 'branch'> {
   location: RunLocation;
   member?: { group: Group; labels: Labels };
   pin(ref: string): Promise<Pinned>;
-  onLaunched?(state: RunState): void;
 }
 
 export const newRunId = (): string => `orch-${randomBytes(12).toString('hex')}`;
@@ -67,11 +74,26 @@ export function noteNewest({ home, id }: RunLocation, repository: Repository): v
   for (const path of outdated) rmSync(path, { force: true });
 }
 
+/** Stores the receipt of a run that the user launched, and makes it the newest. */
+export function announcing({ plan, publishes = true }: Launch, repository: Repository): MemberLaunch['onLaunched'] {
+  return (location, state) => {
+    storeReceipt(location.home, launchReceipt(location, state, plan));
+    // The arms of a benchmark are not what `diff` and `apply` should take by default.
+    if (publishes) noteNewest(location, repository);
+  };
+}
+
+function summaryOf(plan: MemberLaunch['plan']): Entry<'launched'>['plan'] {
+  if (!('resolved' in plan)) return plan;
+  const { profile, work_class } = plan.resolved;
+  return { requested_profile: plan.requested.name, resolved_profile: profile, work_class };
+}
+
 /** Checks all that can be checked, takes the leases that the task asks for, and starts the journal. No agent starts. */
 export async function launchRun(launch: Launch): Promise<Session> {
   const allowed = await checkLaunch(launch);
   const { repository, home, settings, checkoutStatus, author, commit } = allowed;
-  const { task, plan, taskFile, directory = '.', publishes = true } = launch;
+  const { task, taskFile, directory = '.' } = launch;
   const location = { home, id: newRunId() };
   return startRun({
     ...launch,
@@ -92,11 +114,7 @@ export async function launchRun(launch: Launch): Promise<Session> {
       ];
       return { files, uncommitted: base.uncommitted, style, warnings };
     },
-    onLaunched(state) {
-      storeReceipt(home, launchReceipt(location, state, plan));
-      // The arms of a benchmark are not what `diff` and `apply` should take by default.
-      if (publishes) noteNewest(location, repository);
-    },
+    onLaunched: announcing(launch, repository),
   });
 }
 
@@ -151,14 +169,11 @@ async function openSession(start: Start, presence: Presence): Promise<Session> {
       type: 'launched',
       schema: JOURNAL_SCHEMA,
       run_id: location.id,
-      session_id: group ? location.id : sessionIdFor(location.id),
+      session_id: start.onLaunched ? sessionIdFor(location.id) : location.id,
       worktree: repository.root,
-      group: group && { kind: group.record.kind, id: group.location.id, ...member.labels },
-      plan: {
-        requested_profile: plan.requested.name,
-        resolved_profile: plan.resolved.profile,
-        work_class: plan.resolved.work_class,
-      },
+      group: group && { kind: group.record.kind, id: group.location.id, ...member.labels, rival_of: start.rivalOf },
+      rivals: start.rivals,
+      plan: summaryOf(plan),
       task: { id: task.id, text: task.text, assignments: task.assignments },
       base: { commit: files.commit, tree: files.tree, uncommitted },
       branch: start.branch,
@@ -171,7 +186,7 @@ async function openSession(start: Start, presence: Presence): Promise<Session> {
     }) as Entry<'launched'>;
     const journal = new Journal(writer, new RunState(launched), start.onEntry);
     start.onEntry?.(launched);
-    start.onLaunched?.(journal.state);
+    start.onLaunched?.(location, journal.state);
     for (const { code, message } of warnings) journal.warn(code, message);
     return {
       location,

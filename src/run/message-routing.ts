@@ -1,6 +1,7 @@
 import { assignmentStates, hasQuestion } from '../journal/assignment-state.ts';
 import type { RunEvent } from '../journal/events.ts';
 import type { SentMessage } from '../journal/inbox.ts';
+import { rivalName } from '../journal/rivals.ts';
 import type { RunState } from '../journal/state.ts';
 import { unknownAssignment } from '../status/find.ts';
 import { usageError } from '../support/errors.ts';
@@ -8,6 +9,7 @@ import { followUp, SINGLE } from './assignments.ts';
 
 /** The ids that a run has, or is sure to get. Those that the lead will choose are not known. */
 function knownIds({ assignments, settings, launch }: RunState): string[] {
+  if (launch.rivals) return launch.rivals.map((_, at) => rivalName(at + 1));
   if (assignments.size > 0) return [...assignments.keys()];
   return settings.solo ? [SINGLE] : (launch.task.assignments ?? []).map(({ id }) => id);
 }

@@ -84,7 +84,9 @@ export async function resumeRun(location: RunLocation, resumption: Resumption): 
   const membership = state.launch.group;
   if (!membership || resumption.group || resumption.salvageOnly) return resumeLoaded(location, state, resumption);
   // Alone, a member still spends from its group's cap, and so must be the only one who does.
-  const group = await Group.resume({ home: location.home, id: membership.id });
+  // The cap and the clock of rivals are those of the one task, so the user may correct them here.
+  const correct = membership.kind === 'rivals' ? resumption.correct : undefined;
+  const group = await Group.resume({ home: location.home, id: membership.id }, correct);
   try {
     return { ...(await resumeLoaded(location, state, { ...resumption, group })), closesGroup: true };
   } catch (error) {
@@ -163,9 +165,11 @@ export async function adoptRun(location: RunLocation, handover: Handover): Promi
   const presence = Presence.adopt(handover);
   const { stored, state } = loadRun(location);
   const repository = await launchRepository(location, state);
-  const leases = new Leases(repository.commonDir, location.id, identify(process.pid));
+  const membership = state.launch.group;
+  const leases = new Leases(repository.commonDir, location.id, identify(process.pid), membership?.id);
   if (leases.take([])) throw new FakError(`The run ${location.id} has another supervisor.`);
   const journal = new Journal(new JournalWriter(journalPath(location), stored.lines), state);
   const scratchAndSandbox = await openScratchAndSandbox(repository, location.id, state.settings);
-  return { location, repository, journal, leases, presence, ...scratchAndSandbox };
+  const group = membership && (await Group.resume({ home: location.home, id: membership.id }));
+  return { location, repository, journal, leases, presence, group, closesGroup: true, ...scratchAndSandbox };
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { TokenCap } from '../gateway/cap.ts';
 import { auditPath, runDirectory } from '../journal/layout.ts';
 import { summarise } from '../journal/summary.ts';
-import { cancellation } from '../support/stop.ts';
+import { cancellation, Stop } from '../support/stop.ts';
 import { closeScratch, trimIfDue } from '../workspace/cache/cache.ts';
 import { pinOpenWork } from './attempt.ts';
 import type { Conclusion } from './conclude.ts';
@@ -61,7 +61,7 @@ export async function superviseRun(
     stopper,
   );
   const reserve = join(runDirectory(location), 'reserve');
-  const onCancel = (): void => stopper.abort(cancellation());
+  const onCancel = (): void => stopper.abort(cancel.reason instanceof Stop ? cancel.reason : cancellation());
   cancel.addEventListener('abort', onCancel);
   presence.onCancelRequest(onCancel);
   if (session.closesGroup) group?.cancelOn(cancel);

@@ -11,6 +11,7 @@ export function withInstalledBackend(settings: Settings): Settings {
 }
 
 function workersOf(settings: Settings, assignments: readonly Assignment[] | undefined): AgentChoice[] {
+  if (settings.rivals) return settings.rivals.map((agent) => workerFor(settings, agent));
   return (assignments && !settings.solo ? assignments : [{}]).map((own) => workerFor(settings, own));
 }
 

@@ -97,6 +97,32 @@ export function recordedRuns(home: Home): Recorded[] {
   return runs.sort((a, b) => (a.summary.launched_at < b.summary.launched_at ? 1 : -1));
 }
 
+/** A stored run. For a contest, `parts` has its rivals' runs too, and `standing` is the one that has its work. */
+export type Folded<Run> = Run & { parts: Run[]; standing: Run };
+
+/** Shows each contest as one run, with the outcome of the rival that it chose and all that its rivals did and spent. */
+export function foldRivals<Run extends Recorded>(runs: readonly Run[]): Folded<Run>[] {
+  const byId = new Map(runs.map((run) => [run.run_id, run]));
+  const rivalIds = new Set(runs.flatMap(({ summary }) => summary.rivals ?? []));
+  return runs
+    .filter(({ run_id }) => !rivalIds.has(run_id))
+    .map((run) => {
+      const { rivals = [], standing: chosen = '' } = run.summary;
+      const parts = [run, ...rivals.flatMap((id) => byId.get(id) ?? [])];
+      const standing = byId.get(chosen) ?? run;
+      const { verdict, state, stopped, result } = standing;
+      const summaries = parts.map(({ summary }) => summary);
+      const summary = {
+        ...run.summary,
+        counted_tokens: summaries.reduce((sum, each) => sum + each.counted_tokens, 0),
+        cached_input_tokens: summaries.reduce((sum, each) => sum + each.cached_input_tokens, 0),
+        attempts: summaries.flatMap(({ attempts }) => attempts),
+        rejections: summaries.flatMap(({ rejections }) => rejections),
+      };
+      return { ...run, verdict, state, stopped, result, summary, parts, standing };
+    });
+}
+
 export function withRepositories(
   home: Home,
   runs: readonly Recorded[],
@@ -118,7 +144,7 @@ export async function listRuns(home: Home, here?: Repository): Promise<RunRow[]>
     const tips = await (branchOf(result.ref) ? branchesOf : privateResultsOf)(repository);
     return (tips.get(result.ref) ?? result.commit) !== result.commit && limit(() => isLost(repository, result, tips));
   };
-  const runs = await withRepositories(home, recordedRuns(home), here);
+  const runs = await withRepositories(home, foldRivals(recordedRuns(home)), here);
   const rows = runs.map(async ({ run_id, verdict, state, stopped, summary, result, repository }): Promise<RunRow> => {
     const lost = repository && result && (await isMovedOff(repository, result));
     const { launched_at, task, wall_ms, counted_tokens } = summary;

@@ -39,8 +39,9 @@ function resumeOptions({ ending, settings, spend }: RunState): RunStep['options'
 /** The recorded outcome stands only while the journal is whole and the result is where it was put. */
 export function outcomeOf(state: RunState, { location, integrity, running, resultLost }: RunCondition): Outcome {
   const { ending } = state;
-  // Only a resume of the whole group can raise its cap.
-  const capped = ending?.type === 'stopped' && ending.group_cap !== undefined ? state.launch.group : undefined;
+  // Only a resume of the whole wave can raise its cap.
+  const wave = state.launch.group?.kind === 'wave' ? state.launch.group : undefined;
+  const capped = ending?.type === 'stopped' && ending.group_cap !== undefined ? wave : undefined;
   const resume = stepFor({ ...location, id: capped?.id ?? location.id }, 'resume', resumeOptions(state));
   if (integrity === 'altered') return alteredOutcome();
   if (running) return notObserved('The run is still going.', stepFor(location, 'wait'));

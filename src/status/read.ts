@@ -11,6 +11,7 @@ import { asCleaned } from './cleaned.ts';
 import { withBranchState } from './landing.ts';
 import { alteredOutcome } from './outcome.ts';
 import { projectStatus } from './projection.ts';
+import { rivalRuns, withRivals } from './rivals.ts';
 import type { Status } from './schema.ts';
 import { statusWithoutJournal } from './without-journal.ts';
 
@@ -28,6 +29,11 @@ export const UNSEEN_SUPERVISOR =
 
 export function probeSupervisor({ home, id }: RunLocation, { supervisor }: RunState): SupervisorProbe {
   return new SupervisorProbe(home.directory, id, supervisor);
+}
+
+/** A kill during a launch may leave a journal without its first line. Nothing was spent then. */
+export function isLaunched(location: RunLocation): boolean {
+  return existsSync(journalPath(location)) && new StoredJournal(location).lines.length > 0;
 }
 
 /** A run as it is on disk now. */
@@ -54,7 +60,16 @@ function auditOf(location: RunLocation, { auditPins, spend }: RunState, running:
 }
 
 /** `repository` is asked whether the result is still on its ref. Without one, that is assumed. */
-export async function statusOf(
+export async function statusOf(location: RunLocation, reading: Reading, repository?: Repository): Promise<Status> {
+  const { state, integrity } = reading;
+  const own = await ownStatus(location, reading, repository);
+  if (!state?.launch.rivals || integrity === 'altered') return own;
+  const ofRival = async (rival: RunLocation): Promise<Status | undefined> =>
+    isLaunched(rival) ? ownStatus(rival, readRun(rival), repository) : undefined;
+  return withRivals(own, state, await Promise.all(rivalRuns(location, state).map(ofRival)));
+}
+
+async function ownStatus(
   location: RunLocation,
   { state, integrity, running, unseen }: Reading,
   repository?: Repository,

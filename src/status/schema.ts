@@ -3,10 +3,11 @@ import { Membership } from '../journal/group.ts';
 import { Landed, Landing, PullRequest } from '../journal/landing-records.ts';
 import { MachineWork } from '../journal/machines.ts';
 import { AttemptCause, Claim, Outcome, Phase } from '../journal/records.ts';
+import { Choice } from '../journal/rivals.ts';
 import { StopCause } from '../support/stop.ts';
 import { Warning } from '../support/warning.ts';
 import { Withheld } from '../support/withheld.ts';
-import { CheckReport, Finding, Proof, RejectionReason, WaivableReason } from '../verify/records.ts';
+import { CheckReport, Finding, Proof, RejectionReason, Verdict, WaivableReason } from '../verify/records.ts';
 import { Result } from '../workspace/result/publish.ts';
 
 export const STATUS_SCHEMA = 'fak.codex_orchestration_status.v1';
@@ -91,6 +92,32 @@ const Waiver = z.object({ assignment: z.string(), reason: WaivableReason });
 export const Remark = z.object({ assignment: z.string().nullable(), text: z.string() });
 export type Remark = z.infer<typeof Remark>;
 
+export const RivalStatus = z.object({
+  /** From 1. */
+  rival: z.number(),
+  verdict: Verdict,
+  proof: Proof.nullable(),
+  chosen: z.boolean(),
+  /** Its result, or else the work that was rejected or stopped. */
+  ref: z.string().nullable(),
+  commit: z.string().nullable(),
+  /** Its own run, which every command takes. */
+  run_id: z.string(),
+  state: z.enum(['queued', 'running', 'stopped', 'finished']),
+  stopped: StopCause.nullable(),
+  reason: z.string(),
+  backend: z.string(),
+  model: z.string().nullable(),
+  counted_tokens: z.number(),
+  elapsed_ms: z.number(),
+  /** Null unless it was compared with another sound rival. */
+  changed_lines: z.number().nullable(),
+  tests_passed: z.number().nullable(),
+  /** The first of the rivals' proving tests that it does not pass. */
+  tests_failing: z.array(z.string()),
+});
+export type RivalStatus = z.infer<typeof RivalStatus>;
+
 const tokens = {
   counted_tokens: z.number(),
   input_tokens: z.number(),
@@ -148,6 +175,9 @@ export const Status = z.object({
   pull_request: PullRequest.optional(),
   /** How the latest `land` of this result ended. */
   landing: Landing.optional(),
+  rivals: z.array(RivalStatus).optional(),
+  /** Once the rivals have ended: why this is the status of that one, and the reviewer's reason if it decided. */
+  choice: z.object({ why: z.string(), review: z.string().nullable(), tests: Choice.shape.tests }).optional(),
   /** One line that describes the result, in the style of the repository's commits. */
   title: z.string().optional(),
   budget: z.object({

@@ -18,10 +18,10 @@ export class RunWatcher {
   readonly #migrate = migrateFirstVersion();
   #offset = 0;
 
-  constructor(location: RunLocation) {
+  constructor(location: RunLocation, onEntry?: (entry: Entry) => void) {
     this.#location = location;
     this.#path = journalPath(location);
-    this.catchUp();
+    this.catchUp(onEntry);
   }
 
   get running(): boolean {

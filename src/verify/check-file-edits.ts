@@ -88,8 +88,13 @@ export function resultWithout(history: History, result: Snapshot, edits: readonl
   );
 }
 
-/** The base's product with these changes to the check's files. */
-export async function baseWith(history: History, result: Snapshot, edits: readonly CheckFileEdit[]): Promise<Snapshot> {
+/** The base's product, or another, with these changes to the check's files. */
+export async function baseWith(
+  history: History,
+  result: Snapshot,
+  edits: readonly CheckFileChange[],
+  product: Snapshot = history.base,
+): Promise<Snapshot> {
   const changes: Change[] = [];
   for (const { path, onBase, restored } of new Map(edits.map((edit) => [edit.path, edit])).values()) {
     const after = result.entry(path);
@@ -97,5 +102,5 @@ export async function baseWith(history: History, result: Snapshot, edits: readon
     // Taking a file that also holds the product whole would bring the change itself along.
     else if (restored === undefined) changes.push({ path, after });
   }
-  return history.withChanges(history.base, changes);
+  return history.withChanges(product, changes);
 }

@@ -1,4 +1,4 @@
-import type { Arm, Comparison } from '../app/comparison.ts';
+import type { Arm, ArmName, Comparison } from '../app/comparison.ts';
 import { grouped, plural } from '../support/text.ts';
 import { duration, money } from './figures.ts';
 import { layoutFor } from './text-layout.ts';
@@ -8,7 +8,10 @@ export function worstCaseText({ runs, tokens, cost }: { runs: number; tokens: nu
   return `At worst this spends ${grouped(tokens)} tokens${price}: ${plural(runs, 'run')} with a cap of ${grouped(tokens / runs)} each.`;
 }
 
-export function comparisonText({ single, fleet, verdict, reason, speedup, token_ratio }: Comparison): string {
+export const armText = (arm: ArmName, best_of?: number): string =>
+  arm === 'fleet' && best_of ? `best of ${best_of}` : arm;
+
+export function comparisonText({ single, fleet, best_of, verdict, reason, speedup, token_ratio }: Comparison): string {
   const { paint, labelled } = layoutFor(process.stdout);
   const row = (name: string, arm: Arm): string[] => [
     name,
@@ -21,7 +24,7 @@ export function comparisonText({ single, fleet, verdict, reason, speedup, token_
   const rows = [
     ['', 'verified', 'time', 'tokens', 'cached', fleet.cost === undefined ? '' : 'cost'],
     row('single', single),
-    row('fleet', fleet),
+    row(armText('fleet', best_of), fleet),
   ];
   const widthOf = (column: number): number => Math.max(...rows.map((cells) => cells[column]?.length ?? 0));
   const table = rows.map((cells) =>

@@ -1,6 +1,8 @@
 import type { Progress } from '../app/observer.ts';
 import type { Entry } from '../journal/events.ts';
+import { rivalName } from '../journal/rivals.ts';
 import type { Status } from '../status/schema.ts';
+import { memoised } from '../support/collections.ts';
 import { grouped, listed, oneLine, plural } from '../support/text.ts';
 import type { CheckReport, Rejection } from '../verify/records.ts';
 import { clock, duration } from './figures.ts';
@@ -14,12 +16,25 @@ const MOST_CHECKS = 10;
 
 /** Progress for a pipe or a CI log: one line for each event that matters to a person. */
 export function openEventLines(stream: NodeJS.WritableStream, status: () => Status): Progress {
-  const describe = eventDescriber(status);
+  const describerOf = memoised((rival: number | undefined) => eventDescriber(status, rival));
+  const warned = new Set<string>();
+  let isChosen = false;
+  let launch: Entry<'launched'> | undefined;
   let start: number | undefined;
   return {
-    event(entry) {
+    event(entry, rival) {
       start ??= entry.at;
-      const stamp = `[${clock(entry.at - start)}]`;
+      if (entry.type === 'launched') launch ??= entry;
+      // Rivals share the launch, its warnings and the cap.
+      const isKnown =
+        entry.type === 'warned' ? warned.has(entry.message) : ['launched', 'resumed'].includes(entry.type);
+      if (entry.type === 'warned') warned.add(entry.message);
+      // The winner's last entry is written again when it gets the branch.
+      if (rival && (isKnown || isChosen)) return;
+      isChosen ||= entry.type === 'chosen';
+      const describe = describerOf(rival);
+      if (rival && launch) describe(launch);
+      const stamp = `[${clock(entry.at - start)}]${rival ? ` rival ${rival}:` : ''}`;
       const lines = describe(entry).map((line) => `${stamp} ${withoutCiCommands(oneLine(line, 2000))}\n`);
       if (lines.length > 0) stream.write(lines.join(''));
     },
@@ -41,7 +56,7 @@ function testsLine(check: CheckReport): string {
   return `tests of ${command}: ${[testCounts(check), ...groups].join('; ')}`;
 }
 
-function eventDescriber(status: () => Status): (entry: Entry) => string[] {
+function eventDescriber(status: () => Status, rival?: number): (entry: Entry) => string[] {
   let baseTree: string | undefined;
   const latest = new Map<string, string>();
   /** Several entries can tell of one thing. */
@@ -98,7 +113,7 @@ function eventDescriber(status: () => Status): (entry: Entry) => string[] {
           return [`${assignment}: claims “${oneLine(claim.summary)}”`, ...rejected(failure)];
         return [
           `${assignment}: asks “${oneLine(claim.summary, 1800)}”`,
-          `to answer: ${answerCommand(status(), assignment)}`,
+          `to answer: ${answerCommand(status(), rival ? rivalName(rival) : assignment)}`,
         ];
       }
       case 'messaged':
@@ -142,6 +157,8 @@ function eventDescriber(status: () => Status): (entry: Entry) => string[] {
         return [`${entry.caller.assignment ?? entry.caller.role}: ${entry.tool} denied (${entry.rule})`];
       case 'paused':
         return [`paused for ${duration(entry.until - entry.at)}: ${STOPS[entry.cause]}`];
+      case 'chosen':
+        return [entry.why];
       case 'finished':
         return [entry.result ? `${entry.outcome.verdict}: ${refName(entry.result.ref)}` : entry.outcome.verdict];
       case 'stopped':

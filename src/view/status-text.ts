@@ -5,6 +5,7 @@ import { machineRemarks } from './machines.ts';
 import { answerLines, messageLines } from './messages.ts';
 import { nextCommand } from './next-command.ts';
 import { noticesToShow, remarksToShow } from './notices.ts';
+import { rivalLines } from './rivals.ts';
 import { assignmentLines } from './status-assignments.ts';
 import { checkLines } from './status-checks.ts';
 import { VERDICT_ICONS } from './status-icons.ts';
@@ -23,6 +24,7 @@ export function statusText(
   const layout = layoutFor(stream);
   return [
     headLines,
+    rivalLines,
     assignmentLines,
     messageLines,
     workerLines,

@@ -26,6 +26,7 @@ export const PHASES: Record<Phase, string> = {
   checking: 'running the checks',
   reviewing: 'reviewing the work',
   merging: 'the lead is merging the findings',
+  comparing: "running each rival's tests on the others",
 };
 
 export const STOPS: Record<StopCause, string> = {

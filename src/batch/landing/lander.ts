@@ -2,6 +2,7 @@ import type { Landing } from '../../journal/landing-records.ts';
 import type { RunLocation } from '../../journal/layout.ts';
 import { landingStatus } from '../../status/landing.ts';
 import { readRun } from '../../status/read.ts';
+import { standingRun } from '../../status/rivals.ts';
 import { EXIT, FakError } from '../../support/errors.ts';
 import { cancellation } from '../../support/stop.ts';
 import { listed } from '../../support/text.ts';
@@ -43,6 +44,15 @@ function surroundingsOf({ onto, launchCommit, state: { settings } }: FinishedRun
   return JSON.stringify([onto, launchCommit, setup, holdout, allow_failing, confinement]);
 }
 
+/** What lands of a contest is the run of its winner. A journal that cannot be read is refused later, with the reason. */
+function withWork(location: RunLocation): RunLocation {
+  try {
+    return standingRun(location, readRun(location).state);
+  } catch {
+    return location;
+  }
+}
+
 function hasLanded(location: RunLocation): boolean {
   const { state } = readRun(location);
   return state !== undefined && landingStatus(state).landed !== null;
@@ -67,7 +77,12 @@ export class Lander {
   /** It never rejects. */
   land(request: LandingRequest): Promise<LandingResult> {
     return new Promise((resolve) => {
-      this.#waiting.push({ ...request, resolve });
+      this.#waiting.push({
+        ...request,
+        location: withWork(request.location),
+        after: request.after?.map(withWork),
+        resolve,
+      });
       // Requests that are made at the same time go in one batch.
       this.#working ??= Promise.resolve().then(() => this.#work());
     });

@@ -63,7 +63,7 @@ async function checkTree(
     base,
     labels: {},
     publishes: false,
-    task: { id: 'base', text: "Check the wave's base", work_class: 'default' },
+    task: { id: 'base', text: "Check the wave's base" },
     plan: state.plan.run_plan,
     settings: itemSettings(group.settings, state),
     async steps(run) {

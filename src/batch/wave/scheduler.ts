@@ -5,7 +5,7 @@ import { listed } from '../../support/text.ts';
 import { isSound } from '../../verify/verdict.ts';
 import type { Group } from '../group.ts';
 import type { Lander } from '../landing/lander.ts';
-import { runMember } from '../member.ts';
+import { runWithRivals } from '../rivals/launch.ts';
 import { checkWaveBase } from './baseline.ts';
 import { landingRequest, openLander } from './delivery.ts';
 import { ItemBases } from './item-base.ts';
@@ -169,7 +169,7 @@ export class Scheduler {
     const id = earlier?.run_id ?? newRunId();
     const reopen = state.reopened.has(item.id);
     this.#record.record({ type: 'item_started', item: item.id, run_id: id, base: base.commit });
-    const status = await runMember(group, {
+    const status = await runWithRivals(group, {
       id,
       reopen,
       base: base.commit,

@@ -2,7 +2,7 @@ import { bench } from '../../app/bench.ts';
 import { prepareLaunch } from '../../app/launch-request.ts';
 import { parseInteger } from '../../plan/values.ts';
 import { EXIT } from '../../support/errors.ts';
-import { comparisonText, worstCaseText } from '../../view/comparison-text.ts';
+import { armText, comparisonText, worstCaseText } from '../../view/comparison-text.ts';
 import { canRedraw } from '../../view/progress.ts';
 import { inForeground } from '../foreground.ts';
 import { launchInput, launchOptions } from '../launch-options.ts';
@@ -14,6 +14,7 @@ const DEFAULT_REPEATS = 3;
 export const usage = '(TEXT | - | --task FILE) [flags]';
 export const examples = [
   ['fak bench --task task.yaml --repeats 3 --max-tokens 300k', 'Six real runs; no branch is made'],
+  ['fak bench --task bug.md --check "npm test" --best-of 3', 'Compare three rivals with one agent'],
 ];
 const { solo: _solo, branch: _branch, ...armOptions } = launchOptions;
 export const options = {
@@ -31,7 +32,7 @@ export async function run(flags: Flags<typeof options>, [text]: string[]): Promi
     bench(request, repeats, {
       ...observer,
       onWorstCase: (worst) => printNote(worstCaseText(worst)),
-      onRunStart: (arm, repeat) => printNote(`\n${arm}, ${repeat} of ${repeats}`),
+      onRunStart: (arm, repeat) => printNote(`\n${armText(arm, request.settings.best_of)}, ${repeat} of ${repeats}`),
       // The live view leaves nothing on the screen.
       onRunEnd: ({ outcome }) => canRedraw(process.stderr) && printNote(outcome.verdict),
     }),

@@ -7,6 +7,7 @@ export const usage = '(TEXT | - | --task FILE) [flags]';
 export const examples = [
   ['fak run "Finish the parser" --check "npm test" --max-tokens 500k', 'Let the lead split a task'],
   ['fak run --task task.yaml --reviewer claude', 'Run your own assignments; Claude Code reviews'],
+  ['fak run "Fix the date parser" --check "npm test" --best-of 3', 'Keep the best of three tries'],
   ['gh issue view 12 | fak run - --check "npm test"', 'Read the task from stdin'],
   ['fak run "Where can input reach a shell?" --read-only', 'Get findings with checked citations'],
 ];

@@ -29,6 +29,27 @@ function endOfBody(lines: readonly string[], start: number): number {
   return end;
 }
 
+/** The first and the last line of each test of one file. The first is 0 if the test cannot be found. */
+export function linesOfTests(
+  text: string,
+  tests: readonly Test[],
+  { onlyBody = false } = {},
+): Map<Test, [number, number]> {
+  const lines = text.split('\n');
+  const lineOf = ({ line, name }: Test): number => {
+    const ownName = /(\w+)\W*$/.exec(name.split('/')[0] ?? '')?.[1] ?? name;
+    return line ?? lines.findIndex((each) => each.includes(`${ownName}(`)) + 1;
+  };
+  const starts = new Map(tests.map((test) => [test, lineOf(test)]));
+  const sorted = [...new Set(starts.values())].sort((a, b) => a - b);
+  return new Map(
+    [...starts].map(([test, start]) => {
+      const next = sorted.find((other) => other > start) ?? Number.POSITIVE_INFINITY;
+      return [test, [start, onlyBody ? Math.min(next - 1, endOfBody(lines, start)) : next - 1]];
+    }),
+  );
+}
+
 /**
  * The tests whose own lines the work changed. A test is taken to reach from its declaration to the next one, which
  * errs towards naming it. With `onlyBody`, what follows its body does not count.
@@ -46,16 +67,7 @@ export async function withChangedLines(
       addedLines(history, result, file),
       history.blobs.text(result, file),
     ]);
-    const lines = text.split('\n');
-    const lineOf = ({ line, name }: Test): number => {
-      const ownName = /(\w+)\W*$/.exec(name.split('/')[0] ?? '')?.[1] ?? name;
-      return line ?? lines.findIndex((each) => each.includes(`${ownName}(`)) + 1;
-    };
-    const starts = new Map(inFile.map((test) => [test, lineOf(test)]));
-    const sorted = [...new Set(starts.values())].sort((a, b) => a - b);
-    for (const [test, start] of starts) {
-      const next = sorted.find((other) => other > start) ?? Number.POSITIVE_INFINITY;
-      const end = onlyBody ? Math.min(next - 1, endOfBody(lines, start)) : next - 1;
+    for (const [test, [start, end]] of linesOfTests(text, inFile, { onlyBody })) {
       if (start > 0 && stretches.some(([first, last]) => first <= end && last >= start)) changed.push(test);
     }
   }

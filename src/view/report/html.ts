@@ -8,6 +8,7 @@ import { outcomeSteps, VERDICT_ICONS } from '../status-icons.ts';
 import { byPlaceInRun, capitalised, guardRemarks, PROOFS, refName, STOPS } from '../wording.ts';
 import { type FileDiff, fileDiffs, lineCounts } from './diff.ts';
 import { checkSection } from './html-checks.ts';
+import { rivalSection } from './html-rivals.ts';
 import { timelineSection } from './html-timeline.ts';
 import { counts, workSection } from './html-work.ts';
 import { badge, type Content, html, type Markup, output, section, sentence } from './markup.ts';
@@ -25,7 +26,7 @@ export function htmlReport(status: Status, diffs: ReadonlyMap<string, string>): 
   const title = oneLine(task.text || task.id, LONGEST_TITLE);
   const guard = [...guardRemarks(status.guard), status.sandbox ? 'commands ran in a sandbox' : 'no sandbox'];
   const body = html`${verdictCard(status, files)}
-${warningSection(status)}${checkSection(status)}${noticeSection(status)}${remarkSection(status)}${findingSection(status)}${timelineSection(status)}
+${rivalSection(status, files)}${warningSection(status)}${checkSection(status)}${noticeSection(status)}${remarkSection(status)}${findingSection(status)}${timelineSection(status)}
 ${workSection(status, files)}${tokenSection(status)}
 ${task.text.length > LONGEST_TITLE && section('The whole task', '', html`<p class="card pad prose">${task.text}</p>`)}
 <footer>What an agent says is a claim. The diffs come from git, and the checks were run by fak.<br>

@@ -6,6 +6,7 @@ import { grouped, plural } from '../../support/text.ts';
 import { duration, money, spendingRemarks } from '../figures.ts';
 import { noticesToShow, remarksToShow } from '../notices.ts';
 import { earlierRejections } from '../rejections.ts';
+import { choiceNotes, rivalFacts, rivalOutcome, shortfallOf } from '../rivals.ts';
 import { assignmentIcon, checkIcon, resultIcon, stateCounts, stateText, VERDICT_ICONS } from '../status-icons.ts';
 import { testCounts, testGroups } from '../tests.ts';
 import { lastLines, textLines } from '../text-layout.ts';
@@ -25,6 +26,7 @@ export function markdownReport(local: Status, diffs: ReadonlyMap<string, string>
   const status = shareable(local, directories);
   const parts = [
     verdictPart,
+    rivalPart,
     assignmentPart,
     rejectionPart,
     checkPart,
@@ -36,9 +38,10 @@ export function markdownReport(local: Status, diffs: ReadonlyMap<string, string>
   ];
   const top = parts.flatMap((part) => part(status));
   const foot = `<sub>Made by <code>fak ultracode</code>, run ${prose(status.run_id)}. What an agent says is a claim. The diffs come from git, and the checks were run by fak.</sub>`;
+  const shown = status.assignments.filter(({ id }) => diffs.has(id)).length;
   const diffParts = status.assignments.flatMap((assignment) => {
     const diff = withoutLocalPaths(diffs.get(assignment.id) ?? '', directories);
-    return diff ? [diffPart(assignment, diff, Math.max(20, DIFF_LINES / diffs.size))] : [];
+    return diff ? [diffPart(assignment, diff, Math.max(20, DIFF_LINES / shown))] : [];
   });
   const room = MOST_BYTES - Buffer.byteLength([...top, foot].join('\n\n'));
   return `${[...top, ...titled('Diffs', fitting(room, diffParts, 'diff', '\n\n')), foot].join('\n\n')}\n`;
@@ -77,6 +80,18 @@ function verdictPart({ outcome, task, assignments, elapsed_ms, budget, sandbox, 
     fitting(6000, paragraphs, 'paragraph', '\n\n'),
     facts.filter(Boolean).join(' · '),
   ];
+}
+
+function rivalPart(status: Status): string[] {
+  const { rivals = [] } = status;
+  const heads = ['', ...rivals.map(({ rival, chosen }) => (chosen ? `Rival ${rival} (chosen)` : `Rival ${rival}`))];
+  const outcomes = rivals.map(rivalOutcome).map(({ sign, words }) => `${sign} ${prose(words)}`);
+  const rows = rivalFacts(status).map(({ name, values }) => [name, ...values.map((value) => prose(value))]);
+  const shortfalls = rivals.filter(shortfallOf).map((each) => `Rival ${each.rival}: ${shortfallOf(each)}`);
+  const notes = [...shortfalls, ...choiceNotes(status)].map((note) => `- ${prose(note, 300)}`);
+  return rivals.length > 0
+    ? titled('Rivals', table(2000, heads, [['Outcome', ...outcomes], ...rows]), fitting(1500, notes, 'note'))
+    : [];
 }
 
 function assignmentPart({ assignments }: Status): string[] {

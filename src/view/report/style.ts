@@ -50,6 +50,8 @@ h4{color:var(--quiet);font-size:11.5px;font-weight:600;letter-spacing:.05em;text
 .work>header{border-bottom:1px solid var(--line)}.work h3{font:600 15px var(--mono)}
 .sides{display:grid;grid-template-columns:minmax(0,1fr) minmax(0,2fr)}
 .sides>*+*{border-left:1px solid var(--line)}
+.rivals{display:grid;grid-template-columns:repeat(auto-fit,minmax(280px,1fr));gap:12px}.rivals>.card{margin:0}
+.rivals .places{border:0;padding-bottom:0}.chosen{border:2px solid var(--good)}.chosen .end{color:var(--good)}
 .file{border:1px solid var(--line);border-radius:6px;overflow:hidden}
 .file summary{padding:5px 10px;background:var(--sunk);cursor:pointer}
 .count{color:var(--tone);font:600 12.5px var(--mono);white-space:nowrap}

@@ -1,0 +1,35 @@
+import { rivalName } from '../../journal/rivals.ts';
+import type { RivalStatus, Status } from '../../status/schema.ts';
+import { choiceNotes, rivalFacts, rivalOutcome, shortfallOf } from '../rivals.ts';
+import { refName, shortRunId } from '../wording.ts';
+import type { FileDiff } from './diff.ts';
+import { fileView } from './html-work.ts';
+import { badge, type Content, html, type Markup, section, sentence } from './markup.ts';
+
+const MOST_FILES = 30;
+
+function rivalCard(status: Status, rival: RivalStatus, files: readonly FileDiff[]): Markup {
+  const { chosen, run_id, ref } = rival;
+  const outcome = rivalOutcome(rival);
+  const facts = rivalFacts(status).map(
+    ({ name, values }) => html`<dt>${name}</dt><dd>${values[rival.rival - 1] || '–'}</dd>`,
+  );
+  const shortfall = shortfallOf(rival);
+  const isCut = files.length > MOST_FILES || files.some(({ cut }) => cut > 0);
+  return html`<article class="card work${chosen && ' chosen'}"><header class="pad line"><h3>Rival ${rival.rival}</h3>
+${badge(outcome, outcome.words)}${chosen && html`<b class="end">Chosen</b>`}</header>
+<dl class="pad places">${facts}${ref && html`<dt>Kept at</dt><dd><code>${refName(ref)}</code></dd>`}</dl>
+<div class="pad stack">${shortfall && html`<p class="note warn">${sentence(shortfall)}</p>`}
+${files.slice(0, MOST_FILES).map((file) => fileView(file, files.length <= 3))}
+${isCut && html`<p class="note quiet">This diff is cut. For all of it: <code>fak diff ${shortRunId(run_id)}</code></p>`}</div></article>\n`;
+}
+
+/** The rivals side by side. `diffs` has each one's under its name. */
+export function rivalSection(status: Status, diffs: ReadonlyMap<string, FileDiff[]>): Content {
+  const { rivals, choice } = status;
+  if (!rivals) return null;
+  const cards = rivals.map((rival) => rivalCard(status, rival, diffs.get(rivalName(rival.rival)) ?? []));
+  const notes = choiceNotes(status).map((note) => html`<p class="remark">${sentence(note)}</p>`);
+  const remark = choice ? sentence(choice.why) : 'none is chosen yet';
+  return section('Rivals', remark, html`<div class="stack"><div class="rivals">${cards}</div>${notes}</div>`);
+}
