@@ -6,6 +6,7 @@ import { readIfThere } from '../support/files.ts';
 import type { Verdict } from '../verify/records.ts';
 import { isSound } from '../verify/verdict.ts';
 import { applyResult } from '../workspace/result/apply.ts';
+import { contains } from '../workspace/result/publish.ts';
 import { findJournalledRun, type RunQuery } from './find-run.ts';
 
 export interface Applied {
@@ -27,6 +28,9 @@ export async function apply(query: RunQuery, { force = false } = {}): Promise<Ap
       stepFor(location, 'apply', { force: true }),
     );
   }
+  // What landed may have been replayed or mended, so its files need not be the result's.
+  if (now.landed && (await contains(repository, 'HEAD', now.landed.commit)))
+    return { run_id: location.id, verdict: outcome.verdict, applied: [], already: true };
   await assertNotPruned(repository, now, [result.commit]);
   const note = appliedPath(location);
   const earlier = readIfThere(note);

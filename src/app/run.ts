@@ -1,10 +1,9 @@
 import type { Entry } from '../journal/events.ts';
-import type { RunLocation } from '../journal/layout.ts';
-import type { RunState } from '../journal/state.ts';
 import { hasRivals } from '../plan/rivals.ts';
 import { type Launch, launchRun } from '../run/launch.ts';
 import type { Session } from '../run/session.ts';
 import { superviseRun } from '../run/supervisor.ts';
+import { withBranchState } from '../status/landing.ts';
 import { readRun, statusOf } from '../status/read.ts';
 import { standingRun } from '../status/rivals.ts';
 import type { Status } from '../status/schema.ts';
@@ -22,15 +21,17 @@ export async function superviseTask(session: Session, cancel: AbortSignal): Prom
 }
 
 /** What is done with the chosen rival is done for its contest, so that is the status to show. */
-function statusAtEnd(location: RunLocation, state: RunState): Promise<Status> {
+async function statusAtEnd({ location, repository, journal: { state } }: Session): Promise<Status> {
   const id = state.launch.group?.rival_of;
   if (id) {
     const contest = { ...location, id };
     const reading = readRun(contest);
-    if (standingRun(contest, reading.state).id === location.id) return statusOf(contest, reading);
+    if (standingRun(contest, reading.state).id === location.id) return statusOf(contest, reading, repository);
   }
+  const ended = { state, integrity: 'intact', running: false } as const;
+  if (state.launch.rivals) return statusOf(location, ended, repository);
   // The result has only just been published, so git need not be asked where it is.
-  return statusOf(location, { state, integrity: 'intact', running: false });
+  return withBranchState(await statusOf(location, ended), state, location, repository);
 }
 
 /** Launches a run, and takes it to its verdict or to a stop in this process. */
@@ -61,5 +62,5 @@ export async function superviseHere(
   } finally {
     progress.close();
   }
-  return statusAtEnd(location, journal.state);
+  return statusAtEnd(session);
 }

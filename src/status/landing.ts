@@ -1,11 +1,14 @@
+import { readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import type { AssignmentState } from '../journal/assignment-state.ts';
 import { Landing } from '../journal/landing-records.ts';
 import { type RunLocation, stepFor } from '../journal/layout.ts';
 import type { RunState } from '../journal/state.ts';
+import { unlessMissing } from '../support/errors.ts';
 import type { NextStep } from '../support/next-step.ts';
 import type { Repository } from '../workspace/git/git.ts';
 import { resolveCommit } from '../workspace/git/repository.ts';
-import { contains, HEADS, refTips } from '../workspace/result/publish.ts';
+import { contains, HEADS } from '../workspace/result/publish.ts';
 import type { Status } from './schema.ts';
 
 /** The tries to land the run's latest result, the oldest first. */
@@ -40,6 +43,13 @@ export const showLanded = (before: string, commit: string): NextStep => ({
   ref: commit.slice(0, 12),
 });
 
+/** Git mostly keeps a branch in a file of its own, and reading that saves each run and each status a process. */
+async function tipOf(repository: Repository, branch: string): Promise<string | undefined> {
+  const file = join(repository.commonDir, HEADS, branch);
+  const loose = unlessMissing(() => statSync(file).isFile() && readFileSync(file, 'utf8').trim());
+  return loose && /^[\da-f]+$/.test(loose) ? loose : resolveCommit(repository, HEADS + branch);
+}
+
 /** Once the branch has moved, a plain merge would make a tree that nobody has checked. */
 export async function withBranchState(
   status: Status,
@@ -53,7 +63,7 @@ export async function withBranchState(
   if (landing?.state === 'landed') return outcome.verdict === 'verified' ? withNext(landing.next) : status;
   const prepared = landings.prepared.findLast((each) => each.result === result.commit && !each.pushed_to);
   const onto = prepared?.onto ?? landing?.onto ?? launch.branch;
-  const tip = onto && (await refTips(repository, HEADS + onto)).get(HEADS + onto);
+  const tip = onto && (await tipOf(repository, onto));
   if (!onto || !tip) return status;
 
   // A kill may have come between the branch's move and the journal's line about it.

@@ -1,3 +1,4 @@
+import type { Entry } from '../journal/events.ts';
 import type { Integrity } from '../journal/file.ts';
 import { type RunLocation, stepFor } from '../journal/layout.ts';
 import type { Outcome } from '../journal/records.ts';
@@ -22,27 +23,24 @@ export function alteredOutcome(): Outcome {
   return notObserved('The journal was altered, so nothing in it can be relied on.', { action: 'start_run' });
 }
 
-/** The cap to propose after this many tokens were not enough. */
-export function higherCap(tokens: number): string {
-  const doubled = Math.ceil((tokens * 2) / 100_000) * 100_000;
-  return `${Math.max(SMALLEST_PROPOSED_CAP, doubled) / 1000}k`;
+function resumeOptions({ settings, spend }: RunState, stop: Entry<'stopped'>): RunStep['options'] {
+  if (stop.cause === 'quota') return { 'wait-for-quota': true };
+  if (stop.cause !== 'token_cap') return remedyFor(stop.withheld ?? []);
+  const reached = Math.max(stop.group_cap ?? settings.max_tokens, stop.least_cap ?? 0, spend.counted());
+  const doubled = Math.ceil((reached * 2) / 100_000) * 100_000;
+  return { 'max-tokens': `${Math.max(SMALLEST_PROPOSED_CAP, doubled) / 1000}k` };
 }
 
-function resumeOptions({ ending, settings, spend }: RunState): RunStep['options'] {
-  if (ending?.type !== 'stopped') return undefined;
-  if (ending.cause === 'quota') return { 'wait-for-quota': true };
-  if (ending.cause !== 'token_cap') return remedyFor(ending.withheld ?? []);
-  const reached = Math.max(ending.group_cap ?? settings.max_tokens, ending.least_cap ?? 0, spend.counted());
-  return { 'max-tokens': higherCap(reached) };
+/** The resume that gets past a stop. Only one of the whole wave can raise the wave's cap. */
+export function stepAfterStop(location: RunLocation, state: RunState, stop: Entry<'stopped'>): RunStep {
+  const capped = stop.group_cap !== undefined && state.launch.group?.kind === 'wave' ? state.launch.group : undefined;
+  return stepFor({ ...location, id: capped?.id ?? location.id }, 'resume', resumeOptions(state, stop));
 }
 
 /** The recorded outcome stands only while the journal is whole and the result is where it was put. */
 export function outcomeOf(state: RunState, { location, integrity, running, resultLost }: RunCondition): Outcome {
   const { ending } = state;
-  // Only a resume of the whole wave can raise its cap.
-  const wave = state.launch.group?.kind === 'wave' ? state.launch.group : undefined;
-  const capped = ending?.type === 'stopped' && ending.group_cap !== undefined ? wave : undefined;
-  const resume = stepFor({ ...location, id: capped?.id ?? location.id }, 'resume', resumeOptions(state));
+  const resume = ending?.type === 'stopped' ? stepAfterStop(location, state, ending) : stepFor(location, 'resume');
   if (integrity === 'altered') return alteredOutcome();
   if (running) return notObserved('The run is still going.', stepFor(location, 'wait'));
   if (integrity === 'torn')

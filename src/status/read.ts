@@ -88,7 +88,8 @@ async function ownStatus(
     { location, integrity, running, resultLost },
     auditOf(location, state, running),
   );
-  const status = repository ? await withBranchState(recorded, state, location, repository) : recorded;
+  const status =
+    repository && !isCleaned(location) ? await withBranchState(recorded, state, location, repository) : recorded;
   if (result && status.outcome.verdict === 'verified' && !status.landed && isApplied(location, result)) {
     // The result is already in the working tree, so `git merge` would refuse to overwrite it.
     status.outcome = { ...status.outcome, next: { action: 'review_working_tree' } };

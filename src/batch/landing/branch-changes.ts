@@ -35,7 +35,7 @@ const DIVIDER = /^={7}$/;
 const MOVED_ASIDE = /~[\da-f]{40,}(?:_\d+)?$/;
 
 /** Without their indentation. Undefined for a binary file. */
-async function linesOf(blobs: Blobs, entry: Entry): Promise<string[] | undefined> {
+export async function linesOf(blobs: Blobs, entry: Entry): Promise<string[] | undefined> {
   if (!entry || entry.startsWith(GITLINK)) return [];
   const content = await blobs.read(entry);
   if (content.includes(0)) return undefined;

@@ -9,7 +9,7 @@ import { readRun } from '../../status/read.ts';
 import { FakError, usageError } from '../../support/errors.ts';
 import { isSound } from '../../verify/verdict.ts';
 import type { Repository } from '../../workspace/git/git.ts';
-import { contains, isLost, type Result, refTips } from '../../workspace/result/publish.ts';
+import { contains, HEADS, isLost, type Result, refTips } from '../../workspace/result/publish.ts';
 import type { Range } from '../../workspace/result/replay.ts';
 
 /** A run whose result may land. */
@@ -21,6 +21,7 @@ export interface FinishedRun {
   onto: string;
   /** The commit at which the user launched, with their uncommitted work. In a wave, the run's base may be another. */
   launchCommit: string;
+  notices: string[];
 }
 
 /** Reads a run afresh, or says why it cannot land. */
@@ -35,7 +36,8 @@ export async function readFinishedRun(
   state.closeSession();
   const { ending: finished, launch } = state;
   const result = finished?.type === 'finished' ? finished.result : null;
-  const resultLost = !!result && (await isLost(repository, result, await refTips(repository, result.ref)));
+  const tips = result ? await refTips(repository, result.ref) : new Map<string, string>();
+  const resultLost = !!result && (await isLost(repository, result, tips));
   const { verdict, reason, next } = outcomeOf(state, { location, integrity: 'intact', running, resultLost });
   if (finished?.type !== 'finished' || !result)
     throw new FakError(`There is no result to land. ${reason}`).suggesting(next);
@@ -47,7 +49,9 @@ export async function readFinishedRun(
   if (onto === undefined)
     throw usageError('This run did not record a branch that it started on. Name one with --onto.');
   const { base } = launch.group ? readGroup({ ...location, id: launch.group.id }) : launch;
-  return { location, state, finished, result, onto, launchCommit: base.commit };
+  const hasOtherCommits = (tips.get(result.ref) ?? result.commit) !== result.commit && result.ref !== HEADS + onto;
+  const notices = hasOtherCommits ? [`Only the run's own commits landed, and not the others on ${result.ref}.`] : [];
+  return { location, state, finished, result, onto, launchCommit: base.commit, notices };
 }
 
 /** What a branch lacks of a run's result. */
@@ -72,8 +76,8 @@ export async function missingFrom(
     break;
   }
   if (await contains(repository, tip, result.commit)) return { landedAs: result.commit, before: result.base };
-  const mended = landings.mended.findLast((each) => each.result === result.commit);
-  if (mended && (await contains(repository, tip, mended.tip)))
-    return { from: mended.tip, to: mended.commit, isChecked: true };
+  for (const mended of landings.mended.filter((each) => each.result === result.commit).toReversed()) {
+    if (await contains(repository, tip, mended.tip)) return { from: mended.tip, to: mended.commit, isChecked: true };
+  }
   return { from, to: result.commit, isChecked: !launch.base.uncommitted };
 }

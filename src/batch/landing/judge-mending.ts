@@ -10,12 +10,12 @@ import type { CheckReport, Rejection } from '../../verify/records.ts';
 import { decides } from '../../verify/verdict.ts';
 import { type Evidence, verify } from '../../verify/verify.ts';
 import type { Change } from '../../workspace/git/change.ts';
-import type { EffectCommit, History } from '../../workspace/git/history.ts';
+import type { EffectCommit } from '../../workspace/git/history.ts';
 import type { Snapshot } from '../../workspace/git/snapshot.ts';
 import { changesBetween } from '../../workspace/result/replay.ts';
 import { filesWithMarkers, lostChanges, type MendedFile } from './branch-changes.ts';
 import type { FinishedRun } from './finished-run.ts';
-import { declaredBy, type Fault, namesIn, recheck, submissionOf, unapproved } from './recheck.ts';
+import { declaredBy, effectOn, type Fault, namesIn, recheck, submissionOf, unapproved } from './recheck.ts';
 
 type Refusal = Omit<Rejection, 'assignment'>;
 
@@ -25,12 +25,6 @@ export interface Judgement {
   doubt?: Fault;
   evidence?: Evidence;
   checks?: CheckReport[];
-}
-
-/** The effect that makes these changes on the tip. */
-export async function effectOn(history: History, changes: readonly Change[]): Promise<EffectCommit> {
-  const draft = { changes, message: 'Work to land\n', date: 0 };
-  return { ...draft, commit: (await history.pin(history.base, draft)).commit };
 }
 
 async function mendedFiles(
@@ -158,7 +152,7 @@ export async function judgeMending(
   const { faults, checks, evidence } = await recheck(verifier, [finishedRun], { id, effect, withProof: true });
   const failure = faults.find(({ kind }) => kind === 'failure');
   if (failure) {
-    const unless = failure.excusable ? 'failing_allowed' : undefined;
+    const unless = failure.remedy ? 'failing_allowed' : undefined;
     return { rejection: { reason: 'check_failed', detail: failure.detail, tail: failure.tail, unless }, checks };
   }
   const doubt = faults.find(({ kind }) => kind === 'doubt');
@@ -173,6 +167,7 @@ export async function judgeMending(
     ...sentences,
     ...settledForBranch.map(({ path }) => `The work's changes to ${oneLine(path)} gave way to those of ${onto}.`),
     ...faults.map(({ detail }) => detail),
+    ...evidence.notices,
   ];
   return { evidence: { ...evidence, notices }, checks };
 }

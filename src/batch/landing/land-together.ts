@@ -5,17 +5,17 @@ import { afterOtherLandings, appendToRun } from '../../run/append.ts';
 import { FakError } from '../../support/errors.ts';
 import { listed } from '../../support/text.ts';
 import { git, type Repository } from '../../workspace/git/git.ts';
-import { changesBetween, merge, type Range, replay, type Step, treeOf } from '../../workspace/result/replay.ts';
+import { InTheWay } from '../../workspace/result/fast-forward.ts';
+import { changesBetween, type Range, replay, type Step, treeOf } from '../../workspace/result/replay.ts';
 import { type FinishedRun, missingFrom, readFinishedRun } from './finished-run.ts';
-import { type Candidate, conflictIn, judgeOnTip, type TipOptions, type TipVerdict } from './on-tip.ts';
-import { type LandingFlags, refusal } from './refusals.ts';
+import { type Candidate, judgeOnTip, type LanderOptions, refusedAtOnce, type TipVerdict } from './on-tip.ts';
+import { landAgain } from './refusals.ts';
 import type { Target } from './targets.ts';
+import { entangledFiles } from './uncommitted.ts';
 import type { UsersGit } from './workbench.ts';
 
 /** How often the branch may move, or the work be mended, before one call gives up. */
 const MOST_TRIES = 20;
-
-export interface LanderOptions extends LandingFlags, TipOptions {}
 
 export interface Batch {
   repository: Repository;
@@ -66,7 +66,7 @@ async function planOn({ repository, options, usersGit, locations }: Batch, tip: 
       continue;
     }
     const earlier = plan.candidate;
-    const { steps, ...replayed } = await replay(usersGit.mergeIn, missing, earlier?.tree ?? tipTree);
+    const { steps, ...replayed } = await replay(usersGit.merger, missing, earlier?.tree ?? tipTree);
     plan.parts.push({ run, steps });
     if (steps.length === 0 && replayed.conflicts.length === 0) continue;
     const runs: Candidate['runs'] = earlier ? [...earlier.runs, run] : [run];
@@ -77,33 +77,27 @@ async function planOn({ repository, options, usersGit, locations }: Batch, tip: 
   return plan;
 }
 
-/** The conflicts that are with the user's uncommitted work. The markers would show it to a worker, who could keep it. */
-async function conflictsWithUncommitted(
-  { usersGit }: Batch,
-  { runs: [run], conflicts, tip }: Candidate,
-): Promise<string[]> {
-  if (!run.state.launch.base.uncommitted) return [];
-  const uncommitted = { from: `${run.launchCommit}^`, to: run.launchCommit };
-  const { tree, conflicts: differing } = await merge(usersGit.mergeIn, uncommitted, tip.tree);
-  const stillUncommitted = (await changesBetween(usersGit.mergeIn, tip.tree, tree)).map(({ path }) => path);
-  const own = await changesBetween(usersGit.mergeIn, run.result.base, run.result.commit);
-  // A conflict has the new name of a file that the work renamed.
-  const touched = new Set([...conflicts, ...own.flatMap(({ path, after }) => (after ? [] : [path]))]);
-  return [...new Set([...stillUncommitted, ...differing])].filter((path) => touched.has(path));
+async function assertKeepsGitSettings({ repository, options, usersGit }: Batch, candidate: Candidate): Promise<void> {
+  if (usersGit.settingsFiles.length === 0 || options.force || options.pr) return;
+  const changes = await changesBetween(repository, candidate.tip.tree, candidate.tree);
+  const changed = usersGit.settingsFiles.filter((file) => changes.some(({ path }) => path === file));
+  if (changed.length === 0) return;
+  const error = new FakError(
+    `Nothing has landed. The work changes ${listed(changed)}, from which git reads settings that can start programs. Read that change; --force then lands it.`,
+  );
+  throw error.suggesting(landAgain(candidate.runs[0].location, { ...options, force: true }));
 }
 
-async function judge(batch: Batch, candidate: Candidate): Promise<TipVerdict | Landing> {
-  const { options, target, locations } = batch;
-  const [{ state }] = candidate.runs;
-  const hasConflicts = candidate.conflicts.length > 0;
-  if (hasConflicts && locations.length > 1) return { fault: conflictIn(candidate) };
-  const uncommitted = hasConflicts ? await conflictsWithUncommitted(batch, candidate) : [];
-  if (uncommitted.length > 0) {
-    const reason = `Nothing has landed. The work builds on your uncommitted changes to ${listed(uncommitted)}, which never land. Commit them, then land again.`;
-    return { state: 'refuted', reason, next: { action: 'review_working_tree' } };
+async function judge(batch: Batch, candidate: Candidate): Promise<TipVerdict> {
+  const { options, target, usersGit, locations } = batch;
+  for (const run of candidate.runs) {
+    const entangled = await entangledFiles(usersGit.merger, run, candidate);
+    if (entangled.length === 0) continue;
+    const reason = `Nothing has landed. The work builds on your uncommitted changes to ${listed(entangled)}, which never land. Commit them, then land again.`;
+    return { kind: 'refused', landing: { state: 'refuted', reason, next: { action: 'review_working_tree' } } };
   }
-  const settings = options.correct?.(state.settings) ?? state.settings;
-  if (hasConflicts && settings.max_repairs === 0) return { fault: conflictIn(candidate) };
+  const landing = refusedAtOnce(candidate, locations.length === 1, options);
+  if (landing) return { kind: 'refused', landing };
   await target.assertReachable({ from: candidate.tip.commit, to: candidate.tree });
   return judgeOnTip(candidate, options);
 }
@@ -117,7 +111,8 @@ async function commitAndAdvance(batch: Batch, parts: readonly Part[], tip: strin
     newest = await usersGit.commits.commit(from, part.steps);
     part.commits = { from, to: newest };
     const { location, result, onto } = part.run;
-    await git(repository, ['update-ref', `${refPrefix(location.id)}landing`, newest]);
+    // A later result of the run is compared with this one, so git must keep it.
+    await git(repository, ['update-ref', `${refPrefix(location.id)}landed/${result.commit}`, result.commit]);
     const about = { result: result.commit, onto, tip: from, commit: newest, pushed_to: target.pushedTo };
     await record(batch, location, { type: 'landing_prepared', ...about });
   }
@@ -125,34 +120,40 @@ async function commitAndAdvance(batch: Batch, parts: readonly Part[], tip: strin
   return newest === tip || target.advance({ from: tip, to: newest });
 }
 
-async function describe({ target }: Batch, { run, commits }: Part, tip: string, judged: TipVerdict): Promise<Landing> {
+async function landed(
+  { target }: Batch,
+  { run, commits }: Part,
+  { checks, notices = [] }: Pick<Landing, 'checks' | 'notices'>,
+): Promise<Landing> {
   const mended = run.state.landings.mended.findLast(({ result }) => result === run.result.commit);
-  const notices = [...(mended?.notices ?? []), ...(judged.notices ?? [])];
-  const said = await target.describe(commits as Range);
-  return { state: 'landed', ...said, onto: run.onto, tip, checks: judged.checks, notices };
+  const range = commits as Range;
+  const all = [...run.notices, ...(mended?.notices ?? []), ...notices];
+  return { state: 'landed', ...(await target.describe(range)), onto: run.onto, tip: range.from, checks, notices: all };
 }
 
 /** Lands all these runs in one move, and returns how each ended. If they cannot all land, it returns why. */
 export async function landTogether(batch: Batch): Promise<Landing[] | Landing> {
   const { target, options } = batch;
-  let judged: TipVerdict = {};
+  let verdict: TipVerdict = { kind: 'holds' };
   for (let tries = 0; tries < MOST_TRIES; tries++) {
     options.signal.throwIfAborted();
     const tip = await target.tip();
-    const { parts, candidate, isChecked } = await planOn(batch, tip);
-    if (candidate && !isChecked) {
-      const verdict = await judge(batch, candidate);
-      const [run] = candidate.runs;
-      const settings = options.correct?.(run.state.settings) ?? run.state.settings;
-      const { fault } = 'state' in verdict ? {} : verdict;
-      const refused =
-        'state' in verdict ? verdict : fault && refusal(run, { ...verdict, fault }, { flags: options, settings });
-      if (refused && (await target.tip()) === tip) return { ...refused, onto: run.onto, tip };
-      judged = refused ? {} : verdict;
-      if (refused || judged.isMended) continue;
+    const hasMoved = async (): Promise<boolean> => (await target.tip()) !== tip;
+    try {
+      const { parts, candidate, isChecked } = await planOn(batch, tip);
+      if (candidate) await assertKeepsGitSettings(batch, candidate);
+      const mendedChecks: Landing['checks'] = verdict.kind === 'mended' ? verdict.checks : undefined;
+      verdict = candidate && !isChecked ? await judge(batch, candidate) : { kind: 'holds', checks: mendedChecks };
+      if (verdict.kind === 'refused' && (verdict.landing.stopped || !(await hasMoved())))
+        return { ...verdict.landing, onto: candidate?.runs[0].onto, tip };
+      if (verdict.kind === 'holds' && (await commitAndAdvance(batch, parts, tip))) {
+        const { checks, notices } = verdict;
+        return await Promise.all(parts.map((part) => landed(batch, part, { checks, notices })));
+      }
+    } catch (error) {
+      // What was in the way may have been a commit in the making.
+      if (!(error instanceof InTheWay && (await hasMoved()))) throw error;
     }
-    if (await commitAndAdvance(batch, parts, tip))
-      return Promise.all(parts.map((part) => describe(batch, part, tip, judged)));
   }
   throw new FakError('Nothing has landed, as the branch keeps moving. Land again when it is quiet.');
 }

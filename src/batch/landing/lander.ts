@@ -3,12 +3,13 @@ import type { RunLocation } from '../../journal/layout.ts';
 import { landingStatus } from '../../status/landing.ts';
 import { readRun } from '../../status/read.ts';
 import { standingRun } from '../../status/rivals.ts';
-import { EXIT, FakError } from '../../support/errors.ts';
+import { EXIT, FakError, unlessMissing } from '../../support/errors.ts';
 import { cancellation } from '../../support/stop.ts';
 import { listed } from '../../support/text.ts';
 import type { Repository } from '../../workspace/git/git.ts';
 import { type FinishedRun, readFinishedRun } from './finished-run.ts';
-import { type LanderOptions, landTogether, record } from './land-together.ts';
+import { landTogether, record } from './land-together.ts';
+import type { LanderOptions } from './on-tip.ts';
 import { interruption, landAgain } from './refusals.ts';
 import { branchTarget, type Target } from './targets.ts';
 import { Workbench } from './workbench.ts';
@@ -26,7 +27,7 @@ export interface LandingRequest {
   closes?: string;
 }
 
-/** With the error, if the run never got as far as a try. */
+/** With the error behind a landing that has `failed`. */
 export type LandingResult = Landing & { error?: FakError };
 
 interface Waiting extends LandingRequest {
@@ -54,7 +55,7 @@ function withWork(location: RunLocation): RunLocation {
 }
 
 function hasLanded(location: RunLocation): boolean {
-  const { state } = readRun(location);
+  const state = unlessMissing(() => readRun(location).state);
   return state !== undefined && landingStatus(state).landed !== null;
 }
 
@@ -95,7 +96,12 @@ export class Lander {
   }
 
   async #work(): Promise<void> {
-    while (this.#waiting.length > 0) await this.#landOrHalve(await this.#nextBatch());
+    while (this.#waiting.length > 0) {
+      const batch = await this.#nextBatch();
+      await this.#landOrHalve(batch).catch((error: unknown) => {
+        for (const item of batch) item.resolve(this.#interrupted(error, item));
+      });
+    }
     this.#working = undefined;
   }
 
@@ -125,7 +131,8 @@ export class Lander {
     const ended = await this.#try(first, batch).catch((error: unknown) => this.#interrupted(error, first));
     if (Array.isArray(ended)) {
       for (const [at, item] of batch.entries()) await this.#end(item, ended[at] as Landing);
-    } else if (batch.length === 1) await this.#end(first, ended);
+    } else if (batch.length === 1 || ended.stopped === 'cancelled')
+      for (const item of batch) await this.#end(item, item === first ? ended : this.#interrupted(cancellation(), item));
     else {
       const half = Math.ceil(batch.length / 2);
       await this.#landOrHalve(batch.slice(0, half));
@@ -162,23 +169,28 @@ export class Lander {
     return landTogether({ repository, options, target, usersGit, locations: batch.map(({ location }) => location) });
   }
 
-  #interrupted(error: unknown, { location, run }: Waiting & Partial<Item>): LandingResult {
-    const { signal, correct } = this.#options;
-    const cause = signal.aborted ? cancellation() : error;
-    const settings =
-      run && !(cause instanceof FakError) ? (correct?.(run.state.settings) ?? run.state.settings) : undefined;
-    const landing = interruption(cause, location, this.#options, settings);
+  #interrupted(error: unknown, { location }: Waiting): LandingResult {
+    const cause = this.#options.signal.aborted ? cancellation() : error;
+    const landing = interruption(cause, location, this.#options);
     return cause instanceof FakError ? { ...landing, error: cause } : landing;
   }
 
   async #end({ location, run, resolve }: Item, result: LandingResult): Promise<void> {
     const { error, ...landing } = result;
     const earlier = landingStatus(readRun(location).state ?? run.state).landing;
-    const isNews = !(landing.state === 'landed' && earlier?.state === 'landed' && earlier.reason === landing.reason);
-    const batch = { repository: this.#repository, options: this.#options };
-    // The branch and the line before this one tell of a landing even if this line cannot be written.
-    if (isNews && error?.exitCode !== EXIT.usage)
-      await record(batch, location, { type: 'landing_ended', result: run.result.commit, ...landing }).catch(() => {});
+    const placeOf = ({ landed, pull_request }: Landing): string =>
+      JSON.stringify([landed?.commit, pull_request?.commit, pull_request?.url]);
+    if (
+      landing.state === 'landed' &&
+      earlier?.state === 'landed' &&
+      earlier.onto === landing.onto &&
+      placeOf(earlier) === placeOf(landing)
+    )
+      return resolve(earlier);
+    const event = { type: 'landing_ended', result: run.result.commit, ...landing } as const;
+    // If this line cannot be written, the branch and the line before it still tell of a landing.
+    if (error?.exitCode !== EXIT.usage)
+      await record({ repository: this.#repository, options: this.#options }, location, event).catch(() => {});
     resolve(result);
   }
 }

@@ -6,6 +6,7 @@ import { type AssignmentRecord, type Attempt, currentAttempt, type RunState } fr
 import type { Assignment } from '../../plan/assignment.ts';
 import { EVERYTHING } from '../../plan/paths.ts';
 import { reviewerOf, workerRoles } from '../../plan/roles.ts';
+import type { Settings } from '../../plan/settings.ts';
 import { askAgent } from '../../run/ask-agent.ts';
 import { runAttempt } from '../../run/attempt.ts';
 import { reviewQuestion } from '../../run/briefs/replies.ts';
@@ -13,8 +14,9 @@ import { stopIfTooLarge } from '../../run/review-work.ts';
 import type { Run } from '../../run/run.ts';
 import { assertAgentsUsable } from '../../run/usable-agents.ts';
 import { removeTrees } from '../../support/files.ts';
+import type { StepOptions } from '../../support/next-step.ts';
 import { listed, oneLine } from '../../support/text.ts';
-import type { CheckReport } from '../../verify/records.ts';
+import type { CheckReport, Rejection } from '../../verify/records.ts';
 import { review } from '../../verify/review.ts';
 import type { Evidence } from '../../verify/verify.ts';
 import { keptWorkspaces } from '../../workspace/cache/cache.ts';
@@ -25,6 +27,7 @@ import { judgeMending } from './judge-mending.ts';
 import { declaredBy, type Fault } from './recheck.ts';
 
 const MENDER = 'land';
+const NO_REVIEW = 'The reviewer gave no usable answer.';
 
 /** Work that does not fit a branch's tip. */
 export interface Misfit extends Range {
@@ -38,9 +41,9 @@ export interface Mending {
   /** Undefined once the journal has mended work for this tip. */
   fault?: Fault;
   checks?: CheckReport[];
-  /** Another round would be of no use. */
-  isFinal?: boolean;
 }
+
+export const oneMoreRepair = ({ max_repairs }: Settings): StepOptions => ({ 'max-repairs': String(max_repairs + 1) });
 
 function taskOf(onto: string, { conflicts, fault }: Misfit): string {
   const problem =
@@ -83,11 +86,11 @@ async function assign(run: Run, finishedRun: FinishedRun, misfit: Misfit): Promi
   journal.record({ type: 'mending_assigned', ...about, ...work, spec, failure: fault.tail });
 }
 
-/** Returns false if the reviewer gave no usable answer. A refusal is in the journal. */
-async function askForReview(run: Run, record: AssignmentRecord, evidence: Evidence): Promise<boolean> {
+/** Returns the reviewer's remarks, or undefined if it gave no usable answer. A refusal is in the journal. */
+async function askForReview(run: Run, record: AssignmentRecord, evidence: Evidence): Promise<string[] | undefined> {
   const { state, journal, history } = run;
   const reviewer = reviewerOf(state.settings);
-  if (!reviewer) return true;
+  if (!reviewer) return [];
   journal.enter('reviewing');
   const { id } = record.spec;
   const attempt = record.attempts.length;
@@ -103,16 +106,18 @@ async function askForReview(run: Run, record: AssignmentRecord, evidence: Eviden
     mayEditChecks: false,
   };
   const task = { text: state.launch.task.text, assignments: [assignment] };
-  const occasion = JSON.stringify([reviewer, attempt, evidence.result.tree]);
+  // A reviewer that gave no usable answer is asked again by the next `land`.
+  const unanswered = state.landings.ended.filter(({ reason }) => reason.includes(NO_REVIEW)).length;
+  const occasion = JSON.stringify([reviewer, attempt, evidence.result.tree, unanswered]);
   const question = { ...reviewQuestion([id]), occasion, tree: evidence.result };
-  const { accepted, rejections } = await review(history, evidence, task, async ({ prompt, cost }) => {
+  const { accepted, rejections, remarks } = await review(history, evidence, task, async ({ prompt, cost }) => {
     const beforeAsking = (): void => stopIfTooLarge(state, cost);
     const reply = await askAgent(run, 'reviewer', reviewer, { ...question, prompt, beforeAsking });
     return 'answer' in reply ? reply.answer : undefined;
   });
   if (rejections.length > 0)
     journal.record({ type: 'rejected', rejections: rejections.map((each) => ({ ...each, attempt })) });
-  return accepted.length + rejections.length > 0;
+  return accepted.length + rejections.length > 0 ? remarks : undefined;
 }
 
 /** The run's commits are made again with the mended files, so that none of them holds a conflict marker. */
@@ -128,7 +133,7 @@ async function keepMended(
     parent: tip,
     tree: evidence.result.tree,
     restMessage: (changes) => draftMessage(state, attempt, changes),
-    ref: `${refPrefix(location.id)}mended`,
+    ref: `${refPrefix(location.id)}mended/${tip}`,
   });
   journal.record({ type: 'mended', result, tip, commit, notices: evidence.notices });
 }
@@ -150,10 +155,21 @@ async function judgeAttempt(
   if (rejection) journal.record({ type: 'rejected', rejections: [{ ...rejection, ...id }] });
   if (!evidence) return { fault: doubt, checks, isOver: doubt !== undefined };
   if (attempt.rejection) journal.record({ type: 'reinstated', ...id });
-  if (!(await askForReview(run, record, evidence)))
-    return { fault: { kind: 'doubt', detail: 'The reviewer gave no usable answer.' }, checks, isOver: true };
-  if (!attempt.rejection) await keepMended(run, mending, attempt, evidence);
+  const remarks = await askForReview(run, record, evidence);
+  if (!remarks) return { fault: { kind: 'doubt', detail: NO_REVIEW }, checks, isOver: true };
+  const known = finishedRun.finished.notices;
+  const notices = [
+    ...evidence.notices.filter((notice) => !known.includes(notice)),
+    ...remarks.map((remark) => `The reviewer remarks: ${remark}`),
+  ];
+  if (!attempt.rejection) await keepMended(run, mending, attempt, { ...evidence, notices });
   return { checks, isOver: !attempt.rejection };
+}
+
+/** Undefined if only the user can mend it. */
+function remedyAfter({ unless, final }: Rejection, { fault }: Misfit, settings: Settings): StepOptions | undefined {
+  if (unless === 'failing_allowed') return { 'allow-failing': true };
+  return fault.remedy ?? (final ? undefined : oneMoreRepair(settings));
 }
 
 /** Gives the work to the assignment `land`, for as many turns as the run allows repairs. */
@@ -171,9 +187,11 @@ export async function mend(run: Run, finishedRun: FinishedRun, misfit: Misfit): 
     const rejection = last?.rejection;
     if (rejection && (rejection.final || record.attempts.length >= settings.max_repairs)) {
       const detail = `${misfit.fault.detail} The assignment ${record.spec.id} did not mend that (${rejection.reason}): ${rejection.detail}`;
-      const excusable = rejection.unless === 'failing_allowed';
-      const fault: Fault = { kind: 'failure', detail, tail: rejection.tail, excusable };
-      return { fault, checks: judged?.checks, isFinal: rejection.final };
+      const remedy = remedyAfter(rejection, misfit, settings);
+      return {
+        fault: { kind: 'failure', detail, tail: rejection.tail ?? misfit.fault.tail, remedy },
+        checks: judged?.checks,
+      };
     }
     journal.enter('working');
     const attempt = last && !last.readBack ? last.attempt : record.attempts.length + 1;

@@ -1,5 +1,6 @@
 import { requireSetup } from '../../jobs/setup.ts';
 import type { Entry } from '../../journal/events.ts';
+import type { Landing } from '../../journal/landing-records.ts';
 import type { RunLocation } from '../../journal/layout.ts';
 import type { Settings } from '../../plan/settings.ts';
 import { afterOtherLandings } from '../../run/append.ts';
@@ -9,16 +10,16 @@ import type { Run } from '../../run/run.ts';
 import { superviseRun } from '../../run/supervisor.ts';
 import { runningStatus } from '../../status/projection.ts';
 import type { Status } from '../../status/schema.ts';
-import { Stop } from '../../support/stop.ts';
 import { listed } from '../../support/text.ts';
+import type { CheckReport } from '../../verify/records.ts';
 import type { CommitIds } from '../../workspace/git/commits.ts';
 import { changesBetween, type Range, type Replay } from '../../workspace/result/replay.ts';
 import type { FinishedRun } from './finished-run.ts';
-import { effectOn } from './judge-mending.ts';
-import { type Mending, mend } from './mend.ts';
-import { type Fault, recheck } from './recheck.ts';
+import { mend, oneMoreRepair } from './mend.ts';
+import { effectOn, type Fault, recheck } from './recheck.ts';
+import { type LandingFlags, refusal, stopped } from './refusals.ts';
 
-export interface TipOptions {
+export interface LanderOptions extends LandingFlags {
   signal: AbortSignal;
   /** The runs' group, if this process supervises it. */
   group?: Group;
@@ -37,54 +38,69 @@ export interface Candidate extends Omit<Replay, 'steps'> {
   range: Range;
 }
 
-/** Without a fault, the candidate may land, or with `isMended` the work that the journal now has in its place. */
-export interface TipVerdict extends Mending {
-  isMended?: boolean;
-  notices?: string[];
-}
+export type TipVerdict =
+  | { kind: 'holds'; checks?: CheckReport[]; notices?: string[] }
+  /** The journal has other work for this tip now, and that holds. */
+  | { kind: 'mended'; checks?: CheckReport[] }
+  | { kind: 'refused'; landing: Landing };
 
-export function conflictIn({ runs: [{ onto }], conflicts, explanation }: Candidate): Fault {
+function conflictIn({ runs: [{ onto }], conflicts, explanation }: Candidate): Fault {
   return { kind: 'failure', detail: `It conflicts with ${onto} in ${listed(conflicts)}.`, tail: explanation };
 }
 
-async function judge(run: Run, candidate: Candidate): Promise<TipVerdict> {
-  const { state, journal, history, verifier, repository } = run;
+async function findFaults(run: Run, candidate: Candidate): Promise<{ faults: Fault[]; checks?: CheckReport[] }> {
+  const { journal, history, verifier, repository } = run;
+  const { runs, tip, tree, conflicts } = candidate;
+  if (conflicts.length > 0) return { faults: [conflictIn(candidate)] };
+  journal.enter('checking', `on ${runs[0].onto}`);
+  const effect = await effectOn(history, await changesBetween(repository, tip.commit, tree));
+  // The tree that is checked has to be the one that lands, so no lock file is updated.
+  const found = await recheck({ ...verifier, lockRefs: undefined }, runs, { id: 'the work', effect });
+  run.stopper.signal.throwIfAborted();
+  return found;
+}
+
+async function checkAndMend(run: Run, candidate: Candidate, flags: LandingFlags): Promise<TipVerdict> {
+  const { state, history, verifier, repository } = run;
   const { runs, tip, tree, conflicts, range } = candidate;
   const [first] = runs;
-  const { mended } = state.landings;
-  // Another `land` may have had the run just before.
-  if (
-    mended.some((each) => each.result === first.result.commit && each.tip === tip.commit) &&
-    range.from !== tip.commit
-  )
-    return { isMended: true };
+  const refuse = (fault: Fault, checks?: CheckReport[]): TipVerdict => ({
+    kind: 'refused',
+    landing: refusal(first, { fault, checks }, flags),
+  });
+  // Another `land` may have had the run just before this one.
+  if (state.landings.mended.length > first.state.landings.mended.length) return { kind: 'mended' };
   await requireSetup(run.executor, history.base, verifier.settings);
-  const changes = await changesBetween(repository, tip.commit, tree);
-  let faults = [conflictIn(candidate)];
-  let checks: TipVerdict['checks'];
-  if (conflicts.length === 0) {
-    journal.enter('checking', `on ${first.onto}`);
-    // The tree that is checked has to be the one that lands, lock files and all.
-    const asItIs = { ...verifier, lockRefs: undefined };
-    ({ faults, checks } = await recheck(asItIs, runs, { id: 'the work', effect: await effectOn(history, changes) }));
-    run.stopper.signal.throwIfAborted();
-  }
+  const { faults, checks } = await findFaults(run, candidate);
+  const failure = faults.find(({ kind }) => kind === 'failure');
+  const doubt = faults.find(({ kind }) => kind === 'doubt');
+  if (doubt && !failure) return refuse(doubt, checks);
+  const fault = failure ?? faults[0];
+  // All that is left without a failure are the lead's checks, which never decide.
+  const holds: TipVerdict = { kind: 'holds', checks, notices: faults.map(({ detail }) => detail) };
+  if (!fault || (!failure && state.settings.max_repairs === 0)) return holds;
+  if (runs.length > 1 || state.settings.max_repairs === 0)
+    return refuse({ remedy: oneMoreRepair(state.settings), ...fault }, checks);
 
-  const deciding = faults.find(({ kind }) => kind === 'failure') ?? faults.find(({ kind }) => kind === 'doubt');
-  const fault = deciding ?? faults[0];
-  const unmended = deciding ? { fault, checks } : { checks, notices: faults.map(({ detail }) => detail) };
-  if (!fault || fault.kind === 'doubt' || state.settings.max_repairs === 0) return unmended;
-  if (runs.length > 1) return { fault, checks };
+  const changes = await changesBetween(repository, tip.commit, tree);
   const mending = await mend(run, first, { from: range.from, to: range.to, changes, conflicts, fault });
-  if (!mending.fault) return { ...mending, isMended: true };
-  return deciding ? { ...mending, checks: mending.checks ?? checks } : unmended;
+  if (!mending.fault) return { kind: 'mended', checks: mending.checks };
+  return failure ? refuse(mending.fault, mending.checks ?? checks) : holds;
+}
+
+/** A refusal that needs no check and no worker. Only a run that lands alone can be mended. */
+export function refusedAtOnce(candidate: Candidate, isAlone: boolean, options: LanderOptions): Landing | undefined {
+  const [run] = candidate.runs;
+  const settings = options.correct?.(run.state.settings) ?? run.state.settings;
+  if (candidate.conflicts.length === 0 || (isAlone && settings.max_repairs > 0)) return undefined;
+  return refusal(run, { fault: { ...conflictIn(candidate), remedy: oneMoreRepair(settings) } }, options);
 }
 
 /**
  * Checks a candidate, and has a single run's work mended if it does not hold. The first run is supervised meanwhile,
  * with the tip as its base, so its sandbox, its cap and `fak cancel` apply. Its verdict stays as it is.
  */
-export async function judgeOnTip(candidate: Candidate, options: TipOptions): Promise<TipVerdict> {
+export async function judgeOnTip(candidate: Candidate, options: LanderOptions): Promise<TipVerdict> {
   const { signal, group, correct, onOpen, onEntry } = options;
   const [{ location, onto }] = candidate.runs;
   const resumption = { group, correct, landing: { onto, tip: candidate.tip } };
@@ -100,10 +116,9 @@ export async function judgeOnTip(candidate: Candidate, options: TipOptions): Pro
 
   let verdict: TipVerdict | undefined;
   await superviseRun(session, signal, async (run) => {
-    verdict = await judge(run, candidate);
+    verdict = await checkAndMend(run, candidate, options);
     return { type: 'tip_judged' };
   });
-  const { stop } = state.landings;
-  if (stop || !verdict) throw new Stop(stop?.cause ?? 'crashed', stop?.detail ?? '', stop?.tail, stop?.withheld);
-  return verdict;
+  const stop = state.landings.stop as Entry<'stopped'>;
+  return verdict ?? { kind: 'refused', landing: stopped(location, state, stop, options) };
 }

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { refPrefix } from '../../journal/layout.ts';
+import { loadRun } from '../../journal/load.ts';
 import { pullRequestText } from '../../status/pull-request.ts';
 import { readRun, statusOf } from '../../status/read.ts';
 import { FakError } from '../../support/errors.ts';
@@ -69,16 +70,18 @@ export async function pullRequestTarget(repository: Repository, run: FinishedRun
   const earlier = state.landings.prepared.filter(({ pushed_to }) => pushed_to);
   const branch = earlier.at(-1)?.pushed_to ?? branchOf(result.ref) ?? state.settings.branch ?? `fak/${location.id}`;
   if (branch === remotes.branch) throw new FakError(`The result is on ${branch} itself. Name another with --onto.`);
-  // This also finds a missing login before anything is pushed.
-  const known = await pullRequestsFrom(repository, branch, remotes);
+  // This finds a missing login before anything is pushed.
+  await pullRequestsFrom(repository, branch, remotes);
   const fetch = (remote: string, name: string): Promise<string | undefined> =>
-    fetchBranch(repository, remote, name, `${refPrefix(location.id)}fetched/${process.pid}`);
+    fetchBranch(repository, remote, name, `${refPrefix(location.id)}fetched/${name === branch ? 'head' : 'base'}`);
   let pushed: string | undefined;
   let hasPushed = false;
 
   async function tip(): Promise<string> {
     pushed = await fetch(remotes.push, branch);
-    for (const commit of [result.commit, ...state.landings.prepared.map((each) => each.commit)])
+    const { prepared } = loadRun(location).state.landings;
+    const ours = prepared.filter((each) => each.commit !== each.tip).map(({ commit }) => commit);
+    for (const commit of [result.commit, ...ours])
       if (pushed && (await contains(repository, pushed, commit))) return pushed;
     const base = await fetch(remotes.fetch, remotes.branch);
     if (!base)
@@ -99,6 +102,7 @@ export async function pullRequestTarget(repository: Repository, run: FinishedRun
       return hasPushed;
     },
     async describe({ to: commit }) {
+      const known = await pullRequestsFrom(repository, branch, remotes);
       const open = known.find(({ state: stage = 'OPEN' }) => stage === 'OPEN' || (stage === 'MERGED' && !hasPushed));
       if (!open && !(pushed && (await contains(repository, pushed, commit))))
         return {

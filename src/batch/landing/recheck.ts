@@ -1,10 +1,12 @@
 // Whether results that were judged on their own bases still hold on a branch's tip. The tip is the verifier's base.
 
 import { assignmentStates } from '../../journal/assignment-state.ts';
+import type { StepOptions } from '../../support/next-step.ts';
 import { listed, oneLine } from '../../support/text.ts';
+import { remedyFor } from '../../support/withheld.ts';
 import { isGreen } from '../../verify/check-result.ts';
 import { checkName, type DeclaredCheck, KEEP_GOING } from '../../verify/checks.ts';
-import { reasonFor, unmetIn } from '../../verify/dependencies.ts';
+import { installFlags, reasonFor, unmetIn } from '../../verify/dependencies.ts';
 import { doubtAbout, failureOf } from '../../verify/reasons.ts';
 import type { CheckReport, TestList } from '../../verify/records.ts';
 import { compose, type Submission } from '../../verify/submission.ts';
@@ -12,7 +14,8 @@ import { testName } from '../../verify/tests/outcomes.ts';
 import { decides, holds } from '../../verify/verdict.ts';
 import type { Verifier } from '../../verify/verifier.ts';
 import { type Evidence, verify } from '../../verify/verify.ts';
-import type { EffectCommit } from '../../workspace/git/history.ts';
+import type { Change } from '../../workspace/git/change.ts';
+import type { EffectCommit, History } from '../../workspace/git/history.ts';
 import type { Snapshot } from '../../workspace/git/snapshot.ts';
 import type { FinishedRun } from './finished-run.ts';
 
@@ -22,8 +25,8 @@ export interface Fault {
   kind: 'failure' | 'doubt' | 'advice';
   detail: string;
   tail?: string;
-  /** `--allow-failing` would excuse it. */
-  excusable?: boolean;
+  /** The flags with which another `land` may get past it. */
+  remedy?: StepOptions;
 }
 
 export interface Recheck {
@@ -34,6 +37,12 @@ export interface Recheck {
 }
 
 export const namesIn = (names: readonly string[]): string => listed(names.map((name) => oneLine(name, 120)));
+
+/** The effect that makes these changes on the tip. */
+export async function effectOn(history: History, changes: readonly Change[]): Promise<EffectCommit> {
+  const draft = { changes, message: 'Work to land\n', date: 0 };
+  return { ...draft, commit: (await history.pin(history.base, draft)).commit };
+}
 
 export function submissionOf(id: string, effect: EffectCommit, mayEditChecks: boolean): Submission {
   const findings = { sound: [], unsound: [], read: [] };
@@ -62,18 +71,23 @@ export function unapproved(runs: readonly FinishedRun[], { command, tests }: Che
 }
 
 function faultOf(check: CheckReport, onto: string): Fault {
-  const { command, base, result, tail, excusable, source, tests } = check;
+  const { command, base, result, tail, excusable, source, tests, withheld = [] } = check;
   if (!decides(check))
     return { kind: 'advice', detail: `The lead's check ${checkName(command)} fails on ${onto}.`, tail };
-  if (result !== 'failed')
-    return { kind: tests?.disarmed.length ? 'failure' : 'doubt', detail: doubtAbout(check), tail };
+  if (tests?.disarmed.length) return { kind: 'failure', detail: doubtAbout(check) };
+  if (result !== 'failed') return { kind: 'doubt', detail: doubtAbout(check), tail, remedy: remedyFor(withheld) };
   if (source === 'project' && base !== 'passed')
     return {
       kind: 'doubt',
       detail: `The project's check ${checkName(command)} fails on ${onto} with and without it.`,
       tail,
     };
-  return { kind: 'failure', detail: failureOf(check, `with it on ${onto}`), tail, excusable };
+  return {
+    kind: 'failure',
+    detail: failureOf(check, `with it on ${onto}`),
+    tail,
+    ...(excusable && { remedy: { 'allow-failing': true } }),
+  };
 }
 
 /** The `fixed` and `proving` tests of these runs that do not pass on a tree. */
@@ -111,9 +125,10 @@ export async function recheck(
   const held = runs.flatMap(checksOf).filter(holds);
   const hasToHold = ({ command, held_out }: CheckReport): boolean =>
     held.some((earlier) => earlier.command === command && earlier.held_out === held_out);
-  const broken = rejections.filter(({ reason }) => reason === 'check_failed');
   const faults = [
-    ...broken.map(({ detail, tail }): Fault => ({ kind: 'failure', detail: detail.replace('the base', onto), tail })),
+    ...rejections.map(
+      ({ detail, tail }): Fault => ({ kind: 'failure', detail: detail.replace('the base', onto), tail }),
+    ),
     ...checks.filter((check) => hasToHold(check) && !holds(check)).map((check) => faultOf(check, onto)),
   ];
   if (faults.some(({ kind }) => kind !== 'advice')) return { faults, checks };
@@ -125,6 +140,7 @@ export async function recheck(
   }
   faults.push(...(await lostProof(verifier, tree, runs)));
   const unmet = runs.every(({ finished }) => finished.outcome.proof) ? await unmetIn(verifier, tree, checks) : [];
-  if (unmet.length > 0) faults.push({ kind: 'doubt', detail: reasonFor(unmet) });
+  if (unmet.length > 0)
+    faults.push({ kind: 'doubt', detail: reasonFor(unmet), remedy: installFlags(unmet, verifier.settings) });
   return { faults, checks, evidence };
 }

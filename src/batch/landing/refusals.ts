@@ -1,13 +1,13 @@
+import type { Entry } from '../../journal/events.ts';
 import type { Landing } from '../../journal/landing-records.ts';
 import { type RunLocation, stepFor } from '../../journal/layout.ts';
-import type { Settings } from '../../plan/settings.ts';
-import { higherCap } from '../../status/outcome.ts';
+import type { RunState } from '../../journal/state.ts';
+import { stepAfterStop } from '../../status/outcome.ts';
 import { FakError } from '../../support/errors.ts';
 import type { NextStep, StepOptions } from '../../support/next-step.ts';
 import { stopFor } from '../../support/stop.ts';
-import { remedyFor } from '../../support/withheld.ts';
+import type { CheckReport } from '../../verify/records.ts';
 import type { FinishedRun } from './finished-run.ts';
-import type { TipVerdict } from './on-tip.ts';
 import type { Fault } from './recheck.ts';
 
 /** How the user asked for the landing. */
@@ -20,37 +20,48 @@ export interface LandingFlags {
   force?: boolean;
 }
 
-export function landAgain(location: RunLocation, { onto, pr, force }: LandingFlags, more?: StepOptions): NextStep {
-  return stepFor(location, 'land', { ...(onto && { onto }), ...(pr && { pr }), ...(force && { force }), ...more });
+const optionsOf = ({ onto, pr, force }: LandingFlags): StepOptions => ({
+  ...(onto && { onto }),
+  ...(pr && { pr }),
+  ...(force && { force }),
+});
+
+export function landAgain(location: RunLocation, flags: LandingFlags, remedy?: StepOptions): NextStep {
+  return stepFor(location, 'land', { ...optionsOf(flags), ...remedy });
 }
 
 /** The work does not hold on the tip, or nothing shows that it does. */
 export function refusal(
-  { location, result }: FinishedRun,
-  { fault, checks, isFinal }: TipVerdict & { fault: Fault },
-  { flags, settings }: { flags: LandingFlags; settings: Settings },
+  { location, result, state }: FinishedRun,
+  { fault, checks }: { fault: Fault; checks?: CheckReport[] },
+  flags: LandingFlags,
 ): Landing {
-  const { kind, detail, tail, excusable } = fault;
-  const said = { reason: `Nothing has landed. ${detail}`, tail, checks };
-  if (kind === 'doubt') return { state: 'unverified', ...said, next: landAgain(location, flags) };
+  const { kind, detail, tail, remedy } = fault;
+  const hint = state.launch.base.uncommitted ? ' The run also had your uncommitted work, which never lands.' : '';
+  const said = { reason: `Nothing has landed. ${detail}${hint}`, tail, checks };
+  if (kind === 'doubt') return { state: 'unverified', ...said, next: landAgain(location, flags, remedy) };
   const byHand = `git cherry-pick ${result.base.slice(0, 12)}..${result.commit.slice(0, 12)}`;
-  const remedy: StepOptions = excusable
-    ? { 'allow-failing': true }
-    : { 'max-repairs': String(settings.max_repairs + 1) };
-  const next: NextStep = isFinal ? { action: 'shell', command: byHand } : landAgain(location, flags, remedy);
+  const next: NextStep = remedy ? landAgain(location, flags, remedy) : { action: 'shell', command: byHand };
   return { state: 'refuted', ...said, next };
 }
 
-/** An error that is no verdict on the work. */
-export function interruption(error: unknown, location: RunLocation, flags: LandingFlags, settings?: Settings): Landing {
-  if (error instanceof FakError)
-    return { state: 'failed', reason: error.message, next: error.next[0] ?? landAgain(location, flags) };
-  const { cause, message, tail, withheld = [] } = stopFor(error);
-  const remedies: Record<string, StepOptions | undefined> = {
-    token_cap: { 'max-tokens': higherCap(settings?.max_tokens ?? 0) },
-    quota: { 'wait-for-quota': true },
-    environment: remedyFor(withheld),
+/** The cap, the clock, the user or the machine stopped the checks or the worker. */
+export function stopped(location: RunLocation, state: RunState, stop: Entry<'stopped'>, flags: LandingFlags): Landing {
+  const step = stepAfterStop(location, state, stop);
+  const next = step.run === location.id ? landAgain(location, flags, step.options) : step;
+  return {
+    state: 'unverified',
+    stopped: stop.cause,
+    reason: `Nothing has landed. ${stop.detail}`,
+    tail: stop.tail,
+    next,
   };
-  const next = landAgain(location, flags, remedies[cause]);
-  return { state: 'unverified', stopped: cause, reason: `Nothing has landed. ${message}`, tail, next };
+}
+
+/** An error, which is no verdict on the work. */
+export function interruption(error: unknown, location: RunLocation, flags: LandingFlags): Landing {
+  const next = landAgain(location, flags);
+  if (error instanceof FakError) return { state: 'failed', reason: error.message, next: error.next[0] ?? next };
+  const { cause, message, tail } = stopFor(error);
+  return { state: 'unverified', stopped: cause, reason: `The landing was cut short. ${message}`, tail, next };
 }

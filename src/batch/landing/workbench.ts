@@ -5,15 +5,42 @@ import type { Presence } from '../../process/presence.ts';
 import { closeScratch, openScratch } from '../../workspace/cache/cache.ts';
 import { commandsOf, type Filter, isLfs } from '../../workspace/git/filters.ts';
 import { filtersOf, type Repository, runFiltersIn } from '../../workspace/git/git.ts';
-import { TrustedCheckout, userSettings } from '../../workspace/result/trusted-checkout.ts';
+import type { Merger } from '../../workspace/result/replay.ts';
+import { TrustedCheckout } from '../../workspace/result/trusted-checkout.ts';
 import { UserCommits } from '../../workspace/result/user-commits.ts';
+import { settingsFilesInTree, userSettings } from '../../workspace/result/user-settings.ts';
 import type { FinishedRun } from './finished-run.ts';
 
 /** The user's git, set up so that it starts no program that an agent wrote. */
 export interface UsersGit {
   commits: UserCommits;
-  /** Where to merge, since a merge may start one of the user's drivers. */
-  mergeIn: Repository;
+  merger: Merger;
+  /** Files of the tree that git reads its settings from. Whoever writes one chooses the programs. */
+  settingsFiles: string[];
+}
+
+function relocated(filter: Filter, trusted: TrustedCheckout): Filter {
+  const commands = commandsOf(filter).map(([kind, command]) => [kind, trusted.relocate(command)]);
+  return { name: filter.name, ...Object.fromEntries(commands) };
+}
+
+async function openUsersGit(repository: Repository, trusted: TrustedCheckout, signal: AbortSignal): Promise<UsersGit> {
+  // This comes first, since even `git status` starts filters.
+  const filters = await filtersOf(repository);
+  if (!filters.every(isLfs)) {
+    runFiltersIn(repository, { root: trusted.root, filters: filters.map((filter) => relocated(filter, trusted)) });
+    await trusted.open();
+  }
+  const [commits, drivers, settingsFiles] = await Promise.all([
+    UserCommits.open(repository, trusted, signal),
+    userSettings(repository, '^merge\\..+\\.driver$'),
+    settingsFilesInTree(repository),
+  ]);
+  const merger = {
+    repository: drivers.size > 0 ? await trusted.open() : repository,
+    config: [...drivers].map(([key, command]) => `${key}=${trusted.relocate(command)}`),
+  };
+  return { commits, merger, settingsFiles };
 }
 
 /** What all the landings of one process share: a scratch directory, and a copy of each commit that is trusted. */
@@ -41,13 +68,14 @@ export class Workbench {
 
   gitFor({ launchCommit: commit, onto: branch, state }: FinishedRun, signal: AbortSignal): Promise<UsersGit> {
     const key = `${commit} ${branch}`;
+    const known = this.#known.get(key);
+    if (known) return known;
     const attempts = [...state.assignments.values()].flatMap((record) => record.attempts);
     const written = attempts.flatMap(({ effect }) => effect?.changes ?? []).map(({ path }) => path);
-    const checkout = (): TrustedCheckout =>
-      new TrustedCheckout(this.#repository, { commit, branch, written, scratch: this.scratch });
-    const known = this.#known.get(key) ?? this.#setUp(checkout(), signal);
-    this.#known.set(key, known);
-    return known;
+    const trusted = new TrustedCheckout(this.#repository, { commit, branch, written, scratch: this.scratch });
+    const opening = openUsersGit(this.#repository, trusted, signal);
+    this.#known.set(key, opening);
+    return opening;
   }
 
   close(): void {
@@ -55,23 +83,4 @@ export class Workbench {
     closeScratch(this.#repository, this.#id, this.scratch);
     this.#presence.close();
   }
-
-  async #setUp(trusted: TrustedCheckout, signal: AbortSignal): Promise<UsersGit> {
-    const repository = this.#repository;
-    const [commits, drivers, filters] = await Promise.all([
-      UserCommits.open(repository, trusted, signal),
-      userSettings(repository, '^merge\\..+\\.driver$'),
-      filtersOf(repository),
-    ]);
-    if (!filters.every(isLfs)) {
-      const { root } = await trusted.open();
-      runFiltersIn(repository, { root, filters: filters.map((filter) => relocated(filter, trusted)) });
-    }
-    return { commits, mergeIn: drivers.size > 0 ? await trusted.open() : repository };
-  }
-}
-
-function relocated(filter: Filter, trusted: TrustedCheckout): Filter {
-  const commands = commandsOf(filter).map(([kind, command]) => [kind, trusted.relocate(command)]);
-  return { name: filter.name, ...Object.fromEntries(commands) };
 }

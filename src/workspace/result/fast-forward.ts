@@ -41,6 +41,8 @@ mkfifo "$own/replies"
 } | "$@" update-ref -m "$reason" --stdin > "$own/replies"
 `;
 
+export class InTheWay extends FakError {}
+
 /** A rebase detaches `HEAD`, and sets the branch when it ends. */
 function assertNotBeingRebased({ commonDir }: Repository, ref: string): void {
   const linked = listIfThere(join(commonDir, 'worktrees')).map((name) => join(commonDir, 'worktrees', name));
@@ -99,7 +101,7 @@ async function filesThatAreReady(checkout: Repository, { from, to }: Range, scra
   }
   if (inTheWay.size === 0) return ready;
   const names = oneLine(listed([...inTheWay], 20), 2000);
-  throw new FakError(
+  throw new InTheWay(
     `Nothing has landed: your changes to ${names} in ${checkout.root} are in the way. Commit them or move them aside, then land again.`,
   );
 }

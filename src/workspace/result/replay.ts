@@ -12,6 +12,12 @@ export interface Range {
   to: string;
 }
 
+/** Where to merge, and with which of the user's merge drivers. */
+export interface Merger {
+  repository: Repository;
+  config: string[];
+}
+
 /** A commit that is yet to be made, and the one that it takes its author and message from. */
 export interface Step {
   tree: string;
@@ -70,9 +76,13 @@ async function scaffold(repository: Repository, tree: string, parent: string): P
 }
 
 /** Makes a range's change on another tree. Git finds the merge base itself, so both sides become children of `from`. */
-export async function merge(repository: Repository, { from, to }: Range, onto: string): Promise<Omit<Replay, 'steps'>> {
+export async function merge(
+  { repository, config: drivers }: Merger,
+  { from, to }: Range,
+  onto: string,
+): Promise<Omit<Replay, 'steps'>> {
   const sides = await Promise.all([onto, `${to}^{tree}`].map((tree) => scaffold(repository, tree, from)));
-  const config = ['merge.conflictStyle=diff3', 'merge.renormalize=false'];
+  const config = [...drivers, 'merge.conflictStyle=diff3', 'merge.renormalize=false'];
   const merged = await tryGit(repository, ['merge-tree', '--write-tree', '--name-only', '-z', ...sides], { config });
   if (merged.code === UNKNOWN_OPTION || merged.stderr.includes('--write-tree'))
     throw new FakError('Landing on a branch that has moved needs git 2.38 or later. Install that, and land again.');
@@ -127,7 +137,7 @@ export async function shareOut(
 
 /** Undefined if one of the commits conflicts. Those that change nothing any more are left out. */
 async function stepByStep(
-  repository: Repository,
+  merger: Merger,
   commits: readonly StoredCommit[],
   { start, onto }: { start: string; onto: string },
 ): Promise<Step[] | undefined> {
@@ -138,7 +148,7 @@ async function stepByStep(
     const merged =
       tree === parentTree
         ? { tree: source.tree, conflicts: [] }
-        : await merge(repository, { from: source.parent, to: source.commit }, tree);
+        : await merge(merger, { from: source.parent, to: source.commit }, tree);
     if (merged.conflicts.length > 0) return undefined;
     if (merged.tree !== tree) steps.push({ tree: merged.tree, source });
     parentTree = source.tree;
@@ -152,12 +162,13 @@ function reverted(commit: StoredCommit): StoredCommit {
 }
 
 /** Replays a range on a tree. `from` need not be an ancestor of `to`, nor of the commit that has the tree. */
-export async function replay(repository: Repository, range: Range, onto: string): Promise<Replay> {
+export async function replay(merger: Merger, range: Range, onto: string): Promise<Replay> {
+  const { repository } = merger;
   const [commits, start] = await Promise.all([commitsIn(repository, range), treeOf(repository, range.from)]);
-  const steps = commits[0]?.parent === range.from ? await stepByStep(repository, commits, { start, onto }) : undefined;
+  const steps = commits[0]?.parent === range.from ? await stepByStep(merger, commits, { start, onto }) : undefined;
   if (steps) return { tree: steps.at(-1)?.tree ?? onto, steps, conflicts: [], explanation: '' };
 
-  const whole = await merge(repository, range, onto);
+  const whole = await merge(merger, range, onto);
   if (whole.conflicts.length > 0 || whole.tree === onto) return { ...whole, steps: [] };
   const from = await scaffold(repository, onto, range.from);
   // A range that only takes work back has no commit of its own.

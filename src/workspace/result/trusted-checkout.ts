@@ -1,27 +1,19 @@
 // Git runs programs that the user chose: hooks, filters, merge drivers and a signing program. These are often scripts of
 // the tree, or call some, and once work has landed the user's checkout may hold an agent's version of them. So they run
 // in a copy of the commit at which the user launched.
-import {
-  accessSync,
-  constants,
-  lstatSync,
-  mkdirSync,
-  mkdtempSync,
-  readFileSync,
-  realpathSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from 'node:fs';
+import * as fs from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { unlessMissing } from '../../support/errors.ts';
 import { isWithin, listIfThere } from '../../support/files.ts';
 import { literalPattern } from '../../support/text.ts';
-import { splitRecords } from '../file-names.ts';
+import { parentsOf, splitRecords } from '../file-names.ts';
 import { readCheckoutStatus } from '../git/checkout-status.ts';
-import { filtersOf, git, type Repository, tryGit } from '../git/git.ts';
+import { filtersOf, git, type Repository } from '../git/git.ts';
 import { userDirectories } from '../git/repository.ts';
 import { GITLINK } from '../git/snapshot.ts';
+import { userSettings } from './user-settings.ts';
+
+const MAX_LINK_HOPS = 16;
 
 export interface TrustedRequest {
   /** The commit at which the user launched. */
@@ -33,45 +25,33 @@ export interface TrustedRequest {
   scratch: string;
 }
 
-const isThere = (path: string): boolean => unlessMissing(() => lstatSync(path)) !== undefined;
+const statsOf = (path: string): fs.Stats | undefined => unlessMissing(() => fs.lstatSync(path));
 
 function isExecutable(path: string): boolean {
   try {
-    accessSync(path, constants.X_OK);
+    fs.accessSync(path, fs.constants.X_OK);
     return true;
   } catch {
     return false;
   }
 }
 
-/** The user's settings whose names fit a pattern, without those that fak adds to each command. */
-export async function userSettings(
-  repository: Repository,
-  pattern: string,
-  type?: string,
-): Promise<Map<string, string>> {
-  const query = ['config', '-z', '--show-scope', ...(type ? [`--type=${type}`] : []), '--get-regexp', pattern];
-  const records = splitRecords((await tryGit(repository, query)).stdout);
-  const settings = new Map<string, string>();
-  for (let at = 0; at < records.length; at += 2) {
-    const [key = '', ...value] = (records[at + 1] ?? '').split('\n');
-    const isOurs = records[at] === 'command' && value[0] === '/dev/null';
-    if (!isOurs) settings.set(key, value.join('\n'));
-  }
-  return settings;
-}
-
 /** A working tree of the user's repository that git does not list. It is made when a program first needs it. */
 export class TrustedCheckout {
+  readonly root: string;
   readonly #user: Repository;
   readonly #request: TrustedRequest;
-  readonly #root: string;
+  /** Matches the path of each of the user's working trees, but not of their `.git`. */
+  readonly #userTrees: RegExp;
   #made?: Promise<Repository>;
 
   constructor(user: Repository, request: TrustedRequest) {
     this.#user = user;
     this.#request = request;
-    this.#root = join(realpathSync.native(mkdtempSync(join(request.scratch, 'trusted-'))), 'checkout');
+    this.root = join(fs.realpathSync.native(fs.mkdtempSync(join(request.scratch, 'trusted-'))), 'checkout');
+    const roots = userDirectories(user).filter((directory) => directory !== user.commonDir);
+    const anyRoot = roots.toSorted((a, b) => b.length - a.length).map(literalPattern);
+    this.#userTrees = new RegExp(`(?<![\\w.-])(?:${anyRoot.join('|')})(?![\\w.-]|/\\.git(?![\\w.-]))`, 'g');
   }
 
   open(): Promise<Repository> {
@@ -79,77 +59,87 @@ export class TrustedCheckout {
     return this.#made;
   }
 
-  /** A command or a script that names the user's working trees, made to name the copy. Their `.git` stays. */
+  /** A command or a script that names the user's working trees, made to name the copy. */
   relocate(text: string): string {
-    const roots = [...new Set(userDirectories(this.#user))]
-      .filter((directory) => directory !== this.#user.commonDir)
-      .sort((a, b) => b.length - a.length);
-    const mention = new RegExp(`(?:${roots.map(literalPattern).join('|')})(?![\\w.-]|/\\.git\\b)`, 'g');
-    return text.replace(mention, () => this.#root);
+    return text.replace(this.#userTrees, () => this.root);
+  }
+
+  /** Follows the links in an absolute path until it enters a tree of the user's, where they may be an agent's. */
+  follow(path: string, hops = 0): string {
+    if (this.relocate(path) !== path || hops > MAX_LINK_HOPS) return this.relocate(path);
+    const parts = path.split('/');
+    for (let length = 2; length <= parts.length; length++) {
+      const start = parts.slice(0, length).join('/');
+      if (!statsOf(start)?.isSymbolicLink()) continue;
+      return this.follow(resolve(dirname(start), fs.readlinkSync(start), ...parts.slice(length)), hops + 1);
+    }
+    return path;
   }
 
   /** The hooks of these names that git would have run at the launch, each with the program to start. */
   async hooks(names: readonly string[]): Promise<{ name: string; path: string }[]> {
+    const directory = this.follow(await this.#hooksDirectory());
+    // The work may have deleted a hook that the tree held.
+    if (!isWithin(directory, this.root) && !names.some((name) => statsOf(join(directory, name)))) return [];
+    await this.open();
+    const copy = this.#inOwnGitDirectory(directory) ?? directory;
+    return names
+      .map((name) => ({ name, path: join(copy, name), program: this.follow(join(copy, name)) }))
+      .filter(({ program }) => isExecutable(program))
+      .map(({ name, path, program }) => ({
+        name,
+        // A script that several hooks link to tells them apart by the path that it was started under.
+        path: unlessMissing(() => fs.realpathSync.native(path)) === program ? path : program,
+      }));
+  }
+
+  async #hooksDirectory(): Promise<string> {
     const { root, commonDir } = this.#user;
     const chosen = (await userSettings(this.#user, '^core\\.hookspath$', 'path')).get('core.hookspath');
-    const directory = chosen === undefined ? join(commonDir, 'hooks') : resolve(root, chosen);
-    // The work may have deleted a hook that the tree held.
-    const mayHaveSome = this.#placeOf(directory) !== directory && !isWithin(directory, commonDir);
-    if (!mayHaveSome && !names.some((name) => isThere(join(directory, name)))) return [];
-    await this.open();
-    const copy = this.#placeOf(directory);
-    for (const name of isWithin(copy, this.#root) ? listIfThere(directory) : [])
-      this.#copyHook(join(directory, name), join(copy, name));
-    return names
-      .map((name) => ({ name, path: this.#followLink(join(copy, name)) }))
-      .filter(({ path }) => isExecutable(path));
+    return chosen === undefined ? join(commonDir, 'hooks') : resolve(root, chosen);
   }
 
-  /** Where the copy has what the user has at this path. */
-  #placeOf(path: string): string {
+  #inOwnGitDirectory(path: string): string | undefined {
     const { commonDir } = this.#user;
-    return isWithin(path, commonDir) ? join(this.#root, '.git', relative(commonDir, path)) : this.relocate(path);
-  }
-
-  /** A link that leads back into the user's checkout is followed into the copy. */
-  #followLink(path: string): string {
-    const real = unlessMissing(() => realpathSync.native(path)) ?? path;
-    return isWithin(real, this.#root) || this.relocate(real) === real ? path : this.relocate(real);
-  }
-
-  /** A hook often finds the tree from its own path, or has the tree's path written in it. Tracked ones are there already. */
-  #copyHook(source: string, target: string): void {
-    const isInGitDirectory = isWithin(source, this.#user.commonDir);
-    const real = unlessMissing(() => realpathSync.native(source));
-    const leadsOut = !isWithin(unlessMissing(() => realpathSync.native(target)) ?? target, this.#root);
-    if (!real || !(isInGitDirectory || leadsOut)) return;
-    mkdirSync(dirname(target), { recursive: true });
-    // Nothing is written through a link to one of the user's own directories.
-    if (!isWithin(realpathSync.native(dirname(target)), this.#root)) return;
-    rmSync(target, { force: true });
-    const stats = lstatSync(source);
-    const content = stats.isFile() ? readFileSync(source) : undefined;
-    if (!content) return symlinkSync(stats.isDirectory() ? real : this.relocate(real), target);
-    writeFileSync(target, content.includes(0) ? content : this.relocate(content.toString()), { mode: stats.mode });
+    return isWithin(path, commonDir) ? join(this.root, '.git', relative(commonDir, path)) : undefined;
   }
 
   async #make(): Promise<Repository> {
     const user = this.#user;
     const { commit, branch } = this.#request;
-    const copy = { root: this.#root, gitDir: join(this.#root, '.git'), commonDir: user.commonDir };
-    mkdirSync(copy.gitDir, { recursive: true });
-    writeFileSync(join(copy.gitDir, 'commondir'), `${user.commonDir}\n`);
-    writeFileSync(join(copy.gitDir, 'HEAD'), `ref: refs/heads/${branch}\n`);
-    const ownSettings = unlessMissing(() => readFileSync(join(user.gitDir, 'config.worktree')));
-    if (ownSettings) writeFileSync(join(copy.gitDir, 'config.worktree'), ownSettings);
+    const copy = { root: this.root, gitDir: join(this.root, '.git'), commonDir: user.commonDir };
+    fs.mkdirSync(copy.gitDir, { recursive: true });
+    fs.writeFileSync(join(copy.gitDir, 'commondir'), `${user.commonDir}\n`);
+    fs.writeFileSync(join(copy.gitDir, 'HEAD'), `ref: refs/heads/${branch}\n`);
+    this.#copyHooks(join(user.gitDir, 'config.worktree'), join(copy.gitDir, 'config.worktree'));
 
     const unfiltered = (await filtersOf(user)).flatMap(({ name }) =>
       ['smudge=', 'clean=', 'process=', 'required=false'].map((setting) => `filter.${name}.${setting}`),
     );
     const config = [...unfiltered, 'core.sparseCheckout=false', 'submodule.recurse=false'];
     await git(copy, ['read-tree', '--reset', '-u', commit], { config });
-    for (const path of await this.#pathsOutsideGit(copy)) this.#link(path);
+
+    const hooks = this.follow(await this.#hooksDirectory());
+    // A hook elsewhere may pass the message on to the one in `.git/hooks`.
+    for (const directory of new Set([join(user.commonDir, 'hooks'), hooks])) {
+      const target = this.#inOwnGitDirectory(directory);
+      if (target) this.#copyHooks(directory, target);
+    }
+    for (const path of await this.#pathsOutsideGit(copy)) this.#link(path, relative(this.root, hooks));
     return copy;
+  }
+
+  /** A hook often finds the tree from its own path, or has the tree's path written in it, so a link to it would not do. */
+  #copyHooks(source: string, target: string): void {
+    const stats = statsOf(source);
+    if (!stats || statsOf(target)) return;
+    fs.mkdirSync(dirname(target), { recursive: true });
+    if (stats.isSymbolicLink()) fs.symlinkSync(this.follow(resolve(dirname(source), fs.readlinkSync(source))), target);
+    if (stats.isDirectory())
+      for (const name of listIfThere(source)) this.#copyHooks(join(source, name), join(target, name));
+    if (!stats.isFile()) return;
+    const content = fs.readFileSync(source);
+    fs.writeFileSync(target, content.includes(0) ? content : this.relocate(content.toString()), { mode: stats.mode });
   }
 
   /** Programs need what the user installed, their keys and their submodules. No commit holds those. */
@@ -161,21 +151,25 @@ export class TrustedCheckout {
     const submodules = splitRecords(entries)
       .filter((record) => record.startsWith(GITLINK))
       .map((record) => record.slice(record.indexOf('\t') + 1));
-    for (const path of submodules) rmSync(join(this.#root, path), { recursive: true, force: true });
+    for (const path of submodules) fs.rmSync(join(this.root, path), { recursive: true, force: true });
     return [...ignored, ...secrets, ...submodules].map((path) => path.replace(/\/$/, ''));
   }
 
-  /** Links a path of the user's checkout into the copy, less what agents wrote under it. */
-  #link(path: string): void {
+  /** Puts a path of the user's checkout in the copy, less what agents wrote under it. `hooks` is the hooks' directory. */
+  #link(path: string, hooks: string): void {
     const { written } = this.#request;
     const source = join(this.#user.root, path);
-    const target = join(this.#root, path);
-    if (written.includes(path) || isThere(target)) return;
-    if (written.some((each) => each.startsWith(`${path}/`))) {
-      for (const name of listIfThere(source)) this.#link(`${path}/${name}`);
-      return;
+    const target = join(this.root, path);
+    // Nothing is written through a link of the commit's.
+    const isBehindLink = parentsOf(path).some((parent) => statsOf(join(this.root, parent))?.isSymbolicLink());
+    if (written.includes(path) || isBehindLink || statsOf(target)) return;
+    const isSplit = path === hooks || [hooks, ...written].some((each) => each.startsWith(`${path}/`));
+    if (isSplit && statsOf(source)?.isDirectory()) {
+      for (const name of listIfThere(source)) this.#link(`${path}/${name}`, hooks);
+    } else if (dirname(path) === hooks) this.#copyHooks(source, target);
+    else {
+      fs.mkdirSync(dirname(target), { recursive: true });
+      fs.symlinkSync(source, target);
     }
-    mkdirSync(dirname(target), { recursive: true });
-    if (isWithin(realpathSync.native(dirname(target)), this.#root)) symlinkSync(source, target);
   }
 }

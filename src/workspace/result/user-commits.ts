@@ -1,10 +1,11 @@
 import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { isAbsolute, join } from 'node:path';
 import { FakError } from '../../support/errors.ts';
 import { oneLine, printable } from '../../support/text.ts';
 import { git, gitAnswer, type Repository, userEnvironment } from '../git/git.ts';
 import type { Step, StoredCommit } from './replay.ts';
-import { type TrustedCheckout, userSettings } from './trusted-checkout.ts';
+import type { TrustedCheckout } from './trusted-checkout.ts';
+import { userSettings } from './user-settings.ts';
 
 /** In git's order, each with what it is given after the message's file. */
 const MESSAGE_HOOKS: Record<string, string[]> = { 'prepare-commit-msg': ['message'], 'commit-msg': [] };
@@ -82,7 +83,10 @@ export class UserCommits {
     const settings = [
       'i18n.commitEncoding=UTF-8',
       'core.fsync=committed',
-      ...programs.map(([key, command]) => `${key}=${this.#trusted.relocate(command)}`),
+      ...programs.map(
+        ([key, command]) =>
+          `${key}=${isAbsolute(command) ? this.#trusted.follow(command) : this.#trusted.relocate(command)}`,
+      ),
       ...(this.#hasIdentity ? [] : [`committer.name=${source.name}`, `committer.email=${source.email}`]),
     ];
     const command = ['git', ...settings.flatMap((setting) => ['-c', setting]), 'commit-tree'];
