@@ -5,7 +5,6 @@ import { afterOtherLandings, appendToRun } from '../../run/append.ts';
 import { FakError } from '../../support/errors.ts';
 import { listed } from '../../support/text.ts';
 import { git, type Repository } from '../../workspace/git/git.ts';
-import { InTheWay } from '../../workspace/result/fast-forward.ts';
 import { changesBetween, type Range, replay, type Step, treeOf } from '../../workspace/result/replay.ts';
 import { type FinishedRun, missingFrom, readFinishedRun } from './finished-run.ts';
 import { type Candidate, judgeOnTip, type LanderOptions, refusedAtOnce, type TipVerdict } from './on-tip.ts';
@@ -152,7 +151,7 @@ export async function landTogether(batch: Batch): Promise<Landing[] | Landing> {
       }
     } catch (error) {
       // What was in the way may have been a commit in the making.
-      if (!(error instanceof InTheWay && (await hasMoved()))) throw error;
+      if (!(error instanceof FakError && (await hasMoved()))) throw error;
     }
   }
   throw new FakError('Nothing has landed, as the branch keeps moving. Land again when it is quiet.');

@@ -41,8 +41,6 @@ mkfifo "$own/replies"
 } | "$@" update-ref -m "$reason" --stdin > "$own/replies"
 `;
 
-export class InTheWay extends FakError {}
-
 /** A rebase detaches `HEAD`, and sets the branch when it ends. */
 function assertNotBeingRebased({ commonDir }: Repository, ref: string): void {
   const linked = listIfThere(join(commonDir, 'worktrees')).map((name) => join(commonDir, 'worktrees', name));
@@ -101,9 +99,17 @@ async function filesThatAreReady(checkout: Repository, { from, to }: Range, scra
   }
   if (inTheWay.size === 0) return ready;
   const names = oneLine(listed([...inTheWay], 20), 2000);
-  throw new InTheWay(
+  throw new FakError(
     `Nothing has landed: your changes to ${names} in ${checkout.root} are in the way. Commit them or move them aside, then land again.`,
   );
+}
+
+/** Another landing may be writing these files. It holds the branch's lock until it has ended, so a failure waits for that. */
+async function lookAtFiles(checkout: Repository, ref: string, range: Range, scratch: string): Promise<string[]> {
+  return filesThatAreReady(checkout, range, scratch).catch(async (error: unknown) => {
+    await tryGit(checkout, ['update-ref', '--stdin'], { input: `verify ${ref} ${range.from}\n`, config: PATIENCE });
+    throw error;
+  });
 }
 
 /** Throws what `fastForward` would for changes in the way, and changes nothing. `to` may be a tree. */
@@ -114,7 +120,7 @@ export async function assertNothingInTheWay(
   scratch: string,
 ): Promise<void> {
   const checkout = await checkoutOf(repository, ref);
-  if (checkout) await filesThatAreReady(checkout, range, scratch);
+  if (checkout) await lookAtFiles(checkout, ref, range, scratch);
 }
 
 /** Returns what git complained of. */
@@ -123,7 +129,7 @@ async function tryToMove(repository: Repository, { ref, from, to, reason, scratc
   if (!checkout)
     return (await tryGit(repository, ['update-ref', '-m', reason, ref, to, from], { config: PATIENCE })).stderr;
   const own = mkdtempSync(join(scratch, 'move-'));
-  writeFileSync(join(own, 'ready'), joinRecords(await filesThatAreReady(checkout, { from, to }, own)));
+  writeFileSync(join(own, 'ready'), joinRecords(await lookAtFiles(checkout, ref, { from, to }, own)));
   const prefix = ['/bin/sh', '-c', MOVE_WITH_FILES, 'sh', ref, from, to, reason, own];
   await tryGit(checkout, [], { prefix, config: PATIENCE });
   return readIfThere(join(own, 'errors')) ?? '';
