@@ -23,12 +23,17 @@ export function alteredOutcome(): Outcome {
   return notObserved('The journal was altered, so nothing in it can be relied on.', { action: 'start_run' });
 }
 
+/** The cap to propose after this many tokens were not enough. */
+export function higherCap(tokens: number): string {
+  const doubled = Math.ceil((tokens * 2) / 100_000) * 100_000;
+  return `${Math.max(SMALLEST_PROPOSED_CAP, doubled) / 1000}k`;
+}
+
 function resumeOptions({ settings, spend }: RunState, stop: Entry<'stopped'>): RunStep['options'] {
   if (stop.cause === 'quota') return { 'wait-for-quota': true };
   if (stop.cause !== 'token_cap') return remedyFor(stop.withheld ?? []);
   const reached = Math.max(stop.group_cap ?? settings.max_tokens, stop.least_cap ?? 0, spend.counted());
-  const doubled = Math.ceil((reached * 2) / 100_000) * 100_000;
-  return { 'max-tokens': `${Math.max(SMALLEST_PROPOSED_CAP, doubled) / 1000}k` };
+  return { 'max-tokens': higherCap(reached) };
 }
 
 /** The resume that gets past a stop. Only one of the whole wave can raise the wave's cap. */
