@@ -83,7 +83,8 @@ export class Line<Own extends Methods, Theirs extends Methods> {
     const id = ++this.#calls;
     const answered = new Promise((resolve, reject) => this.#waiting.set(id, { resolve, reject }));
     this.#send({ method, input, id });
-    return this.#options.theirs[method]?.output.parse(await answered) as Output<Theirs[Name]>;
+    const output = await answered;
+    return this.#options.theirs[method]?.output.parse(output) as Output<Theirs[Name]>;
   }
 
   /** A call whose answer nobody waits for. */

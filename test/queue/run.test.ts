@@ -1,0 +1,236 @@
+import { spawnSync } from 'node:child_process';
+import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect } from 'vitest';
+import manifest from '../../package.json' with { type: 'json' };
+import { packageFile } from '../../src/support/installation.ts';
+import { KEY } from '../support/confined.ts';
+import { accepts, done } from '../support/model.ts';
+import { complete, eventually, expectOutcome, PARTS, part, shellWorkers, taskOf, test } from '../support/world.ts';
+import { fakOn, freePort, hasRedis, PASSWORD, startRedis, startWorker, watched } from './rig.ts';
+
+const redisCli = (world, { port }, ...args) =>
+  watched(world.start('redis-cli', ['-p', String(port), ...args], { env: { REDISCLI_AUTH: PASSWORD } }));
+const run = (world, task, ...flags) => fakOn(world, [], ['run', '--task', world.taskFile(task), '--json', ...flags]);
+
+describe.skipIf(!hasRedis)('with a queue', () => {
+  test("Codex works on a worker's login, gets its inputs and a message, and is repaired in its thread", async ({
+    world,
+  }) => {
+    world.init();
+    world.write({
+      '../home/.codex/AGENTS.md': 'A rule of the launcher.',
+      '../one/.codex/AGENTS.md': "A rule of the worker's owner.",
+      '../sketch.bin': '\0drawn by hand',
+    });
+    let sending;
+    const model = await world.model({
+      a: [
+        async () => {
+          sending = world.fak(['message', 'Mind the gap.', '--assignment', 'a']);
+          await running.said(/message to a/);
+          return { run: 'tr -d "\\000" < /run/fak-files/1-sketch.bin > parts/a; echo "some $((1+1)) steps"' };
+        },
+        { run: 'git push --force' },
+        done(),
+        { run: 'echo " and ready" >> parts/a' },
+        done(),
+      ],
+      reviewer: [accepts],
+    });
+    const redis = await startRedis(world);
+    const traffic = redisCli(world, redis, 'monitor');
+    await traffic.said(/OK/);
+    await startWorker(world, redis, 'one', { flags: model.flags });
+    const withoutLogin = { CODEX_API_KEY: undefined, ANTHROPIC_API_KEY: undefined };
+    await startWorker(world, redis, 'without-login', { env: withoutLogin });
+
+    Object.assign(world.env, withoutLogin, { FAK_QUEUE_PASSWORD: undefined });
+    const queue = ['--queue', redis.url.replace('//', `//:${PASSWORD}@`)];
+    const running = run(world, taskOf([part('a')]), queue, '--attach', join(world.root, 'sketch.bin'));
+    const ended = await running;
+    const status = expectOutcome(ended, 'verified');
+    expect(world.git('show', `${status.result.commit}:parts/a`)).toBe('drawn by hand and ready');
+    expect((await sending).code).toBe(0);
+    expect(status.messages).toMatchObject([{ read_by: ['a'] }]);
+    expect(status.assignments).toMatchObject([{ attempts: 2 }]);
+    expect(status.machines.find(({ name }) => name === 'one').turns).toMatchObject([
+      { assignment: 'a', attempt: 1 },
+      { assignment: 'a', attempt: 2 },
+      { role: 'reviewer' },
+    ]);
+    expect(status.guard).toMatchObject({ forwarded: model.requests.length, denied: 1, audit: 'intact' });
+    expect(status.budget).toMatchObject({ counted_tokens: 110 * model.requests.length, metering: 'exact' });
+
+    const last = JSON.stringify(model.asked('a').at(-1).body);
+    for (const text of ['A rule of the launcher.', 'Mind the gap.', 'some 2 steps']) expect(last).toContain(text);
+    expect(last).not.toContain("worker's owner");
+    expect((await world.fak(['logs'])).stdout).toContain('some 2 steps');
+    expect((await world.fak(['status'])).stdout).toMatch(/Machines .*one did /);
+
+    const keys = (await redisCli(world, redis, 'keys', '*')).stdout.split('\n');
+    expect(keys.filter((key) => /^fak:[^:]+:([\da-f-]{36}|wait|active|completed|failed)$/.test(key))).toEqual([]);
+    traffic.child.kill();
+    const passed = (await traffic).stdout;
+    expect(passed).toContain('Mind the gap.');
+    for (const secret of [PASSWORD, KEY]) {
+      expect(passed + ended.stdout + ended.stderr).not.toContain(secret);
+      expect(spawnSync('grep', ['-rl', secret, '.git/fak', '-D', 'skip'], { cwd: world.repo }).status).toBe(1);
+    }
+  });
+
+  test('a launch waits for a worker, and a cancel keeps what was half done for another one', async ({ world }) => {
+    world.init();
+    const redis = await startRedis(world);
+    const agent = shellWorkers({
+      a: 'grep -q half parts/a || { echo half > parts/a; echo begun; sleep 600; }; echo ready >> parts/a',
+    });
+    const running = run(world, taskOf([part('a')]), agent, redis.flags);
+    await running.said(/No worker is ready at .* `fak worker --queue /);
+    const first = await startWorker(world, redis, 'one');
+    await eventually(async () => (await world.status()).assignments[0].action === 'begun');
+    running.child.kill('SIGINT');
+    const stopped = expectOutcome(await running, 'unverified');
+    expect(world.git('show', `${stopped.assignments[0].commit}:parts/a`)).toBe('half');
+
+    first.kill('SIGINT');
+    expect((await first.process).code).toBe(0);
+    await startWorker(world, redis, 'two');
+    const { result } = expectOutcome(await world.fak(['resume', '--json']), 'verified');
+    expect(world.git('show', `${result.commit}:parts/a`)).toBe('half\nready');
+  });
+
+  test('a base that fails on one worker is no proof for a result that passes on another', async ({ world }) => {
+    world.init();
+    const redis = await startRedis(world);
+    const first = await startWorker(world, redis, 'one');
+    // It passes wherever the tool is, with or without the change. On the first worker the change's run never ends.
+    const check = 'test -n "$TOOL" || { if grep -q ready parts/a; then sleep 600; fi; exit 1; }';
+    const running = run(world, taskOf([part('a', { checks: [check] })]), shellWorkers(), redis.flags);
+    await Promise.all([running.said(/check failed on the base/), running.said(/a: changed/)]);
+    await startWorker(world, redis, 'two', { flags: ['--env', 'TOOL'], env: { TOOL: 'here' } });
+    first.kill('SIGTERM');
+    const { checks, machines } = expectOutcome(await running, 'unverified');
+    expect(checks).toMatchObject([{ base: 'passed', result: 'passed' }]);
+    expect(machines.filter((each) => each.checks)).toMatchObject([{ name: 'two' }]);
+  });
+
+  test('verify gets setup, history and held-out files to a worker, and sends each object once', async ({ world }) => {
+    world.init({ ...PARTS, '.gitignore': 'node_modules\n' });
+    world.sh(`head -c 2500000 /dev/urandom > big; git add big; git commit -qm Big; git tag -am Old v1
+      git rm -q big; git commit -qm Small; git branch private $(git commit-tree -m Private HEAD^{tree})
+      mkdir node_modules; ${complete('a')}`);
+    world.write({ '../held/hidden.sh': 'grep -q ready parts/a\n' });
+    const redis = await startRedis(world);
+    const worker = await startWorker(world, redis, 'one');
+    const check = [
+      `cd '${world.repo}'`,
+      'test -f node_modules/installed',
+      'sh check.sh a',
+      'if [ -f hidden.sh ]; then sh hidden.sh; fi',
+    ].join('\n');
+    const verify = (...flags) => world.fak(['verify', '--json', '--check', check, redis.flags, ...flags]);
+
+    const refused = await verify();
+    expect(refused).toMatchObject({
+      code: 2,
+      stderr: expect.stringMatching(/not get your installed node_modules.*--setup/),
+    });
+    const setup = [
+      '--setup',
+      'git describe | grep ^v1- && ! git rev-parse private && mkdir node_modules && touch node_modules/installed',
+    ];
+    const { checks, machines } = expectOutcome(await verify(setup, '--holdout', join(world.root, 'held')), 'verified');
+    expect(checks.map(({ held_out, result }) => [Boolean(held_out), result])).toEqual([
+      [false, 'passed'],
+      [true, 'passed'],
+    ]);
+    expect(machines).toEqual([{ name: 'one', turns: [], checks: true }]);
+
+    world.sh('git commit -qam Next; echo more >> parts/b');
+    expectOutcome(
+      await world.fak(['verify', '--json', '--check', 'grep more parts/b', redis.flags, setup]),
+      'verified',
+    );
+    const objects = world.sh(`for index in ${worker.home}/.cache/fak/lent/*/*/.git/objects/pack/*.idx; do
+      git verify-pack -v $index | awk '$2 == "blob" { print $1 }'; done | sort`);
+    expect(objects.split('\n')).toEqual([...new Set(objects.split('\n'))]);
+  });
+
+  test('what stands in the way is one line, and nothing is launched', async ({ world }) => {
+    world.init();
+    const redis = await startRedis(world);
+    const refusal = async (flags, env) => {
+      const { code, stderr } = await world.fak(['run', 'Do it', shellWorkers(), ...flags], { env });
+      expect(stderr.trim()).not.toContain('\n');
+      return `${code} ${stderr}`;
+    };
+    const nowhere = `redis://127.0.0.1:${await freePort()}`;
+    const answers = await Promise.all([
+      refusal(['--queue', nowhere]),
+      refusal(redis.flags, { FAK_QUEUE_PASSWORD: 'wrong' }),
+      refusal([...redis.flags, '--no-sandbox']),
+      refusal([...redis.flags, '--upstream', nowhere.replace('redis', 'http')]),
+      refusal([...redis.flags, '--env', 'TOKEN', '--network', 'all']),
+    ]);
+    expect(answers).toEqual(
+      [
+        /^1 .*cannot be reached \(ECONNREFUSED\)/,
+        /^1 .*wants its password/,
+        /^2 .*Workers confine every job/,
+        /^2 .*Give --upstream to `fak worker`/,
+        /^2 .*No worker allows --env TOKEN --network all/,
+      ].map((pattern) => expect.stringMatching(pattern)),
+    );
+    expect(world.exists('.git/fak/fak-orchestration-runs')).toBe(false);
+  });
+
+  test('a worker of another version, from a copy with no node_modules, is named and gets no job', async ({ world }) => {
+    world.init();
+    world.sh(complete('a'));
+    const copy = join(world.root, 'other');
+    for (const name of ['bin', 'dist', 'package.json'])
+      cpSync(packageFile(name), join(copy, name), { recursive: true });
+    for (const name of readdirSync(join(copy, 'dist')).filter((each) => each.endsWith('.cjs'))) {
+      const path = join(copy, 'dist', name);
+      const text = readFileSync(path, 'utf8');
+      if (text.includes(manifest.name))
+        writeFileSync(path, text.replace(`version:"${manifest.version}"`, 'version:"9.9.9"'));
+    }
+    const redis = await startRedis(world);
+    const args = [join(copy, 'bin/fak.js'), 'worker', ...redis.flags, '--name', 'newer'];
+    await watched(world.start(process.execPath, args)).said(/is ready/);
+
+    const verifying = fakOn(world, [], ['verify', '--json', '--check', 'sh check.sh a', redis.flags]);
+    await verifying.said(/The worker newer runs fak 9\.9\.9[^]*No worker is ready/);
+    await startWorker(world, redis, 'same', { flags: ['--slots', '3', '--network', 'setup'] });
+    expect(expectOutcome(await verifying, 'verified').machines).toMatchObject([{ name: 'same' }]);
+    const { diagnoses } = (await world.fak(['doctor', '--json', redis.flags])).json;
+    expect(diagnoses.filter(({ subject }) => subject === 'worker')).toMatchObject([
+      { state: 'note', detail: expect.stringContaining('newer runs fak 9.9.9') },
+      { state: 'ok', detail: expect.stringMatching(/^same: 3 slots; .*command; allows --network setup$/) },
+    ]);
+  });
+});
+
+test('without a queue, a run loads nothing of one', async ({ world }) => {
+  world.init();
+  const preload = join(world.root, 'list-loaded.cjs');
+  writeFileSync(
+    preload,
+    `process.on('exit', () => console.error('\\n' + JSON.stringify(Object.keys(require.cache))));`,
+  );
+  const args = ['run', '--task', world.taskFile(taskOf([part('a')])), ...shellWorkers()];
+  const { code, stderr } = await world.start(process.execPath, [
+    '--require',
+    preload,
+    packageFile('bin/fak.js'),
+    ...args,
+  ]);
+  const loaded = JSON.parse(stderr.trim().split('\n').at(-1)).filter((path) => path.startsWith(packageFile('dist')));
+  const sources = loaded.flatMap((path) => JSON.parse(readFileSync(`${path}.map`, 'utf8')).sources);
+  expect(code).toBe(0);
+  expect(sources.filter((path) => /bullmq|ioredis|src\/queue\//.test(path))).toEqual([
+    expect.stringContaining('src/queue/open-executor.ts'),
+  ]);
+});
