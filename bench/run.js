@@ -10,6 +10,7 @@ const BENCHMARKS = {
   tokens: './speed/tokens.js',
   pipeline: './speed/pipeline.js',
   memory: './speed/memory.js',
+  queue: './speed/queue.js',
   faults: './faults.js',
 };
 

@@ -2,6 +2,9 @@ import * as z from 'zod';
 import { Caller } from '../gateway/events.ts';
 import { groupBy } from '../support/collections.ts';
 
+/** The codes of the warnings that are about the queue, and not about one run. */
+export const QUEUE_WARNINGS = ['no_worker', 'queue_down', 'worker_lost', 'worker_version'] as const;
+
 /** A worker of the queue has taken a turn of this caller's, or with none the checks. */
 export const JobTaken = z.object({ machine: z.string(), caller: Caller.optional() });
 

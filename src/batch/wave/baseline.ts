@@ -1,7 +1,9 @@
 // Runs a wave's checks on a tree before any agent is paid to work on it.
+
 import { rmSync } from 'node:fs';
 import { requireSetup } from '../../jobs/setup.ts';
 import { sharedChecks } from '../../journal/declared-checks.ts';
+import type { Entry } from '../../journal/events.ts';
 import { refPrefix, runDirectory } from '../../journal/layout.ts';
 import { checkBase, findProjectTests } from '../../run/base-checks.ts';
 import type { Run } from '../../run/run.ts';
@@ -52,6 +54,7 @@ async function checkTree(
   group: Group,
   state: WaveState,
   base?: string,
+  onEntry?: (entry: Entry) => void,
 ): Promise<TreeResults & { warnings: Warning[] }> {
   // With a fixed id, what a kill has left of an earlier try is found.
   const id = `orch-${digest(`${group.location.id} ${base}`).slice(0, 24)}`;
@@ -64,6 +67,7 @@ async function checkTree(
     labels: {},
     publishes: false,
     task: { id: 'base', text: "Check the wave's base" },
+    onEntry,
     plan: state.plan.run_plan,
     settings: itemSettings(group.settings, state),
     async steps(run) {
@@ -86,8 +90,9 @@ async function checkTree(
 export async function checkWaveBase(
   group: Group,
   state: WaveState,
+  onEntry?: (entry: Entry) => void,
 ): Promise<{ baseline: Baseline; warnings: Warning[] }> {
-  const { found, results, warnings } = await checkTree(group, state);
+  const { found, results, warnings } = await checkTree(group, state, undefined, onEntry);
   const failing = Object.fromEntries([...results].map(([command, result]) => [command, failuresOf(result)]));
   const [red, { tail = '' } = {}] = [...results].find(([command]) => failing[command]?.includes(OUTSIDE_TESTS)) ?? [];
   // A single first item may be the one that mends it.

@@ -1,4 +1,5 @@
 import type { Entry } from '../../journal/events.ts';
+import { QUEUE_WARNINGS } from '../../journal/machines.ts';
 import { newRunId } from '../../run/launch.ts';
 import { Stop, type StopCause, stopFor } from '../../support/stop.ts';
 import { listed } from '../../support/text.ts';
@@ -101,7 +102,7 @@ export class Scheduler {
   async #checkBase(): Promise<void> {
     const { state } = this.#record;
     if (state.baseline) return;
-    const { baseline, warnings } = await checkWaveBase(this.#group, state);
+    const { baseline, warnings } = await checkWaveBase(this.#group, state, (entry) => this.#passOnQueueWarning(entry));
     const known = new Set([...state.warnings, ...this.#group.record.warnings].map(({ message }) => message));
     for (const warning of warnings)
       if (!known.has(warning.message)) this.#record.record({ type: 'warned', ...warning });
@@ -187,7 +188,16 @@ export class Scheduler {
     this.#noteEnding(item.id, run);
   }
 
+  /** It says why the whole wave waits, so it cannot be left for the end. */
+  #passOnQueueWarning(entry: Entry): void {
+    if (entry.type !== 'warned' || !QUEUE_WARNINGS.some((code) => code === entry.code)) return;
+    const { code, message } = entry;
+    if (this.#record.state.warnings.every((known) => known.message !== message))
+      this.#record.record({ type: 'warned', code, message });
+  }
+
   #follow(item: string, entry: Entry): void {
+    this.#passOnQueueWarning(entry);
     if (entry.type === 'attempt_started') this.#working.set(item, 'busy');
     if (entry.type !== 'entered' || entry.phase !== 'checking') return;
     this.#working.set(item, 'judged');
