@@ -8,6 +8,7 @@ import { standingRun } from '../status/rivals.ts';
 import type { Status } from '../status/schema.ts';
 import { receiptStatus } from '../status/without-journal.ts';
 import { FakError, usageError } from '../support/errors.ts';
+import { isSound } from '../verify/verdict.ts';
 import type { Repository } from '../workspace/git/git.ts';
 import { findRepository } from '../workspace/git/repository.ts';
 
@@ -23,9 +24,10 @@ export interface RunQuery {
 }
 
 export interface FoundRun {
-  /** For a contest that has finished, the run of the rival that it chose. `contest` is then its own. */
+  /** For a contest that has finished, the run of the rival whose status it has. */
   location: RunLocation;
-  contest?: RunLocation;
+  /** What a message or a resume goes to. It differs for a contest with no winner, where all the rivals go on. */
+  resumable: RunLocation;
   repository: Repository;
   /** Reads it afresh each time. */
   status: () => Promise<Status>;
@@ -72,13 +74,21 @@ export async function findStatus(query: RunQuery): Promise<FoundStatus> {
   return found;
 }
 
+function runsOfContest(contest: RunLocation): Pick<FoundRun, 'location' | 'resumable'> {
+  const { state } = readRun(contest);
+  const location = standingRun(contest, state);
+  // `accept` may have made the closest rival sound since.
+  const ending = state?.choice?.won === false ? readRun(location).state?.ending : undefined;
+  const isOpen = ending?.type === 'finished' && !isSound(ending.outcome.verdict);
+  return { location, resumable: isOpen ? contest : location };
+}
+
 async function runAt(location: RunLocation, here: Repository | undefined): Promise<FoundStatus> {
   const { home } = location;
   const launch = new StoredJournal(location).launch();
   const repository = await repositoryOf(home, launch?.worktree, here);
-  const standing = launch?.rivals ? standingRun(location, readRun(location).state) : location;
-  const contest = standing === location ? undefined : location;
-  return { location: standing, contest, repository, status: () => currentStatus(location, repository) };
+  const runs = launch?.rivals ? runsOfContest(location) : { location, resumable: location };
+  return { ...runs, repository, status: () => currentStatus(location, repository) };
 }
 
 /** After a crash the journal does not know all the work, so the workspaces are read too. */
@@ -91,7 +101,8 @@ async function currentStatus(location: RunLocation, repository: Repository | und
 
 /** A run that has a journal and a repository. */
 export async function findJournalledRun(query: RunQuery): Promise<FoundRun> {
-  const { location, contest, repository, status } = await findStatus(query);
-  if (!location) throw new FakError('That run has a receipt and no journal, so only its status can be read.');
-  return { location, contest, repository: repository ?? (await findRepository()), status };
+  const { location, resumable, repository, status } = await findStatus(query);
+  if (!location || !resumable)
+    throw new FakError('That run has a receipt and no journal, so only its status can be read.');
+  return { location, resumable, repository: repository ?? (await findRepository()), status };
 }

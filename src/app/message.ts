@@ -23,7 +23,7 @@ export interface MessageOutcome {
 export async function sendMessage(query: RunQuery, input: MessageInput, observer: Observer): Promise<MessageOutcome> {
   // The sandbox hides the inbox. This is only so that an agent that tries gets a plain answer.
   if (process.env[CHILD_MARKER]) throw usageError("An agent or a check cannot send a message in the user's name.");
-  const { location, status } = await findJournalledRun(query);
+  const { resumable: location, status } = await findJournalledRun(query);
   for (let retries = 0; ; retries++) {
     const accepted = await messageGoingRun(location, input, observer.signal);
     if (accepted) return { status: await status(), accepted };

@@ -9,7 +9,6 @@ import type { Status } from '../status/schema.ts';
 import { usageError } from '../support/errors.ts';
 import { readIfThere } from '../support/files.ts';
 import type { Withheld } from '../support/withheld.ts';
-import { isSound } from '../verify/verdict.ts';
 import type { Repository } from '../workspace/git/git.ts';
 import { findJournalledRun, type RunQuery } from './find-run.ts';
 import { checkMessageText } from './message-going-run.ts';
@@ -60,17 +59,12 @@ export async function resume(query: RunQuery, input: ResumeInput, observer: Obse
   const corrections = { ...input.corrections, ...settingsThatLetIn(letIn) };
   if ((assignment ?? text) !== undefined && !text?.trim()) throw usageError('Say what you want with --message TEXT.');
   if (text) checkMessageText(text);
-  const { location: standing, contest, repository, status } = await findJournalledRun(query);
+  const { resumable: location, repository, status } = await findJournalledRun(query);
   includeFiles(repository, letIn);
-  const { state, integrity } = readRun(standing);
+  const { state, integrity } = readRun(location);
   const corrected = Object.values(corrections).some((value) => value !== undefined);
   if (state?.ending?.type === 'finished' && integrity === 'intact' && !text && !corrected) return status();
 
-  // Where no rival was sound, a correction gives all of them another chance.
-  const finished = state?.ending?.type === 'finished' ? state.ending : undefined;
-  const isForAll =
-    contest && finished && !text && !isSound(finished.outcome.verdict) && !readRun(contest).state?.choice?.won;
-  const location = isForAll ? contest : standing;
   const correct = (settings: Settings): Settings => correctSettings(settings, corrections);
   const message = text ? { text, assignment } : undefined;
   return superviseHere((onEntry) => resumeRun(location, { correct, message, onEntry }), observer);

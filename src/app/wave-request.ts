@@ -8,6 +8,7 @@ import type { Source } from '../plan/backlog/backlog.ts';
 import { backlogOf } from '../plan/backlog/order.ts';
 import { readBacklogText, readSource } from '../plan/backlog/read.ts';
 import type { Layer } from '../plan/layers.ts';
+import { hasRivals } from '../plan/rivals.ts';
 import { shortDigest } from '../support/digest.ts';
 import { usageError } from '../support/errors.ts';
 import { isWithin } from '../support/files.ts';
@@ -97,8 +98,16 @@ export async function prepareWave(input: WaveInput): Promise<WaveRequest> {
   const { items, finished, skipped, warnings } = backlogOf(name, remaining);
 
   const { task_checks, ...chosen } = input.settings;
-  const settings = { ...chosen, project_checks: task_checks, solo: !input.split, backlog_file: inRepository };
-  const request = await prepareLaunch({ ...input, text: 'Work a backlog', settings, defaults: DEFAULTS });
+  if (input.split && (hasRivals(chosen) || chosen.rivals))
+    throw usageError('a rival takes its whole item alone; leave out --split or the rivals');
+  const settings = {
+    ...chosen,
+    project_checks: task_checks,
+    backlog_file: inRepository,
+    ...(input.split && { best_of: 1 }),
+  };
+  const defaults = { ...DEFAULTS, solo: !input.split };
+  const request = await prepareLaunch({ ...input, text: 'Work a backlog', settings, defaults });
   const places = new Map([...new Set(items.map(({ context }) => context))].map((context, place) => [context, place]));
   const contexts = [...places.keys()].map(fittedContext);
   if (contexts.some((context) => !places.has(context)))

@@ -32,8 +32,8 @@ function countOf({ best_of, rivals = [] }: Layer): number {
 }
 
 /** How many rivals the settings files ask for. A default must not lift the limits of a task file, or those of the user. */
-function defaultCount(merged: Settings, { project, user }: Layers, task: Task): number {
-  if (merged.solo || merged.read_only || task.assignments) return 1;
+function defaultCount(merged: Settings, { operator, project, user }: Layers, task: Task): number {
+  if (operator.solo || merged.read_only || task.assignments) return 1;
   return project.best_of === undefined ? countOf(user) : Math.min(project.best_of, merged.max_workers);
 }
 

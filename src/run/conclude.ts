@@ -6,7 +6,6 @@ import { currentAttempt, type RunState } from '../journal/state.ts';
 import { isWaived } from '../journal/waivers.ts';
 import { reviewerOf } from '../plan/roles.ts';
 import { readRun } from '../status/read.ts';
-import { standingRun } from '../status/rivals.ts';
 import { listed } from '../support/text.ts';
 import { checkName } from '../verify/checks.ts';
 import { installFlags, reasonFor, unmetIn, withUpdatedLocks } from '../verify/dependencies.ts';
@@ -62,11 +61,11 @@ export function branchFor({ launch, settings }: RunState): Publication['branch']
 
 /** A rival that goes on after it was chosen keeps its contest's branch. */
 function branchOwner({ state, location }: Run): RunState {
-  const id = state.launch.group?.rival_of;
+  const { rival, rival_of: id } = state.launch.group ?? {};
   const contest = id ? readRun({ ...location, id }).state : undefined;
-  return contest && standingRun({ ...location, id: contest.launch.run_id }, contest).id === location.id
-    ? contest
-    : state;
+  // One that only came closest has to win like any other, if the contest is taken up again.
+  const choice = contest?.choice?.won || contest?.ending?.type === 'finished' ? contest.choice : undefined;
+  return contest && choice?.rival === rival ? contest : state;
 }
 
 async function publishResult(run: Run, evidence: Evidence | undefined, verdict: Verdict): Promise<Result | null> {

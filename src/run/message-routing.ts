@@ -9,7 +9,7 @@ import { followUp, SINGLE } from './assignments.ts';
 
 /** The ids that a run has, or is sure to get. Those that the lead will choose are not known. */
 function knownIds({ assignments, settings, launch }: RunState): string[] {
-  if (launch.rivals) return launch.rivals.map((_, at) => rivalName(at + 1));
+  if (launch.rivals) return [...launch.rivals.map((_, at) => rivalName(at + 1)), SINGLE];
   if (assignments.size > 0) return [...assignments.keys()];
   return settings.solo ? [SINGLE] : (launch.task.assignments ?? []).map(({ id }) => id);
 }

@@ -21,7 +21,7 @@ export async function promote(contest: Run, winner: RunLocation): Promise<Entry<
     const { stored, state } = loadRun(winner);
     const finished = state.ending as Entry<'finished'>;
     const { result, outcome } = finished;
-    if (!result) return finished;
+    if (!result || branchOf(result.ref)) return finished;
     const ref = await publish(repository, {
       commit: result.commit,
       pin: `${refPrefix(winner.id)}result`,
@@ -29,7 +29,7 @@ export async function promote(contest: Run, winner: RunLocation): Promise<Entry<
       earlier: contest.state.finished?.result,
     });
     const branch = branchOf(ref);
-    if (!branch || ref === result.ref) return finished;
+    if (!branch) return finished;
     const next = outcome.next.action === 'apply' ? { action: 'merge' as const, branch } : outcome.next;
     const promoted = { ...finished, result: { ...result, ref }, outcome: { ...outcome, next } };
     const writer = new JournalWriter(journalPath(winner), stored.lines);

@@ -4,7 +4,6 @@ import type { Conclusion } from '../../run/conclude.ts';
 import { promote } from '../../run/promote.ts';
 import type { Run } from '../../run/run.ts';
 import { withRunInNext } from '../../status/rivals.ts';
-import { FakError } from '../../support/errors.ts';
 import { Stop } from '../../support/stop.ts';
 import { listed } from '../../support/text.ts';
 import { chooseWinner, type Winner } from './choice.ts';
@@ -79,10 +78,13 @@ export async function holdContest(run: Run): Promise<Conclusion> {
   const { group, state, location } = run;
   if (!group) throw new Error('A contest is always a member of a group');
   const race = new Race(run, group);
+  if (state.choice?.won) await race.run();
   const choice = state.choice?.won ? state.choice : await raceAndChoose(run, race);
-  const chosen = race.rivals[choice.rival - 1];
-  const finish = chosen && finishOf(chosen);
-  if (!finish) throw new FakError(`Rival ${choice.rival} was chosen, and has lost its verdict since. Resume it first.`);
-  const { outcome, result, proofs, checks, notices } = choice.won ? await promote(run, chosen.location) : finish;
+  const chosen = race.rivals[choice.rival - 1] as Rival;
+  const finish = finishOf(chosen);
+  if (!finish) throw stopOf([chosen]);
+  const { outcome, result, proofs, checks, notices } = isSoundRival(chosen)
+    ? await promote(run, chosen.location)
+    : finish;
   return { type: 'finished', outcome: withRunInNext(outcome, location.id), result, proofs, checks, notices };
 }

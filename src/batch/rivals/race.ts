@@ -5,6 +5,7 @@ import { rivalName } from '../../journal/rivals.ts';
 import type { RunState } from '../../journal/state.ts';
 import { rivalSettings } from '../../plan/rivals.ts';
 import type { Settings } from '../../plan/settings.ts';
+import { SINGLE } from '../../run/assignments.ts';
 import type { Group } from '../../run/group.ts';
 import { recordLeftMessages } from '../../run/inbox.ts';
 import { runToVerdict } from '../../run/phases.ts';
@@ -35,7 +36,7 @@ function judgedBy({ max_tokens: _cap, max_wall_ms: _wall, ...settings }: Setting
   return JSON.parse(JSON.stringify(settings));
 }
 
-/** Takes all the rivals of a contest to their ends, at the same time. */
+/** Takes all the rivals of a contest to their ends, at the same time. Once one has won, only that one goes on. */
 export class Race {
   readonly rivals: Rival[];
   readonly #contest: Run;
@@ -57,7 +58,8 @@ export class Race {
 
   /** The rival that was verified before any other, if the user wants that one. */
   get first(): Rival | undefined {
-    if (!this.#contest.state.settings.first) return undefined;
+    const { settings, choice } = this.#contest.state;
+    if (!settings.first || choice?.won) return undefined;
     return this.rivals
       .filter((rival) => finishOf(rival)?.outcome.verdict === 'verified' && !this.#going.has(rival))
       .filter((rival) => !this.#mustGoAgain(rival))
@@ -65,7 +67,7 @@ export class Race {
   }
 
   /** Returns once no rival is running. `onProgress` is called whenever that may have changed for one. */
-  async run(onProgress: () => void): Promise<void> {
+  async run(onProgress: () => void = () => {}): Promise<void> {
     const { inbox, stopper } = this.#contest;
     const follow = (): void => this.#ended.abort(stopper.signal.reason);
     stopper.signal.addEventListener('abort', follow);
@@ -89,7 +91,8 @@ export class Race {
   }
 
   #isDue(rival: Rival): boolean {
-    if (this.#going.has(rival)) return false;
+    const { choice } = this.#contest.state;
+    if (this.#going.has(rival) || (choice?.won && choice.rival !== rival.number)) return false;
     const isNew = !this.#started.has(rival);
     // One that a kill left is resumed even so, which pins its work and records its end.
     if (this.#ended.signal.aborted) return isNew && rival.state !== undefined && !rival.state.ending;
@@ -107,10 +110,13 @@ export class Race {
     return isOutdated || !isDeepStrictEqual(judgedBy(state.settings), judgedBy(rivalSettings(settings, number)));
   }
 
+  /** Before the choice, a message changes the task itself. After it, one that names nobody asks the winner for more. */
   #unreadBy({ number, state }: Rival): SentMessage[] {
-    return this.#contest.state.messages.all
-      .filter(({ id, assignment = rivalName(number) }) => assignment === rivalName(number) && !state?.messages.find(id))
-      .map(({ id, text }) => ({ id, text }));
+    const { messages, choice } = this.#contest.state;
+    return messages.all
+      .filter(({ assignment = SINGLE }) => assignment === SINGLE || assignment === rivalName(number))
+      .filter(({ id }) => !state?.messages.find(id))
+      .map(({ id, text, assignment }) => ({ id, text, assignment: choice?.won && !assignment ? undefined : SINGLE }));
   }
 
   /** A rival that takes none at this step gets them when it starts, or is started again for them. */

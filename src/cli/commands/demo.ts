@@ -31,6 +31,7 @@ export async function run(flags: Flags<typeof options>): Promise<number> {
       backend: 'codex' as const,
       upstream: model.url,
       'max-tokens': 200_000,
+      'best-of': 1,
     };
     const request = await prepareLaunch(await launchInput(given, DEMO_TASK));
     const status = await inForeground((observer) => runTask(request, observer));

@@ -11,11 +11,12 @@ export const usage = '(TEXT | - | --task FILE) [flags]';
 export const examples = [
   ['fak split "Finish the parser" --check "npm test" > ../task.yaml', 'Then edit it, and run it with --task'],
 ];
-export const options = launchOptions;
+const { 'best-of': _count, rival: _agents, first: _first, ...splitOptions } = launchOptions;
+export const options = splitOptions;
 export const maxPositionals = 1;
 
 export async function run(flags: LaunchFlags, [text]: string[]): Promise<number> {
-  const request = await prepareLaunch(await launchInput(flags, text));
+  const request = await prepareLaunch(await launchInput({ ...flags, 'best-of': 1 }, text));
   const onAsk = (): void => printNote('The lead is reading the repository.');
   const { taskFile, warnings, tokens } = await interruptible((signal) => split(request, signal, onAsk));
   if (flags.json) printJson(parse(taskFile));
