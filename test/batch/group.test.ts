@@ -1,3 +1,5 @@
+import { getEventListeners } from 'node:events';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, onTestFinished, vi } from 'vitest';
 import { prepareLaunch } from '../../src/app/launch-request.ts';
@@ -8,7 +10,7 @@ import { identify } from '../../src/process/identity.ts';
 import { newRunId } from '../../src/run/launch.ts';
 import { groupBudget } from '../../src/status/group-budget.ts';
 import { replies, startProvider } from '../gateway/rig.ts';
-import { complete, PARTS, test } from '../support/world.ts';
+import { complete, eventually, PARTS, test } from '../support/world.ts';
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -91,4 +93,27 @@ test('members hold the same paths as each other, but not as other runs', ({ worl
     conflict,
     conflict,
   ]);
+});
+
+test('members leave no listener, server or open file behind', async ({ world }) => {
+  world.init();
+  const provider = await startProvider(replies());
+  const settings = { agent_command: complete('a'), upstream: provider.url, task_checks: ['sh check.sh a'] };
+  const { group, member } = await openGroup(world, settings);
+  onTestFinished(() => group.close());
+  const held = () => ({
+    listeners: [
+      getEventListeners(group.stopper.signal, 'abort').length,
+      ...process.eventNames().map((name) => process.listenerCount(name)),
+    ],
+    servers: process.getActiveResourcesInfo().filter((kind) => kind === 'TCPServerWrap').length,
+    files: readdirSync('/dev/fd').length,
+  });
+  // A server closes a moment after it is told to. The provider's stays.
+  const settled = () => eventually(() => held().servers === 1 && held());
+  await runMember(group, member('first'));
+  const before = await settled();
+  await Promise.all(['a', 'b'].map((item) => runMember(group, member(item))));
+  await eventually(() => held().files <= before.files);
+  expect((await settled()).listeners).toEqual(before.listeners);
 });

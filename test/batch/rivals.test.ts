@@ -1,6 +1,7 @@
 import { expect } from 'vitest';
 import { replies, startProvider } from '../gateway/rig.ts';
 import { accepts } from '../support/model.ts';
+import { killedAfter } from '../support/stops.ts';
 import { complete, eventually, expectOutcome, NO_REPAIRS, test } from '../support/world.ts';
 
 const byRival = (...scripts) => [
@@ -116,3 +117,21 @@ test('the reviewer decides a tie, before the size of the diff', async ({ world }
   expect([column(status, 'chosen'), status.choice.review]).toEqual([[true, false], 'It has a note.']);
   expect([model.requests.length, status.budget.counted_tokens, status.guard.forwarded]).toEqual([3, 330, 3]);
 });
+
+/** The lines of all three journals, and then those between the choice and the end. */
+const KILLS = [...Array.from({ length: 32 }, (_, at) => ['', at + 1]), ['chosen', 1], ['finished', 3]];
+
+test.for(process.env.EVERY_KILL ? KILLS : KILLS.slice(-1))(
+  'a kill after the line %j of a contest changes nothing in the end',
+  async ([type, nth], { world }) => {
+    world.init();
+    const agents = byRival(`${complete('a')}; echo more >> parts/a`, complete('a'));
+    await killedAfter(world, { type, nth }, 'run', TASK, '--best-of', '2', agents);
+    const status = expectOutcome(await world.ultracode('resume', '--json'), 'verified');
+    expect([column(status, 'chosen'), status.assignments[0].attempts]).toEqual([[false, true], 1]);
+    expect([branches(world), world.git('show', `${status.result.ref}:parts/a`)]).toEqual([
+      `fak/${status.run_id}`,
+      'ready',
+    ]);
+  },
+);
