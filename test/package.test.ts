@@ -11,7 +11,7 @@ test('the tarball holds only what it needs, and its demo catches a false claim',
   const [{ filename, files }] = JSON.parse(
     execFileSync('npm', pack, { cwd: packageFile(), encoding: 'utf8', stdio: 'pipe' }),
   );
-  const probes = files.filter(({ path }) => path.startsWith('src/runners/probes/'));
+  const probes = files.filter(({ path }) => /^src\/(runners\/probes|workspace\/builds\/programs)\//.test(path));
   const others = files.filter((file) => !probes.includes(file));
   const tops = new Set(others.map(({ path }) => path.replace(/^(fixtures\/\w+|[^/]+).*/, '$1')));
   expect([...tops].sort((a, b) => a.localeCompare(b))).toEqual([

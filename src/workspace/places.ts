@@ -10,7 +10,7 @@ import { cacheRoot, toolCache } from './cache/cache.ts';
 import { userDirectories } from './git/repository.ts';
 import { SYMLINK } from './git/snapshot.ts';
 import { openPrivateLayer, type PrivateLayer } from './private-layers.ts';
-import { usersSettings } from './toolchains/contract.ts';
+import { BUILD_PROGRAMS, usersSettings } from './toolchains/contract.ts';
 import { gitSettings } from './toolchains/git-settings.ts';
 import { writeHomeTemplate } from './toolchains/home.ts';
 import { findSiblings, MANIFEST } from './toolchains/siblings.ts';
@@ -28,6 +28,7 @@ import type { Workspace } from './workspace.ts';
 export type Trust = 'trusted' | 'untrusted' | 'agent';
 
 const PRIVATE_HOME = '/run/fak-home';
+const MOUNTED_PROGRAMS = '/run/fak-programs';
 
 const prependPath = (first: string, list: string | undefined): string => (list ? first + delimiter + list : first);
 const bind = (source: string, writable: boolean): Mount => ({ kind: 'bind', source, target: source, writable });
@@ -107,6 +108,9 @@ export class Places {
     const cacheAtFixedPath = this.canMount ? cache.mount.target : linkBeside(tree, 'cache', cache.mount.target);
 
     const readOnly = [this.#homeTemplate, ...earlier].map((path) => bind(path, false));
+    const programs = this.canMount ? MOUNTED_PROGRAMS : BUILD_PROGRAMS;
+    if (this.toolchains.hasPrograms) readOnly.push({ ...bind(BUILD_PROGRAMS, false), target: programs });
+    const trustedCommit = trust === 'trusted' ? snapshot.commit : undefined;
     return {
       ...this.#withoutWorkspace(),
       cwd,
@@ -123,14 +127,15 @@ export class Places {
         const relocate = this.relocate(tree);
         const given = Object.fromEntries(Object.entries(allowed).map(([name, value]) => [name, relocate(value)]));
         const isCached = (path: string): boolean => cache.directories.some((each) => existsSync(join(each, path)));
-        const context = { given, cwd, snapshot, cache: cache.mount.target, cacheAtFixedPath, isCached, online };
+        const paths = { cwd, cache: cache.mount.target, cacheAtFixedPath, programs };
+        const context = { ...paths, given, snapshot, trustedCommit, isCached, online };
         const variables = { ...given, ...this.toolchains.variables(context) };
         // An agent that starts through a shim of mise needs these settings too, and it does not get the private home.
         const mise = join(this.#homeTemplate, '.config/mise');
         if (home && existsSync(mise)) variables.MISE_CONFIG_DIR = mise;
         if (!this.canMount) variables.PYTHONPATH = prependPath(join(cwd, PYTHON_SHIMS), given.PYTHONPATH);
         if (trust === 'agent' && sandbox.withMounts && !cwd.includes(delimiter))
-          variables.PATH = prependPath(join(cwd, PROGRAM_SHIMS), given.PATH);
+          variables.PATH = prependPath(join(cwd, PROGRAM_SHIMS), variables.PATH);
         return variables;
       },
     };

@@ -1,5 +1,8 @@
 import { readFileSync } from 'node:fs';
+import { packageFile } from '../../support/installation.ts';
 import type { Snapshot } from '../git/snapshot.ts';
+
+export const BUILD_PROGRAMS = packageFile('src/workspace/builds/programs');
 
 export type Variables = Record<string, string | undefined>;
 
@@ -12,6 +15,10 @@ export interface CommandContext {
   cache: string;
   /** The same, by a path that is one for all commands with this `cwd`, whether they share the cache or have a copy. */
   cacheAtFixedPath: string;
+  /** Where it finds the programs of `../builds/programs`. */
+  programs: string;
+  /** The tree's commit, if what the command caches is kept. */
+  trustedCommit?: string;
   /** Whether its cache has this path. */
   isCached: (path: string) => boolean;
   online: boolean;
@@ -34,6 +41,8 @@ export interface Toolchain {
   seed?(): string[];
   /** The directory of fak's cache in which it keeps compiled code. */
   compilerCache?: string;
+  /** Its variables name one of fak's own programs. */
+  hasPrograms?: boolean;
 }
 
 /** The text of a settings file. One that is missing or that we may not read sets nothing. */

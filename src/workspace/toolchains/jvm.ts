@@ -1,8 +1,8 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { userPath } from '../../sandbox/hidden.ts';
-import { options, type Toolchain } from './contract.ts';
-import { link } from './filling.ts';
+import { BUILD_PROGRAMS, options, type Toolchain } from './contract.ts';
+import { link, write } from './filling.ts';
 
 const usersRepository = (): string => userPath('.m2/repository');
 const usersGradle = (): string => userPath('.gradle');
@@ -21,13 +21,17 @@ export const maven: Toolchain = {
 export const gradle: Toolchain = {
   markers: ['build.gradle', 'build.gradle.kts', 'settings.gradle', 'settings.gradle.kts'],
   reads: () => ['caches/modules-2', 'wrapper', 'jdks'].map((name) => join(usersGradle(), name)),
-  seed: () => ['gradle-*[0-9]', '*.ok'].map((names) => link(usersGradle(), 'wrapper/dists/*/*', names, 'gradle')),
+  compilerCache: 'gradle/caches',
+  seed: () => [
+    ...['gradle-*[0-9]', '*.ok'].map((names) => link(usersGradle(), 'wrapper/dists/*/*', names, 'gradle')),
+    write('gradle/init.d/caching.gradle', readFileSync(join(BUILD_PROGRAMS, 'caching.gradle'), 'utf8')),
+  ],
   variables: ({ given, cache }) => ({
     GRADLE_USER_HOME: join(cache, 'gradle'),
     GRADLE_RO_DEP_CACHE: existsSync(join(usersGradle(), 'caches/modules-2'))
       ? join(usersGradle(), 'caches')
       : undefined,
-    // The build cache would repeat a pass for a test that reads a file which its task does not declare.
+    // The build cache stays off unless `caching.gradle` is there to keep it from repeating a test's pass.
     GRADLE_OPTS: options(given.GRADLE_OPTS, '-Dorg.gradle.caching=false -Dorg.gradle.daemon=false'),
   }),
 };

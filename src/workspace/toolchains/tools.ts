@@ -1,10 +1,11 @@
+import { cmake, typescript } from './compilers.ts';
 import type { CommandContext, Project, Toolchain } from './contract.ts';
 import { go } from './go.ts';
 import { gradle, maven } from './jvm.ts';
 import { rust } from './rust.ts';
 import { browsers, node, pnpm, preCommit, python, ruby, yarn } from './scripting.ts';
 
-const TOOLCHAINS = [node, pnpm, yarn, python, ruby, browsers, preCommit, go, rust, maven, gradle];
+const TOOLCHAINS = [node, pnpm, yarn, python, ruby, browsers, preCommit, go, rust, maven, gradle, cmake, typescript];
 
 /** The toolchains that a project uses. */
 export class ProjectToolchains {
@@ -26,6 +27,10 @@ export class ProjectToolchains {
   /** Whether any of them compiles code that is kept for later builds. */
   get compile(): boolean {
     return this.usesCargo || this.compilerCaches().length > 0;
+  }
+
+  get hasPrograms(): boolean {
+    return this.#used.some(({ hasPrograms }) => hasPrograms);
   }
 
   compilerCaches(): string[] {
