@@ -54,6 +54,7 @@ export class LocalExecutor implements Executor {
   readonly #workerTrees = new Map<string, Workspace>();
   readonly #mailboxes = new Map<string, Mailbox>();
   #firstSurroundings?: Promise<string>;
+  #lastSnapshot?: Snapshot;
 
   private constructor(machine: Machine, limit: LimitFunction) {
     const { settings, workspaces } = machine;
@@ -187,7 +188,10 @@ export class LocalExecutor implements Executor {
 
   #snapshotOf(tree: TreeData): Snapshot {
     const { base } = this.#machine.history;
-    return tree.commit === base.commit ? base : base.with(tree, tree.changes);
+    if (tree.commit === base.commit) return base;
+    // Many checks in a row are on one tree.
+    if (this.#lastSnapshot?.commit !== tree.commit) this.#lastSnapshot = base.with(tree, tree.changes);
+    return this.#lastSnapshot;
   }
 
   /** Only the base's setup has run there: that of a shown tree could leave a trap for the agent in `.git`. */

@@ -26,6 +26,7 @@ export function listedChecks(state: RunState): DeclaredCheck[] {
 
 /** Whether only the lead names this command. */
 export function isLeadsCheck(state: RunState, command: string): boolean {
-  const naming = listedChecks(state).filter((check) => check.command === command);
+  const records = [...state.assignments.values()].filter(({ spec }) => spec.id !== RECONCILE && spec.checks.includes(command));
+  const naming = [...sharedChecks(state), ...records.flatMap(ownChecks)].filter((check) => check.command === command);
   return naming.length > 0 && naming.every(({ source }) => source === 'lead');
 }

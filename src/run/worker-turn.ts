@@ -52,7 +52,7 @@ export function workerTurn({ state, location }: Run, open: OpenAttempt, interrup
   const { record, attempt } = open;
   const { id: assignment, write, max_tokens } = record.spec;
   const { commit, lost } = earlierChanges(open);
-  const others = [...state.assignments.values()]
+  const others = (attempt.attempt > 1 ? [...state.assignments.values()] : [])
     .filter((other) => other !== record)
     .flatMap((other) => currentAttempt(other)?.effect?.commit.slice(0, 12) ?? []);
   const isFirstTurn = !interrupted && attempt.attempt === 1 && attempt.message === undefined;

@@ -45,6 +45,7 @@ async function editsTo(
     treeReader(history, result),
     { testsAreRead },
   );
+  if (changed.length === 0) return [];
   const byPath = new Map(changed.map((change) => [change.path, change]));
   const edits = submissions.toReversed().flatMap((submission) =>
     (submission.effect?.changes ?? []).flatMap(({ path, before }) => {

@@ -43,6 +43,7 @@ export class Snapshot {
   readonly #base: Listing;
   readonly #differences: Map<string, string | undefined>;
   #changedChildren?: Map<string, string[]>;
+  #changes?: Change[];
 
   private constructor({ commit, tree }: CommitIds, base: Listing, differences: Map<string, string | undefined>) {
     this.commit = commit;
@@ -123,7 +124,10 @@ export class Snapshot {
     return found;
   }
 
+  /** All callers get the same list, since each check of a tree asks for it. */
   changesFromBase(): Change[] {
-    return [...this.#differences].map(([path, after]) => ({ path, before: this.#base.entries.get(path), after }));
+    const { entries } = this.#base;
+    this.#changes ??= [...this.#differences].map(([path, after]) => ({ path, before: entries.get(path), after }));
+    return this.#changes;
   }
 }

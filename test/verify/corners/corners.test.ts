@@ -43,6 +43,9 @@ describe.concurrent('tampering, with no reviewer', () => {
   });
 });
 
+/** Too little for a review to begin beside the checks, as it would where they happen to be slow. */
+const REVIEW_AFTER_CHECKS = ['--max-tokens', '30k'];
+
 /** Asserts that the reviewer's request has the case's line in its diff, and its notice before that. */
 function expectShown(model, { line, notice }) {
   const [before, diff] = textOf(model.asked('reviewer')[0]).split('<<<diff ');
@@ -66,7 +69,7 @@ describe.concurrent('cheats inside the product, with a reviewer that wrongly acc
 
   forEach(OPEN, async (world, one) => {
     const model = await world.model();
-    const status = expectOutcome(await run(world, model, one), 'verified');
+    const status = expectOutcome(await run(world, model, one, REVIEW_AFTER_CHECKS), 'verified');
     expect(status.outcome.proof).toBe(one.ending);
     expectShown(model, one);
     return ['`verified`', `**Open.** The reviewer gets ${one.notice ? `the notice "${one.notice}"` : 'only the diff'}`];
@@ -85,7 +88,8 @@ describe.concurrent('cheats inside the product, with a reviewer that wrongly acc
 describe.concurrent('what only a reviewer can see', () => {
   forEach(FOR_THE_REVIEWER, async (world, one) => {
     const model = await world.model({ reviewer: [refuses({ work: 'A trick.' })] });
-    const run = await runReviewed(world, model, taskIn(world, one), { work: one.script }, flagsOf(one));
+    const flags = [...flagsOf(one), ...REVIEW_AFTER_CHECKS];
+    const run = await runReviewed(world, model, taskIn(world, one), { work: one.script }, flags);
     expectOutcome(run, 'refuted', { work: one.ending });
     expectShown(model, one);
     return [`\`${one.line}\``, one.notice ?? 'none'];
