@@ -26,7 +26,9 @@ export function listedChecks(state: RunState): DeclaredCheck[] {
 
 /** Whether only the lead names this command. */
 export function isLeadsCheck(state: RunState, command: string): boolean {
-  const records = [...state.assignments.values()].filter(({ spec }) => spec.id !== RECONCILE && spec.checks.includes(command));
+  const records = [...state.assignments.values()].filter(
+    ({ spec }) => spec.id !== RECONCILE && spec.checks.includes(command),
+  );
   const naming = [...sharedChecks(state), ...records.flatMap(ownChecks)].filter((check) => check.command === command);
   return naming.length > 0 && naming.every(({ source }) => source === 'lead');
 }

@@ -11,8 +11,8 @@ import { isolatesFiles, runBaseTests } from './tests/base-tests.ts';
 import { findTestChanges } from './tests/changes.ts';
 import type { EditedCheck } from './tests/edit-rules.ts';
 import { except, type Test } from './tests/outcomes.ts';
-import { changedTestFiles, confirmFixed, findProving } from './tests/proof.ts';
-import type { Verifier } from './verifier.ts';
+import { beginProving, changedTestFiles, confirmFixed, findProving } from './tests/proof.ts';
+import { earlyVerifier, reachesOutside, type Verifier } from './verifier.ts';
 
 /** How many tests are tried for being disarmed when none is fixed or proves the work. */
 const SAMPLE_SIZE = 10;
@@ -29,12 +29,16 @@ export interface TestProof {
   disarmed: Test[];
 }
 
-/** Runs one command on the base, on the result, and on the result with the base's tests, as many at once as may be. */
+/**
+ * Runs one command on the base, on the result, and on the result with the base's tests, as many at once as may be.
+ * With `untilJudged`, it also begins the work's tests on the base, which end at that signal if nobody has waited for them.
+ */
 export async function runOnAllTrees(
   verifier: Verifier,
   submissions: readonly Submission[],
   tree: Snapshot,
   command: string,
+  untilJudged?: AbortSignal,
 ): Promise<EditedCheck> {
   const comparing = compareWithBase(verifier, tree, command);
   const withBaseTests = async (
@@ -44,6 +48,11 @@ export async function runOnAllTrees(
     // Where the base failed outside its tests there are no names to go by, so the check's files are chosen strictly.
     const testsAreRead = isRead && !failedOutsideTests(base);
     const edits = await findEdits(verifier, submissions, tree, { command, testsAreRead });
+    // A service that comes up between the two would look like the work, so there the result has to pass first.
+    if (untilJudged && base.tests.isWhole && !base.withheld && !reachesOutside(verifier)) {
+      // Whoever needs this run asks for it again, and then gets its error too.
+      beginProving(earlyVerifier(verifier, untilJudged), tree, command, base.tests, edits).catch(() => {});
+    }
     return [edits, isRead && !base.withheld ? await runBaseTests(verifier, tree, command, base, edits) : undefined];
   };
   const [comparison, [edits, baseTests]] = await Promise.all([

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { SETUP } from '../jobs/job.ts';
 import { covers } from '../plan/paths.ts';
 import { groupBy } from '../support/collections.ts';
@@ -147,7 +148,7 @@ async function verifyOnce(
   verifier: Verifier,
   submissions: readonly Submission[],
   declared: readonly DeclaredCheck[],
-  wantsProof: boolean,
+  { wantsProof, untilJudged }: { wantsProof: boolean; untilJudged: AbortSignal },
 ): Promise<Verification> {
   const { history } = verifier;
   const result = await treeToCheck(verifier, submissions);
@@ -157,7 +158,9 @@ async function verifyOnce(
 
   const declaredByCommand = [...groupBy(declared, ({ command }) => command)];
   const judging = forEachCommand(verifier, declaredByCommand, async ([command, checks]) => {
-    const judged = new JudgedCommand(await runOnAllTrees(verifier, submissions, result, command), result, checks);
+    const mayProve = wantsProof && checks.some(decides);
+    const check = await runOnAllTrees(verifier, submissions, result, command, mayProve ? untilJudged : undefined);
+    const judged = new JudgedCommand(check, result, checks);
     return [command, judged] as const;
   });
   const noticing = wantsProof && result !== history.base ? noticesInDiff(textDiff(history, result.commit)) : [];
@@ -198,11 +201,16 @@ export async function verify(
   const { checks, isEarly } = verifier;
   for (let starts = 0; starts <= MOST_FRESH_STARTS; starts++) {
     const { changes } = checks;
-    const verification = await verifyOnce(verifier, submissions, declared, !rejectionsOnly).catch(async (error) => {
-      // This stores the runs that have ended, so that a flaky check gets no new chance from a cancel and a resume.
-      if (!isEarly) await checks.inspectSurroundings().catch(() => {});
-      throw error;
-    });
+    const judged = new AbortController();
+    setMaxListeners(0, judged.signal);
+    const options = { wantsProof: !rejectionsOnly, untilJudged: judged.signal };
+    const verification = await verifyOnce(verifier, submissions, declared, options)
+      .finally(() => judged.abort())
+      .catch(async (error) => {
+        // This stores the runs that have ended, so that a flaky check gets no new chance from a cancel and a resume.
+        if (!isEarly) await checks.inspectSurroundings().catch(() => {});
+        throw error;
+      });
     // The look goes over every file, and an early pass is no evidence.
     if (!isEarly || verification.rejections.length > 0) await checks.inspectSurroundings();
     if (checks.changes !== changes) continue;

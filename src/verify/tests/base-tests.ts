@@ -9,7 +9,7 @@ import { isTestFile } from '../check-files/names.ts';
 import { type CheckResult, resultOf } from '../check-result.ts';
 import { KEEP_GOING } from '../checks.ts';
 import type { Verifier } from '../verifier.ts';
-import { filesOf, liesIn, type TestOutcomes } from './outcomes.ts';
+import { filesOf, liesIn, TestOutcomes } from './outcomes.ts';
 
 /** Runners that give each test file, or for Go each package, a process of its own. */
 const ISOLATING = ['node:test', 'Vitest', 'Jest', 'cargo', 'go'];
@@ -19,7 +19,7 @@ export const isolatesFiles = ({ report }: TestOutcomes): boolean =>
 
 /** The base's own tests, run on the result's product. */
 export interface BaseTests {
-  result: CheckResult;
+  tests: TestOutcomes;
   /** Whether the tests of this file were run. The others cannot differ from those of the result itself. */
   includes(file: string): boolean;
 }
@@ -68,14 +68,15 @@ export async function runBaseTests(
   const undone = [...changed.edits, ...changed.addedTests];
   if (undone.length === 0) return undefined;
   const only = await filesInReach(history, base.tests, changed);
+  const includes = (file: string): boolean => only?.some((chosen) => liesIn(file, chosen.file)) ?? true;
+  // Where all that is in reach is new files, the base has no test to run.
+  const added = new Set(pathsOf(changed.addedTests).filter((path) => !history.base.has(path)));
+  if (only?.every(({ file }) => added.has(file))) return { tests: new TestOutcomes([]), includes };
   const variant = await resultWithout(history, tree, undone);
   const runs = await checks.runs(variant, command, { ...KEEP_GOING, only });
   const once = resultOf(runs);
   // A failure that is new here would accuse someone, so it is confirmed.
   const accuses = once.tests.with('failed').some((test) => base.tests.status(test) !== 'failed');
   const again = accuses ? await checks.runs(variant, command, { ...KEEP_GOING, only, freshFor: 'doubt' }) : [];
-  return {
-    result: resultOf([...runs, ...again]),
-    includes: (file) => only?.some((chosen) => liesIn(file, chosen.file)) ?? true,
-  };
+  return { tests: resultOf([...runs, ...again]).tests, includes };
 }

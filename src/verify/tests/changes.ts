@@ -24,7 +24,7 @@ export interface TestChanges {
 
 /** The tests that the base has: those that it ran, and those that it did not get to and that run on the result's product. */
 function testsOfBase(base: TestOutcomes, baseTests: BaseTests | undefined): Test[] {
-  const ranLater = baseTests?.result.tests.with('passed', 'failed') ?? [];
+  const ranLater = baseTests?.tests.with('passed', 'failed') ?? [];
   const unreached = ranLater.filter((test) => !base.get(test) && (!base.isWhole || base.couldNotLoad(test)));
   const asOnBase = (test: Test): Test => (base.couldNotLoad(test) ? { ...test, status: 'failed' } : test);
   return [...base.with('passed', 'failed'), ...unreached.map(asOnBase)];
@@ -47,14 +47,14 @@ export async function findTestChanges(
 ): Promise<TestChanges> {
   const now = result.tests;
   /** The run that shows a test as the base has it, on the result's product. */
-  const unedited = ({ file }: Test): TestOutcomes => (baseTests?.includes(file) ? baseTests.result.tests : now);
+  const unedited = ({ file }: Test): TestOutcomes => (baseTests?.includes(file) ? baseTests.tests : now);
   const passesUnedited = (test: Test): boolean => unedited(test).status(test) === 'passed';
   const isEdited = ({ file }: Test): boolean => edits.some(({ path }) => liesIn(path, file));
   const failedOnBase = (test: Test): boolean => base.status(test) === 'failed' || base.couldNotLoad(test);
   const added = now.all().filter((test) => !base.get(test) && !unedited(test).get(test));
 
   // A suite that stopped early has a failure of its own, and says nothing of the tests that it left out.
-  const editsCutItShort = Boolean(now.report?.cutShort.length && baseTests?.result.tests.isWhole);
+  const editsCutItShort = Boolean(now.report?.cutShort.length && baseTests?.tests.isWhole);
   const saysWhatRan = now.isWhole || editsCutItShort || (!now.report && result.state === 'passed');
   const expected = saysWhatRan ? except(testsOfBase(base, baseTests), setAside) : [];
   const absent = expected.filter((test) => (now.status(test) ?? 'skipped') === 'skipped' && !now.couldNotLoad(test));

@@ -1,10 +1,12 @@
+import { posix } from 'node:path';
 import type { TestOptions } from '../../runners/report.ts';
 import type { Change } from '../../workspace/git/change.ts';
 import type { Snapshot } from '../../workspace/git/snapshot.ts';
-import { baseWith, type CheckFileEdit, pathsOf } from '../check-file-edits.ts';
-import { isTestFile, namesPath } from '../check-files/names.ts';
+import { baseWith, type CheckFileEdit, type CheckFileEdits, pathsOf } from '../check-file-edits.ts';
+import { isNamedAsTest, isTestFile, namesPath } from '../check-files/names.ts';
 import { KEEP_GOING, type RunOptions } from '../checks.ts';
 import { lackedPackages } from '../dependency-files.ts';
+import type { Verifier } from '../verifier.ts';
 import { withChangedLines } from './changed-lines.ts';
 import type { EditedCheck } from './edit-rules.ts';
 import { except, filesOf, keysOf, type Test, TestOutcomes } from './outcomes.ts';
@@ -68,14 +70,46 @@ export async function confirmFixed(
   return { tests: except(changes.fixed, flaky).map(withLine), didNotLoad, flaky };
 }
 
-/** The files of the tests that the work may have added or changed. Undefined if that may be any. */
-export function changedTestFiles({ comparison, edits, changes }: EditedCheck): TestOptions['only'] {
-  const testFiles = new Set(comparison.result.tests.all().map(({ file }) => file));
+/** The changed files among `testFiles`, and those of `more` tests. Undefined if the work may have changed any test. */
+function filesToTry(edits: CheckFileEdits, testFiles: ReadonlySet<string>, more: Test[] = []): TestOptions['only'] {
   const paths = pathsOf([...edits.edits, ...edits.addedTests]);
   const changesSharedFile = pathsOf(edits.edits).some((path) => !testFiles.has(path) && isTestFile(path));
   const changed = paths.filter((path) => testFiles.has(path)).map((file) => ({ file }));
-  const only = filesOf([...changed, ...changes.added, ...changes.rewritten, ...changes.editedToPass]);
+  const only = filesOf([...changed, ...more]);
   return changesSharedFile || only.length === 0 ? undefined : only;
+}
+
+/** The files of the tests that the work may have added or changed. Undefined if that may be any. */
+export function changedTestFiles({ comparison, edits, changes }: EditedCheck): TestOptions['only'] {
+  const testFiles = new Set(comparison.result.tests.all().map(({ file }) => file));
+  return filesToTry(edits, testFiles, [...changes.added, ...changes.rewritten, ...changes.editedToPass]);
+}
+
+const provingOptions = (tree: Snapshot, only: TestOptions['only']): RunOptions => ({
+  ...KEEP_GOING,
+  only,
+  rounds: ROUNDS,
+  freshFor: tree.tree,
+});
+
+/**
+ * Begins the run that `findProving` will ask for, beside the result's own. The result's report is not there yet, so a new
+ * file is taken to hold tests if it is named like one or lies among some. A wrong guess only wastes this run.
+ */
+export async function beginProving(
+  { checks, history }: Verifier,
+  tree: Snapshot,
+  command: string,
+  base: TestOutcomes,
+  edits: CheckFileEdits,
+): Promise<void> {
+  const kindOf = (path: string): string => `${posix.dirname(path)}/*${posix.extname(path)}`;
+  const known = filesOf(base.all()).map(({ file }) => file);
+  const kinds = new Set(known.map(kindOf));
+  const added = pathsOf(edits.addedTests).filter((path) => isNamedAsTest(path) || kinds.has(kindOf(path)));
+  const variant = await baseWith(history, tree, [...edits.edits, ...edits.addedTests]);
+  if (variant.tree === history.base.tree || variant.tree === tree.tree) return;
+  await checks.runs(variant, command, provingOptions(tree, filesToTry(edits, new Set([...known, ...added]))));
 }
 
 /** Edits to the tests themselves, and not to the scripts and settings that start them. CMake's list of tests is both. */
@@ -100,7 +134,7 @@ export async function findProving(
   const variant = await history.withChanges(await baseWith(history, tree, carried), packages);
   if (variant.tree === history.base.tree || variant.tree === tree.tree) return NONE;
 
-  const options: RunOptions = { ...KEEP_GOING, only: changedTestFiles(check), rounds: ROUNDS, freshFor: tree.tree };
+  const options = provingOptions(tree, changedTestFiles(check));
   const [first] = await checks.runs(variant, command, options);
   const once = new TestOutcomes(first.reports.slice(0, 1));
   // A test that only lacks the work's new package says nothing of the work's code, so the base gets the package too.
