@@ -13,7 +13,7 @@ export class StopController {
   #sleepsUntil = 0;
   #timer?: NodeJS.Timeout;
 
-  /** A member of a group goes by the group's clock, and is aborted with it. */
+  /** A member of a group is also aborted with the group, and its waiting for a quota stops the group's clock too. */
   constructor(maxWallMs: number, group?: StopController) {
     setMaxListeners(0, this.signal);
     this.#group = group;
@@ -21,7 +21,7 @@ export class StopController {
     group?.signal.addEventListener('abort', follow, { signal: this.#closed.signal });
     if (group?.signal.aborted) follow();
     this.#deadline = awakeNow() + maxWallMs;
-    if (!group) this.#watchDeadline();
+    this.#watchDeadline();
   }
 
   /** Fires when every process has to end. */

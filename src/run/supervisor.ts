@@ -46,7 +46,8 @@ export async function superviseRun(
 ): Promise<void> {
   const { journal, location, presence, group } = session;
   const { launch, settings, spend } = journal.state;
-  const stopper = new StopController(settings.max_wall_ms, group?.stopper);
+  const hasOwnClock = !group || session.closesGroup;
+  const stopper = new StopController(hasOwnClock ? settings.max_wall_ms : Infinity, group?.stopper);
   const limit = settings.max_tokens;
   const cap = group?.capFor(launch.group ?? {}, limit) ?? new TokenCap({ limit, spent: spend.counted() });
   const gateway = new MeteredGateway(

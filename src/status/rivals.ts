@@ -6,7 +6,7 @@ import type { RunState } from '../journal/state.ts';
 import { rivalSettings } from '../plan/rivals.ts';
 import { workerFor } from '../plan/roles.ts';
 import { isSound } from '../verify/verdict.ts';
-import type { RivalStatus, Status, Tokens } from './schema.ts';
+import type { AssignmentStatus, RivalStatus, Status, Tokens } from './schema.ts';
 import { workerCounts } from './without-journal.ts';
 
 const WORST_FIRST = { audit: ['broken', 'intact', 'none'], metering: ['estimated', 'exact', 'none'] } as const;
@@ -97,6 +97,12 @@ function rivalStatus(state: RunState, rival: number, status: Status | undefined)
   };
 }
 
+/** A run can accept its one assignment and still be refuted or stop. The rival's row has to tell that. */
+function endOfAccepted({ outcome, stopped }: Status): Partial<AssignmentStatus> {
+  if (stopped) return { state: 'stopped' };
+  return outcome.verdict === 'refuted' ? { state: 'rejected', reason: 'check_failed', detail: outcome.reason } : {};
+}
+
 /** Each rival is one assignment of the contest. */
 function whileUndecided(own: Status, rivals: readonly (Status | undefined)[]): Status {
   const launched = rivals.flatMap((status, at) => (status ? [{ name: rivalName(at + 1), status }] : []));
@@ -120,6 +126,7 @@ function whileUndecided(own: Status, rivals: readonly (Status | undefined)[]): S
     assignments: launched.flatMap(({ name, status }) =>
       status.assignments.slice(-1).map((last) => ({
         ...last,
+        ...(last.state === 'accepted' && endOfAccepted(status)),
         id: name,
         after: [],
         counted_tokens: status.budget.counted_tokens,

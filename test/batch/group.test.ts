@@ -1,4 +1,4 @@
-import { getEventListeners } from 'node:events';
+import { getEventListeners, once } from 'node:events';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, onTestFinished, vi } from 'vitest';
@@ -8,6 +8,7 @@ import { runMember } from '../../src/batch/member.ts';
 import { Leases, liveLeases } from '../../src/lease/table.ts';
 import { identify } from '../../src/process/identity.ts';
 import { newRunId } from '../../src/run/launch.ts';
+import { StopController } from '../../src/run/stop-controller.ts';
 import { groupBudget } from '../../src/status/group-budget.ts';
 import { replies, startProvider } from '../gateway/rig.ts';
 import { complete, eventually, PARTS, test } from '../support/world.ts';
@@ -116,4 +117,13 @@ test('members leave no listener, server or open file behind', async ({ world }) 
   await Promise.all(['a', 'b'].map((item) => runMember(group, member(item))));
   await eventually(() => held().files <= before.files);
   expect((await settled()).listeners).toEqual(before.listeners);
+});
+
+test("a member's wait for a quota stops the group's clock, and the group's deadline ends its members", async () => {
+  const [waiting, working] = [new StopController(1000), new StopController(1001)];
+  const [waiter, worker] = [waiting, working].map((group) => new StopController(Infinity, group));
+  waiter.stopClockUntil(Date.now() + 3_600_000);
+  await once(worker.signal, 'abort');
+  expect([worker.stop.cause, waiting.stop, waiter.stop]).toEqual(['deadline', undefined, undefined]);
+  for (const each of [waiting, waiter, worker]) each.close();
 });

@@ -59,28 +59,38 @@ test('a contest survives a kill, relays a message, ends at the first, and goes o
   world.init();
   const answered = `grep -q 'Use ready' || { echo '{"status": "blocked", "summary": "Which word?"}'; exit; }`;
   const winner = `if [ $FAK_ASSIGNMENT = single ]; then ${answered}; ${complete('a')}; else ${complete('b')}; fi`;
-  const agents = byRival('echo half > parts/a; sleep 600', winner);
-  const flags = ['--task-text', ...TASK, '--best-of', '2', '--first', '--launch', ...agents];
+  const agents = byRival('echo half > parts/a; sleep 600', winner, 'echo no > parts/a');
+  const flags = ['--task-text', ...TASK, '--best-of', '3', '--first', '--launch', ...agents];
   const { run_id } = (await world.ultracode(...flags)).json.launch;
   const asking = await eventually(async () => {
     const now = await world.status();
-    return now.assignments[0]?.state === 'working' && now.rivals[1].state === 'finished' && now;
+    return (
+      now.assignments[0]?.state === 'working' && column(now, 'state').join() === 'running,finished,finished' && now
+    );
   });
-  expect(asking).toMatchObject({ run_id, state: 'running', assignments: [{ id: 'rival-1' }, { reason: 'blocked' }] });
+  expect(asking).toMatchObject({
+    run_id,
+    state: 'running',
+    assignments: [{ id: 'rival-1' }, { reason: 'blocked' }, { state: 'rejected' }],
+  });
 
   process.kill(asking.supervisor_pid, 'SIGKILL');
   const cancelled = (await world.ultracode('cancel', '--json')).json;
-  expect([cancelled.stopped, column(cancelled, 'stopped')]).toEqual(['cancelled', ['cancelled', null]]);
+  expect([cancelled.stopped, column(cancelled, 'stopped')]).toEqual(['cancelled', ['cancelled', null, null]]);
   const resumed = await world.ultracode('resume', '--assignment', 'rival-2', '--message', 'Use ready.', '--json');
   const status = expectOutcome(resumed, 'verified');
   expect([status.run_id, status.choice.why, column(status, 'state')]).toEqual([
     run_id,
     'Rival 2 was chosen: it was the first to be verified.',
-    ['stopped', 'finished'],
+    ['stopped', 'finished', 'finished'],
   ]);
 
   const more = (await world.ultracode('resume', '--message', 'Complete b too.', '--json')).json;
-  expect([more.run_id, more.result.ref, column(more, 'chosen')]).toEqual([run_id, status.result.ref, [false, true]]);
+  expect([more.run_id, more.result.ref, column(more, 'chosen')]).toEqual([
+    run_id,
+    status.result.ref,
+    [false, true, false],
+  ]);
   expect([branches(world), world.git('show', `fak/${run_id}:parts/b`)]).toEqual([`fak/${run_id}`, 'ready']);
   expect((await world.ultracode('list', '--json')).json.runs).toMatchObject([{ run_id, ref: more.result.ref }]);
   expect((await world.ultracode('land', '--json')).json).toMatchObject({ run_id, landed: { onto: 'main' } });
