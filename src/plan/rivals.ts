@@ -37,6 +37,14 @@ function defaultCount(merged: Settings, { operator, project, user }: Layers, tas
   return project.best_of === undefined ? countOf(user) : Math.min(project.best_of, merged.max_workers);
 }
 
+/** A run that names no agent but its rivals is reviewed by the first, whose model its provider is known to have. */
+function withAgentOfFirst(settings: Settings, first: NamedAgent | undefined): Settings {
+  if (!first || settings.backend) return settings;
+  const { backend, model } = first;
+  const isOpen = settings.review && !settings.reviewer && !settings.model;
+  return { ...settings, backend, ...(isOpen && backend !== 'command' && { reviewer: { backend, model } }) };
+}
+
 /** Settles how many rivals there are, and who. Flags that say either replace all that the files say of both. */
 export function withRivals(merged: Settings, layers: Layers, task: Task): Settings {
   const { operator, user } = layers;
@@ -50,5 +58,5 @@ export function withRivals(merged: Settings, layers: Layers, task: Task): Settin
   if (merged.read_only) throw usageError('rivals are compared by their changes, and this run is read-only');
   // An agent or a model among the flags is meant for all the rivals.
   const rivals = operator.rivals ?? (operator.backend || operator.model ? undefined : user.rivals);
-  return { ...merged, solo: true, best_of, rivals, backend: merged.backend ?? rivals?.[0]?.backend };
+  return { ...withAgentOfFirst(merged, rivals?.[0]), solo: true, best_of, rivals };
 }

@@ -20,6 +20,12 @@ test('the named agents take turns, and all rivals have one reviewer and one upst
   expect(rivals[1]).toMatchObject({ solo: true, backend: 'codex', upstream: 'http://server' });
 });
 
+test('with no other agent named, the first rival reviews', () => {
+  const settings = settingsOf({ operator: { rivals: [OPUS, { backend: 'claude' }] } });
+  const second = rivalSettings(settings, 2);
+  expect([reviewerOf(second), workerFor(second, {})]).toEqual([OPUS, { backend: 'claude' }]);
+});
+
 test.each([
   [{ project: { best_of: 3 } }, 3],
   [{ project: { best_of: 9 }, user: { max_workers: 2 } }, 2],
