@@ -5,7 +5,7 @@ const LONGEST_LINE_READ = 2000;
 /** The rest of a longer line is dropped before its indentation is. */
 const LONGEST_LINE_HELD = 200_000;
 /** A larger file is given in several slices. */
-const LINES_IN_SLICE = 20_000;
+const LINES_IN_SLICE = 5000;
 
 export interface Line {
   number: number;

@@ -18,10 +18,10 @@ interface Notice {
   others?: number;
 }
 
-/** The assertions of one file of tests. A digest stands for each, so that no text is held. */
+/** The assertions of one file of tests. A number from its digest stands for each, so that no text is held. */
 interface Assertions {
   added: number;
-  removed: string[];
+  removed: number[];
 }
 
 /** Finds what the reviewer and the user should look at in a `git diff`, which comes in pieces. */
@@ -31,7 +31,7 @@ export class NoticeFinder {
   readonly #signs = new Map<string, Notice>();
   /** By path. */
   readonly #assertions = new Map<string, Assertions>();
-  readonly #addedAnywhere = new Set<string>();
+  readonly #addedAnywhere = new Set<number>();
 
   write(piece: string): void {
     this.#lines.write(piece);
@@ -129,9 +129,9 @@ function startsAlwaysEqual({ text }: Line, index: number, lines: readonly Line[]
   return ALWAYS_EQUAL.some((pattern) => (pattern.exec(method)?.index ?? Infinity) < text.length);
 }
 
-function assertionsIn(lines: readonly Line[]): string[] {
+function assertionsIn(lines: readonly Line[]): number[] {
   const assertions = lines.filter(({ text }) => ASSERTION.test(text) && !/^(\/\/|#|\/?\*|import\b|from\b)/.test(text));
-  return assertions.map(({ text }) => shortDigest(text));
+  return assertions.map(({ text }) => Number.parseInt(shortDigest(text).slice(0, 7), 16));
 }
 
 /** A line that was only moved or indented is not new. */
