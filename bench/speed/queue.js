@@ -20,7 +20,7 @@ import {
 } from '../rig.js';
 
 const ITEMS = Number(process.env.ITEMS ?? 32);
-const CHECK_SECONDS = Number(process.env.CHECK_SECONDS ?? 5);
+const CHECK_SECONDS = Number(process.env.CHECK_SECONDS ?? 6);
 const SLOTS = 2;
 const CHAIN = Array.from({ length: 10 }, (_, at) => `p${at}`);
 

@@ -26,3 +26,10 @@ export async function assertQueueUsable(
   const checkoutStatus = knownStatus ?? (await readCheckoutStatus(repository));
   await assertRunTravels(settings.queue, settings, { repository, commit, checkoutStatus });
 }
+
+/** How many workers a run with these settings could use now. */
+export async function countWorkers(settings: Settings): Promise<number> {
+  if (settings.queue === undefined) return 0;
+  const { workers } = await (await import('./launcher/survey.ts')).surveyWorkers(settings.queue, settings);
+  return workers.filter(({ isUsable }) => isUsable).length;
+}

@@ -5,6 +5,7 @@ import { requireSetup } from '../../jobs/setup.ts';
 import { sharedChecks } from '../../journal/declared-checks.ts';
 import type { Entry } from '../../journal/events.ts';
 import { refPrefix, runDirectory } from '../../journal/layout.ts';
+import { countWorkers } from '../../queue/open-executor.ts';
 import { checkBase, findProjectTests } from '../../run/base-checks.ts';
 import type { Run } from '../../run/run.ts';
 import { digest } from '../../support/digest.ts';
@@ -53,11 +54,10 @@ async function runChecks(run: Run): Promise<TreeResults> {
 async function checkTree(
   group: Group,
   state: WaveState,
-  base?: string,
-  onEntry?: (entry: Entry) => void,
+  { base, copy = '', onEntry }: { base?: string; copy?: string; onEntry?: (entry: Entry) => void },
 ): Promise<TreeResults & { warnings: Warning[] }> {
   // With a fixed id, what a kill has left of an earlier try is found.
-  const id = `orch-${digest(`${group.location.id} ${base}`).slice(0, 24)}`;
+  const id = `orch-${digest(`${group.location.id} ${base}${copy}`).slice(0, 24)}`;
   const directory = runDirectory({ home: group.location.home, id });
   rmSync(directory, { recursive: true, force: true });
   let checked: TreeResults | undefined;
@@ -92,7 +92,12 @@ export async function checkWaveBase(
   state: WaveState,
   onEntry?: (entry: Entry) => void,
 ): Promise<{ baseline: Baseline; warnings: Warning[] }> {
-  const { found, results, warnings } = await checkTree(group, state, undefined, onEntry);
+  // Each worker of a queue needs the code, the setup and its own results for the base, so all get them at the same time.
+  const others = Math.min(await countWorkers(group.settings), state.plan.items.length) - 1;
+  const checking = checkTree(group, state, { onEntry });
+  const copies = Array.from({ length: others }, (_, at) => checkTree(group, state, { copy: ` ${at}` }));
+  await Promise.allSettled([checking, ...copies]);
+  const { found, results, warnings } = await checking;
   const failing = Object.fromEntries([...results].map(([command, result]) => [command, failuresOf(result)]));
   const [red, { tail = '' } = {}] = [...results].find(([command]) => failing[command]?.includes(OUTSIDE_TESTS)) ?? [];
   // A single first item may be the one that mends it.
@@ -110,7 +115,7 @@ export async function newFailure(
   state: WaveState,
   commit: string,
 ): Promise<{ what: string; tail: string } | undefined> {
-  const { results } = await checkTree(group, state, commit);
+  const { results } = await checkTree(group, state, { base: commit });
   for (const [command, result] of results) {
     const known = new Set(state.baseline?.failing[command]);
     const failures = failuresOf(result).filter((failure) => !known.has(failure));
