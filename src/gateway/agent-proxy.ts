@@ -181,7 +181,7 @@ export class AgentProxy {
       // The agent writes what it is told into its log.
       return this.#httpError(call, reply, withoutCredentials(text, outgoing.headers), thread);
     }
-    const onProgress = (): void => reservation.update(meter.cost(reservation.estimate));
+    const onProgress = (): void | Promise<void> => reservation.update(meter.cost(reservation.estimate));
     const onComplete = (): void => {
       this.#retries.forget(thread);
       reservation.charge(meter.cost(reservation.estimate), !meter.failed);

@@ -94,7 +94,7 @@ export interface Reservation {
   thread: string;
   estimate: number;
   /** Sets aside what the reply has cost so far. If that overruns a budget, its replies in flight are cut. */
-  update(cost: Cost): void;
+  update(cost: Cost): void | Promise<void>;
   /** Only the first call counts. `complete` says that the provider answered the request to the end. */
   charge(cost: Cost, complete: boolean): void;
 }

@@ -11,8 +11,8 @@ export interface RelayOptions {
   reply: IncomingMessage;
   response: AgentResponse;
   meter: Meter;
-  /** Called after each chunk while the model is still generating. */
-  onProgress: () => void;
+  /** Called after each chunk while the model is still generating. The next one is not read before it ends. */
+  onProgress: () => void | Promise<void>;
   /** Called when the reply is complete, before the agent gets its last event. */
   onComplete: () => void;
 }
@@ -65,7 +65,7 @@ export async function relay({
       const fault = cut ? ({ cause: 'provider', detail: `a broken reply: ${failure}` } as const) : meter.fault;
       if (fault) return { fault, workedMs };
       if (meter.ended) onComplete();
-      else if (!meter.stopped) onProgress();
+      else if (!meter.stopped) await onProgress();
       await response.stream(reply.statusCode ?? 200, headers, chunk, meter.ended);
     }
     // A connection can be used again only when its reply has been read to the end.

@@ -1,11 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Queue, Relay } from 'bullmq';
-import { Redis, type RedisOptions } from 'ioredis';
+import { type RedisOptions as AllOptions, Redis } from 'ioredis';
 import manifest from '../../package.json' with { type: 'json' };
 import { PASSWORD_VARIABLE } from '../plan/queue-address.ts';
 import { memoised } from '../support/collections.ts';
 import { errorCode, errorMessage, FakError, usageError } from '../support/errors.ts';
 import { oneLine } from '../support/text.ts';
+
+type RedisOptions = Omit<AllOptions, 'replyMapping'>;
 
 export const VERSION = manifest.version;
 /** Starts every key in Redis. */
@@ -20,6 +22,7 @@ export const checksQueue = (worker: string): string => `checks-${worker}`;
 export const directQueue = (worker: string): string => `direct-${worker}`;
 
 const CONNECT_MS = 5000;
+const RECONNECT_MS = 500;
 const GOODBYE_MS = 1000;
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
@@ -38,8 +41,30 @@ function optionsOf({ protocol, hostname, port, username, pathname }: URL): Redis
     // A pulled cable closes no socket. No command of ours blocks for this long.
     socketTimeout: 2 * SILENT_SECONDS * 1000,
     maxRetriesPerRequest: null,
-    retryStrategy: () => 500,
   };
+}
+
+/** BullMQ copies a client for each call that blocks. A copy that it closes while Redis is down would reconnect for ever. */
+class Client extends Redis {
+  readonly #copies: Redis[] = [];
+  #isEnded = false;
+
+  constructor(options: RedisOptions) {
+    super({ ...options, retryStrategy: () => (this.#isEnded ? null : RECONNECT_MS) });
+    // Each queue listens to the one client.
+    this.setMaxListeners(0);
+  }
+
+  override duplicate(override?: Partial<RedisOptions>): Redis {
+    const copy = super.duplicate(override).on('error', ignore);
+    this.#copies.push(copy);
+    return copy;
+  }
+
+  endAll(): void {
+    this.#isEnded = true;
+    for (const client of [this, ...this.#copies]) client.disconnect();
+  }
 }
 
 /** Resolves to the error that keeps a new client from working, if there is one. */
@@ -52,9 +77,9 @@ function firstError(redis: Redis): Promise<unknown> {
 }
 
 async function admitsAnyone(options: RedisOptions): Promise<boolean> {
-  const stranger = new Redis({ ...options, username: undefined, password: undefined });
+  const stranger = new Client({ ...options, username: undefined, password: undefined });
   const error = await firstError(stranger);
-  stranger.disconnect();
+  stranger.endAll();
   return error === undefined;
 }
 
@@ -68,11 +93,11 @@ function unreachable(address: string, error: unknown): FakError {
 /** One process's way to the queue. Once open, it outlasts a restart of Redis. */
 export class Connection {
   readonly address: string;
-  readonly redis: Redis;
+  readonly redis: Client;
   readonly relay: Relay;
   readonly queue: (name: string) => Queue;
 
-  private constructor(address: string, redis: Redis) {
+  private constructor(address: string, redis: Client) {
     const shared = { connection: redis, prefix: PREFIX };
     this.address = address;
     this.redis = redis;
@@ -94,11 +119,10 @@ export class Connection {
     const isLocal = LOOPBACK.test(url.hostname);
     const needsPassword = `A Redis beyond loopback needs a password. Start it with --requirepass, and put that in ${PASSWORD_VARIABLE}.`;
     if (!isLocal && (!options.password || (await admitsAnyone(options)))) throw usageError(needsPassword);
-    // Each queue listens to the one client.
-    const redis = new Redis(options).setMaxListeners(0);
+    const redis = new Client(options);
     const error = await firstError(redis);
     if (error !== undefined) {
-      redis.disconnect();
+      redis.endAll();
       throw unreachable(address, error);
     }
     const connection = new Connection(address, redis);
@@ -115,7 +139,7 @@ export class Connection {
 
   async close(): Promise<void> {
     await briefly(this.relay.close());
-    this.redis.disconnect();
+    this.redis.endAll();
   }
 }
 

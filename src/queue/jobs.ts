@@ -119,13 +119,12 @@ export const RESULTS = {
 export type ResultOf<Kind extends Job['kind']> = z.infer<(typeof RESULTS)[Kind]>;
 
 /** The commits and the files, beside the base, that a worker needs for a job. */
-export function objectsOf(job: Job): string[] {
-  if (job.kind === 'surroundings') return [];
-  if (job.kind === 'check') return [job.check.tree.commit];
-  if (job.kind !== 'turn') return [job.tree.commit];
+export function objectsOf(job: Job): { commits: string[]; blobs: string[] } {
+  if (job.kind === 'surroundings') return { commits: [], blobs: [] };
+  if (job.kind !== 'turn') return { commits: [(job.kind === 'check' ? job.check : job).tree.commit], blobs: [] };
   const { workerTree, shownTree } = job.turn;
-  const trees = [workerTree?.start, shownTree].flatMap((tree) => tree?.commit ?? []);
-  return [...trees, ...blobsOf(workerTree?.carried ?? [])];
+  const commits = [workerTree?.start, shownTree].flatMap((tree) => tree?.commit ?? []);
+  return { commits, blobs: blobsOf(workerTree?.carried ?? []) };
 }
 
 export function blobsOf(changes: readonly Change[]): string[] {

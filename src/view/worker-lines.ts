@@ -1,19 +1,11 @@
-import type { Job } from '../queue/jobs.ts';
+import type { JobOf } from '../queue/jobs.ts';
 import type { WorkerEvent } from '../queue/worker/serve.ts';
 import { oneLine, plural } from '../support/text.ts';
 
-function describeJob(job: Job): string {
-  switch (job.kind) {
-    case 'turn':
-      return `${job.turn.backend} works as ${job.turn.caller.assignment ?? job.turn.caller.role}`;
-    case 'check':
-      return `check ${job.check.command}`;
-    case 'surroundings':
-      return 'a look at the installed tools';
-    case 'ask':
-    case 'lockFiles':
-      return 'a question to its package manager';
-  }
+function describeJob(job: JobOf<'turn' | 'check'>): string {
+  if (job.kind === 'check') return `check ${job.check.command}`;
+  const { backend, caller } = job.turn;
+  return `${backend} works as ${caller.assignment ?? caller.role}`;
 }
 
 /** What a worker prints for its owner. */

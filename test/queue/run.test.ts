@@ -95,9 +95,52 @@ describe.skipIf(!hasRedis)('with a queue', () => {
 
     first.kill('SIGINT');
     expect((await first.process).code).toBe(0);
-    await startWorker(world, redis, 'two');
+    const second = await startWorker(world, redis, 'two');
     const { result } = expectOutcome(await world.fak(['resume', '--json']), 'verified');
     expect(world.git('show', `${result.commit}:parts/a`)).toBe('half\nready');
+
+    redis.server.child.kill('SIGKILL');
+    await second.said(/cannot be reached/);
+    second.kill('SIGINT');
+    expect(await second.process).toMatchObject({ code: 0, stderr: expect.not.stringContaining('Error') });
+    expect((await world.fak(['resume', '--message', 'More'])).stderr).toMatch(/cannot be reached/);
+    expectOutcome(await world.fak(['resume', '--json', '--queue', 'none']), 'verified');
+  });
+
+  test('replies that stream on two workers are cut at the one cap', async ({ world }) => {
+    world.init();
+    const bothAsked = () => eventually(() => model.requests.length === 2 && { fault: 'endless' });
+    const model = await world.model({ anyone: [bothAsked] });
+    const redis = await startRedis(world);
+    const flags = ['--slots', '1', '--backend', 'command', '--upstream', model.url];
+    await Promise.all(['one', 'two'].map((name) => startWorker(world, redis, name, { flags })));
+    const agent = shellWorkers({
+      '*': `while :; do curl -sf -d '{}' $OPENAI_BASE_URL/responses >/dev/null || exit; done`,
+    });
+    const ended = await run(world, taskOf([part('a'), part('b')]), agent, redis.flags, '--max-tokens', '200k');
+    const { stopped, budget, machines } = expectOutcome(ended, 'unverified');
+    expect([stopped, model.requests.length, machines.length]).toEqual(['token_cap', 2, 2]);
+    // Beyond the tenth, each worker may have read one more chunk of up to 128 KB.
+    expect(budget.counted_tokens).toBeGreaterThan(220_000);
+    expect(budget.counted_tokens).toBeLessThan(220_000 + 2 * 33_000);
+  });
+
+  test('a wave says that it waits, and spreads its items over the workers', async ({ world }) => {
+    world.init({ 'fak.yaml': 'checks: [node --test]\n', 'TODO.md': '- [ ] First\n- [ ] Second\n' });
+    const redis = await startRedis(world);
+    const added = `require('node:test')('$FAK_ITEM', () => { require('./part$FAK_ITEM.js'); });`;
+    const agent = `touch part$FAK_ITEM.js; echo "${added}" > $FAK_ITEM.test.js`;
+    const wave = () => fakOn(world, [], ['wave', 'TODO.md', '--json', '--agent-command', agent, redis.flags]);
+    const waiting = wave();
+    await waiting.said(/No worker is ready/);
+    waiting.child.kill('SIGINT');
+    await Promise.all([waiting, startWorker(world, redis, 'one'), startWorker(world, redis, 'two')]);
+
+    const { code, json, stderr } = await wave();
+    expect(code, stderr).toBe(0);
+    const statuses = await Promise.all(json.items.map(({ run_id }) => world.status(run_id)));
+    const checkers = statuses.map(({ machines }) => machines.find(({ checks }) => checks).name);
+    expect(new Set(checkers)).toEqual(new Set(['one', 'two']));
   });
 
   test('a base that fails on one worker is no proof for a result that passes on another', async ({ world }) => {

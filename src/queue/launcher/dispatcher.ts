@@ -210,6 +210,6 @@ export class Dispatcher {
       if (this.#open.has(order)) order.taken?.holder.hangUp();
       this.fail(order, undefined);
     };
-    setTimeout(giveUp, ms).unref();
+    setTimeout(giveUp, this.#options.fleet.connection.isUp ? ms : 0).unref();
   }
 }

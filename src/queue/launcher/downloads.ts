@@ -2,24 +2,12 @@ import { existsSync, mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs'
 import { open } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { git, type Repository } from '../../workspace/git/git.ts';
+import { lines, lookUp } from '../git-objects.ts';
 import type { Download } from '../protocol.ts';
 
 const PIECE_BYTES = 2 ** 20;
 /** The files of this many of a worker's latest commits are left out of a pack, even where they are not its ancestors. */
 const COMPARED_TREES = 20;
-
-const lines = (all: readonly string[]): string => all.map((line) => `${line}\n`).join('');
-
-/** The type and the size of each of these objects that the repository has. */
-export async function lookUp(
-  repository: Repository,
-  ids: readonly string[],
-): Promise<Map<string, { type: string; bytes: number }>> {
-  if (ids.length === 0) return new Map();
-  const found = (await git(repository, ['cat-file', '--batch-check'], { input: lines(ids) })).toString();
-  const rows = [...found.matchAll(/^(\w+) (\w+) (\d+)$/gm)];
-  return new Map(rows.map(([, id = '', type = '', bytes]) => [id, { type, bytes: Number(bytes) }]));
-}
 
 /** The files that one worker may read. It asks for each piece in turn, so Redis never holds more than one. */
 export class Downloads {

@@ -78,7 +78,7 @@ export class WorkerMetering {
         const open = this.#requests.get(request);
         if (!open) return;
         open.soFar = bounded(cost);
-        open.reservation?.update(open.soFar);
+        return open.reservation?.update(open.soFar);
       },
       charge: ({ request, cost, complete }) => {
         const reservation = this.#requests.get(request)?.reservation;

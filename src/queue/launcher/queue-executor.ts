@@ -21,60 +21,48 @@ import { isLockFile } from '../../jobs/lock-files.ts';
 import { inputsFor } from '../../jobs/run-inputs.ts';
 import { digest } from '../../support/digest.ts';
 import { errorMessage, FakError } from '../../support/errors.ts';
-import { Stop } from '../../support/stop.ts';
-import { oneLine, printable } from '../../support/text.ts';
+import { cancellation } from '../../support/stop.ts';
+import { printable } from '../../support/text.ts';
 import type { Warning } from '../../support/warning.ts';
 import type { Withheld } from '../../support/withheld.ts';
 import type { Effect } from '../../workspace/readback.ts';
+import { findSources } from '../../workspace/trees/sources.ts';
+import { ignore } from '../connection.ts';
 import type { ExecutorOptions } from '../executor-options.ts';
-import { firstIssue, type JobOf, RESULTS, type ResultOf } from '../jobs.ts';
+import type { JobOf } from '../jobs.ts';
 import { CHECK_LOG } from '../protocol.ts';
-import type { WorkerCard } from '../roster.ts';
-import { projectOf } from './description.ts';
-import { Dispatcher, type Order } from './dispatcher.ts';
-import { Fleet } from './fleet.ts';
+import { type Done, type Kind, type OrderOf, QueueClient, unusable } from './queue-client.ts';
 import { ReturnedWork } from './returned-work.ts';
-import { Routes } from './routes.ts';
-import { Switchboard } from './switchboard.ts';
 import { TurnMail } from './turn-mail.ts';
-
-const unusable = ({ name }: WorkerCard, why: string): Stop =>
-  new Stop('environment', `What the worker ${name} sent back cannot be used: ${oneLine(why, 400)}.`);
 
 /** Has a run's jobs done by the workers of a queue. */
 export class QueueExecutor implements Executor {
-  readonly warnings: Warning[] = [];
+  readonly warnings: Warning[];
+  readonly #address: string;
   readonly #options: ExecutorOptions;
-  readonly #fleet: Fleet;
-  readonly #routes: Routes;
-  readonly #dispatcher: Dispatcher;
-  readonly #switchboard: Switchboard;
   readonly #returned: ReturnedWork;
   readonly #checkLimit: LimitFunction;
   readonly #mail = new Map<string, TurnMail>();
   readonly #turns = new Set<Promise<unknown>>();
   readonly #salt = randomUUID();
+  #client?: Promise<QueueClient>;
   #local?: Promise<LocalExecutor>;
+  #isClosed = false;
 
-  private constructor(options: ExecutorOptions, fleet: Fleet) {
-    const { settings, history, signal, limits, onWarning, returnedWork = options.scratch } = options;
+  private constructor(address: string, options: ExecutorOptions, warnings: Warning[]) {
+    const { settings, history, limits, returnedWork = options.scratch } = options;
     const { check_concurrency } = settings;
+    this.warnings = warnings;
+    this.#address = address;
     this.#options = options;
-    this.#fleet = fleet;
-    this.#routes = new Routes(fleet, settings, projectOf(history.repository));
-    this.#dispatcher = new Dispatcher({ fleet, routes: this.#routes, signal, onWarning });
-    this.#switchboard = new Switchboard(options, fleet.connection, this.#dispatcher);
     this.#returned = new ReturnedWork(history, returnedWork);
     this.#checkLimit = check_concurrency ? (limits?.checks ?? pLimit(check_concurrency)) : pLimit(Infinity);
   }
 
   static async open(address: string, options: ExecutorOptions): Promise<QueueExecutor> {
-    const executor = new QueueExecutor(options, await Fleet.join(address));
-    await executor.#switchboard.listen().catch(async (error: unknown) => {
-      await executor.close();
-      throw error;
-    });
-    return executor;
+    const { history, checkoutStatus } = options;
+    const { warnings } = await findSources(history.repository, history.base, checkoutStatus);
+    return new QueueExecutor(address, options, warnings);
   }
 
   async check(check: CheckJob, dropped?: AbortSignal): Promise<CheckRuns> {
@@ -82,20 +70,19 @@ export class QueueExecutor implements Executor {
     if (check.options?.letIn) return (await this.#here()).check(check, dropped);
     const { logs, isLeadsCheck } = this.#options;
     const job = { kind: 'check' as const, check, isLeads: isLeadsCheck?.(check.command) ?? false };
-    const { result: runs, worker } = await this.#checkLimit(() => this.#send({ job, dropped }));
+    const { result: runs, worker, moves } = await this.#checkLimit(() => this.#send({ job, dropped }));
     for (const run of runs) {
       const name = basename(run.log_path);
       if (!CHECK_LOG.test(name)) throw unusable(worker, 'it names a log that is none');
       const here = { log_path: join(logs, name), tail: printable(run.tail), ended_at: Date.now() };
-      Object.assign(run, here, { moved: this.#routes.moves > 0 || undefined });
+      Object.assign(run, here, { moved: moves > 0 || undefined });
     }
     return runs;
   }
 
   /** Changes when the checks move to another worker, and never changes back. */
   async surroundings(): Promise<string> {
-    const { result, worker } = await this.#send({ job: { kind: 'surroundings' } });
-    const { moves } = this.#routes;
+    const { result, worker, moves } = await this.#send({ job: { kind: 'surroundings' } });
     return digest(JSON.stringify([result, worker.id, moves, moves > 0 && this.#salt]));
   }
 
@@ -145,9 +132,8 @@ export class QueueExecutor implements Executor {
 
   async close(): Promise<void> {
     if (this.#options.signal.aborted) await Promise.allSettled(this.#turns);
-    await Promise.all([this.#dispatcher.close(), this.#switchboard.close()]);
-    this.#routes.close();
-    await this.#fleet.leave();
+    this.#isClosed = true;
+    await (await this.#client?.catch(ignore))?.close();
     await (await this.#local)?.close();
   }
 
@@ -156,24 +142,20 @@ export class QueueExecutor implements Executor {
     return this.#local;
   }
 
-  async #send<Kind extends keyof typeof RESULTS>(
-    order: Order & { job: { kind: Kind } },
-  ): Promise<{ result: ResultOf<Kind>; worker: WorkerCard }> {
-    const { result, worker } = await this.#dispatcher.send(order);
-    const parsed = RESULTS[order.job.kind as Kind].safeParse(result);
-    if (!parsed.success) throw unusable(worker, firstIssue(parsed.error));
-    return { result: parsed.data as ResultOf<Kind>, worker };
+  /** It connects for the first job, so that what needs none, such as `cancel` after a crash, needs no Redis. */
+  async #send<Of extends Kind>(order: OrderOf<Of>): Promise<Done<Of>> {
+    if (this.#isClosed) throw cancellation();
+    this.#client ??= QueueClient.open(this.#address, this.#options);
+    return (await this.#client).send(order);
   }
 
   async #turn(job: TurnJob, onThread: (thread: string) => void, dropped?: AbortSignal): Promise<TurnResult> {
     const { logPath, allowance, workerTree, thread, ...rest } = job;
     const { history, inputs } = this.#options;
-    // A thread lives on one worker, so its name here ends with that worker's.
-    const [id = '', preferred] = thread?.id.split('@') ?? [];
     const earlier = workerTree && this.#returned.find(workerTree)?.effect;
     const turn: JobOf<'turn'>['turn'] = {
       ...rest,
-      thread: thread && { ...thread, id },
+      thread: thread && { ...thread },
       workerTree: workerTree && { ...workerTree, carried: earlier?.fits ? earlier.changes : workerTree.carried },
     };
     const mail = new TurnMail(turn);
@@ -183,11 +165,14 @@ export class QueueExecutor implements Executor {
       const { result: sent, worker } = await this.#send({
         job: { kind: 'turn', turn, instructions },
         dropped,
-        preferred,
+        preferred: thread && this.#returned.workerWith(thread.id),
         logPath,
         allowance,
         onTaken: (line, ticket) => mail.sendOver(line, ticket),
-        onThread: (opened, { id: workerId }) => onThread(`${opened}@${workerId}`),
+        onThread: (opened, { id }) => {
+          this.#returned.noteThread(opened, id);
+          onThread(opened);
+        },
       });
       const { result, work, pack } = sent;
       if (workerTree && work) {

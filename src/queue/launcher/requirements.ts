@@ -1,8 +1,10 @@
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { scriptInTmp } from '../../agents/command.ts';
 import type { Settings } from '../../plan/settings.ts';
 import { AllowList } from '../../sandbox/allow-list.ts';
 import { usageError } from '../../support/errors.ts';
+import { readIfThere } from '../../support/files.ts';
 import { listed, oneLine } from '../../support/text.ts';
 import { Blobs } from '../../workspace/git/blobs.ts';
 import type { CheckoutStatus } from '../../workspace/git/checkout-status.ts';
@@ -57,7 +59,11 @@ async function assertFilesTravel(settings: Settings, { repository, checkoutStatu
     );
   };
 
-  const usedFilters = attributes.flatMap(({ text }) => [...text.matchAll(/^[^#\n]*\sfilter=(\S+)/gm)]);
+  const rules = [
+    ...attributes.map(({ text }) => text),
+    readIfThere(join(repository.commonDir, 'info/attributes')) ?? '',
+  ];
+  const usedFilters = rules.flatMap((text) => [...text.matchAll(/^[^#\n]*\sfilter=(\S+)/gm)]);
   const filter = filters.find(({ name }) => usedFilters.some(([, used]) => used === name));
   // Without the filter, what a worker writes would be committed as it is: unencrypted, say.
   if (filter) throw usageError(`Workers cannot run this repository's git filter ${filter.name}. Run without --queue.`);

@@ -2,6 +2,7 @@ import { existsSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
 import type { WorkerTree } from '../../jobs/job.ts';
+import { shortDigest } from '../../support/digest.ts';
 import { FakError } from '../../support/errors.ts';
 import { privateDirectory, readIfThere } from '../../support/files.ts';
 import { isNamedLikeSecret } from '../../support/secret-names.ts';
@@ -12,8 +13,8 @@ import { git } from '../../workspace/git/git.ts';
 import type { History } from '../../workspace/git/history.ts';
 import { GITLINK, type Snapshot } from '../../workspace/git/snapshot.ts';
 import { MAX_EFFECT_BYTES, MAX_EFFECT_FILES } from '../../workspace/readback.ts';
+import { lookUp } from '../git-objects.ts';
 import { blobsOf, Work } from '../jobs.ts';
-import { lookUp } from './downloads.ts';
 
 const Stored = Work.extend({ start: z.string() });
 
@@ -66,6 +67,15 @@ export class ReturnedWork {
 
   discard(name: string): void {
     rmSync(this.#pathOf(name), { force: true });
+  }
+
+  /** An agent's thread stays on the worker that opened it. */
+  noteThread(thread: string, worker: string): void {
+    writeFileSync(join(privateDirectory(this.#directory), `thread-${shortDigest(thread)}`), worker, { mode: 0o600 });
+  }
+
+  workerWith(thread: string): string | undefined {
+    return readIfThere(join(this.#directory, `thread-${shortDigest(thread)}`));
   }
 
   #pathOf(name: string): string {

@@ -12,7 +12,7 @@ export class Switchboard {
   readonly #options: LinkOptions;
   /** Broken ones stay, so that a late frame cannot open their lines again. */
   readonly #links = new Map<string, WorkerLink>();
-  #subscription?: RelaySubscription;
+  readonly #subscription: Promise<RelaySubscription>;
   #isClosed = false;
 
   constructor(options: ExecutorOptions, connection: Connection, dispatcher: Dispatcher) {
@@ -29,21 +29,22 @@ export class Switchboard {
         checker = id;
       },
     };
-  }
-
-  async listen(): Promise<void> {
-    const { connection, dispatcher } = this.#options;
-    this.#subscription = await connection.relay.subscribe(runTopic(dispatcher.id), ({ data }) => {
-      const frame = Frame.parse(data);
-      if (frame.number === 0 && !this.#isClosed && !this.#links.has(frame.line))
-        this.#links.set(frame.line, new WorkerLink(frame.line, this.#options));
-      this.#links.get(frame.line)?.line.receive(frame);
-    });
+    // A worker that calls too early finds nobody, and its ticket is then offered again.
+    this.#subscription = connection.relay.subscribe(runTopic(dispatcher.id), ({ data }) =>
+      this.#receive(Frame.parse(data)),
+    );
+    this.#subscription.catch((error: unknown) => dispatcher.failAll(error));
   }
 
   async close(): Promise<void> {
     this.#isClosed = true;
     const goodbyes = [...this.#links.values()].map(({ line }) => line.close());
-    await briefly(Promise.all([...goodbyes, this.#subscription?.unsubscribe()]));
+    await briefly(Promise.all([...goodbyes, this.#subscription.then((each) => each.unsubscribe())]));
+  }
+
+  #receive(frame: Frame): void {
+    if (frame.number === 0 && !this.#isClosed && !this.#links.has(frame.line))
+      this.#links.set(frame.line, new WorkerLink(frame.line, this.#options));
+    this.#links.get(frame.line)?.line.receive(frame);
   }
 }

@@ -115,7 +115,8 @@ export class WorkerLink implements Holder {
         if (ticket === undefined) return this.#downloads.pack(start, has);
         const order = this.#held(ticket);
         if (!order) throw new Error('This worker holds no such job.');
-        return this.#downloads.pack(objectsOf(order.job), [base, ...has]);
+        const { commits, blobs } = objectsOf(order.job);
+        return this.#downloads.pack([...commits, ...blobs], [base, ...has]);
       },
       files: ({ of }) => {
         const jobs = dispatcher.heldBy(this).map(({ job }) => job);

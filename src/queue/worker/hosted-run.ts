@@ -7,7 +7,7 @@ import type { TurnMessage } from '../../jobs/job.ts';
 import { FakError } from '../../support/errors.ts';
 import { stopFor } from '../../support/stop.ts';
 import { briefly, type Connection, ignore } from '../connection.ts';
-import { firstIssue, Job } from '../jobs.ts';
+import { firstIssue, Job, type JobOf } from '../jobs.ts';
 import { Frame, Line } from '../line.ts';
 import { type LineToRun, lineTopic, RunDescription, runTopic, TO_RUN, TO_WORKER } from '../protocol.ts';
 import type { WorkerCard } from '../roster.ts';
@@ -26,7 +26,7 @@ interface OpenJob {
 /** What a worker tells its owner of a job. */
 export interface JobNote {
   project: string;
-  job: Job;
+  job: JobOf<'turn' | 'check'>;
 }
 
 /** One run on a worker. It lasts as long as the line to that run, and takes all its processes with it. */
@@ -45,7 +45,6 @@ export class HostedRun {
   #opened?: Promise<{ run: RunDescription; executor: RunExecutor }>;
   #closed?: Promise<void>;
   #gateway?: Promise<Gateway>;
-  #failure?: unknown;
 
   constructor({ relay }: Connection, runId: string, lender: Lender) {
     const id = randomUUID();
@@ -92,16 +91,11 @@ export class HostedRun {
       this.checksHere ||= job.kind !== 'turn';
       this.#opened ??= this.#open();
       const { run, executor } = await this.#opened;
-      onStart({ project: run.root, job });
-      const result = await executor.do({ ticket, job, dropped: dropper.signal, onTurnStart });
-      if (this.#failure) throw this.#failure;
-      await this.#line.call('finish', { ticket, result });
+      if (job.kind === 'turn' || job.kind === 'check') onStart({ project: run.root, job });
+      await executor.do({ ticket, job, dropped: dropper.signal, onTurnStart });
     })();
     this.#working.add(working);
-    await working.catch((error: unknown) => {
-      const { message: detail, tail } = stopFor(this.#failure ?? error);
-      this.#line.notify('fail', { ticket, detail, tail });
-    });
+    await working.catch((error: unknown) => this.#fail(ticket, error));
     onTurnStart(async () => false);
     this.#working.delete(working);
     this.#jobs.delete(ticket);
@@ -111,6 +105,11 @@ export class HostedRun {
   async close(): Promise<void> {
     await this.#line.close();
     await this.ended;
+  }
+
+  #fail(ticket: string, error: unknown): void {
+    const { message: detail, tail } = stopFor(error);
+    this.#line.notify('fail', { ticket, detail, tail });
   }
 
   async #open(): Promise<{ run: RunDescription; executor: RunExecutor }> {
@@ -131,7 +130,7 @@ export class HostedRun {
   async #startGateway({ runId, labels, settings }: RunDescription): Promise<Gateway> {
     await this.#line.call('meter', {});
     const onFailure = (error: unknown): void => {
-      this.#failure ??= error;
+      for (const ticket of this.#jobs.keys()) this.#fail(ticket, error);
       this.#stopper.abort();
     };
     return serveAgents({ runId, labels, waitForQuota: settings.wait_for_quota, onFailure }, this.#ledger.ledger);

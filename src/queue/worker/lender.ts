@@ -13,7 +13,7 @@ export interface Lender {
   /** For checks that have a network of their own, and for those that could meet on a port. */
   isolatedChecks: LimitFunction;
   otherChecks: LimitFunction;
-  /** The threads that runs have opened here, with their project. A job cannot go on with any other. */
+  /** The threads that can go on here, with their project. A job cannot name any other, such as one of the owner's. */
   threads: Map<string, string>;
 }
 

@@ -2,17 +2,20 @@ import { randomUUID } from 'node:crypto';
 import { appendFileSync, existsSync, realpathSync, renameSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import pLimit from 'p-limit';
+import { liveLeases } from '../../lease/table.ts';
 import { memoised } from '../../support/collections.ts';
 import { digest } from '../../support/digest.ts';
 import { listIfThere, privateDirectory, readIfThere, removeTrees, userDirectory } from '../../support/files.ts';
-import { ageOf, DAY_MS, moveToTrash, repositoryCache } from '../../workspace/cache/cache.ts';
+import { ageOf, DAY_MS, moveToTrash, repositoryCache, runCache } from '../../workspace/cache/cache.ts';
 import { git, gitFailure, type Repository, tryGit } from '../../workspace/git/git.ts';
+import { lines, lookUp } from '../git-objects.ts';
 import type { LineToRun, RunDescription } from '../protocol.ts';
 import { download } from './download.ts';
 
 const MAX_IDLE_MS = 7 * DAY_MS;
 /** How many of the latest commits the run is told of, so that it leaves their objects out. */
 const COMMITS_TOLD = 200;
+const FILES_TOLD = 500;
 const MOST_PACKS = 100;
 /** A run's files are checked out as they are stored, whatever the worker's own git is set to do. */
 const CONFIG = '[core]\nautocrlf=false\nexcludesFile=/dev/null\nattributesFile=/dev/null\n';
@@ -38,6 +41,8 @@ export class Mirror {
   readonly repository: Repository;
   readonly #project: string;
   readonly #line: LineToRun;
+  /** The latest files that were written here, which need not come back inside a commit. */
+  #written: string[] = [];
 
   private constructor(repository: Repository, project: string, line: LineToRun) {
     this.repository = repository;
@@ -59,16 +64,18 @@ export class Mirror {
   }
 
   /** Gets what a job needs, unless this worker has had it before. */
-  async fetch(ticket: string, objects: readonly string[]): Promise<void> {
-    const isMissing = (): boolean => !objects.every((id) => this.#received().includes(id));
-    if (isMissing()) await inTurn(this.#project)(() => (isMissing() ? this.#receive(ticket, objects) : undefined));
+  async fetch(ticket: string, { commits, blobs }: { commits: string[]; blobs: string[] }): Promise<void> {
+    const lacksBlobs = (await lookUp(this.repository, blobs)).size < blobs.length;
+    const isMissing = (): boolean => lacksBlobs || !this.#hasReceived(commits);
+    if (isMissing()) await inTurn(this.#project)(() => (isMissing() ? this.#receive(ticket, commits) : undefined));
   }
 
   /** The given files as git objects, in base64. */
   async pack(blobs: readonly string[]): Promise<string | undefined> {
     if (blobs.length === 0) return undefined;
-    const input = `${blobs.join('\n')}\n`;
-    return (await git(this.repository, ['pack-objects', '--quiet', '--stdout'], { input })).toString('base64');
+    this.#written = [...blobs, ...this.#written].slice(0, FILES_TOLD);
+    const pack = await git(this.repository, ['pack-objects', '--quiet', '--stdout'], { input: lines(blobs) });
+    return pack.toString('base64');
   }
 
   async #prepare({ base, launchBase, refs, shallow, ignored }: RunDescription): Promise<void> {
@@ -94,9 +101,19 @@ export class Mirror {
     // The commit that a base was made from may outlive it in the run's repository.
     const parents = refs.filter(({ name }) => name.startsWith('refs/heads/')).map(({ id }) => id);
     const wanted = [base, ...(launchBase ? [launchBase.commit] : []), `refs-${digest(packedRefs)}`];
-    if (!wanted.every((id) => this.#received().includes(id)))
-      await this.#receive(undefined, [...parents.slice(0, 20), ...wanted]);
+    if (!this.#hasReceived(wanted)) await this.#receive(undefined, [...parents.slice(0, 20), ...wanted]);
     replaceFile(join(gitDir, 'packed-refs'), packedRefs);
+    this.#removeDeadRuns();
+  }
+
+  /** A worker that was killed leaves its agents' trees, and no run ever comes back for them. */
+  #removeDeadRuns(): void {
+    const { repository } = this;
+    // A run takes its lease before it makes its directory, so the directories are listed first.
+    const runs = listIfThere(runCache(repository, ''));
+    const live = liveLeases(repository.commonDir).map(({ run }) => run);
+    for (const run of runs.filter((each) => !live.includes(each)))
+      void removeTrees([moveToTrash(repositoryCache(repository), runCache(repository, run))], { background: true });
   }
 
   /** The latest first. The mirror has all that each of them leads to. */
@@ -104,9 +121,14 @@ export class Mirror {
     return readIfThere(join(this.repository.gitDir, 'received'))?.split('\n') ?? [];
   }
 
+  #hasReceived(ids: readonly string[]): boolean {
+    const received = this.#received();
+    return ids.every((id) => received.includes(id));
+  }
+
   async #receive(ticket: string | undefined, objects: readonly string[]): Promise<void> {
     const { gitDir } = this.repository;
-    const has = this.#received().filter((id) => !id.startsWith('refs-'));
+    const has = [...this.#received().filter((id) => !id.startsWith('refs-')), ...this.#written];
     const incoming = join(privateDirectory(gitDir, `incoming-${randomUUID()}`), 'pack');
     try {
       await download(this.#line, await this.#line.call('pack', { ticket, has }), `${incoming}.pack`);

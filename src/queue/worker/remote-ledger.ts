@@ -1,6 +1,11 @@
 import type { Ledger, ModelRequest, Refusal, Reservation } from '../../gateway/contract.ts';
+import { countedTokens } from '../../gateway/events.ts';
 import { findDenial, type Policy } from '../../policy/policy.ts';
+import { ignore } from '../connection.ts';
 import type { LineToRun } from '../protocol.ts';
+
+/** A reply is read no further ahead of what the run knows, so a slow line cannot take it past the cap. */
+const MOST_UNCONFIRMED_TOKENS = 500;
 
 /** A worker's gateway spends nothing that the run has not granted, so without the run it spends nothing. */
 export class RemoteLedger {
@@ -55,10 +60,16 @@ export class RemoteLedger {
       agent.refusal ??= answer;
       return answer;
     }
+    let confirmed = answer.estimate;
     return {
       thread: prompt.thread,
       estimate: answer.estimate,
-      update: (cost) => line.notify('update', { request, cost }),
+      async update(cost) {
+        const counted = countedTokens(cost.usage);
+        if (counted - confirmed < MOST_UNCONFIRMED_TOKENS) return line.notify('update', { request, cost });
+        confirmed = counted;
+        await line.call('update', { request, cost }).catch(ignore);
+      },
       charge: (cost, complete) => {
         if (this.#inFlight.delete(request)) line.notify('charge', { request, cost, complete });
       },

@@ -62,12 +62,13 @@ export class RunExecutor {
     trimIfDue(repository);
   }
 
-  async do(taken: Taken): Promise<unknown> {
+  /** Does a job, and hands in its result. */
+  async do(taken: Taken): Promise<void> {
     const { ticket, job, dropped, onTurnStart } = taken;
     if (!this.#opened) throw new Error('The executor is not open');
     const { executor, turns, logs } = this.#opened;
     await this.#mirror.fetch(ticket, objectsOf(job));
-    return logs.during(async () => {
+    const result = await logs.during(async () => {
       switch (job.kind) {
         case 'surroundings':
           return executor.surroundings();
@@ -81,6 +82,8 @@ export class RunExecutor {
           return turns.take(ticket, job, dropped, onTurnStart);
       }
     });
+    await this.#hosting.line.call('finish', { ticket, result });
+    turns.noteDelivered(ticket);
   }
 
   async #check({ check, isLeads }: JobOf<'check'>, dropped: AbortSignal): Promise<unknown> {

@@ -27,6 +27,8 @@ export interface TurnsOptions {
 /** One run's turns on a worker. Each is read back and dropped as it ends, so the next one may be done anywhere. */
 export class Turns {
   readonly #options: TurnsOptions;
+  /** By ticket. */
+  readonly #threads = new Map<string, string>();
   #files?: Promise<void>;
 
   constructor(options: TurnsOptions) {
@@ -40,7 +42,7 @@ export class Turns {
     dropped: AbortSignal,
     onStart: (tell: (message: TurnMessage) => Promise<boolean>) => void,
   ): Promise<ResultOf<'turn'>> {
-    const { run, line, lender, executor, mirror, inputs, logs } = this.#options;
+    const { line, executor, mirror, inputs, logs } = this.#options;
     this.#files ??= this.#fetchFiles();
     await this.#files;
     // The run has the launcher's instructions, so the agent must not load those of the worker's owner.
@@ -49,9 +51,9 @@ export class Turns {
       inputs.instructions[turn.backend] = { ...instructions, files: [...instructions.files, owners] };
 
     const workerTree = turn.workerTree && { ...turn.workerTree, name: ticket };
-    const job = { ...this.#withKnownThread(turn), workerTree, logPath: join(logs, turnLog(ticket)) };
+    const job = { ...this.#claimThread(turn), workerTree, logPath: join(logs, turnLog(ticket)) };
     const onThread = (thread: string): void => {
-      lender.threads.set(thread, run.project);
+      this.#threads.set(ticket, thread);
       line.notify('thread', { ticket, thread });
     };
     try {
@@ -60,17 +62,28 @@ export class Turns {
       const result = await turning;
       if (!workerTree) return { result };
       const work = await executor.readBack(workerTree);
+      if (!work.effect.fits) this.#threads.delete(ticket);
       return { result, work, pack: await mirror.pack(work.effect.fits ? blobsOf(work.effect.changes) : []) };
     } finally {
       await executor.discard(ticket);
     }
   }
 
-  #withKnownThread(turn: JobOf<'turn'>['turn']): Omit<TurnJob, 'logPath' | 'workerTree'> {
+  /** A thread can go on only if the run has its work. Else the agent would remember edits that are gone. */
+  noteDelivered(ticket: string): void {
+    const { lender, run } = this.#options;
+    const thread = this.#threads.get(ticket);
+    if (thread) lender.threads.set(thread, run.project);
+  }
+
+  #claimThread(turn: JobOf<'turn'>['turn']): Omit<TurnJob, 'logPath' | 'workerTree'> {
     const { lender, run } = this.#options;
     const { thread } = turn;
-    if (!thread || lender.threads.get(thread.id) === run.project) return turn;
-    return { ...turn, thread: undefined, prompt: thread.promptAfresh };
+    if (!thread) return turn;
+    if (lender.threads.get(thread.id) !== run.project)
+      return { ...turn, thread: undefined, prompt: thread.promptAfresh };
+    lender.threads.delete(thread.id);
+    return turn;
   }
 
   async #fetchFiles(): Promise<void> {
