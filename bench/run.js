@@ -11,6 +11,7 @@ const BENCHMARKS = {
   pipeline: './speed/pipeline.js',
   memory: './speed/memory.js',
   queue: './speed/queue.js',
+  wave: './speed/wave.js',
   faults: './faults.js',
 };
 

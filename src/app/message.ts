@@ -25,7 +25,9 @@ export async function sendMessage(query: RunQuery, input: MessageInput, observer
   if (process.env[CHILD_MARKER]) throw usageError("An agent or a check cannot send a message in the user's name.");
   const { resumable: location, status } = await findJournalledRun(query);
   for (let retries = 0; ; retries++) {
-    const accepted = await messageGoingRun(location, input, observer.signal);
+    const accepted =
+      (await messageGoingRun(location, input, observer.signal)) ??
+      (await (await import('./wave-message.ts')).messageEndedItem(location, input));
     if (accepted) return { status: await status(), accepted };
     const { resume } = await import('./resume.ts');
     try {

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { PrintedVerification } from '../app/verify/schema.ts';
+import { RunsAndWaves } from '../batch/wave/list.ts';
 import { PrintedWave } from '../batch/wave/schema.ts';
 import { RunEvent } from '../journal/events.ts';
 import { Plan } from '../plan/plan.ts';
@@ -7,7 +8,6 @@ import { ProjectFile, UserConfig } from '../plan/settings-formats.ts';
 import { TaskFile } from '../plan/task-file.ts';
 import { Cleaning } from '../run/clean.ts';
 import { Health } from '../status/health.ts';
-import { RunList } from '../status/list.ts';
 import { PrintedStatus } from '../status/schema.ts';
 
 /** Each is published as schemas/NAME.schema.json. */
@@ -20,7 +20,7 @@ const FORMATS: Record<string, z.ZodType> = {
   'journal-entry': z.object({ at: z.number(), hash: z.string() }).and(RunEvent),
   verification: PrintedVerification,
   wave: PrintedWave,
-  list: RunList,
+  list: RunsAndWaves,
   health: Health,
   clean: Cleaning,
 };

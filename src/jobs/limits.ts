@@ -14,8 +14,8 @@ export function isIsolated({ allow_ports, network, sandbox }: Settings): boolean
   return sandbox && process.platform === 'linux' && allow_ports.length === 0 && network !== 'all';
 }
 
-/** Holds back the checks and setups beyond those that may run at once. */
-export function checkLimit(settings: Settings): LimitFunction {
-  const byDefault = isIsolated(settings) ? Math.min(4, Math.max(2, availableParallelism() >> 1)) : 1;
+/** Holds back the checks and setups beyond those that may run at once. `agents` may raise the default. */
+export function checkLimit(settings: Settings, agents = 0): LimitFunction {
+  const byDefault = isIsolated(settings) ? Math.max(agents, Math.min(4, Math.max(2, availableParallelism() >> 1))) : 1;
   return pLimit(settings.check_concurrency ?? byDefault);
 }

@@ -51,6 +51,9 @@ export const groupDirectory = ({ home, id }: RunLocation): string => join(groups
 const recordPath = (group: RunLocation): string => join(groupDirectory(group), 'group.json');
 const membersPath = (group: RunLocation): string => join(groupDirectory(group), 'members');
 
+/** Is there once `clean` has taken the group's base and inputs. */
+export const groupCleanedPath = (group: RunLocation): string => join(groupDirectory(group), 'cleaned');
+
 export const isGroup = (group: RunLocation): boolean => /^[\w-]+$/.test(group.id) && existsSync(recordPath(group));
 
 export function groupIds(home: Home): string[] {

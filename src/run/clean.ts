@@ -27,6 +27,7 @@ import { emptyCache } from '../workspace/cache/trim.ts';
 import type { Repository } from '../workspace/git/git.ts';
 import { isMerged } from '../workspace/result/merged.ts';
 import { deleteRefs } from '../workspace/result/publish.ts';
+import { heldGroups, markCleanedGroups } from './clean-groups.ts';
 
 const KeepReason = z.enum(['running', 'stopped', 'blocked', 'unapplied', 'altered', 'newer']);
 export type KeepReason = z.infer<typeof KeepReason>;
@@ -118,8 +119,13 @@ async function withCleanLock<T>(home: Home, work: () => Promise<T>): Promise<T> 
   }
 }
 
-/** Removes what the runs of a home no longer need, and with `all` whatever is not running. */
-export function clean(home: Home, here: Repository | undefined, all: boolean): Promise<Cleaning> {
+/** Removes what the runs of a home no longer need, and with `all` whatever is not running. `resumable` waves stay whole. */
+export function clean(
+  home: Home,
+  here: Repository | undefined,
+  all: boolean,
+  resumable: string[] = [],
+): Promise<Cleaning> {
   return withCleanLock(home, async () => {
     const runs = (await withRepositories(home, recordedRuns(home), here))
       .map((run) => ({ ...run, location: { home, id: run.run_id } }))
@@ -127,12 +133,13 @@ export function clean(home: Home, here: Repository | undefined, all: boolean): P
     const cleaning: Cleaning = { cleaned: [], kept: [], removed_refs: 0, freed_bytes: 0 };
     // The rivals of one task are kept or cleaned together.
     const fresh = foldRivals(runs).filter(({ parts }) => parts.some(({ location }) => !isCleaned(location)));
+    const held = heldGroups(home, resumable);
     const limit = pLimit(4);
     const reasons = await Promise.all(fresh.map(({ standing }) => limit(reasonToKeep, standing, all)));
     for (const [at, run] of fresh.entries()) {
       const isRunning = run.parts.some(({ state }) => state === 'running');
       const reason =
-        (isRunning ? 'running' : reasons[at]) ??
+        (isRunning ? 'running' : (held.get(run.run_id) ?? reasons[at])) ??
         (run.parts.every((part) => isCleaned(part.location) || markCleaned(part)) ? undefined : 'running');
       if (reason) cleaning.kept.push({ run_id: run.run_id, reason });
       else cleaning.cleaned.push(run.run_id);
@@ -145,10 +152,11 @@ export function clean(home: Home, here: Repository | undefined, all: boolean): P
       ...logsOf(location),
       ...(repository ? workspacesOf(location, repository, cachesOf(repository)) : []),
     ]);
-    cleaning.freed_bytes = await free(files);
+    const groups = markCleanedGroups(home, held);
+    cleaning.freed_bytes = await free([...files, ...groups.files]);
     forgetDeadSupervisors(home.directory);
     const repositories = [here, ...runs.map(({ repository }) => repository)].filter((each) => each !== undefined);
-    const prefixes = marked.map(({ run_id }) => refPrefix(run_id));
+    const prefixes = [...marked.map(({ run_id }) => run_id), ...groups.ids].map(refPrefix);
     for (const repository of new Map(repositories.map((each) => [each.commonDir, each])).values()) {
       for (const cache of cachesOf(repository)) cleaning.freed_bytes += await emptyCache(cache);
       cleaning.removed_refs += await deleteRefs(repository, prefixes);

@@ -76,9 +76,11 @@ export class Group {
     // Members that need no more tokens may still reach their verdict.
     const onReached = (detail: string): void => this.stopper.windDown(new Stop('token_cap', detail));
     this.#cap = new TokenCap({ limit: settings.max_tokens, spent, onReached });
-    this.limits = { checks: checkLimit(settings), slots: new Slots() };
+    const workers = Math.max(1, settings.max_workers - 1);
+    // Each of a wave's agents runs the same tests, so the machine has to bear that many at once anyway.
+    this.limits = { checks: checkLimit(settings, this.record.kind === 'wave' ? workers : 0), slots: new Slots() };
     // The rivals for one task all work at once.
-    this.#turns = pLimit(this.record.kind === 'wave' ? Math.max(1, settings.max_workers - 1) : Infinity);
+    this.#turns = pLimit(this.record.kind === 'wave' ? workers : Infinity);
   }
 
   /** Takes over a group that has no supervisor. */

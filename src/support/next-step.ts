@@ -13,6 +13,8 @@ export const NextStep = z.discriminatedUnion('action', [
     home: z.string().optional(),
     options: StepOptions.optional(),
   }),
+  /** Answers a question without a resume, which a run cannot have while its wave is going. */
+  z.object({ action: z.literal('answer'), item_run: z.string(), home: z.string().optional(), text: z.string() }),
   z.object({ action: z.enum(['list', 'start_run', 'review_working_tree']) }),
   z.object({ action: z.literal('verify'), ref: z.string().optional(), options: StepOptions }),
   z.object({ action: z.literal('shell'), command: z.string() }),

@@ -23,6 +23,7 @@ function whenItArrives({ read_by }: MessageStatus, { id, state, backend }: Assig
 }
 
 function deliveryLines(status: Status, message: MessageStatus | undefined): string[] {
+  if (!message && status.group?.kind === 'wave') return ['Its wave takes the item up again when an agent is free.'];
   if (status.state !== 'running')
     return ['The run has stopped since. The message is kept, and `fak resume` passes it on.'];
   if (!message) return ['The run does not answer, and may be suspended. It gets the message when it goes on.'];

@@ -15,6 +15,14 @@ function wordsOf(step: Exclude<NextStep, { action: 'shell' }>): string[] {
       return ['fak', 'ultracode', 'run', '--help'];
     case 'review_working_tree':
       return ['git', 'status'];
+    case 'answer':
+      return [
+        'fak',
+        'ultracode',
+        'message',
+        step.text,
+        ...flagsOf({ run: step.item_run, ...(step.home && { home: step.home }) }),
+      ];
     case 'merge':
       return ['git', 'merge', step.branch];
     case 'compare':

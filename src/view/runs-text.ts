@@ -1,3 +1,4 @@
+import type { RunsAndWaves } from '../batch/wave/list.ts';
 import type { Health } from '../status/health.ts';
 import type { RunRow } from '../status/list.ts';
 import { grouped, oneLine, plural } from '../support/text.ts';
@@ -16,8 +17,20 @@ function columnWidth(cells: readonly string[]): number {
   return cells.reduce((widest, cell) => Math.max(widest, cell.length), 0);
 }
 
+type ListedRow = Omit<RunRow, 'stopped' | 'ref'> & { stopped: string | null };
+
+/** A wave is one line, in place of the runs of its items. */
+export function listWithWavesText({ runs, waves = [] }: RunsAndWaves): string {
+  const ofWaves = new Set(waves.flatMap((wave) => wave.runs));
+  const rows = [
+    ...runs.filter(({ run_id }) => !ofWaves.has(run_id)),
+    ...waves.map((wave) => ({ ...wave, run_id: wave.wave_id })),
+  ];
+  return listText(rows.sort((a, b) => (a.launched_at < b.launched_at ? 1 : -1)));
+}
+
 /** One line for each run. A terminal gets the start of each id, which every command takes. */
-export function listText(runs: readonly RunRow[], stream: NodeJS.WriteStream = process.stdout): string {
+export function listText(runs: readonly ListedRow[], stream: NodeJS.WriteStream = process.stdout): string {
   if (runs.length === 0) return NO_RUNS;
   const paint = paintFor(stream);
   const rows = runs.map((run) => {

@@ -37,7 +37,6 @@ export class Scheduler {
   readonly #working = new Map<string, 'busy' | 'judged'>();
   /** The latest items to end, as long as none of them was sound. */
   #failures: string[] = [];
-  #hadSoundItem = false;
   #failing?: Stopping;
   #wake = (): void => {};
 
@@ -109,10 +108,10 @@ export class Scheduler {
     this.#record.record({ type: 'base_checked', baseline });
   }
 
-  /** While items go well, the next one starts beside the checks of the last. Otherwise each verdict is waited for. */
+  /** The next item starts beside the checks of the last. After a failure, each verdict is waited for. */
   #hasRoom(): boolean {
     const slots = slotsOf(this.#group.settings);
-    const goesWell = this.#hadSoundItem && this.#failures.length === 0;
+    const goesWell = this.#failures.length === 0;
     const busy = [...this.#working.values()].filter((phase) => phase === 'busy').length;
     return busy < slots && this.#working.size < (goesWell ? 2 * slots : slots);
   }
@@ -210,7 +209,6 @@ export class Scheduler {
     this.#record.record({ type: 'item_ended', item, outcome: stopped ?? verdict, reason });
     // The user's own cancel says nothing about the backlog.
     if (stopped === 'cancelled') return;
-    this.#hadSoundItem ||= isSound(verdict);
     this.#failures = isSound(verdict) ? [] : [...this.#failures, item];
     if (this.#failures.length < MOST_FAILURES_IN_A_ROW) return;
     this.#working.delete(item);

@@ -5,6 +5,7 @@ import { stepFor } from '../../journal/layout.ts';
 import type { Settings } from '../../plan/settings.ts';
 import { higherCap } from '../../status/outcome.ts';
 import { budgetOfAll } from '../../status/tokens.ts';
+import type { NextStep } from '../../support/next-step.ts';
 import { plural } from '../../support/text.ts';
 import type { ItemRun } from './item-run.ts';
 import { slotsOf } from './item-task.ts';
@@ -55,6 +56,13 @@ function obstacleTo({ state }: WaveFacts, item: string, run: ItemRun): Partial<L
   return reason === undefined ? undefined : { reason };
 }
 
+/** While the wave is going, no other process can resume or land one of its runs. */
+function nextMeanwhile({ location }: ItemRun, need: Need): NextStep {
+  const { run, home } = stepFor(location, 'report');
+  if (need === 'question') return { action: 'answer', item_run: run, home, text: 'Decide as you think best.' };
+  return stepFor(location, need === 'changed_tests' ? 'diff' : 'logs');
+}
+
 function finishedFacts(facts: WaveFacts, item: string, run: ItemRun): Partial<ItemStatus> {
   const { verdict, proof, stopped, questions, changed_tests, notices, result, landed, pull_request } = run;
   const obstacle = obstacleTo(facts, item, run);
@@ -71,7 +79,7 @@ function finishedFacts(facts: WaveFacts, item: string, run: ItemRun): Partial<It
     needs,
     state: 'finished',
     ref: result?.ref ?? null,
-    next: needs && (needsCap ? raiseCap : next),
+    next: needs && (facts.isRunning ? nextMeanwhile(run, needs) : needsCap ? raiseCap : next),
   };
 }
 

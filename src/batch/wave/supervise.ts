@@ -1,9 +1,12 @@
+import { existsSync } from 'node:fs';
+import { groupCleanedPath } from '../../journal/group.ts';
 import type { RunLocation } from '../../journal/layout.ts';
 import type { Layer } from '../../plan/layers.ts';
 import type { Settings } from '../../plan/settings.ts';
 import type { Handover } from '../../process/presence.ts';
 import { Group } from '../../run/group.ts';
 import type { Launch } from '../../run/launch.ts';
+import { FakError } from '../../support/errors.ts';
 import { cancellation } from '../../support/stop.ts';
 import { adoptGroup, markNewest, resumeGroup, startGroup } from '../group.ts';
 import type { LanderOptions, LandingResult } from '../landing/lander.ts';
@@ -71,6 +74,9 @@ export async function resumeWave(
 ): Promise<WaveSession> {
   const group = await resumeGroup(location, correct);
   return closingOnFailure(group, async () => {
+    if (existsSync(groupCleanedPath(location))) {
+      throw new FakError(`The work of ${location.id} was removed by \`clean\`. Start a new wave.`);
+    }
     const record = WaveRecord.open(location);
     record.record({ type: 'resumed' });
     const session = { group, record, runs: await new WaveReader(location).runs(record.state, group.repository) };

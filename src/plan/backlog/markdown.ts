@@ -94,7 +94,8 @@ function itemOf(box: Checkbox, idPattern: RegExp | undefined, context: string): 
   const [tags = ''] = (idPattern === SPEC_KIT_ID && LEADING_TAGS.exec(words)) || [];
   const [firstLine = ''] = words.slice(tags.length).split('\n', 1);
   const title = oneLine(firstLine).replace(/(?<![\w/*])\*\*(\w[^*]*)\*\*/g, '$1');
-  const headings = lineage(section).map((each) => each.title);
+  // The places that it depends on change when an item is added above them.
+  const subject = title.replace(/\s*\((depends on|blocked by|after)\b[^()]*\)/gi, '');
   const isStruck = /^~~[^~]+~~$/.test(title);
   return {
     id: ownId ?? String(place),
@@ -102,7 +103,7 @@ function itemOf(box: Checkbox, idPattern: RegExp | undefined, context: string): 
     text: label ? `${label}\n${text}` : text,
     context,
     after: [],
-    key: shortDigest(JSON.stringify(ownId ? [ownId, title] : [headings.at(-1), label, title])),
+    key: shortDigest(JSON.stringify(ownId ? [ownId, subject] : [section.title, label, subject])),
     finished: isTicked(mark) || isStruck,
     held: mark === '' ? undefined : `its box holds "${mark}"`,
     box,
