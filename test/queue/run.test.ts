@@ -162,6 +162,7 @@ describe.skipIf(!hasRedis)('with a queue', () => {
     world.init({ ...PARTS, '.gitignore': 'node_modules\n' });
     world.sh(`head -c 2500000 /dev/urandom > big; git add big; git commit -qm Big; git tag -am Old v1
       git rm -q big; git commit -qm Small; git branch private $(git commit-tree -m Private HEAD^{tree})
+      git update-ref refs/remotes/origin/main $(git commit-tree -m Ahead -p HEAD HEAD^{tree})
       mkdir node_modules; ${complete('a')}`);
     world.write({ '../held/hidden.sh': 'grep -q ready parts/a\n' });
     const redis = await startRedis(world);
@@ -181,7 +182,7 @@ describe.skipIf(!hasRedis)('with a queue', () => {
     });
     const setup = [
       '--setup',
-      'git describe | grep ^v1- && ! git rev-parse private && mkdir node_modules && touch node_modules/installed',
+      'git describe | grep ^v1- && ! git rev-parse private && git log -1 origin/main | grep Small && mkdir node_modules && touch node_modules/installed',
     ];
     const { checks, machines } = expectOutcome(await verify(setup, '--holdout', join(world.root, 'held')), 'verified');
     expect(checks.map(({ held_out, result }) => [Boolean(held_out), result])).toEqual([

@@ -18,11 +18,33 @@ export function projectOf(repository: Repository): string {
   return shortDigest(JSON.stringify([hostname(), commonDir, statSync(commonDir).ino, shallowCommits(repository)]));
 }
 
-/** Only the branches and tags that the base contains, so that no other work of the user's leaves this machine. */
-async function refsWithin(repository: Repository, base: string): Promise<RunDescription['refs']> {
-  const query = ['for-each-ref', `--merged=${base}`, '--format=%(objectname) %(refname)'];
-  const listed = await git(repository, [...query, 'refs/heads', 'refs/tags', 'refs/remotes']);
+const DEFAULT_BRANCHES = [
+  'refs/heads/main',
+  'refs/heads/master',
+  'refs/remotes/*/main',
+  'refs/remotes/*/master',
+  'refs/remotes/*/HEAD',
+];
+
+async function listRefs(repository: Repository, ...filters: string[]): Promise<RunDescription['refs']> {
+  const listed = await git(repository, ['for-each-ref', '--format=%(objectname) %(refname)', ...filters]);
   return [...listed.toString().matchAll(/^(\w+) (.+)$/gm)].map(([, id = '', name = '']) => ({ id, name }));
+}
+
+/**
+ * Only what the base contains, so that no other work of the user's leaves this machine. A default branch that has moved
+ * on is shown where the base left it, which is all that `git diff main...HEAD` asks.
+ */
+async function refsWithin(repository: Repository, base: string): Promise<RunDescription['refs']> {
+  const [contained, movedOn] = await Promise.all([
+    listRefs(repository, `--merged=${base}`, 'refs/heads', 'refs/tags', 'refs/remotes'),
+    listRefs(repository, `--no-merged=${base}`, ...DEFAULT_BRANCHES),
+  ]);
+  for (const { id, name } of movedOn) {
+    const fork = await gitAnswer(repository, 'merge-base', base, id);
+    if (fork) contained.push({ id: fork, name });
+  }
+  return contained;
 }
 
 async function ignoreRules(repository: Repository): Promise<string> {

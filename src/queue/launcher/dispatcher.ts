@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Stop } from '../../support/stop.ts';
 import type { Warning } from '../../support/warning.ts';
-import { briefly, ignore, SHARED_QUEUE, SILENT_SECONDS, VERSION } from '../connection.ts';
+import { briefly, directQueue, ignore, SHARED_QUEUE, SILENT_SECONDS, VERSION } from '../connection.ts';
 import type { Job } from '../jobs.ts';
 import { otherVersion } from '../offers.ts';
 import type { LineToWorker, Ticket } from '../protocol.ts';
@@ -14,7 +14,7 @@ const MOST_STARTS = 5;
 /** How long a turn waits for one particular worker before it is offered to others. */
 const PATIENCE_SECONDS = 10;
 /** After a stop, how long a worker has to hand in what its agent had done. */
-const STOP_MS = 5000;
+const STOP_MS = 15_000;
 const LAST_LOOK_MS = 2000;
 
 /** One worker, for as long as its line to this run holds. */
@@ -162,7 +162,10 @@ export class Dispatcher {
     const { fleet, routes } = this.#options;
     const { job, offer } = order;
     const waitsForOne = job.kind === 'turn' && offer !== undefined && offer.queue !== SHARED_QUEUE;
-    const keepsWaiting = waitsForOne && ++offer.seconds < PATIENCE_SECONDS;
+    const keepsWaiting =
+      waitsForOne &&
+      ++offer.seconds < PATIENCE_SECONDS &&
+      fleet.workers.some(({ id }) => directQueue(id) === offer.queue);
     if (waitsForOne && !keepsWaiting) order.preferred = undefined;
     const queue = keepsWaiting ? offer.queue : routes.queueFor(job, order.preferred);
     if (queue !== offer?.queue) this.#withdraw(order);
