@@ -33,7 +33,11 @@ export function menderStates(state: RunState): AssignmentState[] {
   const last = record.attempts.at(-1);
   if (last && landings.isMended) return [{ record, kind: 'submitted', attempt: last }];
   if (!landings.session && landingsOf(state).at(-1)?.state === 'landed') return [];
-  if (last?.rejection) return [{ record, kind: 'rejected', rejection: last.rejection }];
+  if (last?.rejection) {
+    // It works outside the run, where no answer to a question could reach it.
+    const reason = last.rejection.reason === 'blocked' ? 'agent_failed' : last.rejection.reason;
+    return [{ record, kind: 'rejected', rejection: { ...last.rejection, reason } }];
+  }
   return [{ record, kind: 'ready', attempt: last?.attempt ?? 1, cause: 'repair', parents: {} }];
 }
 

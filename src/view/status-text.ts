@@ -107,8 +107,9 @@ function warningLines({ warnings }: Status, { paint, labelled }: TextLayout): st
 
 function totalLines(status: Status, { labelled, quote }: TextLayout): string[] {
   const { phase, stopped, review, result, outcome, landed, pull_request, landing } = status;
-  const isNews =
-    landing !== undefined && landing.reason !== outcome.reason && !(landing.landed ?? landing.pull_request);
+  // The status that a failed `land` prints has the landing's reason at its top.
+  const ofLanding = landing?.reason === outcome.reason ? 'nothing has landed' : landing?.reason;
+  const isNews = !(landing?.landed ?? landing?.pull_request);
   const row = (label: string, ...remarks: (string | false | null | undefined)[]): string[] => {
     const text = remarks.filter(Boolean).join(' · ');
     return text ? labelled(0, label.padEnd(9), text) : [];
@@ -126,7 +127,7 @@ function totalLines(status: Status, { labelled, quote }: TextLayout): string[] {
     ...row('Result', result && refName(result.ref), result?.commit.slice(0, 10)),
     ...row('Landed', landed && oneLine(landed.onto), landed?.commit.slice(0, 10)),
     ...row('Pull', pull_request && oneLine(pull_request.url, 500)),
-    ...row('Landing', isNews && oneLine(landing.reason, 1000)),
+    ...row('Landing', isNews && ofLanding && oneLine(ofLanding, 1000)),
     ...quote(9, lastLines(landing?.stopped ? '' : (landing?.tail ?? ''), 20)),
   ];
 }

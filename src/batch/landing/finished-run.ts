@@ -8,7 +8,7 @@ import { outcomeOf } from '../../status/outcome.ts';
 import { readRun } from '../../status/read.ts';
 import { FakError, usageError } from '../../support/errors.ts';
 import { isSound } from '../../verify/verdict.ts';
-import type { Repository } from '../../workspace/git/git.ts';
+import { gitAnswer, type Repository } from '../../workspace/git/git.ts';
 import { contains, HEADS, isLost, type Result, refTips } from '../../workspace/result/publish.ts';
 import type { Range } from '../../workspace/result/replay.ts';
 
@@ -22,6 +22,12 @@ export interface FinishedRun {
   /** The commit at which the user launched, with their uncommitted work. In a wave, the run's base may be another. */
   launchCommit: string;
   notices: string[];
+}
+
+async function noBranch(repository: Repository, location: RunLocation): Promise<FakError> {
+  const error = usageError('This run did not record a branch that it started on. Name one with --onto.');
+  const onto = await gitAnswer(repository, 'branch', '--show-current');
+  return onto ? error.suggesting(stepFor(location, 'land', { onto })) : error;
 }
 
 /** Reads a run afresh, or says why it cannot land. */
@@ -46,8 +52,7 @@ export async function readFinishedRun(
     throw error.suggesting(stepFor(location, 'land', { force: true }));
   }
   const onto = chosen?.replace(/^refs\/heads\//, '') ?? launch.branch;
-  if (onto === undefined)
-    throw usageError('This run did not record a branch that it started on. Name one with --onto.');
+  if (onto === undefined) throw await noBranch(repository, location);
   const { base } = launch.group ? readGroup({ ...location, id: launch.group.id }) : launch;
   const hasOtherCommits = (tips.get(result.ref) ?? result.commit) !== result.commit && result.ref !== HEADS + onto;
   const notices = hasOtherCommits ? [`Only the run's own commits landed, and not the others on ${result.ref}.`] : [];

@@ -69,13 +69,22 @@ async function editedChecks(
   { verifier, history }: Run,
   finishedRun: FinishedRun,
   files: readonly MendedFile[],
-  { submissions, result, checks }: Evidence,
+  { submissions, result, checks, proofs }: Evidence,
 ): Promise<Refusal | undefined> {
   const { onto } = finishedRun;
   const finding = checks
     .filter(decides)
     .map(({ command, tests }) => findEdits(verifier, submissions, result, { command, testsAreRead: tests !== null }));
-  const ofChecks = new Set((await Promise.all(finding)).flatMap(({ edits }) => pathsOf(edits)));
+  const byCheck = await Promise.all(finding);
+  // A script that a check executes may be the product, and a new test may be harmless. In a run, proof or a review decides.
+  const doubtful = new Set(byCheck.flatMap(({ scripts, addedTests }) => pathsOf([...scripts, ...addedTests])));
+  const unexplained = files.filter(({ path }) => doubtful.has(path)).map(({ path }) => path);
+  if (unexplained.length > 0 && proofs.size === 0 && !verifier.hasReviewer)
+    return {
+      reason: 'checks_edited',
+      detail: `The checks may pass only because of its changes to ${listed(unexplained)}.`,
+    };
+  const ofChecks = new Set(byCheck.flatMap(({ edits }) => pathsOf(edits)));
   const edited = files.filter(
     ({ path, tip, mended }) => mended !== tip && (ofChecks.has(path) || (tip && isNamedAsTest(path))),
   );

@@ -24,25 +24,6 @@ function relocated(filter: Filter, trusted: TrustedCheckout): Filter {
   return { name: filter.name, ...Object.fromEntries(commands) };
 }
 
-async function openUsersGit(repository: Repository, trusted: TrustedCheckout, signal: AbortSignal): Promise<UsersGit> {
-  // This comes first, since even `git status` starts filters.
-  const filters = await filtersOf(repository);
-  if (!filters.every(isLfs)) {
-    runFiltersIn(repository, { root: trusted.root, filters: filters.map((filter) => relocated(filter, trusted)) });
-    await trusted.open();
-  }
-  const [commits, drivers, settingsFiles] = await Promise.all([
-    UserCommits.open(repository, trusted, signal),
-    userSettings(repository, '^merge\\..+\\.driver$'),
-    settingsFilesInTree(repository),
-  ]);
-  const merger = {
-    repository: drivers.size > 0 ? await trusted.open() : repository,
-    config: [...drivers].map(([key, command]) => `${key}=${trusted.relocate(command)}`),
-  };
-  return { commits, merger, settingsFiles };
-}
-
 /** What all the landings of one process share: a scratch directory, and a copy of each commit that is trusted. */
 export class Workbench {
   readonly scratch: string;
@@ -50,6 +31,7 @@ export class Workbench {
   readonly #id: string;
   readonly #presence: Presence;
   readonly #known = new Map<string, Promise<UsersGit>>();
+  readonly #filterRestorers: (() => void)[] = [];
 
   private constructor(repository: Repository, id: string, presence: Presence, scratch: string) {
     this.#repository = repository;
@@ -73,14 +55,33 @@ export class Workbench {
     const attempts = [...state.assignments.values()].flatMap((record) => record.attempts);
     const written = attempts.flatMap(({ effect }) => effect?.changes ?? []).map(({ path }) => path);
     const trusted = new TrustedCheckout(this.#repository, { commit, branch, written, scratch: this.scratch });
-    const opening = openUsersGit(this.#repository, trusted, signal);
+    const opening = this.#openUsersGit(trusted, signal);
     this.#known.set(key, opening);
     return opening;
   }
 
   close(): void {
-    runFiltersIn(this.#repository, undefined);
+    for (const restore of this.#filterRestorers) restore();
     closeScratch(this.#repository, this.#id, this.scratch);
     this.#presence.close();
+  }
+
+  async #openUsersGit(trusted: TrustedCheckout, signal: AbortSignal): Promise<UsersGit> {
+    const repository = this.#repository;
+    const [commits, drivers, settingsFiles, filters] = await Promise.all([
+      UserCommits.open(repository, trusted, signal),
+      userSettings(repository, '^merge\\..+\\.driver$'),
+      settingsFilesInTree(repository),
+      filtersOf(repository),
+    ]);
+    if (!filters.every(isLfs)) {
+      const home = { ...(await trusted.open()), filters: filters.map((filter) => relocated(filter, trusted)) };
+      this.#filterRestorers.push(runFiltersIn(home));
+    }
+    const merger = {
+      repository: drivers.size > 0 ? await trusted.open() : repository,
+      config: [...drivers].map(([key, command]) => `${key}=${trusted.relocate(command)}`),
+    };
+    return { commits, merger, settingsFiles };
   }
 }

@@ -20,7 +20,7 @@ export interface CheckoutStatus {
 }
 
 /** A link to another checkout's dependencies counts as ignored, though a rule that ends in a slash misses it. */
-const LINKED_DEPENDENCIES = /(^|\/)(node_modules|\.venv)$/;
+export const LINKED_DEPENDENCIES = /(^|\/)(node_modules|\.venv)$/;
 
 export async function readCheckoutStatus(repository: Repository): Promise<CheckoutStatus> {
   const flags =

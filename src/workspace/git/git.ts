@@ -49,12 +49,22 @@ export function userEnvironment(): NodeJS.ProcessEnv {
   return Object.fromEntries(Object.entries(process.env).filter(([name]) => !INHERITED.test(name)));
 }
 
-/** By the git directory that a repository's working trees share. */
-const filterHomes = new Map<string, { root: string; filters: Filter[] } | undefined>();
+/** A directory in which a repository's filters start, and their commands. */
+interface FilterHome {
+  commonDir: string;
+  root: string;
+  filters: Filter[];
+}
 
-/** From now on, filters start in this directory. Work that lands may put an agent's scripts in the user's checkout. */
-export function runFiltersIn({ commonDir }: Repository, home: { root: string; filters: Filter[] } | undefined): void {
-  filterHomes.set(commonDir, home);
+const filterHomes = new Set<FilterHome>();
+
+/**
+ * Work that lands may put an agent's scripts in the user's checkout. So until the function that this returns is called,
+ * the filters of this process's git commands start elsewhere.
+ */
+export function runFiltersIn(home: FilterHome): () => void {
+  filterHomes.add(home);
+  return () => filterHomes.delete(home);
 }
 
 /** It never runs a hook or refreshes the user's index. */
@@ -76,7 +86,7 @@ async function gitCommand(
   if (workTree) settings.unshift(...OWN_TREE);
   if (typeof where !== 'string' && args !== FILTER_QUERY) {
     const inCheckout = workTree ? { root: where.root, filters: await filtersOf(where) } : undefined;
-    const home = filterHomes.get(where.commonDir) ?? inCheckout;
+    const home = [...filterHomes].find(({ commonDir }) => commonDir === where.commonDir) ?? inCheckout;
     settings.unshift(...runInCheckout(home?.filters ?? []));
     env[CHECKOUT_VARIABLE] = home?.root;
   }

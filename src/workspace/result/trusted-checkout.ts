@@ -5,9 +5,10 @@ import * as fs from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { unlessMissing } from '../../support/errors.ts';
 import { isWithin, listIfThere } from '../../support/files.ts';
+import { isNamedLikeSecret } from '../../support/secret-names.ts';
 import { literalPattern } from '../../support/text.ts';
 import { parentsOf, splitRecords } from '../file-names.ts';
-import { readCheckoutStatus } from '../git/checkout-status.ts';
+import { LINKED_DEPENDENCIES } from '../git/checkout-status.ts';
 import { filtersOf, git, type Repository } from '../git/git.ts';
 import { userDirectories } from '../git/repository.ts';
 import { GITLINK } from '../git/snapshot.ts';
@@ -38,7 +39,7 @@ function isExecutable(path: string): boolean {
 
 /** A working tree of the user's repository that git does not list. It is made when a program first needs it. */
 export class TrustedCheckout {
-  readonly root: string;
+  readonly #root: string;
   readonly #user: Repository;
   readonly #request: TrustedRequest;
   /** Matches the path of each of the user's working trees, but not of their `.git`. */
@@ -48,7 +49,7 @@ export class TrustedCheckout {
   constructor(user: Repository, request: TrustedRequest) {
     this.#user = user;
     this.#request = request;
-    this.root = join(fs.realpathSync.native(fs.mkdtempSync(join(request.scratch, 'trusted-'))), 'checkout');
+    this.#root = join(fs.realpathSync.native(fs.mkdtempSync(join(request.scratch, 'trusted-'))), 'checkout');
     const roots = userDirectories(user).filter((directory) => directory !== user.commonDir);
     const anyRoot = roots.toSorted((a, b) => b.length - a.length).map(literalPattern);
     this.#userTrees = new RegExp(`(?<![\\w.-])(?:${anyRoot.join('|')})(?![\\w.-]|/\\.git(?![\\w.-]))`, 'g');
@@ -61,7 +62,7 @@ export class TrustedCheckout {
 
   /** A command or a script that names the user's working trees, made to name the copy. */
   relocate(text: string): string {
-    return text.replace(this.#userTrees, () => this.root);
+    return text.replace(this.#userTrees, () => this.#root);
   }
 
   /** Follows the links in an absolute path until it enters a tree of the user's, where they may be an agent's. */
@@ -80,7 +81,7 @@ export class TrustedCheckout {
   async hooks(names: readonly string[]): Promise<{ name: string; path: string }[]> {
     const directory = this.follow(await this.#hooksDirectory());
     // The work may have deleted a hook that the tree held.
-    if (!isWithin(directory, this.root) && !names.some((name) => statsOf(join(directory, name)))) return [];
+    if (!isWithin(directory, this.#root) && !names.some((name) => statsOf(join(directory, name)))) return [];
     await this.open();
     const copy = this.#inOwnGitDirectory(directory) ?? directory;
     return names
@@ -101,13 +102,13 @@ export class TrustedCheckout {
 
   #inOwnGitDirectory(path: string): string | undefined {
     const { commonDir } = this.#user;
-    return isWithin(path, commonDir) ? join(this.root, '.git', relative(commonDir, path)) : undefined;
+    return isWithin(path, commonDir) ? join(this.#root, '.git', relative(commonDir, path)) : undefined;
   }
 
   async #make(): Promise<Repository> {
     const user = this.#user;
     const { commit, branch } = this.#request;
-    const copy = { root: this.root, gitDir: join(this.root, '.git'), commonDir: user.commonDir };
+    const copy = { root: this.#root, gitDir: join(this.#root, '.git'), commonDir: user.commonDir };
     fs.mkdirSync(copy.gitDir, { recursive: true });
     fs.writeFileSync(join(copy.gitDir, 'commondir'), `${user.commonDir}\n`);
     fs.writeFileSync(join(copy.gitDir, 'HEAD'), `ref: refs/heads/${branch}\n`);
@@ -125,7 +126,7 @@ export class TrustedCheckout {
       const target = this.#inOwnGitDirectory(directory);
       if (target) this.#copyHooks(directory, target);
     }
-    for (const path of await this.#pathsOutsideGit(copy)) this.#link(path, relative(this.root, hooks));
+    for (const path of await this.#pathsOutsideGit(copy)) this.#link(path, relative(this.#root, hooks));
     return copy;
   }
 
@@ -144,24 +145,29 @@ export class TrustedCheckout {
 
   /** Programs need what the user installed, their keys and their submodules. No commit holds those. */
   async #pathsOutsideGit(copy: Repository): Promise<string[]> {
-    const [{ ignored, secrets }, entries] = await Promise.all([
-      readCheckoutStatus(this.#user),
-      git(copy, ['ls-files', '--stage', '-z']),
+    // `git status` would start the filters in the user's checkout.
+    const list = (repository: Repository, ...flags: string[]): Promise<string[]> =>
+      git(repository, ['ls-files', '-z', ...flags]).then(splitRecords);
+    const [ignored, untracked, entries] = await Promise.all([
+      list(this.#user, '--others', '--exclude-standard', '--ignored', '--directory'),
+      list(this.#user, '--others', '--exclude-standard'),
+      list(copy, '--stage'),
     ]);
-    const submodules = splitRecords(entries)
+    const leftOutOfBase = untracked.filter((path) => isNamedLikeSecret(path) || LINKED_DEPENDENCIES.test(path));
+    const submodules = entries
       .filter((record) => record.startsWith(GITLINK))
       .map((record) => record.slice(record.indexOf('\t') + 1));
-    for (const path of submodules) fs.rmSync(join(this.root, path), { recursive: true, force: true });
-    return [...ignored, ...secrets, ...submodules].map((path) => path.replace(/\/$/, ''));
+    for (const path of submodules) fs.rmSync(join(this.#root, path), { recursive: true, force: true });
+    return [...ignored, ...leftOutOfBase, ...submodules].map((path) => path.replace(/\/$/, ''));
   }
 
   /** Puts a path of the user's checkout in the copy, less what agents wrote under it. `hooks` is the hooks' directory. */
   #link(path: string, hooks: string): void {
     const { written } = this.#request;
     const source = join(this.#user.root, path);
-    const target = join(this.root, path);
+    const target = join(this.#root, path);
     // Nothing is written through a link of the commit's.
-    const isBehindLink = parentsOf(path).some((parent) => statsOf(join(this.root, parent))?.isSymbolicLink());
+    const isBehindLink = parentsOf(path).some((parent) => statsOf(join(this.#root, parent))?.isSymbolicLink());
     if (written.includes(path) || isBehindLink || statsOf(target)) return;
     const isSplit = path === hooks || [hooks, ...written].some((each) => each.startsWith(`${path}/`));
     if (isSplit && statsOf(source)?.isDirectory()) {

@@ -12,42 +12,45 @@ const MESSAGE_HOOKS: Record<string, string[]> = { 'prepare-commit-msg': ['messag
 const SIGNING_PROGRAMS = '^gpg\\.(.+\\.)?(program|defaultkeycommand)$';
 const SHOWN_LINES = 20;
 
+interface CommitSettings {
+  hooks: { name: string; path: string }[];
+  signs: boolean;
+  signingPrograms: Map<string, string>;
+  hasIdentity: boolean;
+}
+
+/** Where a program runs, for which commit, and what to say if it fails. */
+interface Call {
+  directory: string;
+  source: StoredCommit;
+  input?: string;
+  failure: string;
+  advice?: string;
+}
+
 /** Makes commits as `git commit -m` would for the user: through their message hooks, and signed if theirs are. */
 export class UserCommits {
   readonly #repository: Repository;
   readonly #trusted: TrustedCheckout;
   readonly #signal: AbortSignal;
-  readonly #hooks: { name: string; path: string }[];
-  readonly #signs: boolean;
-  readonly #signingPrograms: Map<string, string>;
-  readonly #hasIdentity: boolean;
+  readonly #settings: CommitSettings;
 
-  private constructor(
-    repository: Repository,
-    trusted: TrustedCheckout,
-    signal: AbortSignal,
-    [hooks, signs, signingPrograms, identity]: Awaited<ReturnType<typeof UserCommits.readSettings>>,
-  ) {
+  private constructor(repository: Repository, trusted: TrustedCheckout, signal: AbortSignal, settings: CommitSettings) {
     this.#repository = repository;
     this.#trusted = trusted;
     this.#signal = signal;
-    this.#hooks = hooks;
-    this.#signs = signs === 'true';
-    this.#signingPrograms = signingPrograms;
-    this.#hasIdentity = identity !== undefined;
+    this.#settings = settings;
   }
 
-  private static readSettings(repository: Repository, trusted: TrustedCheckout) {
-    return Promise.all([
+  static async open(repository: Repository, trusted: TrustedCheckout, signal: AbortSignal): Promise<UserCommits> {
+    const [hooks, signs, signingPrograms, identity] = await Promise.all([
       trusted.hooks(Object.keys(MESSAGE_HOOKS)),
       gitAnswer(repository, 'config', '--type=bool', 'commit.gpgSign'),
       userSettings(repository, SIGNING_PROGRAMS),
       gitAnswer(repository, '-c', 'user.useConfigOnly=true', 'var', 'GIT_COMMITTER_IDENT'),
     ]);
-  }
-
-  static async open(repository: Repository, trusted: TrustedCheckout, signal: AbortSignal): Promise<UserCommits> {
-    return new UserCommits(repository, trusted, signal, await UserCommits.readSettings(repository, trusted));
+    const settings = { hooks, signs: signs === 'true', signingPrograms, hasIdentity: identity !== undefined };
+    return new UserCommits(repository, trusted, signal, settings);
   }
 
   /** Commits the steps on top of `parent`, and returns the newest commit. One that needs no change is kept as it is. */
@@ -56,21 +59,25 @@ export class UserCommits {
     for (const { tree, source } of steps) {
       const message = await this.#throughHooks(source);
       const isSame = source.parent === newest && source.tree === tree && source.message === message;
-      newest = isSame && !this.#signs ? source.commit : await this.#write({ ...source, tree, parent: newest, message });
+      newest =
+        isSame && !this.#settings.signs
+          ? source.commit
+          : await this.#write({ ...source, tree, parent: newest, message });
     }
     return newest;
   }
 
   async #throughHooks(source: StoredCommit): Promise<string> {
-    if (this.#hooks.length === 0) return source.message;
+    if (this.#settings.hooks.length === 0) return source.message;
     const { root, gitDir } = await this.#trusted.open();
     const file = join(gitDir, 'COMMIT_EDITMSG');
     writeFileSync(file, source.message);
-    for (const { name, path } of this.#hooks) {
+    for (const { name, path } of this.#settings.hooks) {
       // The shell starts a hook that has no `#!` line, as git would.
       const command = ['/bin/sh', '-c', '"$0" "$@"', path, file, ...(MESSAGE_HOOKS[name] ?? [])];
       const failure = `Your ${name} hook refused the commit "${oneLine(source.message.split('\n')[0] ?? '')}"`;
-      await this.#run(command, { directory: root, source, failure });
+      const advice = 'To word the commit yourself, take the result with `fak apply`.';
+      await this.#run(command, { directory: root, source, failure, advice });
     }
     const message = (await git(this.#repository, ['stripspace'], { input: readFileSync(file) })).toString();
     if (!message) throw new FakError("Your message hooks left a commit's message empty, so nothing has landed.");
@@ -78,7 +85,7 @@ export class UserCommits {
   }
 
   async #write(source: StoredCommit): Promise<string> {
-    const programs = this.#signs ? [...this.#signingPrograms] : [];
+    const programs = this.#settings.signs ? [...this.#settings.signingPrograms] : [];
     const { root } = programs.length > 0 ? await this.#trusted.open() : this.#repository;
     const settings = [
       'i18n.commitEncoding=UTF-8',
@@ -87,11 +94,11 @@ export class UserCommits {
         ([key, command]) =>
           `${key}=${isAbsolute(command) ? this.#trusted.follow(command) : this.#trusted.relocate(command)}`,
       ),
-      ...(this.#hasIdentity ? [] : [`committer.name=${source.name}`, `committer.email=${source.email}`]),
+      ...(this.#settings.hasIdentity ? [] : [`committer.name=${source.name}`, `committer.email=${source.email}`]),
     ];
     const command = ['git', ...settings.flatMap((setting) => ['-c', setting]), 'commit-tree'];
-    const signing = this.#signs ? '--gpg-sign' : '--no-gpg-sign';
-    const failure = this.#signs ? 'Git could not sign a commit' : 'Git could not make a commit';
+    const signing = this.#settings.signs ? '--gpg-sign' : '--no-gpg-sign';
+    const failure = this.#settings.signs ? 'Git could not sign a commit' : 'Git could not make a commit';
     const options = { directory: root, source, failure, input: source.message };
     return this.#run([...command, signing, '-p', source.parent, source.tree], options);
   }
@@ -99,12 +106,7 @@ export class UserCommits {
   /** Unlike fak's other commands, these keep the user's terminal, where they may ask for a passphrase. */
   async #run(
     [file = '', ...args]: string[],
-    {
-      directory,
-      source,
-      failure,
-      input = '',
-    }: { directory: string; source: StoredCommit; failure: string; input?: string },
+    { directory, source, failure, advice, input = '' }: Call,
   ): Promise<string> {
     const { execa } = await import('execa');
     const inCopy = directory !== this.#repository.root;
@@ -126,6 +128,6 @@ export class UserCommits {
       .split('\n')
       .slice(-SHOWN_LINES)
       .join('\n');
-    throw new FakError(`${failure}, so nothing has landed.\n${output}`.trim());
+    throw new FakError([`${failure}, so nothing has landed.`, output, advice].filter(Boolean).join('\n'));
   }
 }
