@@ -242,7 +242,7 @@ export const RunEvent = z.discriminatedUnion('type', [
     failure: z.string().optional(),
   }),
   /** `commit` holds the result on the tip, and has passed the checks and the review there. */
-  event('mended', { ...ofResultOnTip, commit: z.string(), notices: z.array(z.string()) }),
+  event('mended', { ...ofResultOnTip, commit: z.string(), proof: Proof.optional(), notices: z.array(z.string()) }),
   /** The result has landed if a branch holds `commit`. It is written before any can. */
   event('landing_prepared', {
     ...ofResultOnTip,

@@ -20,9 +20,9 @@ export class Landings {
     if (entry.type === 'landing_ended') this.ended.push(entry);
   }
 
-  /** Whether the latest assignment to mend a result has done so. */
-  get isMended(): boolean {
+  /** What the latest assignment to mend a result came to, if it held. */
+  get latestMended(): Entry<'mended'> | undefined {
     const { mending } = this;
-    return this.mended.some(({ result, tip }) => result === mending?.result && tip === mending.tip);
+    return this.mended.find(({ result, tip }) => result === mending?.result && tip === mending.tip);
   }
 }

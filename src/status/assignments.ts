@@ -43,6 +43,7 @@ export function assignmentStatus(
   const rejection = current.kind === 'rejected' ? current.rejection : undefined;
   const effect = last?.readBack && !rejection ? last.effect : attempts.findLast((attempt) => attempt.effect)?.effect;
   const proofs = state.ending?.type === 'finished' && condition.integrity === 'intact' ? state.ending.proofs : {};
+  const mendersProof = current.record === state.mender ? state.landings.latestMended?.proof : undefined;
   const periods = state.busyPeriods.filter(({ attempt }) => attempt?.assignment === spec.id);
   return {
     id: spec.id,
@@ -55,7 +56,7 @@ export function assignmentStatus(
     reason: rejection?.reason ?? null,
     detail: rejection?.detail ?? null,
     tail: rejection?.tail ?? null,
-    proof: Object.hasOwn(proofs, spec.id) ? (proofs[spec.id] ?? null) : null,
+    proof: Object.hasOwn(proofs, spec.id) ? (proofs[spec.id] ?? null) : (mendersProof ?? null),
     claim: last?.turn?.claim ?? null,
     changed: (last?.readBack ? last.effect : effect)?.changes.map(({ path }) => path) ?? [],
     ref: effect?.ref ?? null,

@@ -31,7 +31,8 @@ export function menderStates(state: RunState): AssignmentState[] {
   const { mender: record, landings, finished } = state;
   if (!record || landings.mending?.result !== finished?.result?.commit) return [];
   const last = record.attempts.at(-1);
-  if (last && landings.isMended) return [{ record, kind: 'submitted', attempt: last }];
+  const isBeingJudged = landings.session && last?.readBack && !last.rejection;
+  if (last && (landings.latestMended || isBeingJudged)) return [{ record, kind: 'submitted', attempt: last }];
   if (!landings.session && landingsOf(state).at(-1)?.state === 'landed') return [];
   if (last?.rejection) {
     // It works outside the run, where no answer to a question could reach it.

@@ -8,9 +8,9 @@ import { git, type Repository } from '../../workspace/git/git.ts';
 import { changesBetween, type Range, replay, type Step, treeOf } from '../../workspace/result/replay.ts';
 import { type FinishedRun, missingFrom, readFinishedRun } from './finished-run.ts';
 import { type Candidate, judgeOnTip, type LanderOptions, refusedAtOnce, type TipVerdict } from './on-tip.ts';
+import { entangledFiles, privateWork } from './private-work.ts';
 import { landAgain } from './refusals.ts';
 import type { Target } from './targets.ts';
-import { entangledFiles } from './uncommitted.ts';
 import type { UsersGit } from './workbench.ts';
 
 /** How often the branch may move, or the work be mended, before one call gives up. */
@@ -88,11 +88,13 @@ async function assertKeepsGitSettings({ repository, options, usersGit }: Batch, 
 }
 
 async function judge(batch: Batch, candidate: Candidate): Promise<TipVerdict> {
-  const { options, target, usersGit, locations } = batch;
+  const { repository, options, target, usersGit, locations } = batch;
   for (const run of candidate.runs) {
-    const entangled = await entangledFiles(usersGit.merger, run, candidate);
+    const range = await privateWork(repository, run, { tip: candidate.tip.commit, isRemote: options.pr });
+    const entangled = range ? await entangledFiles(usersGit.merger, range, run, candidate) : [];
+    const [kind, remedy] = options.pr ? ['unpushed', 'Commit and push'] : ['uncommitted', 'Commit'];
     if (entangled.length === 0) continue;
-    const reason = `Nothing has landed. The work builds on your uncommitted changes to ${listed(entangled)}, which never land. Commit them, then land again.`;
+    const reason = `Nothing has landed. The work builds on your ${kind} changes to ${listed(entangled)}, which never land. ${remedy} them, then land again.`;
     return { kind: 'refused', landing: { state: 'refuted', reason, next: { action: 'review_working_tree' } } };
   }
   const landing = refusedAtOnce(candidate, locations.length === 1, options);

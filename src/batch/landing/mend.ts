@@ -18,6 +18,7 @@ import type { StepOptions } from '../../support/next-step.ts';
 import { listed, oneLine } from '../../support/text.ts';
 import type { CheckReport, Rejection } from '../../verify/records.ts';
 import { review } from '../../verify/review.ts';
+import { proofOf } from '../../verify/verdict.ts';
 import type { Evidence } from '../../verify/verify.ts';
 import { keptWorkspaces } from '../../workspace/cache/cache.ts';
 import type { Change } from '../../workspace/git/change.ts';
@@ -135,7 +136,8 @@ async function keepMended(
     restMessage: (changes) => draftMessage(state, attempt, changes),
     ref: `${refPrefix(location.id)}mended/${tip}`,
   });
-  journal.record({ type: 'mended', result, tip, commit, notices: evidence.notices });
+  const proof = proofOf(attempt.assignment, evidence, reviewerOf(state.settings) !== undefined);
+  journal.record({ type: 'mended', result, tip, commit, proof, notices: evidence.notices });
 }
 
 /** The mending is over unless the attempt is rejected, which the journal then says. */
@@ -186,7 +188,8 @@ export async function mend(run: Run, finishedRun: FinishedRun, misfit: Misfit): 
     if (judged?.isOver) return judged;
     const rejection = last?.rejection;
     if (rejection && (rejection.final || record.attempts.length >= settings.max_repairs)) {
-      const detail = `${misfit.fault.detail} The assignment ${record.spec.id} did not mend that (${rejection.reason}): ${rejection.detail}`;
+      const why = rejection.detail === misfit.fault.detail ? '.' : ` (${rejection.reason}): ${rejection.detail}`;
+      const detail = `${misfit.fault.detail} The assignment ${record.spec.id} did not mend that${why}`;
       const remedy = remedyAfter(rejection, misfit, settings);
       return {
         fault: { kind: 'failure', detail, tail: rejection.tail ?? misfit.fault.tail, remedy },

@@ -48,10 +48,13 @@ async function pullRequestsFrom(
 
 async function createPullRequest(
   repository: Repository,
-  { location }: FinishedRun,
+  { location, state }: FinishedRun,
   { branch, remotes, closes }: { branch: string; remotes: Remotes; closes?: string },
 ): Promise<string> {
-  const { title, body } = pullRequestText(await statusOf(location, readRun(location)), repository.root);
+  const status = await statusOf(location, readRun(location));
+  // What mending changed is in the run's own commits.
+  const assignments = status.assignments.filter(({ id }) => state.assignments.has(id));
+  const { title, body } = pullRequestText({ ...status, assignments }, repository.root);
   const head = remotes.push !== remotes.fetch && remotes.owner ? `${remotes.owner}:${branch}` : branch;
   const issue = /^(?:([\w.-]+\/[\w.-]+)?#)?(\d+)$/.exec(closes ?? '');
   const closing = issue ? `\nCloses ${issue[1] ?? ''}#${issue[2]}\n` : '';

@@ -7,7 +7,8 @@ test('a branch that has not moved takes the very commits, once, and later only w
   world,
 }) => {
   world.init();
-  const run = await completed(world, 'a', { others: { 'follow-up-1': 'echo more >> parts/a' } });
+  const flags = ['--check', 'touch "$XDG_CACHE_HOME/saw-$(cat parts/b)"'];
+  const run = await completed(world, 'a', { flags, others: { 'follow-up-1': 'echo more >> parts/a' } });
   world.write({ 'notes/readme': 'mine\n' });
   const { landed, outcome, ...status } = expectOutcome(await land(world), 'verified');
   expect([landed, world.git('status', '--porcelain')]).toEqual([
@@ -30,6 +31,8 @@ test('a branch that has not moved takes the very commits, once, and later only w
   expect([refused.code, refused.stderr]).toEqual([1, expect.stringContaining('--force')]);
   expect((await land(world, '--force')).code).toBe(0);
   expect([world.git('rev-parse', 'main^'), world.read('parts/a')]).toEqual([tip, 'ready\nmore\n']);
+  // Only the commit at which the user launched fills the cache, and a tip does not.
+  expect(world.sh("find ~/.cache/fak/*/tools -name 'saw-*' -printf '%f\\n'")).toBe('saw-empty');
   expect((await world.ultracode('list', '--json')).json.runs).toMatchObject([{ state: 'finished' }]);
   expect((await world.ultracode('clean', '--json')).json.cleaned).toEqual([run.run_id]);
 });

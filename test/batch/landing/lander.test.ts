@@ -38,14 +38,14 @@ test('runs land together in order; of two that fail together the second stays ou
   }
   world.git('commit', '-q', '--allow-empty', '-m', 'Meanwhile');
 
-  let sessions = 0;
-  const lander = new Lander(group.repository, { group, signal: group.stopper.signal, onOpen: () => void sessions++ });
+  const onOpen = vi.fn();
+  const lander = new Lander(group.repository, { group, signal: group.stopper.signal, onOpen });
   const landAll = async () =>
     (await Promise.all(Object.values(requests).map((each) => lander.land(each)))).map(({ state }) => state);
   const states = ['landed', 'landed', 'landed', 'refuted', 'blocked', 'landed'];
   expect(await landAll()).toEqual(states);
   // All six, the first three, the last three, d with e, d, and f.
-  expect(sessions).toBe(6);
+  expect(onOpen).toHaveBeenCalledTimes(6);
   expect(world.git('log', '--reverse', '--format=', '--name-only').split('\n')).toEqual(['start', 'a', 'b', 'c', 'f']);
   expect(world.git('reflog', '--format=%gs', 'main').match(/^fak land/gm)).toHaveLength(2);
 

@@ -7,8 +7,10 @@ import { killedAfter } from '../../support/stops.ts';
 import { expectOutcome, shellWorkers, taskOf, test } from '../../support/world.ts';
 import { commit, land, script } from './rig.ts';
 
-const SEEDS = Array.from({ length: Number(process.env.LANDING_SEEDS ?? 1) }, (_, at) => at + 1);
-const ROUNDS = 4;
+/** It has a fast-forward, a conflict, a failure, and each kind of kill. */
+const FIRST_SEED = 7;
+const SEEDS = Array.from({ length: Number(process.env.LANDING_SEEDS ?? 1) }, (_, at) => FIRST_SEED + at);
+const ROUNDS = 3;
 const KEEPS_BOTH_SIDES = "sed -i '/^|||||||/,/^=======/d; /^[<>]/d' shared";
 
 function randomBelow(seed) {

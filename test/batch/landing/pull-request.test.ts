@@ -15,9 +15,9 @@ test("--pr pushes checked work on the remote's tip, once, and overwrites nobody'
   const theyPush = (branch, from) =>
     world.sh(`cd ../theirs; git fetch -q; git checkout -q --detach origin/${from}; echo ${branch} >> theirs; git add theirs
       git commit -q -m Theirs; git push -q origin HEAD:refs/heads/${branch}; git rev-parse HEAD`);
+  const shared = commit(world, { 'parts/a': 'started\n' });
   const unpushed = commit(world, { private: 'not pushed\n' });
   await completed(world, 'a', { flags: ['--branch', 'work'], others: { 'follow-up-1': 'echo more >> parts/a' } });
-  const base = theyPush('main', 'main');
 
   if (!findProgram('gh')) expect((await land(world, '--pr')).stderr).toContain('needs the GitHub CLI');
   const created = join(world.root, 'created');
@@ -32,6 +32,9 @@ test("--pr pushes checked work on the remote's tip, once, and overwrites nobody'
       create) { echo "$@"; cat; } >> ${created}; echo ${URL};;
     esac`,
   );
+  expect(expectOutcome(await land(world, '--pr'), 'refuted').outcome.reason).toContain('unpushed changes to parts/a,');
+  world.git('push', '-q', 'origin', `${shared}:main`);
+  const base = theyPush('main', 'main');
   const foreign = theyPush('work', 'main');
   expect(await land(world, '--pr')).toMatchObject({ code: 1, stderr: expect.stringContaining("not this run's") });
   expect(remote('rev-parse', 'work')).toBe(foreign);

@@ -1,0 +1,69 @@
+// A run's base may hold work that the user keeps to themselves: uncommitted, or for a pull request not pushed. Replaying
+// only the run's own commits leaves that out, except where git cannot tell the two apart.
+import { countEach } from '../../support/collections.ts';
+import { Blobs } from '../../workspace/git/blobs.ts';
+import type { Change } from '../../workspace/git/change.ts';
+import { gitAnswer, type Repository } from '../../workspace/git/git.ts';
+import { changesBetween, type Merger, merge, type Range } from '../../workspace/result/replay.ts';
+import { linesOf } from './branch-changes.ts';
+import type { FinishedRun } from './finished-run.ts';
+import type { Candidate } from './on-tip.ts';
+
+/** A merge driver that keeps both sides, as `merge=union` does, keeps the private lines beside the work's. */
+async function gainsPrivateLines(
+  blobs: Blobs,
+  { users, own, replayed }: { users: Change; own: Change; replayed: Change },
+): Promise<boolean> {
+  const added = async ({ before, after }: Change): Promise<Map<string, number>> => {
+    const [earlier, later] = await Promise.all([linesOf(blobs, before), linesOf(blobs, after)]);
+    const counts = countEach(earlier ?? []);
+    return new Map([...countEach(later ?? [])].map(([line, count]) => [line, count - (counts.get(line) ?? 0)]));
+  };
+  const [byUser, byWork, onTip] = await Promise.all([added(users), added(own), added(replayed)]);
+  return [...onTip].some(([line, count]) => (byUser.get(line) ?? 0) > 0 && count > Math.max(0, byWork.get(line) ?? 0));
+}
+
+/** The commits of a run's base that must not reach the tip. Undefined if there are none. */
+export async function privateWork(
+  repository: Repository,
+  { state, launchCommit: to }: FinishedRun,
+  { tip, isRemote }: { tip: string; isRemote?: boolean },
+): Promise<Range | undefined> {
+  const pushed = isRemote ? await gitAnswer(repository, 'merge-base', tip, to) : undefined;
+  const from = pushed ?? (state.launch.base.uncommitted ? `${to}^` : to);
+  return from === to ? undefined : { from, to };
+}
+
+/** The files in which the private work in `range` would land with the run's, or be shown to a worker as a conflict. */
+export async function entangledFiles(
+  merger: Merger,
+  range: Range,
+  { result }: FinishedRun,
+  { tip, tree, conflicts }: Candidate,
+): Promise<string[]> {
+  const { repository } = merger;
+  const [users, own, replayed, withPrivate] = await Promise.all([
+    changesBetween(repository, range.from, range.to),
+    changesBetween(repository, result.base, result.commit),
+    changesBetween(repository, tip.tree, tree),
+    merge(merger, range, tip.tree),
+  ]);
+  // The user may have committed or pushed some of it since.
+  const differing = await changesBetween(repository, tip.tree, withPrivate.tree);
+  const stillPrivate = new Set([...differing.map(({ path }) => path), ...withPrivate.conflicts]);
+  const ownByPath = new Map(own.map((change) => [change.path, change]));
+  const replayedByPath = new Map(replayed.map((change) => [change.path, change]));
+  const blobs = new Blobs(repository);
+
+  const found = users.map(async (change) => {
+    const { path } = change;
+    const [ofWork, onTip] = [ownByPath.get(path), replayedByPath.get(path)];
+    if (!stillPrivate.has(path)) return [];
+    // A conflict has the new name of a file that the work renamed.
+    const mayBeRenamed = conflicts.length > 0 && ofWork !== undefined && ofWork.after === undefined;
+    if (conflicts.includes(path) || mayBeRenamed) return [path];
+    const gains = ofWork && onTip && (await gainsPrivateLines(blobs, { users: change, own: ofWork, replayed: onTip }));
+    return gains ? [path] : [];
+  });
+  return (await Promise.all(found)).flat();
+}
