@@ -1,6 +1,7 @@
 import { Lander } from '../batch/landing/lander.ts';
 import type { LandingFlags } from '../batch/landing/refusals.ts';
 import type { Layer } from '../plan/layers.ts';
+import { statusAfterLandings } from '../run/append.ts';
 import type { Status } from '../status/schema.ts';
 import { FakError } from '../support/errors.ts';
 import { findJournalledRun, type RunQuery } from './find-run.ts';
@@ -40,7 +41,7 @@ export async function land(
 
   const { state, reason, next, stopped = null, tail = null } = landing;
   if (state === 'failed' || state === 'blocked') throw error ?? new FakError(reason);
-  const now = { ...(await status()), landing };
+  const now = { ...(await statusAfterLandings(location, observer.signal, status)), landing };
   if (state === 'landed') return now;
   const reconciliation = state === 'refuted' ? 'failed' : 'not_observed';
   const outcome = { ...now.outcome, verdict: state, proof: null, reason, next, reconciliation } as const;

@@ -7,6 +7,7 @@ import { openPresence } from '../lease/presence.ts';
 import { Leases } from '../lease/table.ts';
 import { identify } from '../process/identity.ts';
 import { readRun } from '../status/read.ts';
+import type { Status } from '../status/schema.ts';
 import type { Repository } from '../workspace/git/git.ts';
 import { StillRunning } from './still-running.ts';
 
@@ -31,6 +32,20 @@ export async function afterOtherLandings<T>(
       signal.throwIfAborted();
     }
   }
+}
+
+/** Reads a run's status once no other landing has the run, since it reads as running meanwhile. */
+export function statusAfterLandings(
+  location: RunLocation,
+  signal: AbortSignal,
+  read: () => Promise<Status>,
+): Promise<Status> {
+  const readIfIdle = async (): Promise<Status> => {
+    const status = await read();
+    if (status.state === 'running') throw new StillRunning(location);
+    return status;
+  };
+  return afterOtherLandings(location, signal, readIfIdle).catch(read);
 }
 
 /** Adds one event to the journal of a run that has no supervisor. */

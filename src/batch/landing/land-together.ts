@@ -143,7 +143,7 @@ export async function landTogether(batch: Batch): Promise<Landing[] | Landing> {
     try {
       const { parts, candidate, isChecked } = await planOn(batch, tip);
       if (candidate) await assertKeepsGitSettings(batch, candidate);
-      const mendedChecks: Landing['checks'] = verdict.kind === 'mended' ? verdict.checks : undefined;
+      const mendedChecks: Landing['checks'] = verdict.kind === 'outdated' ? verdict.checks : undefined;
       verdict = candidate && !isChecked ? await judge(batch, candidate) : { kind: 'holds', checks: mendedChecks };
       if (verdict.kind === 'refused' && (verdict.landing.stopped || !(await hasMoved())))
         return { ...verdict.landing, onto: candidate?.runs[0].onto, tip };

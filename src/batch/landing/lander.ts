@@ -56,7 +56,7 @@ function withWork(location: RunLocation): RunLocation {
 
 function hasLanded(location: RunLocation): boolean {
   const state = unlessMissing(() => readRun(location).state);
-  return state !== undefined && landingStatus(state).landed !== null;
+  return state?.landings.ended.some(({ landed }) => landed) ?? false;
 }
 
 /**
@@ -163,7 +163,7 @@ export class Lander {
       2,
     )}`;
     const target: Target = options.pr
-      ? await (await import('./pull-request.ts')).pullRequestTarget(repository, run, closes)
+      ? await (await import('./pull-request.ts')).pullRequestTarget(repository, run, { closes, signal: options.signal })
       : await branchTarget(repository, { onto: run.onto, reason, scratch: workbench.scratch });
     const usersGit = await workbench.gitFor(run, options.signal);
     return landTogether({ repository, options, target, usersGit, locations: batch.map(({ location }) => location) });

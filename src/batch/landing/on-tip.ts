@@ -2,6 +2,7 @@ import { requireSetup } from '../../jobs/setup.ts';
 import type { Entry } from '../../journal/events.ts';
 import type { Landing } from '../../journal/landing-records.ts';
 import type { RunLocation } from '../../journal/layout.ts';
+import type { RunState } from '../../journal/state.ts';
 import type { Settings } from '../../plan/settings.ts';
 import { afterOtherLandings } from '../../run/append.ts';
 import type { Group } from '../../run/group.ts';
@@ -40,8 +41,8 @@ export interface Candidate extends Omit<Replay, 'steps'> {
 
 export type TipVerdict =
   | { kind: 'holds'; checks?: CheckReport[]; notices?: string[] }
-  /** The journal has other work for this tip now, and that holds. */
-  | { kind: 'mended'; checks?: CheckReport[] }
+  /** The work was mended, or another `land` got further. The journal says what is to land now. */
+  | { kind: 'outdated'; checks?: CheckReport[] }
   | { kind: 'refused'; landing: Landing };
 
 function conflictIn({ runs: [{ onto }], conflicts, explanation }: Candidate): Fault {
@@ -69,7 +70,8 @@ async function checkAndMend(run: Run, candidate: Candidate, flags: LandingFlags)
     landing: refusal(first, { fault, checks }, flags),
   });
   // Another `land` may have had the run just before this one.
-  if (state.landings.mended.length > first.state.landings.mended.length) return { kind: 'mended' };
+  const progressOf = ({ landings }: RunState): number => landings.mended.length + landings.prepared.length;
+  if (progressOf(state) > progressOf(first.state)) return { kind: 'outdated' };
   await requireSetup(run.executor, history.base, verifier.settings);
   const { faults, checks } = await findFaults(run, candidate);
   const failure = faults.find(({ kind }) => kind === 'failure');
@@ -84,7 +86,7 @@ async function checkAndMend(run: Run, candidate: Candidate, flags: LandingFlags)
 
   const changes = await changesBetween(repository, tip.commit, tree);
   const mending = await mend(run, first, { from: range.from, to: range.to, changes, conflicts, fault });
-  if (!mending.fault) return { kind: 'mended', checks: mending.checks };
+  if (!mending.fault) return { kind: 'outdated', checks: mending.checks };
   return failure ? refuse(mending.fault, mending.checks ?? checks) : holds;
 }
 

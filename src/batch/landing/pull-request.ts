@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { refPrefix } from '../../journal/layout.ts';
 import { loadRun } from '../../journal/load.ts';
+import { statusAfterLandings } from '../../run/append.ts';
 import { pullRequestText } from '../../status/pull-request.ts';
 import { readRun, statusOf } from '../../status/read.ts';
 import { FakError } from '../../support/errors.ts';
@@ -20,6 +21,12 @@ const Listed = z.object({
   state: z.string().optional(),
   headRepositoryOwner: z.object({ login: z.string() }).nullish(),
 });
+
+interface Request {
+  /** The issue that the pull request closes. */
+  closes?: string;
+  signal: AbortSignal;
+}
 
 async function gh({ root }: Repository, args: string[], input = ''): Promise<string> {
   const program = findProgram('gh');
@@ -49,9 +56,9 @@ async function pullRequestsFrom(
 async function createPullRequest(
   repository: Repository,
   { location, state }: FinishedRun,
-  { branch, remotes, closes }: { branch: string; remotes: Remotes; closes?: string },
+  { branch, remotes, closes, signal }: Request & { branch: string; remotes: Remotes },
 ): Promise<string> {
-  const status = await statusOf(location, readRun(location));
+  const status = await statusAfterLandings(location, signal, () => statusOf(location, readRun(location)));
   // What mending changed is in the run's own commits.
   const assignments = status.assignments.filter(({ id }) => state.assignments.has(id));
   const { title, body } = pullRequestText({ ...status, assignments }, repository.root);
@@ -67,7 +74,7 @@ async function createPullRequest(
  * The work goes on the remote's tip, so the push publishes no commit that the user has kept to themselves. A later
  * result goes on top of whatever the pushed branch holds by then, so no push is ever forced.
  */
-export async function pullRequestTarget(repository: Repository, run: FinishedRun, closes?: string): Promise<Target> {
+export async function pullRequestTarget(repository: Repository, run: FinishedRun, request: Request): Promise<Target> {
   const { location, state, result, onto } = run;
   const remotes = await remotesOf(repository, onto);
   const earlier = state.landings.prepared.filter(({ pushed_to }) => pushed_to);
@@ -112,7 +119,7 @@ export async function pullRequestTarget(repository: Repository, run: FinishedRun
           reason: `${remotes.branch} on ${remotes.fetch} has all of its changes already.`,
           next: { action: 'list' },
         };
-      const url = open?.url ?? (await createPullRequest(repository, run, { branch, remotes, closes }));
+      const url = open?.url ?? (await createPullRequest(repository, run, { ...request, branch, remotes }));
       return {
         reason: `It is in the pull request ${url}`,
         next: { action: 'shell', command: `gh pr view ${shellWord(url)}` },
