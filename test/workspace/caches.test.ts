@@ -1,7 +1,8 @@
 import { expect } from 'vitest';
 import { done } from '../support/model.ts';
 import { expectOutcome, test } from '../support/world.ts';
-import { FINISH, FINISHED, MODES, needs, verified, work } from './rig.ts';
+import { launched } from './builds/rig.ts';
+import { FINISH, FINISHED, MODES, needs, verified } from './rig.ts';
 
 test.for(Object.keys(MODES))('only the base fills the cache that later checks use: %s', async (mode, { world }) => {
   const flags = MODES[mode](world.init());
@@ -61,10 +62,11 @@ test('Go compiles only what changed, and notices a C header outside the package'
     'include/five.h': '#define FIVE 5\n',
     'app/main.go': 'package main\n\n// #include "../include/five.h"\nimport "C"\n\nfunc main() { println(C.FIVE) }\n',
   });
-  const check = 'go run ./app 2>&1 | grep -x 5';
-  await work(world, 'echo >> app/main.go', check);
-  const compiled = 'go build -v -o /dev/null ./app 2>&1 | tr -d "\\n" | grep -x app/app';
-  const { json } = await work(world, 'echo "// More" >> app/main.go', compiled);
-  expect(json.checks).toMatchObject([{ result: 'passed' }]);
-  expectOutcome(await work(world, 'echo "#define FIVE 6" > include/five.h', check), 'refuted');
+  const run = 'go run -v ./app';
+  await launched(world, async (check) => {
+    expect(await check(run)).toMatch(/^runtime\/cgo$.*^5$/ms);
+    const edited = { 'app/main.go': `${world.read('app/main.go')}// More\n` };
+    expect(new Set((await check(run, edited)).trim().split('\n'))).toEqual(new Set(['app/app', '5']));
+    expect(await check(run, { 'include/five.h': '#define FIVE 6\n' })).toMatch(/^6$/m);
+  });
 });

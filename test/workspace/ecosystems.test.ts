@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { findProgram } from '../../src/support/installation.ts';
 import { test } from '../support/world.ts';
-import { MODES, mendThenBreak, needs, verified } from './rig.ts';
+import { MODES, mend, mendThenBreak, needs, verified } from './rig.ts';
 
 const json = JSON.stringify;
 const swap = (file, from, to) => `sed -i 's/a ${from} b/a ${to} b/' ${file}`;
 const arithmetic = (file, check, more) => ({
-  mend: `${swap(file, '-', '+')}; ${check}`,
+  fix: `${swap(file, '-', '+')}; ${check}`,
   spoil: swap(file, '+', '*'),
   check,
   ...more,
@@ -30,14 +30,14 @@ test('an npm workspace', async ({ world, skip }) => {
   needs(world, skip, 'npm');
   world.write({ ...packages('*'), 'package.json': json({ private: true, workspaces: ['packages/*'] }) });
   world.sh('npm install --offline --no-audit');
-  await mendThenBreak(world.init({}), arithmetic('packages/sum/index.js', 'npm test -w app'));
+  await mend(world.init({}), arithmetic('packages/sum/index.js', 'npm test -w app'));
 });
 
 test('a pnpm workspace', async ({ world, skip }) => {
   needs(world, skip, 'pnpm');
   world.write({ ...packages('workspace:*'), 'package.json': '{}', 'pnpm-workspace.yaml': 'packages: [packages/*]\n' });
   world.sh('pnpm install --offline');
-  await mendThenBreak(world.init({}), arithmetic('packages/sum/index.js', 'pnpm -r test'));
+  await mend(world.init({}), arithmetic('packages/sum/index.js', 'pnpm -r test'));
 });
 
 describe('Python with the project installed', () => {
@@ -79,14 +79,14 @@ describe('Python with the project installed', () => {
       { ...FILES, '.gitignore': '.venv/\n*.egg-info/\nbuild/\n' },
       INSTALL.replace('-e ', ''),
     );
-    await mendThenBreak(world, arithmetic(SOURCE, 'python -m pytest -q', { flags: MODES[mode](world) }));
+    await mend(world, arithmetic(SOURCE, 'python -m pytest -q', { flags: MODES[mode](world) }));
   });
 
   test('in an environment outside the checkout, through an import hook, with no sandbox', async ({ world, skip }) => {
     const mapped = `${FILES['pyproject.toml']}[tool.setuptools]\npackages = ["other"]\npackage-dir = {other = "src/sums"}\n`;
     install(world, skip, '../outside', { ...FILES, 'pyproject.toml': mapped });
     const check = `${world.root}/outside/bin/python -c 'from other import add; assert add(2, 3) == 5'`;
-    await mendThenBreak(world, arithmetic(SOURCE, check, { flags: ['--no-sandbox'] }));
+    await mend(world, arithmetic(SOURCE, check, { flags: ['--no-sandbox'] }));
   });
 
   test.for(Object.keys(MODES))(

@@ -66,10 +66,15 @@ export async function verified(...args) {
 export const FINISH = 'echo ready > parts/a';
 export const FINISHED = 'sh check.sh a';
 
-/** Mends the project, takes the result, and then breaks it again: the check has to follow the result both ways. */
-export async function mendThenBreak(world, { mend, spoil, check, flags }) {
-  const { checks } = await verified(world, mend, check, { flags });
+/** The check has to look at the result, since the user's checkout stays as it was. */
+export async function mend(world, { fix, check, flags }) {
+  const { checks } = await verified(world, fix, check, { flags });
   expect(checks).toMatchObject([{ base: 'failed', result: 'passed' }]);
+}
+
+/** Mends the project, takes the result, and then breaks it again: the check has to follow the result both ways. */
+export async function mendThenBreak(world, { fix, spoil, check, flags }) {
+  await mend(world, { fix, check, flags });
   expect((await world.ultracode('apply')).code).toBe(0);
   const broken = expectOutcome(await work(world, spoil, check, { flags }), 'refuted', { fix: 'check_failed' });
   expect(broken.checks).toMatchObject([{ base: 'passed' }]);

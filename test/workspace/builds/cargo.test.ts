@@ -1,7 +1,8 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { treeData } from '../../../src/jobs/job.ts';
+import { CargoPackages } from '../../../src/workspace/builds/cargo-packages.ts';
 import { test } from '../../support/world.ts';
 import { MODES } from '../rig.ts';
 import { commit, launched, needsCargo } from './rig.ts';
@@ -64,14 +65,21 @@ test.for(['overlay', 'bubblewrap without overlays'])(
     needsCargo(world, skip);
     MODES[mode](world.init(PROJECT));
     const spoil = 'for file in target/debug/deps/*; do echo spoilt > "$file"; done';
-    const work = `echo '${main('worker')}' > src/main.rs; ${RUN} 2>&1; ${spoil}`;
+    const work = `if grep -q worker src/main.rs; then ${RUN} 2>&1; ${spoil}; else echo '${main('worker')}' > src/main.rs; ${RUN} 2>&1; fi`;
     const logPath = join(world.root, 'turn.log');
     const withWorker = async (check, executor, history) => {
       await check(RUN);
       const workerTree = { name: 'a', start: treeData(history.base), carried: [], artifacts: [], placeholders: [] };
       const caller = { role: 'worker-1', assignment: 'a', attempt: 1 };
-      await executor.turn({ backend: 'command', caller, access: 'write', prompt: '', logPath, workerTree }, () => {});
-      expect(summary(readFileSync(logPath, 'utf8'))).toEqual(['app', 'worker 1 false']);
+      const turn = async () => {
+        writeFileSync(logPath, '');
+        await executor.turn({ backend: 'command', caller, access: 'write', prompt: '', logPath, workerTree }, () => {});
+        return summary(readFileSync(logPath, 'utf8'));
+      };
+      expect(await turn()).toEqual(['app', 'worker 1 false']);
+      // It goes on in the same tree, as after a stop, when there is a build of the base that is newer than its edit.
+      await check(`cargo clean -p app; ${RUN}`);
+      expect((await turn()).at(-1)).toBe('worker 1 false');
       expect((await executor.readBack(workerTree)).effect.changes.map(({ path }) => path)).toEqual(['src/main.rs']);
       await executor.discard('a');
       await check(`cargo -V; ${spoil}`, { notes: '' });
@@ -124,3 +132,59 @@ test.for(['overlay', 'no sandbox'])(
     expect(usersFiles()).toBe(before);
   },
 );
+
+test('what a package is built from follows its code, and what it depends on', async ({ world }) => {
+  const packages = {
+    plain: { 'src/lib.rs': '#![doc = include_str!("../README.md")]\n// See "../../docs".\nenv!("CARGO_PKG_NAME");' },
+    includes: { 'src/lib.rs': 'include_str!("../../README.md");' },
+    header: { 'c/x.c': '#include "../../include/x.h"' },
+    climbs: { 'build.rs': 'dir.parent();' },
+    declares: { 'build.rs': 'println!("cargo:rerun-if-env-changed=MODE");\nvar("MODE");' },
+    hides: { 'build.rs': 'var("MODE");' },
+    stamps: { 'src/lib.rs': 'option_env!("REVISION");' },
+    uses: {},
+    outer: {},
+  };
+  const dependencies = { uses: ['plain', 'download 1.0.0'], outer: ['beside'] };
+  const files = Object.entries(packages).flatMap(([name, own]) =>
+    Object.entries({ ...own, 'Cargo.toml': manifest(name) }).map(([path, text]) => [`${name}/${path}`, `${text}\n`]),
+  );
+  const names = [...Object.keys(packages), 'beside', 'download'];
+  const locked = (name) =>
+    `[[package]]\nname = "${name}"\ndependencies = ${JSON.stringify(dependencies[name] ?? [])}\n`;
+  const lock = `${names.map(locked).join('')}source = "registry"\n`;
+  const read = await launched(world.init(Object.fromEntries(files)), (_, __, history) =>
+    CargoPackages.read(history, [lock]),
+  );
+  expect(Object.fromEntries(names.map((name) => [name, read.sourcesOf(name) ?? 'never kept']))).toEqual({
+    plain: ['plain'],
+    includes: [''],
+    header: [''],
+    climbs: [''],
+    declares: ['declares'],
+    hides: 'never kept',
+    stamps: 'never kept',
+    uses: ['plain', 'uses'],
+    outer: 'never kept',
+    beside: 'never kept',
+    download: [],
+  });
+});
+
+test('two checks that build at once both leave their part', async ({ world, skip }) => {
+  needsCargo(world, skip);
+  const libraries = ['one', 'two', 'three'];
+  const filesOf = (name) => [
+    [`${name}/Cargo.toml`, manifest(name)],
+    [`${name}/src/lib.rs`, ''],
+  ];
+  const workspace = `[workspace]\nresolver = "2"\nmembers = ${JSON.stringify(libraries)}\n`;
+  world.init({ '.gitignore': 'target\n', 'Cargo.toml': workspace, ...Object.fromEntries(libraries.flatMap(filesOf)) });
+  await launched(world, async (check) => {
+    await check('cargo check -p one');
+    await Promise.all([check('cargo check -p two'), check('cargo check -p three')]);
+    const edited = { 'one/src/lib.rs': '\n' };
+    const checked = async () => (await check('cargo check', edited)).match(/(?<=Checking )\w+/g);
+    expect(await checked()).toEqual(['one']);
+  });
+});
