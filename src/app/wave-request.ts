@@ -1,7 +1,6 @@
 import { realpathSync, statSync } from 'node:fs';
 import { relative } from 'node:path';
 import { earlierWork } from '../batch/wave/earlier.ts';
-import { fittedContext } from '../batch/wave/item-task.ts';
 import type { Delivery, WavePlan } from '../batch/wave/record.ts';
 import { homeOf } from '../journal/layout.ts';
 import type { Source } from '../plan/backlog/backlog.ts';
@@ -13,8 +12,10 @@ import { shortDigest } from '../support/digest.ts';
 import { usageError } from '../support/errors.ts';
 import { isWithin } from '../support/files.ts';
 import { oneLine } from '../support/text.ts';
-import type { Repository } from '../workspace/git/git.ts';
+import { startingBranch } from '../workspace/base.ts';
+import { gitAnswer, type Repository } from '../workspace/git/git.ts';
 import { findRepository, resolveCommit } from '../workspace/git/repository.ts';
+import { branchOf } from '../workspace/result/publish.ts';
 import { type LaunchRequest, prepareLaunch } from './launch-request.ts';
 
 const DEFAULTS: Layer = { max_wall_ms: 4 * 3_600_000 };
@@ -45,6 +46,12 @@ function deliveryOf({ land, pr, onto }: WaveInput): Delivery {
   if (pr) return 'pr';
   if (onto !== undefined && !land) throw usageError('--onto has no use without --land or --pr');
   return land ? 'land' : 'none';
+}
+
+async function branchToReach({ onto, settings }: WaveInput, repository?: Repository): Promise<string | undefined> {
+  if (onto !== undefined || !repository) return onto && (branchOf(onto) ?? onto);
+  const current = branchOf((await gitAnswer(repository, 'symbolic-ref', '--quiet', 'HEAD')) ?? '');
+  return startingBranch(repository, { branch: current }, settings.base);
 }
 
 /** A pipe has a name too, as in `<(gh issue list ...)`, but no place. */
@@ -109,9 +116,6 @@ export async function prepareWave(input: WaveInput): Promise<WaveRequest> {
   const defaults = { ...DEFAULTS, solo: !input.split };
   const request = await prepareLaunch({ ...input, text: 'Work a backlog', settings, defaults });
   const places = new Map([...new Set(items.map(({ context }) => context))].map((context, place) => [context, place]));
-  const contexts = [...places.keys()].map(fittedContext);
-  if (contexts.some((context) => !places.has(context)))
-    warnings.push(`The text around the items of ${name} is long, so agents get only its start.`);
   // The launch warns of the files that the items name and that agents cannot see.
   const task = { ...request.task, text: items.map((item) => item.text).join('\n\n') };
   return {
@@ -119,12 +123,12 @@ export async function prepareWave(input: WaveInput): Promise<WaveRequest> {
     plan: {
       source,
       items: items.map((item) => ({ ...item, context: places.get(item.context) ?? 0 })),
-      contexts,
+      contexts: [...places.keys()],
       finished,
       skipped: [...landed, ...skipped],
       warnings: warnings.map((message) => ({ code: 'backlog', message })),
       delivery,
-      onto: input.onto,
+      onto: delivery === 'none' ? undefined : await branchToReach(input, repository),
       run_plan: request.plan,
     },
   };

@@ -55,7 +55,7 @@ export async function startingCommit(
 /** The branch that `--base` names, or else the one that is checked out. */
 export async function startingBranch(
   repository: Repository,
-  status: CheckoutStatus,
+  status: Pick<CheckoutStatus, 'branch'>,
   revision?: string,
 ): Promise<string | undefined> {
   const query = ['rev-parse', '--verify', '--quiet', '--symbolic-full-name', '--end-of-options'];

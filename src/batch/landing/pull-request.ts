@@ -37,7 +37,7 @@ async function gh({ root }: Repository, args: string[], input = ''): Promise<str
   if (code === 0) return stdout.toString().trim();
   const advice = code === NEEDS_LOGIN ? 'gh is not logged in. Run `gh auth login`' : 'Mend that';
   throw new FakError(
-    `\`gh ${args.slice(0, 2).join(' ')}\` failed: ${oneLine(stderr, 600)}\n${advice}, then land again.`,
+    `\`gh ${args.slice(0, 2).join(' ')}\` failed: ${oneLine(stderr, 600)}\n${advice}, then try again.`,
   );
 }
 
@@ -51,6 +51,11 @@ async function pullRequestsFrom(
   const found = z.array(Listed).parse(JSON.parse((await gh(repository, query)) || '[]'));
   const isOurs = (login?: string): boolean => !login || !owner || login.toLowerCase() === owner.toLowerCase();
   return found.filter(({ headRepositoryOwner }) => isOurs(headRepositoryOwner?.login));
+}
+
+/** Throws if there is no remote, no `gh` or no login. */
+export async function assertCanPropose(repository: Repository, onto: string): Promise<void> {
+  await pullRequestsFrom(repository, onto, await remotesOf(repository, onto));
 }
 
 async function createPullRequest(

@@ -54,10 +54,10 @@ async function runChecks(run: Run): Promise<TreeResults> {
 async function checkTree(
   group: Group,
   state: WaveState,
-  { base, copy = '', onEntry }: { base?: string; copy?: string; onEntry?: (entry: Entry) => void },
+  { name, base, onEntry }: { name: string; base?: string; onEntry?: (entry: Entry) => void },
 ): Promise<TreeResults & { warnings: Warning[] }> {
   // With a fixed id, what a kill has left of an earlier try is found.
-  const id = `orch-${digest(`${group.location.id} ${base}${copy}`).slice(0, 24)}`;
+  const id = `orch-${digest(`${group.location.id} ${name}`).slice(0, 24)}`;
   const directory = runDirectory({ home: group.location.home, id });
   rmSync(directory, { recursive: true, force: true });
   let checked: TreeResults | undefined;
@@ -94,8 +94,8 @@ export async function checkWaveBase(
 ): Promise<{ baseline: Baseline; warnings: Warning[] }> {
   // Each worker of a queue needs the code, the setup and its own results for the base, so all get them at the same time.
   const others = Math.min(await countWorkers(group.settings), state.plan.items.length) - 1;
-  const checking = checkTree(group, state, { onEntry });
-  const copies = Array.from({ length: others }, (_, at) => checkTree(group, state, { copy: ` ${at}` }));
+  const checking = checkTree(group, state, { name: 'base', onEntry });
+  const copies = Array.from({ length: others }, (_, at) => checkTree(group, state, { name: `base ${at}` }));
   await Promise.allSettled([checking, ...copies]);
   const { found, results, warnings } = await checking;
   const failing = Object.fromEntries([...results].map(([command, result]) => [command, failuresOf(result)]));
@@ -109,13 +109,16 @@ export async function checkWaveBase(
   return { baseline: { found, failing }, warnings };
 }
 
-/** What fails on this commit, and did not on the wave's base. Else an item would be excused for it, or praised for mending it. */
+/**
+ * What fails on the merge `of` some items' work, and did not on the wave's base. An item that started from there would be
+ * excused for that failure, or praised for mending it.
+ */
 export async function newFailure(
   group: Group,
   state: WaveState,
-  commit: string,
+  { commit, of }: { commit: string; of: string },
 ): Promise<{ what: string; tail: string } | undefined> {
-  const { results } = await checkTree(group, state, { base: commit });
+  const { results } = await checkTree(group, state, { name: `merge of ${of}`, base: commit });
   for (const [command, result] of results) {
     const known = new Set(state.baseline?.failing[command]);
     const failures = failuresOf(result).filter((failure) => !known.has(failure));

@@ -9,7 +9,7 @@ import type { PlannedItem, WaveState } from './record.ts';
 /** The commit that an item starts from, which is unset for the wave's own base. Or why it cannot start. */
 export type ItemBase = { commit?: string } | { reason: string; tail?: string };
 
-const ADVICE = 'With --land they are reconciled as they land.';
+const ADVICE = '`land` reconciles them, and `resume` then starts from there.';
 
 /** Finds each item's base. Items with the same dependencies share one, which is made and checked once. */
 export class ItemBases {
@@ -23,7 +23,9 @@ export class ItemBases {
   }
 
   async of({ after }: PlannedItem, runs: ReadonlyMap<string, ItemRun>): Promise<ItemBase> {
-    const commitOf = (run?: ItemRun) => (this.#state.plan.delivery === 'land' ? run?.landed : run?.result)?.commit;
+    // What has landed is reconciled and checked already.
+    const haveLanded = after.every((id) => runs.get(id)?.landed);
+    const commitOf = (run?: ItemRun) => (haveLanded ? run?.landed : run?.result)?.commit;
     const commits = [...new Set(after.flatMap((id) => commitOf(runs.get(id)) ?? []))];
     if (commits.length === 0) return {};
     const key = commits.toSorted().join();
@@ -42,7 +44,10 @@ export class ItemBases {
     if ('conflicts' in combined) return { reason: `${subject} conflicts in ${listed(combined.conflicts)}. ${ADVICE}` };
     if (!combined.isMerge) return combined;
     try {
-      const failure = await newFailure(this.#group, this.#state, combined.commit);
+      const failure = await newFailure(this.#group, this.#state, {
+        commit: combined.commit,
+        of: commits.toSorted().join(),
+      });
       if (!failure) return combined;
       return { reason: `${subject} does not hold together: ${failure.what}. ${ADVICE}`, tail: failure.tail };
     } catch (error) {

@@ -31,6 +31,12 @@ function actionOf({ phase, assignments }: Status): string | null {
   return phase.note ?? working?.action ?? phase.name;
 }
 
+/** An item that one agent did whole has one assignment, whose name would tell the user nothing. */
+function reasonOf({ outcome, assignments: [only, second], stopped }: Status): string {
+  const isRejected = only?.state === 'rejected' && !second && !stopped && outcome.verdict === 'refuted';
+  return isRejected && only.detail ? `${only.detail} (${only.reason})` : outcome.reason;
+}
+
 export function itemRunOf(location: RunLocation, status: Status): ItemRun {
   const { outcome, result, stopped, withheld, assignments, checks } = status;
   const changedTests = checks.flatMap(({ tests }) => (tests ? [...tests.rewritten, ...tests.lost] : []));
@@ -43,7 +49,7 @@ export function itemRunOf(location: RunLocation, status: Status): ItemRun {
     isCleaned: wasCleaned(status),
     verdict: outcome.verdict,
     proof: outcome.proof,
-    reason: outcome.reason,
+    reason: reasonOf(status),
     result,
     landed: status.landed,
     pull_request: status.pull_request?.url ?? null,

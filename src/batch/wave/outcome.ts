@@ -60,8 +60,10 @@ function nextAfterEnd({ location, state, runs }: WaveFacts, items: readonly Item
     !pull_request &&
     !isDelivered(delivery, runs.get(id) as ItemRun);
   const canDeliver = items.some(isUndelivered);
-  // The user has mended an item since, and what waited for it can go on.
-  const canGoOn = items.some((item) => item.state === 'queued') || (canDeliver && delivery !== 'none');
+  // The user has mended or landed an item since, and what waited for it can go on.
+  const canStart = (item: ItemStatus): boolean =>
+    item.state === 'queued' || (item.state === 'blocked' && item.after.every((id) => runs.get(id)?.landed));
+  const canGoOn = items.some(canStart) || (canDeliver && delivery !== 'none');
   if (canGoOn) return stepFor(location, 'resume');
   const pressing = needingUser(items).find(
     ({ next, verdict, needs }) => next && (verdict !== 'verified' || needs === 'not_delivered'),

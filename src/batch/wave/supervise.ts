@@ -8,9 +8,10 @@ import { Group } from '../../run/group.ts';
 import type { Launch } from '../../run/launch.ts';
 import { FakError } from '../../support/errors.ts';
 import { cancellation } from '../../support/stop.ts';
+import { findRepository } from '../../workspace/git/repository.ts';
 import { adoptGroup, markNewest, resumeGroup, startGroup } from '../group.ts';
 import type { LanderOptions, LandingResult } from '../landing/lander.ts';
-import { landingRequest, openLander } from './delivery.ts';
+import { assertCanDeliver, landingRequest, openLander } from './delivery.ts';
 import type { ItemRun } from './item-run.ts';
 import { shareOf } from './item-task.ts';
 import { WaveReader } from './read.ts';
@@ -43,6 +44,7 @@ async function closingOnFailure(group: Group, open: () => Promise<WaveSession>):
 
 /** Checks the launch, pins the base and writes the plan. No agent starts. */
 export async function launchWave(launch: Launch, plan: WavePlan): Promise<WaveSession> {
+  await assertCanDeliver(await findRepository(launch.directory), plan);
   const group = await startGroup({ kind: 'wave', launch, delegate: launch.delegate });
   return closingOnFailure(group, async () => {
     markNewest(group);
@@ -133,7 +135,7 @@ export async function landVerified(
     const lander = openLander(group, state, { ...flags, onto: flags.onto ?? state.plan.onto });
     const landings = state.plan.items.flatMap((item) => {
       const run = runs.get(item.id);
-      const isDue = run?.verdict === 'verified' && !isDelivered(flags.pr ? 'pr' : 'land', run);
+      const isDue = run?.verdict === 'verified' && !run.isCleaned && !isDelivered(flags.pr ? 'pr' : 'land', run);
       return isDue ? lander.land(landingRequest(item, run, runs)) : [];
     });
     return await Promise.all(landings).finally(() => lander.close());

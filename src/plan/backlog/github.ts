@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { shortDigest } from '../../support/digest.ts';
 import { usageError } from '../../support/errors.ts';
 import { paragraphs } from '../../support/prompt-layout.ts';
 import { oneLine } from '../../support/text.ts';
@@ -55,7 +56,7 @@ function itemOf(name: string, issue: z.output<typeof Issue>): SourceItem {
     text: paragraphs(title, body, ...discussion).trim(),
     context: '',
     after: finished ? [] : [...linked, ...blockingIssues(body, repository)].filter((other) => other !== id),
-    key: id,
+    key: shortDigest(JSON.stringify([id, title])),
     closes: `${repository ?? ''}#${id}`,
     finished,
     priority: priorityOf(labels) ?? UNRANKED,

@@ -2,6 +2,7 @@
 import { groupBy, memoised } from '../../support/collections.ts';
 import { shortDigest } from '../../support/digest.ts';
 import { usageError } from '../../support/errors.ts';
+import { wholeSentences } from '../../support/sentences.ts';
 import { listed, oneLine, plural } from '../../support/text.ts';
 import type { Source, SourceItem } from './backlog.ts';
 import { assertFewEnough, dependenciesFirst, inSteps } from './order.ts';
@@ -16,6 +17,9 @@ const CRITERIA = /^[\W\d]*(acceptance( criteria)?|success criteria|definition of
 const PHASE = /^[\W\d]*(phase|stage|milestone|wave)\s+\w/i;
 /** The parts of spec-kit's template that tell an agent to work through all the tasks, and quote them. */
 const ABOUT_ALL_TASKS = /^\W*(format:|dependencies|execution|parallel|implementation strategy)/i;
+
+/** Every item pays for its context again. The limit is for each level of headings, so the nearest is never left out. */
+const MOST_CONTEXT_CHARACTERS = 16_000;
 
 const isCheckbox = (block: string | Checkbox): block is Checkbox => typeof block !== 'string';
 const isTicked = (mark: string): boolean => /[xX✓✔✅☑]/u.test(mark);
@@ -64,7 +68,10 @@ function workIn(all: Checkbox[]): { boxes: Checkbox[]; idPattern?: RegExp } {
 }
 
 /** What an item in a section is told: all that is no item, but for the sections that hold only other items. */
-function contextReader(sections: Section[], boxes: Checkbox[]): (section: Section) => string {
+function contextReader(
+  sections: Section[],
+  boxes: Checkbox[],
+): { contextOf(section: Section): string; isCut: boolean } {
   const work = new Set<string | Checkbox>(boxes);
   const holders = new Set(boxes.flatMap(({ section }) => lineage(section)));
   const texts = new Map<Section | undefined, string>();
@@ -73,13 +80,12 @@ function contextReader(sections: Section[], boxes: Checkbox[]): (section: Sectio
     const blocks = section.blocks.filter((block) => !work.has(block));
     texts.set(holder, `${texts.get(holder) ?? ''}${blocks.map(rawOf).join('')}\n\n`);
   }
-  return memoised((section) =>
-    tidied(
-      lineage(section)
-        .map((each) => texts.get(each) ?? '')
-        .join(''),
-    ),
-  );
+  const long = [...texts].filter(([, text]) => text.length > MOST_CONTEXT_CHARACTERS);
+  for (const [holder, text] of long) {
+    texts.set(holder, `${wholeSentences(text, MOST_CONTEXT_CHARACTERS)}\n\n[The rest is left out for length.]\n\n`);
+  }
+  const textsAround = (section: Section): string[] => lineage(section).map((each) => texts.get(each) ?? '');
+  return { contextOf: memoised((section) => tidied(textsAround(section).join(''))), isCut: long.length > 0 };
 }
 
 interface ListedItem extends SourceItem {
@@ -143,7 +149,7 @@ export function readMarkdown(name: string, markdown: string): Source | undefined
   const isSpecKit = idPattern === SPEC_KIT_ID;
   const isAboutAllTasks = (section: Section): boolean =>
     isSpecKit && lineage(section).some(({ title }) => ABOUT_ALL_TASKS.test(title));
-  const contextOf = contextReader(
+  const { contextOf, isCut } = contextReader(
     sections.filter((section) => !isAboutAllTasks(section)),
     boxes,
   );
@@ -166,6 +172,7 @@ export function readMarkdown(name: string, markdown: string): Source | undefined
     format: isSpecKit ? 'spec-kit' : 'checklist',
     items: [...finished, ...ordered.map((item) => chained.get(item.id) ?? item)],
     warnings: [
+      isCut && 'The text around the items is long, so agents get only its start.',
       withOpenParts.length > 0 && `Ticked, and so skipped, though a box under it is open: ${listed(withOpenParts)}.`,
       leftOut > 0 &&
         `Not taken as work: ${plural(leftOut, 'open checkbox line')} in sections that hold no task with an id.`,

@@ -31,12 +31,15 @@ const IN_A_SENTENCE = new RegExp(
 );
 const AS_A_HEADING = new RegExp(String.raw`(?:^|\n)\W{0,9}${DEPENDS}\W{0,9}$`, 'i');
 
+/** Lists and quotes are read by recursion, and one issue must not make the whole backlog unreadable. */
+const DEEPLY_NESTED = /^[ \t>*+\d.)-]{60,}/gm;
+
 /** The numbers of the issues that an issue's body says it waits for. `repository` is its own, as `owner/name`. */
 export function blockingIssues(body: string, repository?: string): string[] {
   if (!new RegExp(DEPENDS, 'i').test(body)) return [];
   const lists: string[] = [];
   let isUnderHeading = false;
-  for (const block of blocksOf(body)) {
+  for (const block of blocksOf(body.replace(DEEPLY_NESTED, ''))) {
     if (block.type === 'space' || block.type === 'code' || block.type === 'html' || block.type === 'blockquote')
       continue;
     if (isUnderHeading && block.type === 'list') lists.push(block.raw);

@@ -1,6 +1,6 @@
 import stringWidth from 'string-width';
 import type { ItemStatus, WaveStatus } from '../../batch/wave/schema.ts';
-import { listed, oneLine } from '../../support/text.ts';
+import { listed, oneLine, shellWord } from '../../support/text.ts';
 import { clock, compact } from '../figures.ts';
 import { cell, cut } from '../live/fit.ts';
 import { capBar, heightOf, type Screen, spinnerAt, widthOf } from '../live/frame.ts';
@@ -57,7 +57,12 @@ export function waveFrame(status: WaveStatus, screen: Screen): string[] {
   const [width, height] = [widthOf(screen.columns), heightOf(screen.rows)];
   const isMetered = budget.metering !== 'none';
   const head = [heading(status, screen), ''];
-  const foot = isMetered ? ['', capBar(status, width, paint)] : [];
+  const asking = items.find(({ needs }) => needs === 'question');
+  const answer = asking && `  To answer, in another terminal: fak message ANSWER --item ${shellWord(asking.id)}`;
+  const foot = [
+    ...(isMetered ? ['', capBar(status, width, paint)] : []),
+    ...(answer ? ['', paint('warn', answer)] : []),
+  ];
   const room = Math.max(1, height - head.length - foot.length);
   const kept = new Set(
     items.toSorted((a, b) => rankOf(a) - rankOf(b)).slice(0, items.length <= room ? room : room - 1),

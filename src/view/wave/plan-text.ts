@@ -50,7 +50,10 @@ export function planText(status: WaveStatus, stream: NodeJS.WriteStream): string
     labelled(2, `${id.padEnd(idWidth)}  `, oneLine(title) + (after.length > 0 ? `  ← ${listed(after)}` : '')),
   );
   return joinSections([
-    [`${paint('strong', status.wave_id === null ? 'Plan' : `Wave ${status.wave_id}`)} from ${sourceText(status)}`],
+    [
+      paint('strong', status.wave_id === null ? 'Plan' : `Wave ${status.wave_id}`),
+      ...labelled(2, 'Source: ', sourceText(status)),
+    ],
     itemLines,
     skippedLines(status, layout),
     termLines(status, layout),

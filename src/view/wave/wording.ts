@@ -35,7 +35,7 @@ export function itemIcon({ state, verdict, stopped, needs, landed, pull_request 
   if (state === 'working') return { sign: '●', tone: 'busy', word: 'working' };
   if (state === 'blocked') return { sign: '⊘', tone: 'warn', word: 'blocked' };
   if (!verdict) return { sign: '·', tone: 'quiet', word: 'queued' };
-  if (needs === 'question') return { sign: '?', tone: 'special', word: 'asks' };
+  if (needs === 'question') return { sign: '?', tone: 'warn', word: 'asking' };
   if (stopped) return { sign: '■', tone: 'warn', word: 'stopped' };
   if (needs === 'not_delivered') return { sign: '!', tone: 'warn', word: 'held back' };
   return { ...VERDICT_ICONS[verdict], word: landed ? 'landed' : pull_request ? 'proposed' : verdict };

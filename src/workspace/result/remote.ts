@@ -32,7 +32,7 @@ export async function remotesOf(repository: Repository, branch: string): Promise
   if (!fetch) {
     const remedy =
       all.length > 0 ? `git branch --set-upstream-to REMOTE/${branch} ${branch}` : 'git remote add origin URL';
-    throw new FakError(`--pr does not know which remote to push to. Run \`${remedy}\`, then land again.`);
+    throw new FakError(`--pr does not know which remote to push to. Run \`${remedy}\`, then try again.`);
   }
   const push = pushChoices.find(Boolean) ?? fetch;
   const address = (await gitAnswer(repository, 'remote', 'get-url', '--push', '--', push)) ?? '';

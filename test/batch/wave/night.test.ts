@@ -38,7 +38,7 @@ describe.concurrent('a wave', () => {
       ['working', 'finished', 'blocked'],
     ]);
     expect((await world.ultracode('status')).stdout).toMatch(
-      /Needs you\n {2}\? 3 asks.*│ Which <b>unit<\/b>\?.*Working/s,
+      /Needs you\n {2}\? 3 asking.*│ Which <b>unit<\/b>\?.*Working/s,
     );
     expect((await world.ultracode('clean', '--all', '--json')).json.cleaned).toEqual([]);
     expect((await world.paste(asking.items[1].next.replace('Decide as you think best.', 'Use feet'))).code).toBe(0);

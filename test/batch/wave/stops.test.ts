@@ -19,6 +19,11 @@ describe.concurrent('a wave stops', () => {
       '--max-repairs',
       '0',
     ];
+    expect(await wave(world, source, '--land', '--onto', 'nowhere', ...agents())).toMatchObject({ code: 2 });
+    expect(await wave(world, source, '--pr', ...agents())).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/remote/),
+    });
     const red = expectItems(await wave(world, source, ...flags), 6, {
       1: 'queued',
       2: 'queued',

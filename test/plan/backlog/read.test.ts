@@ -117,6 +117,7 @@ test.each([
     '3 2 1',
   ],
   ['the REST API', [issue(1, null, { state: 'open', comments: 2 }), issue(2, '', { pull_request: {} })], '1'],
+  ['a body that nests without end', [issue(1, `Blocked by #2\n\n${'> - '.repeat(15_000)}`), issue(2)], '2 1<2'],
   ['no issue', [], ''],
   ['the list of bd', [bead('a', { dependencies: [{ id: 'b', dependency_type: 'blocks' }] }), bead('b')], 'b a<b'],
   ['a line that a merge left twice', [bead('a'), bead('b'), bead('a', { status: 'closed' })], 'b'],
