@@ -221,7 +221,15 @@ export class Workspaces {
       directory: buildCache(history.repository, this.#pathOfBuilds),
       fork: (parent) => this.fork(parent),
       changedPaths: (workspace) => this.#changedIn(workspace),
+      untrackedPaths: (workspace) => this.#untrackedBeneath(workspace),
     });
+  }
+
+  async #untrackedBeneath(workspace: Workspace): Promise<string[]> {
+    const { ancestors, warm } = workspace;
+    const prepared = ancestors.filter((tree) => tree !== this.root.tree && tree !== warm?.tree);
+    const written = await Promise.all(prepared.map((tree) => this.writtenIn({ ...workspace, tree })));
+    return [...this.#included, ...written.flat()];
   }
 
   #changedIn({ tree, snapshot }: Workspace): Promise<ChangedPaths> {

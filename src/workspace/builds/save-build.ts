@@ -15,6 +15,8 @@ export interface BuiltTree {
   tree: FileTree;
   ancestors: readonly FileTree[];
   changed: ChangedPaths;
+  /** The paths that it had from the start, and that git knows nothing of. */
+  untracked: readonly string[];
   /** The directories in which it compiled, each with the build directory that holds it. */
   profiles: Map<string, string>;
   /** The parts that it started with, and the tree that holds them. */
@@ -45,7 +47,7 @@ async function readPackages(history: History, { tree, ancestors }: BuiltTree): P
 /** The parts that the tree holds now: those that the command built, and those that it left as they were. */
 async function partsIn(history: History, built: BuiltTree, packages: CargoPackages): Promise<PartsAt> {
   const { base } = history;
-  const { tree, changed, profiles, start } = built;
+  const { tree, changed, untracked, profiles, start } = built;
   const inherited = new Set(start.parts.flatMap(({ entries }) => entries.map(([path]) => path)));
   const locate = (path: string): string =>
     join(inherited.has(path) && !changed.written.has(path) ? start.tree.files : tree.files, path);
@@ -53,9 +55,10 @@ async function partsIn(history: History, built: BuiltTree, packages: CargoPackag
     const stats = lstatSync(nameToBytes(locate(path)));
     return stats.isFile() ? [path, stats.size] : [path];
   };
-  // What was built after the command had changed a source is not a build of the base.
-  const edited = [...changed.written.keys(), ...changed.gone].filter((path) => base.has(path) && !isLockFile(path));
-  const editedDirectories = new Set(edited.flatMap((path) => ['', ...parentsOf(path), path]));
+  // The base says nothing of a package that holds other files too, or whose sources the command changed.
+  const edited = [...changed.written.keys(), ...changed.gone].filter((path) => base.has(path));
+  const unknown = [...edited, ...untracked].filter((path) => !isLockFile(path));
+  const unknownDirectories = new Set(unknown.flatMap((path) => ['', ...parentsOf(path), path]));
   const digestOf = sourceDigests(base);
   const sourcesOf = memoised((owner?: string) => (owner === undefined ? [] : packages.sourcesOf(owner)));
   const earlier = new Map(start.parts.map((part) => [part.name, part]));
@@ -63,7 +66,7 @@ async function partsIn(history: History, built: BuiltTree, packages: CargoPackag
 
   const describe = ({ name, owner, paths }: CargoPart, directory: string): BuildPart[] => {
     const sources = sourcesOf(owner);
-    if (!sources || sources.some((each) => editedDirectories.has(each))) return [];
+    if (!sources || sources.some((each) => unknownDirectories.has(each))) return [];
     const before = earlier.get(name);
     if (before?.entries.length === paths.length && !paths.some((path) => changed.written.has(path))) return [before];
     return [{ name, owner, directory, sources, digest: digestOf(sources), builtAt, entries: paths.map(entryOf) }];

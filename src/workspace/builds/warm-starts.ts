@@ -29,6 +29,8 @@ export interface WarmStartOptions {
   scratch: string;
   fork(parent: Workspace): Promise<Workspace>;
   changedPaths(workspace: Workspace): Promise<ChangedPaths>;
+  /** What it had beside its commit before its command began: the provided paths, and what a setup wrote. */
+  untrackedPaths(workspace: Workspace): Promise<string[]>;
 }
 
 const buildDirectoriesOf = (parts: readonly BuildPart[]): string[] => [
@@ -96,7 +98,8 @@ export class WarmStarts {
     if (profiles.size === 0) return;
     const save = async (): Promise<void> => {
       const { saveBuild } = await import('./save-build.ts');
-      await saveBuild(this.#options.history, this.#builds, { tree, ancestors, changed, profiles, start });
+      const untracked = await this.#options.untrackedPaths(workspace);
+      await saveBuild(this.#options.history, this.#builds, { tree, ancestors, changed, untracked, profiles, start });
       this.#builders[kind].add(command);
     };
     // A build that cannot be saved, as on a full disk, only leaves the next one more to do.

@@ -40,14 +40,14 @@ export const go: Toolchain = {
   markers: ['go.mod'],
   reads: () => [usersModules()],
   compilerCache: 'go-build',
-  variables({ given, snapshot, cache, isCached, online }, { base }) {
+  variables({ given, snapshot, cache, cacheAtFixedPath, isCached, online }, { base }) {
     // A module cache keeps its downloads in the layout of a module proxy.
     const local = pathToFileURL(join(usersModules(), 'cache/download')).href;
     // Until something is downloaded, the user's modules are read in place. Go would compile a copy at another path again.
     const hasOwnModules = online || given.GOPROXY || isCached('go/pkg/mod') || !existsSync(usersModules());
     return {
       GOPATH: [join(cache, 'go'), usersPath()].join(delimiter),
-      GOMODCACHE: hasOwnModules ? join(cache, 'go/pkg/mod') : usersModules(),
+      GOMODCACHE: hasOwnModules ? join(cacheAtFixedPath, 'go/pkg/mod') : usersModules(),
       CGO_CPPFLAGS: options(setting('CGO_CPPFLAGS', given), cSourcesFlag(base, snapshot)),
       GOCACHE: join(cache, 'go-build'),
       // Go would repeat a cached pass even when a file outside the module, or one that a child process reads, changed.

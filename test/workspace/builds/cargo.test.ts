@@ -188,3 +188,14 @@ test('two checks that build at once both leave their part', async ({ world, skip
     expect(await checked()).toEqual(['one']);
   });
 });
+
+test('a package is not kept if a setup wrote one of its files', async ({ world, skip }) => {
+  needsCargo(world, skip);
+  const { 'slow/value.h': schema, ...others } = PROJECT;
+  world.init({ ...others, schema, '.gitignore': '/target\nCargo.lock\nvalue.h\n' });
+  const work = async (check) => {
+    await check(RUN);
+    return summary(await check(RUN, { schema: '2' }));
+  };
+  expect(await launched(world, work, { setup: 'cp schema slow/value.h' })).toEqual(['slow', 'app', 'first 2 false']);
+});
