@@ -2,7 +2,7 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { build, transform } from 'esbuild';
-import { billOfMaterials, bundledPackages, licenceTexts } from './bundled-packages.js';
+import { billOfMaterials, bundledPackages, embeddedPackages, licenceTexts } from './bundled-packages.js';
 
 const COMMON = { platform: 'node', target: 'node20.19', legalComments: 'none', sourcesContent: false };
 const MODULE_URL = 'const moduleUrl=require("node:url").pathToFileURL(__filename).href;';
@@ -46,9 +46,11 @@ async function asCommonJs({ path, text }) {
 }
 
 const packages = bundledPackages(metafile);
+const compiled = (await Promise.all(outputFiles.map(asCommonJs))).flat();
+const sourceMaps = compiled.filter(([name]) => name.endsWith('.map')).map(([, map]) => map);
 const files = new Map([
-  ...(await Promise.all(outputFiles.map(asCommonJs))).flat(),
-  ['sbom.cdx.json', billOfMaterials(packages)],
+  ...compiled,
+  ['sbom.cdx.json', billOfMaterials([...packages, ...embeddedPackages(sourceMaps)])],
   ['THIRD-PARTY-LICENCES.txt', licenceTexts(packages)],
 ]);
 

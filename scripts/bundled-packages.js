@@ -17,6 +17,13 @@ export function bundledPackages(metafile) {
   return [...packages.values()];
 }
 
+/** The packages that a library was itself published with compiled in. Only its source map tells of them. */
+export function embeddedPackages(sourceMaps) {
+  const paths = sourceMaps.flatMap((map) => JSON.parse(map).sources);
+  const found = paths.flatMap((path) => /\/\.pnpm\/([^/@]+@[\d.]+)/.exec(path)?.[1] ?? []);
+  return [...new Set(found)].map((each) => each.split('@')).map(([name, version]) => ({ name, version }));
+}
+
 /** In CycloneDX, which scanners for vulnerabilities and licences read. */
 export function billOfMaterials(packages) {
   const locked = readJson('package-lock.json').packages;

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { expect } from 'vitest';
@@ -15,12 +15,14 @@ test('the tarball holds only what it needs, and its demo catches a false claim',
   const others = files.filter((file) => !probes.includes(file));
   const tops = new Set(others.map(({ path }) => path.replace(/^(fixtures\/\w+|[^/]+).*/, '$1')));
   expect([...tops].sort((a, b) => a.localeCompare(b))).toEqual([
+    '.claude-plugin',
     'bin',
     'CHANGELOG.md',
     'dist',
     'fixtures/demo',
     'LICENSE',
     'package.json',
+    'plugin',
     'README.md',
     'schemas',
     'skills',
@@ -67,7 +69,9 @@ test('the bill of materials and the licences cover every library that has code i
   const { bomFormat, components } = readJson('dist/sbom.cdx.json');
   const licences = readFileSync(packageFile('dist/THIRD-PARTY-LICENCES.txt'), 'utf8');
   expect(bomFormat).toBe('CycloneDX');
-  for (const directory of directories) {
+  expect(components).toContainEqual(expect.objectContaining({ name: 'ajv' }));
+  // The others are compiled into a library, as ajv is into the MCP SDK.
+  for (const directory of [...directories].filter((each) => existsSync(packageFile(each)))) {
     const { name, version, license } = readJson(directory, 'package.json');
     expect(components).toContainEqual(expect.objectContaining({ name, version, licenses: [{ expression: license }] }));
     expect(licences).toContain(`${name} ${version} (${license})`);

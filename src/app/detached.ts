@@ -3,6 +3,7 @@ import type { Status } from '../status/schema.ts';
 import { errorMessage, FakError } from '../support/errors.ts';
 import { ownCommand } from '../support/installation.ts';
 import type { RunQuery } from './find-run.ts';
+import type { LandInput } from './land.ts';
 import type { LaunchRequest } from './launch-request.ts';
 import type { MessageInput } from './message-going-run.ts';
 import type { Observer } from './observer.ts';
@@ -17,6 +18,8 @@ const OPERATIONS = {
     (await import('./accept.ts')).accept(query, input, observer),
   message: async (observer: Observer, query: RunQuery, input: MessageInput) =>
     (await (await import('./message.ts')).sendMessage(query, input, observer)).status,
+  land: async (observer: Observer, query: RunQuery, input: LandInput) =>
+    (await import('./land.ts')).land(query, input, observer),
 } satisfies Record<string, (observer: Observer, ...args: never[]) => Promise<Status>>;
 
 type Name = keyof typeof OPERATIONS;

@@ -169,4 +169,23 @@ const stop = tool({
   call: async (input, served) => statusForModel(await cancel(queryOf(input, served))),
 });
 
-export const TOOLS: Record<string, Tool> = { verify, run: start, wait, status, diff: showDiff, message, cancel: stop };
+const land = tool({
+  description:
+    "Puts a sound result on the user's branch, once it has been checked there. Only when the user wants that.",
+  input: { run, pr: z.boolean().optional().describe('Push and open a pull request instead') },
+  async call({ pr, ...input }, served) {
+    const ended = await within(LONGEST_WAIT_SECONDS, startDetached('land', queryOf(input, served), { pr }).ended);
+    return ended ? statusForModel(ended) : 'It is still being checked on the branch. Call wait.';
+  },
+});
+
+export const TOOLS: Record<string, Tool> = {
+  verify,
+  run: start,
+  wait,
+  status,
+  diff: showDiff,
+  message,
+  cancel: stop,
+  land,
+};

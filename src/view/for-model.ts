@@ -62,7 +62,7 @@ function assignmentLine(assignment: AssignmentStatus): string {
 }
 
 export function statusForModel(status: Status): string {
-  const { run_id, outcome, assignments, budget, phase, result, findings, remarks = [] } = status;
+  const { run_id, outcome, assignments, budget, phase, result, landing, findings, remarks = [] } = status;
   const tokens = `${grouped(budget.counted_tokens)} of ${grouped(budget.max_tokens)} tokens`;
   const rejected = assignments.filter(({ state }) => state === 'rejected');
   const trouble = rejected.slice(0, MOST.assignments).map(assignmentLine);
@@ -78,6 +78,7 @@ export function statusForModel(status: Status): string {
   return textOf([
     `Run ${run_id} is ${outcome.verdict}${outcome.proof ? ` (proof: ${outcome.proof})` : ''}, for ${tokens}.`,
     oneLine(outcome.reason, 600),
+    landing && `Landing: ${landing.state}. ${landing.reason === outcome.reason ? '' : oneLine(landing.reason, 600)}`,
     result && `Result: ${refName(result.ref)}, which changes ${oneLine(listed(changed, 10), 600)}.`,
     ...trouble,
     ...evidenceLines(status),

@@ -38,6 +38,10 @@ describe.concurrent('fak mcp', () => {
     const verdict = await call('wait');
     expect([verdict, verdict.length < 600]).toEqual([expect.stringContaining('is verified (proof: check)'), true]);
     expect(await call('diff')).toContain('+ready');
+    expect([await call('land'), world.read('parts/a')]).toEqual([
+      expect.stringContaining('Landing: landed'),
+      'ready\n',
+    ]);
   });
 
   test("verify goes on between calls, follows an edit, and keeps the project's checks", async ({

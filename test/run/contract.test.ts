@@ -99,7 +99,9 @@ describe.concurrent('corners of the contract', () => {
   });
 
   test('clean keeps a run that waits for an answer', async ({ world }) => {
-    expectOutcome(await world.init().run(taskOf([part('a')]), shellWorkers({ a: ASKS })), 'refuted', { a: 'blocked' });
+    expectOutcome(await world.init().run(taskOf([part('a')]), shellWorkers({ a: ASKS })), 'unverified', {
+      a: 'blocked',
+    });
     expect((await world.ultracode('clean', '--json')).json).toMatchObject({
       cleaned: [],
       kept: [{ reason: 'blocked' }],
