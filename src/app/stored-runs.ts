@@ -2,16 +2,11 @@ import type { RunsAndWaves } from '../batch/wave/list.ts';
 import type { Cleaning } from '../run/clean.ts';
 import { waveIds } from '../status/find.ts';
 import { type Health, healthOf } from '../status/health.ts';
-import { foldRivals, listRuns, type RunRow, recordedRuns } from '../status/list.ts';
+import { foldRivals, listRuns, recordedRuns } from '../status/list.ts';
 import { openHome } from './find-run.ts';
 
-export async function list(chosenHome?: string): Promise<RunRow[]> {
-  const { home, repository } = await openHome(chosenHome);
-  return listRuns(home, repository);
-}
-
 /** The runs of a wave's items are among the runs too. */
-export async function listWithWaves(chosenHome?: string): Promise<RunsAndWaves> {
+export async function list(chosenHome?: string): Promise<RunsAndWaves> {
   const { home, repository } = await openHome(chosenHome);
   const runs = await listRuns(home, repository);
   if (waveIds(home).length === 0) return { runs };

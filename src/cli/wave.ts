@@ -6,7 +6,7 @@ import { readWaveStatus, type WaveObserver, watchWave } from '../app/wave-status
 import type { WaveStatus } from '../batch/wave/schema.ts';
 import { EXIT } from '../support/errors.ts';
 import type { NextStep } from '../support/next-step.ts';
-import { nextCommand } from '../view/next-command.ts';
+import { nextCommand, shortCommand } from '../view/next-command.ts';
 import { canAsk } from '../view/progress.ts';
 import { planText } from '../view/wave/plan-text.ts';
 import { openWaveProgress } from '../view/wave/progress.ts';
@@ -30,12 +30,24 @@ export async function printWave(status: WaveStatus, json = false): Promise<void>
   );
 }
 
+function printPlan(status: WaveStatus): void {
+  process.stderr.write(`${planText(status, process.stderr)}\n`);
+}
+
+/** For a wave that goes on in a process of its own. */
+export async function printLaunchedWave(status: WaveStatus, json = false): Promise<void> {
+  const { next } = status.outcome;
+  if (next) printPlan(status);
+  if (json || !next) return printWave(status, json);
+  process.stdout.write(`It runs in the background. To follow it: ${shortCommand(next)}\n`);
+}
+
 /** Runs an operation with its progress on stderr, until it ends or the user interrupts it. */
 export function waveInForeground<T>(operation: (observer: WaveObserver) => Promise<T>): Promise<T> {
   return interruptible((signal) =>
     operation({
       signal,
-      onPlan: (status) => process.stderr.write(`${planText(status, process.stderr)}\n`),
+      onPlan: printPlan,
       openProgress: (status) => openWaveProgress(process.stderr, status),
     }),
   );

@@ -1,3 +1,4 @@
+import type { Landing } from '../../journal/landing-records.ts';
 import { type RunLocation, stepFor } from '../../journal/layout.ts';
 import { wasCleaned } from '../../status/cleaned.ts';
 import { openQuestions } from '../../status/questions.ts';
@@ -24,6 +25,8 @@ export interface ItemRun
 }
 
 const MOST_TESTS = 50;
+
+const withoutChecks = (landing: Landing): Landing => ({ ...landing, checks: undefined });
 
 function actionOf({ phase, assignments }: Status): string | null {
   if (!phase) return null;
@@ -53,7 +56,7 @@ export function itemRunOf(location: RunLocation, status: Status): ItemRun {
     result,
     landed: status.landed,
     pull_request: status.pull_request?.url ?? null,
-    landing: status.landing && { ...status.landing, checks: undefined },
+    landing: status.landing && withoutChecks(status.landing),
     stopped,
     withheld,
     share: status.budget.max_tokens,
@@ -66,4 +69,9 @@ export function itemRunOf(location: RunLocation, status: Status): ItemRun {
     elapsed_ms: status.elapsed_ms,
     next: outcome.verdict === 'verified' ? stepFor(location, 'diff') : outcome.next,
   };
+}
+
+export function afterLanding(run: ItemRun, landing: Landing): ItemRun {
+  const { landed = null, pull_request } = landing;
+  return { ...run, landing: withoutChecks(landing), landed, pull_request: pull_request?.url ?? null };
 }

@@ -3,6 +3,7 @@ import { QUEUE_WARNINGS } from '../../journal/machines.ts';
 import { newRunId } from '../../run/launch.ts';
 import { Stop, type StopCause, stopFor } from '../../support/stop.ts';
 import { listed } from '../../support/text.ts';
+import type { Warning } from '../../support/warning.ts';
 import { isSound } from '../../verify/verdict.ts';
 import type { Group } from '../group.ts';
 import type { Lander } from '../landing/lander.ts';
@@ -10,7 +11,7 @@ import { runWithRivals } from '../rivals/launch.ts';
 import { checkWaveBase } from './baseline.ts';
 import { landingRequest, openLander } from './delivery.ts';
 import { ItemBases } from './item-base.ts';
-import { type ItemRun, itemRunOf } from './item-run.ts';
+import { afterLanding, type ItemRun, itemRunOf } from './item-run.ts';
 import { branchFor, itemSettings, slotsOf, taskOf } from './item-task.ts';
 import type { PlannedItem, Stopping, WaveRecord } from './record.ts';
 import { takeRequests } from './reopening.ts';
@@ -53,7 +54,9 @@ export class Scheduler {
   async run(): Promise<Stopping | undefined> {
     const { stopper } = this.#group;
     await this.#checkBase().catch((error: unknown) => stopper.abort(error));
-    const poll = setInterval(() => this.#takeRequests() && this.#wake(), POLL_MS);
+    const poll = setInterval(() => {
+      if (this.#takeRequests()) this.#wake();
+    }, POLL_MS);
     for (this.#advance(); this.#working.size + this.#delivering.size > 0; this.#advance()) {
       await new Promise<void>((resolve) => {
         this.#wake = resolve;
@@ -102,9 +105,7 @@ export class Scheduler {
     const { state } = this.#record;
     if (state.baseline) return;
     const { baseline, warnings } = await checkWaveBase(this.#group, state, (entry) => this.#passOnQueueWarning(entry));
-    const known = new Set([...state.warnings, ...this.#group.record.warnings].map(({ message }) => message));
-    for (const warning of warnings)
-      if (!known.has(warning.message)) this.#record.record({ type: 'warned', ...warning });
+    for (const warning of warnings) this.#warn(warning);
     this.#record.record({ type: 'base_checked', baseline });
   }
 
@@ -120,7 +121,7 @@ export class Scheduler {
     if (this.#group.stopper.stop || this.#failing) return;
     const ready = standings.filter(({ kind }) => kind === 'ready');
     // What has been paid for in part is finished first.
-    for (const { item } of ready.sort((a, b) => Number(!a.run) - Number(!b.run))) {
+    for (const { item } of [...ready.filter(({ run }) => run), ...ready.filter(({ run }) => !run)]) {
       if (!this.#hasRoom()) return;
       this.#working.set(item.id, 'busy');
       this.#inBackground(this.#work(item), () => this.#working.delete(item.id));
@@ -140,13 +141,9 @@ export class Scheduler {
   }
 
   async #deliver(item: PlannedItem, run: ItemRun): Promise<void> {
-    const {
-      error: _error,
-      checks: _checks,
-      ...landing
-    } = await this.#lander.land(landingRequest(item, run, this.#runs));
-    const { state, reason, stopped, tail, landed = null, pull_request } = landing;
-    this.#runs.set(item.id, { ...run, landing, landed, pull_request: pull_request?.url ?? null });
+    const landing = await this.#lander.land(landingRequest(item, run, this.#runs));
+    const { state, reason, stopped, tail } = landing;
+    this.#runs.set(item.id, afterLanding(run, landing));
     if (this.#stopsAll(stopped ?? null, reason, tail)) this.#cutShort.add(item.id);
     else this.#record.record({ type: 'item_delivered', item: item.id, failed: state !== 'landed', reason });
   }
@@ -189,10 +186,12 @@ export class Scheduler {
 
   /** It says why the whole wave waits, so it cannot be left for the end. */
   #passOnQueueWarning(entry: Entry): void {
-    if (entry.type !== 'warned' || !QUEUE_WARNINGS.some((code) => code === entry.code)) return;
-    const { code, message } = entry;
-    if (this.#record.state.warnings.every((known) => known.message !== message))
-      this.#record.record({ type: 'warned', code, message });
+    if (entry.type === 'warned' && QUEUE_WARNINGS.some((code) => code === entry.code)) this.#warn(entry);
+  }
+
+  #warn({ code, message }: Warning): void {
+    const known = [...this.#group.record.warnings, ...this.#record.state.warnings];
+    if (known.every((warning) => warning.message !== message)) this.#record.record({ type: 'warned', code, message });
   }
 
   #follow(item: string, entry: Entry): void {
@@ -212,7 +211,8 @@ export class Scheduler {
     this.#failures = isSound(verdict) ? [] : [...this.#failures, item];
     if (this.#failures.length < MOST_FAILURES_IN_A_ROW) return;
     this.#working.delete(item);
-    if (this.#standings().every(({ kind }) => kind === 'finished' || kind === 'blocked')) return;
+    const isOverAnyway = this.#standings().every(({ kind }) => kind === 'finished' || kind === 'blocked');
+    if (isOverAnyway) return;
     const detail = `Three items in a row were not sound (${listed(this.#failures, 3)}), so no more were started.`;
     this.#failing ??= { cause: 'failing', detail };
   }

@@ -1,4 +1,4 @@
-import { listWithWaves } from '../../app/stored-runs.ts';
+import { list } from '../../app/stored-runs.ts';
 import { EXIT } from '../../support/errors.ts';
 import { type Flags, homeOption, jsonOption } from '../options.ts';
 import { printJson } from '../output.ts';
@@ -8,7 +8,7 @@ export const examples = [['fak list', "This repository's runs, newest first"]];
 export const options = { ...homeOption, ...jsonOption };
 
 export async function run(flags: Flags<typeof options>): Promise<number> {
-  const stored = await listWithWaves(flags.home);
+  const stored = await list(flags.home);
   if (flags.json) printJson(stored);
   else process.stdout.write((await import('../../view/runs-text.ts')).listWithWavesText(stored));
   return EXIT.ok;

@@ -5,7 +5,7 @@ import { EXIT, usageError } from '../../support/errors.ts';
 import { launchOptions, layerOf } from '../launch-options.ts';
 import { type Flags, toggle, underHeading, value } from '../options.ts';
 import { printNote, printWarning } from '../output.ts';
-import { printOrResumeWave, printWave, waveInForeground } from '../wave.ts';
+import { printLaunchedWave, printOrResumeWave, printWave, waveInForeground } from '../wave.ts';
 
 /** The flags of a launch that are about one task, or about its plan. */
 const ONLY_FOR_A_RUN = ['task', 'task-text', 'read-only', 'solo', 'attended', 'capabilities', 'strict'] as const;
@@ -55,6 +55,6 @@ export async function run(flags: Flags<typeof options>, [source]: string[]): Pro
   }
   const { launchDetachedWave, runWave } = await import('../../app/wave.ts');
   if (!flags.launch) return printOrResumeWave(await waveInForeground((observer) => runWave(request, observer)), flags);
-  await printWave(await launchDetachedWave(request), json);
+  await printLaunchedWave(await launchDetachedWave(request), json);
   return EXIT.ok;
 }

@@ -13,6 +13,8 @@ const SPEC_KIT_ID = /^[*_`[]*(T\d{2,4}(?:[a-zA-Z]|[.-]\d+)?)(?![a-zA-Z\d])[*_`\]
 /** Such as `US-001:`. It counts only where every item has one, since `UTF-8` may start an item too. */
 const TRACKER_ID = /^[*_`[]*([A-Z]{2,10}-\d+(?:\.\d+)*)(?![\w-])[*_`\]]*(?::|\s[-–—])?[*_]*\s*/;
 const LEADING_TAGS = /^(?:\[[\w -]{1,12}\](?!\()\s*)+/;
+/** Not the stars of a path such as `src/**`. */
+const BOLD = /(?<![\w/*])\*\*(\w[^*]*)\*\*/g;
 const CRITERIA = /^[\W\d]*(acceptance( criteria)?|success criteria|definition of done|done when)\W*$/i;
 const PHASE = /^[\W\d]*(phase|stage|milestone|wave)\s+\w/i;
 /** The parts of spec-kit's template that tell an agent to work through all the tasks, and quote them. */
@@ -56,7 +58,8 @@ function storiesAsCheckboxes(sections: Section[]): Section[] {
 /** The checkboxes that are work, and the pattern of their ids if they have their own. */
 function workIn(all: Checkbox[]): { boxes: Checkbox[]; idPattern?: RegExp } {
   const numbered = all.filter(({ text }) => SPEC_KIT_ID.test(text));
-  if (numbered.length > 0 && numbered.length * 3 >= all.length) {
+  // One item among others may just start with a word such as "T100".
+  if (numbered.length >= Math.min(2, all.length) && numbered.length * 3 >= all.length) {
     // Other sections hold spec-kit's own lists of what to look over.
     const withTasks = new Set(numbered.map(({ section }) => section));
     const isTask = (box: Checkbox): boolean => SPEC_KIT_ID.test(box.text) || !isCriterion(box);
@@ -97,9 +100,9 @@ function itemOf(box: Checkbox, idPattern: RegExp | undefined, context: string): 
   const { mark, text, label, section, place } = box;
   const [prefix = '', ownId] = idPattern?.exec(text) ?? [];
   const words = text.slice(prefix.length);
-  const [tags = ''] = (idPattern === SPEC_KIT_ID && LEADING_TAGS.exec(words)) || [];
+  const tags = idPattern === SPEC_KIT_ID ? (LEADING_TAGS.exec(words)?.[0] ?? '') : '';
   const [firstLine = ''] = words.slice(tags.length).split('\n', 1);
-  const title = oneLine(firstLine).replace(/(?<![\w/*])\*\*(\w[^*]*)\*\*/g, '$1');
+  const title = oneLine(firstLine).replace(BOLD, '$1');
   // The places that it depends on change when an item is added above them.
   const subject = title.replace(/\s*\((depends on|blocked by|after)\b[^()]*\)/gi, '');
   const isStruck = /^~~[^~]+~~$/.test(title);
@@ -124,9 +127,11 @@ function withDistinctKeys(items: ListedItem[]): ListedItem[] {
   return items;
 }
 
+const phaseOf = ({ box }: ListedItem): Section | undefined =>
+  lineage(box.section).findLast(({ title }) => PHASE.test(title));
+
 /** Phases follow each other. So do spec-kit's tasks, but for those next to each other that are marked `[P]`. */
 function stepsOf(items: ListedItem[], isSpecKit: boolean): ListedItem[][] {
-  const phaseOf = ({ box }: ListedItem) => lineage(box.section).findLast(({ title }) => PHASE.test(title));
   const steps: ListedItem[][] = [];
   for (const item of items) {
     const step = steps.at(-1);
@@ -136,6 +141,19 @@ function stepsOf(items: ListedItem[], isSpecKit: boolean): ListedItem[][] {
     else steps.push([item]);
   }
   return steps;
+}
+
+/** The open items, each with what its text says that it depends on, and with what its place implies. */
+function openInOrder(name: string, items: ListedItem[], isSpecKit: boolean): SourceItem[] {
+  const open = items.filter(({ finished, title }) => !finished && title);
+  assertFewEnough(name, open.length);
+  const ids = items.map(({ id }) => id);
+  for (const item of open) item.after = statedDependencies(item.text, ids).filter((id) => id !== item.id);
+  // A dependency that is written down wins over the order of the lines.
+  const ordered = dependenciesFirst(name, open);
+  const inSequence = ordered.filter((item) => isSpecKit || phaseOf(item));
+  const chained = new Map(inSteps(stepsOf(inSequence, isSpecKit)).map((item) => [item.id, item]));
+  return ordered.map((item) => chained.get(item.id) ?? item);
 }
 
 export function readMarkdown(name: string, markdown: string): Source | undefined {
@@ -154,23 +172,13 @@ export function readMarkdown(name: string, markdown: string): Source | undefined
     boxes,
   );
   const items = withDistinctKeys(boxes.map((box) => itemOf(box, idPattern, contextOf(box.section))));
-  const open = items.filter(({ finished, title }) => !finished && title);
-  assertFewEnough(name, open.length);
-  const ids = items.map(({ id }) => id);
-  for (const item of open) item.after = statedDependencies(item.text, ids).filter((id) => id !== item.id);
-
-  // A dependency that is written down wins over the order of the lines.
-  const ordered = dependenciesFirst(name, open) as ListedItem[];
-  const isOrdered = (item: ListedItem): boolean =>
-    isSpecKit || lineage(item.box.section).some(({ title }) => PHASE.test(title));
-  const chained = new Map(inSteps(stepsOf(ordered.filter(isOrdered), isSpecKit)).map((item) => [item.id, item]));
   const finished = items.filter((item) => item.finished);
   const withOpenParts = finished.filter(({ box }) => box.nestedMarks.includes('')).map(({ id }) => id);
   const work = new Set(boxes);
   const leftOut = all.filter((box) => box.mark === '' && !work.has(box) && !isCriterion(box)).length;
   return {
     format: isSpecKit ? 'spec-kit' : 'checklist',
-    items: [...finished, ...ordered.map((item) => chained.get(item.id) ?? item)],
+    items: [...finished, ...openInOrder(name, items, isSpecKit)],
     warnings: [
       isCut && 'The text around the items is long, so agents get only its start.',
       withOpenParts.length > 0 && `Ticked, and so skipped, though a box under it is open: ${listed(withOpenParts)}.`,

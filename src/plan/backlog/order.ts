@@ -13,8 +13,8 @@ export function assertFewEnough(name: string, open: number): void {
   throw usageError(`${name} has ${grouped(open)} open items, and a wave takes ${grouped(MOST_OPEN_ITEMS)}; split it`);
 }
 
-function byId(name: string, items: readonly SourceItem[]): Map<string, SourceItem> {
-  const found = new Map<string, SourceItem>();
+function byId<T extends SourceItem>(name: string, items: readonly T[]): Map<string, T> {
+  const found = new Map<string, T>();
   for (const item of items) {
     const id = oneLine(item.id, 80);
     if (!USABLE_ID.test(item.id)) {
@@ -29,11 +29,11 @@ function byId(name: string, items: readonly SourceItem[]): Map<string, SourceIte
 }
 
 /** The order given, except that what an item depends on moves up to just before it. A cycle is an error. */
-export function dependenciesFirst(name: string, items: readonly SourceItem[]): SourceItem[] {
+export function dependenciesFirst<T extends SourceItem>(name: string, items: readonly T[]): T[] {
   const known = byId(name, items);
-  const ordered = new Set<SourceItem>();
+  const ordered = new Set<T>();
   const trail: string[] = [];
-  const visit = (item: SourceItem | undefined): void => {
+  const visit = (item: T | undefined): void => {
     if (!item || ordered.has(item)) return;
     if (trail.includes(item.id)) {
       const cycle = [...trail.slice(trail.indexOf(item.id)), item.id].join(' waits for ');

@@ -71,7 +71,7 @@ test.each([
     '1 2 4<1,2 5',
   ],
   ['ids of a tracker', '- [ ] **OPS-7**: a, after OPS-9\n- [ ] OPS-9 b', 'OPS-9 OPS-7<OPS-9'],
-  ['words that look like ids', '- [ ] UTF-8 names\n- [ ] Retry after 1\n- [ ] Requires 2 reviewers', '1 2 3'],
+  ['words that look like ids', '- [ ] UTF-8 names\n- [ ] Retry after 1\n- [ ] T100 requires 2 reviewers', '1 2 3'],
   ['places as dependencies', '- [ ] a (depends on 3)\n- [ ] b, after item 1\n- [ ] c, blocked by #2', '3 1<3 2<1'],
   [
     'a range',
