@@ -4,6 +4,7 @@ import { usageError } from '../../support/errors.ts';
 import { paragraphs } from '../../support/prompt-layout.ts';
 import { oneLine } from '../../support/text.ts';
 import type { Source, SourceItem } from './backlog.ts';
+import { withPlainSpaces } from './outline.ts';
 import { keyword, listOf, parseRecords, rankOf, record, underHeadings, withPlainKeys, words } from './records.ts';
 import { blockingIssues } from './references.ts';
 
@@ -55,7 +56,9 @@ function itemOf(name: string, issue: z.output<typeof Issue>): SourceItem {
     title: oneLine(title),
     text: paragraphs(title, body, ...discussion).trim(),
     context: '',
-    after: finished ? [] : [...linked, ...blockingIssues(body, repository)].filter((other) => other !== id),
+    after: finished
+      ? []
+      : [...linked, ...blockingIssues(withPlainSpaces(body), repository)].filter((other) => other !== id),
     key: shortDigest(JSON.stringify([id, title])),
     closes: `${repository ?? ''}#${id}`,
     finished,

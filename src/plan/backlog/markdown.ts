@@ -74,7 +74,7 @@ function workIn(all: Checkbox[]): { boxes: Checkbox[]; idPattern?: RegExp } {
 function contextReader(
   sections: Section[],
   boxes: Checkbox[],
-): { contextOf(section: Section): string; isCut: boolean } {
+): { contextOf: (section: Section) => string; isCut: boolean } {
   const work = new Set<string | Checkbox>(boxes);
   const holders = new Set(boxes.flatMap(({ section }) => lineage(section)));
   const texts = new Map<Section | undefined, string>();

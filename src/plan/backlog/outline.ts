@@ -30,7 +30,10 @@ const FRONT_MATTER = /^\s*---[ \t]*\n(?:[\w-]+:.*\n(?:.*\n)*?)?---[ \t]*\n/;
 const BOX = /^\s*\S+\s+\\?\[([^\]\n]{0,3}?)\\?\](?![([:]\S*[)\]/])[ \t]*/;
 const MARKS = /^[xX✓✔✅☑~/>?!-]?\ufe0f?$/u;
 /** What word processors and hasty typing make of a checkbox's bullet and spaces, which Markdown would not read as a list. */
-const LOOSE_BULLET = /^([ \t\u00a0]*)[-*+•–—][ \u00a0]?(?=\[[ \u00a0xX]?\])/gm;
+const LOOSE_BULLET = /^([ \t]*)[-*+•–—] ?(?=\[[ xX]?\])/gm;
+
+/** Text that was pasted from a page or a word processor has no-break spaces where nobody sees them. */
+export const withPlainSpaces = (text: string): string => text.replace(/[\u00a0\u202f]/g, ' ');
 
 /** The blocks of a Markdown text. What is inside a paragraph is not parsed, which no text can then make slow. */
 export function blocksOf(markdown: string): MarkedToken[] {
@@ -54,9 +57,7 @@ function marksWithin(item: Tokens.ListItem): string[] {
 
 /** The sections of a document, in order. Boxes in code, quotes and comments are no checkboxes. */
 export function outline(markdown: string): Section[] {
-  const text = markdown
-    .replace(FRONT_MATTER, '')
-    .replace(LOOSE_BULLET, (_all, indent: string) => `${indent.replaceAll('\u00a0', ' ')}- `);
+  const text = withPlainSpaces(markdown).replace(FRONT_MATTER, '').replace(LOOSE_BULLET, '$1- ');
   let section: Section = { title: '', depth: 0, blocks: [] };
   const sections = [section];
   let places = 0;

@@ -64,6 +64,7 @@ test.each([
   ['comments, quotes and code', '<!--\n- [ ] a\n-->\n\n> - [ ] b\n\n    - [ ] c\n\n- [ ] d', '1'],
   ['boxes under a plain bullet', '- Backend\n\t- [ ] a\n\t- [ ] b\n- Frontend\n  - [ ] c', '1 2 3'],
   ['an empty box, and one struck out', '- [ ] \n- [ ] ~~a~~\n- [ ] b', '3'],
+  ['no-break spaces', '- [ ] a (depends\u00a0on 2)\n- [ ] b\n## Done\u00a0when\n- [ ] c', '2 1<2'],
   ['a fence around it all', '```markdown\n- [ ] a\n- [ ] b\n```\n', '1 2'],
   [
     'phases',
