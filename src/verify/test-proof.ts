@@ -44,16 +44,17 @@ export async function runOnAllTrees(
   const withBaseTests = async (
     base: CheckResult,
   ): Promise<[CheckFileEdits, Awaited<ReturnType<typeof runBaseTests>>]> => {
-    const isRead = base.tests.report !== undefined || (await comparing).result.tests.report !== undefined;
+    const isRead = async (): Promise<boolean> =>
+      base.tests.report !== undefined || (await comparing).result.tests.report !== undefined;
     // Where the base failed outside its tests there are no names to go by, so the check's files are chosen strictly.
-    const testsAreRead = isRead && !failedOutsideTests(base);
+    const testsAreRead = !failedOutsideTests(base) && (await isRead());
     const edits = await findEdits(verifier, submissions, tree, { command, testsAreRead });
     // A service that comes up between the two would look like the work, so there the result has to pass first.
     if (untilJudged && base.tests.isWhole && !base.withheld && !reachesOutside(verifier)) {
       // Whoever needs this run asks for it again, and then gets its error too.
       beginProving(earlyVerifier(verifier, untilJudged), tree, command, base.tests, edits).catch(() => {});
     }
-    return [edits, isRead && !base.withheld ? await runBaseTests(verifier, tree, command, base, edits) : undefined];
+    return [edits, (await isRead()) && !base.withheld ? await runBaseTests(verifier, tree, command, base, edits) : undefined];
   };
   const [comparison, [edits, baseTests]] = await Promise.all([
     comparing,
