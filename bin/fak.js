@@ -3,6 +3,7 @@
 
 // Source maps make stacks name source files and lines. They are read only on request, since that slows every start.
 if (process.env.FAK_DEBUG) process.setSourceMapsEnabled(true);
+else require('./compile-cache.js');
 
 // If the event loop runs dry before the command has answered, that must not read as `verified`.
 process.exitCode = 1;

@@ -28,6 +28,8 @@ test('the tarball holds only what it needs, and its demo catches a false claim',
     'skills',
   ]);
 
+  expect(files.filter(({ path }) => /^dist\/(?!.*\.(cjs|map|json|txt|js|css|html)$)/.test(path))).toEqual([]);
+
   const prefix = join(world.root, 'installed');
   const install = await world.start('npm', [
     'install',
@@ -54,6 +56,12 @@ test('the tarball holds only what it needs, and its demo catches a false claim',
     claim: expect.stringContaining('All tests pass'),
   });
   expect((await world.paste(`${status.outcome.next} && npm test`)).code).toBe(0);
+
+  // V8 itself tells an edited file from its compiled code only by its length.
+  const dist = join(prefix, 'lib/node_modules/fak-ultracode/dist');
+  expect(readdirSync(join(dist, '.cache'))).toHaveLength(1);
+  world.sh(`sed -i 's/"--version"/"--VERSION"/' '${dist}'/*.cjs`);
+  expect((await fak(['--VERSION'])).code).toBe(0);
 });
 
 const readJson = (...path) => JSON.parse(readFileSync(packageFile(...path), 'utf8'));
@@ -78,9 +86,7 @@ test('the bill of materials and the licences cover every library that has code i
   }
 });
 
-test('dist holds no compiled code, and a plan reads no library that is imported on demand', async ({ world }) => {
-  expect(built('').filter((name) => !/\.(cjs|map|json|txt)$/.test(name))).toEqual([]);
-
+test('a plan reads no library that is imported on demand', async ({ world }) => {
   const preload = join(world.root, 'list-loaded.cjs');
   writeFileSync(preload, `process.on('exit', () => console.error(JSON.stringify(Object.keys(require.cache))));`);
   const plan = ['--require', preload, packageFile('bin/fak.js'), 'ultracode', '--task-text', 'Tidy up'];

@@ -2,7 +2,6 @@ import type { Entry } from '../journal/events.ts';
 import { hasRivals } from '../plan/rivals.ts';
 import { type Launch, launchRun } from '../run/launch.ts';
 import type { Session } from '../run/session.ts';
-import { superviseRun } from '../run/supervisor.ts';
 import { withBranchState } from '../status/landing.ts';
 import { readRun, statusOf } from '../status/read.ts';
 import { standingRun } from '../status/rivals.ts';
@@ -10,12 +9,18 @@ import type { Status } from '../status/schema.ts';
 import { followRun } from './follow-run.ts';
 import type { Observer, Progress } from './observer.ts';
 
+/** This is most of the program, so a launch loads it while it has nothing else to do. */
+async function loadSupervisor(): Promise<typeof import('../run/supervisor.ts')> {
+  return (await Promise.all([import('../run/supervisor.ts'), import('../jobs/local-executor.ts')]))[0];
+}
+
 export async function launchTask(launch: Launch): Promise<Session> {
   if (!hasRivals(launch.settings)) return launchRun(launch);
   return (await import('../batch/rivals/launch.ts')).launchContest(launch);
 }
 
 export async function superviseTask(session: Session, cancel: AbortSignal): Promise<void> {
+  const { superviseRun } = await loadSupervisor();
   if (!session.journal.state.launch.rivals) return superviseRun(session, cancel);
   return superviseRun(session, cancel, (await import('../batch/rivals/contest.ts')).holdContest);
 }
@@ -41,7 +46,7 @@ export function runTask(launch: Launch, observer: Observer): Promise<Status> {
       launch.onEntry?.(entry);
       showEntry(entry);
     };
-    return launchTask({ ...launch, onEntry });
+    return launchTask({ ...launch, onEntry, whileWaiting: () => void loadSupervisor() });
   }, observer);
 }
 

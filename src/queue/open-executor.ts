@@ -1,5 +1,4 @@
 import type { Executor } from '../jobs/job.ts';
-import { LocalExecutor } from '../jobs/local-executor.ts';
 import type { Settings } from '../plan/settings.ts';
 import { type CheckoutStatus, readCheckoutStatus } from '../workspace/git/checkout-status.ts';
 import type { Repository } from '../workspace/git/git.ts';
@@ -10,7 +9,7 @@ import type { ExecutorOptions } from './executor-options.ts';
 /** The executor that the settings ask for. */
 export async function openExecutor(options: ExecutorOptions): Promise<Executor> {
   const { queue } = options.settings;
-  if (queue === undefined) return LocalExecutor.open(options);
+  if (queue === undefined) return (await import('../jobs/local-executor.ts')).LocalExecutor.open(options);
   return (await import('./launcher/queue-executor.ts')).QueueExecutor.open(queue, options);
 }
 

@@ -29,6 +29,8 @@ export interface Launch extends Resolution {
   /** Starts another process to supervise the run, which inherits these named pipes. Returns its pid. */
   delegate?: (pipes: number[]) => number;
   onEntry?: (entry: Entry) => void;
+  /** Called while the launch waits for git and for its trial of the sandbox. */
+  whileWaiting?: () => void;
 }
 
 /** What was found out while a launch was checked. */

@@ -100,6 +100,7 @@ export async function launchRun(launch: Launch): Promise<Session> {
     ...allowed,
     location,
     async pin(ref) {
+      if (launch.whileWaiting) setImmediate(launch.whileWaiting);
       const scratch = runCache(repository, location.id);
       const request = { checkoutStatus, revision: settings.base, taskFile, author, ref, scratch };
       const [base, style] = await Promise.all([

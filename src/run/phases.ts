@@ -3,7 +3,7 @@ import { type AssignmentState, assignmentStates } from '../journal/assignment-st
 import { currentAttempt } from '../journal/state.ts';
 import { leadOf } from '../plan/roles.ts';
 import type { Finding } from '../verify/records.ts';
-import { type Evidence } from '../verify/verify.ts';
+import type { Evidence } from '../verify/verify.ts';
 import { askAgent } from './ask-agent.ts';
 import { checkBase, findProjectTests, giveHeadStart } from './base-checks.ts';
 import { mergeBrief } from './briefs/lead.ts';

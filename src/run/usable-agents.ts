@@ -3,7 +3,6 @@ import type { Assignment, Backend } from '../plan/assignment.ts';
 import { resolveEffort } from '../plan/effort.ts';
 import { type AgentChoice, leadOf, reviewerOf, workerFor } from '../plan/roles.ts';
 import type { Settings } from '../plan/settings.ts';
-import { loadPolicy } from '../policy/policy.ts';
 import type { Warning } from '../support/warning.ts';
 
 export function withInstalledBackend(settings: Settings): Settings {
@@ -30,7 +29,7 @@ export async function assertAgentsUsable(
   // The workers of a queue have their own agents and logins.
   for (const backend of backendsOf(settings, assignments))
     if (!settings.queue || backend === 'command') await assertUsable(backend, settings);
-  if (settings.policy) loadPolicy(settings.policy);
+  if (settings.policy) (await import('../policy/policy.ts')).loadPolicy(settings.policy);
   const withUltracode = workersOf(settings, assignments).filter(({ effort }) => effort === 'ultracode');
   const resolved = await Promise.all(
     withUltracode.map(async ({ backend, model, effort }) =>

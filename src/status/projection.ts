@@ -9,7 +9,8 @@ import { landingStatus, menderStates } from './landing.ts';
 import { lastEvent, logFile } from './log-facts.ts';
 import { outcomeOf, type RunCondition } from './outcome.ts';
 import { remarksOf } from './remarks.ts';
-import { type Span, STATUS_SCHEMA, type Status, type WorkerStatus } from './schema.ts';
+import type { Span, Status, WorkerStatus } from './schema.ts';
+import { STATUS_SCHEMA } from './schema-name.ts';
 import { budgetOf, rolesOf } from './tokens.ts';
 import { workerCounts } from './without-journal.ts';
 

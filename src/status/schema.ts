@@ -9,8 +9,7 @@ import { Warning } from '../support/warning.ts';
 import { Withheld } from '../support/withheld.ts';
 import { CheckReport, Finding, Proof, RejectionReason, Verdict, WaivableReason } from '../verify/records.ts';
 import { Result } from '../workspace/result/publish.ts';
-
-export const STATUS_SCHEMA = 'fak.codex_orchestration_status.v1';
+import { STATUS_SCHEMA } from './schema-name.ts';
 
 export const WorkerStatus = z.object({
   role_id: z.string(),

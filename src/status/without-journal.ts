@@ -4,7 +4,8 @@ import type { Receipt } from '../journal/receipt.ts';
 import type { Outcome } from '../journal/records.ts';
 import { pidIsAlive } from '../process/identity.ts';
 import { countTurns, lastEvent, logFile } from './log-facts.ts';
-import { STATUS_SCHEMA, type Status, type WorkerStatus } from './schema.ts';
+import type { Status, WorkerStatus } from './schema.ts';
+import { STATUS_SCHEMA } from './schema-name.ts';
 
 type Identity = Pick<
   Status,

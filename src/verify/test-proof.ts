@@ -54,7 +54,10 @@ export async function runOnAllTrees(
       // Whoever needs this run asks for it again, and then gets its error too.
       beginProving(earlyVerifier(verifier, untilJudged), tree, command, base.tests, edits).catch(() => {});
     }
-    return [edits, (await isRead()) && !base.withheld ? await runBaseTests(verifier, tree, command, base, edits) : undefined];
+    return [
+      edits,
+      (await isRead()) && !base.withheld ? await runBaseTests(verifier, tree, command, base, edits) : undefined,
+    ];
   };
   const [comparison, [edits, baseTests]] = await Promise.all([
     comparing,

@@ -13,11 +13,11 @@ function step() {
   else process.kill(process.pid, 'SIGKILL');
 }
 
-// A step is any change to the file system.
+// A step is any change to the file system, but for fak's own compiled code.
 for (const name of ['mkdir', 'writeFile', 'rename', 'link', 'unlink', 'rmdir', 'rm']) {
   const original = fs[`${name}Sync`];
   fs[`${name}Sync`] = (...args) => {
-    step();
+    if (!String(args[0]).includes('dist/.cache')) step();
     return original(...args);
   };
 }

@@ -3,7 +3,7 @@ import { parseEnv } from 'node:util';
 import { codexHome, codexTokens } from '../../support/agent-logins.ts';
 import { readIfThere } from '../../support/files.ts';
 import { keyFromHelper } from '../user-files.ts';
-import { type Config, type Provider } from './config.ts';
+import type { Config, Provider } from './config.ts';
 
 export interface Login {
   /** A key that Codex would not find in its own store. */
