@@ -6,6 +6,7 @@ import { machine, PROJECT, write } from './rig.js';
 const BENCHMARKS = {
   overhead: './speed/overhead.js',
   commands: './speed/commands.js',
+  around: './speed/around.js',
   scale: './speed/scale.js',
   fleet: './speed/fleet.js',
   tokens: './speed/tokens.js',
