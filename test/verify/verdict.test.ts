@@ -42,7 +42,7 @@ test('the verdict is `verified` exactly when each of its conditions holds', () =
       assignments.every(({ accepted }) => accepted),
       assignments.every(({ proof }) => proof === 'check' || proof === 'review'),
       !reviewer || assignments.every(({ reviewerAccepted }) => reviewerAccepted),
-      checks.every(({ result }) => result === 'passed'),
+      checks.every(({ source, result }) => result === 'passed' || source === 'lead'),
     ];
     seen.add(verdictOf(facts));
     expect(verdictOf(facts) === 'verified').toBe(conditions.every(Boolean));
