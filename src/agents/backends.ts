@@ -25,9 +25,9 @@ export function installedProgram({ title, program, npmPackage }: Vendor): string
   return found;
 }
 
-/** `--upstream` applies only to the agents of the run's own backend. */
+/** `--upstream` applies only to the agents of the run's own backend. That of `command` belongs to no vendor, so all use it. */
 export function upstreamFor(backend: Backend, settings: Settings): string | undefined {
-  return backend === settings.backend ? settings.upstream : undefined;
+  return settings.backend === backend || settings.backend === 'command' ? settings.upstream : undefined;
 }
 
 /** Refuses, before anything is spent, a backend that cannot work here. */
