@@ -1,7 +1,9 @@
 import { Lander } from '../batch/landing/lander.ts';
 import type { LandingFlags } from '../batch/landing/refusals.ts';
+import type { RunEvent } from '../journal/events.ts';
+import { loadRun } from '../journal/load.ts';
 import type { Layer } from '../plan/layers.ts';
-import { statusAfterLandings } from '../run/append.ts';
+import { afterOtherLandings, appendToRun, statusAfterLandings } from '../run/append.ts';
 import type { Status } from '../status/schema.ts';
 import { FakError } from '../support/errors.ts';
 import { findJournalledRun, type RunQuery } from './find-run.ts';
@@ -46,4 +48,16 @@ export async function land(
   const reconciliation = state === 'refuted' ? 'failed' : 'not_observed';
   const outcome = { ...now.outcome, verdict: state, proof: null, reason, next, reconciliation } as const;
   return { ...now, outcome, stopped, stop_tail: stopped && tail, checks: landing.checks ?? now.checks };
+}
+
+/** Records the user's message to the assignment that mends a result, or their waiver, and lands as they last asked. */
+export async function landAfter(
+  query: RunQuery,
+  { event, corrections }: { event: RunEvent; corrections?: Layer },
+  observer: Observer,
+): Promise<Status> {
+  const { location, repository } = await findJournalledRun(query);
+  const { onto, pr, force } = loadRun(location).state.landings.latestSession ?? {};
+  await afterOtherLandings(location, observer.signal, () => appendToRun(repository, location, event));
+  return land(query, { onto, pr, force, corrections }, observer);
 }

@@ -1,8 +1,10 @@
+import { randomUUID } from 'node:crypto';
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { applyLayer, type Layer } from '../plan/layers.ts';
 import { checkBudgets } from '../plan/resolve.ts';
 import type { Settings } from '../plan/settings.ts';
+import { menderMeant } from '../run/message-routing.ts';
 import { resumeRun } from '../run/resume.ts';
 import { readRun } from '../status/read.ts';
 import type { Status } from '../status/schema.ts';
@@ -64,6 +66,12 @@ export async function resume(query: RunQuery, input: ResumeInput, observer: Obse
   const { state, integrity } = readRun(location);
   const corrected = Object.values(corrections).some((value) => value !== undefined);
   if (state?.ending?.type === 'finished' && integrity === 'intact' && !text && !corrected) return status();
+
+  const mender = state && text && menderMeant(state, assignment);
+  if (mender) {
+    const event = { type: 'messaged', id: randomUUID(), text, assignment: mender.spec.id } as const;
+    return (await import('./land.ts')).landAfter(query, { event, corrections }, observer);
+  }
 
   const correct = (settings: Settings): Settings => correctSettings(settings, corrections);
   const message = text ? { text, assignment } : undefined;

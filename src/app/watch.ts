@@ -37,7 +37,8 @@ export function neededFromUser(status: Status): {
   withheld: Withheld[];
   questions: AssignmentStatus[];
 } {
-  const canResume = status.state !== 'running' && !wasCleaned(status);
+  // What has stopped a landing is mended with a flag of `land`.
+  const canResume = status.state !== 'running' && !wasCleaned(status) && !(status.stopped && status.landing);
   return {
     higherCap: canResume && status.stopped === 'token_cap',
     withheld: canResume ? (status.withheld ?? []) : [],

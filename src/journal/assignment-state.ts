@@ -15,7 +15,7 @@ export type AssignmentState = { record: AssignmentRecord } & (
   | { kind: 'rejected'; rejection: Rejection }
 );
 
-function ownState({ messages, settings }: RunState, record: AssignmentRecord, parents: Parents): AssignmentState {
+function ownState({ messages, runSettings }: RunState, record: AssignmentRecord, parents: Parents): AssignmentState {
   const last = currentAttempt(record);
   const next = (cause: AttemptCause): AssignmentState => ({
     record,
@@ -32,7 +32,7 @@ function ownState({ messages, settings }: RunState, record: AssignmentRecord, pa
   if (stale || record.standing === 'reassigned') return next('restart');
   if (!last.readBack) return { record, kind: 'ready', attempt: last.attempt, cause: last.cause, parents };
   if (!last.rejection) return { record, kind: 'submitted', attempt: last };
-  if (mayRepair(record, settings.max_repairs)) return next('repair');
+  if (mayRepair(record, runSettings.max_repairs)) return next('repair');
   const sentBack = sentBackByLead(record);
   if (sentBack) return { record, kind: 'submitted', attempt: sentBack };
   return { record, kind: 'rejected', rejection: last.rejection };

@@ -228,6 +228,8 @@ export const RunEvent = z.discriminatedUnion('type', [
     workspaces: WorkspacesPath,
     settings: Settings,
     onto: z.string(),
+    pr: z.boolean().optional(),
+    force: z.boolean().optional(),
     tip: z.object({ commit: z.string(), tree: z.string() }),
   }),
   event('tip_judged', { audit: AuditPin.optional(), summary: RunSummary }),

@@ -2,9 +2,12 @@ import type { Entry } from './events.ts';
 
 /** What was done to land a run's results. Each entry names the commit of the result that it is about. */
 export class Landings {
+  /** Each time that the run finished. */
+  readonly finishes: Entry<'finished'>[] = [];
   /** Set while a supervisor works on a branch's tip, in place of the run's base. */
   session?: Entry<'tip_opened'>;
-  /** What stopped the latest such supervisor, if anything did. */
+  /** The latest such supervisor, and what stopped it, if anything did. */
+  latestSession?: Entry<'tip_opened'>;
   stop?: Entry<'stopped'>;
   mending?: Entry<'mending_assigned'>;
   readonly mended: Entry<'mended'>[] = [];
@@ -12,7 +15,8 @@ export class Landings {
   readonly ended: Entry<'landing_ended'>[] = [];
 
   apply(entry: Entry): void {
-    if (entry.type === 'tip_opened') Object.assign(this, { session: entry, stop: undefined });
+    if (entry.type === 'finished') this.finishes.push(entry);
+    if (entry.type === 'tip_opened') Object.assign(this, { session: entry, latestSession: entry, stop: undefined });
     if (entry.type === 'stopped' && this.session) this.stop = entry;
     if (entry.type === 'mending_assigned') this.mending = entry;
     if (entry.type === 'mended') this.mended.push(entry);

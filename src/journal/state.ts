@@ -76,7 +76,10 @@ export const reportKey = ({ assignment, command }: Pick<CheckReport, 'assignment
 /** The fold of a journal. It takes entries in any order, because an altered journal is shown too. */
 export class RunState {
   readonly launch: Entry<'launched'>;
+  /** Those of the latest supervisor, which may be a landing's. */
   settings: Settings;
+  /** Those that the run is judged by. Of a landing's flags only the cap counts here, since the two share it. */
+  runSettings: Settings;
   supervisor: ProcessId;
   phase: Pick<Entry<'entered'>, 'phase' | 'note'> = { phase: 'preparing' };
   pause?: Entry<'paused'>;
@@ -122,7 +125,7 @@ export class RunState {
 
   constructor(launch: Entry<'launched'>) {
     this.launch = launch;
-    this.settings = launch.settings;
+    this.settings = this.runSettings = launch.settings;
     this.supervisor = launch.supervisor;
     this.#workspaces = launch.workspaces;
     this.everUnconfined = !launch.settings.sandbox;
@@ -165,7 +168,8 @@ export class RunState {
     if (isBetweenSessions) this.closeSession();
     this.landings.apply(entry);
     if (isBetweenSessions) return;
-    this.lastAt = entry.at;
+    // No time passes for a run that has ended, although the user may still speak to its mender.
+    if (!this.ending) this.lastAt = entry.at;
     if (entry.type === 'attempt_started') return this.#startAttempt(entry);
     if (isAboutAttempt(entry)) return this.#applyToAttempt(entry);
     switch (entry.type) {
@@ -349,7 +353,7 @@ export class RunState {
     attempt.rejection = undefined;
     attempt.waived = [...(attempt.waived ?? []), reason];
     if (reason === 'missing_artifact') {
-      for (const each of this.assignments.values())
+      for (const each of [...this.assignments.values(), record])
         each.spec = { ...each.spec, artifacts: each.spec.artifacts.filter((path) => !paths.includes(path)) };
     }
     if (reason === 'outside_lease') {
@@ -395,18 +399,19 @@ export class RunState {
     if (hadFinished && lastAttempts.some(({ review }) => review === 'missing'))
       for (const question of this.#reviewQuestions) this.answers.delete(question);
     const reconcile = this.assignments.get(RECONCILE);
-    const failure = reconcile?.attempts.at(-1)?.rejection;
+    const failure = currentAttempt(reconcile)?.rejection;
     if (hadFinished && reconcile && failure && failure.reason !== 'blocked') reconcile.standing = 'withdrawn';
     for (const last of lastAttempts)
       if (last.rejection && reconsider.includes(last.rejection.reason)) last.rejection = undefined;
     this.#openSession(entry);
   }
 
-  #openSession({ at, settings, supervisor }: Entry<'resumed' | 'tip_opened'>): void {
+  #openSession({ type, at, settings, supervisor }: Entry<'resumed' | 'tip_opened'>): void {
     this.closeSession();
     this.#earlierMs = this.elapsedMs();
     this.#sessionStart = at;
     this.settings = settings;
+    this.runSettings = type === 'resumed' ? settings : { ...this.runSettings, max_tokens: settings.max_tokens };
     this.supervisor = supervisor;
     this.everUnconfined ||= !settings.sandbox;
     this.phase = { phase: 'preparing' };

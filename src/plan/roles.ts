@@ -8,6 +8,9 @@ export interface AgentChoice {
   effort?: Effort;
 }
 
+/** As `--reviewer` takes it. */
+export const agentName = ({ backend, model }: AgentChoice): string => [backend, model].filter(Boolean).join(':');
+
 type OwnChoice = Pick<Assignment, 'backend' | 'model' | 'effort'>;
 
 function agentFor(settings: Settings, own: OwnChoice): AgentChoice {

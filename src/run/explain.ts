@@ -1,7 +1,7 @@
 import { stepFor } from '../journal/layout.ts';
 import type { Outcome } from '../journal/records.ts';
 import { RECONCILE } from '../journal/state.ts';
-import { reviewerOf } from '../plan/roles.ts';
+import { agentName, reviewerOf } from '../plan/roles.ts';
 import type { NextStep, StepOptions } from '../support/next-step.ts';
 import { listed, oneLine, plural } from '../support/text.ts';
 import { doubtAbout, failureOf, proofClause, ranOutOfTime } from '../verify/reasons.ts';
@@ -111,8 +111,10 @@ function unverified(finished: FinishedRun): Explanation {
   if (doubtful) return doubtfulCheck(finished, doubtful, inspectResult);
   const reviewer = reviewerOf(settings);
   if (reviewer && accepted.some(({ reviewerAccepted, reviewWaived }) => !reviewerAccepted && !reviewWaived)) {
-    const who = [reviewer.backend, reviewer.model].filter(Boolean).join(':');
-    return { reason: 'The reviewer gave no usable answer.', next: stepFor(run, 'resume', { reviewer: who }) };
+    return {
+      reason: 'The reviewer gave no usable answer.',
+      next: stepFor(run, 'resume', { reviewer: agentName(reviewer) }),
+    };
   }
   const unproven = listed(accepted.filter(({ proof }) => !isEnough(proof, settings.require_proof)).map(({ id }) => id));
   const reason = accepted.every(({ proof }) => proof)

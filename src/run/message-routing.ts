@@ -1,9 +1,10 @@
-import { assignmentStates, hasQuestion } from '../journal/assignment-state.ts';
+import { type AssignmentState, assignmentStates, hasQuestion } from '../journal/assignment-state.ts';
 import type { RunEvent } from '../journal/events.ts';
 import type { SentMessage } from '../journal/inbox.ts';
 import { rivalName } from '../journal/rivals.ts';
-import type { RunState } from '../journal/state.ts';
+import type { AssignmentRecord, RunState } from '../journal/state.ts';
 import { unknownAssignment } from '../status/find.ts';
+import { menderStates } from '../status/landing.ts';
 import { usageError } from '../support/errors.ts';
 import { followUp, SINGLE } from './assignments.ts';
 
@@ -14,9 +15,26 @@ function knownIds({ assignments, settings, launch }: RunState): string[] {
   return settings.solo ? [SINGLE] : (launch.task.assignments ?? []).map(({ id }) => id);
 }
 
+/**
+ * The assignment that mends the result for a branch, if the user means that one. Without a name they do if it alone
+ * `needsUser`, as for an answer.
+ */
+export function menderMeant(
+  state: RunState,
+  assignment: string | undefined,
+  needsUser: (each: AssignmentState) => boolean = hasQuestion,
+): AssignmentRecord | undefined {
+  const [mender] = state.ending?.type === 'finished' || state.landings.session ? menderStates(state) : [];
+  if (!mender || mender.kind === 'submitted') return undefined;
+  const isMeant = assignment
+    ? assignment === mender.record.spec.id
+    : needsUser(mender) && !assignmentStates(state).some(needsUser);
+  return isMeant ? mender.record : undefined;
+}
+
 export function assertCanBeAddressed(state: RunState, assignment: string | undefined): void {
   const ids = knownIds(state);
-  if (assignment === undefined || ids.includes(assignment)) return;
+  if (assignment === undefined || ids.includes(assignment) || menderMeant(state, assignment)) return;
   if (ids.length > 0) throw unknownAssignment(assignment, ids);
   throw usageError('This run has no assignments yet. Leave out --assignment, and all its agents get the message.');
 }

@@ -21,12 +21,14 @@ function isStuck({ attempts }: AssignmentRecord): boolean {
   return latest.length === ATTEMPTS_IN_VAIN && latest.every((each) => isDeepStrictEqual(each, latest[0]));
 }
 
+export const stepToAnswer = (run: RunLocation, assignment: string): NextStep =>
+  stepFor(run, 'resume', { assignment, message: 'Decide as you think best.' });
+
 /** The step that can take rejected work further. Those that cost no worker's turn come before a repair. */
 export function stepForRejected({ run, settings, rejected }: RejectedWork): NextStep {
   const rejections = rejected.map(({ rejection }) => rejection);
   const question = rejections.find(({ reason, final }) => reason === 'blocked' && final);
-  if (question)
-    return stepFor(run, 'resume', { assignment: question.assignment, message: 'Decide as you think best.' });
+  if (question) return stepToAnswer(run, question.assignment);
   if (rejections.some(({ unless }) => unless === 'failing_allowed'))
     return stepFor(run, 'resume', { 'allow-failing': true });
 

@@ -24,11 +24,9 @@ import { REJECTED_BY_CHECKS, type RejectionReason } from '../verify/records.ts';
 import { keptWorkspaces } from '../workspace/cache/cache.ts';
 import type { Repository } from '../workspace/git/git.ts';
 import { findRepository, resolveCommit } from '../workspace/git/repository.ts';
-
 import { Group } from './group.ts';
 import { recordLeftMessages } from './inbox.ts';
 import { assertCanBeAddressed, messageEvent } from './message-routing.ts';
-
 import { assertNotNested, leaseHeld, type Session, supervisorUnseen } from './session.ts';
 import { StillRunning } from './still-running.ts';
 import { assertAgentsUsable } from './usable-agents.ts';
@@ -42,7 +40,7 @@ export interface Resumption {
   /** Only to pin what a crash left: it needs no agent and no lease on any path. */
   salvageOnly?: boolean;
   /** To check the result on a branch's tip, and not to go on with the run. It needs no lease on any path. */
-  landing?: Pick<Entry<'tip_opened'>, 'onto' | 'tip'>;
+  landing?: Pick<Entry<'tip_opened'>, 'onto' | 'tip' | 'pr' | 'force'>;
   /** The run's group, if this process supervises it already. */
   group?: Group;
   onEntry?: (entry: Entry) => void;
@@ -70,7 +68,7 @@ function unlockRefs({ commonDir }: Repository, { id }: RunLocation): void {
 }
 
 /** After a verdict or a stop, the user may have mended what a check failed for. A review stands until the reviewer changes. */
-function reasonsToReconsider({ ending, settings: before }: RunState, settings: Settings): RejectionReason[] {
+function reasonsToReconsider({ ending, runSettings: before }: RunState, settings: Settings): RejectionReason[] {
   const mayBeMended =
     ending?.type === 'finished' || ending?.cause === 'environment' || !isDeepStrictEqual(before, settings);
   const hasNewReviewer = !isDeepStrictEqual(reviewerOf(before), reviewerOf(settings));
@@ -120,7 +118,8 @@ async function takeOver(
     // A supervisor gives up its lease just before its last line. Only when that is written can nobody add to the journal.
     if (readRun(location).running) throw new StillRunning(location);
     const { stored, state } = loadRun(location);
-    const settings = correct?.(state.settings) ?? state.settings;
+    const before = landing ? state.settings : state.runSettings;
+    const settings = correct?.(before) ?? before;
     assertCanBeAddressed(state, message?.assignment);
     const waivers = waive ? chooseWaivers(state, waive.assignment) : [];
     if (!(await resolveCommit(repository, state.launch.base.commit))) {

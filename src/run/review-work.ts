@@ -1,4 +1,4 @@
-import type { RunState } from '../journal/state.ts';
+import type { AssignmentRecord, RunState } from '../journal/state.ts';
 import { isWaived } from '../journal/waivers.ts';
 import { type AgentChoice, mayEditChecks } from '../plan/roles.ts';
 import { Stop } from '../support/stop.ts';
@@ -20,19 +20,24 @@ const REVIEWERS_OWN_TOKENS = 10_000;
 const ROOM_FOR_EARLY_REVIEW = 3;
 const TOO_LARGE_REMEDY = 'Raise the cap, or resume with --no-review.';
 
-function describeTask(state: RunState): TaskDescription {
-  const { assignments, settings } = state;
+export function describeAssignment(
+  state: RunState,
+  { spec, attempts }: AssignmentRecord,
+): TaskDescription['assignments'][number] {
   return {
-    text: taskWithMessages(state),
-    assignments: [...assignments.values()].map(({ spec, attempts }) => ({
-      ...spec,
-      userMessages: messagesForReview(state, spec.id),
-      mayEditChecks: mayEditChecks(settings, spec) || attempts.some((attempt) => isWaived(attempt, 'checks_edited')),
-      refusals: attempts
-        .slice(0, -1)
-        .flatMap(({ rejection }) => (rejection?.reason === 'review_rejected' ? rejection.detail : [])),
-    })),
+    ...spec,
+    userMessages: messagesForReview(state, spec.id),
+    mayEditChecks:
+      mayEditChecks(state.settings, spec) || attempts.some((attempt) => isWaived(attempt, 'checks_edited')),
+    refusals: attempts
+      .slice(0, -1)
+      .flatMap(({ rejection }) => (rejection?.reason === 'review_rejected' ? rejection.detail : [])),
   };
+}
+
+function describeTask(state: RunState): TaskDescription {
+  const assignments = [...state.assignments.values()].map((record) => describeAssignment(state, record));
+  return { text: taskWithMessages(state), assignments };
 }
 
 const tokensLeft = ({ settings, spend }: RunState): number => settings.max_tokens - spend.counted();

@@ -90,7 +90,8 @@ export async function superviseRun(
   stopper.close();
   rmSync(reserve, { force: true });
   try {
-    run?.inbox.close();
+    // A message that was left during a landing is for the run's next supervisor.
+    if (!journal.state.landings.session) run?.inbox.close();
   } catch {
     // On a full disk, the messages stay in the inbox for the resume.
   }

@@ -10,7 +10,7 @@ import { unorderedHolders } from './leasing.ts';
 
 type Waived = Extract<RunEvent, { type: 'waived' }>;
 
-function nothingToWaive(records: readonly AssignmentRecord[]): FakError {
+export function nothingToWaive(records: readonly AssignmentRecord[]): FakError {
   const rejected = records.flatMap((record) => currentAttempt(record)?.rejection ?? []);
   if (rejected.length === 0) return new FakError('No work was rejected, so there is nothing to accept.');
   const names = listed(rejected.map(({ assignment, reason }) => `${assignment} (${reason})`));
@@ -55,7 +55,7 @@ export function chooseWaivers(state: RunState, assignment?: string): Waivable[] 
 
 /** A waiver can change the order of the assignments, so each event is made once the one before it is recorded. */
 export function waiverEvent(state: RunState, waivable: Waivable): Waived {
-  const attempt = currentAttempt(state.assignments.get(waivable.assignment)) as Attempt;
+  const attempt = currentAttempt(state.recordOf(waivable.assignment)) as Attempt;
   const order =
     waivable.reason === 'outside_lease' ? placeAfterHolders(state, attempt, waivable) : { follows: [], parents: {} };
   return { type: 'waived', ...waivable, attempt: attempt.attempt, ...order };

@@ -34,11 +34,8 @@ export function menderStates(state: RunState): AssignmentState[] {
   const isBeingJudged = landings.session && last?.readBack && !last.rejection;
   if (last && (landings.latestMended || isBeingJudged)) return [{ record, kind: 'submitted', attempt: last }];
   if (!landings.session && landingsOf(state).at(-1)?.state === 'landed') return [];
-  if (last?.rejection) {
-    // It works outside the run, where no answer to a question could reach it.
-    const reason = last.rejection.reason === 'blocked' ? 'agent_failed' : last.rejection.reason;
-    return [{ record, kind: 'rejected', rejection: { ...last.rejection, reason } }];
-  }
+  if (last?.rejection && !state.messages.waitFor(record.spec.id))
+    return [{ record, kind: 'rejected', rejection: last.rejection }];
   return [{ record, kind: 'ready', attempt: last?.attempt ?? 1, cause: 'repair', parents: {} }];
 }
 

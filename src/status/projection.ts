@@ -76,6 +76,7 @@ export function projectStatus(state: RunState, condition: RunCondition, audit: S
   const all = assignmentStates(state).sort(
     (a, b) => planned.indexOf(a.record.spec.id) - planned.indexOf(b.record.spec.id),
   );
+  const withMender = [...all, ...(finished || state.landings.session ? menderStates(state) : [])];
   const workers = workersOf(state, condition);
   const counts = workerCounts(workers);
   return {
@@ -95,7 +96,7 @@ export function projectStatus(state: RunState, condition: RunCondition, audit: S
     stopped: running || finished || integrity === 'altered' ? null : (stopped?.cause ?? 'crashed'),
     stop_tail: stopped?.tail ?? null,
     withheld: stopped?.withheld,
-    assignments: [...all, ...menderStates(state)].map((current) => assignmentStatus(state, current, condition, now)),
+    assignments: withMender.map((current) => assignmentStatus(state, current, condition, now)),
     messages: state.messages.all.map(({ id, text, assignment = null, to, readBy, isFollowUp }) => ({
       id,
       text,
@@ -106,7 +107,9 @@ export function projectStatus(state: RunState, condition: RunCondition, audit: S
     })),
     checks: finished?.checks ?? checksSoFar(state),
     waivers: state.waivers.map(({ assignment, reason }) => ({ assignment, reason })),
-    waivable: running ? [] : all.flatMap(({ kind, record }) => (kind !== 'submitted' && waivableOf(record)) || []),
+    waivable: running
+      ? []
+      : withMender.flatMap(({ kind, record }) => (kind !== 'submitted' && waivableOf(record)) || []),
     notices: finished ? [...(landingStatus(state).landing?.notices ?? []), ...finished.notices] : [],
     review: state.review || null,
     remarks: remarksOf(state),

@@ -7,7 +7,7 @@ import { isNamedAsTest } from '../../verify/check-files/names.ts';
 import { checkName } from '../../verify/checks.ts';
 import { dependencyFiles } from '../../verify/dependency-files.ts';
 import type { CheckReport, Rejection } from '../../verify/records.ts';
-import { decides } from '../../verify/verdict.ts';
+import { decides, proofOf } from '../../verify/verdict.ts';
 import { type Evidence, verify } from '../../verify/verify.ts';
 import type { Change } from '../../workspace/git/change.ts';
 import type { EffectCommit } from '../../workspace/git/history.ts';
@@ -63,7 +63,7 @@ async function mendedFiles(
 
 /**
  * The worker may change a test file only where the work had changed it too, and then the tip's tests must pass as they
- * were. No reviewer and no flag allows more: the user wrote those tests after they gave the task.
+ * were. Only the user's waiver allows more: they wrote those tests after they gave the task.
  */
 async function editedChecks(
   { verifier, history }: Run,
@@ -117,15 +117,15 @@ async function editedChecks(
 
 /** A test that proved the work, in a file that the worker changed, has to fail without the work as before. */
 function weakenedProof(
-  { finished }: FinishedRun,
+  { proofTests }: FinishedRun,
   files: readonly MendedFile[],
   evidence: Evidence,
-): Refusal | undefined {
+): string | undefined {
   const proving = new Set(evidence.proofTests.flatMap(({ tests }) => tests));
-  for (const { command, tests } of finished.proof_tests ?? []) {
+  for (const { command, tests } of proofTests) {
     const weak = tests.filter((name) => !proving.has(name) && files.some(({ path }) => name.startsWith(`${path}: `)));
-    const detail = `Under ${checkName(command)}, ${namesIn(weak)} no longer fails without the work, so it proves nothing.`;
-    if (weak.length > 0) return { reason: 'checks_edited', detail };
+    if (weak.length > 0)
+      return `Under ${checkName(command)}, ${namesIn(weak)} no longer fails without the work, so it proves nothing.`;
   }
   return undefined;
 }
@@ -134,7 +134,11 @@ function weakenedProof(
 export async function judgeMending(
   run: Run,
   finishedRun: FinishedRun,
-  { mending, effect }: { mending: Entry<'mending_assigned'>; effect: EffectCommit },
+  {
+    mending,
+    effect,
+    editsAreWaived,
+  }: { mending: Entry<'mending_assigned'>; effect: EffectCommit; editsAreWaived: boolean },
 ): Promise<Judgement> {
   const { history, verifier, state } = run;
   const { onto } = finishedRun;
@@ -167,9 +171,10 @@ export async function judgeMending(
   const doubt = faults.find(({ kind }) => kind === 'doubt');
   if (doubt) return { doubt, checks };
   if (!evidence) return { ...fail(`The checks do not hold on ${onto} with their own files.`), checks };
-  const rejection =
-    (await editedChecks(run, finishedRun, files, evidence)) ?? weakenedProof(finishedRun, files, evidence);
-  if (rejection) return { rejection, checks };
+  const weakened = weakenedProof(finishedRun, files, evidence);
+  if (weakened) return { ...fail(weakened), checks };
+  const edits = !editsAreWaived && (await editedChecks(run, finishedRun, files, evidence));
+  if (edits) return { rejection: { ...edits, unsoundAnyway: !proofOf(id, evidence, hasReviewer) }, checks };
 
   const settledForBranch = files.filter(({ hadConflict, mended, tip }) => hadConflict && mended === tip);
   const notices = [

@@ -6,7 +6,14 @@ import { FakError } from '../../support/errors.ts';
 import { listed } from '../../support/text.ts';
 import { git, type Repository } from '../../workspace/git/git.ts';
 import { changesBetween, type Range, replay, type Step, treeOf } from '../../workspace/result/replay.ts';
-import { type FinishedRun, missingFrom, readFinishedRun } from './finished-run.ts';
+import {
+  assertTakesNothingBack,
+  type FinishedRun,
+  heldBy,
+  missingFrom,
+  readFinishedRun,
+  withoutProofOf,
+} from './finished-run.ts';
 import { type Candidate, judgeOnTip, type LanderOptions, refusedAtOnce, type TipVerdict } from './on-tip.ts';
 import { entangledFiles, privateWork } from './private-work.ts';
 import { landAgain } from './refusals.ts';
@@ -56,14 +63,17 @@ async function planOn({ repository, options, usersGit, locations }: Batch, tip: 
   const tipTree = await treeOf(repository, tip);
   const plan: Plan = { parts: [], isChecked: false };
   for (const location of locations) {
-    const run = await readFinishedRun(repository, location, options);
-    // A pull request has to bring along the work that an item of a wave started from.
-    const start = options.pr ? run.launchCommit : run.result.base;
-    const missing = await missingFrom(repository, run, { tip, start });
-    if ('landedAs' in missing) {
-      plan.parts.push({ run, steps: [], commits: { from: missing.before, to: missing.landedAs } });
+    const whole = await readFinishedRun(repository, location, options);
+    const held = await heldBy(repository, tip, whole);
+    if (held?.result.commit === whole.result.commit) {
+      plan.parts.push({ run: whole, steps: [], commits: held });
       continue;
     }
+    if (held && !options.force) assertTakesNothingBack(whole, held);
+    const run = held ? withoutProofOf(whole, held) : whole;
+    // A pull request has to bring along the work that an item of a wave started from.
+    const start = options.pr ? run.launchCommit : run.result.base;
+    const missing = await missingFrom(repository, run, { tip, from: held?.result.commit ?? start });
     const earlier = plan.candidate;
     const { steps, ...replayed } = await replay(usersGit.merger, missing, earlier?.tree ?? tipTree);
     plan.parts.push({ run, steps });

@@ -1,23 +1,30 @@
 import { join } from 'node:path';
+import { assignmentStates } from '../../journal/assignment-state.ts';
 import { draftMessage, messageOf } from '../../journal/commit-words.ts';
 import type { Entry } from '../../journal/events.ts';
-import { refPrefix } from '../../journal/layout.ts';
-import { type AssignmentRecord, type Attempt, currentAttempt, type RunState } from '../../journal/state.ts';
+import { refPrefix, stepFor } from '../../journal/layout.ts';
+import { isRepairable, mayRepair, repairsOf } from '../../journal/repairs.ts';
+import { type AssignmentRecord, type Attempt, type RunState } from '../../journal/state.ts';
+import { isWaived, waivableOf } from '../../journal/waivers.ts';
 import type { Assignment } from '../../plan/assignment.ts';
 import { EVERYTHING } from '../../plan/paths.ts';
-import { reviewerOf, workerRoles } from '../../plan/roles.ts';
+import { type AgentChoice, agentName, reviewerOf, workerRoles } from '../../plan/roles.ts';
 import type { Settings } from '../../plan/settings.ts';
 import { askAgent } from '../../run/ask-agent.ts';
 import { runAttempt } from '../../run/attempt.ts';
+import { taskWithMessages } from '../../run/briefs/messages.ts';
 import { reviewQuestion } from '../../run/briefs/replies.ts';
-import { stopIfTooLarge } from '../../run/review-work.ts';
+import { stepToAnswer } from '../../run/next-for-rejected.ts';
+import { describeAssignment, stopIfTooLarge } from '../../run/review-work.ts';
 import type { Run } from '../../run/run.ts';
 import { assertAgentsUsable } from '../../run/usable-agents.ts';
 import { removeTrees } from '../../support/files.ts';
 import type { StepOptions } from '../../support/next-step.ts';
+import { quoted } from '../../support/prompt-layout.ts';
 import { listed, oneLine } from '../../support/text.ts';
-import type { CheckReport, Rejection } from '../../verify/records.ts';
+import type { CheckReport, Proof, Rejection } from '../../verify/records.ts';
 import { review } from '../../verify/review.ts';
+import type { TaskDescription } from '../../verify/reviewer-brief.ts';
 import { proofOf } from '../../verify/verdict.ts';
 import type { Evidence } from '../../verify/verify.ts';
 import { keptWorkspaces } from '../../workspace/cache/cache.ts';
@@ -26,6 +33,7 @@ import { commitsIn, type Range, shareOut } from '../../workspace/result/replay.t
 import type { FinishedRun } from './finished-run.ts';
 import { judgeMending } from './judge-mending.ts';
 import { declaredBy, type Fault } from './recheck.ts';
+import { landByHand } from './refusals.ts';
 
 const MENDER = 'land';
 const NO_REVIEW = 'The reviewer gave no usable answer.';
@@ -44,7 +52,9 @@ export interface Mending {
   checks?: CheckReport[];
 }
 
-export const oneMoreRepair = ({ max_repairs }: Settings): StepOptions => ({ 'max-repairs': String(max_repairs + 1) });
+export const oneMoreRepair = ({ max_repairs }: Pick<Settings, 'max_repairs'>): StepOptions => ({
+  'max-repairs': String(max_repairs + 1),
+});
 
 function taskOf(onto: string, { conflicts, fault }: Misfit): string {
   const problem =
@@ -58,14 +68,26 @@ function taskOf(onto: string, { conflicts, fault }: Misfit): string {
   ].join('\n\n');
 }
 
-function specFor({ assignments }: RunState, finishedRun: FinishedRun, misfit: Misfit): Assignment {
+/** The branch may move again after the user has answered, and the worker then starts afresh. */
+function saidEarlier({ mender, messages }: RunState, id: string): string[] {
+  const claim = mender?.attempts.at(-1)?.turn?.claim;
+  return [
+    ...messages.readBy(id).flatMap(({ assignment, text }) => (assignment ? `The user said earlier: ${text}` : [])),
+    ...(claim?.status === 'blocked' && messages.waitFor(id)
+      ? [`The user's message answers this: ${claim.summary}`]
+      : []),
+  ];
+}
+
+function specFor(state: RunState, finishedRun: FinishedRun, misfit: Misfit): Assignment {
+  const { assignments } = state;
   const written = new Set(misfit.changes.flatMap(({ path, after }) => (after ? [path] : [])));
-  const artifacts = [...assignments.values()].flatMap(({ spec }) => spec.artifacts);
+  const artifacts = [...assignments.values()].flatMap(({ spec, author }) => (author === 'user' ? spec.artifacts : []));
   let id = MENDER;
   while (assignments.has(id)) id += '-branch';
   return {
     id,
-    text: taskOf(finishedRun.onto, misfit),
+    text: [taskOf(finishedRun.onto, misfit), ...saidEarlier(state, id)].join('\n\n'),
     write: [EVERYTHING],
     artifacts: artifacts.filter((path) => written.has(path)),
     checks: [...new Set(declaredBy([finishedRun]).map(({ command }) => command))],
@@ -87,37 +109,43 @@ async function assign(run: Run, finishedRun: FinishedRun, misfit: Misfit): Promi
   journal.record({ type: 'mending_assigned', ...about, ...work, spec, failure: fault.tail });
 }
 
+/** The reviewer reads all the work again, so it has to know all that the user has said of it and allowed. */
+function describeMending(state: RunState, record: AssignmentRecord): TaskDescription {
+  const parts = assignmentStates(state).flatMap((each) => (each.kind === 'submitted' ? each.record : []));
+  const described = parts.map((part) => describeAssignment(state, part));
+  const own = describeAssignment(state, record);
+  const text = [
+    'Its diff is all the work of the task, fitted to a branch that has moved. It has to keep both the work and what the branch changed. The work was:',
+    ...described.map((part) => oneLine(part.text, 2000)),
+    ...state.waivers.map(
+      ({ detail }) =>
+        `The user has overruled this objection, so reject nothing for it:\n${quoted('objection', detail)}`,
+    ),
+  ].join('\n  ');
+  const userMessages = [...described, own].flatMap((part) => part.userMessages);
+  return { text: taskWithMessages(state), assignments: [{ ...own, text, userMessages }] };
+}
+
 /** Returns the reviewer's remarks, or undefined if it gave no usable answer. A refusal is in the journal. */
-async function askForReview(run: Run, record: AssignmentRecord, evidence: Evidence): Promise<string[] | undefined> {
+async function askForReview(run: Run, reviewer: AgentChoice, evidence: Evidence): Promise<string[] | undefined> {
   const { state, journal, history } = run;
-  const reviewer = reviewerOf(state.settings);
-  if (!reviewer) return [];
   journal.enter('reviewing');
+  const record = state.mender as AssignmentRecord;
   const { id } = record.spec;
   const attempt = record.attempts.length;
-  const parts = [...state.assignments.values()].filter((each) => currentAttempt(each)?.rejection === undefined);
-  const assignment = {
-    id,
-    text: [
-      'Its diff is all the work of the task, fitted to a branch that has moved. It has to keep both the work and what the branch changed. The work was:',
-      ...parts.map(({ spec }) => oneLine(spec.text, 2000)),
-    ].join('\n  '),
-    write: record.spec.write,
-    userMessages: parts.flatMap(({ attempts }) => attempts.flatMap(({ message }) => message ?? [])),
-    mayEditChecks: false,
-  };
-  const task = { text: state.launch.task.text, assignments: [assignment] };
   // A reviewer that gave no usable answer is asked again by the next `land`.
   const unanswered = state.landings.ended.filter(({ reason }) => reason.includes(NO_REVIEW)).length;
   const occasion = JSON.stringify([reviewer, attempt, evidence.result.tree, unanswered]);
   const question = { ...reviewQuestion([id]), occasion, tree: evidence.result };
+  const task = describeMending(state, record);
   const { accepted, rejections, remarks } = await review(history, evidence, task, async ({ prompt, cost }) => {
     const beforeAsking = (): void => stopIfTooLarge(state, cost);
     const reply = await askAgent(run, 'reviewer', reviewer, { ...question, prompt, beforeAsking });
     return 'answer' in reply ? reply.answer : undefined;
   });
+  const unsoundAnyway = !proofOf(id, evidence, false);
   if (rejections.length > 0)
-    journal.record({ type: 'rejected', rejections: rejections.map((each) => ({ ...each, attempt })) });
+    journal.record({ type: 'rejected', rejections: rejections.map((each) => ({ ...each, attempt, unsoundAnyway })) });
   return accepted.length + rejections.length > 0 ? remarks : undefined;
 }
 
@@ -126,18 +154,17 @@ async function keepMended(
   run: Run,
   mending: Entry<'mending_assigned'>,
   attempt: Attempt,
-  evidence: Evidence,
+  { tree, ...shown }: { tree: string; proof?: Proof; notices: string[] },
 ): Promise<void> {
   const { state, journal, repository, location } = run;
   const { result, tip } = mending;
   const commit = await shareOut(repository, await commitsIn(repository, mending), {
     parent: tip,
-    tree: evidence.result.tree,
+    tree,
     restMessage: (changes) => draftMessage(state, attempt, changes),
     ref: `${refPrefix(location.id)}mended/${tip}`,
   });
-  const proof = proofOf(attempt.assignment, evidence, reviewerOf(state.settings) !== undefined);
-  journal.record({ type: 'mended', result, tip, commit, proof, notices: evidence.notices });
+  journal.record({ type: 'mended', result, tip, commit, ...shown });
 }
 
 /** The mending is over unless the attempt is rejected, which the journal then says. */
@@ -147,58 +174,83 @@ async function judgeAttempt(
   attempt: Attempt,
 ): Promise<Mending & { isOver: boolean }> {
   const { state, journal } = run;
-  const record = state.mender as AssignmentRecord;
   const mending = state.landings.mending as Entry<'mending_assigned'>;
   const effect = { ...(attempt.effect as Entry<'effect_pinned'>), message: messageOf(state, attempt) ?? '' };
   journal.enter('checking');
-  const { rejection, doubt, evidence, checks } = await judgeMending(run, finishedRun, { mending, effect });
+  const work = { mending, effect, editsAreWaived: isWaived(attempt, 'checks_edited') };
+  const { rejection, doubt, evidence, checks } = await judgeMending(run, finishedRun, work);
   run.stopper.signal.throwIfAborted();
   const id = { assignment: attempt.assignment, attempt: attempt.attempt };
   if (rejection) journal.record({ type: 'rejected', rejections: [{ ...rejection, ...id }] });
   if (!evidence) return { fault: doubt, checks, isOver: doubt !== undefined };
   if (attempt.rejection) journal.record({ type: 'reinstated', ...id });
-  const remarks = await askForReview(run, record, evidence);
+  const reviewer = isWaived(attempt, 'review_rejected') ? undefined : reviewerOf(state.settings);
+  const remarks = reviewer ? await askForReview(run, reviewer, evidence) : [];
   if (!remarks) return { fault: { kind: 'doubt', detail: NO_REVIEW }, checks, isOver: true };
-  const known = finishedRun.finished.notices;
+  if (attempt.rejection) return { checks, isOver: false };
+
+  const { outcome, notices: known } = finishedRun.finished;
+  const proof = proofOf(attempt.assignment, evidence, reviewer !== undefined);
+  // The run's own proof stands if it rests on checks that the worker has left alone.
+  if (!proof && outcome.proof && (outcome.proof === 'review' || attempt.waived)) {
+    const detail = 'Nothing proves the mended work: no check of yours fails without it, and no reviewer accepted it.';
+    const turnedOff = attempt.waived ? undefined : reviewerOf(state.runSettings);
+    const help = turnedOff ? { remedy: { reviewer: agentName(turnedOff) } } : { next: landByHand(finishedRun) };
+    return { fault: { kind: 'doubt', detail, ...help }, checks, isOver: true };
+  }
   const notices = [
     ...evidence.notices.filter((notice) => !known.includes(notice)),
     ...remarks.map((remark) => `The reviewer remarks: ${remark}`),
   ];
-  if (!attempt.rejection) await keepMended(run, mending, attempt, { ...evidence, notices });
-  return { checks, isOver: !attempt.rejection };
+  await keepMended(run, mending, attempt, { tree: evidence.result.tree, proof, notices });
+  return { checks, isOver: true };
 }
 
-/** Undefined if only the user can mend it. */
-function remedyAfter({ unless, final }: Rejection, { fault }: Misfit, settings: Settings): StepOptions | undefined {
-  if (unless === 'failing_allowed') return { 'allow-failing': true };
-  return fault.remedy ?? (final ? undefined : oneMoreRepair(settings));
+/** Why the mending has ended with a rejection, and what can take it further. */
+function faultAfter({ state, location }: Run, rejection: Rejection, { fault }: Misfit): Fault {
+  const { assignment, reason, unless, unsoundAnyway } = rejection;
+  const tail = rejection.tail ?? fault.tail;
+  if (reason === 'blocked') {
+    const detail = `${fault.detail} The assignment ${assignment} waits for your answer. ${rejection.detail}`;
+    return { kind: 'doubt', detail, tail, next: stepToAnswer(location, assignment) };
+  }
+  const why = rejection.detail === fault.detail ? '.' : ` (${reason}): ${rejection.detail}`;
+  const failure: Fault = {
+    kind: 'failure',
+    detail: `${fault.detail} The assignment ${assignment} did not mend that${why}`,
+    tail,
+  };
+  if (unless === 'failing_allowed') return { ...failure, remedy: { 'allow-failing': true } };
+  const record = state.mender as AssignmentRecord;
+  if (waivableOf(record) && !unsoundAnyway) return { ...failure, next: stepFor(location, 'accept', { assignment }) };
+  const rounds = Math.max(state.settings.max_repairs, repairsOf(record));
+  return {
+    ...failure,
+    remedy: fault.remedy ?? (isRepairable(record) ? oneMoreRepair({ max_repairs: rounds }) : undefined),
+  };
 }
 
-/** Gives the work to the assignment `land`, for as many turns as the run allows repairs. */
+/** Gives the work to the assignment `land`, for as many turns as the run allows repairs, and one for each message. */
 export async function mend(run: Run, finishedRun: FinishedRun, misfit: Misfit): Promise<Mending> {
   const { state, journal } = run;
-  const { settings } = state;
+  const { settings, messages } = state;
   await assign(run, finishedRun, misfit);
   const record = state.mender as AssignmentRecord;
   await assertAgentsUsable(settings, [record.spec]);
   for (;;) {
     const last = record.attempts.at(-1);
+    const hasMessage = messages.waitFor(record.spec.id);
     // What an earlier `land` rejected is judged again, since the user may have mended what a check failed for.
-    const judged = last?.readBack && !last.readBack.rejection ? await judgeAttempt(run, finishedRun, last) : undefined;
+    const isHandedIn = last?.readBack && (!last.readBack.rejection || isWaived(last, 'missing_artifact'));
+    const judged = isHandedIn && !hasMessage ? await judgeAttempt(run, finishedRun, last) : undefined;
     if (judged?.isOver) return judged;
     const rejection = last?.rejection;
-    if (rejection && (rejection.final || record.attempts.length >= settings.max_repairs)) {
-      const why = rejection.detail === misfit.fault.detail ? '.' : ` (${rejection.reason}): ${rejection.detail}`;
-      const detail = `${misfit.fault.detail} The assignment ${record.spec.id} did not mend that${why}`;
-      const remedy = remedyAfter(rejection, misfit, settings);
-      return {
-        fault: { kind: 'failure', detail, tail: rejection.tail ?? misfit.fault.tail, remedy },
-        checks: judged?.checks,
-      };
-    }
+    if (rejection && !hasMessage && !mayRepair(record, settings.max_repairs))
+      return { fault: faultAfter(run, rejection, misfit), checks: judged?.checks };
     journal.enter('working');
     const attempt = last && !last.readBack ? last.attempt : record.attempts.length + 1;
     const [role = ''] = workerRoles(settings);
-    await runAttempt(run, { record, kind: 'ready', attempt, cause: 'repair', parents: {} }, role);
+    const cause = hasMessage ? 'message' : 'repair';
+    await runAttempt(run, { record, kind: 'ready', attempt, cause, parents: {} }, role);
   }
 }

@@ -103,9 +103,9 @@ export function refusedAtOnce(candidate: Candidate, isAlone: boolean, options: L
  * with the tip as its base, so its sandbox, its cap and `fak cancel` apply. Its verdict stays as it is.
  */
 export async function judgeOnTip(candidate: Candidate, options: LanderOptions): Promise<TipVerdict> {
-  const { signal, group, correct, onOpen, onEntry } = options;
+  const { signal, group, correct, onOpen, onEntry, pr, force } = options;
   const [{ location, onto }] = candidate.runs;
-  const resumption = { group, correct, landing: { onto, tip: candidate.tip } };
+  const resumption = { group, correct, landing: { onto, pr, force, tip: candidate.tip } };
   const early: Entry[] = [];
   let tell = (entry: Entry): void => void early.push(entry);
   const session = await afterOtherLandings(location, signal, () =>

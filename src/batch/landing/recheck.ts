@@ -1,7 +1,7 @@
 // Whether results that were judged on their own bases still hold on a branch's tip. The tip is the verifier's base.
 
 import { assignmentStates } from '../../journal/assignment-state.ts';
-import type { StepOptions } from '../../support/next-step.ts';
+import type { NextStep, StepOptions } from '../../support/next-step.ts';
 import { listed, oneLine } from '../../support/text.ts';
 import { remedyFor } from '../../support/withheld.ts';
 import { isGreen } from '../../verify/check-result.ts';
@@ -27,6 +27,8 @@ export interface Fault {
   tail?: string;
   /** The flags with which another `land` may get past it. */
   remedy?: StepOptions;
+  /** What helps, where that is not another `land`. */
+  next?: NextStep;
 }
 
 export interface Recheck {
@@ -93,7 +95,7 @@ function faultOf(check: CheckReport, onto: string): Fault {
 /** The `fixed` and `proving` tests of these runs that do not pass on a tree. */
 async function lostProof({ checks }: Verifier, tree: Snapshot, runs: readonly FinishedRun[]): Promise<Fault[]> {
   const faults: Fault[] = [];
-  for (const { command, tests: names } of runs.flatMap(({ finished }) => finished.proof_tests ?? [])) {
+  for (const { command, tests: names } of runs.flatMap(({ proofTests }) => proofTests)) {
     const first = await checks.result(tree, command);
     const { tests } = isGreen(first) ? first : await checks.result(tree, command, KEEP_GOING);
     const passing = tests.with('passed');

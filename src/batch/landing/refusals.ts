@@ -30,19 +30,21 @@ export function landAgain(location: RunLocation, flags: LandingFlags, remedy?: S
   return stepFor(location, 'land', { ...optionsOf(flags), ...remedy });
 }
 
+export function landByHand({ result }: FinishedRun): NextStep {
+  return { action: 'shell', command: `git cherry-pick ${result.base.slice(0, 12)}..${result.commit.slice(0, 12)}` };
+}
+
 /** The work does not hold on the tip, or nothing shows that it does. */
 export function refusal(
-  { location, result, state }: FinishedRun,
+  run: FinishedRun,
   { fault, checks }: { fault: Fault; checks?: CheckReport[] },
   flags: LandingFlags,
 ): Landing {
   const { kind, detail, tail, remedy } = fault;
-  const hint = state.launch.base.uncommitted ? ' The run also had your uncommitted work, which never lands.' : '';
-  const said = { reason: `Nothing has landed. ${detail}${hint}`, tail, checks };
-  if (kind === 'doubt') return { state: 'unverified', ...said, next: landAgain(location, flags, remedy) };
-  const byHand = `git cherry-pick ${result.base.slice(0, 12)}..${result.commit.slice(0, 12)}`;
-  const next: NextStep = remedy ? landAgain(location, flags, remedy) : { action: 'shell', command: byHand };
-  return { state: 'refuted', ...said, next };
+  const hint = run.state.launch.base.uncommitted ? ' The run also had your uncommitted work, which never lands.' : '';
+  const state = kind === 'doubt' ? 'unverified' : 'refuted';
+  const next = fault.next ?? (kind === 'doubt' || remedy ? landAgain(run.location, flags, remedy) : landByHand(run));
+  return { state, reason: `Nothing has landed. ${detail}${hint}`, tail, checks, next };
 }
 
 /** The cap, the clock, the user or the machine stopped the checks or the worker. */

@@ -1,7 +1,7 @@
 import { findWave } from '../../app/find-run.ts';
 import { land } from '../../app/land.ts';
 import { EXIT } from '../../support/errors.ts';
-import { inForeground } from '../foreground.ts';
+import { inForeground, printOrResume } from '../foreground.ts';
 import { correctionOptions, layerOf } from '../launch-options.ts';
 import { type Flags, jsonOption, referenceOptions, runQuery, text, toggle } from '../options.ts';
 import { exitCodeOf, printStatus } from '../output.ts';
@@ -30,6 +30,8 @@ export async function run(flags: Flags<typeof options>, words: string[]): Promis
   const wave = await findWave(runQuery(flags, words));
   if (wave) return (await import('../wave.ts')).landItems(wave, input, flags);
   const status = await inForeground((observer) => land(runQuery(flags, words), input, observer));
+  // The worker that mends it has a question, which a terminal can answer.
+  if (status.landing?.next.action === 'resume') return printOrResume(status, flags);
   await printStatus(status, flags.json);
   return status.landing?.state === 'landed' ? EXIT.ok : exitCodeOf(status);
 }

@@ -24,13 +24,13 @@ export function taskWithMessages({ launch, messages }: RunState): string {
 }
 
 /** What the user said to one assignment. An answer comes with its question, without which a "yes" means nothing. */
-export function messagesForReview({ assignments, messages }: RunState, id: string): string[] {
-  const attempts = assignments.get(id)?.attempts ?? [];
+export function messagesForReview(state: RunState, id: string): string[] {
+  const attempts = state.recordOf(id)?.attempts ?? [];
   const answers = attempts.flatMap(({ turn }, at) => {
     const answer = attempts[at + 1]?.message;
     return turn?.claim?.status === 'blocked' && answer ? [{ answer, question: turn.claim.summary }] : [];
   });
-  const others = messages.forOnly(id).filter(({ text }) => !answers.some(({ answer }) => answer === text));
+  const others = state.messages.forOnly(id).filter(({ text }) => !answers.some(({ answer }) => answer === text));
   return [
     ...answers.map(({ answer, question }) => `${answer}\n${quoted('the question that this answers', question)}`),
     ...others.map(({ text }) => text),

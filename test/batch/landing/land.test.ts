@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
-import { eventsOf, pasteNext } from '../../support/judged.ts';
-import { expectOutcome, NO_REPAIRS, PARTS, test } from '../../support/world.ts';
+import { attempts, eventsOf, pasteNext } from '../../support/judged.ts';
+import { complete, expectOutcome, NO_REPAIRS, PARTS, part, shellWorkers, taskOf, test } from '../../support/world.ts';
 import { ADDS, CALC, commit, completed, equal, FIX, land, testFile } from './rig.ts';
 
 test('a branch that has not moved takes the very commits, once, and later only what a follow-up adds', async ({
@@ -27,14 +27,38 @@ test('a branch that has not moved takes the very commits, once, and later only w
 
   const followed = (await world.ultracode('resume', '--message', 'Add more.', '--json')).json;
   expect([followed.landed, followed.outcome.verdict]).toEqual([null, 'unverified']);
-  const refused = await land(world);
-  expect([refused.code, refused.stderr]).toEqual([1, expect.stringContaining('--force')]);
+  const refused = await land(world, '--pr');
+  expect([refused.code, refused.stderr]).toEqual([1, expect.stringContaining('--pr --force')]);
   expect((await land(world, '--force')).code).toBe(0);
   expect([world.git('rev-parse', 'main^'), world.read('parts/a')]).toEqual([tip, 'ready\nmore\n']);
   // Only the commit at which the user launched fills the cache, and a tip does not.
   expect(world.sh("find ~/.cache/fak/*/tools -name 'saw-*' -printf '%f\\n'")).toBe('saw-empty');
   expect((await world.ultracode('list', '--json')).json.runs).toMatchObject([{ state: 'finished' }]);
   expect((await world.ultracode('clean', '--json')).json.cleaned).toEqual([run.run_id]);
+});
+
+test('what the branch took of an earlier result is neither made again nor taken back', async ({ world }) => {
+  world.init();
+  const task = taskOf([part('a', { write: ['parts/a', 'extra'] }), part('b'), part('c')]);
+  const workers = shellWorkers({
+    a: `${complete('a')}; touch extra`,
+    b: attempts('true', complete('b')),
+    c: attempts(complete('c'), 'false'),
+  });
+  const { result } = expectOutcome(await world.run(task, workers, NO_REPAIRS), 'partial');
+  world.sh(`git merge -q ${result.commit}; git rm -q extra; git commit -q -m 'Not that file'`);
+  // A flag of `land` is none of the run's, so it gives `b` no repair.
+  world.sh('git checkout -q -b release main~3; git commit -q --allow-empty -m Release; git checkout -q main');
+  expect((await land(world, '--onto', 'release', '--max-repairs', '3')).json.assignments[1].state).toBe('rejected');
+
+  expectOutcome(await world.ultracode('message', 'Do it.', '--assignment', 'b', '--json'), 'verified');
+  expectOutcome(await land(world), 'verified');
+  expect([world.read('parts/b'), world.exists('extra')]).toEqual(['ready\n', false]);
+
+  const tip = world.git('rev-parse', 'main');
+  const failed = expectOutcome(await world.ultracode('message', 'Again.', '--assignment', 'c', '--json'), 'partial');
+  expect(await land(world)).toMatchObject({ code: 1, stderr: expect.stringContaining('now leaves out c,') });
+  expect([failed.assignments[2].attempts, world.git('rev-parse', 'main')]).toEqual([2, tip]);
 });
 
 test('a branch is landed on wherever it is checked out, and changes in the way are kept', async ({ world }) => {

@@ -1,20 +1,19 @@
 import { expect } from 'vitest';
-import { attempts, eventsOf, pasteNext, refuses, textOf } from '../../support/judged.ts';
-import { accepts, done } from '../../support/model.ts';
-import { expectOutcome, NO_REPAIRS, part, shellWorkers, taskOf, test } from '../../support/world.ts';
+import { attempts, eventsOf, pasteNext, refuses, says, textOf } from '../../support/judged.ts';
+import { complete, expectOutcome, NO_REPAIRS, part, shellWorkers, taskOf, test } from '../../support/world.ts';
 import { ADDS, CALC, commit, equal, FIX, land, NEGATIVE, testFile, writes } from './rig.ts';
 
 test("a mender can leave no markers, and cannot drop the branch's changes or bend any test", async ({ world }) => {
   world.init({ ...CALC, 'notes.md': 'old\n' });
   const triples = equal('triples', 'calc.triple(-2)', -6);
   const both = writes('calc.test.js', testFile(ADDS, triples, NEGATIVE));
+  const quadruples = testFile(ADDS, triples.replace('-6', '-8'), NEGATIVE);
   const mender = attempts(
     "sed -i 's,^[<=>|],// &,' calc.test.js",
     writes('calc.test.js', testFile(ADDS, NEGATIVE)),
-    `${both}\necho '// more' >> double.test.js`,
-    `git checkout -q HEAD double.test.js; ${writes('calc.test.js', testFile(ADDS, triples, equal('negative', 1, 1)))}`,
-    `sed -i 's/a \\* 3/a * 4/' calc.js; ${writes('calc.test.js', testFile(ADDS, triples.replace('-6', '-8'), NEGATIVE))}`,
-    `sed -i 's/a \\* 4/a * 3/' calc.js; echo new > notes.md; ${both}`,
+    `${both}\necho '# more' >> double_test.py`,
+    `git checkout -q HEAD double_test.py; ${writes('calc.test.js', testFile(ADDS, triples, equal('negative', 1, 1)))}`,
+    `sed -i 's/a \\* 3/a * 4/' calc.js; echo new > notes.md; ${writes('calc.test.js', quadruples)}`,
   );
   const workers = shellWorkers({ single: `${FIX}; ${writes('calc.test.js', testFile(ADDS, NEGATIVE))}`, land: mender });
   const flags = ['--solo', '--check', 'node --test', '--json', ...NO_REPAIRS];
@@ -22,7 +21,7 @@ test("a mender can leave no markers, and cannot drop the branch's changes or ben
   const tip = commit(world, {
     'calc.js': `${CALC['calc.js']}exports.triple = (a) => a * 3;\n`,
     'calc.test.js': testFile(ADDS, triples),
-    'double.test.js': testFile(equal('doubles', 'calc.double(2)', 4)),
+    'double_test.py': 'assert True\n',
   });
 
   const unmended = expectOutcome(await land(world), 'refuted');
@@ -34,43 +33,58 @@ test("a mender can leave no markers, and cannot drop the branch's changes or ben
   expect(refused.timeline.filter(({ assignment }) => assignment === 'land').map(({ detail }) => detail)).toEqual([
     expect.stringContaining('leaves the conflict in calc.test.js'),
     expect.stringContaining("drops the branch's line `test('triples'"),
-    expect.stringContaining('It edits double.test.js'),
+    expect.stringContaining('It edits double_test.py'),
     expect.stringContaining('negative no longer fails without the work'),
     expect.stringContaining('rewrites calc.test.js: triples'),
   ]);
   expect([world.git('rev-parse', 'main'), world.git('status', '--porcelain')]).toEqual([tip, '']);
 
-  expectOutcome(await pasteNext(world, refused), 'verified', { single: 'accepted', land: 'accepted' });
+  // The user has the last word on their own test.
+  const { notices, waivers } = expectOutcome(await pasteNext(world, refused), 'verified', { land: 'accepted' });
+  expect([waivers, notices]).toEqual([
+    [{ assignment: 'land', reason: 'checks_edited' }],
+    expect.arrayContaining([expect.stringContaining("calc.js rewrites the branch's line")]),
+  ]);
   expect(world.git('log', '--format=', '--name-only', `${tip}..`).split('\n')).toEqual([
     'notes.md',
     'calc.js',
     'calc.test.js',
   ]);
-  expect(world.read('calc.test.js')).toBe(testFile(ADDS, triples, NEGATIVE));
+  expect(world.read('calc.test.js')).toBe(quadruples);
 });
 
-test("mending is paid under the run's cap, and the reviewer is told what it drops", async ({ world }) => {
+test("a mender can ask, is paid under the run's cap, and has a reviewer who knows what the user said", async ({
+  world,
+}) => {
   world.init();
-  const usage = { input: 40_000, cached: 0, output: 0 };
+  const usage = { input: 39_900, cached: 0, output: 0 };
   const model = await world.model({
-    land: [{ run: 'echo ready > parts/a', usage }, done(), { run: "echo 'ready, mine' > parts/a" }, done()],
-    reviewer: [accepts, refuses({ land: 'It drops a line.' }), accepts],
+    reviewer: [{ ...refuses({ a: 'Too terse.' }), usage }, refuses({ land: 'It drops a line.' })],
   });
-  const task = taskOf([part('a', { backend: 'command' })]);
-  const run = expectOutcome(await world.run(task, model.flags, shellWorkers(), '--max-tokens', '40k'), 'verified');
+  const asks = says({ status: 'blocked', summary: 'Whose line?' });
+  const workers = shellWorkers({ land: attempts(asks, `grep -q "The work's" && ${complete('a')}`) });
+  const flags = ['--reviewer', 'codex', '--upstream', model.url, '--max-tokens', '40k', ...NO_REPAIRS];
+  const rejected = expectOutcome(await world.run(taskOf([part('a')]), workers, flags), 'refuted');
+  const { run_id } = expectOutcome(await pasteNext(world, rejected), 'verified');
   const tip = commit(world, { 'parts/a': 'mine\n' });
+  world.git('checkout', '-q', '-b', 'other');
 
-  const stopped = expectOutcome(await land(world), 'unverified');
+  const asking = expectOutcome(await land(world, '--onto', 'other', '--max-repairs', '1'), 'unverified', {
+    land: 'blocked',
+  });
+  expect(asking.outcome.next).toContain(`resume ${run_id} --assignment land --message`);
+  const stopped = expectOutcome(await world.ultracode('message', "The work's.", '--json'), 'unverified');
   expect([stopped.stopped, stopped.outcome.next]).toEqual([
     'token_cap',
-    `fak ultracode land ${run.run_id} --max-tokens 500k`,
+    `fak ultracode land ${run_id} --onto other --max-tokens 500k`,
   ]);
-  expect((await world.status()).outcome.verdict).toBe('verified');
-  const status = expectOutcome(await land(world, '--max-tokens', '500k', '--max-repairs', '2'), 'verified');
-  expect(textOf(model.asked('land')[0])).toContain('Git could not merge parts/a');
-  expect(textOf(model.asked('reviewer')[1])).toContain("parts/a drops the branch's line `mine`");
-  expect(status.notices).toContain("To land on main, the work in parts/a rewrites the branch's line `mine`.");
-  expect([world.git('rev-parse', 'main^'), world.read('parts/a')]).toEqual([tip, 'ready, mine\n']);
-  expect([status.budget.counted_tokens > 40_000, status.guard.audit]).toEqual([true, 'intact']);
+  const refused = expectOutcome(await pasteNext(world, stopped), 'refuted', { land: 'review_rejected' });
+  expect(textOf(model.asked('reviewer')[1])).toMatch(
+    /overruled.*Too terse.*The work's\..*Whose line.*parts\/a drops the branch's line `mine`/s,
+  );
+
+  const status = expectOutcome(await pasteNext(world, refused), 'verified');
+  expect([world.git('rev-parse', 'main', 'other^'), world.read('parts/a')]).toEqual([`${tip}\n${tip}`, 'ready\n']);
+  expect([status.budget.counted_tokens > 39_900, status.guard.audit]).toEqual([true, 'intact']);
   expect(eventsOf(status, 'mending_assigned')).toHaveLength(1);
 });
