@@ -50,9 +50,14 @@ export interface PartsAt {
 
 /** Hard links take no time or space. They are safe because no command can write to a tree that holds them. */
 export async function linkParts({ parts, locate }: PartsAt, into: string): Promise<void> {
-  const made = new Set<string>();
+  mkdirSync(into, { recursive: true });
+  const made = new Set(['.']);
   const makeDirectory = (path: string): void => {
-    if (!made.has(path)) mkdirSync(nameToBytes(join(into, path)), { recursive: true });
+    if (made.has(path)) return;
+    makeDirectory(dirname(path));
+    const directory = nameToBytes(join(into, path));
+    // This fails on a link that another part has put there, which could lead anywhere on this machine.
+    if (!lstatSync(directory, { throwIfNoEntry: false })?.isDirectory()) mkdirSync(directory);
     made.add(path);
   };
   for (const [at, { entries }] of parts.entries()) {

@@ -34,3 +34,12 @@ test('a saved build appears whole or not at all, and who has linked it keeps it'
   await trimCache(world.home, 0);
   expect([open().newest(), world.read('user/target/a')]).toEqual([undefined, '1']);
 });
+
+test("no part is saved through another one's link", async ({ world }) => {
+  world.write({ 'older/target/out/file': '1' });
+  world.sh('mkdir -p elsewhere newer/target; ln -s "$PWD/elsewhere" newer/target/out');
+  const partOf = (tree, entry) => ({ parts: [{ entries: [entry] }], locate: (path) => join(world.repo, tree, path) });
+  const sets = [partOf('newer', ['target/out']), partOf('older', ['target/out/file', 1])];
+  await expect(new SavedBuilds(join(world.home, 'builds'), world.root).save(sets)).rejects.toThrow('EEXIST');
+  expect(world.exists('elsewhere/file')).toBe(false);
+});
