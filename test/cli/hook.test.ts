@@ -25,4 +25,6 @@ test('the hook speaks only of what the agent changed in this turn, and blocks on
   await hook(world, PROMPT);
   world.sh(COMMENT);
   expect(await hook(world)).toBe('');
+  world.sh(`sed -i 's/a + b/a * b/' src/calc.js; sed -i 's/, 5)/, 6)/' test/calc.test.js`);
+  expect(await hook(world)).toEqual({ decision: 'block', reason: expect.stringMatching(/rewritten: \S+ adds/) });
 });

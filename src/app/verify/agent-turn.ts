@@ -33,9 +33,9 @@ export async function beginTurn(session: string): Promise<void> {
   if (base) save(turnPath(repository, session), { base, change: await changeDigest(repository, undefined, base) });
 }
 
-/** What failed on the base too, or cannot run, is not the agent's doing. A rewritten test may be what the user asked for. */
+/** What failed on the base too, or cannot run, is not the agent's doing. A rewritten test is one that it broke, and then edited. */
 function showsFault({ base, result, tests }: CheckReport): boolean {
-  const named = tests ? [...tests.broken, ...tests.failing, ...tests.lost, ...tests.disarmed] : [];
+  const named = tests ? [...tests.broken, ...tests.failing, ...tests.lost, ...tests.rewritten, ...tests.disarmed] : [];
   return named.length > 0 || (base === 'passed' && result === 'failed');
 }
 
