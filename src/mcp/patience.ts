@@ -1,4 +1,6 @@
 /** Codex fails a call after five minutes, and Claude Code moves on after two, so every tool answers sooner. */
+export const LONGEST_CALL_SECONDS = 110;
+/** Leaves a tool the time to say how far the work has come. */
 export const LONGEST_WAIT_SECONDS = 100;
 
 /** What `work` gives, or undefined if it takes longer. It goes on either way. */

@@ -3,6 +3,7 @@ import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import * as z from 'zod';
 import manifest from '../../package.json' with { type: 'json' };
 import { errorText } from '../view/error-text.ts';
+import { LONGEST_CALL_SECONDS, within } from './patience.ts';
 import { SlowVerification } from './slow-verification.ts';
 import { type Served, TOOLS } from './tools.ts';
 
@@ -14,11 +15,14 @@ const answer = (text: string, isError = false): CallToolResult => ({ content: [{
 function newServer(served: Served): McpServer {
   const server = new McpServer({ name: 'fak', version: manifest.version }, { instructions: INSTRUCTIONS });
   for (const [name, tool] of Object.entries(TOOLS)) {
-    const { description, input, onlyReads = false } = tool;
+    const { description, input, onlyReads = false, ifUnfinished = 'It is still going. Call wait.' } = tool;
     // An unknown argument is refused, so that a model does not believe that it has set something.
     const config = { description, inputSchema: z.strictObject(input), annotations: { readOnlyHint: onlyReads } };
     server.registerTool(name, config, (args, { mcpReq }) =>
-      tool.call(args, served, mcpReq.signal).then(answer, (error: unknown) => answer(errorText(error), true)),
+      within(LONGEST_CALL_SECONDS, tool.call(args, served, mcpReq.signal)).then(
+        (text) => answer(text ?? ifUnfinished),
+        (error: unknown) => answer(errorText(error), true),
+      ),
     );
   }
   return server;

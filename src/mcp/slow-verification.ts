@@ -6,30 +6,35 @@ import { within } from './patience.ts';
 
 type Question = Omit<VerifyInput, 'signal'>;
 
+interface Going {
+  change?: string;
+  controller: AbortController;
+  result: Promise<Verification>;
+}
+
 /** A verification that takes longer than one call goes on, and the next call takes it up if it asks about the same change. */
 export class SlowVerification {
-  #current?: { key: string; controller: AbortController; result: Promise<Verification> };
+  /** By their question, since an agent may ask several at once. */
+  readonly #going = new Map<string, Going>();
 
   /** Undefined if there is no answer yet. */
   async ask(question: Question, seconds: number): Promise<Verification | undefined> {
-    const key = JSON.stringify([
-      question,
-      await changeDigest(await findRepository(), question.ref, question.settings.base),
-    ]);
-    if (this.#current?.key !== key) {
-      this.cancel();
+    const key = JSON.stringify(question);
+    const change = await changeDigest(await findRepository(), question.ref, question.settings.base);
+    let going = this.#going.get(key);
+    if (!going || going.change !== change) {
+      going?.controller.abort();
       const controller = new AbortController();
-      this.#current = { key, controller, result: verifyChange({ ...question, signal: controller.signal }) };
+      going = { change, controller, result: verifyChange({ ...question, signal: controller.signal }) };
+      this.#going.set(key, going);
     }
-    const current = this.#current;
-    const hasEnded = await within(seconds, Promise.allSettled([current.result]));
+    const hasEnded = await within(seconds, Promise.allSettled([going.result]));
     if (!hasEnded) return undefined;
-    if (this.#current === current) this.#current = undefined;
-    return current.result;
+    if (this.#going.get(key) === going) this.#going.delete(key);
+    return going.result;
   }
 
   cancel(): void {
-    this.#current?.controller.abort();
-    this.#current = undefined;
+    for (const { controller } of this.#going.values()) controller.abort();
   }
 }

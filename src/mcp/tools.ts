@@ -2,10 +2,11 @@ import * as z from 'zod';
 import { cancel } from '../app/cancel.ts';
 import { startDetached } from '../app/detached.ts';
 import { diff } from '../app/diff.ts';
-import { findJournalledRun, findStatus, type RunQuery } from '../app/find-run.ts';
+import { findJournalledRun, findSubject, findWave, type RunQuery } from '../app/find-run.ts';
 import { prepareLaunch } from '../app/launch-request.ts';
 import type { Observer } from '../app/observer.ts';
 import { watchRun } from '../app/watch.ts';
+import { readWaveStatus, watchWave } from '../app/wave-status.ts';
 import type { Layer } from '../plan/layers.ts';
 import { parseCommand } from '../plan/values.ts';
 import { openQuestions } from '../status/questions.ts';
@@ -13,7 +14,8 @@ import type { Status } from '../status/schema.ts';
 import { usageError } from '../support/errors.ts';
 import { grouped } from '../support/text.ts';
 import { statusForModel, verificationForModel } from '../view/for-model.ts';
-import { LONGEST_WAIT_SECONDS, within } from './patience.ts';
+import { waveForModel } from '../view/wave/for-model.ts';
+import { LONGEST_WAIT_SECONDS } from './patience.ts';
 import type { SlowVerification } from './slow-verification.ts';
 
 const DIFF_PAGE_CHARACTERS = 12_000;
@@ -31,22 +33,28 @@ export interface Tool<Shape extends z.ZodRawShape = z.ZodRawShape> {
   description: string;
   /** It changes nothing of the user's, and spends no tokens. */
   onlyReads?: boolean;
+  /** The answer while the work goes on, which `call` may also ask for by giving none. */
+  ifUnfinished?: string;
   input: Shape;
-  call(input: z.infer<z.ZodObject<Shape>>, served: Served, signal: AbortSignal): Promise<string>;
+  call(input: z.infer<z.ZodObject<Shape>>, served: Served, signal: AbortSignal): Promise<string | undefined>;
 }
 
 const tool = <Shape extends z.ZodRawShape>(definition: Tool<Shape>): Tool => definition as unknown as Tool;
 
-const run = z.string().optional().describe("A run's id. Default: the newest");
+const which = {
+  run: z.string().optional().describe('The id of a run or a wave. Default: the newest'),
+  item: z.string().optional().describe('One item of a wave'),
+};
 const seconds = z.number().min(0).optional().describe(`How long to wait, ${LONGEST_WAIT_SECONDS} at most`);
 const checks = z.array(z.string()).optional();
 const patience = (asked = LONGEST_WAIT_SECONDS): number => Math.min(asked, LONGEST_WAIT_SECONDS);
-const queryOf = (input: { run?: string }, { home }: Served): RunQuery => ({ run: input.run, home });
+const queryOf = ({ run, item }: RunQuery, { home }: Served): RunQuery => ({ run, item, home });
 
 const verify = tool({
   description:
     "Runs the project's tests with and without a change, and names the tests that prove it and those that it broke or lost. Costs no tokens and changes no file.",
   onlyReads: true,
+  ifUnfinished: 'The tests are still running. Call verify again with the same arguments.',
   input: {
     ref: z.string().optional().describe('A branch or commit. Default: the working tree'),
     base: z.string().optional().describe('Default: where the change left the default branch'),
@@ -61,9 +69,7 @@ const verify = tool({
       moreChecks: input.checks?.map(parseCommand),
     };
     const found = await verification.ask(question, patience(input.seconds));
-    return found
-      ? verificationForModel(found)
-      : 'The tests are still running. Call verify again with the same arguments.';
+    return found && verificationForModel(found);
   },
 });
 
@@ -95,8 +101,7 @@ const start = tool({
       );
     }
     const request = max_tokens === undefined ? allowed : await prepare({ ...settings, max_tokens });
-    const status = await within(LONGEST_WAIT_SECONDS, startDetached('run', request).started);
-    if (!status) return 'The run is still starting. Call wait.';
+    const status = await startDetached('run', request).started;
     const notes = new Set([...warnings, ...status.warnings.map(({ message }) => message)]);
     return [statusForModel(status), ...[...notes].map((note) => `Warning: ${note}`)].join('\n');
   },
@@ -108,9 +113,16 @@ const questionsIn = (status: Status): string[] =>
 const wait = tool({
   description: 'Waits until a run ends or a worker asks a question. Call it again while the run is still going.',
   onlyReads: true,
-  input: { run, seconds },
+  input: { ...which, seconds },
   async call(input, served, signal) {
-    const { location, status } = await findJournalledRun(queryOf(input, served));
+    const query = queryOf(input, served);
+    const timeoutMs = patience(input.seconds) * 1000;
+    const wave = await findWave(query);
+    if (wave) {
+      await watchWave(wave, { signal, openProgress: async () => ({ event() {}, close() {} }) }, timeoutMs);
+      return waveForModel(await readWaveStatus(wave));
+    }
+    const { location, status } = await findJournalledRun(query);
     const asked = new AbortController();
     const observer: Observer = {
       signal: AbortSignal.any([signal, asked.signal]),
@@ -122,7 +134,7 @@ const wait = tool({
         close() {},
       }),
     };
-    await watchRun(location, observer, patience(input.seconds) * 1000);
+    await watchRun(location, observer, timeoutMs);
     const ended = await status();
     for (const question of questionsIn(ended)) served.toldQuestions.add(question);
     return statusForModel(ended);
@@ -132,15 +144,18 @@ const wait = tool({
 const status = tool({
   description: "A run's verdict and its evidence, or how far it has come.",
   onlyReads: true,
-  input: { run },
-  call: async (input, served) => statusForModel(await (await findStatus(queryOf(input, served))).status()),
+  input: which,
+  async call(input, served) {
+    const found = await findSubject(queryOf(input, served));
+    return 'wave' in found ? waveForModel(await readWaveStatus(found)) : statusForModel(await found.status());
+  },
 });
 
 const showDiff = tool({
   description: 'What a run changed.',
   onlyReads: true,
   input: {
-    run,
+    ...which,
     assignment: z.string().optional().describe("Only this assignment's work"),
     stat: z.boolean().optional().describe("Only the files' names and sizes"),
     page: z.int().positive().optional(),
@@ -155,27 +170,32 @@ const showDiff = tool({
 
 const message = tool({
   description: "Answers a worker's question, steers a run that is going, or asks for more on top of its result.",
-  input: { run, text: z.string(), assignment: z.string().optional().describe('Whose worker gets it') },
+  input: { ...which, text: z.string(), assignment: z.string().optional().describe('Whose worker gets it') },
   async call({ text, assignment, ...input }, served) {
     const { started } = startDetached('message', queryOf(input, served), { text, assignment });
-    const sent = await within(LONGEST_WAIT_SECONDS, started);
-    return sent ? `Sent. ${statusForModel(sent)}` : 'It is still being sent. Call wait.';
+    return `Sent. ${statusForModel(await started)}`;
   },
 });
 
 const stop = tool({
   description: 'Stops a run, and keeps its work.',
-  input: { run },
-  call: async (input, served) => statusForModel(await cancel(queryOf(input, served))),
+  input: which,
+  async call(input, served) {
+    const query = queryOf(input, served);
+    const found = await findWave(query);
+    if (!found) return statusForModel(await cancel(query));
+    // No tool starts a wave, so an agent that names none means an older run of its own.
+    if (!input.run) throw usageError(`The newest is the user's wave ${found.wave.id}. Name the run or wave to stop.`);
+    return waveForModel(await (await import('../app/wave.ts')).cancelWave(found));
+  },
 });
 
 const land = tool({
   description:
     "Puts a sound result on the user's branch, once it has been checked there. Only when the user wants that.",
-  input: { run, pr: z.boolean().optional().describe('Push and open a pull request instead') },
+  input: { ...which, pr: z.boolean().optional().describe('Push and open a pull request instead') },
   async call({ pr, ...input }, served) {
-    const ended = await within(LONGEST_WAIT_SECONDS, startDetached('land', queryOf(input, served), { pr }).ended);
-    return ended ? statusForModel(ended) : 'It is still being checked on the branch. Call wait.';
+    return statusForModel(await startDetached('land', queryOf(input, served), { pr }).ended);
   },
 });
 

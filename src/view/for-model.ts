@@ -15,7 +15,7 @@ import { PHASES, refName } from './wording.ts';
 const MOST = { checks: 5, tests: 5, outputLines: 8, notices: 5, assignments: 8, findings: 20 };
 
 const quoted = (lines: readonly string[]): string[] => lines.map((line) => `  | ${oneLine(line, 200)}`);
-const textOf = (lines: (string | false | null | undefined)[]): string => lines.filter(Boolean).join('\n');
+export const textOf = (lines: (string | false | null | undefined)[]): string => lines.filter(Boolean).join('\n');
 
 function checkLines(check: CheckReport): string[] {
   const groups = testGroups([check], MOST.tests);

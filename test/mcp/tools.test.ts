@@ -3,7 +3,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { describe, expect } from 'vitest';
 import { ownCommand } from '../../src/support/installation.ts';
 import { attempts, says } from '../support/judged.ts';
-import { complete, test } from '../support/world.ts';
+import { complete, eventually, PARTS, test } from '../support/world.ts';
 import { BREAK, CALC, FIX } from '../verify/tests/calc.ts';
 
 async function connect(world, onTestFinished, ...flags) {
@@ -53,6 +53,22 @@ describe.concurrent('fak mcp', () => {
     const input = { checks: ['grep -q "a + b" src/calc.js'] };
     expect(await call('verify', { ...input, seconds: 0 })).toMatch(/still running/);
     world.sh(BREAK);
-    expect(await call('verify', input)).toMatch(/^refuted.*broken: \S+ doubles/s);
+    const answers = await Promise.all([call('verify', input), call('verify')]);
+    for (const answer of answers) expect(answer).toMatch(/^refuted.*broken: \S+ doubles/s);
+  });
+
+  test("the user's wave is shown and answered, and stopped only by its id", async ({ world, onTestFinished }) => {
+    world.init({ ...PARTS, 'TODO.md': '- [ ] First\n- [ ] Second\n' });
+    const asks = says({ status: 'blocked', summary: 'Which word?' });
+    const agent = `[ $FAK_ITEM = 2 ] || sleep 100; ${asks}`;
+    const { wave_id } = (
+      await world.fak(['wave', 'TODO.md', '--launch', '--json', '--agent-command', agent, '--check', 'true'])
+    ).json;
+    const { call } = await connect(world, onTestFinished);
+    await eventually(async () => (await call('wait', { seconds: 0.2 })).includes('asking'));
+    expect(await call('status')).toMatch(/^Wave \S+ is still going.*\nItem 2 .*“Which word\?”\nItem 1 .*working/);
+    expect(await call('message', { item: '2', text: 'Ready.' })).toMatch(/^Sent/);
+    expect(await call('cancel')).toMatch(/^Error: The newest is the user's wave/);
+    expect(await call('cancel', { run: wave_id })).toContain('The wave was cancelled.');
   });
 });
