@@ -5,6 +5,7 @@ import { type Choice, rivalName } from '../journal/rivals.ts';
 import type { RunState } from '../journal/state.ts';
 import { rivalSettings } from '../plan/rivals.ts';
 import { workerFor } from '../plan/roles.ts';
+import { groupBy } from '../support/collections.ts';
 import { isSound } from '../verify/verdict.ts';
 import type { AssignmentStatus, RivalStatus, Status, Tokens } from './schema.ts';
 import { workerCounts } from './without-journal.ts';
@@ -170,6 +171,23 @@ function onceDecided(own: Status, standing: Status, others: Status['roles'], cho
   };
 }
 
+/** What each worker of a queue did. A rival's own turns stand under its name. */
+function machinesOfAll(own: Status, rivals: readonly (Status | undefined)[]): Status['machines'] {
+  const ofRivals = rivals.flatMap((status, at) =>
+    (status?.machines ?? []).map((work) => ({
+      ...work,
+      turns: work.turns.map((caller) => ({ ...caller, assignment: caller.assignment && rivalName(at + 1) })),
+    })),
+  );
+  const byName = groupBy([...ofRivals, ...(own.machines ?? [])], ({ name }) => name);
+  if (byName.size === 0) return undefined;
+  return [...byName].map(([name, all]) => ({
+    name,
+    turns: all.flatMap(({ turns }) => turns),
+    checks: all.some(({ checks }) => checks),
+  }));
+}
+
 /** `own` is the contest's status by its own journal, and `rivals` has that of each rival that was launched. */
 export function withRivals(own: Status, state: RunState, rivals: readonly (Status | undefined)[]): Status {
   const choice = finalChoice(state);
@@ -179,6 +197,7 @@ export function withRivals(own: Status, state: RunState, rivals: readonly (Statu
   return {
     ...shown,
     ...spendingOfAll(shown, [own, ...rivals.filter((each) => each !== undefined)]),
+    machines: machinesOfAll(own, rivals),
     rivals: rivals.map((status, at) => rivalStatus(state, at + 1, status)),
   };
 }

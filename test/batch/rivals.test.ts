@@ -3,6 +3,7 @@ import { replies, startProvider } from '../gateway/rig.ts';
 import { accepts } from '../support/model.ts';
 import { killedAfter } from '../support/stops.ts';
 import { complete, eventually, expectOutcome, NO_REPAIRS, test } from '../support/world.ts';
+import { startService, suite, writes } from '../verify/tests/calc.ts';
 
 const byRival = (...scripts) => [
   '--agent-command',
@@ -18,7 +19,7 @@ test("the winner passes the most of the rivals' tests, without copies and tests 
     'test/calc.test.js': `const { test } = require('node:test'), { equal } = require('node:assert'), calc = require('../src/calc.js');
 test('negative', () => equal(calc.add(-1, 2), 1));\n`,
   });
-  const writes = (product, tests) =>
+  const changes = (product, tests) =>
     [
       `echo '${product}' > src/calc.js`,
       ...Object.entries(tests).map(
@@ -27,14 +28,14 @@ test('negative', () => equal(calc.add(-1, 2), 1));\n`,
     ].join('\n');
   const copy = 'calc.add(-5, 1), -4';
   const agents = byRival(
-    writes('exports.add = (a, b) => a + Math.abs(b); exports.signOf = Math.sign;', {
+    changes('exports.add = (a, b) => a + Math.abs(b); exports.signOf = Math.sign;', {
       one: copy,
       two: copy,
       three: copy,
       sign: 'calc.signOf(-3), -1',
     }),
     // Each of the two is wrong where the other is right, and this one has the larger diff.
-    writes(`${'// More lines.\n'.repeat(5)}exports.add = (a, b) => (a === -5 ? 0 : a + b);`, {
+    changes(`${'// More lines.\n'.repeat(5)}exports.add = (a, b) => (a === -5 ? 0 : a + b);`, {
       second: 'calc.add(1, -3), -2',
       both: 'calc.add(-2, -3), -5',
     }),
@@ -53,6 +54,22 @@ test('negative', () => equal(calc.add(-1, 2), 1));\n`,
   expect(world.git('show', `${status.rivals[0].ref}:src/calc.js`)).toContain('signOf');
   const { stdout: report } = await world.ultracode('report');
   expect(report).toMatch(/Rival 1<.*signOf.*Rival 2<.*Chosen.*More lines/s);
+});
+
+test('a comparison starts again if the surroundings change under it', async ({ world, onTestFinished }) => {
+  // Rival 2 fails rival 1's test until a program is installed, which happens between the two runs of it.
+  const service = await startService(onTestFinished, (rival, count) => {
+    if (rival === '2' && count === 2) world.write({ '../bin/installed': '' });
+    return rival === '1' || (rival === '2' && count > 2);
+  });
+  world.init({ 'src/calc.js': '', 'test/calc.test.js': suite({}), '../bin/first': '' });
+  world.env.PATH += `:${world.root}/bin`;
+  const rival = (number, body) =>
+    `echo 'exports.rival = ${number}' > src/calc.js; ${writes('test/calc.test.js', suite({ [`of ${number}`]: body }))}`;
+  const agents = byRival(rival(1, service.assertion('String(calc.rival)')), rival(2, 'assert(calc.rival);'));
+  const flags = ['--check', 'node test/calc.test.js', '--best-of', '2', '--json', service.flags, agents];
+  const status = expectOutcome(await world.ultracode('run', 'Number it.', ...flags), 'verified');
+  expect(column(status, 'tests_passed')).toEqual([2, 2]);
 });
 
 test('a contest survives a kill, relays a message, ends at the first, and goes on as its winner', async ({ world }) => {

@@ -49,6 +49,21 @@ async function sizeOf(
   return { diff, changed_lines: perFile.reduce((sum, lines) => sum + (Number.isNaN(lines) ? 1 : lines), 0) };
 }
 
+/** If the checks have moved to another machine or the dependencies have changed meanwhile, all the tests run again. */
+async function crossTestInOnePlace(
+  { verifier, stopper }: Run,
+  request: Parameters<typeof crossTest>[1],
+): Promise<CrossTests> {
+  const { checks } = verifier;
+  for (;;) {
+    const { changes } = checks;
+    const tests = await crossTest(verifier, request);
+    // After a stop nothing new has run, and the choice may still be made.
+    if (!stopper.signal.aborted) await checks.inspectSurroundings();
+    if (checks.changes === changes) return tests;
+  }
+}
+
 /** Runs the proving tests of every rival that has finished on each sound one. A later call runs only what is new. */
 export async function compareRivals(
   run: Run,
@@ -61,7 +76,7 @@ export async function compareRivals(
     }),
   );
   const sound = entrants.filter(({ isCompared }) => isCompared);
-  const tests = await crossTest(run.verifier, {
+  const tests = await crossTestInOnePlace(run, {
     authors: entrants.map(({ candidate }) => candidate),
     compared: sound.map(({ candidate }) => candidate),
     task: [taskWithMessages(run.state), ...(run.state.launch.task.assignments ?? []).map(({ text }) => text)].join(
