@@ -24,7 +24,7 @@ export interface WorkerInput {
   settings: Layer;
   signal: AbortSignal;
   onEvent: (event: WorkerEvent) => void;
-  /** Told why an agent cannot work here. */
+  /** Told why an agent or a variable cannot be offered. */
   onUnusable: (reason: string) => void;
 }
 
@@ -53,7 +53,11 @@ export async function lendMachine(input: WorkerInput): Promise<void> {
   if (!WORKER_NAME.test(name)) throw usageError('--name takes up to 80 letters, digits and . : @ _ -');
   const layers = { operator: input.settings, task: {}, project: {}, user: await readUserConfig() };
   const merged = mergeSettings(layers, PRESETS.ultracode);
-  const settings = { ...merged, backend: merged.backend ?? defaultBackend(), sandbox: true };
+  // Offered all the same, it would have tests skip here that run for whoever asks for it.
+  const unset = merged.env.filter((variable) => process.env[variable] === undefined);
+  for (const variable of unset) onUnusable(`${variable} is not set here, so no run that needs it will come.`);
+  const env = merged.env.filter((variable) => !unset.includes(variable));
+  const settings = { ...merged, env, backend: merged.backend ?? defaultBackend(), sandbox: true };
   const policy = settings.policy === undefined ? undefined : loadPolicy(settings.policy);
   const { nestingFailure } = await trySandbox(true);
   if (nestingFailure) onUnusable(nestingFailure);

@@ -17,6 +17,7 @@ import { Leases } from '../lease/table.ts';
 import type { Settings } from '../plan/settings.ts';
 import { identify } from '../process/identity.ts';
 import { type Handover, Presence } from '../process/presence.ts';
+import { assertQueueUsable } from '../queue/open-executor.ts';
 import { cancelRun, forgetUnseen, noAnswer, stopSupervisor } from '../run/cancel.ts';
 import { Group, repositoryOfGroup } from '../run/group.ts';
 import { storeInputs } from '../run/inputs.ts';
@@ -92,8 +93,10 @@ export function markNewest({ location, repository }: Group): void {
 
 export async function resumeGroup(location: RunLocation, correct?: (settings: Settings) => Settings): Promise<Group> {
   assertNotNested();
-  const { settings } = readGroup(location);
-  await assertAgentsUsable(correct?.(settings) ?? settings, undefined);
+  const { settings: stored, base } = readGroup(location);
+  const settings = correct?.(stored) ?? stored;
+  await assertAgentsUsable(settings, undefined);
+  if (settings.queue) await assertQueueUsable(settings, await repositoryOfGroup(location), base.commit);
   return Group.resume(location, correct);
 }
 

@@ -1,5 +1,6 @@
 import manifest from '../../package.json' with { type: 'json' };
 import { describeTypography, refuseTypography, typographyInFlag } from '../plan/typography.ts';
+import { withoutUrlLogins } from '../sandbox/credentials.ts';
 import { EXIT, usageError } from '../support/errors.ts';
 import { oneLine } from '../support/text.ts';
 import { type CommandEntry, commandsUnder, findCommand } from './commands.ts';
@@ -55,7 +56,7 @@ async function runCommand([name, , load]: CommandEntry, args: string[]): Promise
   if (extra !== undefined) {
     const usage = `usage: fak ${name} ${command.usage}`;
     throw usageError(
-      `unexpected argument "${oneLine(extra, 80)}" (text with spaces needs ${describeTypography(words.join()) ? 'straight ' : ''}quotes)\n${usage}`,
+      `unexpected argument "${oneLine(withoutUrlLogins(extra), 80)}" (text with spaces needs ${describeTypography(words.join()) ? 'straight ' : ''}quotes)\n${usage}`,
     );
   }
   return command.run(parsed.flags, parsed.positionals);

@@ -3,9 +3,9 @@ import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { describe, expect } from 'vitest';
+import { afterAll, expect, test } from 'vitest';
 import { findProgram } from '../../src/support/installation.ts';
-import { eventually, expectOutcome, part, shellWorkers, taskOf, test } from '../support/world.ts';
+import { eventually, expectOutcome, part, shellWorkers, taskOf, World } from '../support/world.ts';
 import { fakOn, hasRedis, startRedis, startWorker, watched } from './rig.ts';
 
 const ip = findProgram('ip') ?? '/usr/sbin/ip';
@@ -120,16 +120,16 @@ const otherThan = (name) => (name === 'one' ? 'two' : 'one');
 const machineOfB = ({ machines }) =>
   machines.find(({ turns }) => turns.some(({ assignment }) => assignment === 'b')).name;
 
-describe.skipIf(!canMakeHosts).concurrent('with three hosts', () => {
-  test('a worker that is killed', async ({ world }) => {
+const FAULTS = {
+  async 'a worker that is killed'(world) {
     const { provider, workers, run, held } = await startFleet(world);
     workers[held.worker].kill('SIGKILL');
     const status = expectAsOnOneMachine(world, await run, provider);
     expect(machineOfB(status)).toBe(otherThan(held.worker));
     expect(status.warnings.map(({ code }) => code)).toContain('worker_lost');
-  });
+  },
 
-  test('a worker that is cut off spends no more, and works again once it is back', async ({ world }) => {
+  async 'a worker that is cut off spends no more, and works again once it is back'(world) {
     const { provider, launcher, workers, fak, redis, run, held } = await startFleet(world);
     const [cutOff, other] = [held.worker, otherThan(held.worker)];
     launcher.ip(`link set dev ${cutOff} down`);
@@ -144,9 +144,9 @@ describe.skipIf(!canMakeHosts).concurrent('with three hosts', () => {
     const status = expectAsOnOneMachine(world, await run, provider);
     expect(machineOfB(status)).toBe(cutOff);
     expect((await fak('doctor', redis.flags)).stdout).toMatch(new RegExp(`worker +${cutOff}: 2 slots`));
-  });
+  },
 
-  test('a Redis that restarts with no data', async ({ world }) => {
+  async 'a Redis that restarts with no data'(world) {
     const { provider, place, redis, fak, run, held } = await startFleet(world);
     redis.server.child.kill('SIGKILL');
     await redis.server;
@@ -162,14 +162,35 @@ describe.skipIf(!canMakeHosts).concurrent('with three hosts', () => {
       code: 2,
       stderr: expect.stringMatching(/needs a password/),
     });
-  });
+  },
 
-  test('a launcher that is killed', async ({ world }) => {
+  async 'a launcher that is killed'(world) {
     const { provider, fak, run, held } = await startFleet(world);
     run.child.kill('SIGKILL');
     await held.closed;
     await eventually(() => !world.sh(`ps -eo args`).includes(`${world.root}/${held.worker}/.cache/fak/lent`));
     expect(provider.requests.at(-1)).toBe(held);
     expectAsOnOneMachine(world, await fak('resume', '--json'), provider);
+  },
+};
+
+let going;
+
+function meetAllFaults() {
+  const all = Object.entries(FAULTS).map(([name, meet]) => {
+    const world = new World();
+    const met = meet(world);
+    // Its own test reports a failure.
+    met.catch(() => {});
+    return [name, { world, met }];
   });
+  return new Map(all);
+}
+
+afterAll(() => Promise.all([...(going?.values() ?? [])].map(({ world }) => world.close())));
+
+// Most of their time is ten seconds of silence, so the first test starts all of them.
+test.skipIf(!canMakeHosts).for(Object.keys(FAULTS))('with three hosts, %s', async (name) => {
+  going ??= meetAllFaults();
+  await going.get(name).met;
 });

@@ -13,7 +13,7 @@ const redisCli = (world, { port }, ...args) =>
   watched(world.start('redis-cli', ['-p', String(port), ...args], { env: { REDISCLI_AUTH: PASSWORD } }));
 const run = (world, task, ...flags) => fakOn(world, [], ['run', '--task', world.taskFile(task), '--json', ...flags]);
 
-describe.skipIf(!hasRedis)('with a queue', () => {
+describe.skipIf(!hasRedis).concurrent('with a queue', () => {
   test("Codex works on a worker's login, gets its inputs and a message, and is repaired in its thread", async ({
     world,
   }) => {
@@ -135,6 +135,10 @@ describe.skipIf(!hasRedis)('with a queue', () => {
     await waiting.said(/No worker is ready/);
     waiting.child.kill('SIGINT');
     await Promise.all([waiting, startWorker(world, redis, 'one'), startWorker(world, redis, 'two')]);
+    expect(await world.fak(['resume', '--no-sandbox'])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('Workers confine every job'),
+    });
 
     const { code, json, stderr } = await wave();
     expect(code, stderr).toBe(0);
@@ -156,6 +160,22 @@ describe.skipIf(!hasRedis)('with a queue', () => {
     const { checks, machines } = expectOutcome(await running, 'unverified');
     expect(checks).toMatchObject([{ base: 'passed', result: 'passed' }]);
     expect(machines.filter((each) => each.checks)).toMatchObject([{ name: 'two' }]);
+  });
+
+  test('a program that only the launcher has stops rivals, who go on once the worker has it', async ({ world }) => {
+    world.init();
+    world.sh('mkdir ../bin ../lent; ln -s /usr/bin/true ../bin/tool');
+    const pathWith = (name) => `${join(world.root, name)}:${world.env.PATH}`;
+    const redis = await startRedis(world);
+    await startWorker(world, redis, 'one', { env: { PATH: pathWith('lent') } });
+    const fak = (...args) => world.fak([...args, '--json'], { env: { PATH: pathWith('bin') } });
+    const flags = ['--check', 'tool && sh check.sh a', '--agent-command', `tool && ${complete('a')}`, redis.flags];
+    const { stopped, outcome } = expectOutcome(await fak('run', 'Do it', '--best-of', '2', ...flags), 'unverified');
+    expect([stopped, outcome.reason]).toEqual(['environment', expect.stringContaining('The worker one lacks tool.')]);
+
+    world.sh('mv ../bin/tool ../lent');
+    const { machines } = expectOutcome(await fak('resume'), 'verified');
+    expect(machines).toMatchObject([{ name: 'one', turns: [{ assignment: 'rival-1' }, { assignment: 'rival-2' }] }]);
   });
 
   test('verify gets setup, history and held-out files to a worker, and sends each object once', async ({ world }) => {
@@ -204,6 +224,8 @@ describe.skipIf(!hasRedis)('with a queue', () => {
   test('what stands in the way is one line, and nothing is launched', async ({ world }) => {
     world.init();
     const redis = await startRedis(world);
+    const worker = await startWorker(world, redis, 'one', { flags: ['--env', 'TOKEN', '--network', 'all'] });
+    await worker.said(/TOKEN is not set here/);
     const refusal = async (flags, env) => {
       const { code, stderr } = await world.fak(['run', 'Do it', shellWorkers(), ...flags], { env });
       expect(stderr.trim()).not.toContain('\n');
@@ -227,6 +249,8 @@ describe.skipIf(!hasRedis)('with a queue', () => {
       ].map((pattern) => expect.stringMatching(pattern)),
     );
     expect(world.exists('.git/fak/fak-orchestration-runs')).toBe(false);
+    const { stderr } = await world.fak(['worker', redis.url.replace('//', `//:${PASSWORD}@`)]);
+    expect(stderr).toContain(`unexpected argument "${redis.url}"`);
   });
 
   test('a worker of another version, from a copy with no node_modules, is named and gets no job', async ({ world }) => {

@@ -32,6 +32,7 @@ import type { ExecutorOptions } from '../executor-options.ts';
 import type { JobOf } from '../jobs.ts';
 import { CHECK_LOG } from '../protocol.ts';
 import { type Done, type Kind, type OrderOf, QueueClient, unusable } from './queue-client.ts';
+import { assertNoProgramLacks } from './requirements.ts';
 import { ReturnedWork } from './returned-work.ts';
 import { TurnMail } from './turn-mail.ts';
 
@@ -68,13 +69,15 @@ export class QueueExecutor implements Executor {
   async check(check: CheckJob, dropped?: AbortSignal): Promise<CheckRuns> {
     // Only this machine has what is withheld. Such a run is never evidence: it only names what the base lacks.
     if (check.options?.letIn) return (await this.#here()).check(check, dropped);
-    const { logs, isLeadsCheck } = this.#options;
+    const { logs, history, isLeadsCheck } = this.#options;
     const job = { kind: 'check' as const, check, isLeads: isLeadsCheck?.(check.command) ?? false };
     const { result: runs, worker, moves } = await this.#checkLimit(() => this.#send({ job, dropped }));
+    const isUsersOwn = check.tree.commit === history.base.commit && !job.isLeads;
     for (const run of runs) {
       const name = basename(run.log_path);
       if (!CHECK_LOG.test(name)) throw unusable(worker, 'it names a log that is none');
       const here = { log_path: join(logs, name), tail: printable(run.tail), ended_at: Date.now() };
+      if (run.state === 'error' && isUsersOwn) assertNoProgramLacks(worker, run.tail);
       Object.assign(run, here, { moved: moves > 0 || undefined });
     }
     return runs;
@@ -175,6 +178,7 @@ export class QueueExecutor implements Executor {
         },
       });
       const { result, work, pack } = sent;
+      if (result.ending === 'failed' && result.detail.endsWith(' 127.')) assertNoProgramLacks(worker, result.tail);
       if (workerTree && work) {
         await this.#returned.accept(workerTree, work, pack).catch((error: unknown) => {
           throw error instanceof FakError ? unusable(worker, errorMessage(error)) : error;

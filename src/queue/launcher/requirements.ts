@@ -5,6 +5,8 @@ import type { Settings } from '../../plan/settings.ts';
 import { AllowList } from '../../sandbox/allow-list.ts';
 import { usageError } from '../../support/errors.ts';
 import { readIfThere } from '../../support/files.ts';
+import { findProgram } from '../../support/installation.ts';
+import { Stop } from '../../support/stop.ts';
 import { listed, oneLine } from '../../support/text.ts';
 import { Blobs } from '../../workspace/git/blobs.ts';
 import type { CheckoutStatus } from '../../workspace/git/checkout-status.ts';
@@ -15,11 +17,14 @@ import { findSiblings, MANIFEST } from '../../workspace/toolchains/siblings.ts';
 import { isDependency } from '../../workspace/trees/included.ts';
 import { findSources } from '../../workspace/trees/sources.ts';
 import { flagsToAllow, howToStartWorker, suits } from '../offers.ts';
+import type { WorkerCard } from '../roster.ts';
 import { Fleet } from './fleet.ts';
 
 /** A worker that was started together with the launch has this long to show up. */
 const WORKER_START_MS = 3000;
 const ALTERNATIVE = 'or run without --queue';
+/** As bash and dash say it. */
+const NOT_FOUND = /: ([\w.+-]+): (?:command )?not found$/m;
 
 export interface Source {
   repository: Repository;
@@ -100,4 +105,11 @@ export async function assertRunTravels(address: string, settings: Settings, sour
   await assertFilesTravel(settings, source);
   const fleet = await Fleet.join(address);
   await assertOffered(fleet, settings).finally(() => fleet.leave());
+}
+
+/** Only a job shows which programs a run needs. If a worker lacks one that this machine has, the work is not to blame. */
+export function assertNoProgramLacks({ name }: WorkerCard, output = ''): void {
+  const program = NOT_FOUND.exec(output)?.[1];
+  if (program && findProgram(program))
+    throw new Stop('environment', `The worker ${name} lacks ${program}. Install it there, ${ALTERNATIVE}.`);
 }
