@@ -10,9 +10,10 @@ const PLACEHOLDER_KEYS = {
   OPENAI_API_KEY: 'fak-placeholder-openai',
   ANTHROPIC_API_KEY: 'fak-placeholder-anthropic',
 };
-/** The key goes only to these. Elsewhere it would open the user's files, or start work that is not metered. */
-const MODEL_PATH =
-  /^(?:\/v1)?\/(?:chat\/completions|responses(?:\/compact|\/input_tokens)?|messages(?:\/count_tokens)?|models)$/;
+/** The key goes only to these. Elsewhere it would open the user's files or stored chats, or start work that is not metered. */
+const MODEL_CALL =
+  /^POST (?:\/v1)?\/(?:chat\/completions|responses(?:\/compact|\/input_tokens)?|messages(?:\/count_tokens)?)$/;
+const MODEL_LIST = /^GET (?:\/v1)?\/models$/;
 
 /** A `command` agent's way to its model. */
 export interface CommandRoute {
@@ -25,10 +26,10 @@ export interface CommandRoute {
 }
 
 /** Puts the user's key in the place of a placeholder. If there is no key to send, the header is dropped. */
-function withUserKeys(headers: IncomingHttpHeaders, path: string): IncomingHttpHeaders {
+function withUserKeys(headers: IncomingHttpHeaders, call: string): IncomingHttpHeaders {
   const edited = { ...headers };
   for (const [variable, placeholder] of Object.entries(PLACEHOLDER_KEYS)) {
-    const key = MODEL_PATH.test(path) ? process.env[variable] : undefined;
+    const key = MODEL_CALL.test(call) || MODEL_LIST.test(call) ? process.env[variable] : undefined;
     for (const name of ['authorization', 'x-api-key', 'api-key']) {
       const value = headers[name];
       if (typeof value !== 'string' || !value.includes(placeholder)) continue;
@@ -51,7 +52,7 @@ export async function openCommandRoute(
     allowance,
     wire: 'chat',
     upstream: () => upstream,
-    editHeaders: withUserKeys,
+    editHeaders: (headers, path, _body, method) => withUserKeys(headers, `${method} ${path}`),
   });
   const hasOwnLoopback = context.sandbox.kind === 'bubblewrap' && context.settings.network !== 'all';
   const bridge = hasOwnLoopback ? await openPortBridge([Number(new URL(endpoint.baseUrl).port)]) : undefined;

@@ -75,7 +75,7 @@ export class AgentProxy {
   async serve(call: AgentRequest): Promise<void> {
     const { method = 'GET' } = call.request;
     const { headers: asked, body } = withCacheKey(call.request.headers, call.body, this.#agent.cacheKey);
-    const headers = (await this.#agent.editHeaders?.(asked, call.path, body)) ?? asked;
+    const headers = (await this.#agent.editHeaders?.(asked, call.path, body, method)) ?? asked;
     const url = upstreamUrl(await this.#agent.upstream(headers), call.path, call.search);
     const outgoing = {
       url,
@@ -115,8 +115,15 @@ export class AgentProxy {
     if (refusal) return response.refuse(refusal.detail);
     this.#shared.recorder.lookedUp(this.#agent.caller);
     const result = await this.#shared.upstream.send(outgoing);
-    const body = 'reply' in result && (await readBody(result.reply).catch(() => undefined));
-    if (body) response.send(result.reply.statusCode ?? 502, forwardedHeaders(result.reply.headers), body);
+    if ('error' in result) return response.send(502);
+    const { reply } = result;
+    const status = reply.statusCode ?? 502;
+    if (status >= 400) {
+      const { 'content-encoding': _, ...headers } = forwardedHeaders(reply.headers);
+      return response.send(status, headers, withoutCredentials(await readErrorText(reply), outgoing.headers));
+    }
+    const body = await readBody(reply).catch(() => undefined);
+    if (body) response.send(status, forwardedHeaders(reply.headers), body);
     else response.send(502);
   }
 

@@ -28,6 +28,7 @@ export interface ProviderRoute {
     headers: IncomingHttpHeaders,
     path: string,
     body: Buffer,
+    method: string,
   ) => IncomingHttpHeaders | Promise<IncomingHttpHeaders>;
   /** Called when the provider refuses a login, before the agent is told. */
   renewLogin?: (refused: IncomingHttpHeaders, signal: AbortSignal) => Promise<void>;

@@ -66,21 +66,31 @@ const ASK_OPENAI = ask('$OPENAI_BASE_URL/chat/completions', 'authorization: Bear
 test('with --upstream it reaches its model through the gateway, and never holds a key', async () => {
   const agent = oneAgent('command', { env: { OPENAI_API_KEY: 'sk-openai-of-user', ANTHROPIC_API_KEY: undefined } });
   const messagesReply = eventStream([{ type: 'message_delta', usage: { input_tokens: 7, output_tokens: 3 } }]);
-  const provider = await startProvider(chatReply({ content: 'ok' }), (response) => response.end(messagesReply));
+  const repeatsKey = (response) => response.writeHead(401).end(`Wrong: ${response.req.headers.authorization}`);
+  const provider = await startProvider(
+    chatReply({ content: 'ok' }),
+    (response) => response.end(messagesReply),
+    repeatsKey,
+  );
   const agent_command = [
     'env > a.txt',
     ASK_OPENAI,
     ask('$ANTHROPIC_BASE_URL/v1/messages', 'x-api-key: $ANTHROPIC_API_KEY'),
-    'curl -s "$OPENAI_BASE_URL/files" -H "authorization: Bearer $OPENAI_API_KEY"',
+    ...['files', 'chat/completions', 'models'].map(
+      (path) => `curl -s "$OPENAI_BASE_URL/${path}" -H "authorization: Bearer $OPENAI_API_KEY" >> a.txt`,
+    ),
     `! curl -s ${provider.url}`,
   ].join(' && ');
   await agent.start([], { agent_command, upstream: provider.url, env: ['OPENAI_API_KEY'] });
   expect(await agent.turn()).toMatchObject({ ending: 'finished' });
   expect(agent.read('a.txt')).not.toContain('of-user');
+  expect(agent.read('a.txt')).toContain('Wrong: Bearer [redacted]');
   expect(provider.requests.map(({ url, headers }) => [url, headers.authorization ?? headers['x-api-key']])).toEqual([
     ['/v1/chat/completions', 'Bearer sk-openai-of-user'],
     ['/v1/messages', undefined],
     ['/v1/files', undefined],
+    ['/v1/chat/completions', undefined],
+    ['/v1/models', 'Bearer sk-openai-of-user'],
   ]);
   expect(settled(agent)).toMatchObject([
     { usage: { input: 900, output: 100 }, estimated: false },
