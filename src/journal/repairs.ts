@@ -1,4 +1,5 @@
-import type { RejectionReason } from '../verify/records.ts';
+import { isDeepStrictEqual } from 'node:util';
+import type { Rejection, RejectionReason } from '../verify/records.ts';
 import { type AssignmentRecord, type Attempt, currentAttempt, RECONCILE } from './state.ts';
 
 /** A repair for these takes part of the work back. */
@@ -6,6 +7,9 @@ const RULES_OF_SCOPE: RejectionReason[] = ['checks_edited', 'outside_lease', 'mi
 
 export const repairsOf = ({ attempts }: AssignmentRecord): number =>
   attempts.filter(({ cause, undone }) => cause === 'repair' && !undone).length;
+
+/** Work that answers a message, or that starts from other work, cannot be replaced by what came before it. */
+export const isPlainRepair = ({ cause, message }: Attempt): boolean => cause === 'repair' && message === undefined;
 
 /** Whether another turn could change why its latest attempt was rejected. */
 export function isRepairable(record: AssignmentRecord): boolean {
@@ -29,8 +33,15 @@ export function heedsLead(record: AssignmentRecord, maxRepairs: number): boolean
   return isLeads && spec.write.length > 0 && !isSettled && repairsOf(record) < maxRepairs;
 }
 
+/** The reviewer is not asked again about the very changes that it refused in a repair. */
+export function refusalOfSameWork({ attempts }: AssignmentRecord, { attempt, effect }: Attempt): Rejection | undefined {
+  const same = attempts.slice(attempt).filter((later) => isDeepStrictEqual(later.effect?.changes, effect?.changes));
+  return same.findLast(({ rejection }) => rejection?.reason === 'review_rejected')?.rejection;
+}
+
 /** The work that only the lead objected to, if all since then were repairs. It stands when those come to nothing. */
-export function sentBackByLead({ attempts }: AssignmentRecord): Attempt | undefined {
-  const at = attempts.findLastIndex(({ rejection, undone }) => rejection?.advisory && !undone);
-  return attempts.slice(at + 1).every(({ cause }) => cause === 'repair') ? attempts[at] : undefined;
+export function sentBackByLead(record: AssignmentRecord): Attempt | undefined {
+  const sentBack = record.attempts.findLast(({ rejection, undone }) => rejection?.advisory && !undone);
+  if (!sentBack || refusalOfSameWork(record, sentBack)) return undefined;
+  return record.attempts.slice(sentBack.attempt).every(isPlainRepair) ? sentBack : undefined;
 }

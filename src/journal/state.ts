@@ -321,7 +321,7 @@ export class RunState {
         attempt.cleared = true;
         break;
       case 'reinstated':
-        for (const later of record.attempts.slice(entry.attempt)) later.undone = true;
+        this.#undoAfter(entry);
         Object.assign(attempt, { rejection: entry.rejection, rejectedEarly: false, cleared: true });
         break;
       default:
@@ -368,8 +368,15 @@ export class RunState {
   #reject(rejections: Entry<'rejected'>['rejections'], early = false): void {
     for (const rejection of rejections) {
       const attempt = this.attempt(rejection);
-      if (attempt) Object.assign(attempt, { rejection, rejectedEarly: early });
+      if (!attempt) continue;
+      // It stood in place of the repairs that the lead had asked for, so it is the one to mend or to accept.
+      if (attempt.rejection?.advisory && !early) this.#undoAfter(rejection);
+      Object.assign(attempt, { rejection, rejectedEarly: early });
     }
+  }
+
+  #undoAfter({ assignment, attempt }: AttemptId): void {
+    for (const later of this.recordOf(assignment)?.attempts.slice(attempt) ?? []) later.undone = true;
   }
 
   #markBusy(role: string, attempt?: Attempt): void {

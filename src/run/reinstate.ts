@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { type AssignmentState, assignmentStates, orderOf } from '../journal/assignment-state.ts';
 import { ownChecks } from '../journal/declared-checks.ts';
-import { type Attempt, currentAttempt } from '../journal/state.ts';
+import { isPlainRepair, refusalOfSameWork } from '../journal/repairs.ts';
+import { currentAttempt } from '../journal/state.ts';
 import { ancestors } from '../plan/ordering.ts';
-import type { Rejection } from '../verify/records.ts';
 import { earlyVerifier } from '../verify/verifier.ts';
 import { verify } from '../verify/verify.ts';
 import type { Run } from './run.ts';
@@ -17,20 +17,12 @@ function attemptsInDoubt(current: AssignmentState): Submitted[] {
   const last = currentAttempt(record);
   if (current.kind !== 'rejected' || !last || current.rejection !== last.rejection) return [];
   const attempts = record.attempts.filter(({ undone }) => !undone);
-  // Work that answers a message, or that starts from other work, cannot be replaced by what came before it.
-  const since = attempts.findLastIndex(({ cause, message }) => cause !== 'repair' || message !== undefined);
+  const since = attempts.findLastIndex((attempt) => !isPlainRepair(attempt));
   return attempts
     .slice(since)
     .filter(({ rejectedEarly, parents }) => rejectedEarly && isDeepStrictEqual(parents, last.parents))
     .map((attempt): Submitted => ({ kind: 'submitted', record, attempt }))
     .reverse();
-}
-
-/** The reviewer is not asked again about the very changes that it refused in a repair. */
-function refusalOfSameWork({ record, attempt }: Submitted): Rejection | undefined {
-  const { rejection, effect } = currentAttempt(record) as Attempt;
-  const isSame = isDeepStrictEqual(effect?.changes, attempt.effect?.changes);
-  return isSame && rejection?.reason === 'review_rejected' ? rejection : undefined;
 }
 
 /** Those of these attempts whose own checks find no fault in them, when all are put together with the work that stands. */
@@ -65,7 +57,12 @@ export async function reinstate(run: Run): Promise<boolean> {
     for (const each of passing) {
       const { assignment, attempt } = each.attempt;
       await run.executor.discard(assignment);
-      run.journal.record({ type: 'reinstated', assignment, attempt, rejection: refusalOfSameWork(each) });
+      run.journal.record({
+        type: 'reinstated',
+        assignment,
+        attempt,
+        rejection: refusalOfSameWork(each.record, each.attempt),
+      });
     }
     if (passing.length > 0) return true;
   }

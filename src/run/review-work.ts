@@ -1,4 +1,5 @@
-import type { AssignmentRecord, RunState } from '../journal/state.ts';
+import { sentBackByLead } from '../journal/repairs.ts';
+import { type AssignmentRecord, currentAttempt, type RunState } from '../journal/state.ts';
 import { isWaived } from '../journal/waivers.ts';
 import { type AgentChoice, mayEditChecks } from '../plan/roles.ts';
 import { Stop } from '../support/stop.ts';
@@ -20,17 +21,16 @@ const REVIEWERS_OWN_TOKENS = 10_000;
 const ROOM_FOR_EARLY_REVIEW = 3;
 const TOO_LARGE_REMEDY = 'Raise the cap, or resume with --no-review.';
 
-export function describeAssignment(
-  state: RunState,
-  { spec, attempts }: AssignmentRecord,
-): TaskDescription['assignments'][number] {
+export function describeAssignment(state: RunState, record: AssignmentRecord): TaskDescription['assignments'][number] {
+  const { spec, attempts } = record;
+  const shown = sentBackByLead(record) ?? currentAttempt(record);
   return {
     ...spec,
     userMessages: messagesForReview(state, spec.id),
     mayEditChecks:
       mayEditChecks(state.settings, spec) || attempts.some((attempt) => isWaived(attempt, 'checks_edited')),
     refusals: attempts
-      .slice(0, -1)
+      .filter((attempt) => attempt !== shown)
       .flatMap(({ rejection }) => (rejection?.reason === 'review_rejected' ? rejection.detail : [])),
   };
 }

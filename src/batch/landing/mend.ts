@@ -184,7 +184,8 @@ async function judgeAttempt(
   if (rejection) journal.record({ type: 'rejected', rejections: [{ ...rejection, ...id }] });
   if (!evidence) return { fault: doubt, checks, isOver: doubt !== undefined };
   if (attempt.rejection) journal.record({ type: 'reinstated', ...id });
-  const reviewer = isWaived(attempt, 'review_rejected') ? undefined : reviewerOf(state.settings);
+  const isReviewWaived = isWaived(attempt, 'review_rejected');
+  const reviewer = isReviewWaived ? undefined : reviewerOf(state.settings);
   const remarks = reviewer ? await askForReview(run, reviewer, evidence) : [];
   if (!remarks) return { fault: { kind: 'doubt', detail: NO_REVIEW }, checks, isOver: true };
   if (attempt.rejection) return { checks, isOver: false };
@@ -194,7 +195,7 @@ async function judgeAttempt(
   // The run's own proof stands if it rests on checks that the worker has left alone.
   if (!proof && outcome.proof && (outcome.proof === 'review' || attempt.waived)) {
     const detail = 'Nothing proves the mended work: no check of yours fails without it, and no reviewer accepted it.';
-    const turnedOff = attempt.waived ? undefined : reviewerOf(state.runSettings);
+    const turnedOff = isReviewWaived ? undefined : reviewerOf(state.runSettings);
     const help = turnedOff ? { remedy: { reviewer: agentName(turnedOff) } } : { next: landByHand(finishedRun) };
     return { fault: { kind: 'doubt', detail, ...help }, checks, isOver: true };
   }
