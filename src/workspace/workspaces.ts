@@ -218,6 +218,7 @@ export class Workspaces {
     this.#builds = openBuilds(this.#places, {
       history,
       scratch,
+      cwd: this.#pathOfBuilds,
       directory: buildCache(history.repository, this.#pathOfBuilds),
       fork: (parent) => this.fork(parent),
       changedPaths: (workspace) => this.#changedIn(workspace),

@@ -62,6 +62,11 @@ export class CargoPackages {
     return new CargoPackages(own, await findReaches(history, own), locked);
   }
 
+  /** None for a download. */
+  directoriesOf(name: string): string[] {
+    return this.#own.get(name)?.map(({ directory }) => directory) ?? [];
+  }
+
   /** A package and all that it depends on, however indirectly. */
   withDependencies(name: string): Set<string> {
     const names = new Set([name]);

@@ -1,18 +1,23 @@
-import { lstatSync, readFileSync } from 'node:fs';
+import { lstatSync, readFileSync, realpathSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { memoised } from '../../support/collections.ts';
 import { capture } from '../../support/exec.ts';
-import { nameToBytes, parentsOf, splitRecords } from '../file-names.ts';
+import { isWithin } from '../../support/files.ts';
+import { isAtOrUnder, nameToBytes, parentsOf, splitRecords } from '../file-names.ts';
 import type { History } from '../git/history.ts';
+import { SYMLINK } from '../git/snapshot.ts';
 import type { ChangedPaths, FileTree } from '../trees/file-tree.ts';
 import { CargoPackages } from './cargo-packages.ts';
-import { type CargoPart, partsOfProfile } from './cargo-parts.ts';
+import { type CargoPart, INTERMEDIATES, partsOfProfile } from './cargo-parts.ts';
+import { modifiedAt, scriptRanAt, watchedPaths } from './cargo-records.ts';
 import type { BuildPart, PartsAt, SavedBuilds } from './saved-builds.ts';
 import { sourceDigests } from './source-digests.ts';
 
 /** A tree of the base in which a trusted command has ended. */
 export interface BuiltTree {
   tree: FileTree;
+  /** The path at which the command saw it. */
+  cwd: string;
   ancestors: readonly FileTree[];
   changed: ChangedPaths;
   /** The paths that it had from the start, and that git knows nothing of. */
@@ -44,6 +49,13 @@ async function readPackages(history: History, { tree, ancestors }: BuiltTree): P
   return CargoPackages.read(history, lockFiles);
 }
 
+/** When the command wrote each file that no part holds. A build script that is not run again would not write its own. */
+function timesOfOtherFiles({ tree, changed, profiles }: BuiltTree): number[] {
+  const ofParts = new Set([...profiles.keys()].flatMap((profile) => INTERMEDIATES.map((name) => join(profile, name))));
+  const others = [...changed.written.keys()].filter((path) => !isAtOrUnder(path, ofParts));
+  return others.map((path) => modifiedAt(join(tree.files, path)));
+}
+
 /** The parts that the tree holds now: those that the command built, and those that it left as they were. */
 async function partsIn(history: History, built: BuiltTree, packages: CargoPackages): Promise<PartsAt> {
   const { base } = history;
@@ -56,19 +68,40 @@ async function partsIn(history: History, built: BuiltTree, packages: CargoPackag
     return stats.isFile() ? [path, stats.size] : [path];
   };
   // The base says nothing of a package that holds other files too, or whose sources the command changed.
-  const edited = [...changed.written.keys(), ...changed.gone].filter((path) => base.has(path));
+  const buildDirectories = new Set([...profiles.values(), ...start.parts.map(({ directory }) => directory)]);
+  const edited = [...changed.written.keys(), ...changed.gone].filter((path) => !isAtOrUnder(path, buildDirectories));
   const unknown = [...edited, ...untracked].filter((path) => !isLockFile(path));
   const unknownDirectories = new Set(unknown.flatMap((path) => ['', ...parentsOf(path), path]));
   const digestOf = sourceDigests(base);
   const sourcesOf = memoised((owner?: string) => (owner === undefined ? [] : packages.sourcesOf(owner)));
   const earlier = new Map(start.parts.map((part) => [part.name, part]));
   const builtAt = Date.now();
+  const root = realpathSync.native(built.cwd);
+  const otherWrites = timesOfOtherFiles(built);
+  const isInBase = (path: string): boolean =>
+    path === '' || base.isDirectory(path) || base.entry(path)?.startsWith(SYMLINK) === false;
+
+  /** A tree's files may be older than a build that it gets, so nothing of the tree is left to Cargo's look at times. */
+  const alsoRead = (files: string[], owner: string, sources: string[]): string[] => {
+    const starts = packages.directoriesOf(owner);
+    const paths = watchedPaths(files, root).flatMap((path) =>
+      posix.isAbsolute(path) ? path : starts.map((start) => posix.join(root, start, path)),
+    );
+    const inTree = new Set(paths.filter((path) => isWithin(path, root)).map((path) => posix.relative(root, path)));
+    const covered = new Set([...sources, ...buildDirectories]);
+    return sources.includes('') ? [] : [...inTree].filter((path) => !isAtOrUnder(path, covered));
+  };
 
   const describe = ({ name, owner, paths }: CargoPart, directory: string): BuildPart[] => {
-    const sources = sourcesOf(owner);
-    if (!sources || sources.some((each) => unknownDirectories.has(each))) return [];
+    const ofPackage = sourcesOf(owner);
+    if (!ofPackage || ofPackage.some((each) => unknownDirectories.has(each))) return [];
     const before = earlier.get(name);
     if (before?.entries.length === paths.length && !paths.some((path) => changed.written.has(path))) return [before];
+    const files = paths.map(locate);
+    if (ofPackage.length > 0 && scriptRanAt(files, otherWrites)) return [];
+    const others = alsoRead(files, owner ?? '', ofPackage);
+    if (others.some((path) => unknownDirectories.has(path) || !isInBase(path))) return [];
+    const sources = [...ofPackage, ...others];
     return [{ name, owner, directory, sources, digest: digestOf(sources), builtAt, entries: paths.map(entryOf) }];
   };
 

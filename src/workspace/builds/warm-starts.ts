@@ -27,6 +27,8 @@ export interface WarmStartOptions {
   /** Holds what is kept from one run to the next. */
   directory: string;
   scratch: string;
+  /** The path at which builds are made. */
+  cwd: string;
   fork(parent: Workspace): Promise<Workspace>;
   changedPaths(workspace: Workspace): Promise<ChangedPaths>;
   /** What it had beside its commit before its command began: the provided paths, and what a setup wrote. */
@@ -99,7 +101,8 @@ export class WarmStarts {
     const save = async (): Promise<void> => {
       const { saveBuild } = await import('./save-build.ts');
       const untracked = await this.#options.untrackedPaths(workspace);
-      await saveBuild(this.#options.history, this.#builds, { tree, ancestors, changed, untracked, profiles, start });
+      const { history, cwd } = this.#options;
+      await saveBuild(history, this.#builds, { tree, cwd, ancestors, changed, untracked, profiles, start });
       this.#builders[kind].add(command);
     };
     // A build that cannot be saved, as on a full disk, only leaves the next one more to do.

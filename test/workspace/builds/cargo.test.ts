@@ -189,6 +189,35 @@ test('two checks that build at once both leave their part', async ({ world, skip
   });
 });
 
+test('what a build reads or writes outside its package counts too', async ({ world, skip }) => {
+  needsCargo(world, skip);
+  const script = (watched, more) => `fn main() { println!("cargo:rerun-if-changed={}", ${watched}); ${more} }`;
+  const above = (name) => `format!("{0}{0}/${name}", '.')`;
+  world.init({
+    '.gitignore': 'target\nCargo.lock\n',
+    'Cargo.toml': '[workspace]\nresolver = "2"\nmembers = ["moved", "watches", "writes"]\n',
+    'moved/Cargo.toml': manifest('moved', '[lib]\npath = "../shared/lib.rs"\n'),
+    'shared/lib.rs': '',
+    'watches/Cargo.toml': manifest('watches'),
+    'watches/build.rs': script(above('schema'), ''),
+    'watches/src/lib.rs': '',
+    schema: '1',
+    'writes/Cargo.toml': manifest('writes'),
+    'writes/build.rs': script('"build.rs"', `std::fs::write(${above('target/api.h')}, "").unwrap();`),
+    'writes/src/lib.rs': '',
+  });
+  await launched(world, async (check) => {
+    const build = 'cargo check && ls target/api.h';
+    const built = async (edits) => (await check(build, edits)).match(/(?<=(Checking|Compiling) )\w+|^target.*/gm).sort();
+    // These results are checked out before the base is built, so their files are older than that build.
+    const [, ...results] = await Promise.all([built(), built({ 'shared/lib.rs': '\n' }), built({ schema: '2' })]);
+    expect(results).toEqual([
+      ['moved', 'target/api.h', 'writes'],
+      ['target/api.h', 'watches', 'writes'],
+    ]);
+  });
+});
+
 test('a package is not kept if a setup wrote one of its files', async ({ world, skip }) => {
   needsCargo(world, skip);
   const { 'slow/value.h': schema, ...others } = PROJECT;
