@@ -131,7 +131,8 @@ with zipfile.ZipFile(sys.argv[1], "w") as archive:
     world.sh(`cd app; GOPROXY=file://${world.root}/proxy GOSUMDB=off go mod tidy`);
     world.init({});
   }
-  const CHECK = 'cd app && go test ./...';
+  // As a Makefile may do, it replaces the flags that fak sets.
+  const CHECK = 'cd app && GOFLAGS=-mod=readonly go test ./...';
 
   test("builds offline from the user's modules, and never repeats a cached pass", async ({ world, skip }) => {
     project(world, skip);

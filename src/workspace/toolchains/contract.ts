@@ -39,7 +39,7 @@ export interface Toolchain {
   reads?(): string[];
   /** Shell commands that fill fak's cache from the user's; see `filling.ts`. */
   seed?(): string[];
-  /** The directory of fak's cache in which it keeps compiled code. */
+  /** A path in fak's cache that exists once it has kept compiled code there. */
   compilerCache?: string;
   /** Its variables name one of fak's own programs. */
   hasPrograms?: boolean;

@@ -7,9 +7,12 @@ import { userPath } from '../../sandbox/hidden.ts';
 import { shortDigest } from '../../support/digest.ts';
 import type { Snapshot } from '../git/snapshot.ts';
 import { options, type Toolchain, usersSettings, type Variables } from './contract.ts';
+import { write } from './filling.ts';
 
 const C_SOURCE = /\.(h|hh|hpp|hxx|inc|inl|def|c|cc|cpp|cxx)(\.in)?$/;
 const DEFAULT_PROXY = 'https://proxy.golang.org,direct';
+/** The year 2255, in nanoseconds. */
+const FAR_AHEAD = '9000000000000000000';
 
 /** A variable, else what `go env -w` has stored. */
 function setting(name: string, variables: Variables): string | undefined {
@@ -39,7 +42,9 @@ function cSourcesFlag(base: Snapshot, snapshot: Snapshot): string | undefined {
 export const go: Toolchain = {
   markers: ['go.mod'],
   reads: () => [usersModules()],
-  compilerCache: 'go-build',
+  // A Makefile may replace GOFLAGS, and so lose -count=1. Go repeats no pass that is older than the time in this file.
+  seed: () => [write('go-build/testexpire.txt', `${FAR_AHEAD}\n`)],
+  compilerCache: 'go-build/README',
   variables({ given, snapshot, cache, cacheAtFixedPath, isCached, online }, { base }) {
     // A module cache keeps its downloads in the layout of a module proxy.
     const local = pathToFileURL(join(usersModules(), 'cache/download')).href;
