@@ -9,7 +9,7 @@ const TODO = `# Parts
 Every part is one line.
 
 - [x] Write the notes
-- [ ] Complete the first part
+- [ ] Complete the first part, tests first
   - it is read by the printer
 - [ ] Complete the second part
 - [ ] Join them (depends on 2, 3)
@@ -52,6 +52,7 @@ describe.concurrent('a wave', () => {
     expect(items[2].landed).toEqual({ onto: 'main', commit: world.git('rev-parse', 'main') });
     expect([world.read('TODO.md'), world.git('status', '--porcelain')]).toEqual([TODO, '']);
     expect(world.read('parts/brief')).toMatch(/Complete the first part.*read by the printer.*Every part is one line/s);
+    expect(world.read('parts/brief')).toContain('mark those tests as skipped');
     expect(world.read('parts/brief')).not.toMatch(/second part|Join them/);
     expect((await world.ultracode('list')).stdout).toMatch(
       new RegExp(`^RUN.*\n${wave_id} +✓ verified.*3 of 3 items.*\n$`),
