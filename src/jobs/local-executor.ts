@@ -38,7 +38,7 @@ import { placeOf } from './place.ts';
 import { PreparedTrees } from './prepared-trees.ts';
 import { CheckRunner } from './run-check.ts';
 import { inputsFor, mountPointsOf } from './run-inputs.ts';
-import { readSurroundings } from './surroundings.ts';
+import { readSurroundings, shownFilesVersion } from './surroundings.ts';
 import { findWithheld } from './withheld.ts';
 
 export type LocalOptions = Omit<Machine, 'workspaces' | 'slots'> &
@@ -54,6 +54,7 @@ export class LocalExecutor implements Executor {
   readonly #workerTrees = new Map<string, Workspace>();
   readonly #mailboxes = new Map<string, Mailbox>();
   #firstSurroundings?: Promise<string>;
+  #shownFiles?: Promise<string>;
   #lastSnapshot?: Snapshot;
 
   private constructor(machine: Machine, limit: LimitFunction) {
@@ -102,8 +103,10 @@ export class LocalExecutor implements Executor {
     const now = readSurroundings(this.#machine);
     const isFirst = this.#firstSurroundings === undefined;
     this.#firstSurroundings ??= now;
+    // Only once, since it may be a directory that a service writes in all the time.
+    this.#shownFiles ??= shownFilesVersion(this.#machine);
     const intact = isFirst ? undefined : this.#machine.workspaces.assertIntact();
-    return digest((await Promise.all([this.#firstSurroundings, now, intact])).join());
+    return digest((await Promise.all([this.#firstSurroundings, now, this.#shownFiles, intact])).join());
   }
 
   async withheld(query: WithheldQuery): Promise<Withheld[]> {

@@ -94,6 +94,7 @@ export async function prepareRun(
     runId: location.id,
     returnedWork: join(logsDirectory(location), 'returned'),
     onWarning: ({ code, message }) => journal.warn(code, message),
+    onWait: (what) => journal.enter(state.phase.phase, what),
     onTaken: (machine, caller) => journal.record({ type: 'job_taken', machine, caller }),
   });
   for (const { code, message } of executor.warnings) journal.warn(code, message);

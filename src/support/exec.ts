@@ -11,6 +11,8 @@ export interface CaptureOptions {
   cwd?: string;
   env?: NodeJS.ProcessEnv;
   input?: string | Buffer;
+  /** It is ended after this many milliseconds. */
+  timeout?: number;
 }
 
 /**

@@ -36,6 +36,8 @@ export interface WorkspacesOptions {
   isLent?: boolean;
   /** Paths outside the repository that the user lets commands read. */
   allowRead?: string[];
+  /** Says what a worker waits for before it can start, and is called with nothing when that is over. */
+  onWait?: (what?: string) => void;
 }
 
 /** The cached checkout of a run's base, with the included paths. Every workspace of the run starts from it. */

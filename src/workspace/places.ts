@@ -75,6 +75,11 @@ export class Places {
     await this.#seedCache();
   }
 
+  /** What the user or their manifests let commands read beside the repository. */
+  get shownPaths(): string[] {
+    return [...(this.#options.allowRead ?? []), ...this.#siblings];
+  }
+
   /** Whether a compiler has left anything in the tool cache. */
   hasCompiledCode(): boolean {
     return this.toolchains.compilerCaches().some((path) => existsSync(join(this.#cache, path)));

@@ -73,6 +73,10 @@ export class Workspaces {
     return workspaces;
   }
 
+  get shownPaths(): string[] {
+    return this.#places.shownPaths;
+  }
+
   /** Undefined in a project that has nothing to compile. */
   get firstBuild(): FirstBuild | undefined {
     return this.#builds.firstBuild;
@@ -156,7 +160,8 @@ export class Workspaces {
     const kept = this.isKept(assignment, parent.snapshot.commit);
     if (!kept && existsSync(directory)) await removeTrees([moveToTrash(this.#options.scratch, directory)]);
     const warmStarts = this.#places.canMount ? this.#builds.warmStarts : undefined;
-    if (warmStarts || this.#places.toolchains.compilerCaches().length > 0) await this.firstBuild?.ended();
+    if (warmStarts || this.#places.toolchains.compilerCaches().length > 0)
+      await this.firstBuild?.ended(this.#options.onWait);
     const start = (await warmStarts?.of(parent)) ?? parent;
     const workspace = forkOf(start, await this.#store.fork(start.tree, directory, kept));
     if (kept) {

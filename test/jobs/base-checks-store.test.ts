@@ -30,11 +30,20 @@ describe.concurrent('the next run on an unchanged base', () => {
   test('blames nobody for what has changed on the machine since', async ({ world }) => {
     const tool = `${world.root}/tools/tool`;
     world.init({ ...PARTS, 'fak.yaml': `checks: [test -e ${tool}]\n` }).write({ [tool]: '' });
-    const run = () => world.run(taskOf([part('a')]), shellWorkers(), '--allow-read', `${world.root}/tools`, NO_REPAIRS);
+    const run = () => world.run(taskOf([part('a')]), shellWorkers(), '--no-sandbox', NO_REPAIRS);
     expectOutcome(await run(), 'verified');
     world.sh(`rm ${tool}`);
     const { checks } = expectOutcome(await run(), 'unverified', { a: 'accepted' });
     expect(checks[0]).toMatchObject({ base: 'failed', result: 'failed' });
+  });
+
+  test('finds proof in a check beside the repository that the user has rewritten since', async ({ world }) => {
+    const script = `${world.root}/tools/check.sh`;
+    world.init(PARTS).write({ [script]: 'true\n', 'parts/a': 'ready\n' });
+    const verify = () => world.fak(['verify', '--check', `sh ${script}`, '--allow-read', `${world.root}/tools`]);
+    expect((await verify()).code).toBe(6);
+    world.write({ [script]: 'grep -q ready parts/a\n' });
+    expect((await verify()).code).toBe(0);
   });
 });
 

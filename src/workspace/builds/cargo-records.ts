@@ -23,7 +23,8 @@ export function watchedPaths(files: readonly string[], root: string): string[] {
   });
 }
 
-export const modifiedAt = (file: string): number => lstatSync(nameToBytes(file), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+export const modifiedAt = (file: string): number =>
+  lstatSync(nameToBytes(file), { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
 /** Whether the part is a run of a build script that was going at one of these times. */
 export function scriptRanAt(files: readonly string[], times: readonly number[]): boolean {

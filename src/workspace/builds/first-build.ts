@@ -32,8 +32,11 @@ export class FirstBuild {
     return checking;
   }
 
-  async ended(): Promise<void> {
+  async ended(onWait?: (what?: string) => void): Promise<void> {
+    if (!this.#mustWait) return;
+    onWait?.('waiting for the first build of the base');
     while (this.#mustWait) await this.#next();
+    onWait?.();
   }
 
   get #mustWait(): boolean {

@@ -208,7 +208,8 @@ test('what a build reads or writes outside its package counts too', async ({ wor
   });
   await launched(world, async (check) => {
     const build = 'cargo check && ls target/api.h';
-    const built = async (edits) => (await check(build, edits)).match(/(?<=(Checking|Compiling) )\w+|^target.*/gm).sort();
+    const built = async (edits) =>
+      (await check(build, edits)).match(/(?<=(Checking|Compiling) )\w+|^target.*/gm).sort();
     // These results are checked out before the base is built, so their files are older than that build.
     const [, ...results] = await Promise.all([built(), built({ 'shared/lib.rs': '\n' }), built({ schema: '2' })]);
     expect(results).toEqual([

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { FirstBuild } from '../../../src/workspace/builds/first-build.ts';
 import { linkParts, SavedBuilds } from '../../../src/workspace/builds/saved-builds.ts';
 import { trimCache } from '../../../src/workspace/cache/trim.ts';
 import { test } from '../../support/world.ts';
@@ -42,4 +43,13 @@ test("no part is saved through another one's link", async ({ world }) => {
   const sets = [partOf('newer', ['target/out']), partOf('older', ['target/out/file', 1])];
   await expect(new SavedBuilds(join(world.home, 'builds'), world.root).save(sets)).rejects.toThrow('EEXIST');
   expect(world.exists('elsewhere/file')).toBe(false);
+});
+
+test('a worker says that it waits for the first build, and only while it does', async () => {
+  const firstBuild = new FirstBuild(() => false, new Set());
+  const said = [];
+  const onWait = (what) => said.push(what);
+  await Promise.all([firstBuild.attempt('make', async () => {}), firstBuild.ended(onWait)]);
+  await firstBuild.ended(onWait);
+  expect(said).toEqual(['waiting for the first build of the base', undefined]);
 });
