@@ -45,11 +45,24 @@ async function asCommonJs({ path, text }) {
   ];
 }
 
-const packages = bundledPackages(metafile);
+/** The script and the style of `fak ui`, for the browser. */
+const page = await build({
+  entryPoints: { page: 'src/web/page/main.tsx' },
+  outdir: 'dist',
+  bundle: true,
+  minify: true,
+  target: ['chrome111', 'firefox115', 'safari16.4'],
+  legalComments: 'none',
+  metafile: true,
+  write: false,
+});
+
+const packages = bundledPackages({ inputs: { ...metafile.inputs, ...page.metafile.inputs } });
 const compiled = (await Promise.all(outputFiles.map(asCommonJs))).flat();
 const sourceMaps = compiled.filter(([name]) => name.endsWith('.map')).map(([, map]) => map);
 const files = new Map([
   ...compiled,
+  ...page.outputFiles.map(({ path, text }) => [basename(path), text]),
   ['sbom.cdx.json', billOfMaterials([...packages, ...embeddedPackages(sourceMaps)])],
   ['THIRD-PARTY-LICENCES.txt', licenceTexts(packages)],
 ]);

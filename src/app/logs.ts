@@ -93,7 +93,7 @@ function refuseUnknown(name: string, { assignments, timeline, state }: Status): 
 }
 
 /** Turns can share a log. The reviewer's log is placed at its last turn, so that it follows the work that it reviews. */
-function byLog(turns: Span[]): Map<string, Span> {
+export function byLog(turns: Span[]): Map<string, Span> {
   const found = new Map<string, Span>();
   for (const turn of turns) {
     if (turn.log_path === null) continue;

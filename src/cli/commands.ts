@@ -47,6 +47,7 @@ const RUN_COMMANDS: CommandEntry[] = [
 export const COMMANDS: CommandEntry[] = [
   ...RUN_COMMANDS,
   ['ultracode', 'Print the plan for a task, or start it detached with --launch', () => import('./commands/ultracode.ts')],
+  ['ui', 'Watch runs and decide on them, on a page in your browser', () => import('./commands/ui.ts')],
   ['mcp', 'Give an agent these commands as tools, over MCP', () => import('./commands/mcp.ts')],
   ['hook', 'Send an agent back when its change breaks or loses a test', () => import('./commands/hook.ts')],
   ['doctor', 'Check that a run can work here, and say what to mend', () => import('./commands/doctor.ts')],

@@ -83,9 +83,12 @@ function recorded(location: RunLocation): Recorded {
   return { ...unfinished, state: 'stopped', stopped, summary };
 }
 
-/** Newest first. */
-export function recordedRuns(home: Home): Recorded[] {
+/** Newest first. A run among `earlier` that had ended is read again only if its journal has grown. */
+export function recordedRuns(home: Home, earlier: readonly Recorded[] = []): Recorded[] {
+  const ended = new Map(earlier.filter(({ state }) => state !== 'running').map((run) => [run.run_id, run]));
   const runs = runIds(home).map((id): Recorded => {
+    const known = ended.get(id);
+    if (known && known.journalBytes === statSync(journalPath({ home, id })).size) return known;
     try {
       return recorded({ home, id });
     } catch (error) {
@@ -133,7 +136,7 @@ export function withRepositories(
 }
 
 /** A run whose ref was moved off its result is listed as `unverified`. */
-export async function listRuns(home: Home, here?: Repository): Promise<RunRow[]> {
+export async function listRuns(home: Home, here?: Repository, read?: readonly Recorded[]): Promise<RunRow[]> {
   const branchesOf = memoised((repository: Repository) => refTips(repository, 'refs/heads'));
   // Listing these takes ten times as long, so it is done only for a result that has no branch.
   const privateResultsOf = memoised((repository: Repository) => refTips(repository, 'refs/fak/*/result'));
@@ -144,7 +147,7 @@ export async function listRuns(home: Home, here?: Repository): Promise<RunRow[]>
     const tips = await (branchOf(result.ref) ? branchesOf : privateResultsOf)(repository);
     return (tips.get(result.ref) ?? result.commit) !== result.commit && limit(() => isLost(repository, result, tips));
   };
-  const runs = await withRepositories(home, foldRivals(recordedRuns(home)), here);
+  const runs = await withRepositories(home, foldRivals(read ?? recordedRuns(home)), here);
   const rows = runs.map(async ({ run_id, verdict, state, stopped, summary, result, repository }): Promise<RunRow> => {
     const lost = repository && result && (await isMovedOff(repository, result));
     const { launched_at, task, wall_ms, counted_tokens } = summary;

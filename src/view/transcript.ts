@@ -13,7 +13,7 @@ const OUTPUT_ENDS = 10;
 const LONGEST_LINE = 2000;
 
 /** Every line of a step starts with a sign of ours, so none can pass for a heading or for another step. */
-const STEP_ICONS: Record<TranscriptStep['kind'], { sign: string; tone?: Tone }> = {
+export const STEP_ICONS: Record<TranscriptStep['kind'], { sign: string; tone?: Tone }> = {
   message: { sign: '●' },
   thinking: { sign: '~', tone: 'quiet' },
   command: { sign: '$', tone: 'busy' },
@@ -34,13 +34,19 @@ function rejectionLine({ reason, detail }: Span, { paint }: TextLayout): string 
   return paint('bad', `── rejected (${reason})${detail ? `: ${oneLine(detail, 600)}` : ''}`);
 }
 
-function stepLines({ kind, text }: TranscriptStep, { paint, wrap }: TextLayout): string[] {
-  const { sign, tone } = STEP_ICONS[kind];
+/** What a person reads of a step. */
+export function shownLines({ kind, text }: TranscriptStep): string[] {
   const unwrapped = kind === 'command' ? withoutShellWrapper(text) : text;
   const all = textLines(kind === 'message' ? readable(text) : unwrapped);
   if (all.join('') === '') return [];
-  return (kind === 'output' ? bothEnds(all) : all)
-    .flatMap((line) => wrap(line.length > LONGEST_LINE ? oneLine(line, LONGEST_LINE) : line, 4))
+  const kept = kind === 'output' ? bothEnds(all) : all;
+  return kept.map((line) => (line.length > LONGEST_LINE ? oneLine(line, LONGEST_LINE) : line));
+}
+
+function stepLines(step: TranscriptStep, { paint, wrap }: TextLayout): string[] {
+  const { sign, tone } = STEP_ICONS[step.kind];
+  return shownLines(step)
+    .flatMap((line) => wrap(line, 4))
     .map((line, index) => `${index === 0 || sign === '│' ? sign : '┆'} ${line}`.trimEnd())
     .map((line) => `  ${tone ? paint(tone, line) : line}`);
 }
@@ -68,7 +74,7 @@ function bothEnds(lines: string[]): string[] {
   if (skipped <= 1) return lines;
   return [
     ...lines.slice(0, OUTPUT_ENDS),
-    `… ${plural(skipped, 'more line')} (--json has all)`,
+    `… ${plural(skipped, 'more line')} (fak logs --json has all)`,
     ...lines.slice(-OUTPUT_ENDS),
   ];
 }

@@ -1,5 +1,4 @@
-import { cataloguedEffort } from '../../agents/codex/catalogue.ts';
-import { effortCapabilities } from '../../plan/effort.ts';
+import { effortOf } from '../../app/effort.ts';
 import { parseName } from '../../plan/values.ts';
 import { EXIT, usageError } from '../../support/errors.ts';
 import { goJson } from '../../support/json.ts';
@@ -19,8 +18,7 @@ export const options = {
 
 export async function run({ backend, model, json }: Flags<typeof options>): Promise<number> {
   if (!backend || !model) throw usageError(`give --backend and --model, as in: ${examples[0]?.[0]}`);
-  const known = effortCapabilities(backend, model);
-  const capabilities = backend === 'codex' && !known.supported ? await cataloguedEffort(model) : known;
+  const capabilities = await effortOf(backend, model);
   process.stdout.write(json ? goJson(capabilities) : effortDial(model, capabilities));
   return EXIT.ok;
 }

@@ -51,7 +51,7 @@ function row(assignment: AssignmentStatus, idWidth: number, { width, spinner, me
   return start + (state === 'working' ? doing : paint('quiet', doing)) + paint('quiet', figures);
 }
 
-function activity(assignment: AssignmentStatus): string {
+export function activity(assignment: AssignmentStatus): string {
   const { state, action, reason, detail, changed, claim } = assignment;
   if (isAsking(assignment)) return 'waits for your answer';
   if (state === 'rejected') return [reason, detail].filter(Boolean).join(': ');

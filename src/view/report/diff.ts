@@ -10,6 +10,8 @@ export interface FileDiff {
   lines: { kind: LineKind; text: string }[];
   /** How many more there are. */
   cut: number;
+  /** Where a live page gets the lines once the reader opens the file. They are then left out of the markup. */
+  address?: string;
 }
 
 const MOST_LINES = 500;
@@ -19,13 +21,13 @@ const NOTES =
   /^(deleted file|new file mode 1[26]|old mode|new mode|rename from|copy from|Binary files|GIT binary patch)/;
 
 /** The files of a `git diff`. All lines are counted, and at most `room` of them are kept. */
-export function fileDiffs(diff: string, room: number): FileDiff[] {
+export function fileDiffs(diff: string, room: number, mostOfOneFile: number = MOST_LINES): FileDiff[] {
   let roomLeft = Math.ceil(room);
   return parseGitDiff(diff).map(({ path, headers, hunks }) => {
     const notes = headers.filter((line) => NOTES.test(line));
     const body = hunks.flatMap((hunk) => [hunk, ...hunk.changes]).map(({ content }) => content);
     const all = [...notes, ...body.filter((line) => line !== '')];
-    const kept = all.slice(0, Math.min(MOST_LINES, roomLeft));
+    const kept = all.slice(0, Math.min(mostOfOneFile, roomLeft));
     roomLeft -= kept.length;
     return {
       path: visible(path),
@@ -47,6 +49,12 @@ function visible(line: string): string {
       (hidden) => `‹U+${hidden.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}›`,
     );
   return line.length > LONGEST_LINE ? `${shown}… (line cut)` : shown;
+}
+
+/** The files that a page has room for. One whose lines are fetched later takes next to none. */
+export function shownFiles(files: readonly FileDiff[], most: number): { shown: FileDiff[]; isCut: boolean } {
+  const shown = files.filter(({ address }, at) => address !== undefined || at < most);
+  return { shown, isCut: shown.length < files.length || files.some(({ cut }) => cut > 0) };
 }
 
 export function lineCounts(files: readonly FileDiff[]): { added: number; removed: number } {

@@ -1,14 +1,15 @@
+import { isAsking } from '../../status/questions.ts';
 import type { AssignmentStatus, Status } from '../../status/schema.ts';
 import { grouped, listed, oneLine, plural } from '../../support/text.ts';
 import { claimedButUnchanged, earlierRejections, type RejectedAttempt } from '../rejections.ts';
 import { assignmentIcon, stateCounts, stateText } from '../status-icons.ts';
 import { shortRunId, timeAndTokens } from '../wording.ts';
-import type { FileDiff } from './diff.ts';
+import { type FileDiff, shownFiles } from './diff.ts';
 import { badge, type Content, html, type Markup, output, section, sentence } from './markup.ts';
 
 const MOST_FILES = 200;
 /** Diffs start open while the page stays about this short. */
-const OPEN_LINES = 1500;
+export const OPEN_LINES = 1500;
 
 export function workSection(status: Status, diffs: Map<string, FileDiff[]>): Content {
   const { assignments } = status;
@@ -29,7 +30,10 @@ ${badge(assignmentIcon(assignment), stateText(assignment))}<span class="remark e
   return section('Claims and evidence', stateCounts(assignments), cards);
 }
 
-function claimColumn({ text, write, claim }: AssignmentStatus, earlier: RejectedAttempt[]): Markup {
+const soFar = ({ state }: AssignmentStatus): string => (state === 'queued' || state === 'working' ? ' so far' : '');
+
+function claimColumn(assignment: AssignmentStatus, earlier: RejectedAttempt[]): Markup {
+  const { text, write, claim } = assignment;
   const sentBack = earlier.map(
     (span) => html`<p class="note warn"><b>Attempt ${span.attempt} was sent back: ${span.reason}.</b>
 ${sentence(span.detail)} ${span.claim && html`It had claimed <q>${oneLine(span.claim)}</q>`}</p>`,
@@ -37,7 +41,7 @@ ${sentence(span.detail)} ${span.claim && html`It had claimed <q>${oneLine(span.c
   return html`<h4>Was asked</h4><p class="prose">${sentence(text)}</p>
 <p class="remark">${write.length > 0 ? html`May write <code>${listed(write, 20)}</code>` : 'May only read'}</p>
 <h4>${claim?.status === 'blocked' ? 'Asks' : 'Claims'}</h4>
-${claim?.summary ? html`<p class="prose">${sentence(claim.summary)}</p>` : html`<p class="remark">Nothing.</p>`}${sentBack}`;
+${claim?.summary ? html`<p class="prose">${sentence(claim.summary)}</p>` : html`<p class="remark">Nothing${soFar(assignment)}.</p>`}${sentBack}`;
 }
 
 function evidenceColumn(
@@ -49,14 +53,15 @@ function evidenceColumn(
   const { id, reason, detail, tail, write, changed, state } = assignment;
   const unchanged = state === 'accepted' || state === 'rejected' ? claimedButUnchanged(assignment) : [];
   const found = findings.filter((finding) => finding.assignment === id).length;
-  const noDiffText = write.length === 0 ? `It only reads: ${plural(found, 'finding')}.` : 'No file changed.';
-  const cut = files.length > MOST_FILES || files.some((file) => file.cut > 0);
-  return html`${reason && html`<h4>Why it was rejected</h4><p class="note bad">${sentence(detail ?? reason)}</p>${output(tail)}`}
+  const noDiffText =
+    write.length === 0 ? `It only reads: ${plural(found, 'finding')}.` : `No file changed${soFar(assignment)}.`;
+  const { shown, isCut } = shownFiles(files, MOST_FILES);
+  return html`${reason && !isAsking(assignment) && html`<h4>Why it was rejected</h4><p class="note bad">${sentence(detail ?? reason)}</p>${output(tail)}`}
 <h4>Git shows</h4>
 ${unchanged.length > 0 && html`<p class="note warn"><b>Claimed, but not changed:</b> <code>${listed(unchanged, 20)}</code></p>`}
-${files.slice(0, MOST_FILES).map((file) => fileView(file, open))}
+${shown.map((file) => fileView(file, open))}
 ${files.length === 0 && html`<p class="remark">${changed.length > 0 ? `Changed ${listed(changed, MOST_FILES)}` : noDiffText}</p>`}
-${cut && files.length > 0 && html`<p class="note quiet">This diff is cut. For all of it: <code>fak diff ${shortRunId(run_id)} --assignment ${id}</code></p>`}`;
+${isCut && html`<p class="note quiet">This diff is cut. For all of it: <code>fak diff ${shortRunId(run_id)} --assignment ${id}</code></p>`}`;
 }
 
 export function counts({ added, removed }: { added: number; removed: number }): Markup {
@@ -64,8 +69,10 @@ export function counts({ added, removed }: { added: number; removed: number }): 
 }
 
 export function fileView(file: FileDiff, open: boolean): Markup {
+  const summary = html`<summary><code>${file.path}</code> ${counts(file)}</summary>`;
+  if (file.address) return html`<details class="file" data-lines="${file.address}">${summary}</details>`;
   const lines = file.lines.map(({ kind, text }) => html`<span class="${kind}">${text}</span>`);
   const rest = file.cut > 0 && html`<span class="meta">… ${plural(file.cut, 'more line')} not shown</span>`;
-  return html`<details class="file"${open && html` open`}><summary><code>${file.path}</code> ${counts(file)}</summary>
+  return html`<details class="file"${open && html` open`}>${summary}
 <pre class="diff">${lines}${rest}</pre></details>`;
 }

@@ -21,17 +21,32 @@ const MOST_NOTICES = 50;
 
 /** One page that needs nothing else. `diffs` holds each assignment's `git diff`. */
 export function htmlReport(status: Status, diffs: ReadonlyMap<string, string>): string {
-  const { run_id, task, outcome, launched_at } = status;
+  const { run_id, outcome, launched_at } = status;
   const files = new Map([...diffs].map(([id, diff]) => [id, fileDiffs(diff, DIFF_LINES / diffs.size)]));
-  const title = oneLine(task.text || task.id, LONGEST_TITLE);
+  const body = html`${verdictCard(status, files)}\n${Object.values(runSections(status, files))}`;
+  return page({ id: run_id, launched_at, verdict: outcome.verdict, title: titleOf(status) }, body);
+}
+
+export const titleOf = ({ task }: Status): string => oneLine(task.text || task.id, LONGEST_TITLE);
+
+/** All that follows the verdict, in order. */
+export function runSections(status: Status, files: Map<string, FileDiff[]>): Record<string, Content> {
+  const { text } = status.task;
   const guard = [...guardRemarks(status.guard), status.sandbox ? 'commands ran in a sandbox' : 'no sandbox'];
-  const body = html`${verdictCard(status, files)}
-${rivalSection(status, files)}${warningSection(status)}${checkSection(status)}${noticeSection(status)}${remarkSection(status)}${findingSection(status)}${timelineSection(status)}
-${workSection(status, files)}${tokenSection(status)}
-${task.text.length > LONGEST_TITLE && section('The whole task', '', html`<p class="card pad prose">${task.text}</p>`)}
-<footer>What an agent says is a claim. The diffs come from git, and the checks were run by fak.<br>
-${capitalised(guard.join(' · '))}</footer>`;
-  return page({ id: run_id, launched_at, verdict: outcome.verdict, title }, body);
+  return {
+    rivals: rivalSection(status, files),
+    warnings: warningSection(status),
+    checks: checkSection(status),
+    notices: noticeSection(status),
+    remarks: remarkSection(status),
+    findings: findingSection(status),
+    timeline: timelineSection(status),
+    work: workSection(status, files),
+    tokens: tokenSection(status),
+    task: text.length > LONGEST_TITLE && section('The whole task', '', html`<p class="card pad prose">${text}</p>`),
+    footer: html`<footer>What an agent says is a claim. The diffs come from git, and the checks were run by fak.<br>
+${capitalised(guard.join(' · '))}</footer>`,
+  };
 }
 
 /** What every report's body stands in. It loads nothing, and runs no script. */
@@ -52,8 +67,8 @@ ${body}</main></body></html>
 export const fact = (name: string, value: Content): Content =>
   value && html`<div><dt>${name}</dt><dd>${value}</dd></div>`;
 
-function verdictCard(status: Status, diffs: Map<string, FileDiff[]>): Markup {
-  const { outcome, assignments, budget, result, stopped } = status;
+export function verdictCard(status: Status, diffs: Map<string, FileDiff[]>): Markup {
+  const { outcome, assignments, budget, result, stopped, landed } = status;
   const { sign, tone } = VERDICT_ICONS[outcome.verdict];
   const accepted = assignments.filter(({ state }) => state === 'accepted');
   const changed = new Set(accepted.flatMap((assignment) => assignment.changed));
@@ -70,7 +85,8 @@ ${fact('Time', duration(status.elapsed_ms))}
 ${fact('Tokens', budget.counted_tokens > 0 && html`${compact(budget.counted_tokens)} <small>of ${compact(budget.max_tokens)}</small>`)}
 ${fact('Cost', budget.cost !== undefined && money(budget.cost))}
 ${fact('Proof', outcome.proof && html`${outcome.proof} <small>${PROOFS[outcome.proof]}</small>`)}</dl>
-<dl class="pad places">${place('Result', result && refName(result.ref))}${place('Next', nextCommand(outcome.next))}</dl></header>`;
+<dl class="pad places">${place('Result', result && refName(result.ref))}
+${place('Landed', landed && `${landed.commit.slice(0, 10)} on ${landed.onto}`)}${place('Next', nextCommand(outcome.next))}</dl></header>`;
 }
 
 export function warningSection({ warnings }: Pick<Status, 'warnings'>): Content {

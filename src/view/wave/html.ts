@@ -12,7 +12,8 @@ import { costOf, itemCounts, itemIcon, morningOf, needText, placeOf, skippedText
 
 const MOST_FILES = 50;
 
-function verdictCard(status: WaveStatus, needing: number): Markup {
+export function waveVerdictCard(status: WaveStatus): Markup {
+  const needing = morningOf(status).needing.length;
   const { outcome, items, budget, stop_tail, elapsed_ms } = status;
   const { sign, tone } = VERDICT_ICONS[outcome.verdict];
   const count = (holds: (item: ItemStatus) => unknown): number => items.filter(holds).length;
@@ -29,7 +30,7 @@ ${outcome.next && html`<dl class="pad places"><dt>Next</dt><dd><code>${nextComma
 
 function headOf(item: ItemStatus): Markup {
   const icon = itemIcon(item);
-  return html`<p class="line"><code>${item.id}</code>${badge(icon, icon.word)}<b>${sentence(oneLine(item.title))}</b>
+  return html`<p class="line"><code>${item.id}</code>${badge(icon, icon.word)}<b data-run="${item.run_id}">${sentence(oneLine(item.title))}</b>
 <span class="remark end">${costOf(item)}</span></p>`;
 }
 
@@ -57,6 +58,15 @@ function listSection(title: string, remark: Content, rows: Content[]): Content {
 /** The morning's report as one page that needs nothing else. `diffs` holds each verified item's `git diff`. */
 export function htmlWaveReport(status: WaveStatus, diffs: ReadonlyMap<string, string>): string {
   const { wave_id, launched_at, outcome } = status;
+  const body = html`${waveVerdictCard(status)}\n${waveSections(status, diffs)}`;
+  return page(
+    { id: wave_id ?? '', launched_at: launched_at ?? '', verdict: outcome.verdict, title: sourceText(status) },
+    body,
+  );
+}
+
+/** All that follows the verdict. */
+export function waveSections(status: WaveStatus, diffs: ReadonlyMap<string, string>): Markup {
   const { needing, blocked, done, working, queued } = morningOf(status);
   const filesOf = ({ id }: ItemStatus): FileDiff[] =>
     fileDiffs(diffs.get(id) ?? '', DIFF_LINES / Math.max(1, diffs.size));
@@ -65,8 +75,7 @@ export function htmlWaveReport(status: WaveStatus, diffs: ReadonlyMap<string, st
     ({ ids, first }) =>
       html`<li class="stack"><p><code>${ids}</code> ${sentence(first.reason)}</p>${output(first.tail)}</li>`,
   );
-  const body = html`${verdictCard(status, needing.length)}
-${listSection('Needs you', itemCounts(needing), needing.map(needRow))}${listSection('Blocked', '', blockedRows)}
+  return html`${listSection('Needs you', itemCounts(needing), needing.map(needRow))}${listSection('Blocked', '', blockedRows)}
 ${done.map(({ title, items }) =>
   listSection(
     title,
@@ -85,8 +94,4 @@ ${listSection(
   skippedText(status).map((text) => html`<li>${text}</li>`),
 )}${warningSection(status)}
 <footer>What an agent says is a claim. The diffs come from git, and the checks were run by fak.</footer>`;
-  return page(
-    { id: wave_id ?? '', launched_at: launched_at ?? '', verdict: outcome.verdict, title: sourceText(status) },
-    body,
-  );
 }

@@ -1,0 +1,21 @@
+import { EXIT } from '../../support/errors.ts';
+import { servePage } from '../../web/server.ts';
+import { layerOf, standingOptions } from '../launch-options.ts';
+import { type Flags, homeOption } from '../options.ts';
+import { pageOptions, showPage } from '../page.ts';
+
+export const usage = '[--port N] [--no-open] [flags]';
+export const examples = [
+  ['fak ui', "Open this repository's runs in the browser"],
+  ['fak ui --no-open --port 4600', 'Only print the address, as for a tunnel over SSH'],
+  ['fak ui --check "npm test" --max-tokens 500k', 'Give these to every run that the page starts'],
+];
+export const options = { ...pageOptions, ...standingOptions, ...homeOption };
+
+export async function run(flags: Flags<typeof options>): Promise<number> {
+  const server = await servePage({ settings: layerOf(flags), home: flags.home, canStart: true }, flags.port);
+  const note = 'Whoever has this address can start runs and land them. Ctrl-C closes the page, and the runs go on.';
+  await showPage(server, flags, { env: process.env, note });
+  server.close();
+  return EXIT.ok;
+}

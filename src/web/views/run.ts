@@ -1,0 +1,60 @@
+import type { AssignmentStatus, Status } from '../../status/schema.ts';
+import { listed } from '../../support/text.ts';
+import { activity } from '../../view/live/rows.ts';
+import { runSections, titleOf, verdictCard } from '../../view/report/html.ts';
+import { type Content, html, type Markup, output, section, sentence } from '../../view/report/markup.ts';
+import { assignmentIcon, shownState } from '../../view/status-icons.ts';
+import { capitalised, PHASES, timeAndTokens } from '../../view/wording.ts';
+import type { SubjectView } from '../protocol.ts';
+import type { Files } from '../run-diffs.ts';
+import { type LiveRow, liveCard } from './live-card.ts';
+import { transcriptTabs } from './transcripts.ts';
+
+function rowOf(assignment: AssignmentStatus): LiveRow {
+  return {
+    name: assignment.id,
+    icon: assignmentIcon(assignment),
+    word: shownState(assignment),
+    action: activity(assignment),
+    remark: timeAndTokens(assignment),
+  };
+}
+
+function headOf(status: Status, files: Files): Markup {
+  const { state, phase, assignments, landing } = status;
+  if (state === 'running') {
+    const heading = capitalised(phase ? PHASES[phase.name] : state);
+    return liveCard(status, { heading, note: phase?.note, rows: assignments.map(rowOf) });
+  }
+  if (!landing || landing.state === 'landed') return verdictCard(status, files);
+  return html`${verdictCard(status, files)}<div class="card pad stack">
+<p class="note bad"><b>The last landing failed.</b> ${sentence(landing.reason)}</p>${output(landing.tail)}</div>`;
+}
+
+function messageSection({ messages }: Status): Content {
+  const rows = messages.map(({ text, assignment, to, read_by }) => {
+    const waiting = to.filter((id) => !read_by.includes(id));
+    return html`<li><p class="remark">To ${assignment ?? 'all'}${waiting.length > 0 && `, not read yet by ${listed(waiting)}`}</p>
+<p class="prose">${text}</p></li>`;
+  });
+  return rows.length > 0 && section('Your messages', '', html`<ul class="card rows">${rows}</ul>`);
+}
+
+function parentOf({ group }: Status): SubjectView['parent'] {
+  if (group?.rival_of) return { id: group.rival_of, label: 'One of several rivals' };
+  return group?.kind === 'wave' ? { id: group.id, label: `Item ${group.item} of a wave` } : undefined;
+}
+
+export function runView(status: Status, files: Files): Omit<SubjectView, 'decisions'> {
+  const sections = Object.entries({ messages: messageSection(status), ...runSections(status, files) });
+  return {
+    id: status.run_id,
+    title: titleOf(status),
+    launchedAt: status.launched_at,
+    parent: parentOf(status),
+    isLive: status.state === 'running',
+    head: headOf(status, files).source,
+    sections: Object.fromEntries(sections.map(([name, content]) => [name, html`${content}`.source])),
+    transcripts: transcriptTabs(status),
+  };
+}
