@@ -64,7 +64,7 @@ async function withoutEarlierWork(
   { items, ...rest }: Source,
   source: WavePlan['source'],
   { repository, input }: { repository: Repository; input: WaveInput },
-): Promise<{ remaining: Source; landed: WavePlan['skipped'] }> {
+): Promise<{ remaining: Source; landed: WavePlan['skipped']; startsFrom?: Map<string, string | undefined> }> {
   const start = await resolveCommit(repository, input.settings.base ?? 'HEAD');
   const target = input.onto === undefined ? undefined : await resolveCommit(repository, `refs/heads/${input.onto}`);
   const open = items.filter(({ finished }) => !finished);
@@ -79,8 +79,11 @@ async function withoutEarlierWork(
     .map((item) =>
       pullRequests.has(item.key) ? { ...item, held: `it has the pull request ${pullRequests.get(item.key)}` } : item,
     );
+  const onlyOnTarget = new Set(open.filter(({ key }) => (landed.get(key) ?? start) !== start).map(({ id }) => id));
+  const needTarget = open.filter(({ after }) => after.some((id) => onlyOnTarget.has(id)));
   return {
     remaining: { ...rest, items: remaining },
+    startsFrom: new Map(needTarget.map(({ id }) => [id, target])),
     landed: open.filter(({ key }) => landed.has(key)).map(({ id, title }) => ({ id, title, reason: 'it has landed' })),
   };
 }
@@ -98,7 +101,7 @@ export async function prepareWave(input: WaveInput): Promise<WaveRequest> {
   const inRepository =
     file && repository && isWithin(file, repository.root) ? relative(repository.root, file) : undefined;
   const source = { name: oneLine(name), format: read.format, path: inRepository ?? file, digest: shortDigest(text) };
-  const { remaining, landed } =
+  const { remaining, landed, startsFrom } =
     repository && !input.redo
       ? await withoutEarlierWork(read, source, { repository, input })
       : { remaining: read, landed: [] };
@@ -122,7 +125,7 @@ export async function prepareWave(input: WaveInput): Promise<WaveRequest> {
     launch: { ...request, task, taskFile: file },
     plan: {
       source,
-      items: items.map((item) => ({ ...item, context: places.get(item.context) ?? 0 })),
+      items: items.map((item) => ({ ...item, context: places.get(item.context) ?? 0, from: startsFrom?.get(item.id) })),
       contexts: [...places.keys()],
       finished,
       skipped: [...landed, ...skipped],

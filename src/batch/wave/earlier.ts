@@ -34,29 +34,23 @@ async function* verifiedRuns(home: Home, source: Source, keys: ReadonlySet<strin
   }
 }
 
-/** Those of the commits that one of the tips contains. One that git has pruned is not among them. */
-async function containedIn(repository: Repository, tips: string[], commits: string[]): Promise<Set<string>> {
+/** Those of the commits that the tip contains. One that git has pruned is not among them. */
+async function containedIn(repository: Repository, tip: string, commits: string[]): Promise<Set<string>> {
   const list = async (flags: string[], more: string[]): Promise<string[]> => {
     const input = [...commits, ...more, ''].join('\n');
     return (await git(repository, ['rev-list', '--ignore-missing', ...flags, '--stdin'], { input }))
       .toString()
       .split('\n');
   };
-  const [existing, beyond] = await Promise.all([
-    list(['--no-walk'], []),
-    list(
-      [],
-      tips.map((tip) => `^${tip}`),
-    ),
-  ]);
+  const [existing, beyond] = await Promise.all([list(['--no-walk'], []), list([], [`^${tip}`])]);
   const contained = new Set(existing);
   for (const commit of beyond) contained.delete(commit);
   return contained;
 }
 
 export interface EarlierWork {
-  /** The keys of the items whose work one of the tips contains, whether fak landed it or the user merged it. */
-  landed: Set<string>;
+  /** By key, the first of the tips that contains an item's work, whether fak landed it or the user merged it. */
+  landed: Map<string, string>;
   /** By key, the pull requests of the others. */
   pullRequests: Map<string, string>;
 }
@@ -70,13 +64,13 @@ export async function earlierWork(
   for await (const found of verifiedRuns(home, source, keys)) runs.push(found);
   const commitsOf = ({ landed, result }: ItemRun): string[] => [landed, result].flatMap((each) => each?.commit ?? []);
   const commits = runs.flatMap(([, run]) => commitsOf(run));
-  const contained = commits.length > 0 ? await containedIn(repository, tips, commits) : new Set();
-  const landed = new Set(
-    runs.flatMap(([key, run]) => (commitsOf(run).some((commit) => contained.has(commit)) ? key : [])),
-  );
-  for (const [key, { result }] of runs) {
-    for (const tip of tips)
-      if (!landed.has(key) && result && (await hasFilesOf(repository, result, tip))) landed.add(key);
+  const landed = new Map<string, string>();
+  for (const tip of commits.length > 0 ? tips : []) {
+    const contained = await containedIn(repository, tip, commits);
+    const has = async (run: ItemRun): Promise<boolean> =>
+      commitsOf(run).some((commit) => contained.has(commit)) ||
+      (run.result !== null && (await hasFilesOf(repository, run.result, tip)));
+    for (const [key, run] of runs) if (!landed.has(key) && (await has(run))) landed.set(key, tip);
   }
   const proposed = runs.flatMap(([key, { pull_request }]) =>
     pull_request && !landed.has(key) ? [[key, pull_request] as const] : [],

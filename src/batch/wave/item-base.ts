@@ -22,14 +22,14 @@ export class ItemBases {
     this.#state = state;
   }
 
-  async of({ after }: PlannedItem, runs: ReadonlyMap<string, ItemRun>): Promise<ItemBase> {
+  async of({ after, from }: PlannedItem, runs: ReadonlyMap<string, ItemRun>): Promise<ItemBase> {
     // What has landed is reconciled and checked already.
     const haveLanded = after.every((id) => runs.get(id)?.landed);
     const commitOf = (run?: ItemRun) => (haveLanded ? run?.landed : run?.result)?.commit;
-    const commits = [...new Set(after.flatMap((id) => commitOf(runs.get(id)) ?? []))];
+    const commits = [...new Set([from ?? [], ...after.map((id) => commitOf(runs.get(id)) ?? [])].flat())];
     if (commits.length === 0) return {};
     const key = commits.toSorted().join();
-    const base = this.#known.get(key) ?? this.#combine(listed(after), commits);
+    const base = this.#known.get(key) ?? this.#combine(listed(from ? [...after, 'an earlier wave'] : after), commits);
     this.#known.set(key, base);
     return base;
   }

@@ -34,7 +34,8 @@ export const WavePlan = z.object({
     path: z.string().optional(),
     digest: z.string(),
   }),
-  items: z.array(Item.extend({ context: z.number() })),
+  /** `from` is a commit with earlier work that the item depends on, and that the wave's base lacks. */
+  items: z.array(Item.extend({ context: z.number(), from: z.string().optional() })),
   /** Many items share one context, which they name by its place here. */
   contexts: z.array(z.string()),
   finished: z.number(),

@@ -4,8 +4,8 @@ import { posix } from 'node:path';
 import { nameFromBytes, nameToBytes } from '../file-names.ts';
 
 const LIST_OF_SOURCES = /\/\.fingerprint\/[^/]+\/dep-[^/]+$/;
-const SCRIPT_OUTPUT = /\/build\/[^/]+\/output$/;
-const SCRIPT_END = /\/build\/[^/]+\/root-output$/;
+const SCRIPT_OUTPUT = /\/build\/[^/]+-[\da-f]{16}\/output$/;
+const SCRIPT_END = /\/build\/[^/]+-[\da-f]{16}\/root-output$/;
 const WATCHED = /(?<=^cargo::?rerun-if-changed=).*/gm;
 
 /**

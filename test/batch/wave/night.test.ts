@@ -67,6 +67,12 @@ describe.concurrent('a wave', () => {
       [3, 4, 5].map((id) => `${id} it has landed`),
     );
     expect((await wave(world, 'TODO.md', '--dry-run', '--redo')).json.items).toHaveLength(4);
+
+    // The work that it depends on is on the branch to land on, and not in the base.
+    world.git('checkout', '-q', '-b', 'old', 'main~3');
+    world.write({ 'TODO.md': `${TODO}- [ ] Use them (depends on 4)\n` });
+    const later = agents({ 5: 'test -e parts/4 || exit 1' });
+    expectItems(await wave(world, 'TODO.md', ...CHECK, '--land', '--onto', 'main', ...later), 0, { 5: 'verified' });
   });
 
   test('blocks an item whose dependencies do not go together, and goes on after a waiver', async ({
