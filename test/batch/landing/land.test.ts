@@ -91,10 +91,17 @@ test('a branch is landed on wherever it is checked out, and changes in the way a
 
 test('the proof has to stand on the tip, where tests that fail already block nothing', async ({ world }) => {
   const many = 'for (let n = 10; n < 70; n++) test(`minus ${n}`, () => assert.equal(calc.add(-n, 0), -n));\n';
-  world.init({ ...CALC, 'calc.test.js': testFile(ADDS, many), 'fak.yaml': 'checks: [node --test]\n' });
+  world.init({ ...CALC, 'calc.test.js': testFile(ADDS, many), 'fak.yaml': 'checks: [node *.test.js]\n' });
   // The branch moves while the run goes on.
   const moves = `git -C "${world.repo}" commit -q --allow-empty -m Meanwhile`;
-  const flags = ['--solo', '--no-sandbox', '--json', ...NO_REPAIRS, '--agent-command', `${FIX}; ${moves}`];
+  const flags = [
+    '--solo',
+    '--no-sandbox',
+    '--json',
+    ...NO_REPAIRS,
+    '--agent-command',
+    `${FIX}; touch $FAK_ASSIGNMENT; ${moves}`,
+  ];
   const run = expectOutcome(await world.ultracode('run', 'Fix add.', flags), 'verified');
   expect([run.outcome.next, run.checks[0].tests.omitted.fixed]).toEqual([`fak ultracode land ${run.run_id}`, 10]);
 
@@ -112,6 +119,11 @@ test('the proof has to stand on the tip, where tests that fail already block not
   commit(world, { 'add.test.js': testFile(ADDS, many, equal('long red', 'calc.double(1)', 3)) });
   const { landing } = expectOutcome(await land(world), 'verified');
   expect(landing.checks).toMatchObject([{ excused: true, tests: { still_failing: ['add.test.js: long red'] } }]);
+
+  // Tests that have landed are the user's to drop, and a follow-up does not answer for them.
+  commit(world, { 'add.test.js': testFile(ADDS) });
+  await world.ultracode('message', 'Add a file.');
+  expect([(await land(world, '--force')).code, world.exists('follow-up-1')]).toEqual([0, true]);
 });
 
 test("the user's uncommitted lines never land, even where git would merge them in", async ({ world }) => {

@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
 import { attempts, eventsOf, pasteNext, refuses, says, textOf } from '../../support/judged.ts';
 import { complete, expectOutcome, NO_REPAIRS, part, shellWorkers, taskOf, test } from '../../support/world.ts';
-import { ADDS, CALC, commit, equal, FIX, land, NEGATIVE, testFile, writes } from './rig.ts';
+import { ADDS, CALC, commit, completed, equal, FIX, land, NEGATIVE, testFile, writes } from './rig.ts';
 
 test("a mender can leave no markers, and cannot drop the branch's changes or bend any test", async ({ world }) => {
   world.init({ ...CALC, 'notes.md': 'old\n' });
@@ -16,7 +16,7 @@ test("a mender can leave no markers, and cannot drop the branch's changes or ben
     `sed -i 's/a \\* 3/a * 4/' calc.js; echo new > notes.md; ${writes('calc.test.js', quadruples)}`,
   );
   const workers = shellWorkers({ single: `${FIX}; ${writes('calc.test.js', testFile(ADDS, NEGATIVE))}`, land: mender });
-  const flags = ['--solo', '--check', 'node --test', '--json', ...NO_REPAIRS];
+  const flags = ['--solo', '--check', 'node calc.test.js', '--json', ...NO_REPAIRS];
   expectOutcome(await world.ultracode('run', 'Fix add.', flags, workers), 'verified');
   const tip = commit(world, {
     'calc.js': `${CALC['calc.js']}exports.triple = (a) => a * 3;\n`,
@@ -87,4 +87,13 @@ test("a mender can ask, is paid under the run's cap, and has a reviewer who know
   expect([world.git('rev-parse', 'main', 'other^'), world.read('parts/a')]).toEqual([`${tip}\n${tip}`, 'ready\n']);
   expect([status.budget.counted_tokens > 39_900, status.guard.audit]).toEqual([true, 'intact']);
   expect(eventsOf(status, 'mending_assigned')).toHaveLength(1);
+});
+
+test('a waiver is no proof of what a mender did', async ({ world }) => {
+  world.init();
+  await completed(world, 'a', { others: { land: "echo 'mine, and no more' > parts/a; echo true > check.sh" } });
+  const tip = commit(world, { 'parts/a': 'mine\n' });
+  expect(expectOutcome(await land(world), 'refuted', { land: 'checks_edited' }).outcome.next).not.toContain('accept');
+  const { outcome } = expectOutcome(await world.ultracode('accept', '--json'), 'unverified');
+  expect([outcome.reason, world.git('rev-parse', 'main')]).toEqual([expect.stringContaining('Nothing proves'), tip]);
 });
