@@ -1,4 +1,5 @@
 import { expect } from 'vitest';
+import { withoutProofOf } from '../../../src/batch/landing/finished-run.ts';
 import { attempts, eventsOf, pasteNext } from '../../support/judged.ts';
 import { complete, expectOutcome, NO_REPAIRS, PARTS, part, shellWorkers, taskOf, test } from '../../support/world.ts';
 import { ADDS, CALC, commit, completed, equal, FIX, land, testFile } from './rig.ts';
@@ -94,14 +95,7 @@ test('the proof has to stand on the tip, where tests that fail already block not
   world.init({ ...CALC, 'calc.test.js': testFile(ADDS, many), 'fak.yaml': 'checks: [node *.test.js]\n' });
   // The branch moves while the run goes on.
   const moves = `git -C "${world.repo}" commit -q --allow-empty -m Meanwhile`;
-  const flags = [
-    '--solo',
-    '--no-sandbox',
-    '--json',
-    ...NO_REPAIRS,
-    '--agent-command',
-    `${FIX}; touch $FAK_ASSIGNMENT; ${moves}`,
-  ];
+  const flags = ['--solo', '--no-sandbox', '--json', ...NO_REPAIRS, '--agent-command', `${FIX}; ${moves}`];
   const run = expectOutcome(await world.ultracode('run', 'Fix add.', flags), 'verified');
   expect([run.outcome.next, run.checks[0].tests.omitted.fixed]).toEqual([`fak ultracode land ${run.run_id}`, 10]);
 
@@ -120,10 +114,10 @@ test('the proof has to stand on the tip, where tests that fail already block not
   const { landing } = expectOutcome(await land(world), 'verified');
   expect(landing.checks).toMatchObject([{ excused: true, tests: { still_failing: ['add.test.js: long red'] } }]);
 
-  // Tests that have landed are the user's to drop, and a follow-up does not answer for them.
-  commit(world, { 'add.test.js': testFile(ADDS) });
-  await world.ultracode('message', 'Add a file.');
-  expect([(await land(world, '--force')).code, world.exists('follow-up-1')]).toEqual([0, true]);
+  // Tests that have landed are the user's to change, so a later result answers only for those that it adds.
+  const [finished] = eventsOf(run, 'finished');
+  const later = { proofTests: [{ tests: ['calc.test.js: minus 69', 'calc.test.js: new'] }] };
+  expect(withoutProofOf(later, { finished }).proofTests).toEqual([{ tests: ['calc.test.js: new'] }]);
 });
 
 test("the user's uncommitted lines never land, even where git would merge them in", async ({ world }) => {
