@@ -1,14 +1,14 @@
+import type { LandingFlags } from '../batch/landing/flags.ts';
 import { Lander } from '../batch/landing/lander.ts';
-import type { LandingFlags } from '../batch/landing/refusals.ts';
 import type { RunEvent } from '../journal/events.ts';
 import { loadRun } from '../journal/load.ts';
 import type { Layer } from '../plan/layers.ts';
 import { afterOtherLandings, appendToRun, statusAfterLandings } from '../run/append.ts';
 import type { Status } from '../status/schema.ts';
 import { FakError } from '../support/errors.ts';
+import { correctSettings } from './correct-settings.ts';
 import { findJournalledRun, type RunQuery } from './find-run.ts';
 import type { Observer, Progress } from './observer.ts';
-import { correctSettings } from './resume.ts';
 
 export interface LandInput extends LandingFlags {
   /** Only the settings that are given change, as for a resume. */

@@ -1,8 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { applyLayer, type Layer } from '../plan/layers.ts';
-import { checkBudgets } from '../plan/resolve.ts';
+import type { Layer } from '../plan/layers.ts';
 import type { Settings } from '../plan/settings.ts';
 import { menderMeant } from '../run/message-routing.ts';
 import { resumeRun } from '../run/resume.ts';
@@ -12,6 +11,7 @@ import { usageError } from '../support/errors.ts';
 import { readIfThere } from '../support/files.ts';
 import type { Withheld } from '../support/withheld.ts';
 import type { Repository } from '../workspace/git/git.ts';
+import { correctSettings } from './correct-settings.ts';
 import { findJournalledRun, type RunQuery } from './find-run.ts';
 import { checkMessageText } from './message-going-run.ts';
 import type { Observer } from './observer.ts';
@@ -25,12 +25,6 @@ export interface ResumeInput {
   /** For the worker of `assignment`. Without one, it answers the open questions, or else asks for more work. */
   message?: string;
   assignment?: string;
-}
-
-export function correctSettings(settings: Settings, corrections: Layer): Settings {
-  const corrected = applyLayer(settings, corrections);
-  checkBudgets(corrected);
-  return corrected;
 }
 
 function settingsThatLetIn(withheld: readonly Withheld[]): Layer {

@@ -12,7 +12,7 @@ import { isSound } from '../../verify/verdict.ts';
 import { gitAnswer, type Repository } from '../../workspace/git/git.ts';
 import { contains, HEADS, isLost, type Result, refTips } from '../../workspace/result/publish.ts';
 import type { Range } from '../../workspace/result/replay.ts';
-import { type LandingFlags, landAgain } from './refusals.ts';
+import { type LandingFlags, landAgain } from './flags.ts';
 
 /** A run whose result may land. */
 export interface FinishedRun {

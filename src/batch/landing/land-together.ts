@@ -14,9 +14,9 @@ import {
   readFinishedRun,
   withoutProofOf,
 } from './finished-run.ts';
+import { landAgain } from './flags.ts';
 import { type Candidate, judgeOnTip, type LanderOptions, refusedAtOnce, type TipVerdict } from './on-tip.ts';
 import { entangledFiles, privateWork } from './private-work.ts';
-import { landAgain } from './refusals.ts';
 import type { Target } from './targets.ts';
 import type { UsersGit } from './workbench.ts';
 

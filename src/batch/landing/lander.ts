@@ -8,9 +8,10 @@ import { cancellation } from '../../support/stop.ts';
 import { listed } from '../../support/text.ts';
 import type { Repository } from '../../workspace/git/git.ts';
 import { type FinishedRun, readFinishedRun } from './finished-run.ts';
+import { landAgain } from './flags.ts';
 import { landTogether, record } from './land-together.ts';
 import type { LanderOptions } from './on-tip.ts';
-import { interruption, landAgain } from './refusals.ts';
+import { interruption } from './refusals.ts';
 import { branchTarget, type Target } from './targets.ts';
 import { Workbench } from './workbench.ts';
 

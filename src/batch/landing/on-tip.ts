@@ -16,9 +16,10 @@ import type { CheckReport } from '../../verify/records.ts';
 import type { CommitIds } from '../../workspace/git/commits.ts';
 import { changesBetween, type Range, type Replay } from '../../workspace/result/replay.ts';
 import type { FinishedRun } from './finished-run.ts';
+import { type LandingFlags } from './flags.ts';
 import { mend, oneMoreRepair } from './mend.ts';
 import { effectOn, type Fault, recheck } from './recheck.ts';
-import { type LandingFlags, refusal, stopped } from './refusals.ts';
+import { refusal, stopped } from './refusals.ts';
 
 export interface LanderOptions extends LandingFlags {
   signal: AbortSignal;

@@ -1,34 +1,15 @@
 import type { Entry } from '../../journal/events.ts';
 import type { Landing } from '../../journal/landing-records.ts';
-import { type RunLocation, stepFor } from '../../journal/layout.ts';
+import type { RunLocation } from '../../journal/layout.ts';
 import type { RunState } from '../../journal/state.ts';
 import { stepAfterStop } from '../../status/outcome.ts';
 import { FakError } from '../../support/errors.ts';
-import type { NextStep, StepOptions } from '../../support/next-step.ts';
+import type { NextStep } from '../../support/next-step.ts';
 import { stopFor } from '../../support/stop.ts';
 import type { CheckReport } from '../../verify/records.ts';
 import type { FinishedRun } from './finished-run.ts';
+import { type LandingFlags, landAgain } from './flags.ts';
 import type { Fault } from './recheck.ts';
-
-/** How the user asked for the landing. */
-export interface LandingFlags {
-  /** By default, the branch that each run started on. */
-  onto?: string;
-  /** Pushes, and opens a pull request, in place of moving the branch. */
-  pr?: boolean;
-  /** Takes a result that is not sound. Its checks still run on a branch that has moved. */
-  force?: boolean;
-}
-
-const optionsOf = ({ onto, pr, force }: LandingFlags): StepOptions => ({
-  ...(onto && { onto }),
-  ...(pr && { pr }),
-  ...(force && { force }),
-});
-
-export function landAgain(location: RunLocation, flags: LandingFlags, remedy?: StepOptions): NextStep {
-  return stepFor(location, 'land', { ...optionsOf(flags), ...remedy });
-}
 
 export function landByHand({ result }: FinishedRun): NextStep {
   return { action: 'shell', command: `git cherry-pick ${result.base.slice(0, 12)}..${result.commit.slice(0, 12)}` };
