@@ -1,3 +1,4 @@
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type { LimitFunction } from 'p-limit';
 import type { TurnResult } from '../agents/contract.ts';
 import { withInputs } from '../agents/inputs.ts';
@@ -207,9 +208,17 @@ export class LocalExecutor implements Executor {
     return shown ? this.#trees.use(history.base, ({ workspace }) => inForkOf(workspace)) : inForkOf(workspaces.root);
   }
 
+  /** The base's checks are asked for first, but wait for the surroundings. A worker that overtook them would start cold. */
+  async #letChecksBegin(): Promise<void> {
+    await yieldToOthers();
+    await Promise.allSettled([this.#firstSurroundings, this.#shownFiles]);
+    await yieldToOthers();
+  }
+
   #inWorkerTree<T>({ name, start, carried }: WorkerTree, work: (workspace: Workspace) => Promise<T>): Promise<T> {
     const { history, workspaces } = this.#machine;
     return this.#trees.use(this.#snapshotOf(start), async ({ workspace: prepared }) => {
+      if (workspaces.firstBuild) await this.#letChecksBegin();
       const workspace = await workspaces.forWorker(name, prepared, () =>
         history.withChanges(prepared.snapshot, carried),
       );

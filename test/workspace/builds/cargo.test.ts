@@ -211,11 +211,10 @@ test('what a build reads or writes outside its package counts too', async ({ wor
     const built = async (edits) =>
       (await check(build, edits)).match(/(?<=(Checking|Compiling) )\w+|^target.*/gm).sort();
     // These results are checked out before the base is built, so their files are older than that build.
-    const [, ...results] = await Promise.all([built(), built({ 'shared/lib.rs': '\n' }), built({ schema: '2' })]);
-    expect(results).toEqual([
-      ['moved', 'target/api.h', 'writes'],
-      ['target/api.h', 'watches', 'writes'],
-    ]);
+    const [, moved, watched] = await Promise.all([built(), built({ 'shared/lib.rs': '\n' }), built({ schema: '2' })]);
+    // The script of `watches` runs again too if it happened to be running when the header was written.
+    expect(moved.filter((name) => name !== 'watches')).toEqual(['moved', 'target/api.h', 'writes']);
+    expect(watched).toEqual(['target/api.h', 'watches', 'writes']);
   });
 });
 

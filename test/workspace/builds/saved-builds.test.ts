@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { FirstBuild } from '../../../src/workspace/builds/first-build.ts';
 import { linkParts, SavedBuilds } from '../../../src/workspace/builds/saved-builds.ts';
 import { trimCache } from '../../../src/workspace/cache/trim.ts';
-import { test } from '../../support/world.ts';
+import { eventsOf } from '../../support/judged.ts';
+import { expectOutcome, PARTS, part, shellWorkers, taskOf, test } from '../../support/world.ts';
 
 test('a saved build appears whole or not at all, and who has linked it keeps it', async ({ world }) => {
   const cache = join(world.home, 'a'.repeat(16));
@@ -45,11 +45,9 @@ test("no part is saved through another one's link", async ({ world }) => {
   expect(world.exists('elsewhere/file')).toBe(false);
 });
 
-test('a worker says that it waits for the first build, and only while it does', async () => {
-  const firstBuild = new FirstBuild(() => false, new Set());
-  const said = [];
-  const onWait = (what) => said.push(what);
-  await Promise.all([firstBuild.attempt('make', async () => {}), firstBuild.ended(onWait)]);
-  await firstBuild.ended(onWait);
-  expect(said).toEqual(['waiting for the first build of the base', undefined]);
+test('a worker waits for the first build, and the status says so meanwhile', async ({ world }) => {
+  world.init({ ...PARTS, 'CMakeLists.txt': '', '.gitignore': 'node_modules\n', 'node_modules/a/index.js': '' });
+  const status = expectOutcome(await world.run(taskOf([part('a')]), shellWorkers()), 'verified');
+  const notes = eventsOf(status, 'entered').flatMap(({ phase, note }) => (phase === 'working' ? [note] : []));
+  expect(notes.slice(-2)).toEqual(['waiting for the first build of the base', undefined]);
 });
