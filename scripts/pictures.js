@@ -1,5 +1,6 @@
 // Makes the pictures in docs/pictures from a run of the demo. Needs tmux, Chromium and `npm run build`.
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -46,6 +47,22 @@ async function runDemo(root) {
   }
 }
 
+/** The page of `fak ui`, once the demo's run is ready to land. */
+async function shootPage(root, page) {
+  const env = { PATH: process.env.PATH, HOME: root, TMPDIR: root };
+  const command = [resolve('bin/fak.js'), 'demo', '--web', '--no-open'];
+  const demo = spawn(process.execPath, command, { env, stdio: ['ignore', 'pipe', 'ignore'] });
+  try {
+    await page.goto(String(await once(demo.stdout, 'data')).trim());
+    await page.getByRole('region', { name: 'Ready to land' }).waitFor({ timeout: 120_000 });
+    await page.getByRole('button', { name: 'Land on main' }).waitFor();
+    await page.screenshot({ path: join(PICTURES, 'ui.png') });
+  } finally {
+    demo.kill();
+    await once(demo, 'exit');
+  }
+}
+
 const root = mkdtempSync(join(tmpdir(), 'fak-pictures-'));
 const browser = await chromium.launch({ executablePath: installed('chromium') });
 try {
@@ -61,6 +78,8 @@ try {
   const first = await page.locator('.work').first().boundingBox();
   const clip = { x: 0, y: 0, width: 1000, height: first.y + first.height + 10 };
   await page.screenshot({ path: join(PICTURES, 'report.png'), fullPage: true, clip });
+
+  await shootPage(root, await browser.newPage({ viewport: { width: 1280, height: 830 } }));
 } finally {
   await browser.close();
   rmSync(root, { recursive: true, force: true });

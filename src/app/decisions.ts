@@ -2,6 +2,7 @@
 // rejection waived.
 import type { WaveStatus } from '../batch/wave/schema.ts';
 import { StoredJournal } from '../journal/file.ts';
+import { readGroup } from '../journal/group.ts';
 import type { RunLocation } from '../journal/layout.ts';
 import { wasCleaned } from '../status/cleaned.ts';
 import { openQuestions } from '../status/questions.ts';
@@ -16,7 +17,7 @@ import { neededFromUser } from './watch.ts';
 /** `run` is the run or the wave that it acts on. The other keys say exactly what the user agrees to. */
 export type Decision = { run: string } & (
   | { kind: 'answer'; asker: string; assignment?: string; attempt?: number; question: string }
-  | { kind: 'accept'; assignment?: string; waivers: Status['waivable'] }
+  | { kind: 'accept'; assignment?: string; waivers: Status['waivable']; commits: (string | null)[] }
   | { kind: 'raise_cap'; proposedCap: string }
   | { kind: 'resume' }
   /** `proposedCap` is set if an earlier landing reached the cap. */
@@ -36,11 +37,12 @@ function resumeOf(next: NextStep | null): Decision[] {
   return [proposedCap ? { kind: 'raise_cap', run: next.run, proposedCap } : { kind: 'resume', run: next.run }];
 }
 
-function waiversOf({ run_id: run, waivable }: Status): Decision[] {
+function waiversOf({ run_id: run, waivable, assignments }: Status): Decision[] {
+  const commits = assignments.map(({ commit }) => commit);
   const each = [...groupBy(waivable, ({ assignment }) => assignment)].map(
-    ([assignment, waivers]): Decision => ({ kind: 'accept', run, assignment, waivers }),
+    ([assignment, waivers]): Decision => ({ kind: 'accept', run, assignment, waivers, commits }),
   );
-  return each.length > 1 ? [...each, { kind: 'accept', run, waivers: waivable }] : each;
+  return each.length > 1 ? [...each, { kind: 'accept', run, waivers: waivable, commits }] : each;
 }
 
 /** The result is sound, and fak has not put it anywhere yet. The user may have merged it by hand. */
@@ -86,8 +88,8 @@ export function runDecisions(status: Status, onto?: string): Decision[] {
 }
 
 /** The most pressing first. */
-export function waveDecisions({ wave_id: run, state, outcome, items, delivery, onto }: WaveStatus): Decision[] {
-  if (!run) return [];
+export function waveDecisions(wave: RunLocation, { state, outcome, items, delivery, onto }: WaveStatus): Decision[] {
+  const run = wave.id;
   const answers = items.flatMap(({ id, run_id, needs, questions }): Decision[] =>
     run_id && needs === 'question'
       ? [{ kind: 'answer', run: run_id, asker: id, question: questions.join('\n\n') }]
@@ -100,6 +102,11 @@ export function waveDecisions({ wave_id: run, state, outcome, items, delivery, o
     ({ verdict, landed, pull_request }) => verdict === 'verified' && !landed && !pull_request,
   );
   const canLand = waiting.length > 0 && delivery !== 'pr';
-  const landing: Decision = { kind: 'land', run, onto: onto ?? undefined, items: waiting.map(({ id }) => id) };
+  const landing: Decision = {
+    kind: 'land',
+    run,
+    onto: onto ?? readGroup(wave).branch,
+    items: waiting.map(({ id }) => id),
+  };
   return [...answers, ...resume, ...(canLand ? [landing] : [])];
 }

@@ -134,7 +134,7 @@ export class Overview {
     return this.#waves.get(location.id, [groupIsRunning(location), recordBytes, members], async () => {
       try {
         const status = await new WaveReader(location).status(this.#repository);
-        const kinds = waveDecisions(status).map(({ kind }) => kind);
+        const kinds = waveDecisions(location, status).map(({ kind }) => kind);
         if (status.items.some(({ next }) => next?.action === 'accept')) kinds.push('accept');
         return { status, needs: mostPressing(kinds, status.stopped) };
       } catch (error) {

@@ -45,6 +45,7 @@ export interface TranscriptTab {
 /** A run or a wave. */
 export interface SubjectView {
   id: string;
+  shortId: string;
   title: string;
   launchedAt: string;
   /** The wave or the contest that it is one of. */

@@ -33,6 +33,7 @@ export class Subjects {
     const { id, status, decisions } = reading;
     const view = 'files' in reading ? runView(reading.status, reading.files) : waveView(reading.status);
     const isRunning = status.state === 'running';
+    if (isRunning) this.#failures.delete(id);
     // Once the run is going, its own status shows what is being done.
     const unseen = underWay.findLast((each) => each.id === id && (!isRunning || each.decision.kind === 'cancel'));
     const doing = unseen && DOING[unseen.decision.kind];
@@ -74,7 +75,7 @@ export class Subjects {
     const found = await findSubject({ run: prefix, home: this.#home });
     if ('wave' in found) {
       const status = await readWaveStatus(found);
-      return { id: found.wave.id, status, decisions: waveDecisions(status) };
+      return { id: found.wave.id, status, decisions: waveDecisions(found.wave, status) };
     }
     const status = await found.status();
     const { location, repository } = found;

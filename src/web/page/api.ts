@@ -27,13 +27,15 @@ export async function get<T>(path: string): Promise<T> {
   return JSON.parse(await request(path)) as T;
 }
 
-/** Everything on the page is read again afterwards. */
+/** Has everything on the page read again now. */
+export const refresh = (): void => void document.dispatchEvent(new Event('refresh'));
+
 export async function post<T>(name: string, body: object): Promise<T> {
   const init = { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) };
   try {
     return JSON.parse(await request(`api/${name}`, init)) as T;
   } finally {
-    document.dispatchEvent(new Event('posted'));
+    refresh();
   }
 }
 
@@ -45,7 +47,7 @@ export function repeat(step: (isStopped: () => boolean) => Promise<number>): () 
   const stopping = new AbortController();
   const { signal } = stopping;
   let wake = (): void => {};
-  for (const name of ['visibilitychange', 'posted']) document.addEventListener(name, () => wake(), { signal });
+  for (const name of ['visibilitychange', 'refresh']) document.addEventListener(name, () => wake(), { signal });
   void (async () => {
     while (!signal.aborted) {
       const woken = new Promise<void>((resolve) => {

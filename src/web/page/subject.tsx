@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
+import { useEffect } from 'preact/hooks';
 import type { DecisionView, SubjectView } from '../protocol.ts';
-import { apiPath, Unreachable, useLive } from './api.ts';
+import { apiPath, refresh, Unreachable, useLive } from './api.ts';
 import { Decision } from './decision.tsx';
 import { Problem } from './forms.tsx';
 import { Markup } from './markup.tsx';
@@ -14,6 +15,8 @@ const pauseAfter = ({ isLive }: SubjectView): number => (isLive ? 600 : 2000);
 export function Subject({ place }: { place: Place }): VNode {
   const { value: view, error } = useLive(apiPath('subject', { id: place.id }), pauseAfter);
   const problem = error instanceof Unreachable ? undefined : error?.message;
+  // The list is read less often, and should not tell another story meanwhile.
+  useEffect(() => view && refresh(), [view?.isLive, view?.decisions.length]);
   if (!view) return <Problem text={problem} />;
 
   const { id, title, launchedAt, parent, head, doing, failure, sections, transcripts, isLive } = view;
@@ -29,7 +32,7 @@ export function Subject({ place }: { place: Place }): VNode {
           <p class="remark">
             {parent && <a href={linkTo({ id: parent.id })}>{parent.label}</a>}
             {parent && ' · '}
-            {id} · {fullTime(launchedAt)}
+            {view.shortId} · {fullTime(launchedAt)}
           </p>
           <p class="task">{title}</p>
         </div>

@@ -40,6 +40,7 @@ function Transcript({ subject, tab, isLive }: { subject: string; tab: Transcript
   useLayoutEffect(() => {
     if (heldAt === undefined) box.current?.scrollTo(0, box.current.scrollHeight);
   }, [steps, tab.rejection]);
+  useEffect(() => box.current?.scrollIntoView({ block: 'nearest' }), []);
   const onScroll = (event: Event): void => {
     const { scrollTop, scrollHeight, clientHeight } = event.currentTarget as HTMLElement;
     setHeldAt(scrollHeight - scrollTop - clientHeight < NEAR_THE_END_PX ? undefined : first);

@@ -78,7 +78,7 @@ function wordingOf(decision: Decision, status: Status | WaveStatus): Wording {
     case 'land':
       return landingWording(decision);
     case 'message': {
-      const label = status.state === 'running' ? 'Tell the workers something' : 'Ask for more on top of this work';
+      const label = status.state === 'running' ? 'Tell the workers something' : 'Ask for more work';
       return {
         place: 'footer',
         tone: 'busy',

@@ -4,7 +4,7 @@ import { activity } from '../../view/live/rows.ts';
 import { runSections, titleOf, verdictCard } from '../../view/report/html.ts';
 import { type Content, html, type Markup, output, section, sentence } from '../../view/report/markup.ts';
 import { assignmentIcon, shownState } from '../../view/status-icons.ts';
-import { capitalised, PHASES, timeAndTokens } from '../../view/wording.ts';
+import { capitalised, PHASES, shortRunId, timeAndTokens } from '../../view/wording.ts';
 import type { SubjectView } from '../protocol.ts';
 import type { Files } from '../run-diffs.ts';
 import { type LiveRow, liveCard } from './live-card.ts';
@@ -49,6 +49,7 @@ export function runView(status: Status, files: Files): Omit<SubjectView, 'decisi
   const sections = Object.entries({ messages: messageSection(status), ...runSections(status, files) });
   return {
     id: status.run_id,
+    shortId: shortRunId(status.run_id),
     title: titleOf(status),
     launchedAt: status.launched_at,
     parent: parentOf(status),

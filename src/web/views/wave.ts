@@ -1,7 +1,7 @@
 import type { ItemStatus, WaveStatus } from '../../batch/wave/schema.ts';
 import { waveSections, waveVerdictCard } from '../../view/wave/html.ts';
 import { costOf, itemCounts, itemIcon, sourceText } from '../../view/wave/wording.ts';
-import { actionText } from '../../view/wording.ts';
+import { actionText, shortRunId } from '../../view/wording.ts';
 import type { SubjectView } from '../protocol.ts';
 import { type LiveRow, liveCard } from './live-card.ts';
 
@@ -21,6 +21,7 @@ export function waveView(status: WaveStatus): Omit<SubjectView, 'decisions'> {
       : waveVerdictCard(status);
   return {
     id: wave_id ?? '',
+    shortId: shortRunId(wave_id ?? ''),
     title: sourceText(status),
     launchedAt: launched_at ?? '',
     isLive: state === 'running' || rows.length > 0,
