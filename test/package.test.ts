@@ -77,6 +77,8 @@ test('the bill of materials and the licences cover every library that has code i
   const { bomFormat, components } = readJson('dist/sbom.cdx.json');
   const licences = readFileSync(packageFile('dist/THIRD-PARTY-LICENCES.txt'), 'utf8');
   expect(bomFormat).toBe('CycloneDX');
+  // The page's script has no source map.
+  directories.add('node_modules/preact');
   expect(components).toContainEqual(expect.objectContaining({ name: 'ajv' }));
   // The others are compiled into a library, as ajv is into the MCP SDK.
   for (const directory of [...directories].filter((each) => existsSync(packageFile(each)))) {

@@ -26,7 +26,8 @@ function headOf(status: Status, files: Files): Markup {
     const heading = capitalised(phase ? PHASES[phase.name] : state);
     return liveCard(status, { heading, note: phase?.note, rows: assignments.map(rowOf) });
   }
-  if (!landing || landing.state === 'landed') return verdictCard(status, files);
+  // An error, such as changes in the way, was told to whoever asked for the landing, and says nothing of the work.
+  if (landing?.state !== 'refuted' && landing?.state !== 'unverified') return verdictCard(status, files);
   return html`${verdictCard(status, files)}<div class="card pad stack">
 <p class="note bad"><b>The last landing failed.</b> ${sentence(landing.reason)}</p>${output(landing.tail)}</div>`;
 }
