@@ -31,7 +31,7 @@ function waiverWording({ assignment, waivers }: Extract<Decision, { kind: 'accep
   const rules = waivers.map((waiver) => html`<p class="note warn prose">${sentence(waiverText(waiver))}</p>`);
   return {
     tone: 'warn',
-    title: `Accept ${oneLine(assignment)} all the same?`,
+    title: `Accept the rejected work of “${oneLine(assignment)}”?`,
     body: [rules, remark('This waives that rule alone, and the work is judged again. A waiver is no proof.')],
     button: 'Accept',
   };
