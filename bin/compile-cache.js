@@ -2,12 +2,12 @@
 // Each entry is kept under the digest of its source, so an old one can never run in place of an edited file.
 const { createHash } = require('node:crypto');
 const { mkdirSync, readFileSync, renameSync, writeFileSync } = require('node:fs');
-const { dirname, join } = require('node:path');
+const path = require('node:path');
 const { deserialize, serialize } = require('node:v8');
 const { Script } = require('node:vm');
 
 // It is code, so it lies where nobody can write who could not change fak itself. A build or an upgrade removes it.
-const FILE = join(__dirname, '..', 'dist', '.cache', `${process.version}-${process.arch}`);
+const FILE = path.join(__dirname, '..', 'dist', '.cache', `${process.version}-${process.arch}`);
 /** A quicker command has compiled too little to be worth keeping. */
 const LEAST_SECONDS = 0.3;
 
@@ -29,14 +29,14 @@ require.extensions['.cjs'] = (module, filename) => {
   const script = new Script(source, { filename, cachedData: entries.get(key) });
   scripts.set(key, script);
   isIncomplete ||= script.cachedDataRejected !== false;
-  script.runInThisContext()(module.exports, (id) => module.require(id), module, filename, dirname(filename));
+  script.runInThisContext()(module.exports, (id) => module.require(id), module, filename, path.dirname(filename));
 };
 
 process.on('exit', () => {
   if (!isIncomplete || process.uptime() < LEAST_SECONDS) return;
   const draft = `${FILE}.${process.pid}`;
   try {
-    mkdirSync(dirname(FILE), { recursive: true });
+    mkdirSync(path.dirname(FILE), { recursive: true });
     // This fails at once where the installation is not ours to write.
     writeFileSync(draft, '');
     for (const [key, script] of scripts) entries.set(key, script.createCachedData());
