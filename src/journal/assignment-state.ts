@@ -1,8 +1,9 @@
 import { inPlanOrder } from '../plan/ordering.ts';
 import type { Rejection } from '../verify/records.ts';
+import { type AssignmentRecord, type Attempt, currentAttempt } from './assignment-record.ts';
 import type { AttemptCause } from './records.ts';
 import { mayRepair, sentBackByLead } from './repairs.ts';
-import { type AssignmentRecord, type Attempt, currentAttempt, type RunState } from './state.ts';
+import type { RunState } from './state.ts';
 
 type Parents = Attempt['parents'];
 

@@ -3,8 +3,9 @@ import { UNKNOWN_AUTHOR } from '../workspace/git/repository.ts';
 import { commitMessage, messageParts } from '../workspace/result/commit-message.ts';
 import { styleOf } from '../workspace/result/commit-style.ts';
 import { asSubject, openingOf, type SubjectContext, subjectOfChanges } from '../workspace/result/commit-subject.ts';
+import type { Attempt } from './assignment-record.ts';
 import type { AssignmentState } from './assignment-state.ts';
-import type { Attempt, RunState } from './state.ts';
+import type { RunState } from './state.ts';
 
 function contextFor({ launch, assignments, messages }: RunState, changes: readonly Change[]): SubjectContext {
   const written = [...assignments.values()].filter(({ author }) => author === 'user').map(({ spec }) => spec);

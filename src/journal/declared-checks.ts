@@ -1,5 +1,6 @@
 import type { DeclaredCheck } from '../verify/checks.ts';
-import { type AssignmentRecord, RECONCILE, type RunState } from './state.ts';
+import { type AssignmentRecord, RECONCILE } from './assignment-record.ts';
+import type { RunState } from './state.ts';
 
 export function ownChecks({ spec, author }: AssignmentRecord): DeclaredCheck[] {
   const source = author === 'user' || spec.id === RECONCILE ? 'task' : 'lead';

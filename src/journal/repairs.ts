@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Rejection, RejectionReason } from '../verify/records.ts';
-import { type AssignmentRecord, type Attempt, currentAttempt, RECONCILE } from './state.ts';
+import { type AssignmentRecord, type Attempt, currentAttempt, RECONCILE } from './assignment-record.ts';
 
 /** A repair for these takes part of the work back. */
 const RULES_OF_SCOPE: RejectionReason[] = ['checks_edited', 'outside_lease', 'missing_artifact'];

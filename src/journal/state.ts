@@ -3,70 +3,15 @@ import type { Assignment } from '../plan/assignment.ts';
 import type { Settings } from '../plan/settings.ts';
 import type { ProcessId } from '../process/identity.ts';
 import type { Warning } from '../support/warning.ts';
-import type { CheckReport, Rejection, WaivableReason } from '../verify/records.ts';
-import type { Change } from '../workspace/git/change.ts';
-import type { Author, Entry } from './events.ts';
+import type { CheckReport } from '../verify/records.ts';
+import { type AssignmentRecord, type Attempt, type AttemptId, currentAttempt, RECONCILE } from './assignment-record.ts';
+import { BusyPeriods } from './busy-periods.ts';
+import type { Entry } from './events.ts';
 import { Landings } from './landings.ts';
 import { Machines } from './machines.ts';
 import { Messages } from './messages.ts';
 
-export const RECONCILE = 'reconcile';
-
-export interface AttemptId {
-  assignment: string;
-  attempt: number;
-}
-
 const isAboutAttempt = (entry: Entry): entry is Entry & AttemptId => 'assignment' in entry && 'attempt' in entry;
-
-export interface Attempt extends Omit<Entry<'attempt_started'>, 'type' | 'at'> {
-  /** The agent's conversation, if this attempt opened one. */
-  thread?: string;
-  /** The directory that holds the workspace in which it last worked. */
-  workspaces?: string;
-  turn?: Entry<'turn_ended'>;
-  effect?: Entry<'effect_pinned'>;
-  growth?: Entry<'lease_grown'>;
-  readBack?: Entry<'read_back'>;
-  cleared?: boolean;
-  rejection?: Rejection;
-  waived?: WaivableReason[];
-  /** Its rejection came before the whole was there. */
-  rejectedEarly?: boolean;
-  /** A repair that was not needed. An earlier attempt stands in its place. */
-  undone?: boolean;
-  review?: 'accepted' | 'missing';
-  /** What the user said to it, before or during its turn. */
-  message?: string;
-}
-
-/** An assignment and all that was done about it. */
-export interface AssignmentRecord {
-  spec: Assignment;
-  author: Author;
-  follows: string[];
-  failure?: string;
-  /** What its first worker finds uncommitted in its tree. */
-  startsWith?: Change[];
-  attempts: Attempt[];
-  /** For a follow-up: the assignment whose thread it goes on in, and whether findings will do in place of changes. */
-  threadOf?: string;
-  changesOptional?: boolean;
-  /** A `reconcile` that came to nothing is set aside when the run goes on, and may be assigned again. */
-  standing: 'assigned' | 'withdrawn' | 'reassigned';
-}
-
-/** The attempt that speaks for an assignment: its last, unless that was undone. */
-export const currentAttempt = (record: AssignmentRecord | undefined): Attempt | undefined =>
-  record?.attempts.findLast(({ undone }) => !undone);
-
-/** A time in which one role was busy. */
-export interface BusyPeriod {
-  role: string;
-  attempt?: Attempt;
-  from: number;
-  until?: number;
-}
 
 export const checkKey = (tree: string, command: string): string => `${tree} ${command}`;
 
@@ -109,7 +54,7 @@ export class RunState {
   heldOutReports: CheckReport[] = [];
   readonly answers = new Map<string, Entry<'answered'>>();
   readonly messages = new Messages();
-  readonly busyPeriods: BusyPeriod[] = [];
+  readonly busy = new BusyPeriods();
   readonly spend = new Spend();
   readonly machines = new Machines();
   readonly landings = new Landings();
@@ -117,7 +62,6 @@ export class RunState {
   mender?: AssignmentRecord;
   /** The audit log's last row, each time that the run ended. */
   readonly auditPins: Entry<'finished'>['audit'][] = [];
-  readonly #busy = new Map<string, BusyPeriod>();
   readonly #reviewQuestions = new Set<string>();
   #sessionStart: number;
   #earlierMs = 0;
@@ -153,7 +97,7 @@ export class RunState {
 
   /** Closes what a supervisor that is gone left open. */
   closeSession(): void {
-    for (const role of this.#busy.keys()) this.#markIdle(role);
+    this.busy.endAll(this.lastAt);
     this.spend.chargeAbandoned();
     this.pause = undefined;
     if (this.landings.session) this.ending = this.finished;
@@ -178,18 +122,18 @@ export class RunState {
         break;
       case 'entered':
         this.phase = entry;
-        for (const role of ['witness', 'lead']) this.#markIdle(role);
+        for (const role of ['witness', 'lead']) this.busy.end(role, this.lastAt);
         // A review may have begun beside the checks.
-        if (entry.phase !== 'reviewing') this.#markIdle('reviewer');
-        if (entry.phase === 'checking') this.#markBusy('witness');
+        if (entry.phase !== 'reviewing') this.busy.end('reviewer', this.lastAt);
+        if (entry.phase === 'checking') this.busy.begin('witness', this.lastAt);
         break;
       case 'asked':
-        this.#markBusy(entry.role);
+        this.busy.begin(entry.role, this.lastAt);
         break;
       case 'answered':
         this.answers.set(entry.question, entry);
-        if (this.#busy.has('reviewer')) this.#reviewQuestions.add(entry.question);
-        this.#markIdle('reviewer');
+        if (this.busy.isBusy('reviewer')) this.#reviewQuestions.add(entry.question);
+        this.busy.end('reviewer', this.lastAt);
         break;
       case 'assigned':
         for (const spec of entry.assignments) this.#assign(spec, entry);
@@ -280,7 +224,7 @@ export class RunState {
     record.standing = 'assigned';
     for (const [key, { assignment }] of this.reports)
       if (assignment === null || assignment === entry.assignment) this.reports.delete(key);
-    this.#markBusy(entry.role, attempt);
+    this.busy.begin(entry.role, this.lastAt, attempt);
   }
 
   #applyToAttempt(entry: Entry & AttemptId): void {
@@ -300,7 +244,7 @@ export class RunState {
       }
       case 'turn_ended':
         attempt.turn = entry;
-        this.#markIdle(attempt.role);
+        this.busy.end(attempt.role, this.lastAt);
         break;
       case 'effect_pinned':
         attempt.effect = entry;
@@ -377,18 +321,6 @@ export class RunState {
 
   #undoAfter({ assignment, attempt }: AttemptId): void {
     for (const later of this.recordOf(assignment)?.attempts.slice(attempt) ?? []) later.undone = true;
-  }
-
-  #markBusy(role: string, attempt?: Attempt): void {
-    this.#markIdle(role);
-    const period = { role, attempt, from: this.lastAt };
-    this.busyPeriods.push(period);
-    this.#busy.set(role, period);
-  }
-
-  #markIdle(role: string): void {
-    Object.assign(this.#busy.get(role) ?? {}, { until: this.lastAt });
-    this.#busy.delete(role);
   }
 
   /** After a verdict, or a stop that the user had to mend, the checks start over. */

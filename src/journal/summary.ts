@@ -1,8 +1,9 @@
 import { totalUsage } from '../gateway/spend.ts';
 import { oneLine } from '../support/text.ts';
+import type { Attempt } from './assignment-record.ts';
 import { assignmentStates } from './assignment-state.ts';
 import type { RunSummary } from './events.ts';
-import type { Attempt, RunState } from './state.ts';
+import type { RunState } from './state.ts';
 
 /** The model that really ran, as the gateway saw it. */
 export function modelOf(state: RunState, { assignment, attempt }: Attempt): string | undefined {

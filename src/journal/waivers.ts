@@ -1,6 +1,6 @@
 import { coveredBy } from '../plan/paths.ts';
 import { type Rejection, WaivableReason } from '../verify/records.ts';
-import { type AssignmentRecord, type Attempt, currentAttempt } from './state.ts';
+import { type AssignmentRecord, type Attempt, currentAttempt } from './assignment-record.ts';
 
 /** A rejection that the user may overrule. */
 export interface Waivable extends Pick<Rejection, 'assignment' | 'detail'> {

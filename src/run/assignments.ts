@@ -1,7 +1,8 @@
+import { RECONCILE } from '../journal/assignment-record.ts';
 import { orderOf } from '../journal/assignment-state.ts';
 import type { RunEvent } from '../journal/events.ts';
 import type { SentMessage } from '../journal/inbox.ts';
-import { RECONCILE, type RunState } from '../journal/state.ts';
+import type { RunState } from '../journal/state.ts';
 import type { Assignment } from '../plan/assignment.ts';
 import { EVERYTHING } from '../plan/paths.ts';
 import type { CheckReport } from '../verify/records.ts';

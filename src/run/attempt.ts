@@ -1,10 +1,10 @@
 import { rmSync, symlinkSync } from 'node:fs';
 import { relative } from 'node:path';
+import type { Attempt, AttemptId } from '../journal/assignment-record.ts';
 import { type AssignmentState, ancestorAttempts } from '../journal/assignment-state.ts';
 import { draftMessage } from '../journal/commit-words.ts';
 import { refPrefix, roleLogPath, runDirectory } from '../journal/layout.ts';
 import { heedsLead } from '../journal/repairs.ts';
-import type { Attempt, AttemptId } from '../journal/state.ts';
 import { workerFor } from '../plan/roles.ts';
 import { listed } from '../support/text.ts';
 import { checkCitations } from '../verify/citations.ts';

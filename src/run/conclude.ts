@@ -1,8 +1,9 @@
+import { currentAttempt } from '../journal/assignment-record.ts';
 import { type AssignmentState, assignmentStates } from '../journal/assignment-state.ts';
 import { checksSoFar } from '../journal/check-reports.ts';
 import type { RunEvent } from '../journal/events.ts';
 import { refPrefix } from '../journal/layout.ts';
-import { currentAttempt, type RunState } from '../journal/state.ts';
+import type { RunState } from '../journal/state.ts';
 import { isWaived } from '../journal/waivers.ts';
 import { reviewerOf } from '../plan/roles.ts';
 import { readRun } from '../status/read.ts';

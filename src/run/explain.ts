@@ -1,6 +1,6 @@
+import { RECONCILE } from '../journal/assignment-record.ts';
 import { stepFor } from '../journal/layout.ts';
 import type { Outcome } from '../journal/records.ts';
-import { RECONCILE } from '../journal/state.ts';
 import { agentName, reviewerOf } from '../plan/roles.ts';
 import type { NextStep, StepOptions } from '../support/next-step.ts';
 import { listed, oneLine, plural } from '../support/text.ts';

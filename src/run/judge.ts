@@ -1,6 +1,7 @@
+import { RECONCILE } from '../journal/assignment-record.ts';
 import { type AssignmentState, assignmentStates, hasWorkDue } from '../journal/assignment-state.ts';
 import { ownChecks, sharedChecks } from '../journal/declared-checks.ts';
-import { RECONCILE, type RunState } from '../journal/state.ts';
+import type { RunState } from '../journal/state.ts';
 import { reviewerOf } from '../plan/roles.ts';
 import type { DeclaredCheck } from '../verify/checks.ts';
 import { isRedRunCheck } from '../verify/verdict.ts';

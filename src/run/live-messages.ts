@@ -1,6 +1,6 @@
 import type { Caller } from '../gateway/events.ts';
+import type { AttemptId } from '../journal/assignment-record.ts';
 import type { UserMessage } from '../journal/messages.ts';
-import type { AttemptId } from '../journal/state.ts';
 import { liveMessage } from './briefs/messages.ts';
 import type { Run } from './run.ts';
 

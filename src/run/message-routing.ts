@@ -1,8 +1,9 @@
+import type { AssignmentRecord } from '../journal/assignment-record.ts';
 import { type AssignmentState, assignmentStates, hasQuestion } from '../journal/assignment-state.ts';
 import type { RunEvent } from '../journal/events.ts';
 import type { SentMessage } from '../journal/inbox.ts';
 import { rivalName } from '../journal/rivals.ts';
-import type { AssignmentRecord, RunState } from '../journal/state.ts';
+import type { RunState } from '../journal/state.ts';
 import { unknownAssignment } from '../status/find.ts';
 import { menderStates } from '../status/landing.ts';
 import { usageError } from '../support/errors.ts';

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { AssignmentRecord } from '../journal/assignment-record.ts';
 import type { AssignmentState } from '../journal/assignment-state.ts';
 import { type RunLocation, stepFor } from '../journal/layout.ts';
 import { isRepairable, repairsOf } from '../journal/repairs.ts';
-import type { AssignmentRecord } from '../journal/state.ts';
 import { waivableOf } from '../journal/waivers.ts';
 import type { Settings } from '../plan/settings.ts';
 import type { NextStep } from '../support/next-step.ts';

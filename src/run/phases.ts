@@ -1,6 +1,6 @@
 import { requireSetup } from '../jobs/setup.ts';
+import { currentAttempt } from '../journal/assignment-record.ts';
 import { type AssignmentState, assignmentStates } from '../journal/assignment-state.ts';
-import { currentAttempt } from '../journal/state.ts';
 import { leadOf } from '../plan/roles.ts';
 import type { Finding } from '../verify/records.ts';
 import type { Evidence } from '../verify/verify.ts';

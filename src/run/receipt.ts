@@ -60,7 +60,7 @@ export function declineReceipt({ home, id }: Partial<RunLocation> & { id: string
 export function completeReceipt(location: RunLocation, state: RunState): void {
   const receipt = readReceipt(receiptPath(location.home, state.launch.session_id));
   if (receipt?.run_id !== location.id) return;
-  const roles = new Set(state.busyPeriods.filter(({ attempt }) => attempt).map(({ role }) => role));
+  const roles = new Set(state.busy.all.filter(({ attempt }) => attempt).map(({ role }) => role));
   const workers = [...roles].map((role) => workerEntry(location, role, state.spend.accounts({ role }).at(-1)?.model));
   storeReceipt(location.home, { ...receipt, workers });
 }

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
+import { currentAttempt } from '../journal/assignment-record.ts';
 import { type AssignmentState, assignmentStates, orderOf } from '../journal/assignment-state.ts';
 import { ownChecks } from '../journal/declared-checks.ts';
 import { isPlainRepair, refusalOfSameWork } from '../journal/repairs.ts';
-import { currentAttempt } from '../journal/state.ts';
 import { ancestors } from '../plan/ordering.ts';
 import { earlyVerifier } from '../verify/verifier.ts';
 import { verify } from '../verify/verify.ts';

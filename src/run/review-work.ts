@@ -1,5 +1,6 @@
+import { type AssignmentRecord, currentAttempt } from '../journal/assignment-record.ts';
 import { sentBackByLead } from '../journal/repairs.ts';
-import { type AssignmentRecord, currentAttempt, type RunState } from '../journal/state.ts';
+import type { RunState } from '../journal/state.ts';
 import { isWaived } from '../journal/waivers.ts';
 import { type AgentChoice, mayEditChecks } from '../plan/roles.ts';
 import { Stop } from '../support/stop.ts';

@@ -1,8 +1,9 @@
+import type { Attempt } from '../journal/assignment-record.ts';
 import { type AssignmentState, ancestorAttempts } from '../journal/assignment-state.ts';
 import { messageOf } from '../journal/commit-words.ts';
 import type { Entry } from '../journal/events.ts';
 import { heedsLead } from '../journal/repairs.ts';
-import type { Attempt, RunState } from '../journal/state.ts';
+import type { RunState } from '../journal/state.ts';
 import { acceptedEdits, isWaived } from '../journal/waivers.ts';
 import { mayEditChecks } from '../plan/roles.ts';
 import type { Rejection } from '../verify/records.ts';

@@ -1,4 +1,5 @@
-import { type AssignmentRecord, type Attempt, currentAttempt, type RunState } from '../journal/state.ts';
+import { type AssignmentRecord, type Attempt, currentAttempt } from '../journal/assignment-record.ts';
+import type { RunState } from '../journal/state.ts';
 
 /** An assignment's own thread, or else that of the assignment whose thread it takes over. */
 function threadOf(state: RunState, { attempts, threadOf: lender }: AssignmentRecord): string | undefined {
@@ -20,7 +21,7 @@ export function threadFor(
     return other !== undefined && threadOf(state, other) === id;
   };
   // An earlier start of this same attempt may have been stopped before the agent had its brief.
-  const last = state.busyPeriods.findLast((period) => {
+  const last = state.busy.all.findLast((period) => {
     return period.attempt !== undefined && period.attempt !== attempt && inThread(period.attempt);
   });
   // A thread takes one turn at a time.

@@ -3,7 +3,8 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdtempSync, renameSync } from 'node:fs';
 import { join } from 'node:path';
-import type { AssignmentRecord, Attempt, RunState } from '../journal/state.ts';
+import type { AssignmentRecord, Attempt } from '../journal/assignment-record.ts';
+import type { RunState } from '../journal/state.ts';
 import { errorMessage } from '../support/errors.ts';
 import { privateDirectory, removeTrees } from '../support/files.ts';
 import { oneLine } from '../support/text.ts';

@@ -1,6 +1,7 @@
+import { type AssignmentRecord, type Attempt, currentAttempt } from '../journal/assignment-record.ts';
 import { ancestorAttempts, assignmentStates } from '../journal/assignment-state.ts';
 import type { RunEvent } from '../journal/events.ts';
-import { type AssignmentRecord, type Attempt, currentAttempt, type RunState } from '../journal/state.ts';
+import type { RunState } from '../journal/state.ts';
 import { type Waivable, waivableOf } from '../journal/waivers.ts';
 import { unknownAssignment } from '../status/find.ts';
 import { FakError } from '../support/errors.ts';

@@ -1,7 +1,7 @@
 import { PLACEHOLDERS } from '../agents/placeholders.ts';
 import { type TurnJob, treeData, type WorkerTree } from '../jobs/job.ts';
+import { type AssignmentRecord, type Attempt, currentAttempt } from '../journal/assignment-record.ts';
 import { attemptLogPath } from '../journal/layout.ts';
-import { type AssignmentRecord, type Attempt, currentAttempt } from '../journal/state.ts';
 import { coveredBy } from '../plan/paths.ts';
 import { workerFor } from '../plan/roles.ts';
 import { paragraphs } from '../support/prompt-layout.ts';

@@ -1,7 +1,8 @@
+import { currentAttempt } from '../journal/assignment-record.ts';
 import type { AssignmentState } from '../journal/assignment-state.ts';
 import { messageOf } from '../journal/commit-words.ts';
 import { attemptLogPath } from '../journal/layout.ts';
-import { currentAttempt, type RunState } from '../journal/state.ts';
+import type { RunState } from '../journal/state.ts';
 import { modelOf } from '../journal/summary.ts';
 import { listed } from '../support/text.ts';
 import { currentAction } from './log-facts.ts';
@@ -44,7 +45,7 @@ export function assignmentStatus(
   const effect = last?.readBack && !rejection ? last.effect : attempts.findLast((attempt) => attempt.effect)?.effect;
   const proofs = state.ending?.type === 'finished' && condition.integrity === 'intact' ? state.ending.proofs : {};
   const mendersProof = current.record === state.mender ? state.landings.latestMended?.proof : undefined;
-  const periods = state.busyPeriods.filter(({ attempt }) => attempt?.assignment === spec.id);
+  const periods = state.busy.all.filter(({ attempt }) => attempt?.assignment === spec.id);
   return {
     id: spec.id,
     text: spec.text,

@@ -1,8 +1,10 @@
+import { currentAttempt } from '../journal/assignment-record.ts';
 import { assignmentStates } from '../journal/assignment-state.ts';
+import type { BusyPeriod } from '../journal/busy-periods.ts';
 import { checksSoFar } from '../journal/check-reports.ts';
 import { titleOf } from '../journal/commit-words.ts';
 import { attemptLogPath, auditPath, journalPath, type RunLocation, roleLogPath } from '../journal/layout.ts';
-import { type BusyPeriod, currentAttempt, type RunState } from '../journal/state.ts';
+import type { RunState } from '../journal/state.ts';
 import { waivableOf } from '../journal/waivers.ts';
 import { assignmentStatus } from './assignments.ts';
 import { landingStatus, menderStates } from './landing.ts';
@@ -19,8 +21,8 @@ function logOf(location: RunLocation, { role, attempt }: BusyPeriod): string | n
   return role === 'witness' ? null : roleLogPath(location, role);
 }
 
-function workersOf({ busyPeriods }: RunState, { location, running }: RunCondition): WorkerStatus[] {
-  const turns = busyPeriods.filter(({ attempt }) => attempt);
+function workersOf({ busy }: RunState, { location, running }: RunCondition): WorkerStatus[] {
+  const turns = busy.all.filter(({ attempt }) => attempt);
   const roles = [...new Set(turns.map(({ role }) => role))].sort((a, b) => a.length - b.length || (a < b ? -1 : 1));
   return roles.map((role) => {
     const own = turns.filter((turn) => turn.role === role);
@@ -41,8 +43,8 @@ function workersOf({ busyPeriods }: RunState, { location, running }: RunConditio
   });
 }
 
-function timelineOf({ busyPeriods, launch }: RunState, location: RunLocation, now: number): Span[] {
-  return busyPeriods.map((period) => {
+function timelineOf({ busy, launch }: RunState, location: RunLocation, now: number): Span[] {
+  return busy.all.map((period) => {
     const { role, attempt, from, until = now } = period;
     return {
       role_id: role,

@@ -1,10 +1,11 @@
 import { join } from 'node:path';
+import type { AssignmentRecord, Attempt } from '../../journal/assignment-record.ts';
 import { assignmentStates } from '../../journal/assignment-state.ts';
 import { draftMessage, messageOf } from '../../journal/commit-words.ts';
 import type { Entry } from '../../journal/events.ts';
 import { refPrefix, stepFor } from '../../journal/layout.ts';
 import { isRepairable, mayRepair, repairsOf } from '../../journal/repairs.ts';
-import { type AssignmentRecord, type Attempt, type RunState } from '../../journal/state.ts';
+import type { RunState } from '../../journal/state.ts';
 import { isWaived, waivableOf } from '../../journal/waivers.ts';
 import type { Assignment } from '../../plan/assignment.ts';
 import { EVERYTHING } from '../../plan/paths.ts';

@@ -1,4 +1,4 @@
-import { currentAttempt } from '../../journal/state.ts';
+import { currentAttempt } from '../../journal/assignment-record.ts';
 import { taskWithMessages } from '../../run/briefs/messages.ts';
 import type { Run } from '../../run/run.ts';
 import { type Candidate, type CrossTests, crossTest } from '../../verify/cross-tests/cross-tests.ts';

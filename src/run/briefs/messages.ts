@@ -1,5 +1,6 @@
+import { type AssignmentRecord, type Attempt, currentAttempt } from '../../journal/assignment-record.ts';
 import type { UserMessage } from '../../journal/messages.ts';
-import { type AssignmentRecord, type Attempt, currentAttempt, type RunState } from '../../journal/state.ts';
+import type { RunState } from '../../journal/state.ts';
 import { paragraphs, quoted, section } from '../../support/prompt-layout.ts';
 
 type Part = ReturnType<typeof section>;

@@ -1,6 +1,7 @@
+import type { AssignmentRecord, Attempt } from '../../journal/assignment-record.ts';
 import { ancestorAttempts } from '../../journal/assignment-state.ts';
 import { sharedChecks } from '../../journal/declared-checks.ts';
-import { type AssignmentRecord, type Attempt, checkKey, type RunState } from '../../journal/state.ts';
+import { checkKey, type RunState } from '../../journal/state.ts';
 import { EVERYTHING } from '../../plan/paths.ts';
 import { mayEditChecks } from '../../plan/roles.ts';
 import { bullets, paragraphs, quoted, section } from '../../support/prompt-layout.ts';
