@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
+import { correctSettings } from '../../src/app/correct-settings.ts';
 import { prepareLaunch } from '../../src/app/launch-request.ts';
-import { correctSettings } from '../../src/app/resume.ts';
 import { correctionOptions, launchInput, launchOptions, layerOf } from '../../src/cli/launch-options.ts';
 import { parseArguments } from '../../src/cli/parse.ts';
 import { scratch } from '../support/scratch.ts';
