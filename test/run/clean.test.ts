@@ -1,8 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { describe } from 'vitest';
-import { launchStalled, processesIn, resumeToVerified } from '../support/stops.ts';
-import { eventually, expectOutcome, NO_REPAIRS, part, shellWorkers, taskOf, test } from '../support/world.ts';
+import { idle, launchStalled, resumeToVerified } from '../support/stops.ts';
+import { expectOutcome, NO_REPAIRS, part, shellWorkers, taskOf, test } from '../support/world.ts';
 
 const finish = async (world, id, ...flags) =>
   expectOutcome(await world.run(taskOf([part(id)]), shellWorkers(), ...flags), 'verified');
@@ -56,7 +56,7 @@ describe.concurrent('clean', () => {
     await launchStalled(world.init());
     const { supervisor_pid, journal_path } = await world.status();
     process.kill(supervisor_pid, 'SIGKILL');
-    await eventually(() => processesIn(world).length === 0);
+    await idle(world);
     world.write({ '../precious/file': 'mine' });
     world.sh(`cd '${dirname(journal_path)}'; rm -r logs; ln -s '${world.root}/precious' logs
       for place in ~/.cache/fak/[0-9a-f]*/ ~/.cache/fak/*/runs/*/work/b/; do ln -s '${world.root}/precious' "$place/link"; done`);

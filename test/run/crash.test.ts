@@ -4,8 +4,8 @@ import pLimit from 'p-limit';
 import { expect, test } from 'vitest';
 import { done } from '../support/model.ts';
 import { sampleOf } from '../support/sample.ts';
-import { entriesIn, killedAfter, processesIn, resumeToVerified } from '../support/stops.ts';
-import { complete, eventually, expectOutcome, part, shellWorkers, taskOf, World } from '../support/world.ts';
+import { entriesIn, idle, killedAfter, resumeToVerified } from '../support/stops.ts';
+import { complete, expectOutcome, part, shellWorkers, taskOf, World } from '../support/world.ts';
 
 const PARTS = ['a', 'b', 'c'];
 const FIRST_TRY_IS_WRONG = 'echo wrong > parts/b';
@@ -62,7 +62,7 @@ async function survive(fleet, kills) {
     let journal;
     for (const kill of kills) {
       const { code } = await killedAfter(world, kill, journal ? ['resume'] : ['run', ...args]);
-      await eventually(() => processesIn(world).length === 0);
+      await idle(world);
       journal = world.sh('ls "$PWD"/.git/fak/fak-orchestration-runs/*/journal.ndjson');
       const entries = entriesIn(journal);
       if (kill.type) expect([code, entries.at(-1).type]).toEqual([null, kill.type]);

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { describe } from 'vitest';
 import { packageFile } from '../../src/support/installation.ts';
-import { CHAIN, inTwoHalves, stall } from '../support/stops.ts';
+import { CHAIN, idle, inTwoHalves, stall } from '../support/stops.ts';
 import { expectOutcome, shellWorkers, test } from '../support/world.ts';
 
 /** Puts a directory on a small tmpfs, in a mount namespace that only the commands given here see. */
@@ -35,6 +35,7 @@ describe.concurrent.for([
     const stopped = expectOutcome(await run, 'unverified', { a: 'accepted', b: 'stopped' });
     expect([stopped.stopped, stopped.outcome.reason]).toEqual(['environment', expect.stringMatching(/disk is full/)]);
 
+    await idle(world);
     await disk.fill();
     const tooSoon = await disk.ultracode('resume');
     expect(tooSoon.stderr).toMatch(/free some/i);

@@ -5,7 +5,7 @@ import { liveLeases } from '../../src/lease/table.ts';
 import { cancelRun } from '../../src/run/cancel.ts';
 import { findRepository } from '../../src/workspace/git/repository.ts';
 import { canUnshare, replaceProgram, startContainer } from '../support/elsewhere.ts';
-import { CHAIN, crash, launchStalled, resumeToVerified } from '../support/stops.ts';
+import { CHAIN, cachedCheckouts, crash, launchStalled, resumeToVerified } from '../support/stops.ts';
 import { expectOutcome, part, shellWorkers, taskOf, test } from '../support/world.ts';
 
 const halfOf = (world, { assignments }) => world.git('show', `${assignments[1].ref}:parts/b`);
@@ -37,7 +37,7 @@ describe.concurrent.runIf(canUnshare)('across process namespaces', () => {
 
     const second = ['run', '--task', world.taskFile(taskOf([part('c')])), '--json', shellWorkers()];
     expectOutcome(await other.ultracode(...second), 'verified');
-    expect(world.sh('ls ~/.cache/fak/*/checkouts').match(/-\d/g).sort()).toEqual(['-0', '-1']);
+    expect(cachedCheckouts(world).map((name) => name.replace(/^\w+-/, ''))).toEqual(['0', '1']);
 
     const { code, json } = await other.ultracode('cancel', id, '--json');
     expect([code, json.stopped, hang.alive(), halfOf(world, json)]).toEqual([0, 'cancelled', 0, 'half']);

@@ -3,6 +3,7 @@ import { firstCaller } from '../support/first-caller.ts';
 import {
   CHAIN,
   entriesIn,
+  idle,
   inTwoHalves,
   killedAfter,
   launchStalled,
@@ -111,6 +112,7 @@ describe.concurrent('resume', () => {
   test('in a copy of the repository leaves the original alone', async ({ world, expect }) => {
     const workers = shellWorkers({ a: inTwoHalves('a', { command: 'true' }) });
     await killedAfter(world.init(), { type: 'read_back' }, 'run', '--task', world.taskFile(ONE), workers);
+    await idle(world);
     world.sh('cp -a . ../copy');
     const refs = world.git('for-each-ref');
     const copied = await world.fak(['ultracode', 'resume', (await world.status()).run_id, '--json'], {

@@ -4,7 +4,7 @@ import { JournalWriter } from '../../src/journal/file.ts';
 import { shortDigest } from '../../src/support/digest.ts';
 import { findProgram } from '../../src/support/installation.ts';
 import { replaceProgram } from '../support/elsewhere.ts';
-import { CHAIN, crash, entriesIn, launchStalled, resumeToVerified, stall } from '../support/stops.ts';
+import { CHAIN, cachedCheckouts, crash, entriesIn, launchStalled, resumeToVerified, stall } from '../support/stops.ts';
 import { expectOutcome, shellWorkers, test } from '../support/world.ts';
 
 const resultOf = (world, { result }) => world.git('show', `${result.commit}:parts/b`);
@@ -59,7 +59,7 @@ describe.concurrent('work that a crash left in a workspace', () => {
       if (change === 'lost') limitOverlays(world);
       else world.sh('rm ../no-overlays');
       expect(resultOf(world, await resumeToVerified(world))).toBe('half\nready');
-      expect(world.sh('ls ~/.cache/fak/*/checkouts').match(/\w+-0/g).sort()).toEqual(['copied-0', 'layered-0']);
+      expect(cachedCheckouts(world)).toEqual(['copied-0', 'layered-0']);
     },
   );
 
@@ -119,7 +119,8 @@ describe.concurrent('work that a crash left in a workspace', () => {
 
 test('a copy of a repository neither waits for the live run of the original nor stops it', async ({ world }) => {
   const { hang } = await launchStalled(world.init());
-  world.sh('cp -a . ../copy');
+  // The live run may rename a file under `cp`.
+  world.sh('until cp -a . ../copy; do rm -rf ../copy; done');
   const inCopy = (...args) => world.fak(['ultracode', ...args, '--json'], { cwd: `${world.root}/copy` });
   expectOutcome(await inCopy('run', '--task', world.taskFile(CHAIN), shellWorkers()), 'verified');
   expect((await inCopy('cancel', (await world.status()).run_id)).json.stopped).toBe('cancelled');

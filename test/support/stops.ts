@@ -7,6 +7,12 @@ import { eventually, expectOutcome, part, shellWorkers, taskOf } from './world.t
 /** The sandboxes, gits and deletions that are at work in a world. */
 export const processesIn = (world) => processesWhere((line) => line.includes(`${world.root}/`));
 
+/** Resolves once they have all ended. A run deletes its scratch files in the background, after it has returned. */
+export const idle = (world) => eventually(() => processesIn(world).length === 0);
+
+/** The names of the cached checkouts, in all the caches of a world. */
+export const cachedCheckouts = (world) => world.sh('basename -a ~/.cache/fak/*/checkouts/* | sort').split('\n');
+
 let stalls = 0;
 
 /** A shell command that hangs in two processes, one of them in a session of its own, until it is released. */
@@ -40,7 +46,7 @@ export async function launchStalled(world, ...flags) {
 /** Kills the newest run's supervisor, and returns once its processes are gone. */
 export async function crash(world) {
   process.kill((await world.status()).supervisor_pid, 'SIGKILL');
-  await eventually(() => processesIn(world).length === 0);
+  await idle(world);
 }
 
 export async function resumeToVerified(world, ...flags) {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { copiedStore } from '../../src/workspace/trees/copied.ts';
 import { AGE_MARKER, WatchedStore } from '../../src/workspace/trees/damage.ts';
-import { processesIn, resumeToVerified, stall } from '../support/stops.ts';
+import { idle, resumeToVerified, stall } from '../support/stops.ts';
 import { eventually, expectOutcome, PARTS, part, shellWorkers, taskOf, test } from '../support/world.ts';
 import { FINISH, FINISHED, MODES, verified } from './rig.ts';
 
@@ -23,7 +23,8 @@ describe.for(['overlay', 'no sandbox'])('%s', (mode) => {
     const run = world.run(taskOf([part('a', { write: ['.'] })]), shellWorkers({ a: worker }), flags);
     await hang.reached();
     await eventually(async () => (await world.status()).checks[0].base === 'failed');
-    world.sh(`${CLEAN}; git tag go`);
+    // The run deletes the tree of that check meanwhile, so `find` may miss a directory that it has listed.
+    world.sh(`${CLEAN} || true; git tag go`);
     hang.release();
     const stopped = expectOutcome(await run, 'unverified');
     expect([stopped.stopped, stopped.outcome.reason]).toEqual(['environment', expect.stringContaining('cleaner')]);
@@ -43,6 +44,7 @@ describe.for(['overlay', 'no sandbox'])('%s', (mode) => {
     await hang.reached();
     await world.ultracode('cancel');
     await run;
+    await idle(world);
     world.sh(CLEAN);
     const { assignments } = await resumeToVerified(world);
     expect(assignments[0].changed).toEqual(['moved/readme', 'notes/readme', 'parts/a']);
@@ -90,6 +92,6 @@ test('a git that outlives a killed run writes nothing into the checkout of the n
   const checkout = () => world.sh('cd "$HOME"/.cache/fak/*/checkouts/*-0; find files index -type f -exec cksum {} +');
   const before = checkout();
   hang.release();
-  await eventually(() => processesIn(world).length === 0);
+  await idle(world);
   expect(checkout()).toBe(before);
 });

@@ -23,7 +23,7 @@ describe.concurrent('--holdout', () => {
     expect(status.checks.at(-1)).toMatchObject({ held_out: true, result: 'passed' });
     const brief = world.git('show', `${status.result.commit}:brief.txt`);
     expect(brief).toContain('1 held-out test failed');
-    expect(brief).not.toMatch(/hidden\.test|42 |held-out\//);
+    expect(brief).not.toMatch(/hidden\.test|\b42 |held-out\//);
     expect(world.git('show', `${status.result.commit}:found.txt`)).toBe('');
     expect(world.git('cat-file', '--batch-all-objects', '--batch')).not.toMatch(/unseenwords|hidden\.test/);
     expect(world.read(status.journal_path)).not.toContain('unseenwords');
