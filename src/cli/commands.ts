@@ -4,6 +4,8 @@ import type { Flags, Options } from './options.ts';
 export interface Command {
   /** What follows the command's name, such as `[RUN] [flags]`. */
   usage: string;
+  /** The help's paragraphs below the summary. They are wrapped again to fit the terminal. */
+  details?: string;
   /** Whole command lines, each with what it does. */
   examples: string[][];
   options: Options;
@@ -17,11 +19,11 @@ export interface Command {
 
 export type CommandEntry = [name: string, summary: string, load: () => Promise<Command>];
 
-/** Each of these is also `fak ultracode NAME`. They are in the order of the help: everyday commands first. */
+/** Each of these is also `fak ultracode NAME`. */
 // biome-ignore format: one line for each command
 const RUN_COMMANDS: CommandEntry[] = [
   ['verify', 'Judge a change that anyone made, with no agent and no tokens', () => import('./commands/verify.ts')],
-  ['run', 'Give a task to the fleet, and follow it to its verdict', () => import('./commands/run.ts')],
+  ['run', 'Give a task to agents, and follow it to its verdict', () => import('./commands/run.ts')],
   ['wave', 'Work through a backlog: one run, branch and verdict for each item', () => import('./commands/wave.ts')],
   ['status', 'Show what a run did and what to type next', () => import('./commands/status.ts')],
   ['diff', 'Show what a run changed', () => import('./commands/diff.ts')],
@@ -33,7 +35,7 @@ const RUN_COMMANDS: CommandEntry[] = [
   ['resume', 'Go on after a stop, answer a worker, or ask for more', () => import('./commands/resume.ts')],
   ['accept', 'Waive the rule that rejected some work, and judge it again', () => import('./commands/accept.ts')],
   ['cancel', 'Stop a run and keep its work', () => import('./commands/cancel.ts')],
-  ['wait', 'Follow a detached run to its verdict', () => import('./commands/wait.ts')],
+  ['wait', 'Follow a run in the background to its verdict', () => import('./commands/wait.ts')],
   ['split', 'Ask only the lead, and print a task file to edit', () => import('./commands/split.ts')],
   ['list', 'List the runs of this repository', () => import('./commands/list.ts')],
   ['health', 'Show how runs, models and repairs have fared', () => import('./commands/health.ts')],
@@ -46,14 +48,14 @@ const RUN_COMMANDS: CommandEntry[] = [
 // biome-ignore format: one line for each command
 export const COMMANDS: CommandEntry[] = [
   ...RUN_COMMANDS,
-  ['ultracode', 'Print the plan for a task, or start it detached with --launch', () => import('./commands/ultracode.ts')],
+  ['ultracode', 'Print the plan for a task, or start it in the background', () => import('./commands/ultracode.ts')],
   ['ui', 'Watch runs and decide on them, on a page in your browser', () => import('./commands/ui.ts')],
   ['mcp', 'Give an agent these commands as tools, over MCP', () => import('./commands/mcp.ts')],
   ['hook', 'Send an agent back when its change breaks or loses a test', () => import('./commands/hook.ts')],
   ['doctor', 'Check that a run can work here, and say what to mend', () => import('./commands/doctor.ts')],
   ['worker', 'Lend this machine to runs elsewhere', () => import('./commands/worker.ts')],
   ['effort', 'Show the effort levels that a model takes', () => import('./commands/effort.ts')],
-  ['guard', 'Run one codex or claude command under a token cap, a policy and an audit log', () => import('./commands/guard.ts')],
+  ['guard', 'Run codex or claude under a token cap, a policy and an audit log', () => import('./commands/guard.ts')],
   ['accounts launch', 'Start Claude Code under the guard, with ultracode on', () => import('./commands/accounts-launch.ts')],
   ['audit verify', 'Check that an audit log is as it was written', () => import('./commands/audit-verify.ts')],
   ['orchestration plan', 'Print the plan for a task under any profile', () => import('./commands/plan.ts')],

@@ -12,10 +12,16 @@ import { type Flags, value } from './options.ts';
 
 /** The flags of every command that starts one agent under the guard. */
 export const guardOptions = {
-  'max-tokens': value('N', 'The cap in counted tokens, such as 500k (default: none)', (count) => parseTokens(count, 1)),
-  'max-duration': value('DURATION', 'End the agent after this long, such as 20m', parseDuration),
+  'max-tokens': value('N', 'The cap on uncached input and output, such as 500k (default: none)', (count) =>
+    parseTokens(count, 1),
+  ),
+  'max-duration': value('DURATION', 'End the agent after this long (default: no limit)', parseDuration),
   audit: value('FILE', 'The audit log, or "off" (default: a new file under ~/.local/state/fak)', parseName),
-  upstream: value('URL', "The API base URL (default: the agent's own)", parseUpstream),
+  upstream: value(
+    'URL',
+    "The provider's API base URL. No stored login is sent there (default: the agent's own)",
+    parseUpstream,
+  ),
   policy: value('FILE', 'Deny rules for tool calls, in place of the default ones', parseName),
 };
 type GuardFlags = Flags<typeof guardOptions>;

@@ -22,75 +22,134 @@ import {
 } from '../plan/values.ts';
 import { usageError } from '../support/errors.ts';
 import { oneLine, shellWord } from '../support/text.ts';
-import { choice, type Flags, homeOption, jsonOption, list, text, toggle, underHeading, value } from './options.ts';
+import {
+  choice,
+  describedAs,
+  type Flags,
+  homeOption,
+  jsonOption,
+  list,
+  type Options,
+  text,
+  toggle,
+  underHeading,
+  value,
+  without,
+} from './options.ts';
 import { printNote, printWarning } from './output.ts';
 
 const CAPABILITIES = ['native', 'unsupported'] as const;
 
+const EFFORT_HELP =
+  "How hard agents think: low, medium, high, xhigh or max. ultracode is xhigh with sub-agents, and auto lets the lead choose (default: the agent's own)";
+
 const work = underHeading('The work', {
   task: text('FILE', 'A task file (JSON or YAML), the task in words (.md or .txt), or - for stdin'),
   'task-text': text('TEXT', 'The task in words'),
-  check: list('CMD', 'A command that must pass on the result', parseCommand),
-  'edits-checks': toggle('Allow changes to tests that fail on the base'),
-  'allow-failing': toggle('Excuse tests of --check that fail on the base too, if others were fixed'),
-  'require-proof': choice(['check', 'tests'], 'Take no weaker proof than this'),
-  holdout: value('DIR', 'Tests that no agent can read, for the last checks alone', (path) => resolve(parseName(path))),
+  check: list(
+    'CMD',
+    "A command that must pass on the result. One that fails now is the strongest proof. With none here or in fak.yaml, the project's tests are used",
+    parseCommand,
+  ),
+  'edits-checks': toggle('Let workers rewrite or remove tests, even those that fail now'),
+  'allow-failing': toggle('Excuse tests of --check that failed before the change too, if others prove it'),
+  'require-proof': choice(
+    ['check', 'tests'],
+    'The weakest proof that counts: check is your --check going from red to green, and tests is any test that fails without the change (default: a review counts too)',
+  ),
+  holdout: value(
+    'DIR',
+    'Tests that no agent can read: a directory outside the repository, laid over the result for the last checks',
+    (path) => resolve(parseName(path)),
+  ),
   attach: list('FILE', 'A file or an image for every agent', (path) => resolve(parseName(path))),
   'read-only': toggle('Report findings and change nothing'),
   solo: toggle('Give the whole task to one agent, with no lead'),
-  'best-of': value('N', 'Give the whole task to N agents, and keep the best result', (count) =>
-    parseInteger(count, 1, MAX_RIVALS),
+  'best-of': value(
+    'N',
+    `Give the whole task to N rival agents, ${MAX_RIVALS} at most, and keep the best result`,
+    (count) => parseInteger(count, 1, MAX_RIVALS),
   ),
-  rival: list('BACKEND[:MODEL]', 'One of those agents', parseRival),
+  rival: list('BACKEND[:MODEL]', "A rival's agent and model, such as claude:opus", parseRival),
   first: toggle('End the other rivals as soon as one is verified'),
   base: value('REF', 'Start from this commit (default: HEAD and your uncommitted files)', parseName),
   branch: value('NAME', "A new branch for the result (default: fak/ and the run's id)", parseName),
 });
 
 const agents = underHeading('Agents', {
-  backend: { ...choice(Backend.options, 'codex, claude or command (default: what is installed)'), placeholder: 'NAME' },
+  backend: {
+    ...choice(Backend.options, 'The agent: codex, claude or command (default: codex if it is installed, else claude)'),
+    placeholder: 'NAME',
+  },
   model: value('NAME', "The model (default: the agent's own choice)", parseName),
-  effort: { ...value('LEVEL', EffortChoice.options.join(', '), parseEffort), choices: EffortChoice.options },
-  'agent-command': value('CMD', 'What the command backend runs, with the brief on stdin', parseCommand),
-  reviewer: value('BACKEND[:MODEL]', 'Who reviews the result', parseReviewer),
+  effort: { ...value('LEVEL', EFFORT_HELP, parseEffort), choices: EffortChoice.options },
+  'agent-command': value('CMD', 'Use any program as the agent. It gets its instructions on stdin', parseCommand),
+  reviewer: value(
+    'BACKEND[:MODEL]',
+    "Who reviews the result: codex or claude (default: the run's agent)",
+    parseReviewer,
+  ),
   'no-review': toggle('Skip the review; only checks can then prove the work'),
-  upstream: value('URL', "The API base URL of the run's backend", parseUpstream),
-  policy: value('FILE', "Deny rules for agents' tool calls", (path) => resolve(parseName(path))),
+  upstream: value(
+    'URL',
+    "The provider's API base URL, as for a local model. No stored login is sent there (default: the agent's own)",
+    parseUpstream,
+  ),
+  policy: value(
+    'FILE',
+    "Deny rules for agents' tool calls, in place of those that `fak guard --dump-policy` prints",
+    (path) => resolve(parseName(path)),
+  ),
 });
 
 const limits = underHeading('Limits', {
-  'max-tokens': value('N', 'The cap for all agents together, such as 500k or 2M', parseTokens),
+  'max-tokens': value(
+    'N',
+    'The cap on uncached input and output of all agents together, such as 500k or 2M (default: 65,536)',
+    parseTokens,
+  ),
   'max-workers': value('N', 'How many agents there are, the lead included (default: 4)', parseInteger),
   'max-wall': value('DURATION', 'How long the run may take (default: 30m)', parseDuration),
-  'max-repairs': value('N', 'Repair rounds for each assignment (default: 1)', (count) => parseInteger(count, 0)),
+  'max-repairs': value('N', 'How often rejected work is sent back to its worker (default: 1)', (count) =>
+    parseInteger(count, 0),
+  ),
   'check-timeout': value('DURATION', 'How long one check may take (default: 10m)', parseDuration),
-  'check-concurrency': value('N', 'How many checks may run at once', (count) => parseInteger(count, 1)),
-  'wait-for-quota': toggle('Sleep until a spent quota is reset, and go on'),
+  'check-concurrency': value('N', 'How many checks may run at once (default: half the cores, from 2 to 4)', (count) =>
+    parseInteger(count, 1),
+  ),
+  'wait-for-quota': toggle("When the provider's quota is spent, sleep until it is reset and go on"),
 });
 
 export const environmentOptions = underHeading('Environment', {
-  setup: value('CMD', 'A command that installs what the checks need', parseCommand),
-  env: list('NAME', 'A variable that agents and checks may see', parseVariableName),
+  setup: value('CMD', 'A command that prepares each copy for the checks, such as an install or a build', parseCommand),
+  env: list('NAME', 'A variable of yours that agents and checks may see', parseVariableName),
   withhold: list('NAME', 'A variable, file or port to keep out, even if tests want it', parseName),
   'allow-port': list('N', 'A port of this host that checks may reach', parsePort),
   'allow-read': list('PATH', 'A path in your home that agents and checks may read', parseReadablePath),
-  network: choice(['none', 'setup', 'all'], 'What may reach the network (default: none)'),
-  'no-sandbox': toggle('Run commands unconfined; the status records it'),
+  network: choice(
+    ['none', 'setup', 'all'],
+    'What may reach the network: nothing, only installs of dependencies, or every command (default: none)',
+  ),
+  'no-sandbox': toggle('Run commands unconfined, with your rights, your home and the network'),
 });
 
 export const queueOption = underHeading('Other machines', {
-  queue: value('URL', 'Have `fak worker` do the turns and checks, through this Redis (or none)', parseQueue),
+  queue: value(
+    'URL',
+    'Have `fak worker` on other machines do the work, through this Redis, such as redis://HOST:6379. With `none` it is done here',
+    parseQueue,
+  ),
 });
 
 const planning = underHeading('The plan', {
-  attended: toggle('Record that someone is watching'),
+  attended: toggle('Only note in the plan that someone is watching'),
   capabilities: {
-    ...value('SET', 'Plan for a harness that is native or unsupported', (set) =>
+    ...value('SET', 'native, or unsupported to have the plan list what it would lack (default: native)', (set) =>
       parseChoice(set.trim().toLowerCase() || 'native', CAPABILITIES),
     ),
     choices: CAPABILITIES,
   },
-  strict: toggle('Exit 3 if the plan is degraded'),
+  strict: toggle('Exit 3 if the plan lacks anything'),
 });
 
 /** The flags of every command that plans or starts a run. */
@@ -106,18 +165,25 @@ export const launchOptions = {
 };
 export type LaunchFlags = Flags<typeof launchOptions>;
 
-const { backend: _backend, effort: _effort, ...correctableAgents } = agents;
+/** A run that exists keeps its own settings, so the defaults of a launch would mislead. */
+function withoutDefaults<Table extends Options>(options: Table): Table {
+  const reworded = Object.entries(options).map(([name, option]) => [
+    name,
+    describedAs(option, option.describe.replace(/ \(default: .*\)$/, '')),
+  ]);
+  return Object.fromEntries(reworded) as Table;
+}
 
 /** The flags that may change when a run is resumed. */
-export const correctionOptions = {
+export const correctionOptions = withoutDefaults({
   'edits-checks': work['edits-checks'],
   'allow-failing': work['allow-failing'],
   'require-proof': work['require-proof'],
-  ...correctableAgents,
+  ...without(agents, 'backend', 'effort'),
   ...limits,
   ...environmentOptions,
   ...queueOption,
-};
+});
 
 /** The flags that a server is given for all the runs that it starts. */
 export const standingOptions = {

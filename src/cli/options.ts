@@ -10,6 +10,7 @@ export interface Option<T = unknown> {
   placeholder?: string;
   /** Makes the flag's value of every text that it was given, in order. */
   read(texts: string[]): T;
+  repeatable?: boolean;
   alias?: string;
   /** Offered by shell completion. */
   choices?: readonly string[];
@@ -40,7 +41,7 @@ export function text(placeholder: string, describe: string): Option<string> {
 
 /** `--name VALUE`, any number of times. */
 export function list<T>(placeholder: string, describe: string, parse: (text: string) => T): Option<T[]> {
-  return { describe: `${describe} (repeatable)`, placeholder, read: (texts) => texts.map((text) => parse(text)) };
+  return { describe, placeholder, repeatable: true, read: (texts) => texts.map((text) => parse(text)) };
 }
 
 export function choice<const T extends string>(choices: readonly T[], describe: string): Option<T> {
@@ -51,7 +52,20 @@ export function underHeading<Table extends Options>(group: string, options: Tabl
   return Object.fromEntries(Object.entries(options).map(([name, option]) => [name, { ...option, group }])) as Table;
 }
 
-export const jsonOption = { json: toggle('Print one JSON document') };
+/** The same flag, as one command's help tells of it. */
+export function describedAs<T>(option: Option<T>, describe: string): Option<T> {
+  return { ...option, describe };
+}
+
+export function without<Table extends Options, Name extends keyof Table>(
+  options: Table,
+  ...names: Name[]
+): Omit<Table, Name> {
+  const kept = Object.entries(options).filter(([name]) => !names.includes(name as Name));
+  return Object.fromEntries(kept) as Omit<Table, Name>;
+}
+
+export const jsonOption = { json: toggle('Print one JSON document on stdout') };
 
 export const homeOption = {
   home: {
@@ -65,8 +79,8 @@ export const homeOption = {
 /** The flags of every command that takes `[RUN]`. */
 export const referenceOptions = {
   ...homeOption,
-  session: text('ID', 'The latest run of this session, in place of RUN'),
-  item: text('ID', 'Where RUN is a wave: the run of this item'),
+  session: text('ID', 'In place of RUN: the latest run that was launched with this CODEX_THREAD_ID'),
+  item: text('ID', 'If RUN is a wave, take the run of this item'),
 };
 
 export function runQuery({ home, session, item }: Flags<typeof referenceOptions>, [run]: string[]): RunQuery {

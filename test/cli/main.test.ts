@@ -2,9 +2,11 @@ import { existsSync, readdirSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
+import { preparePlan } from '../../src/app/launch-request.ts';
 import { COMMANDS } from '../../src/cli/commands.ts';
 import { completions } from '../../src/cli/complete.ts';
 import { helpFor } from '../../src/cli/help.ts';
+import { launchOptions } from '../../src/cli/launch-options.ts';
 import { scratch } from '../support/scratch.ts';
 
 const FAK = resolve('bin/fak.js');
@@ -76,6 +78,28 @@ test("every command's help shows its flags and an example", async () => {
     for (const [flag] of flags) expect(help, name).toContain(`--${flag}`);
     expect(help, name).toMatch(/Examples:.*fak /s);
   }
+});
+
+test("the help's defaults are those of a launch, and a resume shows none", async () => {
+  const { settings } = await preparePlan({ text: 'Tidy up', settings: {}, skip: ['project', 'user'], onWarning() {} });
+  const defaults = {
+    'max-tokens': settings.max_tokens,
+    'max-workers': settings.max_workers,
+    'max-wall': settings.max_wall_ms,
+    'max-repairs': settings.max_repairs,
+    'check-timeout': settings.check_timeout_ms,
+    network: settings.network,
+  };
+  for (const [flag, value] of Object.entries(defaults)) {
+    const { describe, read } = launchOptions[flag];
+    expect(read([/\(default: (.*)\)$/.exec(describe)[1]]), flag).toBe(value);
+  }
+  expect(await helpFor('resume')).not.toMatch(/\(default:\s+(4|30m|65,536)\)/);
+});
+
+test('the help of fak lists every command once', async () => {
+  const listed = (await helpFor('')).split('Flags:')[0].match(/(?<=^ {2}fak ).+?(?= {2})/gm);
+  expect(listed.toSorted()).toEqual(COMMANDS.map(([name]) => name).toSorted());
 });
 
 test('a reader that leaves early is no error', async () => {

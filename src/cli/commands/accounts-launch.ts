@@ -10,14 +10,19 @@ const ALIASES = new Map([
 ]);
 
 export const usage = '[--ultracode=on|off|auto] [flags] [-- ARGS]';
+export const details = `
+This is \`fak guard -- claude\` with Claude Code's own ultracode, whose sub-agents all count against the cap. ARGS
+go to Claude Code.`;
 export const examples = [
   ['fak accounts launch --max-tokens 2M', 'Start Claude Code with ultracode on, under a cap'],
   ['fak accounts launch --ultracode=auto -- -p "Drain the backlog overnight"', 'Let the task decide'],
 ];
 export const options = {
   ultracode: {
-    ...value(MODES.join('|'), 'auto is on only for long, unattended work (default: on)', (mode) =>
-      parseChoice(ALIASES.get(mode) ?? mode, MODES),
+    ...value(
+      MODES.join('|'),
+      'With auto, it is on only if the prompt asks for long, unattended work (default: on)',
+      (mode) => parseChoice(ALIASES.get(mode) ?? mode, MODES),
     ),
     choices: MODES,
   },

@@ -5,6 +5,9 @@ import { type Flags, jsonOption, referenceOptions, runQuery, toggle } from '../o
 import { printJson } from '../output.ts';
 
 export const usage = '[RUN] [flags]';
+export const details = `
+It changes all the files or none, and stages and commits nothing. It runs no check: to have the result checked on
+your branch as it is now, use \`fak land\`.`;
 export const examples = [['fak apply', 'Lay the result on your working tree, uncommitted']];
 export const options = {
   force: toggle('Apply a result that is not verified or partial'),

@@ -6,6 +6,9 @@ import { oneLine, plural } from '../../support/text.ts';
 import { type Flags, jsonOption } from '../options.ts';
 
 export const usage = 'FILE [--json]';
+export const details = `
+Each row of the log holds a hash of the rows before it, so an edited or removed row shows. Rows that were cut off
+its end do not: for those, compare the last hash with one that you kept.`;
 export const examples = [
   ['fak audit verify audit.jsonl', 'Exit 0 if the log is intact, else 1 with its first bad row'],
 ];

@@ -6,22 +6,24 @@ import { armText, comparisonText, worstCaseText } from '../../view/comparison-te
 import { canRedraw } from '../../view/progress.ts';
 import { inForeground } from '../foreground.ts';
 import { launchInput, launchOptions } from '../launch-options.ts';
-import { type Flags, value } from '../options.ts';
+import { type Flags, value, without } from '../options.ts';
 import { printJson, printNote } from '../output.ts';
 
 const DEFAULT_REPEATS = 3;
 
 export const usage = '(TEXT | - | --task FILE) [flags]';
+export const details = `
+These are real runs from one base, each with the whole cap: at worst they spend twice --repeats times --max-tokens.
+With --best-of or --rival, the rivals take the fleet's place. It ends with GAIN, NO_GAIN or ABSTAIN.`;
 export const examples = [
   ['fak bench --task task.yaml --repeats 3 --max-tokens 300k', 'Six real runs; no branch is made'],
   ['fak bench --task bug.md --check "npm test" --best-of 3', 'Compare three rivals with one agent'],
 ];
-const { solo: _solo, branch: _branch, ...armOptions } = launchOptions;
 export const options = {
-  repeats: value('N', `How often each way is run (default: ${DEFAULT_REPEATS})`, (count) =>
+  repeats: value('N', `How often each way is run, 100 at most (default: ${DEFAULT_REPEATS})`, (count) =>
     parseInteger(count, 1, 100),
   ),
-  ...armOptions,
+  ...without(launchOptions, 'solo', 'branch'),
 };
 export const maxPositionals = 1;
 

@@ -5,9 +5,12 @@ import { type Flags, jsonOption, referenceOptions, runQuery, toggle } from '../o
 import { printStatus } from '../output.ts';
 
 export const usage = '[RUN] [flags]';
-export const examples = [['fak cancel', 'Stop the newest run; `resume` goes on from there']];
+export const details = `
+It ends the run's agents and checks, keeps what they have done under a ref, and frees the leases. It takes a wave
+too.`;
+export const examples = [['fak cancel', 'Stop the newest run; `fak resume` goes on from there']];
 export const options = {
-  'assume-dead': toggle('Take a supervisor that cannot be seen from here for dead'),
+  'assume-dead': toggle('Free a run that was started on a machine or in a container that is gone'),
   ...referenceOptions,
   ...jsonOption,
 };

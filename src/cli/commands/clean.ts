@@ -5,12 +5,15 @@ import { type Flags, homeOption, jsonOption, toggle } from '../options.ts';
 import { printJson } from '../output.ts';
 
 export const usage = '[flags]';
+export const details = `
+It keeps each run that is going, is stopped, waits for an answer or has a result that you never took. Branches and
+journals always stay. A cleaned run cannot be resumed.`;
 export const examples = [
   ['fak clean', 'Free the space of finished runs whose result you have taken'],
   ['fak clean --all', 'Also give up stopped runs and results that you never took; branches stay'],
 ];
 export const options = {
-  all: toggle('Keep only the runs that are running'),
+  all: toggle('Also clean stopped runs, and results that you never took'),
   ...homeOption,
   ...jsonOption,
 };

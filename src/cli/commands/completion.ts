@@ -21,6 +21,8 @@ if [[ $zsh_eval_context[-1] == loadautofunc ]]; then _fak "$@"; else compdef _fa
 };
 
 export const usage = '[bash|zsh]';
+export const details = `
+Without a name, it takes the shell from $SHELL.`;
 export const examples = [
   ['fak completion bash >> ~/.bashrc', 'Complete commands and flags in bash'],
   ['fak completion zsh >> ~/.zshrc', 'The same in zsh, after compinit'],

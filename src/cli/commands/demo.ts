@@ -13,6 +13,9 @@ import { exitCodeOf, printStatus } from '../output.ts';
 import { pageOptions, showPage } from '../page.ts';
 
 export const usage = '[flags]';
+export const details = `
+The real Codex works on a small project in a temporary directory, and its model is scripted. One worker falsely
+claims that all tests pass, is caught, and repairs its work.`;
 export const examples = [
   ['fak demo', 'Needs Codex on PATH, but no account and no network'],
   ['fak demo --web', 'The same in the browser'],

@@ -3,24 +3,26 @@ import { EXIT } from '../../support/errors.ts';
 import { diagnosisText } from '../../view/diagnosis-text.ts';
 import { interruptible } from '../interruption.ts';
 import { environmentOptions, launchInput, launchOptions } from '../launch-options.ts';
-import { type Flags, jsonOption, toggle } from '../options.ts';
+import { describedAs, type Flags, jsonOption, toggle } from '../options.ts';
 import { printJson } from '../output.ts';
 
 export const usage = '[flags]';
+export const details = `
+Exit: 0 if a run can work here, else 1.`;
 export const examples = [
   ['fak doctor', 'Check Node, git, the sandbox, the agents and their logins'],
-  ['fak doctor --checks --live', "Also try the project's checks, and make one tiny real request"],
+  ['fak doctor --checks --live', "Also try the project's checks, and make one small real request"],
 ];
 const { backend, model, upstream } = launchOptions;
 export const options = {
-  checks: toggle('Run the checks of fak.yaml, confined'),
-  live: toggle('Make one tiny request to the real model'),
+  checks: toggle('Also run the checks of fak.yaml in the sandbox'),
+  live: toggle('Also make one small request, to see that the provider takes your login. It costs tokens'),
   ...jsonOption,
   backend,
   model,
   upstream,
   ...environmentOptions,
-  queue: { ...launchOptions.queue, describe: 'List the workers at this Redis' },
+  queue: describedAs(launchOptions.queue, 'List the workers at this Redis'),
 };
 
 export function run(flags: Flags<typeof options>): Promise<number> {

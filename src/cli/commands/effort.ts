@@ -6,13 +6,15 @@ import { effortDial } from '../../view/effort-dial.ts';
 import { choice, type Flags, jsonOption, value } from '../options.ts';
 
 export const usage = '--backend codex|claude --model NAME [--json]';
+export const details = `
+A level that a model lacks becomes the highest one below it.`;
 export const examples = [
   ['fak effort --backend claude --model opus', 'Draw the dial'],
   ['fak effort --backend codex --model gpt-6-sol --json', 'List the levels for a script'],
 ];
 export const options = {
   backend: choice(['codex', 'claude'], 'The agent'),
-  model: value('NAME', 'The model', parseName),
+  model: value('NAME', 'The model, as the agent names it', parseName),
   ...jsonOption,
 };
 

@@ -4,6 +4,9 @@ import { chosenPolicy, guardOptions, runGuarded } from '../guarded.ts';
 import { type Flags, toggle } from '../options.ts';
 
 export const usage = '[flags] -- codex|claude [ARGS]';
+export const details = `
+The agent keeps your login, settings, permissions and files: this is no sandbox. When it ends, what it spent goes to
+stderr, and the exit code is its own.`;
 export const examples = [
   ['fak guard --max-tokens 500k -- codex', 'Work as usual, under a cap'],
   ['fak guard --max-duration 20m --audit audit.jsonl -- claude -p "Fix the tests"', 'Limit and record one task'],

@@ -4,6 +4,9 @@ import { type Flags, homeOption, jsonOption } from '../options.ts';
 import { printJson } from '../output.ts';
 
 export const usage = '[flags]';
+export const details = `
+It shows the verdicts by day, the false claims of each model, the repairs that helped, and the tokens for each
+verified run.`;
 export const examples = [['fak health', 'How the runs of this repository have gone']];
 export const options = { ...homeOption, ...jsonOption };
 

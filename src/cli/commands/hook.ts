@@ -9,6 +9,10 @@ import { interruptible } from '../interruption.ts';
 import { printJson } from '../output.ts';
 
 export const usage = '';
+export const details = `
+It reads the agent's hook event on stdin. When the agent wants to finish and has changed a file since your prompt,
+it runs \`fak verify\`, and sends the agent back at most once. It is feedback and not a gate: if it fails, the agent
+stops as usual. The plugin installs it.`;
 export const examples = [['fak hook', 'As the Stop and UserPromptSubmit hook of Claude Code or Codex']];
 export const options = {};
 

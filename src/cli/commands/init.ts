@@ -10,12 +10,15 @@ import { environmentOptions, launchInput, launchOptions } from '../launch-option
 import { type Flags, toggle } from '../options.ts';
 
 export const usage = '[flags]';
+export const details = `
+It tries what it finds in the sandbox, and keeps the commands that run tests. They then have to pass on every
+result. On a terminal it offers to raise the token cap in your own config.`;
 export const examples = [
   ['fak init', "Find the project's tests, try them, and write fak.yaml"],
   ['fak init --check "make ci" --setup "make deps" --network setup', 'Try your own commands'],
 ];
 export const options = {
-  check: { ...launchOptions.check, group: undefined },
+  check: { ...launchOptions.check, group: undefined, describe: 'Try this command, and look for no other' },
   force: toggle('Replace an existing fak.yaml'),
   ...environmentOptions,
 };

@@ -3,13 +3,19 @@ import { land } from '../../app/land.ts';
 import { EXIT } from '../../support/errors.ts';
 import { inForeground, printOrResume } from '../foreground.ts';
 import { correctionOptions, layerOf } from '../launch-options.ts';
-import { type Flags, jsonOption, referenceOptions, runQuery, text, toggle } from '../options.ts';
+import { type Flags, jsonOption, referenceOptions, runQuery, text, toggle, without } from '../options.ts';
 import { exitCodeOf, printStatus } from '../output.ts';
 
-// The run has been judged by these already, and a landing does not judge it again.
-const { 'edits-checks': _edits, 'require-proof': _proof, ...corrections } = correctionOptions;
-
 export const usage = '[RUN] [flags]';
+export const details = `
+If the branch has moved, the work is replayed on its tip and all the checks run there first. A worker mends a
+conflict or a failure, under the run's cap. The branch only ever moves to a tree that was checked, and your
+uncommitted work never lands. Given a wave, it lands each verified item.
+
+Settings stay as the run had them, but for those that you give.
+
+Exit: 0 landed, 1 if your changes are in the way or git failed, 5 if the work does not hold there, 6 if nothing
+shows that it does. For a wave, 4 if an item did not land.`;
 export const examples = [
   ['fak land', 'Put the result on the branch that the run started on, checked there'],
   ['fak land --pr', 'Push it and open a pull request'],
@@ -21,7 +27,8 @@ export const options = {
   force: toggle('Land a result that is not verified or partial'),
   ...referenceOptions,
   ...jsonOption,
-  ...corrections,
+  // The run has been judged by these already, and a landing does not judge it again.
+  ...without(correctionOptions, 'edits-checks', 'require-proof'),
 };
 export const maxPositionals = 1;
 

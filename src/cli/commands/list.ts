@@ -4,6 +4,8 @@ import { type Flags, homeOption, jsonOption } from '../options.ts';
 import { printJson } from '../output.ts';
 
 export const usage = '[flags]';
+export const details = `
+A wave is one row. Any command that takes RUN takes an id from this list, or its start.`;
 export const examples = [['fak list', "This repository's runs, newest first"]];
 export const options = { ...homeOption, ...jsonOption };
 

@@ -9,6 +9,8 @@ import { transcriptText } from '../../view/transcript.ts';
 import { type Flags, referenceOptions, runQuery, text, toggle } from '../options.ts';
 
 export const usage = '[RUN] [flags]';
+export const details = `
+Of a long output it shows the first and the last 10 lines. --json cuts nothing.`;
 export const examples = [
   ['fak logs --follow', 'What the agents say and run, as it happens'],
   ['fak logs --assignment parser', "One worker's attempts"],

@@ -6,6 +6,11 @@ import { layerOf, standingOptions } from '../launch-options.ts';
 import { type Flags, homeOption } from '../options.ts';
 
 export const usage = '[flags]';
+export const details = `
+It serves the tools verify, run, wait, status, diff, message, cancel and land on stdio, for the repository that it
+is started in. Each call answers within two minutes, and runs go on when the server ends.
+
+The flags hold for every run that it starts. The agent can add checks and lower the cap, and can loosen nothing.`;
 export const examples = [
   ['claude mcp add --scope user fak -- fak mcp', 'Give Claude Code the tools'],
   ['codex mcp add fak -- fak mcp --max-tokens 500k', 'The same for Codex, with a cap for each run'],

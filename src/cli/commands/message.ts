@@ -6,14 +6,17 @@ import { type Flags, jsonOption, referenceOptions, runQuery, text } from '../opt
 import { printStatus } from '../output.ts';
 
 export const usage = 'TEXT [flags]';
+export const details = `
+A run that is going takes the message at once, and each worker gets it after its current step. Any other run is
+resumed with it, and followed to its next verdict as by \`fak run\`. TEXT may have 100,000 characters.`;
 export const examples = [
   ['fak message "Keep the old API working"', 'Tell every worker that has not finished'],
   ['fak message "Use UTF-8" --assignment parser', 'Tell one worker, or answer its question'],
   ['fak message "Fix finding 1"', 'After the verdict: ask for more on top of the result'],
 ];
 export const options = {
-  run: text('RUN', 'The run, if not the newest'),
-  assignment: text('ID', 'Who gets the message'),
+  run: text('RUN', 'The run that gets it'),
+  assignment: text('ID', 'Whose worker gets it (default: all that have not finished)'),
   ...referenceOptions,
   ...jsonOption,
 };

@@ -9,6 +9,9 @@ import { type Flags, text, toggle, underHeading } from '../options.ts';
 import { printWarning } from '../output.ts';
 
 export const usage = '(--task FILE | --task-text TEXT) [flags]';
+export const details = `
+Without --launch it starts nothing and writes nothing. The profile sets the default limits: off has one agent and
+4,096 tokens, ultracode has the defaults below, and auto chooses by the task's words.`;
 export const examples = [
   ['fak orchestration plan --task-text "Fix the typo in the README"', 'Let the text pick the profile'],
   ['fak orchestration plan --profile ultracode --task task.yaml --json', 'Print the whole plan for a task file'],
@@ -17,7 +20,7 @@ export const options = {
   ...launchOptions,
   ...underHeading('The plan', {
     profile: { ...text('NAME', 'off, auto or ultracode (default: auto)'), choices: ['off', 'auto', 'ultracode'] },
-    launch: toggle('Start the run detached, and print its receipt'),
+    launch: toggle('Start the run in the background, and print its id. A plan with one agent is declined'),
     selfcheck: toggle('Check that the plan survives its own schema; offline'),
   }),
 };

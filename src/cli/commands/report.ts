@@ -8,6 +8,9 @@ import { markdownReport } from '../../view/report/markdown.ts';
 import { choice, type Flags, referenceOptions, runQuery, text } from '../options.ts';
 
 export const usage = '[RUN] [flags]';
+export const details = `
+The page is one HTML file that loads nothing and runs no script. The Markdown fits GitHub's limit, and names no
+directory of this machine. It takes a wave too.`;
 export const examples = [
   ['fak report --out report.html', 'One page to open in a browser or to send'],
   ['fak report --format md | gh pr create --head fak/RUN --fill --body-file -', "A pull request's body"],

@@ -5,14 +5,18 @@ import { correctionOptions, layerOf } from '../launch-options.ts';
 import { type Flags, jsonOption, referenceOptions, runQuery, text } from '../options.ts';
 
 export const usage = '[RUN] [flags]';
+export const details = `
+No finished work is paid for again. Settings stay as they were, but for those that you give. It takes a wave too.
+
+Exit: 0 verified, 4 partial, 5 refuted, 6 unverified or stopped.`;
 export const examples = [
   ['fak resume --max-tokens 1M', 'Go on after the cap, with this as the new total'],
   ['fak resume --assignment parser --message "Use the streaming API"', "Answer a worker's question"],
   ['fak resume --message "Now document it"', 'Ask for more on top of the result'],
 ];
 export const options = {
-  message: text('TEXT', 'An answer for a worker, or without --assignment more work'),
-  assignment: text('ID', 'Who gets the message'),
+  message: text('TEXT', "Answer a worker's question. If none is open and no --assignment is given, ask for more work"),
+  assignment: text('ID', 'Whose worker gets the message'),
   ...referenceOptions,
   ...jsonOption,
   ...correctionOptions,

@@ -4,6 +4,16 @@ import { inForeground, printOrResume } from '../foreground.ts';
 import { type LaunchFlags, launchInput, launchOptions } from '../launch-options.ts';
 
 export const usage = '(TEXT | - | --task FILE) [flags]';
+export const details = `
+A lead splits the task, workers do the parts in sandboxed copies, and fak runs the checks and has the result
+reviewed. Your files stay as they are: take the result with \`fak land\` or \`fak apply\`. Ctrl-C stops the run, and
+\`fak resume\` goes on with it.
+
+The default cap is too low for most real tasks, so give --max-tokens. A flag wins over the task file, then fak.yaml,
+then your config (~/.config/fak/config.yaml).
+
+Exit: 0 verified, 4 partial, 5 refuted, 6 unverified or stopped, 7 if another run holds a lease that the task file
+asks for.`;
 export const examples = [
   ['fak run "Finish the parser" --check "npm test" --max-tokens 500k', 'Let the lead split a task'],
   ['fak run --task task.yaml --reviewer claude', 'Run your own assignments; Claude Code reviews'],

@@ -5,14 +5,17 @@ import { EXIT } from '../../support/errors.ts';
 import { grouped } from '../../support/text.ts';
 import { interruptible } from '../interruption.ts';
 import { type LaunchFlags, launchInput, launchOptions } from '../launch-options.ts';
+import { without } from '../options.ts';
 import { printJson, printNote, printWarning } from '../output.ts';
 
 export const usage = '(TEXT | - | --task FILE) [flags]';
+export const details = `
+The lead reads the repository, which costs tokens. No worker starts, and no run is kept. The task file goes to
+stdout, as YAML.`;
 export const examples = [
   ['fak split "Finish the parser" --check "npm test" > ../task.yaml', 'Then edit it, and run it with --task'],
 ];
-const { 'best-of': _count, rival: _agents, first: _first, ...splitOptions } = launchOptions;
-export const options = splitOptions;
+export const options = without(launchOptions, 'best-of', 'rival', 'first');
 export const maxPositionals = 1;
 
 export async function run(flags: LaunchFlags, [text]: string[]): Promise<number> {

@@ -4,6 +4,9 @@ import { type Flags, jsonOption, referenceOptions, runQuery, toggle } from '../o
 import { printStatus } from '../output.ts';
 
 export const usage = '[RUN] [flags]';
+export const details = `
+It puts each agent's claim beside what git and the tests show. It takes a wave too, and exits 0 whatever the
+verdict; \`fak wait\` gives the verdict as its exit code.`;
 export const examples = [
   ['fak status', 'The newest run from this working tree'],
   ['fak status 3f9a --json', 'A run by the start of its id, for a script'],

@@ -5,6 +5,13 @@ import { type Flags, homeOption } from '../options.ts';
 import { pageOptions, showPage } from '../page.ts';
 
 export const usage = '[--port N] [--no-open] [flags]';
+export const details = `
+The page listens on 127.0.0.1, at an address that holds a secret. Whoever has the address can start runs and land
+them as you. Runs go on when you close it.
+
+The flags for the work, agents, limits and the environment hold for every run that the page starts. Its form can add
+checks and lower --max-tokens. With --backend, --model, --upstream or --agent-command, it cannot choose another
+agent.`;
 export const examples = [
   ['fak ui', "Open this repository's runs in the browser"],
   ['fak ui --no-open --port 4600', 'Only print the address, as for a tunnel over SSH'],

@@ -6,10 +6,13 @@ import * as plan from './plan.ts';
 const SELFCHECK_TASK = 'Check three independent modules in parallel and verify the result';
 
 export { flagsFirst, usage } from './plan.ts';
+export const details = `
+Without --launch it starts nothing and writes nothing. Each command below can also be typed as \`fak ultracode
+NAME\`.`;
 export const examples = [
   ['fak run "Finish the parser" --check "npm test" --max-tokens 500k', 'Run a task to its verdict'],
   ['fak ultracode --task task.yaml --json', 'Print the plan; nothing is started or written'],
-  ['fak ultracode --task task.yaml --launch', 'Start the run detached'],
+  ['fak ultracode --task task.yaml --launch', 'Start the run in the background; `fak wait` follows it'],
 ];
 export const options = { ...plan.options, profile: { ...toggle(''), hidden: true, read: refuseProfile } };
 export const maxPositionals = Infinity;

@@ -5,12 +5,19 @@ import { nextCommand } from '../../view/next-command.ts';
 import { openVerificationProgress } from '../../view/verification-progress.ts';
 import { interruptible } from '../interruption.ts';
 import { environmentOptions, launchOptions, layerOf, queueOption } from '../launch-options.ts';
-import { type Flags, jsonOption, toggle, underHeading } from '../options.ts';
-import { printJson, printNote } from '../output.ts';
+import { describedAs, type Flags, jsonOption, toggle, underHeading } from '../options.ts';
+import { exitCodeOf, printJson, printNote } from '../output.ts';
 
 const { base, check, reviewer, upstream, holdout } = launchOptions;
 
 export const usage = '[REF] [flags]';
+export const details = `
+It runs the project's tests with and without the change, in a sandbox, and names the tests that prove the change and
+those that it broke, rewrote or lost. It changes no file, branch or commit.
+
+REF is a branch, a tag or a commit. Without one, the change is your working tree with its uncommitted work.
+
+Exit: 0 verified, 5 refuted, 6 unverified, 1 or 2 if nothing was judged.`;
 export const examples = [
   ['fak verify', 'Judge your working tree against the default branch, with the tests that it has'],
   ['fak verify feature --check "make test"', 'Judge a branch with your own command'],
@@ -18,9 +25,9 @@ export const examples = [
 ];
 export const options = {
   ...underHeading('What is judged', {
-    base: { ...base, describe: 'Compare with this commit (default: where the change left the default branch)' },
-    check: { ...check, describe: "A command that must pass (repeatable; default: the base's fak.yaml, or its tests)" },
-    holdout,
+    base: describedAs(base, 'Compare with this commit (default: where the change left the default branch)'),
+    check: describedAs(check, "A command that must pass (default: those of the base's fak.yaml, or else its tests)"),
+    holdout: describedAs(holdout, 'More tests: a directory outside the repository, laid over the change'),
     'edits-checks': toggle('Accept tests that the change rewrites or removes'),
     'allow-failing': launchOptions['allow-failing'],
     'allow-unproved': toggle('Exit 0 if nothing broke, even though no test shows the change'),
@@ -28,7 +35,11 @@ export const options = {
     'check-timeout': launchOptions['check-timeout'],
     'check-concurrency': launchOptions['check-concurrency'],
   }),
-  ...underHeading('A review, which costs tokens', { reviewer, upstream, 'max-tokens': launchOptions['max-tokens'] }),
+  ...underHeading('A review, which costs tokens', {
+    reviewer: describedAs(reviewer, 'Also have codex or claude read the diff (default: nobody)'),
+    upstream,
+    'max-tokens': describedAs(launchOptions['max-tokens'], "The reviewer's cap, such as 200k (default: 65,536)"),
+  }),
   ...environmentOptions,
   ...queueOption,
   markdown: toggle('Print Markdown, for a pull request'),
@@ -68,5 +79,5 @@ export async function run(flags: Flags<typeof options>, [ref]: string[]): Promis
     process.stdout.write((await import('../../view/verification-markdown.ts')).verificationMarkdown(verification));
   else process.stdout.write((await import('../../view/verification-text.ts')).verificationText(verification));
   const isLetThrough = outcome.unproved && flags['allow-unproved'];
-  return outcome.verdict === 'verified' || isLetThrough ? EXIT.ok : EXIT[outcome.verdict];
+  return isLetThrough ? EXIT.ok : exitCodeOf(verification);
 }

@@ -5,6 +5,10 @@ import { inForeground, printOrResume } from '../foreground.ts';
 import { type Flags, jsonOption, referenceOptions, runQuery, value } from '../options.ts';
 
 export const usage = '[RUN] [flags]';
+export const details = `
+It follows a run or a wave that goes on in another process. Ctrl-C ends only the waiting.
+
+Exit: 0 verified, 4 partial, 5 refuted, 6 unverified or stopped. If it is still running, 6.`;
 export const examples = [
   ['fak wait && fak apply', 'Take the result only if it is verified'],
   ['fak wait --timeout 5m --json', 'Exit 6 if it is still running by then'],

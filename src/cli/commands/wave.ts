@@ -3,18 +3,24 @@ import { plannedStatus } from '../../batch/wave/status.ts';
 import { parseName } from '../../plan/values.ts';
 import { EXIT, usageError } from '../../support/errors.ts';
 import { launchOptions, layerOf } from '../launch-options.ts';
-import { type Flags, toggle, underHeading, value } from '../options.ts';
+import { describedAs, type Flags, toggle, underHeading, value, without } from '../options.ts';
 import { printNote, printWarning } from '../output.ts';
 import { printLaunchedWave, printOrResumeWave, printWave, waveInForeground } from '../wave.ts';
 
-/** The flags of a launch that are about one task, or about its plan. */
-const ONLY_FOR_A_RUN = ['task', 'task-text', 'read-only', 'solo', 'attended', 'capabilities', 'strict'] as const;
-
-const shared = Object.fromEntries(
-  Object.entries(launchOptions).filter(([name]) => !ONLY_FOR_A_RUN.some((other) => other === name)),
-) as Omit<typeof launchOptions, (typeof ONLY_FOR_A_RUN)[number]>;
+/** A launch's flags, less those that are about one task or about its plan. */
+const shared = without(launchOptions, 'task', 'task-text', 'read-only', 'solo', 'attended', 'capabilities', 'strict');
 
 export const usage = '(SOURCE | -) [flags]';
+export const details = `
+SOURCE is a Markdown checklist, spec-kit's tasks.md, ralph's prd.json, beads' JSON Lines or the JSON of \`gh issue
+list\`; - reads it from stdin. Finished items are skipped, and the source is never written. It may have 2,000 open
+items.
+
+One agent takes each item, and all share one cap. After three items in a row that are neither verified nor partial,
+the wave stops.
+
+Exit: 0 if every item is verified (and delivered, with --land or --pr), 4 if some are, 5 if none is, 6 if the wave
+stopped.`;
 export const examples = [
   ['fak wave TODO.md --dry-run', 'Show the items and their order; nothing is started'],
   ['fak wave specs/002-tides/tasks.md --land --max-tokens 5M', 'Land each verified item on your branch'],
@@ -26,16 +32,20 @@ export const options = {
     land: toggle('Land each verified item in turn'),
     pr: toggle('Open a pull request for each verified item'),
     onto: value('BRANCH', 'Where to land (default: the current branch)', parseName),
-    split: toggle('Let a lead split each item'),
-    redo: toggle('Also work the items that an earlier wave landed or proposed'),
-    launch: toggle('Start the wave detached'),
+    split: toggle('Let a lead split each item among several workers'),
+    redo: toggle('Also work the items that an earlier wave landed or opened a pull request for'),
+    launch: toggle('Start the wave in the background, and return'),
   }),
   ...shared,
-  check: { ...shared.check, describe: 'A command that every item must keep passing (repeatable)' },
-  branch: { ...shared.branch, describe: "Name the items' branches NAME/ID (default: fak/ and the wave's id)" },
-  'max-tokens': { ...shared['max-tokens'], describe: 'The cap for the whole wave; one item may spend half' },
-  'max-workers': { ...shared['max-workers'], describe: 'One more than the items that work at once (default: 4)' },
-  'max-wall': { ...shared['max-wall'], describe: 'How long the wave may take (default: 4h)' },
+  check: describedAs(shared.check, 'A command that every item must keep passing. It is no proof of any item'),
+  'best-of': describedAs(shared['best-of'], 'Give each item to N rival agents, and keep the best result'),
+  branch: describedAs(shared.branch, "Name the items' branches NAME/ID (default: fak/ and the wave's id)"),
+  'max-tokens': describedAs(
+    shared['max-tokens'],
+    'The cap for the whole wave, of which one item may spend half (default: 65,536)',
+  ),
+  'max-workers': describedAs(shared['max-workers'], 'N less one items are worked on at once (default: 4)'),
+  'max-wall': describedAs(shared['max-wall'], 'How long the wave may take (default: 4h)'),
 };
 export const maxPositionals = 1;
 
