@@ -1,9 +1,7 @@
-import { parseTokens } from '../plan/values.ts';
-import { usageError } from '../support/errors.ts';
-import { grouped } from '../support/text.ts';
 import type { Decision } from './decisions.ts';
 import { type Detached, startDetached } from './detached.ts';
 import { findSubject } from './find-run.ts';
+import { parseHigherCap } from './higher-cap.ts';
 import { readWaveStatus } from './wave-status.ts';
 
 /** Carries out a decision in a process that outlives this one. `text` is the answer, the message or the new cap. */
@@ -12,10 +10,8 @@ export async function decide(decision: Decision, text: string, home?: string): P
   const found = await findSubject(query);
   const wave = 'wave' in found ? found : undefined;
   const higherCap = async (): Promise<{ max_tokens: number }> => {
-    const max_tokens = parseTokens(text.trim());
     const { budget } = await ('wave' in found ? readWaveStatus(found) : found.status());
-    if (max_tokens > budget.counted_tokens) return { max_tokens };
-    throw usageError(`${grouped(budget.counted_tokens)} tokens are spent already. Give a total above that.`);
+    return { max_tokens: parseHigherCap(text, budget) };
   };
   switch (decision.kind) {
     case 'answer':

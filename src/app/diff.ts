@@ -2,6 +2,7 @@ import { findUnsavedWork } from '../run/unsaved-work.ts';
 import { assertNotPruned, wasCleaned } from '../status/cleaned.ts';
 import { unknownAssignment } from '../status/find.ts';
 import { readRun, statusOf } from '../status/read.ts';
+import { listed } from '../support/text.ts';
 import { diffBetween } from '../workspace/git/diff.ts';
 import { findJournalledRun, type RunQuery } from './find-run.ts';
 
@@ -10,9 +11,7 @@ const GIT_FLAGS = { stat: ['--stat', '-M'], text: ['-p', '-M'], binary: ['-p', '
 export interface RunDiff {
   run_id: string;
   diff: Buffer;
-  /** The assignments whose work is shown. Undefined when the run's result is shown. */
-  assignments?: string[];
-  /** About work that is in a workspace and cannot be shown. */
+  /** What its reader has to know: that it is unproven or empty, or that some work cannot be shown. */
   notes: string[];
 }
 
@@ -35,10 +34,9 @@ export async function diff(query: RunQuery, form: keyof typeof GIT_FLAGS, assign
     : withWork.map(({ commit }) => ({ from: `${commit}^`, to: `${commit}` }));
   await assertNotPruned(repository, now, ranges.flatMap(Object.values));
   const diffs = await Promise.all(ranges.map(({ from, to }) => diffBetween(repository, from, to, GIT_FLAGS[form])));
-  return {
-    run_id: now.run_id,
-    diff: Buffer.concat(diffs),
-    assignments: result ? undefined : withWork.map(({ id }) => id),
-    notes: unsaved?.warnings.map(({ message }) => message) ?? [],
-  };
+  const notes = unsaved?.warnings.map(({ message }) => message) ?? [];
+  if (ranges.length === 0 && notes.length === 0) notes.push('Nothing was changed.');
+  if (!result && assignment === undefined && withWork.length > 0)
+    notes.push(`There is no result. This is the unproven work of ${listed(withWork.map(({ id }) => id))}.`);
+  return { run_id: now.run_id, diff: Buffer.concat(diffs), notes };
 }

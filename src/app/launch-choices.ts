@@ -6,6 +6,7 @@ import type { Settings } from '../plan/settings.ts';
 import { withInstalledBackend } from '../run/usable-agents.ts';
 import { usageError } from '../support/errors.ts';
 import { findProgram } from '../support/installation.ts';
+import { grouped } from '../support/text.ts';
 import { effortOf } from './effort.ts';
 import { preparePlan } from './launch-request.ts';
 
@@ -30,10 +31,15 @@ export interface LaunchChoices {
 const isBackendFixed = ({ backend, model, upstream, agent_command }: Layer): boolean =>
   Boolean(backend ?? model ?? upstream ?? agent_command);
 
-/** The server's settings, with what the user chose for one run. Its checks are added to the server's. */
+/** The server's settings, with what was chosen for one run. That can add checks and lower the cap, and loosens no flag. */
 export function withChoices({ settings }: Standing, chosen: Layer): Layer {
   if (chosen.backend && isBackendFixed(settings))
     throw usageError('The agent was chosen when this server was started. Start it again to use another.');
+  if (settings.max_tokens !== undefined && (chosen.max_tokens ?? 0) > settings.max_tokens) {
+    throw usageError(
+      `The cap is ${grouped(settings.max_tokens)} tokens, as this server was started with --max-tokens. Give a lower one.`,
+    );
+  }
   const given = Object.fromEntries(Object.entries(chosen).filter(([, value]) => value !== undefined));
   return { ...settings, ...given, task_checks: [...(settings.task_checks ?? []), ...(chosen.task_checks ?? [])] };
 }

@@ -2,6 +2,7 @@ import { type CallToolResult, McpServer } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import * as z from 'zod';
 import manifest from '../../package.json' with { type: 'json' };
+import type { Standing } from '../app/launch-choices.ts';
 import { errorText } from '../view/error-text.ts';
 import { LONGEST_CALL_SECONDS, within } from './patience.ts';
 import { SlowVerification } from './slow-verification.ts';
@@ -29,7 +30,7 @@ function newServer(served: Served): McpServer {
 }
 
 /** Speaks MCP on stdio until it is closed. The runs that it started go on. */
-export function serveTools(chosen: Pick<Served, 'settings' | 'home'>): { close(): Promise<void> } {
+export function serveTools(chosen: Standing): { close(): Promise<void> } {
   const verification = new SlowVerification();
   const served = { ...chosen, verification, toldQuestions: new Set<string>() };
   const connection = serveStdio(() => newServer(served));

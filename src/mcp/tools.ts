@@ -3,6 +3,7 @@ import { cancel } from '../app/cancel.ts';
 import { startDetached } from '../app/detached.ts';
 import { diff } from '../app/diff.ts';
 import { findJournalledRun, findSubject, findWave, type RunQuery } from '../app/find-run.ts';
+import { type Standing, withChoices } from '../app/launch-choices.ts';
 import { prepareLaunch } from '../app/launch-request.ts';
 import type { Observer } from '../app/observer.ts';
 import { watchRun } from '../app/watch.ts';
@@ -12,18 +13,15 @@ import { parseCommand } from '../plan/values.ts';
 import { openQuestions } from '../status/questions.ts';
 import type { Status } from '../status/schema.ts';
 import { usageError } from '../support/errors.ts';
-import { grouped } from '../support/text.ts';
-import { statusForModel, verificationForModel } from '../view/for-model.ts';
+import { grouped, plural } from '../support/text.ts';
+import { statusForModel, textOf, verificationForModel } from '../view/for-model.ts';
 import { waveForModel } from '../view/wave/for-model.ts';
 import { LONGEST_WAIT_SECONDS } from './patience.ts';
 import type { SlowVerification } from './slow-verification.ts';
 
 const DIFF_PAGE_CHARACTERS = 12_000;
 
-export interface Served {
-  /** What the user gave `fak mcp`. No call can change it. */
-  settings: Layer;
-  home?: string;
+export interface Served extends Standing {
   verification: SlowVerification;
   /** Each question ends one wait, so that an agent that cannot answer it can go on waiting. */
   toldQuestions: Set<string>;
@@ -83,16 +81,17 @@ const start = tool({
     read_only: z.boolean().optional().describe('Only report findings'),
     max_tokens: z.int().positive().optional().describe("A lower cap than the user's"),
   },
-  async call(input, { settings: chosen, home }) {
+  async call(input, served) {
     const warnings: string[] = [];
-    const settings = {
-      ...chosen,
-      task_checks: [...(chosen.task_checks ?? []), ...(input.checks ?? []).map(parseCommand)],
-      ...(input.solo && { solo: true }),
-      ...(input.read_only && { read_only: true }),
-    };
+    const settings = withChoices(served, {
+      task_checks: input.checks?.map(parseCommand),
+      solo: input.solo || undefined,
+      read_only: input.read_only || undefined,
+    });
+    const { home } = served;
     const prepare = (layer: Layer) =>
       prepareLaunch({ text: input.task, settings: layer, home, onWarning: (text) => warnings.push(text) });
+    // An agent is held to the cap wherever that comes from: a flag, the user's config, fak.yaml or the default.
     const allowed = await prepare(settings);
     const { max_tokens } = input;
     if (max_tokens !== undefined && max_tokens > allowed.settings.max_tokens) {
@@ -161,10 +160,12 @@ const showDiff = tool({
     page: z.int().positive().optional(),
   },
   async call({ assignment, stat, page = 1, ...input }, served) {
-    const text = (await diff(queryOf(input, served), stat ? 'stat' : 'text', assignment)).diff.toString();
-    const pages = Math.ceil(text.length / DIFF_PAGE_CHARACTERS);
-    if (pages <= 1) return text || 'It changed nothing.';
-    return `Page ${page} of ${pages}\n${text.slice((page - 1) * DIFF_PAGE_CHARACTERS, page * DIFF_PAGE_CHARACTERS)}`;
+    const shown = await diff(queryOf(input, served), stat ? 'stat' : 'text', assignment);
+    const text = shown.diff.toString();
+    const pages = Math.max(1, Math.ceil(text.length / DIFF_PAGE_CHARACTERS));
+    if (page > pages) throw usageError(`This diff has ${plural(pages, 'page')}.`);
+    const part = text.slice((page - 1) * DIFF_PAGE_CHARACTERS, page * DIFF_PAGE_CHARACTERS);
+    return textOf([...shown.notes, pages > 1 && `Page ${page} of ${pages}`, part]) || 'Nothing was changed.';
   },
 });
 

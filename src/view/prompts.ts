@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { parseTokens } from '../plan/values.ts';
+import { capToExceed, parseHigherCap } from '../app/higher-cap.ts';
 import type { AssignmentStatus, Status } from '../status/schema.ts';
 import { grouped, oneLine } from '../support/text.ts';
 import { type Withheld, withheldNames } from '../support/withheld.ts';
@@ -18,7 +18,7 @@ export async function askToRaiseCap({
   assignments,
 }: Pick<Status, 'budget' | 'assignments'>): Promise<number | undefined> {
   const { paint, labelled } = layoutFor(process.stderr);
-  const floor = Math.max(budget.max_tokens, budget.counted_tokens);
+  const floor = capToExceed(budget);
   const example = compact(Number((floor * 3).toPrecision(1)));
   const spent = `${grouped(budget.counted_tokens)} of ${grouped(budget.max_tokens)} tokens are spent, and the next request would not fit.`;
   say([
@@ -26,9 +26,11 @@ export async function askToRaiseCap({
     ...labelled(2, '', `${spent} Nothing is lost${assignments.length > 0 ? ` (${stateCounts(assignments)})` : ''}.`),
   ]);
   for await (const reply of replies(`New total, such as ${example} (Enter to stop here): `)) {
-    const total = tokensIn(reply);
-    if (total > floor) return total;
-    say(labelled(2, '', `Give a total above ${grouped(floor)}, such as ${example}.`));
+    try {
+      return parseHigherCap(reply, budget);
+    } catch {
+      say(labelled(2, '', `Give a total above ${grouped(floor)}, such as ${example}.`));
+    }
   }
   return undefined;
 }
@@ -57,14 +59,6 @@ export function askToLetIn({ outcome }: Status, withheld: readonly Withheld[]): 
 export async function confirm(question: string): Promise<boolean> {
   for await (const reply of replies(`${question} [y/N] `)) return /^y(es)?$/i.test(reply);
   return false;
-}
-
-function tokensIn(reply: string): number {
-  try {
-    return parseTokens(reply);
-  } catch {
-    return 0;
-  }
 }
 
 function say(lines: string[]): void {

@@ -21,7 +21,12 @@ async function connect(world, onTestFinished, ...flags) {
 describe.concurrent('fak mcp', () => {
   test('a run outlives the server, and no call raises its limits', async ({ world, onTestFinished }) => {
     const asks = says({ status: 'blocked', summary: 'Which word?' });
-    const flags = ['--max-tokens', '100k', '--agent-command', attempts(asks, `grep -q Ready && ${complete('a')}`)];
+    const flags = [
+      '--max-tokens',
+      '100k',
+      '--agent-command',
+      attempts(`echo half > parts/a; ${asks}`, `grep -q Ready && ${complete('a')}`),
+    ];
     const first = await connect(world.init(), onTestFinished, ...flags);
     const task = { task: 'Complete a.', checks: ['sh check.sh a'] };
     expect(await first.call('status')).toMatch(/^Error: /);
@@ -34,6 +39,8 @@ describe.concurrent('fak mcp', () => {
 
     const { call } = await connect(world, onTestFinished);
     expect(await call('wait')).toContain('single asks (answer with the message tool): “Which word?”');
+    expect(await call('diff')).toMatch(/^There is no result. This is the unproven work of single.\n.*\+half/s);
+    expect(await call('diff', { page: 2 })).toBe('Error: This diff has 1 page.');
     expect(await call('message', { text: 'Ready.', assignment: 'single' })).toMatch(/^Sent/);
     const verdict = await call('wait');
     expect([verdict, verdict.length < 600]).toEqual([expect.stringContaining('is verified (proof: check)'), true]);

@@ -51,11 +51,12 @@ test('only its own page is answered, and the browser is not given the secret as 
 test('a run outlives the page that started it, and another page cancels and resumes it', async ({ world }) => {
   world.init();
   const agent = `[ -f parts/half ] || { touch parts/half; echo halfway; sleep 600; }; ${complete('a')}`;
-  const first = await startUi(world, ['--agent-command', agent, '--check', 'sh check.sh a'], {
+  const first = await startUi(world, ['--agent-command', agent, '--check', 'sh check.sh a', '--max-tokens', '90k'], {
     env: { BROWSER: 'no-such-browser' },
   });
   expect((await first.post('start', { ...FORM, backend: 'claude' })).error).toContain('The agent was chosen');
-  const { id } = await first.post('start', { ...FORM, checks: 'sh guard.sh' });
+  expect((await first.post('start', { ...FORM, cap: '90001' })).error).toContain('The cap is 90,000 tokens');
+  const { id } = await first.post('start', { ...FORM, checks: 'sh guard.sh', cap: '80k' });
   first.ended.child.kill('SIGINT');
   expect((await first.ended).stderr).toContain('No browser could be opened.');
 
@@ -71,7 +72,8 @@ test('a run outlives the page that started it, and another page cancels and resu
   expect((await ui.post('decide', { id, key: cancel.key, text: '' })).error).toContain('has changed since');
   expect(await ui.listed()).toEqual({ 'Ready to land': ['verified'] });
 
-  const { result, checks } = await world.status();
+  const { result, checks, budget } = await world.status();
+  expect(budget.max_tokens).toBe(80_000);
   expect(checks.map(({ command }) => command)).toEqual(['sh check.sh a', 'sh guard.sh']);
   world.git('merge', result.ref);
   expect((await ui.get('subject', { id })).decisions.map(({ button }) => button)).toEqual(['Send']);
