@@ -10,6 +10,14 @@ import { Cleaning } from '../run/clean.ts';
 import { Health } from '../status/health.ts';
 import { PrintedStatus } from '../status/schema.ts';
 
+const JournalLine = z
+  .object({
+    at: z.number().describe('When it was written, in milliseconds since 1970.'),
+    hash: z.string().describe('The SHA-256 of every byte of the file before this value. It has no key.'),
+  })
+  .and(RunEvent)
+  .meta({ title: 'fak journal entry', description: "One line of a run's journal.ndjson." });
+
 /** Each is published as schemas/NAME.schema.json. */
 const FORMATS: Record<string, z.ZodType> = {
   task: TaskFile,
@@ -17,7 +25,7 @@ const FORMATS: Record<string, z.ZodType> = {
   config: UserConfig,
   plan: Plan,
   status: PrintedStatus,
-  'journal-entry': z.object({ at: z.number(), hash: z.string() }).and(RunEvent),
+  'journal-entry': JournalLine,
   verification: PrintedVerification,
   wave: PrintedWave,
   list: RunsAndWaves,

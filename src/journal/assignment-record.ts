@@ -1,7 +1,8 @@
 import type { Assignment } from '../plan/assignment.ts';
 import type { Rejection, WaivableReason } from '../verify/records.ts';
 import type { Change } from '../workspace/git/change.ts';
-import type { Author, Entry } from './events.ts';
+import type { Entry } from './events.ts';
+import type { Author } from './records.ts';
 
 export const RECONCILE = 'reconcile';
 

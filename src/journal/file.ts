@@ -1,6 +1,7 @@
 import { refuseNewer } from '../support/versions.ts';
 import { ChainedFile, ChainWriter, lastLineStart, NEWLINE } from './chained-file.ts';
-import { type Entry, JOURNAL_SCHEMA, RunEvent } from './events.ts';
+import { JOURNAL_SCHEMA } from './events/run.ts';
+import { type Entry, RunEvent } from './events.ts';
 import { journalPath, type RunLocation } from './layout.ts';
 import { FIRST_JOURNAL_SCHEMA, type Migration, migrateFirstVersion } from './migrate.ts';
 

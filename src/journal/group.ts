@@ -6,6 +6,7 @@ import { Settings } from '../plan/settings.ts';
 import { ProcessId } from '../process/identity.ts';
 import { mayBeRunning, SupervisorProbe } from '../process/liveness.ts';
 import { FakError } from '../support/errors.ts';
+import * as field from '../support/field.ts';
 import { listIfThere, readIfThere, replaceFile } from '../support/files.ts';
 import { jsonObject } from '../support/json.ts';
 import { refuseNewer } from '../support/versions.ts';
@@ -17,14 +18,14 @@ export const GROUP_SCHEMA = 'fak-group/1';
 
 const GroupKind = z.enum(['wave', 'rivals']);
 
-/** The group that a run belongs to, and its place in it. */
-export const Membership = z.object({
-  kind: GroupKind,
-  id: z.string(),
-  ...Labels.shape,
-  /** For a rival: the contest that it is one of. */
-  rival_of: z.string().optional(),
-});
+export const Membership = z
+  .object({
+    kind: GroupKind.describe("A backlog's items, or the rivals for one task."),
+    id: field.text('The id of the group.'),
+    ...Labels.shape,
+    rival_of: field.text('For a rival: the id of the run that started it, and that chooses the winner.').optional(),
+  })
+  .describe("The runs that share this one's cap, and its place among them.");
 export type Membership = z.infer<typeof Membership>;
 
 /** What the runs of a group share. What they did and spent is in their own journals alone. */

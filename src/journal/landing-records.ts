@@ -1,35 +1,37 @@
 import * as z from 'zod';
+import * as field from '../support/field.ts';
 import { NextStep } from '../support/next-step.ts';
 import { StopCause } from '../support/stop.ts';
 import { CheckReport } from '../verify/records.ts';
 
-/** The branch that took the work, and the work's newest commit on it. */
-export const Landed = z.object({ onto: z.string(), commit: z.string() });
+export const Landed = z.object({
+  onto: field.text('The branch that the work is for.'),
+  commit: field.text("The work's newest commit, as it was put on top of that branch."),
+});
 export type Landed = z.infer<typeof Landed>;
 
-/** `branch` is the one that was pushed. */
-export const PullRequest = Landed.extend({ url: z.string(), branch: z.string() });
+export const PullRequest = Landed.extend({
+  url: field.text('Its address.'),
+  branch: field.text('The branch that was pushed.'),
+}).describe('The pull request that `land --pr` opened.');
 export type PullRequest = z.infer<typeof PullRequest>;
 
 /** How one try to land a result ended. */
 export const Landing = z.object({
-  /**
-   * `refuted` and `unverified` are the verdict on the work as the branch would hold it. `blocked` work starts from
-   * other work that has not landed. `failed` says nothing of the work, as when the user's changes are in the way.
-   */
-  state: z.enum(['landed', 'refuted', 'unverified', 'blocked', 'failed']),
-  reason: z.string(),
+  state: z
+    .enum(['landed', 'refuted', 'unverified', 'blocked', 'failed'])
+    .describe(
+      'refuted and unverified are the verdict on the work as the branch would hold it. blocked work starts from other work that has not landed. failed says nothing of the work, as when your changes are in the way.',
+    ),
+  reason: field.text('Why, in a sentence.'),
   next: NextStep,
-  /** The branch and its commit at the time. */
-  onto: z.string().optional(),
-  tip: z.string().optional(),
+  onto: field.text('The branch.').optional(),
+  tip: field.text("The branch's commit at the time.").optional(),
   stopped: StopCause.optional(),
-  /** The short end of the failing output. */
-  tail: z.string().optional(),
-  /** As they ran on the branch. Their `base` is its tip. */
-  checks: z.array(CheckReport).optional(),
-  notices: z.array(z.string()).optional(),
-  landed: Landed.optional(),
+  tail: field.text('The short end of the failing output.').optional(),
+  checks: z.array(CheckReport).optional().describe('The checks as they ran on the branch. Their base is its tip.'),
+  notices: field.texts('What fak noticed in the mending, for a person to look at.').optional(),
+  landed: Landed.optional().describe('Where the work landed, if the branch was moved.'),
   pull_request: PullRequest.optional(),
 });
 export type Landing = z.infer<typeof Landing>;

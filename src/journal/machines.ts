@@ -1,15 +1,22 @@
 import * as z from 'zod';
 import { Caller } from '../gateway/events.ts';
 import { groupBy } from '../support/collections.ts';
+import * as field from '../support/field.ts';
 
 /** The codes of the warnings that are about the queue, and not about one run. */
 export const QUEUE_WARNINGS = ['no_worker', 'queue_down', 'worker_lost', 'worker_version'] as const;
 
-/** A worker of the queue has taken a turn of this caller's, or with none the checks. */
-export const JobTaken = z.object({ machine: z.string(), caller: Caller.optional() });
+export const JobTaken = z.object({
+  machine: field.text("The worker's name."),
+  caller: Caller.optional().describe('Whose turn it took. Absent if it took the checks.'),
+});
 
 /** What one worker was given. A turn that started again, or checks that moved, stand under the last worker alone. */
-export const MachineWork = z.object({ name: z.string(), turns: z.array(Caller), checks: z.boolean() });
+export const MachineWork = z.object({
+  name: field.text("The worker's name."),
+  turns: z.array(Caller).describe("The agents' turns that it did."),
+  checks: field.flag('It ran the checks.'),
+});
 export type MachineWork = z.infer<typeof MachineWork>;
 
 export class Machines {

@@ -1,28 +1,29 @@
 // A run with rivals is called a contest. It has no worker of its own: it starts a run for each rival, and chooses.
 import * as z from 'zod';
+import * as field from '../support/field.ts';
 
 /** How a sound rival compared with the other sound ones. */
 export const Score = z.object({
-  rival: z.number(),
-  /** The lines that its diff adds or removes. */
-  changed_lines: z.number(),
-  /** How many of the counted tests it passes, and the names of the first that it does not. */
-  passed: z.number(),
-  failing: z.array(z.string()),
+  rival: field.number('Its number, from 1.'),
+  changed_lines: field.number('The lines that its diff adds or removes.'),
+  passed: field.number('How many of the counted tests it passes.'),
+  failing: field.texts('The first of them that it does not pass.'),
 });
 export type Score = z.infer<typeof Score>;
 
 export const Choice = z.object({
-  /** The rival whose status is the contest's. Unless it `won`, none was sound, and it came closest. */
-  rival: z.number(),
-  won: z.boolean(),
-  why: z.string(),
-  /** Empty if there was nothing to compare. */
-  scores: z.array(Score),
-  /** The rivals' proving tests that count, and how many were left out. */
-  tests: z.object({ counted: z.number(), copies: z.number(), unfit: z.number() }),
-  /** The reviewer's reason, if it decided. */
-  review: z.string().optional(),
+  rival: field.number("The rival whose status is the run's, from 1."),
+  won: field.flag('False if none was sound, and this one only came closest.'),
+  why: field.text('The reason, in a sentence.'),
+  scores: z.array(Score).describe('How the sound rivals compared. Empty if there was nothing to compare.'),
+  tests: z
+    .object({
+      counted: field.number('How many count.'),
+      copies: field.number('How many were left out as copies of another.'),
+      unfit: field.number('How many were left out because they fit the code of no other rival.'),
+    })
+    .describe("The rivals' proving tests, by which they were compared."),
+  review: field.text("The reviewer's reason, if it decided.").optional(),
 });
 export type Choice = z.infer<typeof Choice>;
 

@@ -2,7 +2,7 @@ import { totalUsage } from '../gateway/spend.ts';
 import { oneLine } from '../support/text.ts';
 import type { Attempt } from './assignment-record.ts';
 import { assignmentStates } from './assignment-state.ts';
-import type { RunSummary } from './events.ts';
+import type { RunSummary } from './records.ts';
 import type { RunState } from './state.ts';
 
 /** The model that really ran, as the gateway saw it. */

@@ -28,22 +28,40 @@ export const commands = z.array(readWith(parseCommand));
 export const editorFields = { $schema: z.string().optional().describe('For editors; fak ignores it.') };
 
 export const agentFields = {
-  backend: Backend.optional().describe('The agent that does the work.'),
+  backend: Backend.optional().describe(
+    "The agent that does the work. By default, the run's, or one that is installed.",
+  ),
   model: readWith(parseName).optional().describe("The model; by default the agent's own choice."),
   effort: readWith(parseEffort, z.string().meta({ examples: EffortChoice.options }))
     .optional()
     .describe(`One of ${EffortChoice.options.join(', ')}. \${VAR:-default} is expanded.`),
 };
 
-export const setupField = readWith(parseCommand).optional().describe('A command that installs what the checks need.');
+export const setupField = readWith(parseCommand)
+  .optional()
+  .describe('A command that installs or builds what the checks need. What it does to tracked files is undone.');
 
 export const limitFields = {
-  max_tokens: tokenCount(1).optional().describe('The cap on counted tokens, such as 65536, 500k or 2M.'),
-  max_workers: z.int().min(1).optional().describe('How many agents there are, the lead included.'),
-  max_wall: readWith(parseDuration).optional().describe('How long the run may take, such as 30m or 2h.'),
-  max_repairs: z.int().min(0).optional().describe('Repair rounds for each assignment.'),
-  check_timeout: readWith(parseDuration).optional().describe('How long one check may take, such as 10m.'),
-  check_concurrency: z.int().min(1).optional().describe('How many checks may run at once.'),
+  max_tokens: tokenCount(1)
+    .optional()
+    .describe('The cap on output and uncached input, such as 500k or 2M. The default is 65536.'),
+  max_workers: z.int().min(1).optional().describe('How many agents there are, the lead included. The default is 4.'),
+  max_wall: readWith(parseDuration)
+    .optional()
+    .describe('How long the run may take, such as 90s or 1h30m. The default is 30m.'),
+  max_repairs: z
+    .int()
+    .min(0)
+    .optional()
+    .describe('How often rejected work is sent back, for each assignment. The default is 1.'),
+  check_timeout: readWith(parseDuration).optional().describe('How long one check may take. The default is 10m.'),
+  check_concurrency: z
+    .int()
+    .min(1)
+    .optional()
+    .describe(
+      "How many checks may run at once. By default 2 to 4, by the number of cores, or 1 where they share the host's ports.",
+    ),
 };
 
 /** Files write durations as text, and settings hold them in milliseconds. */

@@ -5,7 +5,7 @@ import { readDocument } from './document/read.ts';
 import { agentFields, commands, editorFields, limitFields, readWith, setupField, toLayer } from './fields.ts';
 import type { Layer } from './layers.ts';
 import { MAX_RIVALS } from './rivals.ts';
-import { Settings } from './settings.ts';
+import { Price, Settings } from './settings.ts';
 import { parseCommand, parseName, parseReviewer, parseRival, parseUpstream, parseVariableName } from './values.ts';
 
 const rivalFields = {
@@ -14,31 +14,36 @@ const rivalFields = {
     .min(1)
     .max(MAX_RIVALS)
     .optional()
-    .describe('How many agents each get the whole task; the best result is kept.'),
+    .describe('How many agents each get the whole task; the best result is kept. In fak.yaml, up to max_workers.'),
   first: z.boolean().optional().describe('With rivals, take the first result that is verified.'),
 };
 
 export const ProjectFile = z
   .strictObject({
     ...editorFields,
-    checks: commands.optional().describe('Commands that must pass on every result.'),
+    checks: commands
+      .optional()
+      .describe(
+        'Commands that must pass on every result, but for tests that failed before. By default, the tests that fak finds.',
+      ),
     setup: setupField,
     ...rivalFields,
     ...limitFields,
   })
   .meta({
     title: 'fak.yaml',
-    description: "A repository's checks and setup. Its max_ limits can only lower the user's.",
+    description:
+      "A repository's checks and setup. Anyone may have written it, so its max_ limits can only lower the user's.",
   });
-
-const money = z.number().min(0);
 
 export const UserConfig = z
   .strictObject({
     ...editorFields,
     ...agentFields,
     agent_command: readWith(parseCommand).optional().describe('What the command backend runs.'),
-    reviewer: readWith(parseReviewer).optional().describe('Who reviews, as BACKEND or BACKEND:MODEL.'),
+    reviewer: readWith(parseReviewer)
+      .optional()
+      .describe("Who reviews, as BACKEND or BACKEND:MODEL. By default, the run's own agent."),
     ...rivalFields,
     rivals: z.array(readWith(parseRival)).optional().describe("The rivals' agents, each as BACKEND or BACKEND:MODEL."),
     upstream: readWith(parseUpstream).optional().describe("The API base URL of this file's backend."),
@@ -55,12 +60,14 @@ export const UserConfig = z
       .array(readWith(parseName))
       .optional()
       .describe("Paths that agents and checks may read, from this file's directory."),
-    network: Settings.shape.network.optional().describe('What may reach the network.'),
+    network: Settings.shape.network
+      .optional()
+      .describe('What may reach the network: none (the default), setup for the setup and installs, or all.'),
     sandbox: z.boolean().optional().describe('False runs commands unconfined.'),
     prices: z
-      .record(z.string(), z.strictObject({ input: money, cached_input: money, output: money }))
+      .record(z.string(), Price)
       .optional()
-      .describe('For each model, the price of a million tokens.'),
+      .describe('By the name of the model. With them, the status shows what a run cost.'),
   })
   .refine(({ backend, upstream }) => backend || !upstream, {
     path: ['upstream'],

@@ -36,15 +36,25 @@ function parsePath(typed: string): string {
 const distinct = (list: z.ZodType<string[]>): z.ZodType<string[]> =>
   list.transform((items) => [...new Set(items)]).default(() => []);
 const paths = z.array(readWith(parsePath));
-const editsChecks = z.boolean().optional().describe('Allows changes to tests that fail on the base.');
+const editsChecks = z
+  .boolean()
+  .optional()
+  .describe('Allows the work to rewrite or remove tests, even those that fail on the base.');
 
 const WrittenAssignment = z.strictObject({
-  id: z.string().meta({ description: 'A short name, unique in this task.', pattern: ASSIGNMENT_ID.source }),
+  id: z.string().meta({
+    description: 'A short name, unique in this task whatever the case. reconcile and follow-up-N are reserved.',
+    pattern: ASSIGNMENT_ID.source,
+  }),
   text: z.string().regex(/\S/, 'must say what to do').describe('What to do.'),
-  write: distinct(paths).describe('Files or directories that it may change. Without any, it only reads.'),
+  write: distinct(paths).describe(
+    'Files or directories that it may change, from the root of the repository: "." is everything, and there are no globs. Without any, it only reads and reports findings.',
+  ),
   artifacts: distinct(paths).describe('Paths that must exist afterwards.'),
   checks: distinct(commands).describe('Commands that must pass on its work.'),
-  after: distinct(z.array(z.string())).describe('Ids of the assignments whose accepted work it starts from.'),
+  after: distinct(z.array(z.string())).describe(
+    'Ids of the assignments whose accepted work it starts from. Two may write the same path only if one comes after the other.',
+  ),
   edits_checks: editsChecks,
   backend: agentFields.backend,
   model: agentFields.model,
@@ -58,7 +68,7 @@ export const TaskFile = z
     schema: z.literal(TASK_SCHEMA),
     id: z.string().min(1, 'must not be empty').describe("The task's name."),
     text: z.string().default('').describe('What to do. Without assignments, the lead splits this.'),
-    checks: commands.optional().describe('Commands that must pass on the result, as with --check.'),
+    checks: commands.optional().describe('Commands that must pass on the result. --check adds to them.'),
     assignments: z
       .array(WrittenAssignment)
       .superRefine(
@@ -69,13 +79,13 @@ export const TaskFile = z
         { when: ({ issues }) => issues.length === 0 },
       )
       .optional()
-      .describe('The parts of the task.'),
+      .describe('The parts of the task. A launch needs these or a text.'),
     work_class: z
       .enum([...WorkClass.options, ''])
       .optional()
-      .describe('Picks the preset under the auto profile.'),
-    attended: z.boolean().optional().describe('Recorded in the plan.'),
-    engine_ref: z.string().optional().describe('Recorded in the plan.'),
+      .describe('Picks the preset limits under --profile auto.'),
+    attended: z.boolean().optional().describe('Whether a person is watching. It is only recorded in the plan.'),
+    engine_ref: z.string().optional().describe('A name for what runs the task. It is only recorded in the plan.'),
     edits_checks: editsChecks,
     read_only: z.boolean().optional().describe('Allows only assignments that change nothing.'),
     setup: setupField,
@@ -91,7 +101,10 @@ export const TaskFile = z
       .optional()
       .describe(limitFields.max_workers.description ?? ''),
   })
-  .meta({ title: 'fak task', description: 'A task for fak ultracode, as JSON or YAML.' });
+  .meta({
+    title: 'fak task',
+    description: 'A task for `fak run --task`, as JSON or YAML. A flag wins over the key of the same name.',
+  });
 
 /** `content` is the file's, where that has been read already. */
 export async function readTaskFile(path: string, content?: string): Promise<{ task: Task; layer: Layer }> {

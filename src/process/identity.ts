@@ -1,8 +1,14 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import * as z from 'zod';
+import * as field from '../support/field.ts';
 
-export const ProcessId = z.object({ pid: z.number(), started: z.string() });
+export const ProcessId = z
+  .object({
+    pid: field.number('Its id, in its own namespace.'),
+    started: field.text('When it started, as the system tells it.'),
+  })
+  .describe('A process. A pid alone may be reused.');
 export type ProcessId = z.infer<typeof ProcessId>;
 
 let bootId: string | undefined;

@@ -1,4 +1,5 @@
-import type { Author, Entry } from '../journal/events.ts';
+import type { Entry } from '../journal/events.ts';
+import type { Author } from '../journal/records.ts';
 import type { Assignment } from '../plan/assignment.ts';
 import { listed, oneLine, plural } from '../support/text.ts';
 import type { Citations } from '../verify/citations.ts';

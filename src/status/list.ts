@@ -1,9 +1,9 @@
 import { statSync } from 'node:fs';
 import pLimit from 'p-limit';
 import * as z from 'zod';
-import type { RunSummary } from '../journal/events.ts';
 import { StoredJournal } from '../journal/file.ts';
 import { type Home, journalPath, type RunLocation } from '../journal/layout.ts';
+import type { RunSummary } from '../journal/records.ts';
 import { summarise } from '../journal/summary.ts';
 import { memoised } from '../support/collections.ts';
 import { StopCause } from '../support/stop.ts';

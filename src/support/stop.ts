@@ -2,16 +2,11 @@ import * as z from 'zod';
 import { errorCode, errorMessage, FakError } from './errors.ts';
 import type { Withheld } from './withheld.ts';
 
-export const StopCause = z.enum([
-  'token_cap',
-  'deadline',
-  'quota',
-  'auth',
-  'provider',
-  'environment',
-  'cancelled',
-  'crashed',
-]);
+export const StopCause = z
+  .enum(['token_cap', 'deadline', 'quota', 'auth', 'provider', 'environment', 'cancelled', 'crashed'])
+  .describe(
+    'Why the run stopped. deadline: --max-wall is used up. quota, auth, provider: the provider refused or failed. environment: something here needs mending. crashed: the supervisor died.',
+  );
 export type StopCause = z.infer<typeof StopCause>;
 
 /** Unwinds a run that cannot go on for now. */

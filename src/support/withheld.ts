@@ -1,11 +1,14 @@
 import * as z from 'zod';
+import * as field from './field.ts';
 import type { StepOptions } from './next-step.ts';
 import { oneLine } from './text.ts';
 
-/** Something that the user's shell has, and that the sandbox keeps from a check. A `file` is one that git does not track. */
+/** Something that the user's shell has, and that the sandbox keeps from a check. */
 export const Withheld = z.object({
-  kind: z.enum(['variable', 'file', 'path', 'port', 'socket', 'network']),
-  name: z.string(),
+  kind: z
+    .enum(['variable', 'file', 'path', 'port', 'socket', 'network'])
+    .describe('What it is. A file is one that git does not track.'),
+  name: field.text("The variable's name, the path or the port."),
 });
 export type Withheld = z.infer<typeof Withheld>;
 

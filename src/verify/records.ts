@@ -1,23 +1,29 @@
 import * as z from 'zod';
+import * as field from '../support/field.ts';
 import { Withheld } from '../support/withheld.ts';
 
-export const Verdict = z.enum(['verified', 'partial', 'refuted', 'unverified']);
+export const Verdict = z
+  .enum(['verified', 'partial', 'refuted', 'unverified'])
+  .describe(
+    'verified: all the work was accepted and has proof. partial: so has what is in the result, and the rest was left out. refuted: nothing was accepted, or your check fails on the result. unverified: there is no proof, or the run has not finished.',
+  );
 export type Verdict = z.infer<typeof Verdict>;
 
-/** In the order in which they apply. */
-export const RejectionReason = z.enum([
-  'agent_failed',
-  'blocked',
-  'no_effect',
-  'outside_lease',
-  'too_large',
-  'missing_artifact',
-  'check_failed',
-  'checks_edited',
-  'conflict',
-  'bad_citation',
-  'review_rejected',
-]);
+export const RejectionReason = z
+  .enum([
+    'agent_failed',
+    'blocked',
+    'no_effect',
+    'outside_lease',
+    'too_large',
+    'missing_artifact',
+    'check_failed',
+    'checks_edited',
+    'conflict',
+    'bad_citation',
+    'review_rejected',
+  ])
+  .describe('Why the work was rejected: the first of these that applies.');
 export type RejectionReason = z.infer<typeof RejectionReason>;
 
 /** The rules that the user can overrule. A failing check is not among them. */
@@ -32,87 +38,93 @@ export type WaivableReason = z.infer<typeof WaivableReason>;
 export const REJECTED_BY_CHECKS: RejectionReason[] = ['check_failed', 'checks_edited', 'conflict'];
 
 export const Rejection = z.object({
-  assignment: z.string(),
+  assignment: field.text('The id of the rejected assignment.'),
   reason: RejectionReason,
-  detail: z.string(),
-  /** The short end of the failing output. */
-  tail: z.string().optional(),
-  /** A repair round would be of no use. */
-  final: z.boolean().optional(),
-  /** What would let it stand: the word of a reviewer or the user, or `--allow-failing`. */
-  unless: z.enum(['approved', 'failing_allowed']).optional(),
-  /** The artifacts that are missing. */
-  paths: z.array(z.string()).optional(),
-  /** The work would not be sound without this rejection either: a check fails, or nothing proves it. */
-  unsoundAnyway: z.boolean().optional(),
-  /** Only the lead asks for this. It sends the work back, and never leaves it out. */
-  advisory: z.boolean().optional(),
+  detail: field.text('The reason, in a sentence.'),
+  tail: field.text('The short end of the failing output.').optional(),
+  final: field.flag('A repair round would be of no use.').optional(),
+  unless: z
+    .enum(['approved', 'failing_allowed'])
+    .optional()
+    .describe('What would let it stand: the word of a reviewer or the user, or --allow-failing.'),
+  paths: field.texts('The artifacts that are missing.').optional(),
+  unsoundAnyway: field.flag('Even without this rejection, a check fails or nothing proves the work.').optional(),
+  advisory: field.flag('Only the lead asks for this. It sends the work back, and never leaves it out.').optional(),
 });
 export type Rejection = z.infer<typeof Rejection>;
 
-export const CheckState = z.enum(['passed', 'failed', 'error', 'flaky']);
+export const CheckState = z
+  .enum(['passed', 'failed', 'error', 'flaky'])
+  .describe(
+    'error: it could not start, was killed, ran out of time, skipped its tests or lacks something. flaky: it gave two answers on one tree.',
+  );
 export type CheckState = z.infer<typeof CheckState>;
 
-/** The strongest first. */
-export const Proof = z.enum(['check', 'tests', 'review']);
+export const Proof = z
+  .enum(['check', 'tests', 'review'])
+  .describe(
+    'The strongest first. check: your check went from red to green. tests: a test fails without the work and passes with it. review: the reviewer accepted it.',
+  );
 export type Proof = z.infer<typeof Proof>;
 
-export const Finding = z.object({ claim: z.string(), path: z.string(), line: z.number(), quote: z.string() });
+export const Finding = z.object({
+  claim: field.text('What was found.'),
+  path: field.text('The file that shows it.'),
+  line: field.number('The line at which the quote is.'),
+  quote: field.text('Text of that file, which fak compares with it.'),
+});
 export type Finding = z.infer<typeof Finding>;
 
-export const TestList = z.enum([
-  'fixed',
-  'broken',
-  'added',
-  'proving',
-  'lost',
-  'rewritten',
-  'still_failing',
-  'flaky',
-  'failing',
-  'did_not_load',
-  'disarmed',
-]);
+const testLists = {
+  fixed: field.texts('They failed on the base, and pass on the result as the base has them.'),
+  broken: field.texts('They passed on the base, and now fail.'),
+  added: field.texts('All the tests that the base does not have.'),
+  proving: field.texts('The work added or changed them. They fail or cannot load without it, and pass with it.'),
+  lost: field.texts('They ran on the base, and are now absent or skipped.'),
+  rewritten: field.texts('They ran on the base, and pass now only because they were edited.'),
+  still_failing: field.texts('They fail on both the base and the result.'),
+  flaky: field.texts('They gave two answers on one tree.'),
+  failing: field.texts('New tests that fail, and files that no longer load.'),
+  did_not_load: field.texts('The fixed and proving tests that failed on the base only because they could not load.'),
+  disarmed: field.texts('They pass even with an impossible assertion.'),
+};
+
+export const TestList = z.object(testLists).keyof();
 export type TestList = z.infer<typeof TestList>;
 
-/**
- * A check's tests on the result, beside the base. Each entry of a list is `file: name`. `failing` are the new tests that
- * fail, and `did_not_load` those of `fixed` and `proving` that failed on the base only in that way.
- */
+/** A check's tests on the result, beside the base. */
 export const TestSummary = z.object({
-  runner: z.string(),
-  passed: z.number(),
-  failed: z.number(),
-  skipped: z.number(),
-  ...(Object.fromEntries(TestList.options.map((list) => [list, z.array(z.string())])) as Record<
-    TestList,
-    z.ZodArray<z.ZodString>
-  >),
-  /** How many entries were cut from each list that was too long. */
-  omitted: z.partialRecord(TestList, z.number()),
+  runner: field.text('The test runners that were read.'),
+  passed: field.number('How many tests passed on the result.'),
+  failed: field.number('How many failed there.'),
+  skipped: field.number('How many were skipped there.'),
+  ...testLists,
+  omitted: z
+    .partialRecord(TestList, z.number())
+    .describe('How many entries were cut from each list that was too long.'),
 });
 export type TestSummary = z.infer<typeof TestSummary>;
 
 export const CheckReport = z.object({
-  command: z.string(),
-  /** Null for a check of the whole run or of the project. */
-  assignment: z.string().nullable(),
-  source: z.enum(['task', 'project', 'lead']),
-  /** Null until it has run. */
-  base: CheckState.nullable(),
-  result: CheckState.nullable(),
-  log_path: z.string().nullable(),
-  /** The short end of its output, unless it passed. */
-  tail: z.string().optional(),
-  /** Null when its runner cannot be read, so that only its exit code counts. */
-  tests: TestSummary.nullable().default(null),
-  /** It failed, but only in tests that fail on the base too. */
-  excused: z.boolean().optional(),
-  /** `--allow-failing` would excuse it. */
-  excusable: z.boolean().optional(),
-  /** It ran with the held-out files. */
-  held_out: z.boolean().optional(),
-  /** What it needs and the sandbox keeps out. */
-  withheld: z.array(Withheld).optional(),
+  command: field.text('The shell command.'),
+  assignment: field.text('Whose check it is. Null for one of the whole run or of the project.').nullable(),
+  source: z
+    .enum(['task', 'project', 'lead'])
+    .describe(
+      'task: you gave it. project: it is in fak.yaml, or was found. lead: a model wrote it, so it decides nothing.',
+    ),
+  base: CheckState.nullable().describe('How it ended on the base. Null until it has run there.'),
+  result: CheckState.nullable().describe('How it ended on the result. Null until it has run there.'),
+  log_path: field.text('The file that holds its output.').nullable(),
+  tail: field.text("Unless it passed: the failing tests' messages, or the short end of its output.").optional(),
+  tests: TestSummary.nullable()
+    .default(null)
+    .describe(
+      'Its tests, each as "file: name". Null until it is judged, with held-out files, and when only its exit code can be read.',
+    ),
+  excused: field.flag('It failed, but only in tests that fail on the base too.').optional(),
+  excusable: field.flag('--allow-failing would excuse it.').optional(),
+  held_out: field.flag("This is the check's extra run with the held-out files.").optional(),
+  withheld: z.array(Withheld).optional().describe('What it needs and the sandbox keeps out.'),
 });
 export type CheckReport = z.infer<typeof CheckReport>;

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import * as field from '../../support/field.ts';
 import { gitAnswer, type Repository } from '../git/git.ts';
 
 const COMMITS_READ = 50;
@@ -8,14 +9,17 @@ const MAX_SUBJECT_LENGTH = 100;
 
 /** How most of a repository's recent commits are worded. */
 export const CommitStyle = z.object({
-  /** What stands before a subject's words: `fix(parser): `, `parser: ` or nothing. */
-  prefix: z.enum(['conventional', 'area', 'none']),
-  /** The first letter after the prefix. Absent if the history does not tell. */
-  first_letter: z.enum(['upper', 'lower']).optional(),
-  full_stop: z.boolean(),
-  sign_off: z.boolean(),
-  longest_subject: z.number(),
-  examples: z.array(z.string()),
+  prefix: z
+    .enum(['conventional', 'area', 'none'])
+    .describe('What stands before the words of a subject: "fix(parser): ", "parser: " or nothing.'),
+  first_letter: z
+    .enum(['upper', 'lower'])
+    .optional()
+    .describe('The first letter after the prefix. Absent if the history does not tell.'),
+  full_stop: field.flag('Subjects end with a full stop.'),
+  sign_off: field.flag('Commits are signed off.'),
+  longest_subject: field.number('The most characters that a subject may have.'),
+  examples: field.texts('Recent subjects, to show to the workers.'),
 });
 export type CommitStyle = z.infer<typeof CommitStyle>;
 

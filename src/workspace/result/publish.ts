@@ -1,8 +1,13 @@
 import * as z from 'zod';
 import { usageError } from '../../support/errors.ts';
+import * as field from '../../support/field.ts';
 import { GitError, git, gitAnswer, type Repository, tryGit } from '../git/git.ts';
 
-export const Result = z.object({ ref: z.string(), commit: z.string(), base: z.string() });
+export const Result = z.object({
+  ref: field.text('Its branch, or else its ref under refs/fak/.'),
+  commit: field.text('The very commit that the checks ran on.'),
+  base: field.text('The commit that the run started from.'),
+});
 export type Result = z.infer<typeof Result>;
 
 export const HEADS = 'refs/heads/';
