@@ -14,7 +14,7 @@ export interface BenchObserver extends Observer {
   onRunEnd(status: Status): void;
 }
 
-/** Runs a task solo and as a fleet, or with its rivals, `repeats` times each, from one base. No branch is made. */
+/** Runs a task solo and as a fleet, or with its rivals, `repeats` times each, from one base. Each way is an arm. No branch is made. */
 export async function bench(request: LaunchRequest, repeats: number, observer: BenchObserver): Promise<Comparison> {
   const { best_of } = request.settings;
   if (!request.plan.resolved.dag && !best_of)

@@ -22,7 +22,7 @@ export interface Comparison extends Record<ArmName, Arm> {
   reason: string;
   /** Single's time over the fleet's. */
   speedup: number;
-  /** The fleet's counted tokens over single's; null where nothing was metered. */
+  /** The fleet's counted tokens over single's; null where nothing was metered. It has no part in the verdict. */
   token_ratio: number | null;
 }
 
@@ -73,18 +73,18 @@ function verdictOf(single: Arm, fleet: Arm, itWas: string): Judgement {
   };
 }
 
-function ways(all: number, some: number): number {
+function combinations(all: number, some: number): number {
   return Array.from({ length: some }, (_, at) => (all - at) / (at + 1)).reduce((product, each) => product * each, 1);
 }
 
 /** How often luck alone would give the second arm this many of the verified runs, or more: Fisher's exact test. */
-function byChance(first: Arm, second: Arm): number {
+function chanceOfLead(first: Arm, second: Arm): number {
   const verified = first.verified + second.verified;
   const shares = Array.from({ length: first.verified + 1 }, (_, more) => second.verified + more);
   const likely = sum(
-    shares.map((share) => ways(second.runs.length, share) * ways(first.runs.length, verified - share)),
+    shares.map((share) => combinations(second.runs.length, share) * combinations(first.runs.length, verified - share)),
   );
-  return likely / ways(first.runs.length + second.runs.length, verified);
+  return likely / combinations(first.runs.length + second.runs.length, verified);
 }
 
 /** Rivals are there to be verified more often. Only where they are not does their time decide. */
@@ -93,7 +93,7 @@ function verdictOfRivals(single: Arm, rivals: Arm): Judgement {
     return { verdict: 'NO_GAIN', reason: 'The rivals were verified no more often, and were no faster.' };
   if (rivals.verified <= single.verified) return verdictOf(single, rivals, 'The rivals were');
   // The margin is for rounding, since 3 of 3 against 0 of 3 is exactly one in twenty.
-  return byChance(single, rivals) < 0.0501
+  return chanceOfLead(single, rivals) < 0.0501
     ? { verdict: 'GAIN', reason: 'The rivals were verified more often than luck explains.' }
     : { verdict: 'ABSTAIN', reason: 'The rivals were verified more often, but that may be luck. Use more --repeats.' };
 }

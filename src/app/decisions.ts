@@ -1,5 +1,5 @@
-// What the user can decide about a run or a wave as it stands. Of its limits and rules, only the cap can be raised and a
-// rejection waived.
+// What the page of `fak ui` lets the user decide about a run or a wave. It can raise the cap and waive a rejection. To
+// loosen anything else, such as the sandbox, takes the terminal.
 import type { WaveStatus } from '../batch/wave/schema.ts';
 import { StoredJournal } from '../journal/file.ts';
 import { readGroup } from '../journal/group.ts';

@@ -7,6 +7,7 @@ import type { FoundWave, RunQuery } from './find-run.ts';
 import type { LandInput } from './land.ts';
 import type { LaunchRequest } from './launch-request.ts';
 import type { MessageInput } from './message-going-run.ts';
+import { NO_PROGRESS } from './observer.ts';
 import type { ResumeInput } from './resume.ts';
 
 type AnyStatus = Status | WaveStatus;
@@ -95,7 +96,7 @@ export async function operate(
 ): Promise<DetachedReport> {
   const openProgress: Observer['openProgress'] = async (status) => {
     report({ started: await status() });
-    return { event() {}, close() {} };
+    return NO_PROGRESS;
   };
   const operation = OPERATIONS[name] as (observer: Observer, ...args: unknown[]) => Promise<AnyStatus>;
   try {

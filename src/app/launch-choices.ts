@@ -11,7 +11,7 @@ import { effortOf } from './effort.ts';
 import { preparePlan } from './launch-request.ts';
 
 /** What the user gave a server for all the runs that it starts. */
-export interface Standing {
+export interface ServerSettings {
   settings: Layer;
   home?: string;
 }
@@ -32,7 +32,7 @@ const isBackendFixed = ({ backend, model, upstream, agent_command }: Layer): boo
   Boolean(backend ?? model ?? upstream ?? agent_command);
 
 /** The server's settings, with what was chosen for one run. That can add checks and lower the cap, and loosens no flag. */
-export function withChoices({ settings }: Standing, chosen: Layer): Layer {
+export function withChoices({ settings }: ServerSettings, chosen: Layer): Layer {
   if (chosen.backend && isBackendFixed(settings))
     throw usageError('The agent was chosen when this server was started. Start it again to use another.');
   if (settings.max_tokens !== undefined && (chosen.max_tokens ?? 0) > settings.max_tokens) {
@@ -46,14 +46,14 @@ export function withChoices({ settings }: Standing, chosen: Layer): Layer {
 
 /** What else can be chosen for a run, given the agent and the model that are chosen so far. */
 export async function launchChoices(
-  standing: Standing,
+  server: ServerSettings,
   chosen: Pick<Layer, 'backend' | 'model'>,
 ): Promise<LaunchChoices> {
-  const plan = await preparePlan({ text: 'Any task', settings: withChoices(standing, chosen), onWarning() {} });
+  const plan = await preparePlan({ text: 'Any task', settings: withChoices(server, chosen), onWarning() {} });
   const settings = withInstalledBackend(plan.settings);
   const backend = settings.backend as Backend;
   const installed = vendorNames().filter((name) => findProgram(VENDORS[name].program));
-  const backends = [...new Set([...(isBackendFixed(standing.settings) ? [] : installed), backend])];
+  const backends = [...new Set([...(isBackendFixed(server.settings) ? [] : installed), backend])];
   if (backend === 'command') return { settings, backends, efforts: [] };
 
   const model = settings.model ?? (await configuredModel(backend));

@@ -30,7 +30,8 @@ export async function readLogPage(path: string, start: number, isGrowing: boolea
     hasMore = size >= (wholeLines > 0 ? PAGE_BYTES : LONGEST_LINE_BYTES);
     if (hasMore) break;
   }
-  const end = hasMore ? wholeLines || size : isGrowing ? wholeLines : size;
+  const leavesHalfLine = hasMore ? wholeLines > 0 : isGrowing;
+  const end = leavesHalfLine ? wholeLines : size;
   const lines = Buffer.concat(chunks, end).toString().split('\n');
   return { steps: lines.flatMap(transcriptSteps), next: start + end, hasMore };
 }

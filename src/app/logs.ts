@@ -1,15 +1,12 @@
-import { createReadStream } from 'node:fs';
 import type { TranscriptStep } from '../agents/contract.ts';
-import { transcriptSteps } from '../agents/transcript.ts';
 import type { RunLocation } from '../journal/layout.ts';
-import { LineBlocks } from '../process/output-log.ts';
 import { wasCleaned } from '../status/cleaned.ts';
 import { unknownAssignment } from '../status/find.ts';
 import { LiveRun } from '../status/live.ts';
-import { logFile } from '../status/log-facts.ts';
 import type { Span, Status } from '../status/schema.ts';
 import { RunWatcher } from '../status/watch.ts';
 import { findJournalledRun, type RunQuery } from './find-run.ts';
+import { type LogPage, readLogPage } from './log-page.ts';
 
 const POLL_MS = 200;
 
@@ -24,21 +21,14 @@ export interface LogItem {
 class TurnLog {
   #offset = 0;
   #rejectionReported = false;
-  readonly #steps: TranscriptStep[] = [];
-  readonly #blocks = new LineBlocks((block) => {
-    for (const line of block.toString().split('\n')) for (const step of transcriptSteps(line)) this.#steps.push(step);
-  });
 
   async *readOn(path: string, turn: Span, last: boolean): AsyncGenerator<LogItem> {
-    if (logFile(path).log_bytes > this.#offset) {
-      for await (const chunk of createReadStream(path, { start: this.#offset }) as AsyncIterable<Buffer>) {
-        this.#offset += chunk.length;
-        this.#blocks.push(chunk);
-        yield { turn, steps: this.#steps.splice(0) };
-      }
-    }
-    if (last) this.#blocks.end();
-    if (this.#steps.length > 0) yield { turn, steps: this.#steps.splice(0) };
+    let page: LogPage;
+    do {
+      page = await readLogPage(path, this.#offset, !last);
+      this.#offset = page.next;
+      yield { turn, steps: page.steps };
+    } while (page.hasMore);
     if (turn.reason && !this.#rejectionReported) {
       this.#rejectionReported = true;
       yield { turn, steps: [], rejected: true };
@@ -48,7 +38,7 @@ class TurnLog {
 
 /**
  * The steps of a run's turns, or of those of one assignment or role. With `follow` they go on until the run ends.
- * Only one chunk of one log is held at a time.
+ * Only one page of one log is held at a time.
  */
 export async function readLogs(
   query: RunQuery,

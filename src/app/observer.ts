@@ -11,6 +11,8 @@ export interface Progress {
   close(): void;
 }
 
+export const NO_PROGRESS = { event(): void {}, close(): void {} };
+
 /** How a front end follows and interrupts an operation that takes time. */
 export interface Observer {
   signal: AbortSignal;

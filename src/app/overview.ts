@@ -43,7 +43,7 @@ function mostPressing(kinds: Decision['kind'][], stopped: string | null): Pressi
 }
 
 /** Keeps one value for each name, until the stamp that it was made under changes. */
-class Stamped<Value> {
+class StampedCache<Value> {
   readonly #kept = new Map<string, { stamp: string; value: Value }>();
 
   async get(name: string, stamp: unknown, make: () => Promise<Value>): Promise<Value> {
@@ -61,9 +61,9 @@ export class Overview {
   readonly #home: Home;
   readonly #repository?: Repository;
   #recorded: Recorded[] = [];
-  readonly #git = new Stamped<FromGit>();
-  readonly #needs = new Stamped<Pressing | undefined>();
-  readonly #waves = new Stamped<WaveEntry | undefined>();
+  readonly #git = new StampedCache<FromGit>();
+  readonly #needs = new StampedCache<Pressing | undefined>();
+  readonly #waves = new StampedCache<WaveEntry | undefined>();
 
   constructor(home: Home, repository?: Repository) {
     this.#home = home;

@@ -5,6 +5,8 @@ import { diffBetween } from '../workspace/git/diff.ts';
 import { GitError, type Repository } from '../workspace/git/git.ts';
 import { findJournalledRun, type RunQuery } from './find-run.ts';
 
+const GIT_PROCESSES = 4;
+
 /** What a report is made from. */
 export async function reportData(
   query: RunQuery,
@@ -14,24 +16,33 @@ export async function reportData(
   return { status, diffs: await workDiffs(repository, status), checkout: repository.root };
 }
 
-/** Each assignment's diff and each rival's, unless git no longer has that work. */
-export async function workDiffs(repository: Repository, status: Status): Promise<Map<string, string>> {
+export type DiffRange = [name: string, from: string, to: string];
+
+/** Each diff under its name, unless git no longer has that work. */
+export async function readDiffs(repository: Repository, ranges: DiffRange[]): Promise<Map<string, string>> {
   const diffs = new Map<string, string>();
-  const changing = status.assignments.filter(({ commit, changed }) => commit && changed.length > 0);
-  const limit = pLimit(4);
-  const read = async (id: string, from: string, to: string): Promise<void> => {
+  const read = async ([name, from, to]: DiffRange): Promise<void> => {
     try {
-      diffs.set(id, (await diffBetween(repository, from, to)).toString());
+      diffs.set(name, (await diffBetween(repository, from, to)).toString());
     } catch (error) {
       if (!(error instanceof GitError)) throw error;
     }
   };
-  const base = status.result?.base;
-  await Promise.all([
-    ...changing.map(({ id, commit }) => limit(read, id, `${commit}^`, `${commit}`)),
-    ...(status.rivals ?? []).map(
-      ({ rival, commit }) => commit && limit(read, rivalName(rival), base ?? `${commit}^`, commit),
-    ),
-  ]);
+  const limit = pLimit(GIT_PROCESSES);
+  await Promise.all(ranges.map((range) => limit(read, range)));
   return diffs;
+}
+
+/** Each assignment's diff and each rival's. */
+export function workDiffs(
+  repository: Repository,
+  { assignments, rivals = [], result }: Status,
+): Promise<Map<string, string>> {
+  const ofAssignments = assignments.flatMap(({ id, commit, changed }): DiffRange[] =>
+    commit && changed.length > 0 ? [[id, `${commit}^`, commit]] : [],
+  );
+  const ofRivals = rivals.flatMap(({ rival, commit }): DiffRange[] =>
+    commit ? [[rivalName(rival), result?.base ?? `${commit}^`, commit]] : [],
+  );
+  return readDiffs(repository, [...ofAssignments, ...ofRivals]);
 }

@@ -39,7 +39,7 @@ async function statusAtEnd({ location, repository, journal: { state } }: Session
   return withBranchState(await statusOf(location, ended), state, location, repository);
 }
 
-/** Launches a run, and takes it to its verdict or to a stop in this process. */
+/** Launches a run, and takes it to its verdict or to a stop in this process. A second Node would add a fifth to a small run. */
 export function runTask(launch: Launch, observer: Observer): Promise<Status> {
   return superviseHere((showEntry) => {
     const onEntry = (entry: Entry): void => {

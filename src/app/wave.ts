@@ -21,7 +21,7 @@ import { correctSettings } from './correct-settings.ts';
 import { withDetachedSupervisor } from './detached-supervisor.ts';
 import type { FoundWave } from './find-run.ts';
 import type { LandInput } from './land.ts';
-import { type ResumeInput } from './resume.ts';
+import type { ResumeInput } from './resume.ts';
 import { itemNeeded } from './wave-item.ts';
 import type { WaveRequest } from './wave-request.ts';
 import { readWaveStatus, type WaveObserver } from './wave-status.ts';

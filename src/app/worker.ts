@@ -39,21 +39,21 @@ async function usableBackends(settings: Settings, onUnusable: (reason: string) =
   return [...usable, 'command'];
 }
 
+function defaultName(): string {
+  const host = hostname().replace(/^\W|[^\w.-]/g, '_');
+  return `${host.slice(0, 60)}:${process.pid}`;
+}
+
 /** Lends this machine to runs elsewhere, until the signal fires. */
 export async function lendMachine(input: WorkerInput): Promise<void> {
-  const { queue, slots = DEFAULT_SLOTS, signal, onEvent, onUnusable } = input;
-  const {
-    name = `${hostname()
-      .replace(/^\W|[^\w.-]/g, '_')
-      .slice(0, 60)}:${process.pid}`,
-  } = input;
+  const { queue, slots = DEFAULT_SLOTS, name = defaultName(), signal, onEvent, onUnusable } = input;
   assertNotNested();
   if (queue === undefined || queue === NO_QUEUE)
     throw usageError('Say where the jobs come from: --queue redis://HOST:6379');
   if (!WORKER_NAME.test(name)) throw usageError('--name takes up to 80 letters, digits and . : @ _ -');
   const layers = { operator: input.settings, task: {}, project: {}, user: await readUserConfig() };
   const merged = mergeSettings(layers, PRESETS.ultracode);
-  // Offered all the same, it would have tests skip here that run for whoever asks for it.
+  // A variable that is not set here is not offered. Tests that need it would be skipped here, and nobody would know why.
   const unset = merged.env.filter((variable) => process.env[variable] === undefined);
   for (const variable of unset) onUnusable(`${variable} is not set here, so no run that needs it will come.`);
   const env = merged.env.filter((variable) => !unset.includes(variable));

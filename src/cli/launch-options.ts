@@ -186,7 +186,7 @@ export const correctionOptions = withoutDefaults({
 });
 
 /** The flags that a server is given for all the runs that it starts. */
-export const standingOptions = {
+export const serverOptions = {
   ...underHeading('The work', { check: work.check, 'require-proof': work['require-proof'], holdout: work.holdout }),
   ...agents,
   ...limits,

@@ -1,6 +1,7 @@
 import type { Status } from '../status/schema.ts';
 import { EXIT } from '../support/errors.ts';
 import { terminalJson } from '../support/json.ts';
+import type { NextStep } from '../support/next-step.ts';
 import { printable } from '../support/text.ts';
 import { nextCommand } from '../view/next-command.ts';
 
@@ -14,6 +15,11 @@ export function printNote(line: string): void {
 }
 
 export const printWarning = (message: string): void => printNote(`warning: ${message}`);
+
+/** For `--json`, where the next step is a command line. */
+export function withCommand<Holder extends { next: NextStep | null }>(holder: Holder): object {
+  return { ...holder, next: holder.next && nextCommand(holder.next) };
+}
 
 export async function printStatus(
   status: Status,

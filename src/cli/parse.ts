@@ -1,3 +1,4 @@
+// Only the parser of yargs is used here. Loading all of yargs takes longer than Node's own start, so that is left to the help.
 import parser from 'yargs-parser';
 import { FakError, usageError } from '../support/errors.ts';
 import { nearest } from '../support/suggest.ts';

@@ -5,21 +5,16 @@ import type { ResumeInput } from '../app/resume.ts';
 import { readWaveStatus, type WaveObserver, watchWave } from '../app/wave-status.ts';
 import type { WaveStatus } from '../batch/wave/schema.ts';
 import { EXIT } from '../support/errors.ts';
-import type { NextStep } from '../support/next-step.ts';
-import { nextCommand, shortCommand } from '../view/next-command.ts';
+import { shortCommand } from '../view/next-command.ts';
 import { canAsk } from '../view/progress.ts';
 import { planText } from '../view/wave/plan-text.ts';
 import { openWaveProgress } from '../view/wave/progress.ts';
 import { interruptible } from './interruption.ts';
-import { exitCodeOf, printJson } from './output.ts';
+import { exitCodeOf, printJson, withCommand } from './output.ts';
 
 interface Output {
   json?: boolean;
   home?: string;
-}
-
-function withCommand<Holder extends { next: NextStep | null }>(holder: Holder): object {
-  return { ...holder, next: holder.next && nextCommand(holder.next) };
 }
 
 export async function printWave(status: WaveStatus, json = false): Promise<void> {

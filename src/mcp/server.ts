@@ -2,10 +2,10 @@ import { type CallToolResult, McpServer } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import * as z from 'zod';
 import manifest from '../../package.json' with { type: 'json' };
-import type { Standing } from '../app/launch-choices.ts';
+import type { ServerSettings } from '../app/launch-choices.ts';
 import { errorText } from '../view/error-text.ts';
-import { LONGEST_CALL_SECONDS, within } from './patience.ts';
 import { SlowVerification } from './slow-verification.ts';
+import { LONGEST_CALL_SECONDS, within } from './time-limits.ts';
 import { type Served, TOOLS } from './tools.ts';
 
 const INSTRUCTIONS =
@@ -30,7 +30,7 @@ function newServer(served: Served): McpServer {
 }
 
 /** Speaks MCP on stdio until it is closed. The runs that it started go on. */
-export function serveTools(chosen: Standing): { close(): Promise<void> } {
+export function serveTools(chosen: ServerSettings): { close(): Promise<void> } {
   const verification = new SlowVerification();
   const served = { ...chosen, verification, toldQuestions: new Set<string>() };
   const connection = serveStdio(() => newServer(served));

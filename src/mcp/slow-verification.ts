@@ -2,7 +2,7 @@ import { changeDigest } from '../app/verify/change-digest.ts';
 import type { Verification } from '../app/verify/schema.ts';
 import { type VerifyInput, verifyChange } from '../app/verify/verify-change.ts';
 import { findRepository } from '../workspace/git/repository.ts';
-import { within } from './patience.ts';
+import { within } from './time-limits.ts';
 
 type Question = Omit<VerifyInput, 'signal'>;
 

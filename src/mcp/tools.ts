@@ -3,9 +3,9 @@ import { cancel } from '../app/cancel.ts';
 import { startDetached } from '../app/detached.ts';
 import { diff } from '../app/diff.ts';
 import { findJournalledRun, findSubject, findWave, type RunQuery } from '../app/find-run.ts';
-import { type Standing, withChoices } from '../app/launch-choices.ts';
+import { type ServerSettings, withChoices } from '../app/launch-choices.ts';
 import { prepareLaunch } from '../app/launch-request.ts';
-import type { Observer } from '../app/observer.ts';
+import { NO_PROGRESS, type Observer } from '../app/observer.ts';
 import { watchRun } from '../app/watch.ts';
 import { readWaveStatus, watchWave } from '../app/wave-status.ts';
 import type { Layer } from '../plan/layers.ts';
@@ -15,13 +15,14 @@ import type { Status } from '../status/schema.ts';
 import { usageError } from '../support/errors.ts';
 import { grouped, plural } from '../support/text.ts';
 import { statusForModel, textOf, verificationForModel } from '../view/for-model.ts';
+import { questionKey } from '../view/messages.ts';
 import { waveForModel } from '../view/wave/for-model.ts';
-import { LONGEST_WAIT_SECONDS } from './patience.ts';
 import type { SlowVerification } from './slow-verification.ts';
+import { LONGEST_WAIT_SECONDS } from './time-limits.ts';
 
 const DIFF_PAGE_CHARACTERS = 12_000;
 
-export interface Served extends Standing {
+export interface Served extends ServerSettings {
   verification: SlowVerification;
   /** Each question ends one wait, so that an agent that cannot answer it can go on waiting. */
   toldQuestions: Set<string>;
@@ -45,7 +46,7 @@ const which = {
 };
 const seconds = z.number().min(0).optional().describe(`How long to wait, ${LONGEST_WAIT_SECONDS} at most`);
 const checks = z.array(z.string()).optional();
-const patience = (asked = LONGEST_WAIT_SECONDS): number => Math.min(asked, LONGEST_WAIT_SECONDS);
+const secondsToWait = (asked = LONGEST_WAIT_SECONDS): number => Math.min(asked, LONGEST_WAIT_SECONDS);
 const queryOf = ({ run, item }: RunQuery, { home }: Served): RunQuery => ({ run, item, home });
 
 const verify = tool({
@@ -66,7 +67,7 @@ const verify = tool({
       settings: { ...settings, reviewer: undefined, base: input.base },
       moreChecks: input.checks?.map(parseCommand),
     };
-    const found = await verification.ask(question, patience(input.seconds));
+    const found = await verification.ask(question, secondsToWait(input.seconds));
     return found && verificationForModel(found);
   },
 });
@@ -107,7 +108,7 @@ const start = tool({
 });
 
 const questionsIn = (status: Status): string[] =>
-  openQuestions(status).map(({ id, attempts }) => `${status.run_id} ${id} ${attempts}`);
+  openQuestions(status).map((asking) => `${status.run_id} ${questionKey(asking)}`);
 
 const wait = tool({
   description: 'Waits until a run ends or a worker asks a question. Call it again while the run is still going.',
@@ -115,10 +116,10 @@ const wait = tool({
   input: { ...which, seconds },
   async call(input, served, signal) {
     const query = queryOf(input, served);
-    const timeoutMs = patience(input.seconds) * 1000;
+    const timeoutMs = secondsToWait(input.seconds) * 1000;
     const wave = await findWave(query);
     if (wave) {
-      await watchWave(wave, { signal, openProgress: async () => ({ event() {}, close() {} }) }, timeoutMs);
+      await watchWave(wave, { signal, openProgress: async () => NO_PROGRESS }, timeoutMs);
       return waveForModel(await readWaveStatus(wave));
     }
     const { location, status } = await findJournalledRun(query);

@@ -41,12 +41,20 @@ export function localTime(iso: string): string {
   return `${day} ${twoDigits(at.getHours())}:${twoDigits(at.getMinutes())}`;
 }
 
+/** From here on, the bar for the cap is drawn as a warning. */
+export const isNearTheCap = ({ counted_tokens, max_tokens }: Status['budget']): boolean =>
+  counted_tokens >= 0.8 * max_tokens;
+
+/** `1,200 of 65,536`. */
+export const spentOfCap = ({ counted_tokens, max_tokens }: Status['budget']): string =>
+  `${grouped(counted_tokens)} of ${grouped(max_tokens)}`;
+
 /** What was spent, as separate remarks: against the cap first. */
 export function spendingRemarks(budget: Status['budget']): string[] {
   if (budget.metering === 'none' && budget.counted_tokens === 0) return ['not metered'];
   const about = budget.metering === 'estimated' ? 'about ' : '';
   return [
-    `${about}${grouped(budget.counted_tokens)} of ${grouped(budget.max_tokens)}`,
+    about + spentOfCap(budget),
     budget.overshoot_tokens > 0 && `${grouped(budget.overshoot_tokens)} over the cap`,
     budget.cached_input_tokens > 0 && `${grouped(budget.cached_input_tokens)} more from the cache`,
     budget.cost !== undefined && money(budget.cost),

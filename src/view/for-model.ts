@@ -1,11 +1,13 @@
 // What an agent is told. It pays for each word, so these leave out all that it cannot act on.
+
 import type { Verification } from '../app/verify/schema.ts';
 import { isAsking } from '../status/questions.ts';
 import type { AssignmentStatus, Status } from '../status/schema.ts';
 import type { NextStep } from '../support/next-step.ts';
-import { grouped, listed, oneLine } from '../support/text.ts';
+import { listed, oneLine } from '../support/text.ts';
 import type { CheckReport } from '../verify/records.ts';
 import { failuresOf } from './failures.ts';
+import { spentOfCap } from './figures.ts';
 import { shortCommand } from './next-command.ts';
 import { noticesToShow } from './notices.ts';
 import { stateCounts } from './status-icons.ts';
@@ -63,7 +65,7 @@ function assignmentLine(assignment: AssignmentStatus): string {
 
 export function statusForModel(status: Status): string {
   const { run_id, outcome, assignments, budget, phase, result, landing, findings, remarks = [] } = status;
-  const tokens = `${grouped(budget.counted_tokens)} of ${grouped(budget.max_tokens)} tokens`;
+  const tokens = `${spentOfCap(budget)} tokens`;
   const rejected = assignments.filter(({ state }) => state === 'rejected');
   const trouble = rejected.slice(0, MOST.assignments).map(assignmentLine);
   if (phase) {

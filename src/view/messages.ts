@@ -14,6 +14,11 @@ export function answerCommand({ run_id, outcome: { next } }: Status, assignment:
   return words.map(shellWord).join(' ');
 }
 
+/** Tells one question from the next that the same worker asks. */
+export const questionKey = ({ id, attempts }: AssignmentStatus): string => `${id} ${attempts}`;
+
+export const unreadBy = ({ to, read_by }: MessageStatus): string[] => to.filter((id) => !read_by.includes(id));
+
 function whenItArrives({ read_by }: MessageStatus, { id, state, backend }: AssignmentStatus): string {
   if (read_by.includes(id)) return 'has it';
   if (state === 'rejected') return 'comes after rejected work, and gets it once that is mended';
@@ -45,16 +50,17 @@ export function deliveryText(status: Status, id: string): string {
 }
 
 /** For a status: what the user has said, and who has yet to read it. A follow-up is shown as an assignment. */
-export function messageLines({ messages }: Status, { paint, labelled }: TextLayout): string[] {
+export function messageLines({ messages }: Status, { labelled, section }: TextLayout): string[] {
   const lines = messages
     .filter(({ follow_up }) => !follow_up)
     .slice(-MOST_MESSAGES)
-    .flatMap(({ text, assignment, to, read_by }) => {
-      const waiting = to.filter((id) => !read_by.includes(id));
+    .flatMap((message) => {
+      const { text, assignment } = message;
+      const waiting = unreadBy(message);
       const note = waiting.length > 0 ? ` (not read yet by ${oneLine(listed(waiting))})` : '';
       return labelled(2, `to ${oneLine(assignment ?? 'all')}: `, oneLine(text, 300) + note);
     });
-  return lines.length > 0 ? [paint('strong', 'Your messages'), ...lines] : [];
+  return section('Your messages', lines);
 }
 
 /** While a run goes on, its `next` is to wait, so the way to answer needs lines of its own. */

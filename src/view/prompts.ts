@@ -3,13 +3,14 @@ import { capToExceed, parseHigherCap } from '../app/higher-cap.ts';
 import type { AssignmentStatus, Status } from '../status/schema.ts';
 import { grouped, oneLine } from '../support/text.ts';
 import { type Withheld, withheldNames } from '../support/withheld.ts';
-import { compact } from './figures.ts';
+import { compact, spentOfCap } from './figures.ts';
+import { questionKey } from './messages.ts';
 import { stateCounts } from './status-icons.ts';
 import { layoutFor, textLines } from './text-layout.ts';
 
 const TYPE_AHEAD_MS = 50;
 
-/** What was typed in the live view for each question, by its assignment's id and number of attempts. */
+/** What was typed in the live view for each question, by its `questionKey`. */
 export const unsentAnswers = new Map<string, string>();
 
 /** The new total, or undefined if the user lets the run stay stopped. */
@@ -20,7 +21,7 @@ export async function askToRaiseCap({
   const { paint, labelled } = layoutFor(process.stderr);
   const floor = capToExceed(budget);
   const example = compact(Number((floor * 3).toPrecision(1)));
-  const spent = `${grouped(budget.counted_tokens)} of ${grouped(budget.max_tokens)} tokens are spent, and the next request would not fit.`;
+  const spent = `${spentOfCap(budget)} tokens are spent, and the next request would not fit.`;
   say([
     paint('strong', paint('warn', 'The token cap is reached.')),
     ...labelled(2, '', `${spent} Nothing is lost${assignments.length > 0 ? ` (${stateCounts(assignments)})` : ''}.`),
@@ -36,10 +37,11 @@ export async function askToRaiseCap({
 }
 
 /** The answer to a blocked worker's question, or undefined if the user gives none. */
-export async function askForAnswer({ id, claim, attempts }: AssignmentStatus): Promise<string | undefined> {
+export async function askForAnswer(asking: AssignmentStatus): Promise<string | undefined> {
+  const { id, claim } = asking;
   const { paint, quote } = layoutFor(process.stderr);
   say([paint('strong', paint('warn', `${oneLine(id)} has a question:`)), ...quote(2, textLines(claim?.summary ?? ''))]);
-  const draft = unsentAnswers.get(`${id} ${attempts}`)?.replaceAll('\n', ' ');
+  const draft = unsentAnswers.get(questionKey(asking))?.replaceAll('\n', ' ');
   for await (const reply of replies(draft ? 'Your answer: ' : 'Your answer (Enter to skip): ', draft)) return reply;
   return undefined;
 }

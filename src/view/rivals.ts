@@ -1,20 +1,18 @@
 import type { RivalStatus, Status } from '../status/schema.ts';
 import { grouped, listed, oneLine, plural } from '../support/text.ts';
 import { compact, duration } from './figures.ts';
-import type { Tone } from './paint.ts';
-import { VERDICT_ICONS } from './status-icons.ts';
-import type { TextLayout } from './text-layout.ts';
+import { type Icon, STATE_ICONS, VERDICT_ICONS } from './status-icons.ts';
+import { type TextLayout, widest } from './text-layout.ts';
 import { refName, shortRunId } from './wording.ts';
 
 /** A rival's verdict, or why it has none. */
-export function rivalOutcome({ state, stopped, verdict }: RivalStatus): { sign: string; tone: Tone; words: string } {
+export function rivalOutcome({ state, stopped, verdict }: RivalStatus): Icon & { words: string } {
   if (state === 'finished') return { ...VERDICT_ICONS[verdict], words: verdict };
-  if (state === 'stopped') return { sign: '■', tone: 'warn', words: stopped ?? state };
-  return state === 'running' ? { sign: '●', tone: 'busy', words: state } : { sign: '·', tone: 'quiet', words: state };
+  if (state === 'stopped') return { ...STATE_ICONS.stopped, words: stopped ?? state };
+  return { ...STATE_ICONS[state === 'running' ? 'working' : 'queued'], words: state };
 }
 
-export const agentOf = ({ backend, model }: RivalStatus): string =>
-  oneLine(model ? `${backend}:${model}` : backend, 60);
+const agentOf = ({ backend, model }: RivalStatus): string => oneLine(model ? `${backend}:${model}` : backend, 60);
 
 /** What the rivals are set side by side in. A fact that is known of none is left out. */
 export function rivalFacts({ rivals = [], choice }: Status): { name: string; values: string[] }[] {
@@ -61,7 +59,7 @@ export function rivalLines(status: Status, { paint, labelled }: TextLayout): str
     ['', ...outcomes.map(({ sign, words }) => `${sign} ${words}`)],
     ...rivalFacts(status).map(({ name, values }) => [name.toLowerCase(), ...values]),
     ['run', ...rivals.map(({ run_id }) => oneLine(shortRunId(run_id)))],
-  ].map((cells) => cells.map((cell) => cell.padEnd(Math.max(...cells.map(({ length }) => length)))));
+  ].map((cells) => cells.map((cell) => cell.padEnd(widest(cells))));
   const cellsOf = (row: number): string[] => columns.map((cells) => cells[row] ?? '');
   const rows = rivals.flatMap((rival, at) => {
     const [number, outcome = '', ...facts] = cellsOf(at + 1);

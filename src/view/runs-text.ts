@@ -5,7 +5,8 @@ import { grouped, oneLine, plural } from '../support/text.ts';
 import type { Verdict } from '../verify/records.ts';
 import { compact, duration, localTime, percent } from './figures.ts';
 import { type Paint, paintFor } from './paint.ts';
-import { VERDICT_ICONS } from './status-icons.ts';
+import { STATE_ICONS, VERDICT_ICONS } from './status-icons.ts';
+import { widest } from './text-layout.ts';
 import { shortRunId } from './wording.ts';
 
 const NO_RUNS = 'No runs yet. Start one with: fak run "TASK" --check "COMMAND"\n';
@@ -13,35 +14,31 @@ const VERDICTS = Object.keys(VERDICT_ICONS) as Verdict[];
 const MOST_DAYS = 14;
 const BAR_WIDTH = 24;
 
-function columnWidth(cells: readonly string[]): number {
-  return cells.reduce((widest, cell) => Math.max(widest, cell.length), 0);
-}
-
 type ListedRow = Omit<RunRow, 'stopped' | 'ref'> & { stopped: string | null };
 
-/** A wave is one line, in place of the runs of its items. */
-export function listWithWavesText({ runs, waves = [] }: RunsAndWaves): string {
+/** Newest first. A wave is one row, in place of the runs of its items. */
+function rowsOf({ runs, waves = [] }: RunsAndWaves): ListedRow[] {
   const ofWaves = new Set(waves.flatMap((wave) => wave.runs));
   const rows = [
     ...runs.filter(({ run_id }) => !ofWaves.has(run_id)),
     ...waves.map((wave) => ({ ...wave, run_id: wave.wave_id })),
   ];
-  return listText(rows.sort((a, b) => (a.launched_at < b.launched_at ? 1 : -1)));
+  return rows.sort((a, b) => Number(a.launched_at < b.launched_at) - Number(a.launched_at > b.launched_at));
 }
 
 /** One line for each run. A terminal gets the start of each id, which every command takes. */
-export function listText(runs: readonly ListedRow[], stream: NodeJS.WriteStream = process.stdout): string {
+export function listText(stored: RunsAndWaves, stream: NodeJS.WriteStream = process.stdout): string {
+  const runs = rowsOf(stored);
   if (runs.length === 0) return NO_RUNS;
   const paint = paintFor(stream);
   const rows = runs.map((run) => {
-    const { sign, tone } =
-      run.state === 'running' ? ({ sign: '●', tone: 'busy' } as const) : VERDICT_ICONS[run.verdict];
+    const { sign, tone } = run.state === 'running' ? STATE_ICONS.working : VERDICT_ICONS[run.verdict];
     const word = run.stopped ?? (run.state === 'finished' ? run.verdict : run.state);
     const id = oneLine(stream.isTTY ? shortRunId(run.run_id) : run.run_id);
     return { ...run, id, tone, outcome: `${sign} ${word}` };
   });
-  const idWidth = columnWidth(rows.map(({ id }) => id));
-  const outcomeWidth = columnWidth(['OUTCOME', ...rows.map(({ outcome }) => outcome)]);
+  const idWidth = widest(rows.map(({ id }) => id));
+  const outcomeWidth = widest(['OUTCOME', ...rows.map(({ outcome }) => outcome)]);
   const figures = (started: string, time: string, tokens: string): string =>
     `${started.padEnd(11)} ${time.padStart(6)} ${tokens.padStart(6)}`;
   const head = `${'RUN'.padEnd(idWidth)}  ${'OUTCOME'.padEnd(outcomeWidth)}  ${figures('STARTED', 'TIME', 'TOKENS')}  `;
@@ -62,7 +59,7 @@ export function healthText(health: Health, stream: NodeJS.WriteStream = process.
   const { runs, verdicts, days, models, repairs, tokens_per_verified_run: perRun } = health;
   const paint = paintFor(stream);
   const part = (title: string, rows: [name: string, text: string][]): string => {
-    const width = columnWidth(rows.map(([name]) => name));
+    const width = widest(rows.map(([name]) => name));
     const lines = rows.map(([name, text]) => `  ${name.padEnd(width)}  ${text}\n`);
     return rows.length > 0 ? `${paint('strong', title)}\n${lines.join('')}` : '';
   };

@@ -5,14 +5,14 @@ import type { CheckReport, CheckState, Verdict } from '../verify/records.ts';
 import type { Tone } from './paint.ts';
 
 /** A state's sign and colour. The sign alone tells states apart. */
-interface Icon {
+export interface Icon {
   sign: string;
   tone: Tone;
 }
 
 type ShownState = AssignmentStatus['state'] | 'handed in' | 'asking';
 
-const STATE_ICONS: Record<ShownState, Icon> = {
+export const STATE_ICONS: Record<ShownState, Icon> = {
   accepted: { sign: '✓', tone: 'good' },
   'handed in': { sign: '○', tone: 'busy' },
   asking: { sign: '?', tone: 'warn' },
@@ -49,7 +49,7 @@ export function assignmentIcon(assignment: AssignmentStatus): Icon {
 }
 
 export function checkIcon(state: CheckState | null): Icon & { word: string } {
-  return state ? { ...CHECK_ICONS[state], word: state } : { sign: '·', tone: 'quiet', word: 'not run' };
+  return state ? { ...CHECK_ICONS[state], word: state } : { ...STATE_ICONS.queued, word: 'not run' };
 }
 
 /** A check on the result. What counts is whether it holds, which its exit code alone does not say. */

@@ -1,5 +1,5 @@
 import type { Status } from '../status/schema.ts';
-import { oneLine, plural, printable } from '../support/text.ts';
+import { oneLine, plural } from '../support/text.ts';
 import { duration, spendingRemarks } from './figures.ts';
 import { machineRemarks } from './machines.ts';
 import { answerLines, messageLines } from './messages.ts';
@@ -8,8 +8,8 @@ import { noticesToShow, remarksToShow } from './notices.ts';
 import { rivalLines } from './rivals.ts';
 import { assignmentLines } from './status-assignments.ts';
 import { checkLines } from './status-checks.ts';
-import { VERDICT_ICONS } from './status-icons.ts';
-import { lastLines, layoutFor, type TextLayout, textLines, withoutCiCommands } from './text-layout.ts';
+import { joinSections, lastLines, layoutFor, ROW_LABEL_WIDTH, type TextLayout, textLines } from './text-layout.ts';
+import { nextLines, paintedVerdict, warningLines } from './text-sections.ts';
 import { guardRemarks, PHASES, PROOFS, refName, STOPS, waiverText } from './wording.ts';
 
 const MOST_NOTICES = 8;
@@ -22,7 +22,7 @@ export function statusText(
   next = nextCommand(status.outcome.next),
 ): string {
   const layout = layoutFor(stream);
-  return [
+  const parts = [
     headLines,
     rivalLines,
     assignmentLines,
@@ -36,17 +36,14 @@ export function statusText(
     warningLines,
     totalLines,
     answerLines,
-  ]
-    .map((section) => section(status, layout))
-    .concat([nextLines(next, layout)])
-    .map((lines) => withoutCiCommands(lines.join('\n')))
-    .filter(Boolean)
-    .join('\n\n')
-    .concat('\n');
+  ];
+  return joinSections([...parts.map((part) => part(status, layout)), nextLines(next, layout)]);
 }
 
-function headLines({ run_id, state, outcome, task }: Status, { paint, labelled }: TextLayout): string[] {
-  const verdict = paint('strong', paint(VERDICT_ICONS[outcome.verdict].tone, outcome.verdict));
+/** Scripts know the first two lines from the Go original. */
+function headLines({ run_id, state, outcome, task }: Status, layout: TextLayout): string[] {
+  const { paint, labelled } = layout;
+  const verdict = paintedVerdict(outcome.verdict, layout);
   const steps = `effects=${outcome.effect_readback} | witness=${outcome.independent_witness} | reconciliation=${outcome.reconciliation}`;
   return [
     `Orchestration ${oneLine(run_id)} - ${state} (worker execution)`,
@@ -68,14 +65,14 @@ function workerLines({ assignments, workers }: Status, { paint }: TextLayout): s
   ];
 }
 
-function noticeLines({ notices }: Status, { paint, labelled }: TextLayout): string[] {
+function noticeLines({ notices }: Status, { paint, labelled, section }: TextLayout): string[] {
   const lines = noticesToShow(notices, MOST_NOTICES).flatMap((notice) => labelled(2, '• ', oneLine(notice, 400)));
-  return lines.length > 0 ? [paint('strong', paint('warn', 'Noticed')), ...lines] : [];
+  return section(paint('warn', 'Noticed'), lines);
 }
 
-function remarkLines({ remarks }: Status, { paint, labelled }: TextLayout): string[] {
+function remarkLines({ remarks }: Status, { labelled, section }: TextLayout): string[] {
   const lines = remarksToShow(remarks, MOST_REMARKS).flatMap((remark) => labelled(2, '• ', oneLine(remark, 1100)));
-  return lines.length > 0 ? [paint('strong', 'Remarks'), ...lines] : [];
+  return section('Remarks', lines);
 }
 
 function findingLines({ findings, summary }: Status, { paint, labelled, quote }: TextLayout): string[] {
@@ -92,32 +89,20 @@ function findingLines({ findings, summary }: Status, { paint, labelled, quote }:
   ];
 }
 
-function waiverLines({ waivable }: Status, { paint, labelled }: TextLayout): string[] {
+function waiverLines({ waivable }: Status, { labelled, section }: TextLayout): string[] {
   const lines = waivable.flatMap((each) => labelled(2, '• ', oneLine(`${each.assignment}: ${waiverText(each)}`, 2000)));
-  return lines.length > 0 ? [paint('strong', 'fak accept would waive'), ...lines] : [];
+  return section('fak accept would waive', lines);
 }
 
-function warningLines({ warnings }: Status, { paint, labelled }: TextLayout): string[] {
-  if (warnings.length === 0) return [];
-  const lines = warnings.flatMap(({ code, message }) =>
-    labelled(2, '! ', `${oneLine(message, 1000)} (${oneLine(code)})`),
-  );
-  return [paint('strong', paint('warn', 'Warnings')), ...lines];
-}
-
-function totalLines(status: Status, { labelled, quote }: TextLayout): string[] {
+function totalLines(status: Status, { row, quote }: TextLayout): string[] {
   const { phase, stopped, review, result, outcome, landed, pull_request, landing } = status;
   // The status that a failed `land` prints has the landing's reason at its top.
   const ofLanding = landing?.reason === outcome.reason ? 'nothing has landed' : landing?.reason;
   const isNews = !(landing?.landed ?? landing?.pull_request);
-  const row = (label: string, ...remarks: (string | false | null | undefined)[]): string[] => {
-    const text = remarks.filter(Boolean).join(' · ');
-    return text ? labelled(0, label.padEnd(9), text) : [];
-  };
   return [
     ...row('Now', phase && PHASES[phase.name], phase?.note && oneLine(phase.note)),
     ...row('Stopped', stopped && `${STOPS[stopped]} (${stopped})`),
-    ...quote(9, lastLines(status.stop_tail ?? '', 20)),
+    ...quote(ROW_LABEL_WIDTH, lastLines(status.stop_tail ?? '', 20)),
     ...row('Proof', outcome.proof && `${outcome.proof}: ${PROOFS[outcome.proof]}`),
     ...row('Review', review && oneLine(review, 600)),
     ...row('Machines', ...machineRemarks(status.machines)),
@@ -128,11 +113,6 @@ function totalLines(status: Status, { labelled, quote }: TextLayout): string[] {
     ...row('Landed', landed && oneLine(landed.onto), landed?.commit.slice(0, 10)),
     ...row('Pull', pull_request && oneLine(pull_request.url, 500)),
     ...row('Landing', isNews && ofLanding && oneLine(ofLanding, 1000)),
-    ...quote(9, lastLines(landing?.stopped ? '' : (landing?.tail ?? ''), 20)),
+    ...quote(ROW_LABEL_WIDTH, lastLines(landing?.stopped ? '' : (landing?.tail ?? ''), 20)),
   ];
-}
-
-/** The command stands alone and unwrapped, to be copied. */
-function nextLines(next: string, { paint }: TextLayout): string[] {
-  return [paint('strong', 'Next'), `  ${paint('busy', printable(next))}`];
 }

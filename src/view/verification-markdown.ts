@@ -4,11 +4,10 @@ import { code, fenced, fitting, prose } from '../support/markdown-text.ts';
 import type { CheckReport } from '../verify/records.ts';
 import { failuresOf } from './failures.ts';
 import { noticesToShow } from './notices.ts';
-import { testItems } from './report/markdown-tests.ts';
-import { resultIcon, VERDICT_ICONS } from './status-icons.ts';
+import { bullets, testItems, verdictTitle } from './report/markdown-parts.ts';
+import { resultIcon } from './status-icons.ts';
 import { testCounts, testGroups } from './tests.ts';
 import { whatWasJudged } from './verification-text.ts';
-import { capitalised } from './wording.ts';
 
 const MOST_TESTS = 10;
 const MOST_OUTPUT_LINES = 12;
@@ -29,18 +28,13 @@ export function verificationMarkdown(local: Verification): string {
   const verification = shareable(local, localDirectories());
   const { outcome, checks, notices, review, warnings, sandbox } = verification;
   const remarks = [...noticesToShow(notices, MOST_NOTICES), ...warnings.map(({ message }) => message)];
-  const items = remarks.map((remark) => `- ${prose(remark)}`);
   const blocks = [
-    `### ${VERDICT_ICONS[outcome.verdict].sign} ${capitalised(outcome.verdict)}`,
+    `### ${verdictTitle(outcome.verdict)}`,
     prose(outcome.reason, 1000),
     fitting(36_000, checks.flatMap(checkBlocks), 'part', '\n\n'),
     review ? `**The reviewer:** ${prose(review.reason, 1000)}` : '',
-    fitting(
-      4000,
-      (review?.remarks ?? []).map((remark) => `- ${prose(remark, 1000)}`),
-      'remark',
-    ),
-    items.length > 0 ? `**Noticed**\n\n${fitting(8000, items, 'notice')}` : '',
+    bullets(4000, review?.remarks ?? [], 'remark', 1000),
+    remarks.length > 0 ? `**Noticed**\n\n${bullets(8000, remarks, 'notice')}` : '',
     `<sub><code>fak verify</code>: ${prose(whatWasJudged(verification))}${sandbox ? '' : ', with no sandbox'}.</sub>`,
   ];
   return `${blocks.filter(Boolean).join('\n\n')}\n`;

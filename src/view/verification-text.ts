@@ -6,10 +6,11 @@ import { duration } from './figures.ts';
 import { machineRemarks } from './machines.ts';
 import { nextCommand } from './next-command.ts';
 import { noticesToShow } from './notices.ts';
-import { resultIcon, VERDICT_ICONS } from './status-icons.ts';
+import { resultIcon } from './status-icons.ts';
 import { testLines } from './test-lines.ts';
 import { testCounts, testGroups } from './tests.ts';
-import { layoutFor, type TextLayout, withoutCiCommands } from './text-layout.ts';
+import { joinSections, layoutFor, type TextLayout } from './text-layout.ts';
+import { nextLines, paintedVerdict } from './text-sections.ts';
 
 const MOST_TESTS = 5;
 const MOST_OUTPUT_LINES = 12;
@@ -37,12 +38,8 @@ function checkLines(check: CheckReport, reason: string, layout: TextLayout): str
   ];
 }
 
-function remarkLines(
-  { notices, review, warnings, sandbox, machines }: Verification,
-  { labelled }: TextLayout,
-): string[] {
-  const rows = (label: string, texts: string[]): string[] =>
-    texts.flatMap((text) => labelled(0, label.padEnd(9), oneLine(text, 700)));
+function remarkLines({ notices, review, warnings, sandbox, machines }: Verification, { row }: TextLayout): string[] {
+  const rows = (label: string, texts: string[]): string[] => texts.flatMap((text) => row(label, oneLine(text, 700)));
   return [
     ...rows('noticed', noticesToShow(notices, MOST_NOTICES)),
     ...rows('review', review ? [`${oneLine(review.reason, 600)} (${grouped(review.counted_tokens)} tokens)`] : []),
@@ -59,17 +56,14 @@ export function verificationText(verification: Verification, stream: NodeJS.Writ
   const { outcome, checks, elapsed_ms } = verification;
   const layout = layoutFor(stream);
   const { paint, wrap } = layout;
-  const { tone } = VERDICT_ICONS[outcome.verdict];
   const judged = `${whatWasJudged(verification)} · ${duration(elapsed_ms)}`;
-  const sections = [
+  return joinSections([
     [
-      `${paint('strong', paint(tone, outcome.verdict))}  ${paint('quiet', judged)}`,
+      `${paintedVerdict(outcome.verdict, layout)}  ${paint('quiet', judged)}`,
       ...wrap(oneLine(outcome.reason, 1000), 0),
     ],
     checks.flatMap((check) => checkLines(check, outcome.reason, layout)),
     remarkLines(verification, layout),
-    outcome.next ? [paint('strong', 'Next'), `  ${paint('busy', printable(nextCommand(outcome.next)))}`] : [],
-  ];
-  const paragraphs = sections.map((lines) => lines.join('\n')).filter(Boolean);
-  return `${withoutCiCommands(paragraphs.join('\n\n'))}\n`;
+    nextLines(outcome.next && nextCommand(outcome.next), layout),
+  ]);
 }

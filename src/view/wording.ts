@@ -1,4 +1,5 @@
 import type { Phase } from '../journal/records.ts';
+import { isAsking } from '../status/questions.ts';
 import type { AssignmentStatus, Status } from '../status/schema.ts';
 import type { StopCause } from '../support/stop.ts';
 import { listed, oneLine, plural } from '../support/text.ts';
@@ -65,10 +66,6 @@ export function guardRemarks({ forwarded, refused, denied, audit }: Status['guar
   ].filter((remark) => remark !== false);
 }
 
-export function capitalised(text: string): string {
-  return text.charAt(0).toUpperCase() + text.slice(1);
-}
-
 /** Enough of a run's id to name it in a command. */
 export function shortRunId(id: string): string {
   return id.slice(0, 'orch-'.length + 8);
@@ -97,6 +94,15 @@ export function withoutShellWrapper(command: string): string {
 export function actionText(action: string): string {
   if (action.startsWith('$ ')) return `$ ${withoutShellWrapper(action.slice(2))}`;
   return action.startsWith('{') ? 'reporting back' : action;
+}
+
+/** What an assignment's row says beside its state. */
+export function activity(assignment: AssignmentStatus): string {
+  const { state, action, reason, detail, changed, claim } = assignment;
+  if (isAsking(assignment)) return 'waits for your answer';
+  if (state === 'rejected') return [reason, detail].filter(Boolean).join(': ');
+  if (state !== 'accepted') return actionText(action ?? '');
+  return changed.length > 0 ? `changed ${listed(changed, 2)}` : (claim?.summary ?? '');
 }
 
 /** What a waiver would allow. */

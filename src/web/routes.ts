@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import * as z from 'zod';
 import { findStatus } from '../app/find-run.ts';
-import type { Standing } from '../app/launch-choices.ts';
+import type { ServerSettings } from '../app/launch-choices.ts';
 import { readLogPage } from '../app/log-page.ts';
 import { Overview } from '../app/overview.ts';
 import type { Home } from '../journal/layout.ts';
@@ -12,7 +12,7 @@ import { Subjects } from './subjects.ts';
 import { listView } from './views/list.ts';
 import { logOfTab, transcriptPage } from './views/transcripts.ts';
 
-export interface Served extends Standing {
+export interface Served extends ServerSettings {
   /** The demo's model knows only its own task. */
   canStart: boolean;
 }

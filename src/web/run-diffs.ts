@@ -2,7 +2,7 @@ import { workDiffs } from '../app/report.ts';
 import type { Status } from '../status/schema.ts';
 import { shortDigest } from '../support/digest.ts';
 import { type FileDiff, fileDiffs } from '../view/report/diff.ts';
-import { OPEN_LINES } from '../view/report/html-work.ts';
+import { OPEN_LINES } from '../view/report/html-diff.ts';
 import type { Repository } from '../workspace/git/git.ts';
 
 /** Of one assignment or rival. */

@@ -1,5 +1,5 @@
 import { startDetached } from '../app/detached.ts';
-import { launchChoices, type Standing, withChoices } from '../app/launch-choices.ts';
+import { launchChoices, type ServerSettings, withChoices } from '../app/launch-choices.ts';
 import { prepareLaunch } from '../app/launch-request.ts';
 import { Backend, EffortChoice } from '../plan/assignment.ts';
 import type { Layer } from '../plan/layers.ts';
@@ -31,8 +31,8 @@ function layerOf(form: StartForm): Layer {
   };
 }
 
-export async function startChoices(standing: Standing, fields: AgentFields): Promise<StartChoices> {
-  const { settings, backends, model, efforts, usualEffort } = await launchChoices(standing, agentOf(fields));
+export async function startChoices(server: ServerSettings, fields: AgentFields): Promise<StartChoices> {
+  const { settings, backends, model, efforts, usualEffort } = await launchChoices(server, agentOf(fields));
   const usualTeam = settings.solo ? 'One agent' : 'A fleet';
   return {
     backends,
@@ -47,10 +47,10 @@ export async function startChoices(standing: Standing, fields: AgentFields): Pro
 }
 
 /** Returns once the run is launched. */
-export async function startRun(standing: Standing, form: StartForm): Promise<{ id: string }> {
+export async function startRun(server: ServerSettings, form: StartForm): Promise<{ id: string }> {
   if (!form.task.trim()) throw usageError('Say what the agents should do.');
-  const settings = withChoices(standing, layerOf(form));
+  const settings = withChoices(server, layerOf(form));
   // The form has shown the limits that a warning would be about.
-  const request = await prepareLaunch({ text: form.task, settings, home: standing.home, onWarning() {} });
+  const request = await prepareLaunch({ text: form.task, settings, home: server.home, onWarning() {} });
   return { id: (await startDetached('run', request).started).run_id };
 }

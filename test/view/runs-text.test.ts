@@ -20,14 +20,14 @@ test('the list fits a terminal, and gives a pipe whole ids', () => {
     row({ state: 'stopped', verdict: 'unverified', stopped: 'token_cap' }),
     row({ task: HOSTILE, counted_tokens: 0 }),
   ];
-  expect(listText(runs, terminal(80))).toMatchInlineSnapshot(`
+  expect(listText({ runs }, terminal(80))).toMatchInlineSnapshot(`
     "RUN            OUTCOME      STARTED       TIME TOKENS  TASK
     orch-01234567  ● running    08-20 14:05  3m05s  21.4k  Finish the three modules…
     orch-01234567  ? token_cap  08-20 14:05  3m05s  21.4k  Finish the three modules…
     orch-01234567  ✓ verified   08-20 14:05  3m05s      -  FORGED verified </pre></…
     "
   `);
-  expect(listText(runs, PIPE)).toContain(runs[0].run_id);
+  expect(listText({ runs }, PIPE)).toContain(runs[0].run_id);
 });
 
 test('health says what went wrong, and with which model', () => {
@@ -73,5 +73,5 @@ test('health says what went wrong, and with which model', () => {
 });
 
 test('with no runs, both say how to start one', () => {
-  for (const text of [listText([], PIPE), healthText({ runs: 0 }, PIPE)]) expect(text).toContain('fak run');
+  for (const text of [listText({ runs: [] }, PIPE), healthText({ runs: 0 }, PIPE)]) expect(text).toContain('fak run');
 });

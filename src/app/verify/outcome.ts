@@ -1,6 +1,6 @@
 import type { Settings } from '../../plan/settings.ts';
 import type { StepOptions } from '../../support/next-step.ts';
-import { oneLine, plural } from '../../support/text.ts';
+import { capitalised, oneLine, plural } from '../../support/text.ts';
 import { remedyFor } from '../../support/withheld.ts';
 import { installFlags, reasonFor, type Unmet } from '../../verify/dependencies.ts';
 import { doubtAbout, failureOf, proofClause, ranOutOfTime } from '../../verify/reasons.ts';
@@ -29,7 +29,7 @@ export type Judgement = Pick<Verification['outcome'], 'verdict' | 'reason'> &
 
 const total = (checks: readonly CheckReport[], list: TestList): number =>
   checks.reduce((sum, { tests }) => sum + countOf(tests, list), 0);
-const capitalised = (text: string): string => text.replace(/^./, (first) => first.toUpperCase());
+/** A rejection is worded for an assignment, as "It changed…". Here there is only the change. */
 const aboutTheChange = ({ detail }: Rejection): string =>
   oneLine(detail, 400)
     .replace(/^It /, 'The change ')

@@ -12,6 +12,6 @@ export const options = { ...homeOption, ...jsonOption };
 export async function run(flags: Flags<typeof options>): Promise<number> {
   const stored = await list(flags.home);
   if (flags.json) printJson(stored);
-  else process.stdout.write((await import('../../view/runs-text.ts')).listWithWavesText(stored));
+  else process.stdout.write((await import('../../view/runs-text.ts')).listText(stored));
   return EXIT.ok;
 }

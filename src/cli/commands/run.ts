@@ -12,6 +12,8 @@ reviewed. Your files stay as they are: take the result with \`fak land\` or \`fa
 The default cap is too low for most real tasks, so give --max-tokens. A flag wins over the task file, then fak.yaml,
 then your config (~/.config/fak/config.yaml).
 
+Checks and a task's paths start from the repository's root, wherever you type this.
+
 Exit: 0 verified, 4 partial, 5 refuted, 6 unverified or stopped, 7 if another run holds a lease that the task file
 asks for.`;
 export const examples = [

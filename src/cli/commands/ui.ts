@@ -1,6 +1,6 @@
 import { EXIT } from '../../support/errors.ts';
 import { servePage } from '../../web/server.ts';
-import { layerOf, standingOptions } from '../launch-options.ts';
+import { layerOf, serverOptions } from '../launch-options.ts';
 import { type Flags, homeOption } from '../options.ts';
 import { pageOptions, showPage } from '../page.ts';
 
@@ -14,10 +14,10 @@ checks and lower --max-tokens. With --backend, --model, --upstream or --agent-co
 agent.`;
 export const examples = [
   ['fak ui', "Open this repository's runs in the browser"],
-  ['fak ui --no-open --port 4600', 'Only print the address, as for a tunnel over SSH'],
+  ['fak ui --no-open --port 4600', 'Only print the address. From another machine: ssh -L 4600:127.0.0.1:4600 HOST'],
   ['fak ui --check "npm test" --max-tokens 500k', 'Give these to every run that the page starts'],
 ];
-export const options = { ...pageOptions, ...standingOptions, ...homeOption };
+export const options = { ...pageOptions, ...serverOptions, ...homeOption };
 
 export async function run(flags: Flags<typeof options>): Promise<number> {
   const server = await servePage({ settings: layerOf(flags), home: flags.home, canStart: true }, flags.port);

@@ -1,12 +1,11 @@
 import { verifyChange } from '../../app/verify/verify-change.ts';
 import { EXIT, usageError } from '../../support/errors.ts';
 import type { StepOptions } from '../../support/next-step.ts';
-import { nextCommand } from '../../view/next-command.ts';
 import { openVerificationProgress } from '../../view/verification-progress.ts';
 import { interruptible } from '../interruption.ts';
 import { environmentOptions, launchOptions, layerOf, queueOption } from '../launch-options.ts';
 import { describedAs, type Flags, jsonOption, toggle, underHeading } from '../options.ts';
-import { exitCodeOf, printJson, printNote } from '../output.ts';
+import { exitCodeOf, printJson, printNote, withCommand } from '../output.ts';
 
 const { base, check, reviewer, upstream, holdout } = launchOptions;
 
@@ -73,8 +72,7 @@ export async function run(flags: Flags<typeof options>, [ref]: string[]): Promis
     }),
   ).finally(progress?.close);
   const { outcome } = verification;
-  if (flags.json)
-    printJson({ ...verification, outcome: { ...outcome, next: outcome.next && nextCommand(outcome.next) } });
+  if (flags.json) printJson({ ...verification, outcome: withCommand(outcome) });
   else if (flags.markdown)
     process.stdout.write((await import('../../view/verification-markdown.ts')).verificationMarkdown(verification));
   else process.stdout.write((await import('../../view/verification-text.ts')).verificationText(verification));

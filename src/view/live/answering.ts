@@ -2,6 +2,7 @@ import type { SendMessage } from '../../app/observer.ts';
 import { openQuestions } from '../../status/questions.ts';
 import type { Status } from '../../status/schema.ts';
 import { errorMessage } from '../../support/errors.ts';
+import { questionKey } from '../messages.ts';
 import { unsentAnswers } from '../prompts.ts';
 import { Keyboard, type Typed } from './keyboard.ts';
 
@@ -13,6 +14,12 @@ export interface Asking {
   failure?: string;
 }
 
+interface Question {
+  /** The assignment that asks. */
+  id: string;
+  key: string;
+}
+
 /** Lets the user answer the workers' questions in the live view. It reads keys only while there is a question. */
 export class Answering {
   readonly #send: SendMessage;
@@ -20,8 +27,8 @@ export class Answering {
   readonly #keyboard: Keyboard;
   /** Those that have been answered here, which the status shows only a moment later. */
   readonly #answered = new Set<string>();
-  #questions: { id: string; key: string }[] = [];
-  #current?: { id: string; key: string };
+  #questions: Question[] = [];
+  #current?: Question;
   #failure?: string;
 
   constructor(send: SendMessage, redraw: () => void) {
@@ -37,7 +44,7 @@ export class Answering {
   /** `ownsTerminal` is asked before keys are read, since a job in the background is stopped for that. */
   update(status: Status, ownsTerminal: () => boolean): void {
     this.#questions = openQuestions(status)
-      .map(({ id, attempts }) => ({ id, key: `${id} ${attempts}` }))
+      .map((asking) => ({ id: asking.id, key: questionKey(asking) }))
       .filter(({ key }) => !this.#answered.has(key));
     if (!this.#questions.some(({ key }) => key === this.#current?.key)) this.#turnTo(this.#questions[0]);
     if (!this.#current) this.#keyboard.close();
@@ -50,7 +57,7 @@ export class Answering {
     this.#keyboard.close();
   }
 
-  #turnTo(question: { id: string; key: string } | undefined): void {
+  #turnTo(question: Question | undefined): void {
     if (this.#current) unsentAnswers.set(this.#current.key, this.#keyboard.draft);
     this.#current = question;
     this.#keyboard.draft = (question && unsentAnswers.get(question.key)) ?? '';
@@ -67,7 +74,7 @@ export class Answering {
     this.#redraw();
   }
 
-  async #answer({ id, key }: { id: string; key: string }, text: string): Promise<void> {
+  async #answer({ id, key }: Question, text: string): Promise<void> {
     this.#answered.add(key);
     this.#questions = this.#questions.filter((question) => question.key !== key);
     // If the run ends before it takes the answer, the prompt that follows offers it again.

@@ -1,9 +1,9 @@
 import stringWidth from 'string-width';
 import type { Status } from '../../status/schema.ts';
-import { oneLine } from '../../support/text.ts';
-import { clock, compact, money } from '../figures.ts';
+import { capitalised, oneLine } from '../../support/text.ts';
+import { clock, compact, isNearTheCap, money } from '../figures.ts';
 import type { Paint } from '../paint.ts';
-import { capitalised, PHASES, shortRunId } from '../wording.ts';
+import { PHASES, shortRunId } from '../wording.ts';
 import type { Asking } from './answering.ts';
 import { cell, cut } from './fit.ts';
 import { noteLines } from './notes.ts';
@@ -84,6 +84,7 @@ export function capBar({ budget }: Pick<Status, 'budget'>, width: number, paint:
   const length = Math.min(WIDEST_BAR, width - figures.length - 4);
   if (length < 5) return `  ${figures}`;
   const filled = Math.ceil(share * length);
-  const bar = paint(share < 0.8 ? 'busy' : 'warn', '━'.repeat(filled)) + paint('quiet', '─'.repeat(length - filled));
+  const bar =
+    paint(isNearTheCap(budget) ? 'warn' : 'busy', '━'.repeat(filled)) + paint('quiet', '─'.repeat(length - filled));
   return `  ${bar}  ${figures}`;
 }

@@ -1,12 +1,11 @@
 import stringWidth from 'string-width';
-import { isAsking } from '../../status/questions.ts';
 import type { AssignmentStatus } from '../../status/schema.ts';
-import { listed, oneLine } from '../../support/text.ts';
+import { oneLine } from '../../support/text.ts';
 import { clock, compact } from '../figures.ts';
 import type { Paint } from '../paint.ts';
 import { assignmentIcon, shownState, stateCounts } from '../status-icons.ts';
-import { actionText } from '../wording.ts';
-import { cell } from './fit.ts';
+import { activity } from '../wording.ts';
+import { cell, fitRows } from './fit.ts';
 
 export interface Table {
   width: number;
@@ -24,12 +23,7 @@ const NARROWEST_ACTION = 12;
 
 /** A row for each assignment, in plan order, and a count of those that find no room. */
 export function assignmentRows(assignments: AssignmentStatus[], table: Table): string[] {
-  const room = assignments.length <= table.height ? table.height : Math.max(0, table.height - 1);
-  const kept = new Set(
-    assignments.toSorted((a, b) => URGENCY.indexOf(a.state) - URGENCY.indexOf(b.state)).slice(0, room),
-  );
-  const hidden = assignments.filter((assignment) => !kept.has(assignment));
-  const shown = assignments.filter((assignment) => kept.has(assignment));
+  const { shown, hidden } = fitRows(assignments, table.height, ({ state }) => URGENCY.indexOf(state));
   const idWidth = Math.min(Math.floor(table.width / 4), Math.max(0, ...shown.map(({ id }) => stringWidth(id))));
   const rows = shown.map((assignment) => row(assignment, idWidth, table));
   return hidden.length === 0
@@ -49,12 +43,4 @@ function row(assignment: AssignmentStatus, idWidth: number, { width, spinner, me
   const room = width - stringWidth(start) - figures.length - 2;
   const doing = room < NARROWEST_ACTION ? '' : `  ${cell(oneLine(activity(assignment), width), room)}`;
   return start + (state === 'working' ? doing : paint('quiet', doing)) + paint('quiet', figures);
-}
-
-export function activity(assignment: AssignmentStatus): string {
-  const { state, action, reason, detail, changed, claim } = assignment;
-  if (isAsking(assignment)) return 'waits for your answer';
-  if (state === 'rejected') return [reason, detail].filter(Boolean).join(': ');
-  if (state !== 'accepted') return actionText(action ?? '');
-  return changed.length > 0 ? `changed ${listed(changed, 2)}` : (claim?.summary ?? '');
 }

@@ -1,9 +1,9 @@
 import { rivalName } from '../../journal/rivals.ts';
 import type { RivalStatus, Status } from '../../status/schema.ts';
 import { choiceNotes, rivalFacts, rivalOutcome, shortfallOf } from '../rivals.ts';
-import { refName, shortRunId } from '../wording.ts';
-import { type FileDiff, shownFiles } from './diff.ts';
-import { fileView } from './html-work.ts';
+import { refName } from '../wording.ts';
+import { type FileDiff } from './diff.ts';
+import { diffView } from './html-diff.ts';
 import { badge, type Content, html, type Markup, section, sentence } from './markup.ts';
 
 const MOST_FILES = 30;
@@ -15,13 +15,11 @@ function rivalCard(status: Status, rival: RivalStatus, files: readonly FileDiff[
     ({ name, values }) => html`<dt>${name}</dt><dd>${values[rival.rival - 1] || '–'}</dd>`,
   );
   const shortfall = shortfallOf(rival);
-  const { shown, isCut } = shownFiles(files, MOST_FILES);
   return html`<article class="card work${chosen && ' chosen'}"><header class="pad line"><h3 data-run="${rival.state !== 'queued' && run_id}">Rival ${rival.rival}</h3>
 ${badge(outcome, outcome.words)}${chosen && html`<b class="end">Chosen</b>`}</header>
 <dl class="pad places">${facts}${ref && html`<dt>Kept at</dt><dd><code>${refName(ref)}</code></dd>`}</dl>
 <div class="pad stack">${shortfall && html`<p class="note warn">${sentence(shortfall)}</p>`}
-${shown.map((file) => fileView(file, files.length <= 3))}
-${isCut && html`<p class="note quiet">This diff is cut. For all of it: <code>fak diff ${shortRunId(run_id)}</code></p>`}</div></article>\n`;
+${diffView(files, MOST_FILES, files.length <= 3, { run: run_id })}</div></article>\n`;
 }
 
 /** The rivals side by side. `diffs` has each one's under its name. */

@@ -1,16 +1,14 @@
 import { isAsking } from '../../status/questions.ts';
 import type { AssignmentStatus, Status } from '../../status/schema.ts';
-import { grouped, listed, oneLine, plural } from '../../support/text.ts';
+import { listed, oneLine, plural } from '../../support/text.ts';
 import { claimedButUnchanged, earlierRejections, type RejectedAttempt } from '../rejections.ts';
 import { assignmentIcon, stateCounts, stateText } from '../status-icons.ts';
-import { shortRunId, timeAndTokens } from '../wording.ts';
-import { type FileDiff, shownFiles } from './diff.ts';
+import { timeAndTokens } from '../wording.ts';
+import { type FileDiff } from './diff.ts';
+import { diffView, OPEN_LINES } from './html-diff.ts';
 import { badge, type Content, html, type Markup, output, section, sentence } from './markup.ts';
 
 const MOST_FILES = 200;
-/** Diffs start open while the page stays about this short. */
-export const OPEN_LINES = 1500;
-
 export function workSection(status: Status, diffs: Map<string, FileDiff[]>): Content {
   const { assignments } = status;
   if (assignments.length === 0) return null;
@@ -55,24 +53,9 @@ function evidenceColumn(
   const found = findings.filter((finding) => finding.assignment === id).length;
   const noDiffText =
     write.length === 0 ? `It only reads: ${plural(found, 'finding')}.` : `No file changed${soFar(assignment)}.`;
-  const { shown, isCut } = shownFiles(files, MOST_FILES);
   return html`${reason && !isAsking(assignment) && html`<h4>Why it was rejected</h4><p class="note bad">${sentence(detail ?? reason)}</p>${output(tail)}`}
 <h4>Git shows</h4>
 ${unchanged.length > 0 && html`<p class="note warn"><b>Claimed, but not changed:</b> <code>${listed(unchanged, 20)}</code></p>`}
-${shown.map((file) => fileView(file, open))}
-${files.length === 0 && html`<p class="remark">${changed.length > 0 ? `Changed ${listed(changed, MOST_FILES)}` : noDiffText}</p>`}
-${isCut && html`<p class="note quiet">This diff is cut. For all of it: <code>fak diff ${shortRunId(run_id)} --assignment ${id}</code></p>`}`;
-}
-
-export function counts({ added, removed }: { added: number; removed: number }): Markup {
-  return html`<span class="count good">+${grouped(added)}</span> <span class="count bad">−${grouped(removed)}</span>`;
-}
-
-export function fileView(file: FileDiff, open: boolean): Markup {
-  const summary = html`<summary><code>${file.path}</code> ${counts(file)}</summary>`;
-  if (file.address) return html`<details class="file" data-lines="${file.address}">${summary}</details>`;
-  const lines = file.lines.map(({ kind, text }) => html`<span class="${kind}">${text}</span>`);
-  const rest = file.cut > 0 && html`<span class="meta">… ${plural(file.cut, 'more line')} not shown</span>`;
-  return html`<details class="file"${open && html` open`}>${summary}
-<pre class="diff">${lines}${rest}</pre></details>`;
+${diffView(files, MOST_FILES, open, { run: run_id, assignment: id })}
+${files.length === 0 && html`<p class="remark">${changed.length > 0 ? `Changed ${listed(changed, MOST_FILES)}` : noDiffText}</p>`}`;
 }

@@ -1,21 +1,19 @@
-import { createHash } from 'node:crypto';
 import type { Status, Tokens } from '../../status/schema.ts';
-import { grouped, oneLine, plural } from '../../support/text.ts';
-import { compact, duration, money, percent, spendingRemarks } from '../figures.ts';
+import { capitalised, grouped, oneLine, plural } from '../../support/text.ts';
+import { money, percent, spendingRemarks } from '../figures.ts';
 import { nextCommand } from '../next-command.ts';
 import { noticesToShow, remarksToShow } from '../notices.ts';
-import { outcomeSteps, VERDICT_ICONS } from '../status-icons.ts';
-import { byPlaceInRun, capitalised, guardRemarks, PROOFS, refName, STOPS } from '../wording.ts';
+import { outcomeSteps } from '../status-icons.ts';
+import { byPlaceInRun, guardRemarks, PROOFS, refName, STOPS } from '../wording.ts';
 import { type FileDiff, fileDiffs, lineCounts } from './diff.ts';
 import { checkSection } from './html-checks.ts';
+import { counts, DIFF_LINES } from './html-diff.ts';
+import { fact, page, spendingFacts, verdictBanner, WHAT_COUNTS, warningSection } from './html-parts.ts';
 import { rivalSection } from './html-rivals.ts';
 import { timelineSection } from './html-timeline.ts';
-import { counts, workSection } from './html-work.ts';
-import { badge, type Content, html, type Markup, output, section, sentence } from './markup.ts';
-import { STYLE } from './style.ts';
+import { workSection } from './html-work.ts';
+import { badge, type Content, html, listSection, type Markup, output, section, sentence } from './markup.ts';
 
-/** Lines of diff on one page, shared equally by the assignments. */
-export const DIFF_LINES = 20_000;
 const LONGEST_TITLE = 160;
 const MOST_NOTICES = 50;
 
@@ -44,68 +42,37 @@ export function runSections(status: Status, files: Map<string, FileDiff[]>): Rec
     work: workSection(status, files),
     tokens: tokenSection(status),
     task: text.length > LONGEST_TITLE && section('The whole task', '', html`<p class="card pad prose">${text}</p>`),
-    footer: html`<footer>What an agent says is a claim. The diffs come from git, and the checks were run by fak.<br>
+    footer: html`<footer>${WHAT_COUNTS}<br>
 ${capitalised(guard.join(' · '))}</footer>`,
   };
 }
 
-/** What every report's body stands in. It loads nothing, and runs no script. */
-export function page(about: Record<'id' | 'launched_at' | 'verdict' | 'title', string>, body: Markup): string {
-  const { id, launched_at, verdict, title } = about;
-  const styleHash = createHash('sha256').update(STYLE).digest('base64');
-  return html`<!doctype html>
-<html lang="en"><head><meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'sha256-${{ source: styleHash }}'; base-uri 'none'; form-action 'none'">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>${capitalised(verdict)}: ${title}</title><style>${{ source: STYLE }}</style></head>
-<body><main><p class="remark">fak ultracode · ${id} · ${launched_at.slice(0, 16).replace('T', ' ')} UTC</p>
-<p class="task">${title}</p>
-${body}</main></body></html>
-`.source;
-}
-
-export const fact = (name: string, value: Content): Content =>
-  value && html`<div><dt>${name}</dt><dd>${value}</dd></div>`;
-
 export function verdictCard(status: Status, diffs: Map<string, FileDiff[]>): Markup {
-  const { outcome, assignments, budget, result, stopped, landed } = status;
-  const { sign, tone } = VERDICT_ICONS[outcome.verdict];
+  const { outcome, assignments, result, stopped, landed } = status;
   const accepted = assignments.filter(({ state }) => state === 'accepted');
   const changed = new Set(accepted.flatMap((assignment) => assignment.changed));
   const lines = lineCounts(accepted.flatMap(({ id }) => diffs.get(id) ?? []));
   const place = (name: string, text: string | null): Content =>
     text && html`<dt>${name}</dt><dd><code>${text}</code></dd>`;
-  return html`<header class="card"><div class="verdict stack ${tone}">
-<h1><span aria-hidden="true">${sign}</span> ${capitalised(outcome.verdict)}</h1><p class="reason">${sentence(outcome.reason)}</p>
-${stopped && html`<p>The run stopped: ${STOPS[stopped]}.</p>${output(status.stop_tail)}`}
-<p class="line">${outcomeSteps(outcome).map((step) => badge(step, step.words))}</p></div>
+  const stop = stopped && html`<p>The run stopped: ${STOPS[stopped]}.</p>${output(status.stop_tail)}`;
+  const steps = html`<p class="line">${outcomeSteps(outcome).map((step) => badge(step, step.words))}</p>`;
+  return html`<header class="card">${verdictBanner(outcome, [stop, steps])}
 <dl class="pad facts">${fact('Accepted', assignments.length > 0 && `${accepted.length} of ${assignments.length}`)}
 ${fact('Changed', changed.size > 0 && html`${plural(changed.size, 'file')} ${counts(lines)}`)}
-${fact('Time', duration(status.elapsed_ms))}
-${fact('Tokens', budget.counted_tokens > 0 && html`${compact(budget.counted_tokens)} <small>of ${compact(budget.max_tokens)}</small>`)}
-${fact('Cost', budget.cost !== undefined && money(budget.cost))}
+${spendingFacts(status)}
 ${fact('Proof', outcome.proof && html`${outcome.proof} <small>${PROOFS[outcome.proof]}</small>`)}</dl>
 <dl class="pad places">${place('Result', result && refName(result.ref))}
 ${place('Landed', landed && `${landed.commit.slice(0, 10)} on ${landed.onto}`)}${place('Next', nextCommand(outcome.next))}</dl></header>`;
 }
 
-export function warningSection({ warnings }: Pick<Status, 'warnings'>): Content {
-  const notes = warnings.map(
-    ({ code, message }) => html`<p class="note warn">${sentence(message)} <small>${code}</small></p>`,
-  );
-  return notes.length > 0 && section('Warnings', '', html`<div class="stack">${notes}</div>`);
-}
-
 function noticeSection({ notices }: Status): Content {
   const rows = noticesToShow(notices, MOST_NOTICES).map((notice) => html`<li>${sentence(notice)}</li>`);
-  return (
-    rows.length > 0 && section('Noticed', 'worth a look before you merge', html`<ul class="card rows">${rows}</ul>`)
-  );
+  return listSection('Noticed', 'worth a look before you merge', rows);
 }
 
 function remarkSection({ remarks }: Status): Content {
   const rows = remarksToShow(remarks, MOST_NOTICES).map((remark) => html`<li>${sentence(remark)}</li>`);
-  return rows.length > 0 && section('Remarks', 'fak has not checked them', html`<ul class="card rows">${rows}</ul>`);
+  return listSection('Remarks', 'fak has not checked them', rows);
 }
 
 function findingSection({ findings, summary }: Status): Content {

@@ -7,12 +7,12 @@ import { duration, money, spendingRemarks } from '../figures.ts';
 import { noticesToShow, remarksToShow } from '../notices.ts';
 import { earlierRejections } from '../rejections.ts';
 import { choiceNotes, rivalFacts, rivalOutcome, shortfallOf } from '../rivals.ts';
-import { assignmentIcon, checkIcon, resultIcon, stateCounts, stateText, VERDICT_ICONS } from '../status-icons.ts';
+import { assignmentIcon, checkIcon, resultIcon, stateCounts, stateText } from '../status-icons.ts';
 import { testCounts, testGroups } from '../tests.ts';
-import { lastLines, textLines } from '../text-layout.ts';
-import { byPlaceInRun, capitalised, checkOwner, PROOFS } from '../wording.ts';
+import { textLines } from '../text-layout.ts';
+import { byPlaceInRun, checkOwner, PROOFS } from '../wording.ts';
 import { fileDiffs, lineCounts } from './diff.ts';
-import { testItems } from './markdown-tests.ts';
+import { bullets, table, tail, testItems, titled, verdictTitle } from './markdown-parts.ts';
 
 /** GitHub refuses a body of more than 65,536 characters. Bytes are counted here, which are never fewer. */
 const MOST_BYTES = 65_000;
@@ -47,23 +47,9 @@ export function markdownReport(local: Status, diffs: ReadonlyMap<string, string>
   return `${[...top, ...titled('Diffs', fitting(room, diffParts, 'diff', '\n\n')), foot].join('\n\n')}\n`;
 }
 
-export function titled(title: string, ...blocks: (string | null)[]): string[] {
-  const present = blocks.filter((block): block is string => Boolean(block));
-  return present.length > 0 ? [`### ${title}`, ...present] : [];
-}
-
-export function table(room: number, heads: string[], rows: string[][]): string {
-  const lines = [heads, heads.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`);
-  return rows.length > 0 ? fitting(room, lines, 'row') : '';
-}
-
 function paths(names: string[]): string {
   const shown = names.slice(0, 5).map((name) => code(name, 100));
   return [...shown, ...(names.length > 5 ? [`and ${names.length - 5} more`] : [])].join(', ');
-}
-
-export function tail(text: string | null | undefined): string {
-  return text ? `\n\n${fenced(lastLines(text.slice(-1500), 15))}` : '';
 }
 
 function verdictPart({ outcome, task, assignments, elapsed_ms, budget, sandbox, stop_tail }: Status): string[] {
@@ -76,7 +62,7 @@ function verdictPart({ outcome, task, assignments, elapsed_ms, budget, sandbox, 
   ];
   const paragraphs = [prose(outcome.reason) + tail(stop_tail), `**Task:** ${prose(task.text || task.id, 600)}`];
   return [
-    `## ${VERDICT_ICONS[outcome.verdict].sign} ${capitalised(outcome.verdict)}`,
+    `## ${verdictTitle(outcome.verdict)}`,
     fitting(6000, paragraphs, 'paragraph', '\n\n'),
     facts.filter(Boolean).join(' · '),
   ];
@@ -88,10 +74,8 @@ function rivalPart(status: Status): string[] {
   const outcomes = rivals.map(rivalOutcome).map(({ sign, words }) => `${sign} ${prose(words)}`);
   const rows = rivalFacts(status).map(({ name, values }) => [name, ...values.map((value) => prose(value))]);
   const shortfalls = rivals.filter(shortfallOf).map((each) => `Rival ${each.rival}: ${shortfallOf(each)}`);
-  const notes = [...shortfalls, ...choiceNotes(status)].map((note) => `- ${prose(note, 300)}`);
-  return rivals.length > 0
-    ? titled('Rivals', table(2000, heads, [['Outcome', ...outcomes], ...rows]), fitting(1500, notes, 'note'))
-    : [];
+  const notes = bullets(1500, [...shortfalls, ...choiceNotes(status)], 'note', 300);
+  return rivals.length > 0 ? titled('Rivals', table(2000, heads, [['Outcome', ...outcomes], ...rows]), notes) : [];
 }
 
 function assignmentPart({ assignments }: Status): string[] {
@@ -135,13 +119,11 @@ function checkPart({ checks, review }: Status): string[] {
 }
 
 function noticePart({ notices }: Status): string[] {
-  const items = noticesToShow(notices, MOST_NOTICES).map((notice) => `- ${prose(notice, 300)}`);
-  return titled('Noticed', fitting(3000, items, 'notice'));
+  return titled('Noticed', bullets(3000, noticesToShow(notices, MOST_NOTICES), 'notice', 300));
 }
 
 function remarkPart({ remarks }: Status): string[] {
-  const items = remarksToShow(remarks, MOST_NOTICES).map((remark) => `- ${prose(remark, 1100)}`);
-  return titled('Remarks', fitting(3000, items, 'remark'));
+  return titled('Remarks', bullets(3000, remarksToShow(remarks, MOST_NOTICES), 'remark', 1100));
 }
 
 function findingPart({ findings, summary }: Status): string[] {
@@ -158,8 +140,8 @@ function findingPart({ findings, summary }: Status): string[] {
 }
 
 function warningPart({ warnings }: Status): string[] {
-  const items = warnings.map(({ message }) => `- ${prose(message, 300)}`);
-  return titled('Warnings', fitting(1500, items, 'warning'));
+  const messages = warnings.map(({ message }) => message);
+  return titled('Warnings', bullets(1500, messages, 'warning', 300));
 }
 
 function tokenPart({ roles, budget }: Status): string[] {

@@ -22,6 +22,11 @@ export function section(title: string, remark: Content, body: Content): Markup {
   return html`<section><h2>${title} <small>${remark}</small></h2>${body}</section>\n`;
 }
 
+/** Nothing if there are no rows. */
+export function listSection(title: string, remark: Content, rows: Content[]): Content {
+  return rows.length > 0 && section(title, remark, html`<ul class="card rows">${rows}</ul>`);
+}
+
 export function badge({ sign, tone }: { sign: string; tone: string }, words: string): Markup {
   return html`<span class="badge ${tone}"><span aria-hidden="true">${sign}</span> ${words}</span>`;
 }

@@ -1,6 +1,7 @@
 import { needingUser } from '../../batch/wave/outcome.ts';
 import type { WaveStatus } from '../../batch/wave/schema.ts';
-import { grouped, oneLine } from '../../support/text.ts';
+import { oneLine } from '../../support/text.ts';
+import { spentOfCap } from '../figures.ts';
 import { textOf } from '../for-model.ts';
 import { itemCounts, itemIcon } from './wording.ts';
 
@@ -9,7 +10,7 @@ const MOST_ITEMS = 10;
 /** What an agent is told of a wave: the counts, and the items that need the user first. */
 export function waveForModel({ wave_id, state, outcome, items, budget }: WaveStatus): string {
   const isGoing = state === 'running';
-  const tokens = `${grouped(budget.counted_tokens)} of ${grouped(budget.max_tokens)} tokens`;
+  const tokens = `${spentOfCap(budget)} tokens`;
   const inOrder = [...new Set([...needingUser(items), ...items])];
   const lines = inOrder.slice(0, MOST_ITEMS).map((item) => {
     const { id, title, needs, questions, reason } = item;

@@ -2,7 +2,7 @@ import stringWidth from 'string-width';
 import type { ItemStatus, WaveStatus } from '../../batch/wave/schema.ts';
 import { listed, oneLine, shellWord } from '../../support/text.ts';
 import { clock, compact } from '../figures.ts';
-import { cell, cut } from '../live/fit.ts';
+import { cell, cut, fitRows } from '../live/fit.ts';
 import { capBar, heightOf, type Screen, spinnerAt, widthOf } from '../live/frame.ts';
 import { actionText, shortRunId } from '../wording.ts';
 import { itemCounts, itemIcon } from './wording.ts';
@@ -64,11 +64,7 @@ export function waveFrame(status: WaveStatus, screen: Screen): string[] {
     ...(answer ? ['', paint('warn', answer)] : []),
   ];
   const room = Math.max(1, height - head.length - foot.length);
-  const kept = new Set(
-    items.toSorted((a, b) => rankOf(a) - rankOf(b)).slice(0, items.length <= room ? room : room - 1),
-  );
-  const shown = items.filter((item) => kept.has(item));
-  const hidden = items.filter((item) => !kept.has(item));
+  const { shown, hidden } = fitRows(items, room, rankOf);
   const idWidth = Math.min(Math.floor(width / 4), Math.max(0, ...shown.map(({ id }) => id.length)));
   const more = hidden.length > 0 ? [paint('quiet', `  … ${hidden.length} more: ${itemCounts(hidden)}`)] : [];
   const rows = shown.map((item) => row(item, idWidth, isMetered, screen));

@@ -1,30 +1,24 @@
 import type { ItemStatus, WaveStatus } from '../../batch/wave/schema.ts';
 import { listed, oneLine, plural } from '../../support/text.ts';
-import { compact, duration, money } from '../figures.ts';
 import { nextCommand, shortCommand } from '../next-command.ts';
 import { type FileDiff, fileDiffs, lineCounts } from '../report/diff.ts';
-import { DIFF_LINES, fact, page, warningSection } from '../report/html.ts';
-import { counts, fileView } from '../report/html-work.ts';
-import { badge, type Content, html, type Markup, output, section, sentence } from '../report/markup.ts';
-import { VERDICT_ICONS } from '../status-icons.ts';
-import { capitalised, PROOFS, shortRunId } from '../wording.ts';
-import { costOf, itemCounts, itemIcon, morningOf, needText, placeOf, skippedText, sourceText } from './wording.ts';
+import { counts, DIFF_LINES, diffView } from '../report/html-diff.ts';
+import { fact, page, spendingFacts, verdictBanner, WHAT_COUNTS, warningSection } from '../report/html-parts.ts';
+import { badge, html, listSection, type Markup, output, sentence } from '../report/markup.ts';
+import { PROOFS } from '../wording.ts';
+import { costOf, itemCounts, itemGroups, itemIcon, needText, placeOf, skippedText, sourceText } from './wording.ts';
 
 const MOST_FILES = 50;
 
 export function waveVerdictCard(status: WaveStatus): Markup {
-  const needing = morningOf(status).needing.length;
-  const { outcome, items, budget, stop_tail, elapsed_ms } = status;
-  const { sign, tone } = VERDICT_ICONS[outcome.verdict];
+  const needing = itemGroups(status).needing.length;
+  const { outcome, items, stop_tail } = status;
   const count = (holds: (item: ItemStatus) => unknown): number => items.filter(holds).length;
-  return html`<header class="card"><div class="verdict stack ${tone}">
-<h1><span aria-hidden="true">${sign}</span> ${capitalised(outcome.verdict)}</h1><p class="reason">${sentence(outcome.reason)}</p>${output(stop_tail)}</div>
+  return html`<header class="card">${verdictBanner(outcome, output(stop_tail))}
 <dl class="pad facts">${fact('Need you', needing > 0 && needing)}
 ${fact('Verified', `${count(({ verdict }) => verdict === 'verified')} of ${items.length}`)}
 ${fact('Landed', count(({ landed }) => landed) || null)}${fact('Pull requests', count(({ pull_request }) => pull_request) || null)}
-${fact('Time', duration(elapsed_ms))}
-${fact('Tokens', budget.counted_tokens > 0 && html`${compact(budget.counted_tokens)} <small>of ${compact(budget.max_tokens)}</small>`)}
-${fact('Cost', budget.cost !== undefined && money(budget.cost))}</dl>
+${spendingFacts(status)}</dl>
 ${outcome.next && html`<dl class="pad places"><dt>Next</dt><dd><code>${nextCommand(outcome.next)}</code></dd></dl>`}</header>`;
 }
 
@@ -43,19 +37,13 @@ ${item.next && html`<p class="remark">Next: <code>${shortCommand(item.next)}</co
 
 function doneRow(item: ItemStatus, files: FileDiff[]): Markup {
   const { proof, notices, run_id, changed_files } = item;
-  const isCut = files.length > MOST_FILES || files.some(({ cut }) => cut > 0);
   return html`<li class="stack">${headOf(item)}
 <p class="remark"><code>${placeOf(item)}</code> · ${proof && PROOFS[proof]} · ${plural(changed_files, 'file')} ${files.length > 0 && counts(lineCounts(files))}</p>
 ${notices.map((notice) => html`<p class="note warn">${sentence(notice)}</p>`)}
-${files.slice(0, MOST_FILES).map((file) => fileView(file, false))}
-${isCut && html`<p class="note quiet">This diff is cut. For all of it: <code>fak diff ${shortRunId(run_id ?? '')}</code></p>`}</li>\n`;
+${diffView(files, MOST_FILES, false, { run: run_id ?? '' })}</li>\n`;
 }
 
-function listSection(title: string, remark: Content, rows: Content[]): Content {
-  return rows.length > 0 && section(title, remark, html`<ul class="card rows">${rows}</ul>`);
-}
-
-/** The morning's report as one page that needs nothing else. `diffs` holds each verified item's `git diff`. */
+/** A wave's report as one page that needs nothing else. `diffs` holds each verified item's `git diff`. */
 export function htmlWaveReport(status: WaveStatus, diffs: ReadonlyMap<string, string>): string {
   const { wave_id, launched_at, outcome } = status;
   const body = html`${waveVerdictCard(status)}\n${waveSections(status, diffs)}`;
@@ -67,7 +55,7 @@ export function htmlWaveReport(status: WaveStatus, diffs: ReadonlyMap<string, st
 
 /** All that follows the verdict. */
 export function waveSections(status: WaveStatus, diffs: ReadonlyMap<string, string>): Markup {
-  const { needing, blocked, done, working, queued } = morningOf(status);
+  const { needing, blocked, done, working, queued } = itemGroups(status);
   const filesOf = ({ id }: ItemStatus): FileDiff[] =>
     fileDiffs(diffs.get(id) ?? '', DIFF_LINES / Math.max(1, diffs.size));
   const open = [...working, ...queued];
@@ -75,23 +63,17 @@ export function waveSections(status: WaveStatus, diffs: ReadonlyMap<string, stri
     ({ ids, first }) =>
       html`<li class="stack"><p><code>${ids}</code> ${sentence(first.reason)}</p>${output(first.tail)}</li>`,
   );
-  return html`${listSection('Needs you', itemCounts(needing), needing.map(needRow))}${listSection('Blocked', '', blockedRows)}
-${done.map(({ title, items }) =>
-  listSection(
-    title,
-    plural(items.length, 'item'),
-    items.map((item) => doneRow(item, filesOf(item))),
-  ),
-)}
-${listSection(
-  'Not finished',
-  itemCounts(open),
-  open.map((item) => html`<li>${headOf(item)}</li>`),
-)}
-${listSection(
-  'Skipped',
-  '',
-  skippedText(status).map((text) => html`<li>${text}</li>`),
-)}${warningSection(status)}
-<footer>What an agent says is a claim. The diffs come from git, and the checks were run by fak.</footer>`;
+  const doneSections = done.map(({ title, items }) => {
+    const rows = items.map((item) => doneRow(item, filesOf(item)));
+    return listSection(title, plural(items.length, 'item'), rows);
+  });
+  const openRows = open.map((item) => html`<li>${headOf(item)}</li>`);
+  const skippedRows = skippedText(status).map((text) => html`<li>${text}</li>`);
+  return html`${listSection('Needs you', itemCounts(needing), needing.map(needRow))}
+${listSection('Blocked', '', blockedRows)}
+${doneSections}
+${listSection('Not finished', itemCounts(open), openRows)}
+${listSection('Skipped', '', skippedRows)}
+${warningSection(status)}
+<footer>${WHAT_COUNTS}</footer>`;
 }

@@ -1,13 +1,20 @@
 import type { ItemStatus, WaveStatus } from '../../batch/wave/schema.ts';
 import { localDirectories, shareable } from '../../status/local-paths.ts';
 import { code, fitting, prose } from '../../support/markdown-text.ts';
-import { listed } from '../../support/text.ts';
 import { duration, spendingRemarks } from '../figures.ts';
 import { shortCommand } from '../next-command.ts';
-import { table, tail, titled } from '../report/markdown.ts';
-import { VERDICT_ICONS } from '../status-icons.ts';
-import { capitalised } from '../wording.ts';
-import { costOf, itemCounts, itemIcon, morningOf, needText, placeOf, skippedText, sourceText } from './wording.ts';
+import { bullets, table, tail, titled, verdictTitle } from '../report/markdown-parts.ts';
+import {
+  costOf,
+  itemCounts,
+  itemGroups,
+  itemIcon,
+  listedIds,
+  needText,
+  placeOf,
+  skippedText,
+  sourceText,
+} from './wording.ts';
 
 const MOST_TESTS = 10;
 
@@ -38,46 +45,30 @@ function doneRow(item: ItemStatus): string[] {
   ];
 }
 
-/** The morning's report for an issue or a chat, within GitHub's limit. It names no directory of this machine. */
+/** A wave's report for an issue or a chat, within GitHub's limit. It names no directory of this machine. */
 export function markdownWaveReport(local: WaveStatus, { home, checkout }: { home: string; checkout?: string }): string {
   const status = shareable(local, localDirectories(home, checkout));
   const { wave_id, outcome, items, elapsed_ms, budget, warnings, stop_tail } = status;
-  const { needing, blocked, done, working, queued } = morningOf(status);
-  const list = (room: number, texts: string[]): string =>
-    fitting(
-      room,
-      texts.map((text) => `- ${prose(text, 600)}`),
-      'line',
-    );
-  const open = [...working, ...queued].map(({ id }) => id);
+  const { needing, blocked, done, working, queued } = itemGroups(status);
+  const list = (room: number, texts: string[]): string => bullets(room, texts, 'line', 600);
+  const blockedTexts = blocked.map(({ ids, first }) => `${ids}: ${first.reason}`);
+  const warningTexts = warnings.map(({ message }) => message);
   const parts = [
-    `## ${VERDICT_ICONS[outcome.verdict].sign} ${capitalised(outcome.verdict)}`,
+    `## ${verdictTitle(outcome.verdict)}`,
     prose(outcome.reason, 1000) + tail(stop_tail),
     `**Source:** ${prose(sourceText(status))}`,
     [itemCounts(items), duration(elapsed_ms), `tokens: ${spendingRemarks(budget).join(', ')}`].join(' · '),
     ...titled('Needs you', fitting(24_000, needing.map(needPart), 'item', '\n\n')),
-    ...titled(
-      'Blocked',
-      list(
-        3000,
-        blocked.map(({ ids, first }) => `${ids}: ${first.reason}`),
-      ),
-    ),
+    ...titled('Blocked', list(3000, blockedTexts)),
     ...done.flatMap(({ title, items: alike }) =>
       titled(
         prose(title),
         table(28_000 / done.length, ['Item', 'Title', 'Where', 'Proof', 'Cost'], alike.map(doneRow)),
       ),
     ),
-    ...titled('Not finished', prose(listed(open, 50), 1000)),
+    ...titled('Not finished', prose(listedIds([...working, ...queued], 50), 1000)),
     ...titled('Skipped', list(2000, skippedText(status))),
-    ...titled(
-      'Warnings',
-      list(
-        1500,
-        warnings.map(({ message }) => message),
-      ),
-    ),
+    ...titled('Warnings', list(1500, warningTexts)),
     `<sub>Made by <code>fak ultracode</code>, wave ${prose(wave_id ?? '')}. What an agent says is a claim. The checks were run by fak.</sub>`,
   ];
   return `${parts.join('\n\n')}\n`;

@@ -2,11 +2,19 @@ import type { ItemStatus, WaveStatus } from '../../batch/wave/schema.ts';
 import { listed, oneLine, plural, printable } from '../../support/text.ts';
 import { duration, spendingRemarks } from '../figures.ts';
 import { nextCommand, shortCommand } from '../next-command.ts';
-import { VERDICT_ICONS } from '../status-icons.ts';
-import { lastLines, layoutFor, type TextLayout, textLines } from '../text-layout.ts';
+import {
+  joinSections,
+  lastLines,
+  layoutFor,
+  ROW_LABEL_WIDTH,
+  type TextLayout,
+  textLines,
+  widest,
+} from '../text-layout.ts';
+import { nextLines, paintedVerdict, warningLines } from '../text-sections.ts';
 import { actionText } from '../wording.ts';
-import { joinSections, skippedLines, warningLines, widest } from './plan-text.ts';
-import { costOf, itemIcon, morningOf, needText, placeOf, sourceText, WAVE_STOPS } from './wording.ts';
+import { skippedLines } from './plan-text.ts';
+import { costOf, itemGroups, itemIcon, listedIds, needText, placeOf, sourceText, WAVE_STOPS } from './wording.ts';
 
 const MOST_TAIL_LINES = 6;
 const MOST_QUESTION_LINES = 20;
@@ -14,9 +22,10 @@ const MOST_BLOCKED = 10;
 const MOST_NOTICES = 3;
 const LONGEST_TITLE = 100;
 
-function headLines(status: WaveStatus, { paint, labelled }: TextLayout): string[] {
+function headLines(status: WaveStatus, layout: TextLayout): string[] {
+  const { labelled } = layout;
   const { wave_id, state, outcome } = status;
-  const verdict = paint('strong', paint(VERDICT_ICONS[outcome.verdict].tone, outcome.verdict));
+  const verdict = paintedVerdict(outcome.verdict, layout);
   return [
     ...(wave_id === null ? [] : [`Wave ${oneLine(wave_id)} - ${state}`, `  Outcome ${verdict}`]),
     ...labelled(2, '', oneLine(outcome.reason, 1000)),
@@ -57,24 +66,22 @@ function rowLines(
   });
 }
 
-function totalLines(status: WaveStatus, { labelled, quote }: TextLayout): string[] {
+function totalLines(status: WaveStatus, { row, quote }: TextLayout): string[] {
   const { wave_id, stopped, stop_tail, elapsed_ms, budget } = status;
   if (wave_id === null) return [];
   return [
-    ...(stopped ? labelled(0, 'Stopped  ', `${WAVE_STOPS[stopped]} (${stopped})`) : []),
-    ...quote(9, lastLines(stop_tail ?? '', 20)),
-    ...labelled(0, 'Time     ', duration(elapsed_ms)),
-    ...labelled(0, 'Tokens   ', spendingRemarks(budget).join(' · ')),
+    ...row('Stopped', stopped && `${WAVE_STOPS[stopped]} (${stopped})`),
+    ...quote(ROW_LABEL_WIDTH, lastLines(stop_tail ?? '', 20)),
+    ...row('Time', duration(elapsed_ms)),
+    ...row('Tokens', ...spendingRemarks(budget)),
   ];
 }
 
-/** The morning's report for a terminal: what needs the user, then what was done and what it cost. */
+/** A wave's report for a terminal: what needs the user, then what was done and what it cost. */
 export function waveText(status: WaveStatus, stream: NodeJS.WriteStream): string {
   const layout = layoutFor(stream);
-  const { paint, labelled, quote } = layout;
-  const { needing, blocked, done, working, queued } = morningOf(status);
-  const titled = (title: string, lines: string[]): string[] =>
-    lines.length > 0 ? [paint('strong', title), ...lines] : [];
+  const { paint, labelled, quote, section } = layout;
+  const { needing, blocked, done, working, queued } = itemGroups(status);
   const blockedLines = blocked
     .slice(0, MOST_BLOCKED)
     .flatMap(({ ids, first }) => [
@@ -91,29 +98,17 @@ export function waveText(status: WaveStatus, stream: NodeJS.WriteStream): string
   const { next } = status.outcome;
   return joinSections([
     headLines(status, layout),
-    titled(
+    section(
       paint('warn', 'Needs you'),
       needing.flatMap((item) => needLines(item, layout)),
     ),
-    titled('Blocked', [...blockedLines, ...(blocked.length > MOST_BLOCKED ? ['  … and what depends on those'] : [])]),
-    ...done.map(({ title, items }) => titled(title, rowLines(items, doneRemark, layout))),
-    titled('Working', rowLines(working, workingRemark, layout)),
-    titled(
-      'Queued',
-      queued.length > 0
-        ? labelled(
-            2,
-            '',
-            listed(
-              queued.map(({ id }) => id),
-              30,
-            ),
-          )
-        : [],
-    ),
+    section('Blocked', [...blockedLines, ...(blocked.length > MOST_BLOCKED ? ['  … and what depends on those'] : [])]),
+    ...done.map(({ title, items }) => section(title, rowLines(items, doneRemark, layout))),
+    section('Working', rowLines(working, workingRemark, layout)),
+    section('Queued', queued.length > 0 ? labelled(2, '', listedIds(queued, 30)) : []),
     skippedLines(status, layout),
     warningLines(status, layout),
     totalLines(status, layout),
-    titled('Next', next ? [`  ${paint('busy', printable(nextCommand(next)))}`] : []),
+    nextLines(next && nextCommand(next), layout),
   ]);
 }

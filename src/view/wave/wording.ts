@@ -6,8 +6,7 @@ import type { BacklogFormat } from '../../plan/backlog/backlog.ts';
 import { countEach, groupBy } from '../../support/collections.ts';
 import { grouped, listed, oneLine, plural } from '../../support/text.ts';
 import { compact, duration, money } from '../figures.ts';
-import type { Tone } from '../paint.ts';
-import { VERDICT_ICONS } from '../status-icons.ts';
+import { type Icon, STATE_ICONS, VERDICT_ICONS } from '../status-icons.ts';
 import { refName, STOPS } from '../wording.ts';
 
 const FORMATS: Record<BacklogFormat, string> = {
@@ -25,20 +24,27 @@ export function sourceText({ source, items }: WaveStatus): string {
   return `${oneLine(source.name)} (${FORMATS[source.format]}): ${plural(items.length, 'item')}${finished}`;
 }
 
-export interface ItemIcon {
-  sign: string;
-  tone: Tone;
-  word: string;
-}
-
-export function itemIcon({ state, verdict, stopped, needs, landed, pull_request }: ItemStatus): ItemIcon {
-  if (state === 'working') return { sign: '●', tone: 'busy', word: 'working' };
+export function itemIcon({
+  state,
+  verdict,
+  stopped,
+  needs,
+  landed,
+  pull_request,
+}: ItemStatus): Icon & { word: string } {
+  if (state === 'working') return { ...STATE_ICONS.working, word: 'working' };
   if (state === 'blocked') return { sign: '⊘', tone: 'warn', word: 'blocked' };
-  if (!verdict) return { sign: '·', tone: 'quiet', word: 'queued' };
-  if (needs === 'question') return { sign: '?', tone: 'warn', word: 'asking' };
-  if (stopped) return { sign: '■', tone: 'warn', word: 'stopped' };
+  if (!verdict) return { ...STATE_ICONS.queued, word: 'queued' };
+  if (needs === 'question') return { ...STATE_ICONS.asking, word: 'asking' };
+  if (stopped) return { ...STATE_ICONS.stopped, word: 'stopped' };
   if (needs === 'not_delivered') return { sign: '!', tone: 'warn', word: 'held back' };
   return { ...VERDICT_ICONS[verdict], word: landed ? 'landed' : pull_request ? 'proposed' : verdict };
+}
+
+/** The ids of the first `most` items, and how many more there are. */
+export function listedIds(items: readonly { id: string }[], most: number): string {
+  const ids = items.map(({ id }) => id);
+  return listed(ids, most);
 }
 
 /** `2 landed, 1 refuted`. */
@@ -71,8 +77,8 @@ export function needText(item: ItemStatus): { lead: string; tests: string[]; quo
   return { lead, tests, quoted: tail ?? '' };
 }
 
-/** The parts of the morning's report, in its order. */
-export interface Morning {
+/** A wave's items as its report groups them, in the report's order. */
+interface ItemGroups {
   needing: ItemStatus[];
   /** The ids of the items that are blocked for one reason, and the first of them. */
   blocked: { ids: string; first: ItemStatus }[];
@@ -81,14 +87,12 @@ export interface Morning {
   queued: ItemStatus[];
 }
 
-export function morningOf({ items }: WaveStatus): Morning {
+export function itemGroups({ items }: WaveStatus): ItemGroups {
   const verified = items.filter(({ verdict }) => verdict === 'verified');
-  const titleOf = ({ landed, pull_request }: ItemStatus): string =>
-    landed
-      ? `Landed on ${oneLine(landed.onto)}`
-      : pull_request
-        ? 'Pull requests'
-        : 'Verified, on branches of their own';
+  const titleOf = ({ landed, pull_request }: ItemStatus): string => {
+    if (landed) return `Landed on ${oneLine(landed.onto)}`;
+    return pull_request ? 'Pull requests' : 'Verified, on branches of their own';
+  };
   const byPlace = groupBy(
     verified.toSorted((a, b) => Number(!a.landed) - Number(!b.landed)),
     titleOf,
@@ -97,10 +101,7 @@ export function morningOf({ items }: WaveStatus): Morning {
   return {
     needing: needingUser(items).filter(({ needs }) => needs !== 'blocked'),
     blocked: [...groupBy(inState('blocked'), ({ reason }) => reason ?? '').values()].map((alike) => ({
-      ids: listed(
-        alike.map(({ id }) => id),
-        10,
-      ),
+      ids: listedIds(alike, 10),
       first: alike[0] as ItemStatus,
     })),
     done: [...byPlace].map(([title, alike]) => ({ title, items: alike })),
@@ -112,11 +113,5 @@ export function morningOf({ items }: WaveStatus): Morning {
 /** One sentence for each reason for which items were left out. */
 export function skippedText({ skipped }: WaveStatus): string[] {
   const byReason = groupBy(skipped, ({ reason }) => reason);
-  return [...byReason].map(
-    ([reason, alike]) =>
-      `${listed(
-        alike.map(({ id }) => id),
-        10,
-      )}: ${reason}`,
-  );
+  return [...byReason].map(([reason, alike]) => `${listedIds(alike, 10)}: ${reason}`);
 }

@@ -68,7 +68,10 @@ export interface Live<T> {
   error?: Error;
 }
 
-/** What the server has at this path, kept up to date. Each answer is whole, so a lost one is never missed. */
+/**
+ * What the server has at this path, kept up to date by asking again. Each answer is whole, so a lost one is never missed.
+ * A stream would need a replay after a lost connection, and would hold one of a browser's six connections for each tab.
+ */
 export function useLive<T>(path: string, pauseAfter: (value: T) => number): Live<T> {
   const [live, setLive] = useState<Live<T>>({});
   const shown = useRef<string | undefined>(undefined);

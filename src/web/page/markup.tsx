@@ -1,5 +1,5 @@
-// The server sends the report's own HTML. It is turned into Preact's elements, so that an update changes only what
-// differs, and what is open, scrolled or selected stays so.
+// The server sends the report's own HTML, so that the page and the report cannot drift apart. It is turned into Preact's
+// elements, so that an update changes only what differs, and what is open, scrolled or selected stays so.
 import { type ComponentChild, h, type VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
 import type { Html } from '../protocol.ts';

@@ -2,31 +2,31 @@ import type { Pressing, RunEntry, WaveEntry } from '../../app/overview.ts';
 import { groupBy } from '../../support/collections.ts';
 import { oneLine, plural } from '../../support/text.ts';
 import { compact } from '../../view/figures.ts';
-import { VERDICT_ICONS } from '../../view/status-icons.ts';
+import { STATE_ICONS, VERDICT_ICONS } from '../../view/status-icons.ts';
 import type { ListRow, ListView } from '../protocol.ts';
 
 type Icon = Pick<ListRow, 'sign' | 'tone' | 'word'>;
-type Standing = Pick<RunEntry, 'verdict' | 'needs' | 'hasLanded'> & { state: string; stopped: string | null };
+type RowState = Pick<RunEntry, 'verdict' | 'needs' | 'hasLanded'> & { state: string; stopped: string | null };
 type Placed = ListRow & { group: (typeof GROUPS)[number] };
 
 const GROUPS = ['Needs you', 'Running', 'Ready to land', 'Earlier'] as const;
 const NEEDS: Partial<Record<Pressing, Icon>> = {
-  answer: { sign: '?', tone: 'warn', word: 'has a question' },
+  answer: { ...STATE_ICONS.asking, word: 'has a question' },
   accept: { sign: '!', tone: 'warn', word: 'needs your word' },
-  raise_cap: { sign: '■', tone: 'warn', word: 'at the token cap' },
+  raise_cap: { ...STATE_ICONS.stopped, word: 'at the token cap' },
 };
 
-function iconOf({ state, stopped, verdict, needs, hasLanded }: Standing): Icon {
+function iconOf({ state, stopped, verdict, needs, hasLanded }: RowState): Icon {
   const needed = needs && NEEDS[needs];
   if (needed) return needed;
-  if (state === 'running') return { sign: '●', tone: 'busy', word: state };
-  if (stopped === 'cancelled') return { sign: '■', tone: 'quiet', word: stopped };
-  if (stopped) return { sign: '■', tone: 'warn', word: `stopped: ${stopped.replace('_', ' ')}` };
+  if (state === 'running') return { ...STATE_ICONS.working, word: state };
+  if (stopped === 'cancelled') return { ...STATE_ICONS.stopped, tone: 'quiet', word: stopped };
+  if (stopped) return { ...STATE_ICONS.stopped, word: `stopped: ${stopped.replace('_', ' ')}` };
   const word = state === 'finished' ? verdict : state;
   return { ...VERDICT_ICONS[verdict], word: hasLanded ? `${word}, landed` : word };
 }
 
-function groupOf({ state, needs }: Standing): Placed['group'] {
+function groupOf({ state, needs }: RowState): Placed['group'] {
   if (needs) return needs === 'land' ? 'Ready to land' : 'Needs you';
   return state === 'running' ? 'Running' : 'Earlier';
 }
@@ -40,7 +40,7 @@ function runRow(run: RunEntry): Placed {
 function waveRow({ status, needs }: WaveEntry): Placed {
   const { wave_id, source, items, launched_at, outcome, stopped } = status;
   const verified = items.filter(({ verdict }) => verdict === 'verified');
-  const standing = {
+  const rowState = {
     state: items.some(({ state }) => state === 'working') ? 'running' : status.state,
     verdict: outcome.verdict,
     hasLanded: verified.length > 0 && verified.every(({ landed }) => landed),
@@ -52,8 +52,8 @@ function waveRow({ status, needs }: WaveEntry): Placed {
     title: `Wave: ${oneLine(source.name)}`,
     launchedAt: launched_at ?? '',
     remark: `${verified.length} of ${plural(items.length, 'item')}`,
-    ...iconOf(standing),
-    group: groupOf(standing),
+    ...iconOf(rowState),
+    group: groupOf(rowState),
   };
 }
 

@@ -1,9 +1,7 @@
 import type { Status } from '../../status/schema.ts';
 import { oneLine } from '../../support/text.ts';
-import { clock, percent, spendingRemarks } from '../../view/figures.ts';
+import { clock, isNearTheCap, percent, spendingRemarks } from '../../view/figures.ts';
 import { badge, type Content, html, type Markup, sentence } from '../../view/report/markup.ts';
-
-const NEAR_THE_CAP = 0.8;
 
 /** One assignment, or one item of a wave. */
 export interface LiveRow {
@@ -19,7 +17,7 @@ export interface LiveRow {
 function capMeter(budget: Status['budget']): Content {
   const { counted_tokens, max_tokens, metering } = budget;
   if (metering === 'none' && counted_tokens === 0) return null;
-  const tone = counted_tokens < NEAR_THE_CAP * max_tokens ? 'busy' : 'warn';
+  const tone = isNearTheCap(budget) ? 'warn' : 'busy';
   return html`<div class="pad meter ${tone}"><p class="line"><b>Tokens</b><span class="remark end">${spendingRemarks(budget).join(' · ')}</span></p>
 <svg aria-hidden="true"><rect class="track" width="100%" height="8" rx="4"/>
 <rect width="${percent(Math.min(counted_tokens, max_tokens), max_tokens)}" height="8" rx="4"/></svg></div>`;

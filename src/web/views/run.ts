@@ -1,10 +1,10 @@
 import type { AssignmentStatus, Status } from '../../status/schema.ts';
-import { listed } from '../../support/text.ts';
-import { activity } from '../../view/live/rows.ts';
+import { capitalised, listed } from '../../support/text.ts';
+import { unreadBy } from '../../view/messages.ts';
 import { runSections, titleOf, verdictCard } from '../../view/report/html.ts';
-import { type Content, html, type Markup, output, section, sentence } from '../../view/report/markup.ts';
+import { type Content, html, listSection, type Markup, output, sentence } from '../../view/report/markup.ts';
 import { assignmentIcon, shownState } from '../../view/status-icons.ts';
-import { capitalised, PHASES, shortRunId, timeAndTokens } from '../../view/wording.ts';
+import { activity, PHASES, shortRunId, timeAndTokens } from '../../view/wording.ts';
 import type { SubjectView } from '../protocol.ts';
 import type { Files } from '../run-diffs.ts';
 import { type LiveRow, liveCard } from './live-card.ts';
@@ -33,12 +33,13 @@ function headOf(status: Status, files: Files): Markup {
 }
 
 function messageSection({ messages }: Status): Content {
-  const rows = messages.map(({ text, assignment, to, read_by }) => {
-    const waiting = to.filter((id) => !read_by.includes(id));
+  const rows = messages.map((message) => {
+    const { text, assignment } = message;
+    const waiting = unreadBy(message);
     return html`<li><p class="remark">To ${assignment ?? 'all'}${waiting.length > 0 && `, not read yet by ${listed(waiting)}`}</p>
 <p class="prose">${text}</p></li>`;
   });
-  return rows.length > 0 && section('Your messages', '', html`<ul class="card rows">${rows}</ul>`);
+  return listSection('Your messages', '', rows);
 }
 
 function parentOf({ group }: Status): SubjectView['parent'] {
