@@ -37,7 +37,7 @@ async function runDemo(root) {
   try {
     await terminal.type('fak demo');
     const screen = await terminal.shows(/try 2 .*\$ node.*sent back.*tokens/s, '-e');
-    await terminal.shows(/Outcome verified.*\n\$$/s);
+    await terminal.shows(/^verified {2}.*\nNext\n.*\n\$$/ms);
     const demo = readdirSync(root).find((name) => name.startsWith('fak-demo-'));
     const where = { cwd: join(root, demo, 'text-utils'), env, encoding: 'utf8' };
     const report = execFileSync(process.execPath, [resolve('bin/fak.js'), 'report'], where);

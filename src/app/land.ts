@@ -4,7 +4,7 @@ import type { RunEvent } from '../journal/events.ts';
 import { loadRun } from '../journal/load.ts';
 import type { Layer } from '../plan/layers.ts';
 import { afterOtherLandings, appendToRun, statusAfterLandings } from '../run/append.ts';
-import type { Status } from '../status/schema.ts';
+import type { AssignmentStatus, Status } from '../status/schema.ts';
 import { FakError } from '../support/errors.ts';
 import { correctSettings } from './correct-settings.ts';
 import { findJournalledRun, type RunQuery } from './find-run.ts';
@@ -48,6 +48,12 @@ export async function land(
   const reconciliation = state === 'refuted' ? 'failed' : 'not_observed';
   const outcome = { ...now.outcome, verdict: state, proof: null, reason, next, reconciliation } as const;
   return { ...now, outcome, stopped, stop_tail: stopped && tail, checks: landing.checks ?? now.checks };
+}
+
+/** The assignment that mended the result for its branch, if one did. */
+export async function menderOf(query: RunQuery, { assignments }: Status): Promise<AssignmentStatus | undefined> {
+  const { mender } = loadRun((await findJournalledRun(query)).location).state;
+  return assignments.find(({ id }) => id === mender?.spec.id);
 }
 
 /** Records the user's message to the assignment that mends a result, or their waiver, and lands as they last asked. */

@@ -4,6 +4,7 @@ import { terminalJson } from '../support/json.ts';
 import type { NextStep } from '../support/next-step.ts';
 import { printable } from '../support/text.ts';
 import { nextCommand } from '../view/next-command.ts';
+import type { StatusForm } from '../view/status-text.ts';
 
 export function printJson(value: unknown): void {
   process.stdout.write(terminalJson(value));
@@ -21,14 +22,11 @@ export function withCommand<Holder extends { next: NextStep | null }>(holder: Ho
   return { ...holder, next: holder.next && nextCommand(holder.next) };
 }
 
-export async function printStatus(
-  status: Status,
-  json = false,
-  next = nextCommand(status.outcome.next),
-): Promise<void> {
+export async function printStatus(status: Status, json = false, form: StatusForm = {}): Promise<void> {
+  const { next = nextCommand(status.outcome.next) } = form;
   if (json) return printJson({ ...status, outcome: { ...status.outcome, next } });
   const { statusText } = await import('../view/status-text.ts');
-  process.stdout.write(statusText(status, process.stdout, next));
+  process.stdout.write(statusText(status, process.stdout, form));
 }
 
 export function exitCodeOf({ outcome: { verdict } }: { outcome: Pick<Status['outcome'], 'verdict'> }): number {

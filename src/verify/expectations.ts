@@ -21,8 +21,8 @@ export function nothingBroken({ command, base, result, keepsUp, newFailures }: C
       const reason = 'check_failed';
       const tail = failureText(tests, unloaded) || run.tail;
       if (broken.length > 0)
-        return { reason, tail, detail: `It breaks ${namesOf(broken)} under ${name}, which passed on the base.` };
-      if (tests.length > 0) return { reason, tail, detail: `It leaves ${namesOf(tests)} failing under ${name}.` };
+        return { reason, tail, detail: `It breaks tests of ${name} that passed on the base: ${namesOf(broken)}.` };
+      if (tests.length > 0) return { reason, tail, detail: `It leaves tests of ${name} failing: ${namesOf(tests)}.` };
       if (unloaded.length > 0) {
         const files = listed(unloaded.map(({ file }) => file || 'the tests'));
         return { reason, tail, detail: `With it, ${files} cannot load under ${name}.` };

@@ -4,52 +4,56 @@ import { duration, spendingRemarks } from './figures.ts';
 import { machineRemarks } from './machines.ts';
 import { answerLines, messageLines } from './messages.ts';
 import { nextCommand } from './next-command.ts';
-import { noticesToShow, remarksToShow } from './notices.ts';
+import { remarksToShow } from './notices.ts';
 import { rivalLines } from './rivals.ts';
 import { assignmentLines } from './status-assignments.ts';
 import { checkLines } from './status-checks.ts';
 import { joinSections, lastLines, layoutFor, ROW_LABEL_WIDTH, type TextLayout, textLines } from './text-layout.ts';
-import { nextLines, paintedVerdict, warningLines } from './text-sections.ts';
+import { headLines, nextLines, noticeLines, warningLines } from './text-sections.ts';
 import { guardRemarks, PHASES, PROOFS, refName, STOPS, waiverText } from './wording.ts';
 
-const MOST_NOTICES = 8;
 const MOST_REMARKS = 12;
+
+export interface StatusForm {
+  /** In place of the status's own next command. */
+  next?: string;
+  /** Starts with the two lines that scripts written for the Go original read. */
+  forScripts?: boolean;
+}
 
 /** The plain form of a status, coloured and wrapped if `stream` is a terminal. */
 export function statusText(
   status: Status,
   stream: NodeJS.WriteStream = process.stdout,
-  next = nextCommand(status.outcome.next),
+  { next = nextCommand(status.outcome.next), forScripts }: StatusForm = {},
 ): string {
   const layout = layoutFor(stream);
-  const parts = [
-    headLines,
-    rivalLines,
-    assignmentLines,
-    messageLines,
-    workerLines,
-    checkLines,
-    noticeLines,
-    remarkLines,
-    findingLines,
-    waiverLines,
-    warningLines,
-    totalLines,
-    answerLines,
-  ];
-  return joinSections([...parts.map((part) => part(status, layout)), nextLines(next, layout)]);
+  const { task, run_id } = status;
+  return joinSections([
+    forScripts ? headForScripts(status) : headLines(status, { title: task.text || task.id, id: run_id }, layout),
+    rivalLines(status, layout),
+    assignmentLines(status, layout),
+    messageLines(status, layout),
+    workerLines(status, layout),
+    checkLines(status, layout),
+    noticeLines(status.notices, layout),
+    remarkLines(status, layout),
+    findingLines(status, layout),
+    waiverLines(status, layout),
+    warningLines(status, layout),
+    totalLines(status, layout),
+    answerLines(status, layout),
+    nextLines(next, layout),
+  ]);
 }
 
-/** Scripts know the first two lines from the Go original. */
-function headLines({ run_id, state, outcome, task }: Status, layout: TextLayout): string[] {
-  const { paint, labelled } = layout;
-  const verdict = paintedVerdict(outcome.verdict, layout);
+function headForScripts({ run_id, state, outcome, task }: Status): string[] {
   const steps = `effects=${outcome.effect_readback} | witness=${outcome.independent_witness} | reconciliation=${outcome.reconciliation}`;
   return [
     `Orchestration ${oneLine(run_id)} - ${state} (worker execution)`,
-    `  Outcome ${verdict} ${paint('quiet', `| ${steps}`)}`,
-    ...labelled(2, '', oneLine(outcome.reason, 1000)),
-    ...(task.text ? labelled(2, 'Task: ', oneLine(task.text)) : []),
+    `  Outcome ${outcome.verdict} | ${steps}`,
+    `  ${oneLine(outcome.reason, 1000)}`,
+    ...(task.text ? [`  Task: ${oneLine(task.text)}`] : []),
   ];
 }
 
@@ -63,11 +67,6 @@ function workerLines({ assignments, workers }: Status, { paint }: TextLayout): s
         `  ${oneLine(role_id)}  ${state}  ${turns_completed} of ${plural(turns_started, 'turn')} completed`,
     ),
   ];
-}
-
-function noticeLines({ notices }: Status, { paint, labelled, section }: TextLayout): string[] {
-  const lines = noticesToShow(notices, MOST_NOTICES).flatMap((notice) => labelled(2, '• ', oneLine(notice, 400)));
-  return section(paint('warn', 'Noticed'), lines);
 }
 
 function remarkLines({ remarks }: Status, { labelled, section }: TextLayout): string[] {

@@ -8,6 +8,20 @@ import { assignment, BUDGET, check, HOSTILE, PIPE, rejected, saying, span, statu
 
 afterEach(() => vi.unstubAllEnvs());
 
+test('for scripts, it starts with the two lines of the Go original', () => {
+  expect(statusText(status(), PIPE, { forScripts: true }).split('\n').slice(0, 2)).toEqual([
+    'Orchestration orch-0123456789abcdef01234567 - complete (worker execution)',
+    '  Outcome verified | effects=passed | witness=passed | reconciliation=passed',
+  ]);
+});
+
+test('the warning about the default cap is shown until the run has ended under it', () => {
+  const warnings = [{ code: 'preset_cap', message: 'The cap is low.' }];
+  const shows = (more) => statusText(status({ warnings, ...more }), PIPE).includes('The cap is low.');
+  expect([{ state: 'running' }, { stopped: 'token_cap' }, {}].map(shows)).toEqual([true, true, false]);
+  expect(statusText(status({ state: 'running' }), PIPE)).toMatch(/^running {2}Finish/);
+});
+
 test('shows each claim beside its evidence, and ends with the next command', () => {
   const run = status({
     assignments: [assignment('a', { attempts: 2 }), rejected('b', { changed: ['src/other.js'] })],
@@ -19,10 +33,8 @@ test('shows each claim beside its evidence, and ends with the next command', () 
     budget: { ...BUDGET, cost: 0.42 },
   });
   expect(statusText(run, PIPE)).toMatchInlineSnapshot(`
-    "Orchestration orch-0123456789abcdef01234567 - complete (worker execution)
-      Outcome verified | effects=passed | witness=passed | reconciliation=passed
-      \`npm test\` went from red to green.
-      Task: Finish the modules.
+    "verified  Finish the modules. · orch-01234567
+    \`npm test\` went from red to green.
 
     Assignments  1 accepted, 1 rejected
       ✓ a  accepted, proved by check  2 attempts · 12s · 3.2k tokens

@@ -37,7 +37,7 @@ describe.skipIf(!installed('tmux')).concurrent('in a real terminal', () => {
 
     terminal.press('C-c');
     await terminal.shows(/fak ultracode resume.*\n+\$$/);
-    expect(terminal.screen('-S', '-')).toMatch(/^KEEP\nOrchestration/m);
+    expect(terminal.screen('-S', '-')).toMatch(/^KEEP\nunverified {2}/m);
     expect(terminal.tmux('display', '-p', '#{cursor_flag} #{wrap_flag}')).toBe('1 1\n');
   });
 
@@ -57,7 +57,7 @@ describe.skipIf(!installed('tmux')).concurrent('in a real terminal', () => {
     const screen = await terminal.shows(/^KEEP\n.*a +working/ms);
     expect(count(screen, 'Working')).toBe(2);
     terminal.press('C-c');
-    expect(await terminal.shows(/\(cancelled\).*\n\$$/s, '-S', '-')).toMatch(/Stopped.*^KEEP\n.*^Orchestration/ms);
+    expect(await terminal.shows(/\(cancelled\).*\n\$$/s, '-S', '-')).toMatch(/Stopped.*^KEEP\n.*^unverified {2}/ms);
   });
 
   test('the cap is raised and a question is answered on the spot', async ({ world, terminal }) => {
@@ -75,7 +75,7 @@ describe.skipIf(!installed('tmux')).concurrent('in a real terminal', () => {
     await terminal.type('lots', /40,010 of 50,000 tokens.*New total.*:$/s);
     await terminal.type('500k', /Give a total above 50,000.*\nNew total.*:$/);
     await terminal.type('Teal, please.', /a has a question:\n {2}│ Which colour\?\nYour answer.*:$/);
-    await terminal.shows(/Outcome verified.*of 500,000.*\n\$$/s);
+    await terminal.shows(/^verified {2}.*of 500,000.*\n\$$/ms);
     expect(JSON.stringify(model.asked('a').at(-1).body)).toContain('Teal, please.');
     expect(terminal.screen('-e')).not.toContain('\u001b');
   });

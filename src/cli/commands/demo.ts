@@ -36,7 +36,7 @@ const WEB_PAUSE_MS = 1500;
 async function inTerminal(request: LaunchRequest, flags: DemoFlags, project: string): Promise<number> {
   const status = await inForeground((observer) => runTask(request, observer));
   const next = `cd ${shellWord(project)} && ${nextCommand(status.outcome.next)}`;
-  await printStatus(status, flags.json, next);
+  await printStatus(status, flags.json, { next });
   return exitCodeOf(status);
 }
 

@@ -1,6 +1,7 @@
 import { findWave } from '../../app/find-run.ts';
-import { land } from '../../app/land.ts';
+import { land, menderOf } from '../../app/land.ts';
 import { EXIT } from '../../support/errors.ts';
+import { landedText } from '../../view/landed-text.ts';
 import { inForeground, printOrResume } from '../foreground.ts';
 import { correctionOptions, layerOf } from '../launch-options.ts';
 import { type Flags, jsonOption, referenceOptions, runQuery, text, toggle, without } from '../options.ts';
@@ -34,11 +35,16 @@ export const maxPositionals = 1;
 
 export async function run(flags: Flags<typeof options>, words: string[]): Promise<number> {
   const input = { onto: flags.onto, pr: flags.pr, force: flags.force, corrections: layerOf(flags) };
-  const wave = await findWave(runQuery(flags, words));
+  const query = runQuery(flags, words);
+  const wave = await findWave(query);
   if (wave) return (await import('../wave.ts')).landItems(wave, input, flags);
-  const status = await inForeground((observer) => land(runQuery(flags, words), input, observer));
+  const status = await inForeground((observer) => land(query, input, observer));
+  const { landing } = status;
   // The worker that mends it has a question, which a terminal can answer.
-  if (status.landing?.next.action === 'resume') return printOrResume(status, flags);
-  await printStatus(status, flags.json);
-  return status.landing?.state === 'landed' ? EXIT.ok : exitCodeOf(status);
+  if (landing?.next.action === 'resume') return printOrResume(status, flags);
+  if (landing?.state === 'landed' && !flags.json) {
+    const mender = await menderOf({ run: status.run_id, home: flags.home }, status);
+    process.stdout.write(landedText({ ...status, landing }, mender, process.stdout));
+  } else await printStatus(status, flags.json);
+  return landing?.state === 'landed' ? EXIT.ok : exitCodeOf(status);
 }

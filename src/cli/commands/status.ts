@@ -22,6 +22,6 @@ export async function run(flags: Flags<typeof options>, words: string[]): Promis
     const { watchRun } = await import('../../app/watch.ts');
     await (await import('../foreground.ts')).inForeground((observer) => watchRun(location, observer));
   }
-  await printStatus(await status(), flags.json);
+  await printStatus(await status(), flags.json, { forScripts: !process.stdout.isTTY });
   return EXIT.ok;
 }

@@ -11,7 +11,7 @@ import {
   textLines,
   widest,
 } from '../text-layout.ts';
-import { nextLines, paintedVerdict, warningLines } from '../text-sections.ts';
+import { headLines, nextLines, warningLines } from '../text-sections.ts';
 import { actionText } from '../wording.ts';
 import { skippedLines } from './plan-text.ts';
 import { costOf, itemGroups, itemIcon, listedIds, needText, placeOf, sourceText, WAVE_STOPS } from './wording.ts';
@@ -22,15 +22,11 @@ const MOST_BLOCKED = 10;
 const MOST_NOTICES = 3;
 const LONGEST_TITLE = 100;
 
-function headLines(status: WaveStatus, layout: TextLayout): string[] {
-  const { labelled } = layout;
-  const { wave_id, state, outcome } = status;
-  const verdict = paintedVerdict(outcome.verdict, layout);
-  return [
-    ...(wave_id === null ? [] : [`Wave ${oneLine(wave_id)} - ${state}`, `  Outcome ${verdict}`]),
-    ...labelled(2, '', oneLine(outcome.reason, 1000)),
-    ...labelled(2, 'Source: ', sourceText(status)),
-  ];
+/** A backlog with no open item has no wave, and so no verdict. */
+function waveHead(status: WaveStatus, layout: TextLayout): string[] {
+  const { wave_id, outcome } = status;
+  if (wave_id !== null) return headLines(status, { title: sourceText(status), id: wave_id }, layout);
+  return [sourceText(status), ...layout.wrap(oneLine(outcome.reason, 1000), 0)];
 }
 
 function needLines(item: ItemStatus, { paint, labelled, quote }: TextLayout): string[] {
@@ -97,7 +93,7 @@ export function waveText(status: WaveStatus, stream: NodeJS.WriteStream): string
   const workingRemark = (item: ItemStatus) => [oneLine(actionText(item.action ?? ''), 80), costOf(item)];
   const { next } = status.outcome;
   return joinSections([
-    headLines(status, layout),
+    waveHead(status, layout),
     section(
       paint('warn', 'Needs you'),
       needing.flatMap((item) => needLines(item, layout)),

@@ -25,7 +25,7 @@ describe.concurrent('tests in a run', () => {
       breaks: 'check_failed',
       two: 'accepted',
     });
-    expect(each(status, 'detail').breaks).toMatch(/^It breaks test\/calc.test.js: doubles under/);
+    expect(each(status, 'detail').breaks).toMatch(/^It breaks tests of .*: test\/calc.test.js: doubles\.$/);
     expect(each(status, 'proof')).toEqual({ one: 'tests', breaks: null, two: 'tests' });
     expect(listsOf(status)).toMatchObject({ proving: ['one', 'two'], still_failing: ['adds'] });
   });
