@@ -6,8 +6,9 @@ const path = require('node:path');
 const { deserialize, serialize } = require('node:v8');
 const { Script } = require('node:vm');
 
+const DIST = path.join(__dirname, '..', 'dist');
 // It is code, so it lies where nobody can write who could not change fak itself. A build or an upgrade removes it.
-const FILE = path.join(__dirname, '..', 'dist', '.cache', `${process.version}-${process.arch}`);
+const FILE = path.join(DIST, '.cache', `${process.version}-${process.arch}`);
 /** A quicker command has compiled too little to be worth keeping. */
 const LEAST_SECONDS = 0.3;
 
@@ -23,14 +24,23 @@ const entries = readEntries();
 const scripts = new Map();
 let isIncomplete = false;
 
-require.extensions['.cjs'] = (module, filename) => {
+/** Runs a file of dist/ once, and returns its exports. A run loads some 170, for which Node's own loader is slow. */
+function load(name) {
+  const filename = `${DIST}/${name}`;
+  if (require.cache[filename]) return require.cache[filename].exports;
   const source = `(function(exports,require,module,__filename,__dirname){${readFileSync(filename, 'utf8')}\n})`;
   const key = createHash('sha256').update(source).digest('hex');
   const script = new Script(source, { filename, cachedData: entries.get(key) });
   scripts.set(key, script);
   isIncomplete ||= script.cachedDataRejected !== false;
-  script.runInThisContext()(module.exports, (id) => module.require(id), module, filename, path.dirname(filename));
-};
+  const module = { exports: {} };
+  script.runInThisContext()(module.exports, requireFromDist, module, filename, DIST);
+  require.cache[filename] = module;
+  return module.exports;
+}
+
+/** The files of dist/ need only each other, never in a circle, and Node's own modules. */
+const requireFromDist = (id) => (id.startsWith('./') ? load(id.slice(2)) : require(id));
 
 process.on('exit', () => {
   if (!isIncomplete || process.uptime() < LEAST_SECONDS) return;
@@ -46,3 +56,5 @@ process.on('exit', () => {
     // The next start is only slower.
   }
 });
+
+module.exports = { load };

@@ -3,8 +3,8 @@
 
 // Source maps make stacks name source files and lines. They are read only on request, since that slows every start.
 if (process.env.FAK_DEBUG) process.setSourceMapsEnabled(true);
-else require('./compile-cache.js');
+const { main } = process.env.FAK_DEBUG ? require('../dist/fak.cjs') : require('./compile-cache.js').load('fak.cjs');
 
 // If the event loop runs dry before the command has answered, that must not read as `verified`.
 process.exitCode = 1;
-void require('../dist/fak.cjs').main(process.argv.slice(2));
+void main(process.argv.slice(2));

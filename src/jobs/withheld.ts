@@ -4,7 +4,7 @@ import { agentHomes, EMPTIED, hiddenByDefault, realPaths, withinAny } from '../s
 import { readIfThere } from '../support/files.ts';
 import type { Withheld } from '../support/withheld.ts';
 import { tryGit } from '../workspace/git/git.ts';
-import { isSmall } from '../workspace/trees/included.ts';
+import { isSmall } from '../workspace/trees/file-tree.ts';
 import type { WithheldQuery } from './job.ts';
 import type { Machine } from './machine.ts';
 import { placeOf, variablesOfChecks } from './place.ts';

@@ -17,7 +17,7 @@ import { identify } from '../process/identity.ts';
 import type { Presence } from '../process/presence.ts';
 import { privateDirectory, removeTrees } from '../support/files.ts';
 import type { Warning } from '../support/warning.ts';
-import { pinBase } from '../workspace/base.ts';
+import { pinAndListBase } from '../workspace/base.ts';
 import { keptWorkspaces, runCache } from '../workspace/cache/cache.ts';
 import { writeCommits } from '../workspace/git/commits.ts';
 import { type Repository, tryGit } from '../workspace/git/git.ts';
@@ -104,11 +104,10 @@ export async function launchRun(launch: Launch): Promise<Session> {
       if (launch.whileWaiting) setImmediate(launch.whileWaiting);
       const scratch = runCache(repository, location.id);
       const request = { checkoutStatus, revision: settings.base, taskFile, author, ref, scratch };
-      const [base, style] = await Promise.all([
-        pinBase(repository, commit, request),
+      const [{ base, files }, style] = await Promise.all([
+        pinAndListBase(repository, commit, request),
         readCommitStyle(repository, commit),
       ]);
-      const files = await Snapshot.read(repository, base);
       const inputs = { repository, base: files, checkoutStatus, settings, task, directory };
       const warnings = [
         ...launchWarnings(launch, allowed, base),

@@ -9,6 +9,9 @@ export interface Machine {
   read: (path: string) => string | undefined;
 }
 
+/** The command with which a sandbox is tried. */
+export const NO_OP = ['/bin/sh', '-c', ':'];
+
 const UNCONFINED = 'Or pass --no-sandbox, which runs agents and checks with all your rights.';
 
 const APPARMOR_SETTING = 'kernel.apparmor_restrict_unprivileged_userns';

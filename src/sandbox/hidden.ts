@@ -2,6 +2,7 @@ import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { homedir, userInfo } from 'node:os';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import { claudeHome, codexHome } from '../support/agent-logins.ts';
+import { lazy } from '../support/collections.ts';
 import { isWithin, listIfThere } from '../support/files.ts';
 
 /** The directories of a home that a variable can move elsewhere. */
@@ -55,14 +56,14 @@ export function userPath(path: string): string {
 }
 
 /** The home directory of the account, which Java and ssh use whatever `$HOME` says. */
-export function accountHome(): string {
+export const accountHome = lazy((): string => {
   try {
     return userInfo().homedir;
   } catch {
     // In a container, the user may have no account.
     return homedir();
   }
-}
+});
 
 /** Directories that hold a mix of the user's files, so that none is ever shown whole by default. */
 export function personalDirectories(): string[] {

@@ -1,5 +1,6 @@
 import { readFileSync, statfsSync, statSync } from 'node:fs';
 import { totalmem } from 'node:os';
+import { lazy } from '../support/collections.ts';
 import { capture } from '../support/exec.ts';
 import { entriesIn } from './allow-list.ts';
 import type { Usage } from './contract.ts';
@@ -9,7 +10,7 @@ const TMPFS_TYPE = 0x01021994;
 const KB = 1024;
 
 /** The memory of the machine, or of the container if that has less. */
-export const machineMemory = (): number => Math.min(totalmem(), process.constrainedMemory() || Infinity);
+export const machineMemory = lazy((): number => Math.min(totalmem(), process.constrainedMemory() || Infinity));
 
 export const defaultLimits = (): Usage => ({ bytes: Math.floor(machineMemory() * 0.8), tasks: 16_384 });
 

@@ -6,12 +6,9 @@ import { privateDirectory } from '../support/files.ts';
 import { findProgram } from '../support/installation.ts';
 import { type Bubblewrap, bubblewrapSandbox, ISOLATION } from './bubblewrap.ts';
 import type { Sandbox, SandboxOptions } from './contract.ts';
-import { explainNoNesting, explainNoSandbox } from './diagnosis.ts';
-import { listeningPorts, seatbeltPrefix } from './seatbelt.ts';
-import { unmountedSandbox } from './unmounted.ts';
+import { explainNoNesting, explainNoSandbox, NO_OP } from './diagnosis.ts';
 import { mountArguments } from './view.ts';
 
-const NO_OP = ['/bin/sh', '-c', ':'];
 const CANNOT_NEST = 77;
 const NEWEST = { overlays: true, canLimitSize: true };
 
@@ -63,19 +60,9 @@ async function openBubblewrap(options: SandboxOptions): Promise<Sandbox> {
   return bubblewrapSandbox(bubblewrap, options);
 }
 
-async function openSeatbelt(options: SandboxOptions): Promise<Sandbox> {
-  const scratch = privateDirectory(options.scratch);
-  const userFiles = { readable: [], links: [], secrets: [] };
-  const place = { cwd: scratch, mounts: [], hidden: [], userFiles, cache: scratch, temp: scratch };
-  const listening = listeningPorts((await capture(['/usr/sbin/netstat', '-an', '-p', 'tcp'])).stdout.toString());
-  const closedPorts = listening.filter((port) => !options.ports.includes(port));
-  const { code, stderr } = await capture([...seatbeltPrefix({ place, network: 'closed' }, closedPorts), ...NO_OP]);
-  if (code !== 0) throw new FakError(explainNoSandbox(stderr));
-  return unmountedSandbox('seatbelt', (command) => seatbeltPrefix(command, closedPorts), options);
-}
-
 /** Finds a sandbox that works here by running a command in it, or refuses with the cause and the remedy. */
 export async function openSandbox(options: SandboxOptions): Promise<Sandbox> {
-  if (!options.enabled) return unmountedSandbox('none', () => [], options);
-  return process.platform === 'darwin' ? openSeatbelt(options) : openBubblewrap(options);
+  if (options.enabled && process.platform !== 'darwin') return openBubblewrap(options);
+  const { openSeatbelt, openUnconfined } = await import('./unmounted.ts');
+  return options.enabled ? openSeatbelt(options) : openUnconfined(options);
 }

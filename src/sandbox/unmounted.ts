@@ -2,10 +2,14 @@ import { mkdtempSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { startReaper } from '../process/reaper.ts';
 import { supervise } from '../process/supervise.ts';
+import { FakError } from '../support/errors.ts';
+import { capture } from '../support/exec.ts';
 import { exclusiveDirectory, privateDirectory, removeTrees } from '../support/files.ts';
 import type { Sandbox, SandboxCommand, SandboxOptions } from './contract.ts';
+import { explainNoSandbox, NO_OP } from './diagnosis.ts';
 import { confinedEnvironment } from './environment.ts';
 import { defaultLimits, groupUsage, watchUsage } from './limits.ts';
+import { listeningPorts, seatbeltPrefix } from './seatbelt.ts';
 
 /** A socket's path may have only 104 bytes, so `$TMPDIR` has to be short. The usual one of macOS takes half of that. */
 function openTempRoot(): string {
@@ -15,7 +19,7 @@ function openTempRoot(): string {
 }
 
 /** A sandbox with no namespaces: commands run at the workspace's own path, after the prefix that `confine` gives. */
-export function unmountedSandbox(
+function unmountedSandbox(
   kind: Sandbox['kind'],
   confine: (command: SandboxCommand) => string[],
   options: SandboxOptions,
@@ -43,4 +47,17 @@ export function unmountedSandbox(
       void removeTrees([tempRoot], { background: true });
     },
   };
+}
+
+export const openUnconfined = (options: SandboxOptions): Sandbox => unmountedSandbox('none', () => [], options);
+
+export async function openSeatbelt(options: SandboxOptions): Promise<Sandbox> {
+  const scratch = privateDirectory(options.scratch);
+  const userFiles = { readable: [], links: [], secrets: [] };
+  const place = { cwd: scratch, mounts: [], hidden: [], userFiles, cache: scratch, temp: scratch };
+  const listening = listeningPorts((await capture(['/usr/sbin/netstat', '-an', '-p', 'tcp'])).stdout.toString());
+  const closedPorts = listening.filter((port) => !options.ports.includes(port));
+  const { code, stderr } = await capture([...seatbeltPrefix({ place, network: 'closed' }, closedPorts), ...NO_OP]);
+  if (code !== 0) throw new FakError(explainNoSandbox(stderr));
+  return unmountedSandbox('seatbelt', (command) => seatbeltPrefix(command, closedPorts), options);
 }

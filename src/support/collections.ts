@@ -25,3 +25,6 @@ export function memoised<Key, Value>(ask: (key: Key) => Value): (key: Key) => Va
     return known.get(key) as Value;
   };
 }
+
+/** Asks once, when the value is first needed. */
+export const lazy = <Value>(ask: () => Value): (() => Value) => memoised<void, Value>(ask);

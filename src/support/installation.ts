@@ -1,13 +1,16 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { lazy } from './collections.ts';
 
-/** A file that ships with fak, from the bundle and from the source alike. */
-export function packageFile(...segments: string[]): string {
+const packageRoot = lazy((): string => {
   let root = dirname(fileURLToPath(import.meta.url));
   while (!existsSync(join(root, 'package.json'))) root = dirname(root);
-  return join(root, ...segments);
-}
+  return root;
+});
+
+/** A file that ships with fak, from the bundle and from the source alike. */
+export const packageFile = (...segments: string[]): string => join(packageRoot(), ...segments);
 
 /** The program and arguments that start fak again. */
 export function ownCommand(...args: string[]): [string, string[]] {

@@ -9,6 +9,7 @@ import { type CommitIds, writeCommits } from './git/commits.ts';
 import { changesIn, RAW } from './git/diff.ts';
 import { git, gitAnswer, type Repository } from './git/git.ts';
 import { resolveCommit } from './git/repository.ts';
+import { Snapshot } from './git/snapshot.ts';
 
 const MAX_UNTRACKED_BYTES = 2 ** 30;
 
@@ -109,4 +110,19 @@ export async function pinBase(repository: Repository, commit: string, request: B
   }
   const pinned = await writeCommits(repository, { parent: commit, drafts: [], author: '', ref });
   return { ...pinned, uncommitted: false, leftOut };
+}
+
+/** As `pinBase`, with the base's files. Where the base can only be `commit` itself, they are listed meanwhile. */
+export async function pinAndListBase(
+  repository: Repository,
+  commit: string,
+  request: BaseRequest,
+): Promise<{ base: Base; files: Snapshot }> {
+  const { edited, untracked } = request.checkoutStatus;
+  const isCommit = request.revision !== undefined || edited.length + untracked.length === 0;
+  const [base, listing] = await Promise.all([
+    pinBase(repository, commit, request),
+    isCommit ? Snapshot.read(repository, { commit, tree: commit }) : undefined,
+  ]);
+  return { base, files: listing?.with(base, []) ?? (await Snapshot.read(repository, base)) };
 }

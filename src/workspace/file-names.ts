@@ -17,9 +17,12 @@ export function nameFromBytes(bytes: Buffer): string {
     .join('/');
 }
 
+/** Whether the name is UTF-8, as it has to be in a program's arguments. */
+export const isText = (name: string): boolean => name.isWellFormed();
+
 export function nameToBytes(name: string): Buffer {
+  if (isText(name)) return Buffer.from(name);
   const parts = name.split(/(\p{Cs})/u);
-  if (parts.length === 1) return Buffer.from(name);
   return Buffer.concat(parts.map((part, at) => (at % 2 ? Buffer.of(part.charCodeAt(0) - ESCAPE) : Buffer.from(part))));
 }
 

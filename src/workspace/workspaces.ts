@@ -293,11 +293,15 @@ export class Workspaces {
     return to;
   }
 
-  /** Writes only the files in which `target` differs. Returns our index of it. */
+  /** Writes only the files in which `target` differs, in a new fork. Returns our index of it. */
   async #switchTo({ tree, snapshot, index }: Workspace, target: Snapshot): Promise<string> {
     const ownIndex = this.#copyIndex(index, join(tree.directory, `index-${randomUUID()}`));
     const switchTrees = ['read-tree', '--reset', '-u', snapshot.commit, target.commit];
-    await git(this.#options.history.repository, switchTrees, { index: ownIndex, ...tree.asWorkTree() });
+    const changed = [...snapshot.changesFromBase(), ...target.changesFromBase()];
+    const deletes = changed.some(({ path }) => snapshot.entry(path) && !target.entry(path));
+    // Only a deletion has to go through an overlay's mount. Files that are written in its top layer cover the old ones.
+    const where = deletes ? tree.asWorkTree() : { workTree: tree.files };
+    await git(this.#options.history.repository, switchTrees, { index: ownIndex, ...where });
     return ownIndex;
   }
 }

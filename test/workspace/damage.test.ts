@@ -51,7 +51,7 @@ describe.for(['overlay', 'no sandbox'])('%s', (mode) => {
   });
 });
 
-test.for([
+const DAMAGES = [
   ['nothing', 'true', false],
   ['a file of the cached checkout is deleted', 'rm base/files/test/a', true],
   ['a dependency is rewritten', 'echo junk > base/files/node_modules/b', true],
@@ -59,23 +59,30 @@ test.for([
   ['what a setup built is deleted', 'rm prepared/files/built', true],
   ['a cleaner has been in the tree of a check', `rm check/${AGE_MARKER}`, true],
   ['a check deletes its own files', 'rm -r check/files/test', false],
-])('damage is found after the trees are gone: %s', async ([, damage, isFound], { world }) => {
-  world.write({ 'base/files/test/a': '', 'base/files/node_modules/b': '', [`base/${AGE_MARKER}`]: '' });
-  const at = (name) => join(world.repo, name);
-  const nextYear = Date.now() / 1000 + 365 * 86_400;
-  utimesSync(at('base/files/test/a'), nextYear, nextYear);
-  const store = new WatchedStore(copiedStore({ base: at('base'), included: [], snapshot: undefined }));
-  const prepared = await store.fork(store.root, at('prepared'));
-  world.write({ 'prepared/files/built': '' });
-  const check = await store.fork(prepared, at('check'));
-  store.assertIntact();
-  nextTick(world);
-  world.sh(damage);
-  check.discard();
-  prepared.discard();
-  if (isFound) expect(() => store.assertIntact()).toThrow(expect.objectContaining({ cause: 'environment' }));
-  else expect(() => store.assertIntact()).not.toThrow();
-});
+];
+
+// A small tree and a large one are looked through in different ways.
+test.for([0, 101].flatMap((files) => DAMAGES.map((each) => [files, ...each])))(
+  'damage is found after the trees are gone, with %i more files: %s',
+  async ([files, , damage, isFound], { world }) => {
+    world.write(Object.fromEntries(Array.from({ length: files }, (_, at) => [`base/files/many/${at}`, ''])));
+    world.write({ 'base/files/test/a': '', 'base/files/node_modules/b': '', [`base/${AGE_MARKER}`]: '' });
+    const at = (name) => join(world.repo, name);
+    const nextYear = Date.now() / 1000 + 365 * 86_400;
+    utimesSync(at('base/files/test/a'), nextYear, nextYear);
+    const store = new WatchedStore(copiedStore({ base: at('base'), included: [], snapshot: undefined }));
+    const prepared = await store.fork(store.root, at('prepared'));
+    world.write({ 'prepared/files/built': '' });
+    const check = await store.fork(prepared, at('check'));
+    store.assertIntact();
+    nextTick(world);
+    world.sh(damage);
+    check.discard();
+    prepared.discard();
+    if (isFound) expect(() => store.assertIntact()).toThrow(expect.objectContaining({ cause: 'environment' }));
+    else expect(() => store.assertIntact()).not.toThrow();
+  },
+);
 
 test('a git that outlives a killed run writes nothing into the checkout of the next', async ({ world }) => {
   // While `hold` exists, the filter keeps git in the middle of the checkout.

@@ -1,6 +1,6 @@
 import { isNamedLikeSecret } from '../../support/secret-names.ts';
 import { splitRecords } from '../file-names.ts';
-import { filtersOf, git, type Repository } from './git.ts';
+import { git, type Repository, settingsOf } from './git.ts';
 
 /** What one `git status` tells of the user's checkout. Directories end in a slash. */
 export interface CheckoutStatus {
@@ -25,8 +25,8 @@ export const LINKED_DEPENDENCIES = /(^|\/)(node_modules|\.venv)$/;
 export async function readCheckoutStatus(repository: Repository): Promise<CheckoutStatus> {
   const flags =
     '--porcelain=v2 -z --branch --no-ahead-behind --no-renames -uall --ignored=matching --ignore-submodules=dirty';
-  // The checkout that follows needs the filters, and reading them now costs no time.
-  const [status] = await Promise.all([git(repository, ['status', ...flags.split(' ')]), filtersOf(repository)]);
+  // The checkout that follows needs the settings, and reading them now costs no time.
+  const [status] = await Promise.all([git(repository, ['status', ...flags.split(' ')]), settingsOf(repository)]);
   const records = splitRecords(status);
   const paths = (kind: RegExp, fields: number): string[] =>
     records.filter((record) => kind.test(record)).map((record) => record.split(' ').slice(fields).join(' '));

@@ -72,7 +72,7 @@ export async function editsThatRemoveFilters(edits: TreeEdits): Promise<string[]
   const rules = new Map(start.rulesFor('.gitattributes', paths).map((path) => [path, start.entry(path)]));
   const before = await filtersAt(repository, paths, { index: await indexOf(repository, rules, scratch) });
   const after = await filtersAfterEdits(edits, paths);
-  if ([...before].every(([path, filter]) => after.get(path) === filter)) return [];
+  if ([...before].every(([path, { name }]) => after.get(path)?.name === name)) return [];
   return [...changedRules, ...written.filter((path) => after.has(path) && !before.has(path))];
 }
 

@@ -1,4 +1,4 @@
-import { splitRecords } from '../file-names.ts';
+import type { Setting } from './settings.ts';
 
 /** A filter from the user's git settings. A `.gitattributes` can only choose among these. */
 export interface Filter {
@@ -8,16 +8,14 @@ export interface Filter {
   process?: string;
 }
 
-export const FILTER_QUERY = ['config', '-z', '--get-regexp', '^filter\\..+\\.(clean|smudge|process)$'];
-
 /** The variable in which a filter's command finds the user's checkout. */
 export const CHECKOUT_VARIABLE = 'FAK_FILTER_CHECKOUT';
 
-export function parseFilters(answer: Buffer): Filter[] {
+export function filtersIn(settings: readonly Setting[]): Filter[] {
   const filters = new Map<string, Filter>();
-  for (const record of splitRecords(answer)) {
-    const [, name = '', kind = '', command = ''] = /^filter\.(.+)\.(\w+)\n?([\s\S]*)$/.exec(record) ?? [];
-    filters.set(name, { ...filters.get(name), name, [kind]: command });
+  for (const { key, value = '' } of settings) {
+    const [, name, kind] = /^filter\.(.+)\.(clean|smudge|process)$/.exec(key) ?? [];
+    if (name && kind) filters.set(name, { ...filters.get(name), name, [kind]: value });
   }
   return [...filters.values()];
 }

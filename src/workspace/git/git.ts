@@ -2,8 +2,9 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { FakError } from '../../support/errors.ts';
 import { type Captured, capture } from '../../support/exec.ts';
-import { oneLine } from '../../support/text.ts';
-import { CHECKOUT_VARIABLE, FILTER_QUERY, type Filter, parseFilters, runInCheckout } from './filters.ts';
+import { oneLine, shellWord } from '../../support/text.ts';
+import { CHECKOUT_VARIABLE, type Filter, filtersIn, runInCheckout } from './filters.ts';
+import { parseSettings, SETTINGS_QUERY, type Setting } from './settings.ts';
 
 export interface Repository {
   root: string;
@@ -84,7 +85,7 @@ async function gitCommand(
   const env: NodeJS.ProcessEnv = { ...environment, GIT_INDEX_FILE: index };
   const settings = [...ALWAYS, ...(index ? OWN_INDEX : []), ...config];
   if (workTree) settings.unshift(...OWN_TREE);
-  if (typeof where !== 'string' && args !== FILTER_QUERY) {
+  if (typeof where !== 'string' && args !== SETTINGS_QUERY) {
     const inCheckout = workTree ? { root: where.root, filters: await filtersOf(where) } : undefined;
     const home = [...filterHomes].find(({ commonDir }) => commonDir === where.commonDir) ?? inCheckout;
     settings.unshift(...runInCheckout(home?.filters ?? []));
@@ -126,18 +127,17 @@ export async function* gitText(
   if (code !== 0) throw gitFailure(args[0], { stderr });
 }
 
-const knownFilters = new WeakMap<Repository, Promise<Filter[]>>();
+const knownSettings = new WeakMap<Repository, Promise<Setting[]>>();
 
-/** The filters that the user's settings define for a repository. */
-export function filtersOf(repository: Repository): Promise<Filter[]> {
-  const read = async (): Promise<Filter[]> => {
-    const result = await tryGit(repository, FILTER_QUERY);
-    if (result.code !== 0 && result.code !== 1) throw gitFailure('config', result);
-    return parseFilters(result.stdout);
-  };
-  const filters = knownFilters.get(repository) ?? read();
-  knownFilters.set(repository, filters);
-  return filters;
+/** Git's settings in a repository, as they were when they were first asked for. */
+export function settingsOf(repository: Repository): Promise<Setting[]> {
+  const settings = knownSettings.get(repository) ?? git(repository, SETTINGS_QUERY).then(parseSettings);
+  knownSettings.set(repository, settings);
+  return settings;
+}
+
+export async function filtersOf(repository: Repository): Promise<Filter[]> {
+  return filtersIn(await settingsOf(repository));
 }
 
 export class GitError extends FakError {}
@@ -150,6 +150,18 @@ export async function git(repository: Repository, args: readonly string[], optio
   const result = await tryGit(repository, args, options);
   if (result.code !== 0) throw gitFailure(args[0], result);
   return result.stdout;
+}
+
+/** Runs one command and then another, and returns their output. Node takes longer to start a process than a shell does. */
+export async function gitThen(
+  repository: Repository,
+  first: readonly string[],
+  second: readonly string[],
+  options: Omit<GitOptions, 'prefix'>,
+): Promise<Buffer> {
+  const { argv } = await gitCommand(repository, second, options);
+  const script = `"$@" && exec ${argv.map(shellWord).join(' ')}`;
+  return git(repository, first, { ...options, prefix: ['/bin/sh', '-c', script, 'sh'] });
 }
 
 /** The one line that a query prints, or undefined when git has no answer. */

@@ -1,7 +1,7 @@
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
-import { joinRecords, splitRecords } from '../file-names.ts';
-import { git, type Repository } from './git.ts';
+import { isText, joinRecords, splitRecords } from '../file-names.ts';
+import { git, gitThen, type Repository } from './git.ts';
 
 const MAX_INLINE_ENTRIES = 100;
 const MAX_SEPARATE_SYNCS = 10;
@@ -34,7 +34,7 @@ export async function storeFiles(repository: Repository, request: StoreRequest):
   const { paths, known, workTree, dryRun, scratch } = request;
   if (paths.length === 0) return new Map();
   // A few known entries go on the command line, which saves a process.
-  const inline = known.size <= MAX_INLINE_ENTRIES && [...known.keys()].every((path) => !/\p{Cs}/u.test(path));
+  const inline = known.size <= MAX_INLINE_ENTRIES && [...known.keys()].every(isText);
   const options = { index: await indexOf(repository, inline ? new Map() : known, scratch), workTree };
   const entryFlags = [...(inline ? known : [])].flatMap(([path, entry]) =>
     entry ? ['--cacheinfo', `${entry.replace(' ', ',')},${path}`] : [],
@@ -51,9 +51,9 @@ export async function storeFiles(repository: Repository, request: StoreRequest):
     '-z',
     '--stdin',
   ];
-  await git(repository, update, { ...options, input, config });
+  const listing = await gitThen(repository, update, ['ls-files', '--stage', '-z'], { ...options, input, config });
   return new Map(
-    splitRecords(await git(repository, ['ls-files', '--stage', '-z'], options)).map((record) => {
+    splitRecords(listing).map((record) => {
       const tab = record.indexOf('\t');
       return [record.slice(tab + 1), record.slice(0, tab - 2)];
     }),

@@ -1,7 +1,6 @@
 import { homedir } from 'node:os';
 import { mentionsCredential, withoutUrlLogins } from '../../sandbox/credentials.ts';
-import { splitRecords } from '../file-names.ts';
-import { type Repository, tryGit } from '../git/git.ts';
+import { type Repository, settingsOf } from '../git/git.ts';
 import { usersSettings } from './contract.ts';
 
 /** What changes how git treats files and history. Signing is left out, since it needs the user's keys. */
@@ -36,11 +35,9 @@ function configLines(key: string, value: string): string {
 
 /** The user's global git settings as they apply in this repository, without credentials: files by their path in a home. */
 export async function gitSettings(repository: Repository): Promise<Record<string, string>> {
-  const records = splitRecords((await tryGit(repository, ['config', '--list', '--show-scope', '-z'])).stdout);
   const files = { '.gitconfig': '' } as Record<string, string>;
-  for (const record of records.filter((_, at) => at % 2 === 1 && records[at - 1] === 'global')) {
-    const [key = '', ...lines] = record.split('\n');
-    const value = lines.length > 0 ? lines.join('\n') : 'true';
+  for (const { source, key, value = 'true' } of await settingsOf(repository)) {
+    if (source !== 'global') continue;
     const file = FILES.get(key);
     if (file) files[file] = usersSettings(value.replace(/^~(?=\/)/, homedir));
     else if (isCarried(key, value)) files['.gitconfig'] += configLines(key, value);

@@ -2,7 +2,7 @@ import { dirname, join } from 'node:path';
 import { groupBy } from '../../support/collections.ts';
 import { capture } from '../../support/exec.ts';
 import { removeTrees } from '../../support/files.ts';
-import { parentsOf } from '../file-names.ts';
+import { isText, parentsOf } from '../file-names.ts';
 
 /** Both share the blocks of a file where the file system can, which Node's own copy never does on macOS. */
 const CLONE =
@@ -24,8 +24,7 @@ export async function cloneInBulk(source: string, target: string, missing: Map<s
     const bytes = paths.reduce((sum, path) => sum + (missing.get(path) ?? 0) + BYTES_PER_ENTRY, 0);
     if (bytes < LEAST_BYTES) continue;
     const outermost = paths.filter((path) => dirname(path) === directory);
-    // A name that is not UTF-8 cannot be an argument.
-    if (outermost.some((path) => /\p{Cs}/u.test(path))) continue;
+    if (!outermost.every(isText)) continue;
     if (await clone(outermost, source, join(target, directory))) for (const path of paths) cloned.add(path);
     else for (const batch of batchesOf(outermost)) await removeTrees(batch.map((path) => join(target, path)));
   }

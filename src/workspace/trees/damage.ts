@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { unlessMissing } from '../../support/errors.ts';
 import { Stop } from '../../support/stop.ts';
 import { nameToBytes, parentsOf } from '../file-names.ts';
-import { type FileTree, namesIn, type TreeStore } from './file-tree.ts';
+import { type FileTree, isSmall, namesIn, type TreeStore, walk } from './file-tree.ts';
 
 /** A file beside each tree that is as old as the cached checkout. Whatever deletes old files takes this one too. */
 export const AGE_MARKER = 'oldest';
@@ -13,12 +13,27 @@ const SEAL = 'sealed';
 
 export const hasAgeMarker = (directory: string): boolean => existsSync(join(directory, AGE_MARKER));
 
+const modifiedAt = (path: string): number => unlessMissing(() => lstatSync(nameToBytes(path)).mtimeMs) ?? 0;
+
+/** Whether one of these paths was written since the tree was sealed. An archive may hold files dated in the future. */
+function isAnyWritten(directory: string, paths: readonly string[]): boolean {
+  const sealed = modifiedAt(join(directory, SEAL));
+  return paths.map(modifiedAt).some((time) => time > sealed && time < Date.now() + 1);
+}
+
+function pathsAtOrUnder(directory: string): string[] {
+  const paths = [directory];
+  unlessMissing(() => walk(directory, (path) => paths.push(`${directory}/${path}`) > 0));
+  return paths;
+}
+
 /** Whether anything in a sealed tree was written since. A deletion shows in the time of its directory. */
 function hasChanged(directory: string): boolean {
   const [seal, now] = [join(directory, SEAL), join(directory, 'inspected')];
   if (![seal, join(directory, 'files')].every((path) => existsSync(path)) || !hasAgeMarker(directory)) return true;
   const layers = namesIn(directory).flatMap((name) => (/^files(-|$)/.test(name) ? join(directory, name) : []));
-  // An archive may hold files that are dated in the future. On 20,000 files, `find` is several times as fast as Node.
+  if (layers.every((layer) => isSmall(layer))) return isAnyWritten(directory, layers.flatMap(pathsAtOrUnder));
+  // On 20,000 files, `find` is several times as fast as Node.
   writeFileSync(now, SEAL);
   const { stdout, error } = spawnSync('find', [...layers, '-newer', seal, '!', '-newer', now], {
     env: { PATH: `/usr/bin:/bin:${process.env.PATH}` },
@@ -30,14 +45,11 @@ function hasChanged(directory: string): boolean {
 
 /** The same for a few paths and the directories that lead to them. */
 function hasChangedAt(directory: string, paths: readonly string[]): boolean {
-  const modified = (path: string): number | undefined =>
-    unlessMissing(() => lstatSync(nameToBytes(join(directory, path))).mtimeMs);
-  const sealed = modified(SEAL) ?? 0;
   const entries = new Set(['', ...paths, ...paths.flatMap(parentsOf)]);
-  return [...entries].some((path) => {
-    const time = modified(`files/${path}`) ?? 0;
-    return time > sealed && time < Date.now() + 1;
-  });
+  return isAnyWritten(
+    directory,
+    [...entries].map((path) => join(directory, 'files', path)),
+  );
 }
 
 /**

@@ -1,10 +1,12 @@
 import { accessSync, type BigIntStats, chmodSync, lstatSync, readdirSync } from 'node:fs';
 import type { Mount } from '../../sandbox/contract.ts';
 import { errorCode } from '../../support/errors.ts';
-import { nameFromBytes, nameToBytes } from '../file-names.ts';
+import { isText, nameFromBytes, nameToBytes } from '../file-names.ts';
 import type { GitOptions } from '../git/git.ts';
 
 const REPLACEMENT_CHARACTER = '\ufffd';
+/** Below these, going through a directory costs less than starting a process for it, or mounting it. */
+const SMALL = { entries: 100, bytes: 2 ** 20 };
 
 /** What was written in a tree since it was forked. */
 export interface ChangedPaths {
@@ -48,7 +50,7 @@ export interface WalkRules {
 }
 
 /** Text is much quicker than bytes, and nearly every path is text. */
-const asArgument = (path: string): string | Buffer => (/\p{Cs}/u.test(path) ? nameToBytes(path) : path);
+const asArgument = (path: string): string | Buffer => (isText(path) ? path : nameToBytes(path));
 
 /** The names in a directory, also those that are not UTF-8. One that is gone, or that we may not read, has none. */
 export function namesIn(directory: string): string[] {
@@ -71,6 +73,22 @@ export function walk(root: string, visit: (path: string, stats: BigIntStats) => 
     const stats = lstatSync(asArgument(`${root}/${path}`), { bigint: true, throwIfNoEntry: false });
     if (stats && visit(path, stats) && stats.isDirectory()) walk(root, visit, `${path}/`);
   }
+}
+
+/** Whether a directory, with all under it, is within the limits. It looks no further than that. */
+export function isSmall(directory: string, limits = SMALL): boolean {
+  const left = { ...limits };
+  const fits = (parent: string): boolean => {
+    const names = namesIn(parent);
+    left.entries -= names.length;
+    if (left.entries < 0) return false;
+    return names.every((name) => {
+      const stats = lstatSync(asArgument(`${parent}/${name}`), { throwIfNoEntry: false });
+      left.bytes -= stats?.size ?? 0;
+      return left.bytes >= 0 && (!stats?.isDirectory() || fits(`${parent}/${name}`));
+    });
+  };
+  return fits(directory);
 }
 
 /** In a tree of our own, gives back the rights that a command took from a file's owner. */

@@ -1,12 +1,11 @@
-import { copyFileSync, existsSync, lstatSync, mkdirSync, realpathSync, rmSync, statSync, symlinkSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, realpathSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { shortDigest } from '../../support/digest.ts';
 import { isWithin, removeTrees } from '../../support/files.ts';
-import { isAtOrUnder, nameToBytes, parentsOf, splitRecords } from '../file-names.ts';
+import { isAtOrUnder, parentsOf, splitRecords } from '../file-names.ts';
 import type { CheckoutStatus } from '../git/checkout-status.ts';
 import { git, type Repository } from '../git/git.ts';
 import type { Snapshot } from '../git/snapshot.ts';
-import { namesIn } from './file-tree.ts';
 import { mirror } from './mirror.ts';
 
 const DEPENDENCY =
@@ -14,9 +13,6 @@ const DEPENDENCY =
 
 /** Where the copy of a virtual environment from outside the checkout is kept. No tool looks there. */
 const ACTIVATED_VENV = '.git/fak/venv';
-
-/** Below both limits, copying a directory costs no more than mounting it for each command. */
-const SMALL = { entries: 100, bytes: 2 ** 20 };
 
 /** An ignored file or directory of the user's, of which each workspace gets a private copy. */
 export interface IncludedPath {
@@ -82,19 +78,6 @@ export function activatedEnvironment({ root }: Repository): IncludedPath | undef
   const source = named && isVirtualEnvironment(named) && realpathSync.native(named);
   if (!source || isWithin(source, root) || isWithin(root, source)) return undefined;
   return { path: ACTIVATED_VENV, source, kind: 'outside' };
-}
-
-export function isSmall(directory: string, left = { ...SMALL }): boolean {
-  const names = namesIn(directory);
-  left.entries -= names.length;
-  return (
-    left.entries >= 0 &&
-    names.every((name) => {
-      const stats = lstatSync(nameToBytes(join(directory, name)), { throwIfNoEntry: false });
-      left.bytes -= stats?.size ?? 0;
-      return left.bytes >= 0 && (!stats?.isDirectory() || isSmall(join(directory, name), left));
-    })
-  );
 }
 
 /** Copies into the cached checkout in `base`. Of a directory, only what changed since the last run is written. */

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Mount } from '../../sandbox/contract.ts';
 import { shortDigest } from '../../support/digest.ts';
-import { FakError, unlessMissing } from '../../support/errors.ts';
+import { FakError } from '../../support/errors.ts';
 import { capture } from '../../support/exec.ts';
 import { privateDirectory, removeTrees } from '../../support/files.ts';
 import { moveToTrash } from '../cache/cache.ts';
@@ -10,6 +10,7 @@ import { nameToBytes, splitRecords } from '../file-names.ts';
 import {
   type ChangedPaths,
   type FileTree,
+  isSmall,
   restoreOwnerAccess,
   type TreeStore,
   type WalkRules,
@@ -19,8 +20,6 @@ import type { IncludedPath } from './included.ts';
 import { linkToSources } from './installed-copies.ts';
 
 const MARKER = '.fak-lower';
-const SMALL_TREE_BYTES = 2 ** 20;
-const BYTES_PER_ENTRY = 2 ** 14;
 
 interface OverlayTree extends FileTree {
   /** For each mount point ('' is the root, and one outside it is absolute), its layers from the bottom up. */
@@ -35,18 +34,6 @@ export interface OverlayOptions {
   copiesIn: (included: IncludedPath) => Map<string, string>;
   scratch: string;
   withMounts: (mounts: Mount[]) => string[];
-}
-
-/** A few small files can wait for the end of the run, which saves starting a process to delete them. */
-function isSmallTree(files: string): boolean {
-  let bytesLeft = SMALL_TREE_BYTES;
-  unlessMissing(() =>
-    walk(files, (_, { size }) => {
-      bytesLeft -= Number(size) + BYTES_PER_ENTRY;
-      return bytesLeft > 0;
-    }),
-  );
-  return bytesLeft > 0;
 }
 
 /** What an upper layer holds. Each directory in `entered` may also hide the lower layers' files. */
@@ -91,7 +78,8 @@ export function overlayStore({ base, mounted, copiesIn, scratch, withMounts }: O
         return { workTree, prefix: withMounts(mounts(workTree).slice(0, 1)) };
       },
       discard() {
-        const small = [...layers.keys()].every((point) => isSmallTree(filesOf(directory, point)));
+        // A few small files can wait for the end of the run, which saves starting a process to delete them.
+        const small = [...layers.keys()].every((point) => isSmall(filesOf(directory, point)));
         const trash = moveToTrash(scratch, directory);
         if (!small) void removeTrees([trash], { background: true });
       },
