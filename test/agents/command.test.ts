@@ -107,7 +107,9 @@ test('its allowance and the cap end it, although it exits with 0', async () => {
 
 const OPENCODE = findProgram('opencode');
 test.skipIf(!OPENCODE)('the recipe for OpenCode works, metered and with no network', async () => {
-  const recipe = /```sh\n(#!\/bin\/sh\n[^`]*opencode run[^`]*)```/.exec(readFileSync('docs/agents.md', 'utf8'))[1];
+  const recipe = /```sh\n(#!\/bin\/sh\n[^`]*opencode run[^`]*)```/.exec(
+    readFileSync('docs/local-models.md', 'utf8'),
+  )[1];
   const agent = oneAgent('command', { env: { OPENAI_API_KEY: 'sk-openai-of-user' } });
   process.env.PATH += `:${dirname(OPENCODE)}`;
   const bash = { name: 'bash', arguments: JSON.stringify({ command: 'echo done > a.txt', description: 'Finish' }) };

@@ -1,7 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import { COMMANDS } from '../src/cli/commands.ts';
 import { packageFile } from '../src/support/installation.ts';
 
 const doc = (name) => readFileSync(packageFile('docs', name), 'utf8');
@@ -55,9 +54,7 @@ test('operations leave signals, standard input and command lines to the front en
   expect(offending.map(([file]) => file)).toEqual([]);
 });
 
-test('docs/commands.md has every command and every flag', async () => {
-  const reference = doc('commands.md');
-  const flags = await Promise.all(COMMANDS.map(async ([, , load]) => Object.keys((await load()).options)));
-  const names = [...COMMANDS.map(([name]) => `fak ${name}`), ...new Set(flags.flat().map((flag) => `--${flag}`))];
-  expect(names.filter((name) => !reference.includes(name))).toEqual([]);
+test('each source file that docs/architecture.md names exists', () => {
+  const named = [...doc('architecture.md').matchAll(/`([\w/-]+\.ts)`/g)].map(([, path]) => path);
+  expect(named.filter((path) => !sources.has(path) && !sources.has(`verify/${path}`))).toEqual([]);
 });
