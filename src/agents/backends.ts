@@ -27,7 +27,8 @@ export function installedProgram({ title, program, npmPackage }: Vendor): string
 
 /** `--upstream` applies only to the agents of the run's own backend. That of `command` belongs to no vendor, so all use it. */
 export function upstreamFor(backend: Backend, settings: Settings): string | undefined {
-  return settings.backend === backend || settings.backend === 'command' ? settings.upstream : undefined;
+  const ofRun = settings.backend === backend || settings.backend === 'command' ? settings.upstream : undefined;
+  return ofRun ?? (settings.config_agent?.backend === backend ? settings.config_agent.upstream : undefined);
 }
 
 /** Refuses, before anything is spent, a backend that cannot work here. */

@@ -15,7 +15,7 @@ export interface Layers {
   user: Layer;
 }
 
-/** What `fak.yaml` may lower and never raise. */
+/** What `fak.yaml` may lower and never raise, since it comes with the repository and anyone may have written it. */
 export const LIMITS = ['max_tokens', 'max_workers', 'max_wall_ms', 'max_repairs'] as const;
 export type Limit = (typeof LIMITS)[number];
 
@@ -47,9 +47,19 @@ export function winningLimit(layers: Layers, key: Limit, preset: number): { valu
   return { value: preset };
 }
 
+/**
+ * The config's model and address belong to its backend. Where a flag names another, they still hold for any agent of
+ * that backend, such as a reviewer, which would otherwise send the code to the vendor.
+ */
+function configUnder({ user, operator }: Layers): Layer {
+  const { backend, model, upstream, ...rest } = user;
+  if (!backend || (operator.backend ?? backend) === backend) return user;
+  return { ...rest, config_agent: { backend, model, upstream } };
+}
+
 export function mergeSettings(layers: Layers, preset: Pick<Settings, 'max_tokens' | 'max_workers'>): Settings {
   const defaults: Settings = { ...DEFAULT_SETTINGS, max_tokens: preset.max_tokens, max_workers: preset.max_workers };
-  const settings = [layers.user, layers.project, layers.task, layers.operator].reduce(applyLayer, defaults);
+  const settings = [configUnder(layers), layers.project, layers.task, layers.operator].reduce(applyLayer, defaults);
   for (const key of LIMITS) settings[key] = winningLimit(layers, key, defaults[key]).value;
   return settings;
 }
@@ -58,12 +68,7 @@ export function mergeSettings(layers: Layers, preset: Pick<Settings, 'max_tokens
 export function applyLayer(settings: Settings, layer: Layer): Settings {
   if (layer.reviewer && layer.review === false) throw usageError('a reviewer is named and review is off; choose one');
   const merged: Record<string, unknown> = { ...settings };
-  // A model and an address belong to the backend that they were given with.
-  if (layer.backend && settings.backend && layer.backend !== settings.backend) {
-    delete merged.model;
-    delete merged.upstream;
-  }
-  // Workers use their own provider.
+  // The workers of a queue use their own provider.
   if (layer.queue && layer.queue !== NO_QUEUE) delete merged.upstream;
   if (layer.reviewer) merged.review = true;
   if (layer.review === false) delete merged.reviewer;

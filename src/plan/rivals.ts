@@ -8,12 +8,12 @@ export const MAX_RIVALS = 10;
 
 export const hasRivals = ({ best_of = 1 }: Layer): boolean => best_of > 1;
 
-export function withoutRivals({ best_of: _count, rivals: _agents, first: _first, ...settings }: Settings): Settings {
+function withoutRivals({ best_of: _count, rivals: _agents, first: _first, ...settings }: Settings): Settings {
   return settings;
 }
 
 /** Each rival's agent, in order. The named ones take turns, and undefined is the run's own. */
-export function rivalAgents({ best_of = 1, rivals = [] }: Settings): (NamedAgent | undefined)[] {
+function rivalAgents({ best_of = 1, rivals = [] }: Settings): (NamedAgent | undefined)[] {
   return Array.from({ length: best_of }, (_, at) => rivals[at % rivals.length]);
 }
 

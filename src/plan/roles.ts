@@ -16,9 +16,10 @@ type OwnChoice = Pick<Assignment, 'backend' | 'model' | 'effort'>;
 function agentFor(settings: Settings, own: OwnChoice): AgentChoice {
   const backend = own.backend ?? settings.backend ?? 'codex';
   const effort = own.effort ?? settings.effort;
+  const chosen = [settings, settings.config_agent].find((each) => each?.backend === backend);
   return {
     backend,
-    model: own.model ?? (backend === settings.backend ? settings.model : undefined),
+    model: own.model ?? chosen?.model,
     effort: effort === 'auto' ? undefined : effort,
   };
 }

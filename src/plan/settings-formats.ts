@@ -46,7 +46,9 @@ export const UserConfig = z
       .describe("Who reviews, as BACKEND or BACKEND:MODEL. By default, the run's own agent."),
     ...rivalFields,
     rivals: z.array(readWith(parseRival)).optional().describe("The rivals' agents, each as BACKEND or BACKEND:MODEL."),
-    upstream: readWith(parseUpstream).optional().describe("The API base URL of this file's backend."),
+    upstream: readWith(parseUpstream)
+      .optional()
+      .describe("The API base URL of this file's backend, for every role that it has, whatever --backend says."),
     policy: readWith(parseName).optional().describe("A tool-call policy file, from this file's directory."),
     ...limitFields,
     wait_for_quota: z.boolean().optional().describe('Sleep until a spent quota is reset, and go on.'),

@@ -51,6 +51,11 @@ export const Settings = z
       .describe("Who reviews, if not the run's own agent."),
     review: field.flag('A model reviews the work.'),
     upstream: field.text("The API base URL of the run's backend.").optional(),
+    config_agent: NamedAgent.extend({ upstream: field.text('Its API base URL.').optional() })
+      .optional()
+      .describe(
+        "The agent of the user's config, where the run's backend is another. It holds for roles of that backend.",
+      ),
     policy: field.text('The absolute path of a tool-call policy file.').optional(),
 
     max_tokens: field.number('The cap on counted tokens, for all sessions of the run together.'),

@@ -1,8 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { upstreamFor } from '../../src/agents/backends.ts';
 import { formatPlan } from '../../src/plan/format-plan.ts';
 import { Plan } from '../../src/plan/plan.ts';
 import { resolvePlan } from '../../src/plan/resolve.ts';
+import { reviewerOf } from '../../src/plan/roles.ts';
 import { Settings } from '../../src/plan/settings.ts';
 import { taskFromText } from '../../src/plan/task-text.ts';
 import { goJson } from '../../src/support/json.ts';
@@ -55,6 +57,17 @@ test("the config's model and address do not follow a flag to another backend", (
   expect([model, upstream]).toEqual([undefined, undefined]);
   expect(resolve({ layers: { user, operator: { backend: 'codex' } } }).settings).toMatchObject(user);
 });
+
+test.for([{ backend: 'claude' }, { backend: 'command', agent_command: 'true' }])(
+  "they still hold for a reviewer of the config's backend, beside %j",
+  (flags) => {
+    const user = { backend: 'codex', model: 'local', upstream: 'http://127.0.0.1/v1' };
+    const operator = { ...flags, reviewer: { backend: 'codex' } };
+    const { settings } = resolve({ layers: { user, task: { model: 'opus' }, operator } });
+    expect([reviewerOf(settings).model, upstreamFor('codex', settings)]).toEqual([user.model, user.upstream]);
+    expect([settings.model, upstreamFor(flags.backend, settings)]).toEqual(['opus', undefined]);
+  },
+);
 
 test('every plan keeps the precedence of its sources, and survives its schema', () => {
   const limits = { max_tokens: fc.integer({ min: 1, max: 200_000 }), max_workers: fc.integer({ min: 1, max: 9 }) };
