@@ -18,7 +18,9 @@ import {
 import { isApplied, isCleaned } from '../journal/load.ts';
 import { liveLeases } from '../lease/table.ts';
 import { forgetDeadSupervisors } from '../process/liveness.ts';
+import { undoneLanding } from '../status/landing.ts';
 import { foldRivals, type Recorded, recordedRuns, withRepositories } from '../status/list.ts';
+import { readRun } from '../status/read.ts';
 import { memoised } from '../support/collections.ts';
 import { errorCode, FakError } from '../support/errors.ts';
 import { cachePrefix, cacheRoot, firstReleaseCache, repositoryCache } from '../workspace/cache/cache.ts';
@@ -43,6 +45,11 @@ export type Cleaning = z.infer<typeof Cleaning>;
 
 type Candidate = Recorded & { location: RunLocation; repository?: Repository };
 
+async function isStillLanded({ hasLanded, location, repository }: Candidate): Promise<boolean> {
+  const state = hasLanded ? readRun(location).state : undefined;
+  return state !== undefined && !(repository && (await undoneLanding(state, repository)));
+}
+
 async function reasonToKeep(run: Candidate, all: boolean): Promise<KeepReason | undefined> {
   const { state, result, location, repository } = run;
   if (state === 'running' || state === 'newer') return state;
@@ -50,7 +57,7 @@ async function reasonToKeep(run: Candidate, all: boolean): Promise<KeepReason | 
   if (state !== 'finished') return state;
   const endings = new Map(run.summary.attempts.map(({ assignment, ending }) => [assignment, ending]));
   if ([...endings.values()].includes('blocked')) return 'blocked';
-  if (!result || run.hasLanded || isApplied(location, result)) return undefined;
+  if (!result || isApplied(location, result) || (await isStillLanded(run))) return undefined;
   return repository && (await isMerged(repository, result)) ? undefined : 'unapplied';
 }
 

@@ -1,13 +1,15 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { AssignmentState } from '../journal/assignment-state.ts';
-import { Landing } from '../journal/landing-records.ts';
+import { type Landed, Landing } from '../journal/landing-records.ts';
 import { type RunLocation, stepFor } from '../journal/layout.ts';
 import type { RunState } from '../journal/state.ts';
 import { unlessMissing } from '../support/errors.ts';
 import type { NextStep } from '../support/next-step.ts';
-import type { Repository } from '../workspace/git/git.ts';
+import { gitAnswer, type Repository } from '../workspace/git/git.ts';
 import { resolveCommit } from '../workspace/git/repository.ts';
+import { runTrailer } from '../workspace/result/commit-message.ts';
+import { hasFilesOf } from '../workspace/result/merged.ts';
 import { contains, HEADS } from '../workspace/result/publish.ts';
 import type { Status } from './schema.ts';
 
@@ -52,13 +54,44 @@ async function tipOf(repository: Repository, branch: string): Promise<string | u
   return loose && /^[\da-f]+$/.test(loose) ? loose : resolveCommit(repository, HEADS + branch);
 }
 
+/**
+ * The latest landing of the run's result, if the user has taken it off its branch again, as by a reset. Work that was
+ * rebased or squashed is still there, and a branch that was deleted has most likely been merged.
+ */
+export async function undoneLanding(
+  { launch, landings, finished }: RunState,
+  repository: Repository,
+): Promise<Landed | undefined> {
+  const { landed, tip: before } =
+    landings.ended.findLast(({ landed, result }) => landed && result === finished?.result?.commit) ?? {};
+  const tip = landed && (await tipOf(repository, landed.onto));
+  if (!landed || !before || !tip || (await contains(repository, tip, landed.commit))) return undefined;
+  const isThere =
+    (await gitAnswer(repository, 'rev-list', '-1', '-F', `--grep=${runTrailer(launch.run_id)}`, tip, `^${before}`)) ||
+    (await hasFilesOf(repository, { commit: landed.commit, base: before }, tip));
+  return isThere ? undefined : landed;
+}
+
+function withoutLanding(status: Status, { onto }: Landed): Status {
+  const message = `The result landed on ${onto}, which no longer holds it.`;
+  return {
+    ...status,
+    landed: null,
+    landing: status.landing?.landed ? undefined : status.landing,
+    warnings: [...status.warnings, { code: 'landing_undone', message }],
+  };
+}
+
 /** Once the branch has moved, a plain merge would make a tree that nobody has checked. */
 export async function withBranchState(
-  status: Status,
-  { launch, landings }: RunState,
+  recorded: Status,
+  state: RunState,
   location: RunLocation,
   repository: Repository,
 ): Promise<Status> {
+  const { launch, landings } = state;
+  const undone = recorded.landed && (await undoneLanding(state, repository));
+  const status = undone ? withoutLanding(recorded, undone) : recorded;
   const { result, outcome, landing } = status;
   const withNext = (next: NextStep): Status => ({ ...status, outcome: { ...outcome, next } });
   if (!result || outcome.next.action === 'compare') return status;

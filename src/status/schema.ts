@@ -184,7 +184,9 @@ export const Status = z.object({
   result: Result.nullable().describe(
     'The accepted work. Null until the run has finished, and if no change was accepted.',
   ),
-  landed: Landed.nullable().describe('Null unless a branch holds this result through `fak land`.'),
+  landed: Landed.nullable().describe(
+    'Null unless `fak land` has put this result on a branch, and it has not been taken off again.',
+  ),
   pull_request: PullRequest.optional(),
   landing: Landing.optional().describe('How the latest `fak land` of this result ended.'),
   rivals: z.array(RivalStatus).optional().describe("With --best-of: each rival's outcome."),

@@ -3,6 +3,8 @@ import { printable } from '../../support/text.ts';
 import { asSubject, openingOf, type SubjectContext, subjectOfChanges } from './commit-subject.ts';
 import { inertLines, inertWords } from './inert-text.ts';
 
+export const runTrailer = (run: string): string => `Fak-Run: ${run}`;
+
 const BODY_LENGTH = 3000;
 const COLUMNS = 72;
 
@@ -58,7 +60,7 @@ export function commitMessage(facts: CommitFacts): string {
   const fitting = own ?? asSubject(opening, facts);
   // What was too long for a subject opens the body, whole.
   const tooLong = proposed || (fitting || !userWords.includes(opening) ? '' : opening);
-  const trailers = [`Fak-Run: ${run}`, `Fak-Assignment: ${assignment.id}`];
+  const trailers = [runTrailer(run), `Fak-Assignment: ${assignment.id}`];
   if (style.sign_off && signer) trailers.push(`Signed-off-by: ${signer}`);
   const paragraphs = [
     fitting ?? subjectOfChanges(facts),
