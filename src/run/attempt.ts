@@ -12,7 +12,7 @@ import { missingArtifacts } from '../verify/submission.ts';
 import type { Snapshot } from '../workspace/git/snapshot.ts';
 import type { Effect } from '../workspace/readback.ts';
 import { isFollowUp } from './assignments.ts';
-import { findProjectTests } from './base-checks.ts';
+import { checkBase, findProjectTests } from './base-checks.ts';
 import { readClaim } from './briefs/replies.ts';
 import { withoutByProducts } from './by-products.ts';
 import { awaitLeases, enforceLease } from './leasing.ts';
@@ -109,10 +109,10 @@ async function readBack(run: Run, open: OpenAttempt): Promise<void> {
   journal.record({ type: 'read_back', ...idOf(attempt), findings, unsound, read, rejection });
 }
 
-/** A follow-up may have come while the run was going, after the leases were taken. */
+/** A follow-up may have come while the run was going, after the leases were taken and the base was checked. */
 async function prepareFollowUp(run: Run): Promise<void> {
   await awaitLeases(run);
-  await findProjectTests(run);
+  if (await findProjectTests(run)) await checkBase(run);
   run.journal.enter('working');
 }
 

@@ -18,8 +18,8 @@ const TIME_TO_START_MS = 250;
 
 const spendsTokens = ({ backend }: Settings): boolean => backend !== 'command';
 
-/** A run that was given no check at all gets the tests that `init` would find. */
-export async function findProjectTests({ state, journal, history }: Run): Promise<void> {
+/** A run that was given no check at all gets the tests that `init` would find. Returns whether it got any just now. */
+export async function findProjectTests({ state, journal, history }: Run): Promise<boolean> {
   const { settings, launch, foundChecks } = state;
   const given = [
     ...settings.task_checks,
@@ -27,13 +27,14 @@ export async function findProjectTests({ state, journal, history }: Run): Promis
     ...(launch.task.assignments ?? []).flatMap(({ checks }) => checks),
   ];
   const onlyReads = settings.read_only && [...state.assignments.values()].every(({ spec }) => spec.write.length === 0);
-  if (given.length > 0 || onlyReads || foundChecks) return;
+  if (given.length > 0 || onlyReads || foundChecks) return false;
   const { findTests, projectAt } = await import('../verify/find-tests.ts');
   const commands = (await findTests(projectAt(history))).map(({ check }) => check);
   if (commands.length > 0) journal.record({ type: 'checks_found', commands });
+  return commands.length > 0;
 }
 
-/** Our limits are not the worker's fault, so no repair is spent on them. */
+/** Stops the run if a check needs what the sandbox keeps out. That is not the worker's fault, so it costs no repair. */
 export function stopIfLacking(
   state: RunState,
   { command, withheld }: { command: string; withheld?: Withheld[] },
@@ -42,8 +43,8 @@ export function stopIfLacking(
     throw new Stop('environment', lackOf(command, withheld), undefined, withheld);
 }
 
-/** Tests that were found may need a build, or another way to start them. */
-async function settleFoundCheck({ state, journal, verifier }: Run, found: string): Promise<string> {
+/** Tests that were found may need a build, or another way to start them. Returns the command that works. */
+async function mendFoundCheck({ state, journal, verifier }: Run, found: string): Promise<string> {
   const { workingCommand } = await import('../verify/choose-tests.ts');
   const command = await workingCommand(verifier, found);
   if (command !== found && state.foundChecks?.includes(found)) {
@@ -55,17 +56,14 @@ async function settleFoundCheck({ state, journal, verifier }: Run, found: string
 
 async function checkOnBase(run: Run, listed: string): Promise<void> {
   const { state, journal, verifier } = run;
-  const command = state.foundChecks?.includes(listed) ? await settleFoundCheck(run, listed) : listed;
+  const command = state.foundChecks?.includes(listed) ? await mendFoundCheck(run, listed) : listed;
   const base = await baseResult(verifier, command);
   const name = checkName(command);
-  // While models work there is time to look harder, and more to save by it.
-  const looksHarder = spendsTokens(state.settings) || (state.foundChecks?.includes(command) && !canRun(base));
-  stopIfLacking(state, {
-    command,
-    withheld:
-      base.withheld ??
-      (looksHarder && base.state !== 'passed' ? await neededByBase(verifier, command, base, true) : []),
-  });
+  // Finding out what a failing check lacks takes more runs of it. While models work, there is time for those.
+  const isWorthSearching = spendsTokens(state.settings) || (state.foundChecks?.includes(command) && !canRun(base));
+  const searches = !base.withheld && base.state !== 'passed' && isWorthSearching;
+  const withheld = searches ? await neededByBase(verifier, command, base, true) : base.withheld;
+  stopIfLacking(state, { command, withheld });
   if (state.foundChecks?.includes(command) && !canRun(base)) {
     journal.record({ type: 'checks_found', commands: state.foundChecks.filter((other) => other !== command) });
     journal.warn(

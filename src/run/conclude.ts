@@ -14,8 +14,7 @@ import type { Verdict } from '../verify/records.ts';
 import { missingArtifacts } from '../verify/submission.ts';
 import { decides, type Facts, holds, isSound, proofOf, verdictOf } from '../verify/verdict.ts';
 import type { Evidence } from '../verify/verify.ts';
-import type { Publication, Result } from '../workspace/result/publish.ts';
-import { publish } from '../workspace/result/publish.ts';
+import { type Publication, publish, type Result } from '../workspace/result/publish.ts';
 import { explain, type FinishedRun } from './explain.ts';
 import type { Run } from './run.ts';
 
@@ -90,14 +89,16 @@ export async function conclude(run: Run, evidence: Evidence | undefined): Promis
   const { settings } = state;
   const all = assignmentStates(state);
   const checks = checksSoFar(state);
+  const reviewer = reviewerOf(settings) !== undefined;
   const facts: Facts = {
-    reviewer: reviewerOf(settings) !== undefined,
+    reviewer,
     requiredProof: settings.require_proof,
     checks,
     assignments: all.map((each) => {
       const { id } = each.record.spec;
       const accepted = each.kind === 'submitted' && evidence !== undefined;
-      const reviewerAccepted = accepted && each.attempt.review === 'accepted';
+      // A reviewer sees each tree anew. Once it is turned off, what it said may be about another tree.
+      const reviewerAccepted = reviewer && accepted && each.attempt.review === 'accepted';
       const reviewWaived = accepted && isWaived(each.attempt, 'review_rejected');
       const proof = accepted ? proofOf(id, evidence, reviewerAccepted) : undefined;
       const blocked = each.kind === 'rejected' && each.rejection.reason === 'blocked';

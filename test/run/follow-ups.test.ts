@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { attempts, each, eventsOf, pasteNext, refuses, runReviewed, says, textOf } from '../support/judged.ts';
 import { accepts } from '../support/model.ts';
-import { complete, expectOutcome, NO_REPAIRS, part, shellWorkers, taskOf, test } from '../support/world.ts';
+import { complete, expectOutcome, NO_REPAIRS, PARTS, part, shellWorkers, taskOf, test } from '../support/world.ts';
 
 const resume = (world, ...flags) => world.ultracode('resume', '--json', ...flags);
 
@@ -61,5 +61,20 @@ describe.concurrent('resume on a finished run', () => {
     expect(status.assignments[0]).toMatchObject({ attempts: 1, proof: 'review' });
     expectOutcome(await resume(world, '--max-wall', '1h'), 'verified');
     expect(model.asked('reviewer')).toHaveLength(1);
+    expectOutcome(await resume(world, '--no-review'), 'unverified');
   });
+});
+
+test('tests that are found for a follow-up to a run that only read are first tried on the base', async ({ world }) => {
+  world.init({ ...PARTS, 'package.json': '{"scripts": {"test": "no-such-runner"}}' });
+  const asksForMore = async () => {
+    await world.ultracode('message', 'Complete a.');
+    return accepts;
+  };
+  const model = await world.model({ reviewer: [asksForMore, accepts] });
+  const scripts = { look: says({ files: ['parts/a'] }), 'follow-up-1': complete('a') };
+  const flags = ['--read-only', '--reviewer', 'codex', '--upstream', model.url];
+  const run = await world.run(taskOf([{ id: 'look', text: 'Look.' }]), shellWorkers(scripts), flags);
+  const { warnings } = expectOutcome(run, 'verified', { 'follow-up-1': 'accepted' });
+  expect(warnings).toContainEqual(expect.objectContaining({ code: 'tests_cannot_run' }));
 });
