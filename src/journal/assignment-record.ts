@@ -4,6 +4,7 @@ import type { Change } from '../workspace/git/change.ts';
 import type { Entry } from './events.ts';
 import type { Author } from './records.ts';
 
+/** The assignment that a run adds when all its work was accepted, and a check of the whole run still fails. */
 export const RECONCILE = 'reconcile';
 
 export interface AttemptId {
@@ -20,6 +21,7 @@ export interface Attempt extends Omit<Entry<'attempt_started'>, 'type' | 'at'> {
   effect?: Entry<'effect_pinned'>;
   growth?: Entry<'lease_grown'>;
   readBack?: Entry<'read_back'>;
+  /** Its own checks have passed, so what comes after it may start. */
   cleared?: boolean;
   rejection?: Rejection;
   waived?: WaivableReason[];
@@ -36,7 +38,9 @@ export interface Attempt extends Omit<Entry<'attempt_started'>, 'type' | 'at'> {
 export interface AssignmentRecord {
   spec: Assignment;
   author: Author;
+  /** It starts from the work of these too. Unlike those in `after`, one that is rejected does not block it. */
   follows: string[];
+  /** The end of the output that it has to mend. */
   failure?: string;
   /** What its first worker finds uncommitted in its tree. */
   startsWith?: Change[];

@@ -7,7 +7,20 @@ import type { RunState } from './state.ts';
 
 type Parents = Attempt['parents'];
 
-/** Where an assignment stands. It follows from the journal alone, so a resume decides as the first supervisor would. */
+/**
+ * Where an assignment stands. It follows from the journal alone, so a resume decides as the first supervisor would.
+ *
+ *   waiting    → ready      those that it comes after are cleared
+ *   waiting    → rejected   one of those was rejected
+ *   ready      → submitted  its turn has ended, and the readback found no fault
+ *   submitted  → ready      the work that it starts from has changed, or the user sent it a message
+ *   either     → ready      the readback, a check or the reviewer rejects it, and a repair round is left
+ *   either     → rejected   the same, with no round left or none that could help
+ *   rejected   → ready      the user sends a message, or allows more rounds
+ *   rejected   → submitted  the user waives the rule, or the whole does not bear out an early failure
+ *
+ * What is submitted when the run ends is accepted.
+ */
 export type AssignmentState = { record: AssignmentRecord } & (
   | { kind: 'waiting'; on: string[] }
   /** A new attempt is due. If `attempt` is the number of the last one, that one is still open. */
@@ -57,8 +70,9 @@ export function assignmentStates(state: RunState): AssignmentState[] {
     const earlier = new Set(after);
     for (const other of earlier) {
       const before = known.get(other);
-      const mayStart = before?.kind === 'submitted' && (before.attempt.cleared || !record.spec.after.includes(other));
       if (!before) continue;
+      // One that it merely follows need not have passed its own checks yet.
+      const mayStart = before.kind === 'submitted' && (before.attempt.cleared || !record.spec.after.includes(other));
       if (mayStart) parents[other] = before.attempt.attempt;
       else if (before.kind !== 'rejected') awaited.push(other);
       // It still comes after whatever a rejected predecessor came after.

@@ -1,5 +1,6 @@
 // A file of JSON lines that can only grow. Each line ends with the SHA-256 of every byte of the file before that value,
-// so the last hash covers all lines.
+// so the last hash covers all lines. With a hash of only the line before, checking would need every line parsed.
+// The hash has no key: it shows damage and edits, but not a forgery by someone who can write the file.
 import { createHash, type Hash } from 'node:crypto';
 import {
   closeSync,
@@ -20,6 +21,7 @@ export const NEWLINE = 0x0a;
 /** The format and the owner's id are within this many bytes of the start. */
 const HEAD_BYTES = 200;
 
+/** A `torn` file has an incomplete last line. An `altered` one has a wrong hash, or is another's. */
 export type Integrity = 'intact' | 'torn' | 'altered';
 
 /** When a line reaches the disk: before `append` returns, soon after, or whenever the system likes. */
@@ -65,6 +67,16 @@ export class ChainedFile {
   }
 }
 
+/** A new file outlasts a power cut only once its directory is on disk too. */
+export function syncDirectory(path: string): void {
+  const descriptor = openSync(path, 'r');
+  try {
+    fsyncSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
 export class ChainWriter {
   readonly #fd: number;
   #chain: Hash;
@@ -76,10 +88,7 @@ export class ChainWriter {
     this.#chain = createHash('sha256').update(lines);
     this.#length = lines.length;
     ftruncateSync(this.#fd, lines.length);
-    if (lines.length > 0) return;
-    const directory = openSync(dirname(path), 'r');
-    fsyncSync(directory);
-    closeSync(directory);
+    if (lines.length === 0) syncDirectory(dirname(path));
   }
 
   /** Writes the event with the time, and returns it so. */

@@ -1,7 +1,8 @@
 import type { CheckReport } from '../verify/records.ts';
 import { currentAttempt } from './assignment-record.ts';
 import { listedChecks } from './declared-checks.ts';
-import { checkKey, type RunState, reportKey } from './state.ts';
+import { checkKey, type RunState } from './state.ts';
+import { reportKey } from './work-state.ts';
 
 /** Each check as it was last judged. Until then, what is known of it on the base, and where a rejected assignment failed it. */
 export function checksSoFar(state: RunState): CheckReport[] {

@@ -22,7 +22,10 @@ function proposedFor(state: RunState, attempt: Attempt, changes: readonly Change
   return [...same, attempt].map(({ turn }) => turn?.claim?.commit?.trim()).findLast(Boolean);
 }
 
-/** The message for a commit of these changes, which are all that the attempt's assignment has made. */
+/**
+ * The message for a commit of these changes, which are all that the attempt's assignment has made. It comes from the
+ * worker's own turn: asking for one after the checks would cost tokens, and change the commit that was checked.
+ */
 export function draftMessage(state: RunState, attempt: Attempt, changes: readonly Change[]): string {
   const { run_id, author, worktree } = state.launch;
   return commitMessage({
@@ -49,11 +52,11 @@ export function titleOf(state: RunState, all: readonly AssignmentState[]): strin
   if (accepted.length === 1) return messageParts(messageOf(state, first) ?? '').subject;
   const byPath = new Map(accepted.flatMap(({ effect }) => effect?.changes ?? []).map((each) => [each.path, each]));
   const context = contextFor(state, [...byPath.values()]);
-  const wasReviewed = accepted.every(({ review }) => review === 'accepted');
+  const wasReviewed = state.review?.rejections.length === 0 && accepted.every(({ review }) => review === 'accepted');
   // The task describes the result only if all of it was done.
   const isWhole = accepted.length === changing.length;
   return (
-    asSubject((wasReviewed && state.reviewTitle) || '', context) ??
+    asSubject((wasReviewed && state.review?.title) || '', context) ??
     asSubject(isWhole ? openingOf(state.launch.task.text) : '', context) ??
     subjectOfChanges(context)
   );

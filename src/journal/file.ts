@@ -5,8 +5,6 @@ import { type Entry, RunEvent } from './events.ts';
 import { journalPath, type RunLocation } from './layout.ts';
 import { FIRST_JOURNAL_SCHEMA, type Migration, migrateFirstVersion } from './migrate.ts';
 
-export type { Integrity } from './chained-file.ts';
-
 /** Losing one of these to a power cut loses no work, since a resume finds it out again. */
 const UNSYNCED = new Set<RunEvent['type']>(['entered', 'asked', 'checked', 'judged', 'read_back', 'cleared']);
 

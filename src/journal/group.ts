@@ -28,7 +28,7 @@ export const Membership = z
   .describe("The runs that share this one's cap, and its place among them.");
 export type Membership = z.infer<typeof Membership>;
 
-/** What the runs of a group share. What they did and spent is in their own journals alone. */
+/** What the runs of a group share. What they spent is in their own journals alone, so no kill can make two records differ. */
 export const GroupRecord = z.object({
   schema: z.literal(GROUP_SCHEMA),
   kind: GroupKind,

@@ -1,27 +1,19 @@
 // Only the supervisor writes a run's journal, so other processes leave their messages in a directory beside it.
 // The supervisor removes that directory before it draws the verdict. A directory can be removed only while it is empty,
 // and nothing can be moved into one that is gone, so each message is either taken up or refused.
-import { closeSync, fsyncSync, mkdirSync, openSync, renameSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, renameSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { errorCode, unlessMissing } from '../support/errors.ts';
 import { listIfThere, readIfThere } from '../support/files.ts';
 import { jsonObject } from '../support/json.ts';
+import { syncDirectory } from './chained-file.ts';
 import { type RunLocation, runDirectory } from './layout.ts';
 
 export const SentMessage = z.object({ id: z.string(), text: z.string(), assignment: z.string().optional() });
 export type SentMessage = z.infer<typeof SentMessage>;
 
 const inboxOf = (run: RunLocation): string => join(runDirectory(run), 'inbox');
-
-function syncDirectory(path: string): void {
-  const descriptor = openSync(path, 'r');
-  try {
-    fsyncSync(descriptor);
-  } finally {
-    closeSync(descriptor);
-  }
-}
 
 /** Returns false if the inbox is closed. Otherwise the message is on disk, for this supervisor or the next. */
 export function leaveMessage(run: RunLocation, message: SentMessage): boolean {

@@ -1,6 +1,9 @@
 import type { Entry } from './events.ts';
 
-/** What was done to land a run's results. Each entry names the commit of the result that it is about. */
+/**
+ * What was done to land a run's results. Each entry names the commit of the result that it is about. A landing is a
+ * session of the run with a branch's tip as its base, so the cap, the sandbox and `cancel` apply to it unchanged.
+ */
 export class Landings {
   /** Each time that the run finished. */
   readonly finishes: Entry<'finished'>[] = [];

@@ -1,4 +1,5 @@
 // A run with rivals is called a contest. It has no worker of its own: it starts a run for each rival, and chooses.
+// Otherwise it is an ordinary run, so `wait`, `cancel` and `resume` need no code for it.
 import * as z from 'zod';
 import * as field from '../support/field.ts';
 

@@ -10,8 +10,9 @@ import { RunWatcher } from '../status/watch.ts';
 import { FakError } from '../support/errors.ts';
 import type { Repository } from '../workspace/git/git.ts';
 import { stateDirectory } from '../workspace/git/repository.ts';
-import { resumeRun, StillRunning } from './resume.ts';
+import { resumeRun } from './resume.ts';
 import { supervisorUnseen } from './session.ts';
+import { StillRunning } from './still-running.ts';
 import { superviseRun } from './supervisor.ts';
 
 /** Time enough to end the agents and pin their work, after which a supervisor is taken to hang. */

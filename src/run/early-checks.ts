@@ -26,8 +26,9 @@ function checksOfItsOwn(all: readonly AssignmentState[], { record }: Submitted):
 }
 
 /**
- * Runs an assignment's own checks before the whole is there. A failure starts its repair, and `reinstate` takes that
- * rejection back if the whole does not bear it out. With `dropped`, no other assignment waits for the answer.
+ * Runs an assignment's own checks before all the work is there, so that a repair need not wait for the slowest worker.
+ * The work may only lack a sibling's, so `reinstate` takes the rejection back if the whole does not bear it out. A pass
+ * here is no evidence for the verdict. With `dropped`, no other assignment waits for the answer.
  */
 export async function checkEarly(
   run: Run,

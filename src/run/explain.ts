@@ -17,8 +17,7 @@ import {
   weakestProof,
 } from '../verify/verdict.ts';
 import type { Evidence } from '../verify/verify.ts';
-import type { Result } from '../workspace/result/publish.ts';
-import { branchOf } from '../workspace/result/publish.ts';
+import { branchOf, type Result } from '../workspace/result/publish.ts';
 import { type RejectedWork, stepForRejected } from './next-for-rejected.ts';
 
 /** All that a verdict is explained from. */

@@ -29,7 +29,11 @@ export function unorderedHolders(state: RunState, id: string, paths: readonly st
   );
 }
 
-/** Says why an effect on these paths is outside its lease, if it is. A lease that the lead chose grows where it can. */
+/**
+ * Says why an effect on these paths is outside its lease, if it is. A lease that the lead chose grows where it can.
+ * Leases are enforced here, on the diff, because the vendors' sandboxes cannot allow one file or a directory that does
+ * not exist yet.
+ */
 export function enforceLease(
   { state, leases, journal }: Run,
   { record: { spec, author }, attempt }: OpenAttempt,

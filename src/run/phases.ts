@@ -42,13 +42,17 @@ async function mergeFindings(run: Run, evidence: Evidence | undefined): Promise<
   if (summary !== state.summary) journal.record({ type: 'summarised', summary });
 }
 
-/** The whole of a run. Each step first looks at what the journal has, so a resume starts here too. */
+/**
+ * The whole of a run. Each step first looks at what the journal has, so a resume starts here too.
+ * There is no separate path for recovery, which would be the least tested code.
+ */
 export async function runToVerdict(run: Run): Promise<Conclusion> {
   run.inbox.open();
   await requireSetup(run.executor, run.history.base, run.verifier.settings);
   await findProjectTests(run);
   await giveHeadStart(run, checkBase(run));
   await assign(run);
+  // The lead's assignments may have brought more checks. Those that have begun are not run twice.
   const baseResults = checkBase(run);
   await awaitLeases(run);
   for (;;) {

@@ -49,6 +49,7 @@ async function passingOnWhole(run: Run, all: readonly AssignmentState[], tried: 
 export async function reinstate(run: Run): Promise<boolean> {
   const all = assignmentStates(run.state);
   const inDoubt = all.map(attemptsInDoubt);
+  // First the latest such attempt of each assignment, then the one before it, and so on.
   for (let back = 0; ; back++) {
     const tried = inDoubt.flatMap((attempts) => attempts[back] ?? []);
     if (tried.length === 0) return false;

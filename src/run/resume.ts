@@ -46,8 +46,6 @@ export interface Resumption {
   onEntry?: (entry: Entry) => void;
 }
 
-export { StillRunning };
-
 async function launchRepository({ home }: RunLocation, { launch }: RunState): Promise<Repository> {
   return (await originOf(home, launch.worktree)) ?? findRepository();
 }

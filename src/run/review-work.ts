@@ -71,7 +71,10 @@ export class WorkReview {
     this.#shown = Object.fromEntries(submissions.map(({ id, attempt }) => [id, attempt.attempt]));
   }
 
-  /** Begins while the checks run, if they are slow and a wasted review would cost little. */
+  /**
+   * A review usually follows the checks, so that no tokens go to work that they reject. This begins it while they run,
+   * if they are slow and a wasted review would cost little.
+   */
   beginBeside(checks: readonly DeclaredCheck[]): void {
     const run = this.#run;
     // In a group, other runs need the same tokens, and use the time.

@@ -35,6 +35,7 @@ export function assertNotNested(): void {
     throw usageError('An agent of a fleet cannot start a fleet of its own. Do the work in this thread.');
 }
 
+/** A run that cannot be seen is never taken for dead: two supervisors would each spend the cap, and ruin the journal. */
 export function supervisorUnseen(location: RunLocation): FakError {
   const advice = 'Use fak where the run was started, or say that it is dead if you are sure.';
   const error = new FakError(`The run ${location.id} may still be running. ${UNSEEN_SUPERVISOR} ${advice}`);

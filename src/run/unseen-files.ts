@@ -40,7 +40,7 @@ interface Named {
 }
 
 /** Whatever in a text could be a path. */
-export function pathsIn(text: string): string[] {
+function pathsIn(text: string): string[] {
   const words = SPELLINGS.flatMap((spelling) => [...text.matchAll(spelling)].map(([, word = '']) => word));
   const paths = words
     .filter((word) => word.length <= MAX_PATH_LENGTH)

@@ -1,5 +1,5 @@
+import type { Integrity } from '../journal/chained-file.ts';
 import type { Entry } from '../journal/events.ts';
-import type { Integrity } from '../journal/file.ts';
 import { type RunLocation, stepFor } from '../journal/layout.ts';
 import type { Outcome } from '../journal/records.ts';
 import type { RunState } from '../journal/state.ts';

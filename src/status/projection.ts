@@ -81,6 +81,7 @@ export function projectStatus(state: RunState, condition: RunCondition, audit: S
   const withMender = [...all, ...(finished || state.landings.session ? menderStates(state) : [])];
   const workers = workersOf(state, condition);
   const counts = workerCounts(workers);
+  const ofLanding = landingStatus(state);
   return {
     schema: STATUS_SCHEMA,
     session_id: launch.session_id,
@@ -112,8 +113,8 @@ export function projectStatus(state: RunState, condition: RunCondition, audit: S
     waivable: running
       ? []
       : withMender.flatMap(({ kind, record }) => (kind !== 'submitted' && waivableOf(record)) || []),
-    notices: finished ? [...(landingStatus(state).landing?.notices ?? []), ...finished.notices] : [],
-    review: state.review || null,
+    notices: finished ? [...(ofLanding.landing?.notices ?? []), ...finished.notices] : [],
+    review: state.review?.reason || null,
     remarks: remarksOf(state),
     findings: all.flatMap(({ record }) =>
       (currentAttempt(record)?.readBack?.findings ?? []).map((finding) => ({ assignment: record.spec.id, ...finding })),
@@ -121,7 +122,7 @@ export function projectStatus(state: RunState, condition: RunCondition, audit: S
     summary: state.summary ?? null,
     result: finished?.result ?? null,
     title: finished?.result ? titleOf(state, all) : undefined,
-    ...landingStatus(state),
+    ...ofLanding,
     budget: budgetOf(state),
     roles: rolesOf(state),
     timeline: timelineOf(state, location, now),

@@ -1,6 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { verifyAuditLog } from '../gateway/audit.ts';
-import { type Integrity, StoredJournal } from '../journal/file.ts';
+import type { Integrity } from '../journal/chained-file.ts';
+import { StoredJournal } from '../journal/file.ts';
 import { auditPath, journalPath, type RunLocation } from '../journal/layout.ts';
 import { isApplied, isCleaned } from '../journal/load.ts';
 import { RunState } from '../journal/state.ts';

@@ -18,7 +18,7 @@ export function rivalRuns({ home }: RunLocation, { launch }: RunState): RunLocat
 }
 
 /** The choice of a contest that has finished. */
-export const finalChoice = ({ ending, choice }: RunState): Choice | undefined =>
+const finalChoice = ({ ending, choice }: RunState): Choice | undefined =>
   ending?.type === 'finished' ? choice : undefined;
 
 /** The run that has the work of this one: the rival that a finished contest chose, and else the run itself. */

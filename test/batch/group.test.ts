@@ -5,11 +5,11 @@ import { afterEach, expect, onTestFinished, vi } from 'vitest';
 import { prepareLaunch } from '../../src/app/launch-request.ts';
 import { markNewest, resumeGroup, startGroup } from '../../src/batch/group.ts';
 import { runMember } from '../../src/batch/member.ts';
+import { readGroup } from '../../src/journal/group.ts';
 import { Leases, liveLeases } from '../../src/lease/table.ts';
 import { identify } from '../../src/process/identity.ts';
 import { newRunId } from '../../src/run/launch.ts';
 import { StopController } from '../../src/run/stop-controller.ts';
-import { groupBudget } from '../../src/status/group-budget.ts';
 import { replies, startProvider } from '../gateway/rig.ts';
 import { complete, eventually, PARTS, test } from '../support/world.ts';
 
@@ -48,10 +48,11 @@ test('members spend from one cap and from their shares, also after a resume and 
   const alone = (await world.ultracode('resume', greedy.id, '--max-tokens', '1m', '--json')).json;
   expect([alone.stopped, provider.requests.at(-1).headers['x-fak-item']]).toEqual(['token_cap', 'greedy']);
   expect(alone.outcome.next).toContain(`resume ${group.location.id} --max-tokens`);
-  expect(groupBudget(group.location)).toMatchObject({ counted_tokens: 3000, max_tokens: 3000 });
+  expect(readGroup(group.location).settings.max_tokens).toBe(3000);
 
   const resumed = await resumeGroup(group.location, (stored) => ({ ...stored, max_tokens: 9000 }));
   onTestFinished(() => resumed.close());
+  expect(resumed.spent).toBe(3000);
   const again = [greedy, small].map((each) => runMember(resumed, { ...each, settings: resumed.settings }));
   expect((await Promise.all(again)).map(({ outcome }) => outcome.verdict)).toEqual(['verified', 'verified']);
   expect([resumed.spent, provider.requests.length]).toEqual([5000, 5]);
