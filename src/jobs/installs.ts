@@ -3,7 +3,7 @@ import { printable } from '../support/text.ts';
 import type { Change } from '../workspace/git/change.ts';
 import { GITLINK } from '../workspace/git/snapshot.ts';
 import type { Effect } from '../workspace/readback.ts';
-import type { Workspace } from '../workspace/workspaces.ts';
+import type { Workspace } from '../workspace/workspace.ts';
 import type { Answer, CheckRun, LockFiles } from './job.ts';
 import { readLockFiles } from './lock-files.ts';
 import type { Machine } from './machine.ts';

@@ -14,7 +14,8 @@ import type { WorkspacesOptions } from '../workspace/base-checkout.ts';
 import { isCacheFull } from '../workspace/cache/cache.ts';
 import type { Snapshot } from '../workspace/git/snapshot.ts';
 import type { Effect } from '../workspace/readback.ts';
-import { type Workspace, Workspaces } from '../workspace/workspaces.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import { Workspaces } from '../workspace/workspaces.ts';
 import { Installs } from './installs.ts';
 import {
   type Answer,

@@ -1,7 +1,7 @@
 import { lstatSync, readFileSync, realpathSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { parentsOf } from '../workspace/file-names.ts';
-import type { Workspace } from '../workspace/workspaces.ts';
+import type { Workspace } from '../workspace/workspace.ts';
 import type { LockFiles } from './job.ts';
 import { withRealAddresses } from './registry/addresses.ts';
 

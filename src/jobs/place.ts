@@ -1,6 +1,6 @@
 import type { Place } from '../sandbox/contract.ts';
 import type { Trust } from '../workspace/places.ts';
-import type { Workspace } from '../workspace/workspaces.ts';
+import type { Workspace } from '../workspace/workspace.ts';
 import type { Machine } from './machine.ts';
 
 /** Only the user's own commands on their own commit may fill the tool cache. A check that the lead wrote is a model's code. */

@@ -1,5 +1,6 @@
 import type { Snapshot } from '../workspace/git/snapshot.ts';
-import type { Workspace, Workspaces } from '../workspace/workspaces.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import type { Workspaces } from '../workspace/workspaces.ts';
 import type { CheckRun, LockFiles } from './job.ts';
 import { readLockFiles } from './lock-files.ts';
 

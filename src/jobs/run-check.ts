@@ -6,7 +6,7 @@ import type { SandboxCommand } from '../sandbox/contract.ts';
 import { withExtraFiles } from '../sandbox/extra-files.ts';
 import { removeTrees } from '../support/files.ts';
 import type { Trust } from '../workspace/places.ts';
-import type { Workspace } from '../workspace/workspaces.ts';
+import type { Workspace } from '../workspace/workspace.ts';
 import { checkArgv } from './check-script.ts';
 import { metRefusedRename, modifiedSince, withRenamableDirectories } from './directory-renames.ts';
 import { GIT_TRACE_FILE, type GitView, gitQuestionsIn, gitViewPrefix } from './git-view.ts';

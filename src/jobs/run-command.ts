@@ -4,7 +4,7 @@ import type { Place, SandboxCommand } from '../sandbox/contract.ts';
 import { shortDigest } from '../support/digest.ts';
 import { printable } from '../support/text.ts';
 import type { Trust } from '../workspace/places.ts';
-import type { Workspace } from '../workspace/workspaces.ts';
+import type { Workspace } from '../workspace/workspace.ts';
 import type { CheckRun } from './job.ts';
 import type { Machine } from './machine.ts';
 import { placeOf, trustOf } from './place.ts';

@@ -26,6 +26,7 @@ const RunLease = z.object({
 });
 export type RunLease = z.infer<typeof RunLease>;
 
+/** `seats` is the name under which release 0.1.0 stored the leases. */
 const LeaseTable = z.object({ schema: z.literal(LEASES_SCHEMA), seats: z.array(RunLease) });
 
 export interface Conflict {
@@ -35,7 +36,7 @@ export interface Conflict {
 
 const tableDirectory = (commonDir: string): string => join(stateDirectory(commonDir), 'leases');
 
-export function livenessOf(commonDir: string, { run, holders: [supervisor, ...cleanupProcesses] }: RunLease): Liveness {
+function livenessOf(commonDir: string, { run, holders: [supervisor, ...cleanupProcesses] }: RunLease): Liveness {
   if (!supervisor) return 'dead';
   return new SupervisorProbe(stateDirectory(commonDir), run, supervisor).liveness(cleanupProcesses);
 }

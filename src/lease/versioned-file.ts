@@ -23,7 +23,8 @@ export function readVersioned(directory: string): { number: number; text: string
 /**
  * Changes a text that many processes share, with no lock that a dead or stalled one could hold: only one of them can
  * `link()` the next number. A stalled one may link a number that was long deleted, so `change` must be idempotent,
- * and is applied until the newest version needs no change.
+ * and is applied until the newest version needs no change. proper-lockfile would admit several holders when a stale
+ * lock is taken over, and takes a sleeping laptop for a dead one.
  */
 export function updateVersioned(directory: string, change: (text: string) => string): void {
   for (;;) {

@@ -12,21 +12,22 @@ import { forgetDeadSupervisors, recordPath, recordsDirectory, type SupervisorRec
 /** A child's first descriptor after stdin, stdout and stderr. */
 const FIRST_EXTRA_DESCRIPTOR = 3;
 
-interface Place {
+/** What shows a supervisor in one directory. */
+interface PresenceFiles {
   directory: string;
   pipe?: { path: string; descriptor: number };
   record?: string;
 }
 
 /** A presence as JSON, for the child process that inherited its pipes. */
-export type Handover = Place[];
+export type Handover = PresenceFiles[];
 
 const supervised = new Set<Presence>();
 
 /** The pipes of the runs that this process supervises. A process that inherits them keeps those runs' leases. */
 export const supervisedPipes = (): number[] => [...supervised].flatMap(({ descriptors }) => descriptors);
 
-function openPipe(path: string): Place['pipe'] {
+function openPipe(path: string): PresenceFiles['pipe'] {
   try {
     return { path, descriptor: openSync(path, constants.O_RDWR | constants.O_NONBLOCK) };
   } catch {
@@ -38,11 +39,11 @@ function openPipe(path: string): Place['pipe'] {
 
 /** The pipes and records by which others see that a supervisor lives, and ask it to stop. See `liveness.ts`. */
 export class Presence {
-  #places: Place[];
+  #files: PresenceFiles[];
   #listeners: Socket[] = [];
 
-  private constructor(places: Place[]) {
-    this.#places = places;
+  private constructor(files: PresenceFiles[]) {
+    this.#files = files;
   }
 
   /** Makes a pipe in each directory, all with one `mkfifo`. */
@@ -63,14 +64,14 @@ export class Presence {
   }
 
   get descriptors(): number[] {
-    return this.#places.flatMap(({ pipe }) => pipe?.descriptor ?? []);
+    return this.#files.flatMap(({ pipe }) => pipe?.descriptor ?? []);
   }
 
   /** Must come before a lease or a journal names the supervisor. */
   announce(run: string, supervisor: ProcessId): void {
     if (supervisor.pid === process.pid) supervised.add(this);
-    for (const place of this.#places) {
-      const { directory, pipe } = place;
+    for (const each of this.#files) {
+      const { directory, pipe } = each;
       const path = recordPath(directory, run, supervisor);
       const record: SupervisorRecord = {
         run,
@@ -86,7 +87,7 @@ export class Presence {
         rmSync(path, { force: true });
         throw error;
       }
-      place.record = path;
+      each.record = path;
     }
   }
 
@@ -103,8 +104,8 @@ export class Presence {
   /** Leaves everything to a child that was given `descriptors` right after its stderr. */
   handOver(): Handover {
     let descriptor = FIRST_EXTRA_DESCRIPTOR;
-    const handover = this.#places.map(({ pipe, ...place }) => ({
-      ...place,
+    const handover = this.#files.map(({ pipe, ...rest }) => ({
+      ...rest,
       pipe: pipe && { path: pipe.path, descriptor: descriptor++ },
     }));
     this.#letGo();
@@ -112,9 +113,9 @@ export class Presence {
   }
 
   close(): void {
-    const files = this.#places.flatMap(({ record, pipe }) => [pipe?.path, record]);
+    const paths = this.#files.flatMap(({ record, pipe }) => [pipe?.path, record]);
     this.#letGo();
-    for (const file of files) if (file) rmSync(file, { force: true });
+    for (const path of paths) if (path) rmSync(path, { force: true });
   }
 
   #letGo(): void {
@@ -122,6 +123,6 @@ export class Presence {
     // A socket closes the descriptor that it was given.
     if (this.#listeners.length === 0) for (const descriptor of this.descriptors) closeSync(descriptor);
     for (const listener of this.#listeners) listener.destroy();
-    this.#places = [];
+    this.#files = [];
   }
 }

@@ -27,7 +27,7 @@ function tagged(tag: string): number[] {
   });
 }
 
-/** Kills by group and by tag, because a process can leave its group (`setsid`) or clear its environment. */
+/** Kills by group and by tag, since a process can leave its group or clear its environment. Doing both escapes. */
 async function killTree(group: number, tag: string): Promise<void> {
   if (group) signalIfAlive(-group, 'SIGKILL');
   for (let left = tagged(tag); left.length > 0; left = tagged(tag)) {

@@ -1,6 +1,6 @@
-import { type Dirent, existsSync, lstatSync, readdirSync, readlinkSync } from 'node:fs';
+import { existsSync, lstatSync, readlinkSync } from 'node:fs';
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
-import { isWithin } from '../support/files.ts';
+import { entriesIn, isWithin, pathsMatching } from '../support/files.ts';
 import type { UserFiles } from './contract.ts';
 import { isSecretFile } from './credentials.ts';
 import { toolchainPaths } from './environment.ts';
@@ -31,18 +31,6 @@ const INSTALLATION_MARKERS = ['lib', 'libexec', 'share', 'pyvenv.cfg', 'conda-me
 const SYSTEM_PATH = /^(\/usr)?\/s?bin\/?$/;
 const MAX_LINK_HOPS = 40;
 
-export function entriesIn(directory: string): Dirent[] {
-  try {
-    return readdirSync(directory, { withFileTypes: true });
-  } catch {
-    return [];
-  }
-}
-
-/** The entries of a directory whose names match. */
-export const matching = (directory: string, pattern: RegExp): string[] =>
-  entriesIn(directory).flatMap(({ name }) => (pattern.test(name) ? join(directory, name) : []));
-
 /** Each link that the kernel follows to reach an existing path, with its target. */
 export function linksOnTheWay(path: string): [string, string][] {
   const links: [string, string][] = [];
@@ -65,7 +53,7 @@ function secretsAtTopOf(directory: string): string[] {
   const names = entriesIn(directory).map(({ name }) => name);
   const secrets = names.filter((name) => name === '.git' || isSecretFile(name));
   const versions = NODE_VERSIONS.filter((path) => names.includes(path.split('/')[0] ?? ''));
-  const prefixes = [directory, ...versions.flatMap((path) => matching(join(directory, path), /./))];
+  const prefixes = [directory, ...versions.flatMap((path) => pathsMatching(join(directory, path), /./))];
   const npmSettings = prefixes.flatMap((prefix) => [`${prefix}/etc/npmrc`, `${prefix}/installation/etc/npmrc`]);
   return [...secrets.map((name) => join(directory, name)), ...npmSettings];
 }
@@ -83,7 +71,7 @@ export class AllowList {
   /** Nothing in `excluded` is ever shown. A checkout's own files would cover those of the tree that is checked. */
   constructor(excluded: readonly string[]) {
     this.#excluded = realPaths(excluded);
-    const userPackages = matching(userPath('.local/lib'), /^python/);
+    const userPackages = pathsMatching(userPath('.local/lib'), /^python/);
     this.add('/etc/resolv.conf', ...TOOLCHAINS.map(userPath), ...userPackages, ...toolchainPaths());
     if (process.env.CODEX_CA_CERTIFICATE) this.add(resolve(process.env.CODEX_CA_CERTIFICATE));
     this.addProgram(process.execPath);

@@ -9,7 +9,7 @@ import { CANNOT_RUN, type Exit, type ProcessTree, supervise } from '../process/s
 import { privateDirectory } from '../support/files.ts';
 import type { Mount, Sandbox, SandboxCommand, SandboxOptions } from './contract.ts';
 import { confinedEnvironment } from './environment.ts';
-import { childrenOf, defaultLimits, kernelLimits, namespaceUsage, watchUsage } from './limits.ts';
+import { childPids, defaultLimits, kernelLimits, namespaceUsage, watchUsage } from './limits.ts';
 import { openPortBridge } from './port-bridge.ts';
 import { mountArguments, viewArguments } from './view.ts';
 
@@ -59,7 +59,7 @@ class ProcessNamespace {
       // Bubblewrap exits a moment before the kernel has ended what the command left behind.
       cleanUp: async () => {
         await closed;
-        while (childrenOf(this.firstProcess).length > 0) await sleep(1);
+        while (childPids(this.firstProcess).length > 0) await sleep(1);
       },
     };
   }

@@ -90,7 +90,10 @@ export function hiddenByDefault(): string[] {
   return outermost([...personalDirectories(), ...credentials]);
 }
 
-/** A read-only mount does not keep a process from connecting to a socket, so each visible one has to be hidden. */
+/**
+ * A read-only mount does not keep a process from connecting to a socket, so each visible one has to be hidden. This
+ * misses one that is bound after the command starts, or from another network namespace.
+ */
 export function hostSockets(): string[] {
   const bound = [...readFileSync('/proc/net/unix', 'utf8').matchAll(/^(?:\S+ +){7}(\/.*)$/gm)];
   const paths = [...new Set(bound.map(([, path = '']) => path))];

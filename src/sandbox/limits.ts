@@ -1,8 +1,10 @@
-import { readFileSync, statfsSync, statSync } from 'node:fs';
+// Memory and processes are measured, not only capped by the kernel: a limit on address space breaks JVMs and
+// sanitizers, and root ignores the one on processes.
+import { statfsSync, statSync } from 'node:fs';
 import { totalmem } from 'node:os';
 import { lazy } from '../support/collections.ts';
 import { capture } from '../support/exec.ts';
-import { entriesIn } from './allow-list.ts';
+import { entriesIn, readOrEmpty } from '../support/files.ts';
 import type { Usage } from './contract.ts';
 
 const SAMPLE_INTERVAL_MS = 1000;
@@ -15,19 +17,13 @@ export const machineMemory = lazy((): number => Math.min(totalmem(), process.con
 export const defaultLimits = (): Usage => ({ bytes: Math.floor(machineMemory() * 0.8), tasks: 16_384 });
 
 /** A process may end at any moment. */
-function readProc(path: string): string {
-  try {
-    return readFileSync(`/proc/${path}`, 'latin1');
-  } catch {
-    return '';
-  }
-}
+const readProc = (path: string): string => readOrEmpty(`/proc/${path}`);
 
 const field = (text: string, name: string): number =>
   Number(new RegExp(`^${name}:\\s*(\\d+)`, 'm').exec(text)?.[1] ?? 0);
 const sum = (numbers: number[]): number => numbers.reduce((total, each) => total + each, 0);
 
-export const childrenOf = (pid: number): number[] =>
+export const childPids = (pid: number): number[] =>
   entriesIn(`/proc/${pid}/task`)
     .flatMap(({ name }) => readProc(`${pid}/task/${name}/children`).match(/\d+/g) ?? [])
     .map(Number);
@@ -60,7 +56,7 @@ function bytesInMemoryDirectories(pids: number[]): number {
 /** Linux: the usage of the first process of a namespace and of all its descendants. */
 export function namespaceUsage(first: number, limits: Usage): Usage {
   const pids = [first];
-  for (const pid of pids) if (pids.length <= limits.tasks) pids.push(...childrenOf(pid));
+  for (const pid of pids) if (pids.length <= limits.tasks) pids.push(...childPids(pid));
   const statuses = pids.map((pid) => readProc(`${pid}/status`));
   const tasks = sum(statuses.map((status) => field(status, 'Threads')));
   // The first process may still see the host's directories.

@@ -33,7 +33,8 @@ export function listeningPorts(netstat: string): number[] {
 
 /**
  * The prefix that confines a command on macOS. Seatbelt does not nest, so Codex and Claude Code use their own.
- * Commands share the host's loopback, so `closedPorts` keeps them from the servers that the user already runs.
+ * Commands share the host's loopback, so `closedPorts` keeps them from the servers that the user already runs. One
+ * that starts after the run can be reached.
  */
 export function seatbeltPrefix(command: Omit<SandboxCommand, 'argv' | 'logPath'>, closedPorts: number[]): string[] {
   const { place, network, vendorHome, readOnly } = command;

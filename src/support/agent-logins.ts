@@ -1,6 +1,6 @@
-import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { readOrEmpty } from './files.ts';
 
 const TOKEN_FIELD = /(?:token|key)"\s*:\s*"([^"]+)"/gi;
 
@@ -12,13 +12,9 @@ export function claudeHome(): string {
   return resolve(process.env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude'));
 }
 
+/** If we cannot read a login, neither can the agent. */
 function tokensIn(path: string): string[] {
-  try {
-    return [...readFileSync(path, 'utf8').matchAll(TOKEN_FIELD)].map(([, token = '']) => token);
-  } catch {
-    // If we cannot read the login, neither can the agent.
-    return [];
-  }
+  return [...readOrEmpty(path).matchAll(TOKEN_FIELD)].map(([, token = '']) => token);
 }
 
 export function codexTokens(): string[] {

@@ -15,6 +15,9 @@ export interface CaptureOptions {
   timeout?: number;
 }
 
+/** The variables for a tool such as `find` or `cp`. The user's PATH may lead to one that takes other options. */
+export const systemToolsFirst = (): NodeJS.ProcessEnv => ({ PATH: `/usr/bin:/bin:${process.env.PATH}` });
+
 /**
  * Runs a trusted program to its end. It has a process group of its own, so that Ctrl-C cannot cut it short. A run
  * makes some thirty of these calls, and with execa a small run takes a quarter more CPU time.

@@ -1,9 +1,10 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { type Dirent, lstatSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import { FakError, unlessMissing } from './errors.ts';
+import { systemToolsFirst } from './exec.ts';
 
 export function isWithin(path: string, directory: string): boolean {
   return path === directory || path.startsWith(directory.endsWith('/') ? directory : `${directory}/`);
@@ -27,6 +28,15 @@ export function readIfThere(path: string): string | undefined {
   return unlessMissing(() => readFileSync(path, 'utf8'));
 }
 
+/** For a file that may also be closed to us, or vanish as it is read. It then counts as empty. */
+export function readOrEmpty(path: string): string {
+  try {
+    return readFileSync(path, 'utf8');
+  } catch {
+    return '';
+  }
+}
+
 /** Writes a private file in one step, so that neither a reader nor a power cut finds half of it. */
 export function replaceFile(path: string, text: string): void {
   const draft = `${path}.${process.pid}`;
@@ -38,6 +48,19 @@ export function replaceFile(path: string, text: string): void {
 export function listIfThere(directory: string): string[] {
   return unlessMissing(() => readdirSync(directory)) ?? [];
 }
+
+/** The entries of a directory, or none if it cannot be read. */
+export function entriesIn(directory: string): Dirent[] {
+  try {
+    return readdirSync(directory, { withFileTypes: true });
+  } catch {
+    return [];
+  }
+}
+
+/** The paths of those entries whose names match. */
+export const pathsMatching = (directory: string, pattern: RegExp): string[] =>
+  entriesIn(directory).flatMap(({ name }) => (pattern.test(name) ? join(directory, name) : []));
 
 const XDG_DEFAULTS = { CACHE: '.cache', CONFIG: '.config', STATE: '.local/state' };
 
@@ -52,7 +75,7 @@ const REMOVE = 'rm -rf -- "$@" || { find "$@" -type d ! -perm -700 -exec chmod u
 
 /** Deletes trees in a process of its own. With `background`, nobody waits for it, not even at exit. */
 export async function removeTrees(paths: readonly string[], { background = false } = {}): Promise<void> {
-  const env = { PATH: `/usr/bin:/bin:${process.env.PATH}` };
+  const env = systemToolsFirst();
   const child = spawn('/bin/sh', ['-c', REMOVE, 'sh', ...paths], { stdio: 'ignore', detached: background, env });
   if (background) child.on('error', () => {}).unref();
   else await once(child, 'exit');

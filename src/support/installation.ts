@@ -17,19 +17,21 @@ export function ownCommand(...args: string[]): [string, string[]] {
   return [process.execPath, [packageFile('bin', 'fak.js'), ...args]];
 }
 
+export function isProgram(path: string): boolean {
+  try {
+    if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return false;
+    accessSync(path, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 /** Relative entries of PATH are left out: they would lead into the repository. */
 export function findProgram(name: string, path: string = process.env.PATH ?? ''): string | undefined {
   return path
     .split(delimiter)
     .filter((directory) => isAbsolute(directory))
     .map((directory) => join(directory, name))
-    .find((file) => {
-      try {
-        if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return false;
-        accessSync(file, constants.X_OK);
-        return true;
-      } catch {
-        return false;
-      }
-    });
+    .find(isProgram);
 }

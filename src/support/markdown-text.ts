@@ -1,7 +1,4 @@
-import { oneLine, plural, printable } from './text.ts';
-
-/** Invisible, and enough to keep GitHub from seeing a mention, a link or a keyword. */
-const JOINER = '\u2060';
+import { JOINER, oneLine, plural, printable } from './text.ts';
 
 /** A pull request's body often becomes a commit message, where even code can close an issue. */
 function withoutClosingKeywords(text: string): string {

@@ -1,5 +1,8 @@
 import { stripVTControlCharacters } from 'node:util';
 
+/** Invisible, and enough to keep a forge from seeing a mention, a link or a keyword. */
+export const JOINER = '\u2060';
+
 const CONTROLS = /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu;
 
 /** Text that cannot move a terminal's cursor, retitle it or reorder a line. Line ends and tabs stay. */

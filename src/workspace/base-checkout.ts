@@ -92,8 +92,8 @@ export async function prepareBaseCheckout(options: WorkspacesOptions): Promise<B
   for (const each of copied.filter(isDirectory)) linkToSources(join(base, 'files', each.path), copiesIn(each));
   if (withMounts) writeGitShim(join(base, 'files'));
   if (!atCheckoutPath) writePythonShim(join(base, 'files'), repository.root);
-  const store = withMounts
-    ? (overlayStore({ base, mounted, copiesIn, scratch, withMounts }) as TreeStore)
+  const store: TreeStore = withMounts
+    ? overlayStore({ base, mounted, copiesIn, scratch, withMounts })
     : copiedStore({ base, included, snapshot, movedFrom: atCheckoutPath ? undefined : repository.root });
   const objects = checkouts.flatMap((checkout) => objectMounts(checkout, gitDirectoryOf(checkout)));
   return { store: new WatchedStore(store), included, objects, warnings };

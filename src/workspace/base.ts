@@ -1,14 +1,14 @@
-import { copyFileSync, lstatSync, realpathSync, statSync, utimesSync } from 'node:fs';
+import { copyFileSync, realpathSync, statSync, utimesSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
-import { FakError, unlessMissing, usageError } from '../support/errors.ts';
+import { FakError, unlessMissing } from '../support/errors.ts';
 import { listed } from '../support/text.ts';
-import { joinRecords, nameToBytes } from './file-names.ts';
+import { joinRecords, statsAt } from './file-names.ts';
 import type { Change } from './git/change.ts';
 import type { CheckoutStatus } from './git/checkout-status.ts';
 import { type CommitIds, writeCommits } from './git/commits.ts';
 import { changesIn, RAW } from './git/diff.ts';
 import { git, gitAnswer, type Repository } from './git/git.ts';
-import { resolveCommit } from './git/repository.ts';
+import { commitNamed } from './git/repository.ts';
 import { Snapshot } from './git/snapshot.ts';
 
 const MAX_UNTRACKED_BYTES = 2 ** 30;
@@ -35,16 +35,12 @@ export async function startingCommit(
   status: CheckoutStatus,
   revision?: string,
 ): Promise<string> {
-  if (revision !== undefined) {
-    const commit = await resolveCommit(repository, revision);
-    if (!commit) throw usageError(`--base ${revision} names no commit here. Give a branch, a tag or a commit id.`);
-    return commit;
-  }
+  if (revision !== undefined) return commitNamed(repository, revision, '--base');
   if (!status.head) throw new FakError('This repository has no commit yet. Commit your files, then try again.');
   if (status.unmerged.length > 0) {
     throw new FakError(`There are unresolved conflicts in ${listed(status.unmerged)}. Resolve them, then try again.`);
   }
-  const sizeOf = (path: string): number => unlessMissing(() => lstatSync(nameToBytes(path)).size) ?? 0;
+  const sizeOf = (path: string): number => statsAt(path)?.size ?? 0;
   const sizes = status.untracked.map((path) => ({ path, bytes: sizeOf(join(repository.root, path)) }));
   if (sizes.reduce((sum, { bytes }) => sum + bytes, 0) > MAX_UNTRACKED_BYTES) {
     const largest = sizes.reduce((most, file) => (file.bytes > most.bytes ? file : most)).path;

@@ -4,9 +4,9 @@ import type { Warning } from '../support/warning.ts';
 import { pinBase, startingCommit } from './base.ts';
 import type { Change } from './git/change.ts';
 import { readCheckoutStatus } from './git/checkout-status.ts';
-import { changesIn, diffBetween, RAW } from './git/diff.ts';
+import { changesBetween } from './git/diff.ts';
 import { gitAnswer, type Repository } from './git/git.ts';
-import { commitAuthor, resolveCommit } from './git/repository.ts';
+import { commitAuthor, commitNamed } from './git/repository.ts';
 
 const USUAL_DEFAULT_BRANCHES = ['main', 'master', 'trunk'];
 
@@ -39,9 +39,7 @@ async function baseOf(
   chosen?: string,
 ): Promise<ChangeUnderTest['base']> {
   if (chosen !== undefined) {
-    const commit = await resolveCommit(repository, chosen);
-    if (!commit)
-      throw usageError(`--base ${oneLine(chosen)} names no commit here. Give a branch, a tag or a commit id.`);
+    const commit = await commitNamed(repository, chosen, '--base');
     // A branch that has moved on holds work that the change never saw, and would seem to undo.
     return { name: chosen, commit: (await gitAnswer(repository, 'merge-base', tip, commit)) ?? commit };
   }
@@ -62,6 +60,22 @@ async function baseOf(
   );
 }
 
+/** `tip` is the last commit that the user made of a change, and `commit` has all of the change. */
+type ChangeEnd = Pick<ChangeUnderTest, 'commit' | 'warnings'> & { tip: string };
+
+async function workingTree(repository: Repository, scratch: string): Promise<ChangeEnd> {
+  const [checkoutStatus, author] = await Promise.all([readCheckoutStatus(repository), commitAuthor(repository)]);
+  const tip = await startingCommit(repository, checkoutStatus);
+  const { commit, leftOut } = await pinBase(repository, tip, { checkoutStatus, author, scratch });
+  const message = `Untracked files that are named like secrets are not part of the change: ${listed(leftOut)}.`;
+  return { tip, commit, warnings: leftOut.length > 0 ? [{ code: 'untracked_secret', message }] : [] };
+}
+
+async function namedChange(repository: Repository, ref: string): Promise<ChangeEnd> {
+  const commit = await commitNamed(repository, ref);
+  return { tip: commit, commit, warnings: [] };
+}
+
 /** `ref`, or without one the working tree, against `base` or the point at which it left the default branch. Only objects are written. */
 export async function findChange(
   repository: Repository,
@@ -69,23 +83,10 @@ export async function findChange(
   ref?: string,
   base?: string,
 ): Promise<ChangeUnderTest> {
-  let [tip, commit] = ['', ''];
-  const warnings: Warning[] = [];
-  if (ref === undefined) {
-    const [checkoutStatus, author] = await Promise.all([readCheckoutStatus(repository), commitAuthor(repository)]);
-    tip = await startingCommit(repository, checkoutStatus);
-    commit = (await pinBase(repository, tip, { checkoutStatus, author, scratch })).commit;
-    if (checkoutStatus.secrets.length > 0) {
-      const message = `Untracked files that are named like secrets are not part of the change: ${listed(checkoutStatus.secrets)}.`;
-      warnings.push({ code: 'untracked_secret', message });
-    }
-  } else {
-    const named = await resolveCommit(repository, ref);
-    if (!named) throw usageError(`${oneLine(ref)} names no commit here. Give a branch, a tag or a commit id.`);
-    tip = commit = named;
-  }
+  const { tip, commit, warnings } =
+    ref === undefined ? await workingTree(repository, scratch) : await namedChange(repository, ref);
   const from = await baseOf(repository, tip, ref ?? 'HEAD', base);
-  const changes = changesIn(await diffBetween(repository, from.commit, commit, RAW));
+  const changes = await changesBetween(repository, from.commit, commit);
   if (changes.length > 0) return { base: from, commit, changes, warnings };
   const what = ref === undefined ? 'the working tree' : oneLine(ref);
   throw new NothingChanged(

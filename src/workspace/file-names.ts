@@ -1,4 +1,6 @@
 import { isUtf8 } from 'node:buffer';
+import { lstatSync, type Stats } from 'node:fs';
+import { unlessMissing } from '../support/errors.ts';
 
 // A file's name is bytes. Where they are not UTF-8, each high byte becomes a lone surrogate, which JSON keeps.
 const ESCAPE = 0xdc00;
@@ -26,6 +28,9 @@ export function nameToBytes(name: string): Buffer {
   return Buffer.concat(parts.map((part, at) => (at % 2 ? Buffer.of(part.charCodeAt(0) - ESCAPE) : Buffer.from(part))));
 }
 
+/** What is at a path, with no link followed. */
+export const statsAt = (path: string): Stats | undefined => unlessMissing(() => lstatSync(nameToBytes(path)));
+
 /** The records of git's `-z` output. */
 export function splitRecords(output: Buffer): string[] {
   if (isUtf8(output)) return output.toString().split('\0').slice(0, -1);
@@ -51,3 +56,5 @@ export function parentsOf(path: string): string[] {
 export function isAtOrUnder(path: string, roots: ReadonlySet<string>): boolean {
   return roots.has(path) || parentsOf(path).some((parent) => roots.has(parent));
 }
+
+export const modifiedAt = (path: string): number => statsAt(path)?.mtimeMs ?? 0;

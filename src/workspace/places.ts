@@ -3,17 +3,17 @@ import { delimiter, dirname, join, relative } from 'node:path';
 import { AllowList } from '../sandbox/allow-list.ts';
 import type { Mount, Place, UserFiles } from '../sandbox/contract.ts';
 import { realPaths, withinAny } from '../sandbox/hidden.ts';
-import { privateDirectory } from '../support/files.ts';
+import { privateDirectory, readOrEmpty } from '../support/files.ts';
 import type { Warning } from '../support/warning.ts';
 import type { BaseCheckout, WorkspacesOptions } from './base-checkout.ts';
 import { cacheRoot, toolCache } from './cache/cache.ts';
 import { userDirectories } from './git/repository.ts';
 import { SYMLINK } from './git/snapshot.ts';
 import { openPrivateLayer, type PrivateLayer } from './private-layers.ts';
-import { BUILD_PROGRAMS, usersSettings } from './toolchains/contract.ts';
+import { BUILD_PROGRAMS } from './toolchains/contract.ts';
 import { gitSettings } from './toolchains/git-settings.ts';
 import { writeHomeTemplate } from './toolchains/home.ts';
-import { findSiblings, MANIFEST } from './toolchains/siblings.ts';
+import { findSiblings, MANIFEST, type SiblingsRequest } from './toolchains/siblings.ts';
 import { ProjectToolchains } from './toolchains/tools.ts';
 import { pathMoves } from './trees/copied.ts';
 import type { FileTree } from './trees/file-tree.ts';
@@ -85,7 +85,10 @@ export class Places {
     return this.toolchains.compilerCaches().some((path) => existsSync(join(this.#cache, path)));
   }
 
-  /** The path at which commands see a tree. */
+  /**
+   * The path at which commands see a tree. At any other than the checkout's, editable installs and absolute links lead
+   * back to the user's files unless they are rewritten. The one path also keeps Go's and the provider's caches warm.
+   */
   cwd({ files }: FileTree): string {
     return this.canMount ? this.#options.history.repository.root : files;
   }
@@ -134,16 +137,20 @@ export class Places {
         const isCached = (path: string): boolean => cache.directories.some((each) => existsSync(join(each, path)));
         const paths = { cwd, cache: cache.mount.target, cacheAtFixedPath, programs };
         const context = { ...paths, given, snapshot, trustedCommit, isCached, online };
-        const variables = { ...given, ...this.toolchains.variables(context) };
-        // An agent that starts through a shim of mise needs these settings too, and it does not get the private home.
-        const mise = join(this.#homeTemplate, '.config/mise');
-        if (home && existsSync(mise)) variables.MISE_CONFIG_DIR = mise;
-        if (!this.canMount) variables.PYTHONPATH = prependPath(join(cwd, PYTHON_SHIMS), given.PYTHONPATH);
-        if (trust === 'agent' && sandbox.withMounts && !cwd.includes(delimiter))
-          variables.PATH = prependPath(join(cwd, PROGRAM_SHIMS), variables.PATH);
-        return variables;
+        return this.#withShims({ ...given, ...this.toolchains.variables(context) }, cwd, trust);
       },
     };
+  }
+
+  #withShims(variables: Record<string, string>, cwd: string, trust: Trust): Record<string, string> {
+    const result = { ...variables };
+    // An agent that starts through a shim of mise needs these settings too, and it does not get the private home.
+    const mise = join(this.#homeTemplate, '.config/mise');
+    if (existsSync(mise)) result.MISE_CONFIG_DIR = mise;
+    if (!this.canMount) result.PYTHONPATH = prependPath(join(cwd, PYTHON_SHIMS), variables.PYTHONPATH);
+    if (trust === 'agent' && this.#options.sandbox.withMounts && !cwd.includes(delimiter))
+      result.PATH = prependPath(join(cwd, PROGRAM_SHIMS), variables.PATH);
+    return result;
   }
 
   /** Whether commands see every workspace at the checkout's path. */
@@ -152,10 +159,9 @@ export class Places {
   }
 
   async #findUserFiles(): Promise<void> {
-    const { history, sandbox, allowRead = [], isLent, launchBase = history.base } = this.#options;
-    const { repository, blobs } = history;
-    const { included, store } = this.#baseCheckout;
-    const settings = sandbox.kind === 'none' ? undefined : gitSettings(repository);
+    const { history, sandbox, allowRead = [], isLent } = this.#options;
+    const { repository } = history;
+    const { included } = this.#baseCheckout;
 
     const allowList = new AllowList(this.#hidden);
     for (const path of allowRead) {
@@ -168,27 +174,28 @@ export class Places {
     // A virtual environment links to a Python that need not be on PATH.
     for (const { source } of included) allowList.addProgram(join(source, 'bin/python'));
 
-    const manifests = await Promise.all(
-      launchBase
-        .inBase((path, entry) => MANIFEST.test(path) && !entry.startsWith(SYMLINK))
-        .map(async ([path, entry]) => {
-          const isCheckedOut = history.base.entry(path) === entry;
-          return {
-            path,
-            text: isCheckedOut ? usersSettings(join(store.root.files, path)) : String(await blobs.read(entry)),
-          };
-        }),
-    );
-    const siblings = await findSiblings({ root: repository.root, manifests: isLent ? [] : manifests, allowList });
+    const manifests = isLent ? [] : await this.#readManifests();
+    const siblings = await findSiblings({ root: repository.root, manifests, allowList });
     allowList.add(...siblings.paths);
     this.#siblings = siblings.paths;
-    if (!settings) return;
+    if (sandbox.kind === 'none') return;
 
     const files = allowList.files();
     this.#userFiles = { ...files, secrets: [...files.secrets, ...siblings.hidden] };
     this.warnings.push(...siblings.warnings);
     const readable = [...allowList.named, ...(this.canMount ? [repository.root] : [])];
-    writeHomeTemplate({ directory: this.#homeTemplate, readable, gitSettings: await settings });
+    writeHomeTemplate({ directory: this.#homeTemplate, readable, gitSettings: await gitSettings(repository) });
+  }
+
+  /** Those of the commit at which the user launched, since an agent could name any path in one. */
+  #readManifests(): Promise<SiblingsRequest['manifests']> {
+    const { history, launchBase = history.base } = this.#options;
+    const { files } = this.#baseCheckout.store.root;
+    const read = async ([path, entry]: [string, string]) => {
+      const isCheckedOut = history.base.entry(path) === entry;
+      return { path, text: isCheckedOut ? readOrEmpty(join(files, path)) : String(await history.blobs.read(entry)) };
+    };
+    return Promise.all(launchBase.inBase((path, entry) => MANIFEST.test(path) && !entry.startsWith(SYMLINK)).map(read));
   }
 
   /** Makes `../sibling` resolve from a tree that runs at its own path. */

@@ -1,9 +1,9 @@
 import { existsSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Mount } from '../sandbox/contract.ts';
-import { privateDirectory, removeTrees } from '../support/files.ts';
+import { privateDirectory } from '../support/files.ts';
 import type { FileTree } from './trees/file-tree.ts';
-import { listOriginals, mirror } from './trees/mirror.ts';
+import { listOriginals, mirrorOrRemake } from './trees/mirror.ts';
 
 /** A tree's own version of the home or of the tool cache. It ends with the tree, and only its forks inherit it. */
 export interface PrivateLayerRequest {
@@ -41,8 +41,7 @@ export async function openPrivateLayer(request: PrivateLayerRequest): Promise<Pr
     const parent = owners.at(-1);
     const source = parent ? filesOf(parent) : origin;
     const originals = parent && listOriginals(source, { manifest: manifestOf(parent) });
-    const copy = (): Promise<void> => mirror({ source, originals, target: files, manifest: manifestOf(tree) });
-    await copy().catch(() => removeTrees([files, manifestOf(tree)]).then(copy));
+    await mirrorOrRemake({ source, originals, target: files, manifest: manifestOf(tree) });
   }
   writeFileSync(markerOf(tree), '');
 

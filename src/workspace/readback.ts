@@ -54,27 +54,19 @@ function sourcesAmong(paths: ReadonlySet<string>): string[] {
   return [...byOutput.values()].filter((files) => files.length <= MAX_HAND_WRITTEN_FILES).flat();
 }
 
-/** A new file that is named like a secret is work only if it is an artifact or was moved, and the user has none there. */
-function secretsAmong(added: string[], deleted: Set<string>, artifacts: readonly string[], checkout: string): string[] {
-  const kindOf = (path: string): string => extname(path) || basename(path);
-  const movedKinds = new Set([...deleted].filter(isNamedLikeSecret).map(kindOf));
-  return added.filter(isNamedLikeSecret).filter((path) => {
-    const isWork = artifacts.includes(path) || movedKinds.has(kindOf(path));
-    return !isWork || existsSync(nameToBytes(join(checkout, path)));
-  });
+/** What a worker wrote, with the sizes, and what it deleted. Each step below takes out what is no part of its work. */
+interface Edits {
+  files: string;
+  written: Map<string, number>;
+  deleted: Set<string>;
 }
 
-/** What really changed in a workspace. Nothing in its `.git` is read or run. */
-export async function readBack(sources: ReadBackSources, request: ReadBackRequest): Promise<Effect> {
-  const { repository, store, base, included, scratch } = sources;
-  const { directory, start, artifacts, placeholders } = request;
-  const files = join(directory, 'files');
-  const { written, gone } = await store.changedPaths(directory, {
-    skip: (path) => /(^|\/)\.git$/i.test(path) || (included.has(path) && !artifacts.includes(path)),
-    tracked: (path) => start.isDirectory(path),
-  });
-  const deleted = new Set(gone.flatMap((path) => start.filesAtOrUnder(path)).filter((path) => !written.has(path)));
+const addedIn = ({ written }: Edits, start: Snapshot): string[] =>
+  [...written.keys()].filter((path) => !start.entry(path));
 
+/** Takes out what tools left, and new files in submodules. Returns those of the latter that no tool left. */
+function dropToolOutput(edits: Edits, { start, artifacts, placeholders }: ReadBackRequest): string[] {
+  const { written, deleted } = edits;
   const submodules = new Set(
     [...start.submodules.keys()].filter((path) => start.isDirectory(path) && !deleted.has(path) && !written.has(path)),
   );
@@ -83,38 +75,89 @@ export async function readBack(sources: ReadBackSources, request: ReadBackReques
     isUntrackedToolOutput(start, path) ||
     isAtOrUnder(path, toolCaches) ||
     (written.get(path) === 0 && covers(placeholders, path));
-  const added = [...written.keys()].filter((path) => !start.entry(path));
+  const added = addedIn(edits, start);
   const inSubmodules = added.filter((path) => isAtOrUnder(path, submodules));
   // An artifact that is a directory keeps the ignored files in it. A tool's output is kept only if it is itself named.
   const toolOutput = added.filter((path) => isToolOutput(path) && !artifacts.includes(path));
   for (const path of [...inSubmodules, ...toolOutput]) written.delete(path);
+  return inSubmodules.filter((path) => !isToolOutput(path));
+}
 
-  const candidates = added.filter((path) => written.has(path));
-  const secrets = secretsAmong(candidates, deleted, artifacts, repository.root);
-  for (const path of secrets) written.delete(path);
+/** A new file that is named like a secret is work only if it is an artifact or was moved, and the user has none there. */
+function dropSecrets(edits: Edits, { start, artifacts }: ReadBackRequest, checkout: string): string[] {
+  const kindOf = (path: string): string => extname(path) || basename(path);
+  const movedKinds = new Set([...edits.deleted].filter(isNamedLikeSecret).map(kindOf));
+  const isWork = (path: string): boolean =>
+    (artifacts.includes(path) || movedKinds.has(kindOf(path))) && !existsSync(nameToBytes(join(checkout, path)));
+  const secrets = addedIn(edits, start).filter((path) => isNamedLikeSecret(path) && !isWork(path));
+  for (const path of secrets) edits.written.delete(path);
+  return secrets;
+}
 
+/** Takes out new files that the base ignores, or the worker's own tree. Returns those that may be written by hand. */
+async function dropIgnored(edits: Edits, request: ReadBackRequest, sources: ReadBackSources): Promise<string[]> {
+  const { files, written, deleted } = edits;
+  const { start, artifacts } = request;
+  const { base } = sources;
   const newArtifacts = artifacts.filter((path) => !base.has(path));
-  const undecided = added.filter((path) => written.has(path) && !covers(newArtifacts, path));
+  const undecided = addedIn(edits, start).filter((path) => !covers(newArtifacts, path));
+  if (undecided.length === 0) return [];
   const ignoreEdits = { files, written: [...written.keys()].filter(isIgnoreFile), deleted };
   const rulesChanged = start !== base || ignoreEdits.written.length > 0 || [...deleted].some(isIgnoreFile);
-  const ignored = new Set<string>();
-  if (undecided.length > 0) {
-    const queries = [ignoredIn(sources, base, undecided)];
-    if (rulesChanged) queries.push(ignoredIn(sources, start, undecided, ignoreEdits));
-    for (const path of (await Promise.all(queries)).flat()) ignored.add(path);
-  }
+  const answers = await Promise.all([
+    ignoredIn(sources, base, undecided),
+    rulesChanged ? ignoredIn(sources, start, undecided, ignoreEdits) : [],
+  ]);
+  const ignored = new Set(answers.flat());
   for (const path of ignored) written.delete(path);
+  return sourcesAmong(ignored);
+}
 
-  const edits = (): TreeEdits => ({ repository, start, files, written: [...written.keys()], deleted, scratch });
-  const filterEdits = await editsThatRemoveFilters(edits());
-  const unfiltering = filterEdits.some((path) => isAttributesFile(path) && !artifacts.includes(path))
-    ? filterEdits
-    : [];
-  for (const path of unfiltering) {
+/** Takes out attributes that would store an encrypted file in the clear, unless they are artifacts. */
+async function dropFilterRemovals(edits: Edits, request: ReadBackRequest, sources: ReadBackSources): Promise<string[]> {
+  const { files, written, deleted } = edits;
+  const removals = await editsThatRemoveFilters(asTreeEdits(edits, request, sources));
+  if (removals.filter(isAttributesFile).every((path) => request.artifacts.includes(path))) return [];
+  for (const path of removals) {
     // Git would still read the worker's attributes from the tree.
     if (written.delete(path) && isAttributesFile(path)) rmSync(nameToBytes(join(files, path)));
     deleted.delete(path);
   }
+  return removals;
+}
+
+function asTreeEdits(edits: Edits, { start }: ReadBackRequest, { repository, scratch }: ReadBackSources): TreeEdits {
+  return { ...edits, written: [...edits.written.keys()], repository, start, scratch };
+}
+
+/** Stores the written files in git. One that holds what it held before is no change. */
+async function storeChanges(edits: TreeEdits): Promise<Change[]> {
+  const { repository, start, files, written: paths, deleted, scratch } = edits;
+  const attributes = start.rulesFor('.gitattributes', paths).filter((path) => !deleted.has(path));
+  const known = new Map([...attributes, ...paths].map((path) => [path, start.entry(path)]));
+  const entries = await filteredOnce(edits, await storeFiles(repository, { paths, known, workTree: files, scratch }));
+  const stored = [...entries].flatMap(([path, after]) =>
+    after === start.entry(path) ? [] : [{ path, before: start.entry(path), after }],
+  );
+  const removed = [...deleted].map((path) => ({ path, before: start.entry(path) }));
+  return [...stored, ...removed].sort((a, b) => (a.path < b.path ? -1 : 1));
+}
+
+/** What really changed in a workspace. Its own `.git` is never used: that could hide an edit or run a hook. */
+export async function readBack(sources: ReadBackSources, request: ReadBackRequest): Promise<Effect> {
+  const { repository, store, included } = sources;
+  const { directory, start, artifacts } = request;
+  const { written, gone } = await store.changedPaths(directory, {
+    skip: (path) => /(^|\/)\.git$/i.test(path) || (included.has(path) && !artifacts.includes(path)),
+    tracked: (path) => start.isDirectory(path),
+  });
+  const deleted = new Set(gone.flatMap((path) => start.filesAtOrUnder(path)).filter((path) => !written.has(path)));
+  const edits = { files: join(directory, 'files'), written, deleted };
+
+  const inSubmodules = dropToolOutput(edits, request);
+  const secrets = dropSecrets(edits, request, repository.root);
+  const ignored = await dropIgnored(edits, request, sources);
+  const filterRemovals = await dropFilterRemovals(edits, request, sources);
 
   const paths = [...written.keys()];
   const bytes = [...written.values()].reduce((sum, size) => sum + size, 0);
@@ -123,21 +166,6 @@ export async function readBack(sources: ReadBackSources, request: ReadBackReques
     const largest = paths.reduce((most, path) => (sizeOf(path) > sizeOf(most) ? path : most), paths[0] ?? '');
     return { fits: false, paths: [...paths, ...deleted], bytes, largest };
   }
-  const attributes = start.rulesFor('.gitattributes', paths).filter((path) => !deleted.has(path));
-  const known = new Map([...attributes, ...paths].map((path) => [path, start.entry(path)]));
-  const entries = await filteredOnce(edits(), await storeFiles(repository, { paths, known, workTree: files, scratch }));
-  const stored = [...entries].flatMap(([path, after]) =>
-    after === start.entry(path) ? [] : [{ path, before: start.entry(path), after }],
-  );
-  const removed = [...deleted].map((path) => ({ path, before: start.entry(path) }));
-  return {
-    fits: true,
-    changes: [...stored, ...removed].sort((a, b) => (a.path < b.path ? -1 : 1)),
-    dropped: [
-      ...inSubmodules.filter((path) => !isToolOutput(path)),
-      ...sourcesAmong(ignored),
-      ...secrets,
-      ...unfiltering,
-    ],
-  };
+  const changes = await storeChanges(asTreeEdits(edits, request, sources));
+  return { fits: true, changes, dropped: [...inSubmodules, ...ignored, ...secrets, ...filterRemovals] };
 }

@@ -17,12 +17,10 @@ import { Places, type Trust } from './places.ts';
 import { type Effect, type ReadBackRequest, readBack } from './readback.ts';
 import { readStartMark, startMark, startMarkPath, startMarkText } from './start-mark.ts';
 import type { WatchedStore } from './trees/damage.ts';
-import type { ChangedPaths, FileTree } from './trees/file-tree.ts';
+import type { ChangedPaths, FileTree, WalkRules } from './trees/file-tree.ts';
 import { pointGitAt, TRUST_COPIED_INDEX } from './trees/git-directory.ts';
 import { recordFilteredChanges } from './trees/workspace-filters.ts';
 import type { Workspace } from './workspace.ts';
-
-export type { Workspace };
 
 const forkOf = (parent: Workspace, tree: FileTree): Workspace => ({
   ...parent,
@@ -68,7 +66,7 @@ export class Workspaces {
   static async open(options: WorkspacesOptions): Promise<Workspaces> {
     const workspaces = new Workspaces(options, await prepareBaseCheckout(options));
     await workspaces.#places.prepare();
-    if (workspaces.#places.toolchains.compile) await workspaces.#openBuilds();
+    if (workspaces.#places.toolchains.keepsCompiledCode) await workspaces.#openBuilds();
     workspaces.warnings.push(...workspaces.#places.warnings);
     return workspaces;
   }
@@ -89,8 +87,9 @@ export class Workspaces {
   }
 
   /**
-   * The workspace of one run of a check. Where each has a path of its own, checks take turns at one, since a build is
-   * of use only at the path at which it was made. For `downloadsOnly`, see `WarmStarts.of`.
+   * The workspace of one run of a check. It is always new: cleaning up after a check would miss what it did to ignored
+   * files. Where each workspace has a path of its own, checks take turns at one, since a build is of use only at the
+   * path at which it was made. For `downloadsOnly`, see `WarmStarts.of`.
    */
   async forCheck(prepared: Workspace, command: string, downloadsOnly: boolean): Promise<Workspace> {
     const fixed = this.#isFixedDirectoryTaken ? undefined : this.#store.fixedDirectory;
@@ -142,11 +141,6 @@ export class Workspaces {
     const { repository } = this.#options.history;
     await recordFilteredChanges({ repository, snapshot, files: workspace.tree.files, index });
     return { ...workspace, snapshot, index };
-  }
-
-  /** After a setup: restores the tracked files that it changed. */
-  async finishSetup(workspace: Workspace): Promise<void> {
-    await this.#restoreTracked(workspace);
   }
 
   /** Whether an assignment still has a workspace that started from this commit, from before a stop or a crash. */
@@ -202,14 +196,14 @@ export class Workspaces {
     }
   }
 
+  /** The next worker on this assignment gets a new workspace. */
   #forget(assignment: string): void {
     rmSync(startMarkPath(this.#directoryOf(assignment)), { force: true });
   }
 
   /** The files that commands have written in a workspace, outside git's directory and the dependencies. */
   async writtenIn({ tree }: Workspace): Promise<string[]> {
-    const rules = { skip: (path: string) => path === '.git' || this.#included.has(path), tracked: () => false };
-    return [...(await this.#store.changedPaths(tree.directory, rules)).written.keys()];
+    return [...(await this.#changedIn(tree, () => false)).written.keys()];
   }
 
   get #pathOfBuilds(): string {
@@ -226,7 +220,7 @@ export class Workspaces {
       cwd: this.#pathOfBuilds,
       directory: buildCache(history.repository, this.#pathOfBuilds),
       fork: (parent) => this.fork(parent),
-      changedPaths: (workspace) => this.#changedIn(workspace),
+      changedPaths: ({ tree, snapshot }) => this.#changedIn(tree, (path) => snapshot.isDirectory(path)),
       untrackedPaths: (workspace) => this.#untrackedBeneath(workspace),
     });
   }
@@ -238,10 +232,10 @@ export class Workspaces {
     return [...this.#included, ...written.flat()];
   }
 
-  #changedIn({ tree, snapshot }: Workspace): Promise<ChangedPaths> {
-    return this.#store.changedPaths(tree.directory, {
+  #changedIn({ directory }: FileTree, tracked: WalkRules['tracked']): Promise<ChangedPaths> {
+    return this.#store.changedPaths(directory, {
       skip: (path) => path === '.git' || this.#included.has(path),
-      tracked: (path) => snapshot.isDirectory(path),
+      tracked,
     });
   }
 
@@ -259,7 +253,8 @@ export class Workspaces {
     return this.#places.of(workspace, trust);
   }
 
-  async #restoreTracked({ tree, snapshot, index }: Workspace): Promise<void> {
+  /** Undoes what a setup did to tracked files, since the checks have to run on the very tree that the user gets. */
+  async finishSetup({ tree, snapshot, index }: Workspace): Promise<void> {
     const rules = {
       skip: (path: string) => !snapshot.has(path),
       tracked: (path: string) => snapshot.isDirectory(path),

@@ -1,10 +1,9 @@
 import { readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, relative, resolve } from 'node:path';
-import { entriesIn } from '../../sandbox/allow-list.ts';
 import { realPaths, withinAny } from '../../sandbox/hidden.ts';
 import { groupBy } from '../../support/collections.ts';
-import { isWithin } from '../../support/files.ts';
+import { entriesIn, isWithin } from '../../support/files.ts';
 import { isAtOrUnder, parentsOf } from '../../workspace/file-names.ts';
 import { Blobs } from '../../workspace/git/blobs.ts';
 import type { Repository } from '../../workspace/git/git.ts';

@@ -4,8 +4,9 @@ import { type RunLocation, refPrefix } from '../../journal/layout.ts';
 import { afterOtherLandings, appendToRun } from '../../run/append.ts';
 import { FakError } from '../../support/errors.ts';
 import { listed } from '../../support/text.ts';
+import { changesBetween } from '../../workspace/git/diff.ts';
 import { git, type Repository } from '../../workspace/git/git.ts';
-import { changesBetween, type Range, replay, type Step, treeOf } from '../../workspace/result/replay.ts';
+import { type Range, replay, type Step, treeOf } from '../../workspace/result/replay.ts';
 import {
   assertTakesNothingBack,
   type FinishedRun,

@@ -1,10 +1,12 @@
 // A run's base may hold work that the user keeps to themselves: uncommitted, or for a pull request not pushed. Replaying
 // only the run's own commits leaves that out, except where git cannot tell the two apart.
+
 import { countEach } from '../../support/collections.ts';
 import { Blobs } from '../../workspace/git/blobs.ts';
 import type { Change } from '../../workspace/git/change.ts';
+import { changesBetween } from '../../workspace/git/diff.ts';
 import { gitAnswer, type Repository } from '../../workspace/git/git.ts';
-import { changesBetween, type Merger, merge, type Range } from '../../workspace/result/replay.ts';
+import { type Merger, merge, type Range } from '../../workspace/result/replay.ts';
 import { linesOf } from './branch-changes.ts';
 import type { FinishedRun } from './finished-run.ts';
 import type { Candidate } from './on-tip.ts';

@@ -5,8 +5,8 @@ import type { Place } from '../../sandbox/contract.ts';
 import { withoutCredentials } from '../../sandbox/credentials.ts';
 import { openPortBridge, type PortBridge } from '../../sandbox/port-bridge.ts';
 import { groupBy } from '../../support/collections.ts';
-import { usersSettings } from '../../workspace/toolchains/contract.ts';
-import { write } from '../../workspace/toolchains/filling.ts';
+import { readOrEmpty } from '../../support/files.ts';
+import { writeCommand } from '../../workspace/toolchains/seed-commands.ts';
 import type { Machine } from '../machine.ts';
 import { RegistryProxy } from './proxy.ts';
 import { type CargoSettings, type Registry, toml, userRegistries, usersCargoConfig } from './user-registries.ts';
@@ -39,7 +39,7 @@ export class RegistryAccess {
       // Such a file could send this machine's variables and logins to any address.
       if (machine.isLent) return '';
       const isUntracked = [...checkoutStatus.ignored, ...checkoutStatus.secrets].includes(name);
-      if (isUntracked) return usersSettings(join(history.repository.root, name));
+      if (isUntracked) return readOrEmpty(join(history.repository.root, name));
       return (await history.blobs.text(workspaces.launchBase, name)) ?? '';
     });
     return new RegistryAccess(machine, registries, await RegistryProxy.start(registries));
@@ -106,7 +106,7 @@ export class RegistryAccess {
     const users = toml<CargoSettings>(withoutCredentials(usersCargoConfig()));
     const proxied = { registry: `sparse+${this.#proxy.addressOf(registry.url.replace(/\/?$/, '/'))}` };
     const source = { ...users.source, 'crates-io': { 'replace-with': 'fak' }, fak: proxied };
-    const argv = ['/bin/sh', '-c', write(join(place.cache, 'cargo/config.toml'), toToml({ ...users, source }))];
+    const argv = ['/bin/sh', '-c', writeCommand(join(place.cache, 'cargo/config.toml'), toToml({ ...users, source }))];
     await sandbox.run({ argv, place, network: 'closed', logPath: `${place.temp}.log`, signal });
   }
 }

@@ -1,6 +1,6 @@
 import { parse as parseToml } from 'smol-toml';
 import { userPath } from '../../sandbox/hidden.ts';
-import { usersSettings } from '../../workspace/toolchains/contract.ts';
+import { readOrEmpty } from '../../support/files.ts';
 
 export interface Registry {
   protocol: 'npm' | 'python' | 'go' | 'cargo';
@@ -32,7 +32,7 @@ export interface CargoSettings {
 const NPM_HOST = 'registry.npmjs.org';
 
 const { env } = process;
-const usersFile = (name: string): string => usersSettings(userPath(name));
+const usersFile = (name: string): string => readOrEmpty(userPath(name));
 const basic = (user: string, password: string): string =>
   `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`;
 const expand = (text: string): string => text.replace(/\$\{(\w+)\??\}/g, (_, name: string) => env[name] ?? '');
@@ -47,7 +47,7 @@ export function toml<T>(text: string): Partial<T> {
 }
 
 function netrcLogin(host: string): string | undefined {
-  const machines = usersSettings(env.NETRC ?? userPath('.netrc')).split(/\bmachine\s+/);
+  const machines = readOrEmpty(env.NETRC ?? userPath('.netrc')).split(/\bmachine\s+/);
   const entry = machines.find((each) => each.split(/\s/)[0] === host) ?? '';
   const [user, password] = ['login', 'password'].map((key) => new RegExp(`\\b${key}\\s+(\\S+)`).exec(entry)?.[1]);
   return password && basic(user ?? '', password);
@@ -83,7 +83,7 @@ async function npmHostRule(address: string, projectFile: ProjectFile): Promise<R
 }
 
 async function npmRegistries(projectFile: ProjectFile): Promise<Registry[]> {
-  const users = usersSettings(env.npm_config_userconfig ?? env.NPM_CONFIG_USERCONFIG ?? userPath('.npmrc'));
+  const users = readOrEmpty(env.npm_config_userconfig ?? env.NPM_CONFIG_USERCONFIG ?? userPath('.npmrc'));
   const lines = expand(`${users}\n${await projectFile('.npmrc')}`).matchAll(/^([^\s#;=]+) *= *"?([^"\r\n]*)/gm);
   const settings = new Map([...lines].map(([, key = '', value = '']) => [key, value.trim()]));
   const named = (address: string, more: Partial<Registry>): Registry[] =>
@@ -114,7 +114,7 @@ async function pythonRegistries(projectFile: ProjectFile): Promise<Registry[]> {
     userPath('.pip/pip.conf'),
     '/etc/pip.conf',
   ];
-  const pipConf = files.map(usersSettings).join('\n');
+  const pipConf = files.map(readOrEmpty).join('\n');
   const ofPip = (key: string): string | undefined =>
     new RegExp(`^${key.replaceAll('-', '[-_]')} *[=:](.*(\\n[ \\t].*)*)`, 'm').exec(pipConf)?.[1]?.trim();
   const extra = (env.PIP_EXTRA_INDEX_URL ?? ofPip('extra-index-url') ?? '').split(/\s+/);

@@ -3,9 +3,8 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { userPath } from '../../sandbox/hidden.ts';
 import { shortDigest } from '../../support/digest.ts';
-import { readIfThere } from '../../support/files.ts';
+import { readIfThere, readOrEmpty } from '../../support/files.ts';
 import { git, gitAnswer, type Repository } from '../../workspace/git/git.ts';
-import { usersSettings } from '../../workspace/toolchains/contract.ts';
 import type { ExecutorOptions } from '../executor-options.ts';
 import { RunDescription } from '../protocol.ts';
 
@@ -50,7 +49,7 @@ async function refsWithin(repository: Repository, base: string): Promise<RunDesc
 async function ignoreRules(repository: Repository): Promise<string> {
   const global =
     (await gitAnswer(repository, 'config', '--path', 'core.excludesFile')) ?? userPath('.config/git/ignore');
-  return [global, join(repository.commonDir, 'info/exclude')].map(usersSettings).join('\n');
+  return [global, join(repository.commonDir, 'info/exclude')].map(readOrEmpty).join('\n');
 }
 
 /** The schema drops all that a worker is not to be told. */

@@ -1,7 +1,7 @@
 // What Cargo has written down about one compilation, or one run of a build script.
-import { lstatSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { posix } from 'node:path';
-import { nameFromBytes, nameToBytes } from '../file-names.ts';
+import { modifiedAt, nameFromBytes, nameToBytes } from '../file-names.ts';
 
 const LIST_OF_SOURCES = /\/\.fingerprint\/[^/]+\/dep-[^/]+$/;
 const SCRIPT_OUTPUT = /\/build\/[^/]+-[\da-f]{16}\/output$/;
@@ -22,9 +22,6 @@ export function watchedPaths(files: readonly string[], root: string): string[] {
     return rests.map((rest) => posix.join(root, rest.replace(/\p{Cc}.*/su, '')));
   });
 }
-
-export const modifiedAt = (file: string): number =>
-  lstatSync(nameToBytes(file), { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
 /** Whether the part is a run of a build script that was going at one of these times. */
 export function scriptRanAt(files: readonly string[], times: readonly number[]): boolean {

@@ -3,13 +3,13 @@ import { join, posix } from 'node:path';
 import { memoised } from '../../support/collections.ts';
 import { capture } from '../../support/exec.ts';
 import { isWithin } from '../../support/files.ts';
-import { isAtOrUnder, nameToBytes, parentsOf, splitRecords } from '../file-names.ts';
+import { isAtOrUnder, modifiedAt, nameToBytes, parentsOf, splitRecords } from '../file-names.ts';
 import type { History } from '../git/history.ts';
 import { SYMLINK } from '../git/snapshot.ts';
 import type { ChangedPaths, FileTree } from '../trees/file-tree.ts';
 import { CargoPackages } from './cargo-packages.ts';
 import { type CargoPart, INTERMEDIATES, partsOfProfile } from './cargo-parts.ts';
-import { modifiedAt, scriptRanAt, watchedPaths } from './cargo-records.ts';
+import { scriptRanAt, watchedPaths } from './cargo-records.ts';
 import type { BuildPart, PartsAt, SavedBuilds } from './saved-builds.ts';
 import { sourceDigests } from './source-digests.ts';
 

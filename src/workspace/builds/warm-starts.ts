@@ -42,7 +42,8 @@ const buildDirectoriesOf = (parts: readonly BuildPart[]): string[] => [
 /**
  * Keeps what Cargo built on the base, and gives each later tree the parts of it whose sources that tree has unchanged.
  * Git's content decides that, and never a file's time. A warm start is a fork of a prepared tree with those parts in it.
- * Nothing runs there: commands get forks of it.
+ * Nothing runs there: commands get forks of it. The build in the user's checkout is never used: nothing says which
+ * sources it was made from, and it may hold secrets.
  */
 export class WarmStarts {
   readonly #options: WarmStartOptions;

@@ -1,12 +1,11 @@
-import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
-import { unlessMissing } from '../../support/errors.ts';
-import { capture } from '../../support/exec.ts';
+import { capture, systemToolsFirst } from '../../support/exec.ts';
 import { listIfThere, removeTrees } from '../../support/files.ts';
+import { statsAt } from '../file-names.ts';
 
 const PATHS_PER_COMMAND = 500;
 
-export const isRealDirectory = (path: string): boolean => unlessMissing(() => lstatSync(path))?.isDirectory() ?? false;
+export const isRealDirectory = (path: string): boolean => statsAt(path)?.isDirectory() ?? false;
 
 /** The paths of what a directory holds. Links are not followed. */
 export function entriesOf(directory: string): string[] {
@@ -16,7 +15,7 @@ export function entriesOf(directory: string): string[] {
 export async function bytesOnDisk(paths: readonly string[]): Promise<number> {
   if (paths.length === 0) return 0;
   const { stdout } = await capture(['du', '-skc', '--', ...paths], {
-    env: { PATH: `/usr/bin:/bin:${process.env.PATH}` },
+    env: systemToolsFirst(),
   });
   return Number(/(\d+)\ttotal\n$/.exec(stdout.toString())?.[1] ?? 0) * 1024;
 }

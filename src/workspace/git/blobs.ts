@@ -7,6 +7,8 @@ const MAX_LINK_HOPS = 8;
 const KEPT = { objects: 200, bytes: 2 ** 16 };
 const BATCH_BYTES = 4 * 2 ** 20;
 
+/** An entry of a tree is `<mode> <object id>`. */
+export const modeOf = (entry: string): string => entry.slice(0, 6);
 export const objectId = (entry: string): string => entry.slice(7);
 
 /** Reads git's objects. Reads that start together share one process. */

@@ -1,6 +1,7 @@
 import { nameToBytes } from '../file-names.ts';
 import type { Change } from './change.ts';
 import { git, type Repository } from './git.ts';
+import { quotedForGit } from './quoting.ts';
 
 export interface CommitDraft {
   changes: readonly Change[];
@@ -13,8 +14,6 @@ export interface CommitIds {
   commit: string;
   tree: string;
 }
-
-const quoted = (path: string): string => `"${path.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
 
 /**
  * Writes one commit for each draft on top of `parent`, in one process and with no index, hook or signature. The same
@@ -31,8 +30,8 @@ export async function writeCommits(
     `committer ${author} ${date} +0000`,
     `data ${Buffer.byteLength(message)}\n${message}`,
     // Deletions go first, since a file may take the place of a directory.
-    ...changes.flatMap(({ path, after }) => (after ? [] : [`D ${quoted(path)}`])),
-    ...changes.flatMap(({ path, after }) => (after ? [`M ${after} ${quoted(path)}`] : [])),
+    ...changes.flatMap(({ path, after }) => (after ? [] : [`D ${quotedForGit(path)}`])),
+    ...changes.flatMap(({ path, after }) => (after ? [`M ${after} ${quotedForGit(path)}`] : [])),
     '',
   ]);
   const report = drafts.length > 0 ? ['ls :1 ""', 'get-mark :1'] : [`ls ${parent} ""`];

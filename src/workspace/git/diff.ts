@@ -30,6 +30,10 @@ export function diffBetween(repository: Repository, from: string, to: string, fl
   return git(repository, [...PATCH, ...flags, from, to]);
 }
 
+export async function changesBetween(repository: Repository, from: string, to: string): Promise<Change[]> {
+  return changesIn(await diffBetween(repository, from, to, RAW));
+}
+
 /** Whether it is text, but for a few NUL bytes. */
 function isSource(content: Buffer): boolean {
   let allowed = 1 + content.length / 20;

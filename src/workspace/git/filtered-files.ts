@@ -3,7 +3,7 @@ import { lstatSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { FakError, unlessMissing } from '../../support/errors.ts';
 import { joinRecords, nameToBytes, splitRecords } from '../file-names.ts';
-import { objectId } from './blobs.ts';
+import { modeOf, objectId } from './blobs.ts';
 import { type Filter, isPerFile } from './filters.ts';
 import { filtersOf, type GitOptions, git, type Repository, tryGit } from './git.ts';
 import type { Snapshot } from './snapshot.ts';
@@ -107,7 +107,7 @@ export async function filteredOnce(edits: TreeEdits, entries: Entries): Promise<
     if (!entry || !content) continue;
     const id = blobId(content, start.commit);
     if (id === objectId(entry)) continue;
-    if (await wasStoredAt(edits, path, id)) corrected.set(path, `${entry.slice(0, 6)} ${id}`);
+    if (await wasStoredAt(edits, path, id)) corrected.set(path, `${modeOf(entry)} ${id}`);
     else if (clean?.includes('%f')) await assertInputWasRead(edits, path, entry, content);
   }
   return corrected;

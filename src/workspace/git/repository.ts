@@ -1,7 +1,7 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { FakError, unlessMissing } from '../../support/errors.ts';
-import { listIfThere } from '../../support/files.ts';
+import { FakError, usageError } from '../../support/errors.ts';
+import { listIfThere, readIfThere } from '../../support/files.ts';
 import { findProgram } from '../../support/installation.ts';
 import { oneLine } from '../../support/text.ts';
 import { gitAnswer, type Repository, tryGit } from './git.ts';
@@ -36,11 +36,21 @@ export function assertNoOperationInProgress({ gitDir }: Repository): void {
   }
 }
 
+const linkedGitDirectories = (commonDir: string): string[] =>
+  listIfThere(join(commonDir, 'worktrees')).map((name) => join(commonDir, 'worktrees', name));
+
+/** A rebase detaches `HEAD`, and sets its branch when it ends. So git lists that branch as checked out nowhere. */
+export function isBeingRebased({ commonDir }: Repository, ref: string): boolean {
+  return [commonDir, ...linkedGitDirectories(commonDir)].some((gitDir) =>
+    ['rebase-merge', 'rebase-apply'].some((kind) => readIfThere(join(gitDir, kind, 'head-name'))?.trim() === ref),
+  );
+}
+
 /** Every working tree of the repository, and its git directory. */
 export function userDirectories({ root, commonDir }: Repository): string[] {
-  const linked = listIfThere(join(commonDir, 'worktrees')).flatMap((name) => {
-    const entry = join(commonDir, 'worktrees', name);
-    return unlessMissing(() => dirname(resolve(entry, readFileSync(join(entry, 'gitdir'), 'utf8').trim()))) ?? [];
+  const linked = linkedGitDirectories(commonDir).flatMap((gitDir) => {
+    const dotGit = readIfThere(join(gitDir, 'gitdir'));
+    return dotGit === undefined ? [] : dirname(resolve(gitDir, dotGit.trim()));
   });
   return [root, basename(commonDir) === '.git' ? dirname(commonDir) : commonDir, ...linked];
 }
@@ -55,6 +65,14 @@ export async function commitAuthor(repository: Repository): Promise<string> {
 
 export function resolveCommit(repository: Repository, revision: string): Promise<string | undefined> {
   return gitAnswer(repository, 'rev-parse', '--verify', '--quiet', '--end-of-options', `${revision}^{commit}`);
+}
+
+/** The commit that the user named, after `flag` if they gave one. */
+export async function commitNamed(repository: Repository, revision: string, flag?: string): Promise<string> {
+  const commit = await resolveCommit(repository, revision);
+  if (commit) return commit;
+  const typed = flag ? `${flag} ${oneLine(revision)}` : oneLine(revision);
+  throw usageError(`${typed} names no commit here. Give a branch, a tag or a commit id.`);
 }
 
 /** Where fak keeps what belongs to a repository and all its working trees. */

@@ -6,6 +6,8 @@ import { git, type Repository } from './git.ts';
 export const GITLINK = '160000';
 export const SYMLINK = '120000';
 
+export const isOfSubmodule = ({ before, after }: Change): boolean => (after ?? before ?? '').startsWith(GITLINK);
+
 /** The files of a run's base, listed once and shared by all trees that are derived from it. */
 class Listing {
   /** The paths that fit a pattern, by its source. */

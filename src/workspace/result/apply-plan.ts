@@ -1,13 +1,13 @@
-import { lstatSync, type Stats, writeFileSync } from 'node:fs';
+import { type Stats, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { unlessMissing } from '../../support/errors.ts';
-import { nameToBytes, parentsOf, splitRecords } from '../file-names.ts';
-import { Blobs, objectId } from '../git/blobs.ts';
+import { parentsOf, splitRecords, statsAt } from '../file-names.ts';
+import { Blobs, modeOf, objectId } from '../git/blobs.ts';
 import type { Change } from '../git/change.ts';
 import { git, type Repository, tryGit } from '../git/git.ts';
 import { type Entries, storeFiles } from '../git/store-files.ts';
 import { walk } from '../trees/file-tree.ts';
 
+/** How the modes of files start, as against those of links and submodules. */
 const REGULAR = '100';
 
 export interface ApplyPlan {
@@ -16,8 +16,7 @@ export interface ApplyPlan {
   conflicts: string[];
 }
 
-export const lstatIn = (root: string, path: string): Stats | undefined =>
-  unlessMissing(() => lstatSync(nameToBytes(join(root, path))));
+export const lstatIn = (root: string, path: string): Stats | undefined => statsAt(join(root, path));
 
 /** Finds the changed paths at which the user has a file, and those that another file or directory blocks. */
 export function findObstacles(
@@ -63,7 +62,7 @@ async function sparseEntries(repository: Repository): Promise<Entries> {
 async function mergeFile(repository: Repository, entries: string[], scratch: string): Promise<string | undefined> {
   const [users = '', before = '', after = ''] = entries;
   if (!entries.every((entry) => entry.startsWith(REGULAR))) return undefined;
-  const mode = (after.slice(0, 6) === before.slice(0, 6) ? users : after).slice(0, 6);
+  const mode = modeOf(modeOf(after) === modeOf(before) ? users : after);
   if (objectId(users) === objectId(before)) return `${mode} ${objectId(after)}`;
   if (objectId(after) === objectId(before) || objectId(after) === objectId(users)) return `${mode} ${objectId(users)}`;
   const blobs = new Blobs(repository);

@@ -6,11 +6,11 @@ import { isWithin } from '../../support/files.ts';
 import { listed, oneLine } from '../../support/text.ts';
 import { nameToBytes, parentsOf } from '../file-names.ts';
 import type { Change } from '../git/change.ts';
-import { changesIn, diffBetween, RAW } from '../git/diff.ts';
+import { changesBetween } from '../git/diff.ts';
 import { isAttributesFile } from '../git/filtered-files.ts';
 import type { Repository } from '../git/git.ts';
 import { assertNoOperationInProgress } from '../git/repository.ts';
-import { GITLINK } from '../git/snapshot.ts';
+import { isOfSubmodule } from '../git/snapshot.ts';
 import type { Entries } from '../git/store-files.ts';
 import { lstatIn, planApply } from './apply-plan.ts';
 import { Exchanger } from './exchange.ts';
@@ -176,8 +176,7 @@ function changesToApply(own: readonly Change[], earlier: readonly Change[]): Cha
     paths.has(path) ? [] : { path, before: after, after: before },
   );
   // A submodule's directory is a repository of the user's, so it stays even where the result drops it.
-  const isSubmodule = ({ before, after }: Change): boolean => (after ?? before ?? '').startsWith(GITLINK);
-  return [...own, ...takenBack].filter((change) => !isSubmodule(change));
+  return [...own, ...takenBack].filter((change) => !isOfSubmodule(change));
 }
 
 /**
@@ -191,8 +190,7 @@ export async function applyResult(
   earlier?: string,
 ): Promise<{ paths: string[]; already: boolean }> {
   assertNoOperationInProgress(repository);
-  const changesTo = async (end: string): Promise<Change[]> =>
-    changesIn(await diffBetween(repository, result.base, end, RAW));
+  const changesTo = (end: string): Promise<Change[]> => changesBetween(repository, result.base, end);
   const [own, applied = []] = await Promise.all([
     changesTo(result.commit),
     earlier ? changesTo(earlier).catch(() => []) : undefined,

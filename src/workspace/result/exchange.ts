@@ -50,7 +50,8 @@ export class Exchanger {
       const answer = await this.#answers.next();
       if (answer.value === '0') return;
     }
-    // Some file systems cannot swap, such as NFS. Any other cause of the failure shows here as an error.
+    // Some file systems cannot swap, such as NFS. There, a save between the first two calls is lost. Any other cause
+    // of the failure shows here as an error.
     addName(path, halfwayName(slot));
     renameSync(slot, nameToBytes(path));
     renameSync(halfwayName(slot), slot);

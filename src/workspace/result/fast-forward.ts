@@ -2,17 +2,17 @@ import { existsSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { FakError } from '../../support/errors.ts';
-import { listIfThere, readIfThere } from '../../support/files.ts';
+import { readIfThere } from '../../support/files.ts';
 import { listed, oneLine } from '../../support/text.ts';
 import { joinRecords, splitRecords } from '../file-names.ts';
-import { changesIn, RAW } from '../git/diff.ts';
+import { changesBetween, changesIn, RAW } from '../git/diff.ts';
 import { git, type Repository, tryGit } from '../git/git.ts';
-import { assertNoOperationInProgress, findRepository, resolveCommit } from '../git/repository.ts';
-import { GITLINK } from '../git/snapshot.ts';
+import { assertNoOperationInProgress, findRepository, isBeingRebased, resolveCommit } from '../git/repository.ts';
+import { isOfSubmodule } from '../git/snapshot.ts';
 import { storeFiles } from '../git/store-files.ts';
 import { findObstacles } from './apply-plan.ts';
 import { contains } from './publish.ts';
-import { changesBetween, type Range } from './replay.ts';
+import type { Range } from './replay.ts';
 
 /** Editors and prompts take the index's lock for a moment all the time. */
 const INDEX_LOCK = { tries: 20, pauseMs: 100 };
@@ -41,19 +41,10 @@ mkfifo "$own/replies"
 } | "$@" update-ref -m "$reason" --stdin > "$own/replies"
 `;
 
-/** A rebase detaches `HEAD`, and sets the branch when it ends. */
-function assertNotBeingRebased({ commonDir }: Repository, ref: string): void {
-  const linked = listIfThere(join(commonDir, 'worktrees')).map((name) => join(commonDir, 'worktrees', name));
-  const notes = [commonDir, ...linked].flatMap((gitDir) =>
-    ['rebase-merge', 'rebase-apply'].map((kind) => readIfThere(join(gitDir, kind, 'head-name'))),
-  );
-  if (notes.some((note) => note?.trim() === ref))
-    throw new FakError('The branch is being rebased. End that with `git rebase --continue` or `--abort`, then land.');
-}
-
 /** The working tree in which a branch is checked out, if it is. */
 async function checkoutOf(repository: Repository, ref: string): Promise<Repository | undefined> {
-  assertNotBeingRebased(repository, ref);
+  if (isBeingRebased(repository, ref))
+    throw new FakError('The branch is being rebased. End that with `git rebase --continue` or `--abort`, then land.');
   const records = splitRecords(await git(repository, ['worktree', 'list', '--porcelain', '-z']));
   const roots = records.flatMap((record, at) =>
     record === `branch ${ref}` ? [(records[at - 2] ?? '').slice('worktree '.length)] : [],
@@ -80,7 +71,7 @@ async function filesThatAreReady(checkout: Repository, { from, to }: Range, scra
     changesBetween(checkout, from, to),
     git(checkout, ['diff-index', '--cached', ...RAW, from]).then(changesIn),
   ]);
-  const changes = all.filter(({ before, after }) => !(after ?? before ?? '').startsWith(GITLINK));
+  const changes = all.filter((change) => !isOfSubmodule(change));
   const inIndex = new Map(staged.map(({ path, after }) => [path, after]));
   const { present, blocked } = findObstacles(checkout.root, changes);
   const isPresent = new Set(present);

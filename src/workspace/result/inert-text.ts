@@ -1,7 +1,5 @@
-/** Takes from the text of a commit message all that git, a forge or CI would act on. */
-
-/** Invisible, and enough to keep a forge from seeing a mention. */
-const JOINER = '\u2060';
+// Takes from the text of a commit message all that git, a forge or CI would act on.
+import { JOINER } from '../../support/text.ts';
 
 const CLOSING =
   /\b(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|implement(?:s|ed|ing)?)(?=[:\s]{1,20}(?:issues? )?([\w./-]{0,200}#\d+|gh-\d+|https?:\S{1,300}\/(?:issues|pull)\/\d+))/gi;

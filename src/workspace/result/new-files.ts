@@ -1,6 +1,7 @@
 import { chmodSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { joinRecords, nameToBytes, parentsOf } from '../file-names.ts';
+import { modeOf } from '../git/blobs.ts';
 import type { Change } from '../git/change.ts';
 import { contentOf } from '../git/filtered-files.ts';
 import { git, type Repository } from '../git/git.ts';
@@ -33,7 +34,7 @@ export async function writeNewFiles(repository: Repository, steps: readonly Chan
     if (!old?.isFile() || !made?.isFile()) continue;
     // Git knows only whether a file is executable. Who may read and write it is the user's choice.
     const executeBits = made.mode & 0o100 ? (old.mode & 0o444) >> 2 : 0;
-    const sameGitMode = before?.slice(0, 6) === after?.slice(0, 6);
+    const sameGitMode = modeOf(before ?? '') === modeOf(after ?? '');
     const mode = sameGitMode ? old.mode & 0o777 : (old.mode & 0o666) | executeBits;
     chmodSync(nameToBytes(join(staging, 'new', path)), mode);
   }

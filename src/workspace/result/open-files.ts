@@ -29,7 +29,7 @@ async function fromLsof(): Promise<string[]> {
   return [...stdout.toString().matchAll(/^a[wu]\ni(\d+)$/gm)].map(([, inode = '']) => inode);
 }
 
-/** The inodes in a directory that some program has open for writing. */
+/** The inodes in a directory that are open for writing. Programs of other users or containers are not seen. */
 export async function inodesBeingWritten(directory: string): Promise<Set<string>> {
   return new Set(process.platform === 'linux' ? fromProc(directory) : await fromLsof());
 }

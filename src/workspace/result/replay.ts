@@ -3,7 +3,7 @@ import { FakError } from '../../support/errors.ts';
 import { splitRecords } from '../file-names.ts';
 import type { Change } from '../git/change.ts';
 import { type CommitDraft, writeCommits } from '../git/commits.ts';
-import { changesIn, diffBetween, RAW } from '../git/diff.ts';
+import { changesBetween } from '../git/diff.ts';
 import { git, gitFailure, type Repository, tryGit } from '../git/git.ts';
 
 /** The commits that lead from one commit's files to another's. */
@@ -48,10 +48,6 @@ export interface Replay {
 const FIELDS = ['%H', '%T', '%P', '%an', '%ae', '%at', '%B'];
 const NOBODY = ['user.name=fak', 'user.email=fak@localhost'];
 const UNKNOWN_OPTION = 129;
-
-export async function changesBetween(repository: Repository, from: string, to: string): Promise<Change[]> {
-  return changesIn(await diffBetween(repository, from, to, RAW));
-}
 
 export async function treeOf(repository: Repository, commit: string): Promise<string> {
   return (await git(repository, ['rev-parse', `${commit}^{tree}`])).toString().trim();

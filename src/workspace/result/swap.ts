@@ -13,7 +13,7 @@ import { dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { digest } from '../../support/digest.ts';
 import { unlessMissing } from '../../support/errors.ts';
-import { nameToBytes } from '../file-names.ts';
+import { nameToBytes, statsAt } from '../file-names.ts';
 import { namesIn } from '../trees/file-tree.ts';
 import { addName, type Exchanger, halfwayName } from './exchange.ts';
 import { inodesBeingWritten } from './open-files.ts';
@@ -71,12 +71,15 @@ function removeEmptyTree(directory: string): void {
 /** Moves a file to a path at which there is none. */
 function place(slot: string, file: string): void {
   mkdirSync(nameToBytes(dirname(file)), { recursive: true });
-  if (unlessMissing(() => lstatSync(nameToBytes(file)))?.isDirectory()) removeEmptyTree(file);
+  if (statsAt(file)?.isDirectory()) removeEmptyTree(file);
   addName(slot, file);
   unlinkSync(slot);
 }
 
-/** Does and undoes swaps in one working tree. */
+/**
+ * Does and undoes swaps in one working tree. Each file is swapped first and looked at afterwards, because looking first
+ * would lose a save that falls in between.
+ */
 export class Swapper {
   /** Saves that could go neither back to their path nor away, by the names that they now have beside it. */
   readonly keptAside: string[] = [];

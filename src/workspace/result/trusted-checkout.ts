@@ -1,13 +1,15 @@
 // Git runs programs that the user chose: hooks, filters, merge drivers and a signing program. These are often scripts of
 // the tree, or call some, and once work has landed the user's checkout may hold an agent's version of them. So they run
 // in a copy of the commit at which the user launched.
+
 import * as fs from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { unlessMissing } from '../../support/errors.ts';
 import { isWithin, listIfThere } from '../../support/files.ts';
+import { isProgram } from '../../support/installation.ts';
 import { isNamedLikeSecret } from '../../support/secret-names.ts';
 import { literalPattern } from '../../support/text.ts';
-import { parentsOf, splitRecords } from '../file-names.ts';
+import { parentsOf, splitRecords, statsAt } from '../file-names.ts';
 import { LINKED_DEPENDENCIES } from '../git/checkout-status.ts';
 import { filtersOf, git, type Repository } from '../git/git.ts';
 import { userDirectories } from '../git/repository.ts';
@@ -24,17 +26,6 @@ export interface TrustedRequest {
   /** The paths that agents wrote. `apply` may have put them in the user's checkout, even where git ignores them. */
   written: readonly string[];
   scratch: string;
-}
-
-const statsOf = (path: string): fs.Stats | undefined => unlessMissing(() => fs.lstatSync(path));
-
-function isExecutable(path: string): boolean {
-  try {
-    fs.accessSync(path, fs.constants.X_OK);
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 /** A working tree of the user's repository that git does not list. It is made when a program first needs it. */
@@ -71,7 +62,7 @@ export class TrustedCheckout {
     const parts = path.split('/');
     for (let length = 2; length <= parts.length; length++) {
       const start = parts.slice(0, length).join('/');
-      if (!statsOf(start)?.isSymbolicLink()) continue;
+      if (!statsAt(start)?.isSymbolicLink()) continue;
       return this.follow(resolve(dirname(start), fs.readlinkSync(start), ...parts.slice(length)), hops + 1);
     }
     return path;
@@ -81,12 +72,12 @@ export class TrustedCheckout {
   async hooks(names: readonly string[]): Promise<{ name: string; path: string }[]> {
     const directory = this.follow(await this.#hooksDirectory());
     // The work may have deleted a hook that the tree held.
-    if (!isWithin(directory, this.#root) && !names.some((name) => statsOf(join(directory, name)))) return [];
+    if (!isWithin(directory, this.#root) && !names.some((name) => statsAt(join(directory, name)))) return [];
     await this.open();
     const copy = this.#inOwnGitDirectory(directory) ?? directory;
     return names
       .map((name) => ({ name, path: join(copy, name), program: this.follow(join(copy, name)) }))
-      .filter(({ program }) => isExecutable(program))
+      .filter(({ program }) => isProgram(program))
       .map(({ name, path, program }) => ({
         name,
         // A script that several hooks link to tells them apart by the path that it was started under.
@@ -132,8 +123,8 @@ export class TrustedCheckout {
 
   /** A hook often finds the tree from its own path, or has the tree's path written in it, so a link to it would not do. */
   #copyHooks(source: string, target: string): void {
-    const stats = statsOf(source);
-    if (!stats || statsOf(target)) return;
+    const stats = statsAt(source);
+    if (!stats || statsAt(target)) return;
     fs.mkdirSync(dirname(target), { recursive: true });
     if (stats.isSymbolicLink()) fs.symlinkSync(this.follow(resolve(dirname(source), fs.readlinkSync(source))), target);
     if (stats.isDirectory())
@@ -167,10 +158,10 @@ export class TrustedCheckout {
     const source = join(this.#user.root, path);
     const target = join(this.#root, path);
     // Nothing is written through a link of the commit's.
-    const isBehindLink = parentsOf(path).some((parent) => statsOf(join(this.#root, parent))?.isSymbolicLink());
-    if (written.includes(path) || isBehindLink || statsOf(target)) return;
+    const isBehindLink = parentsOf(path).some((parent) => statsAt(join(this.#root, parent))?.isSymbolicLink());
+    if (written.includes(path) || isBehindLink || statsAt(target)) return;
     const isSplit = path === hooks || [hooks, ...written].some((each) => each.startsWith(`${path}/`));
-    if (isSplit && statsOf(source)?.isDirectory()) {
+    if (isSplit && statsAt(source)?.isDirectory()) {
       for (const name of listIfThere(source)) this.#link(`${path}/${name}`, hooks);
     } else if (dirname(path) === hooks) this.#copyHooks(source, target);
     else {

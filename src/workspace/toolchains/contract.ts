@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { packageFile } from '../../support/installation.ts';
 import type { Snapshot } from '../git/snapshot.ts';
 
@@ -37,7 +36,7 @@ export interface Toolchain {
   variables(context: CommandContext, project: Project): Variables;
   /** Directories of the user's that it reads. */
   reads?(): string[];
-  /** Shell commands that fill fak's cache from the user's; see `filling.ts`. */
+  /** Shell commands that fill fak's cache from the user's; see `seed-commands.ts`. */
   seed?(): string[];
   /** A path in fak's cache that exists once it has kept compiled code there. */
   compilerCache?: string;
@@ -45,14 +44,5 @@ export interface Toolchain {
   hasPrograms?: boolean;
 }
 
-/** The text of a settings file. One that is missing or that we may not read sets nothing. */
-export function usersSettings(path: string): string {
-  try {
-    return readFileSync(path, 'utf8');
-  } catch {
-    return '';
-  }
-}
-
 /** Joins the options of a variable such as `GOFLAGS`. */
-export const options = (...words: (string | false | undefined)[]): string => words.filter(Boolean).join(' ');
+export const joinOptions = (...words: (string | false | undefined)[]): string => words.filter(Boolean).join(' ');

@@ -1,7 +1,8 @@
 import { homedir } from 'node:os';
 import { mentionsCredential, withoutUrlLogins } from '../../sandbox/credentials.ts';
+import { readOrEmpty } from '../../support/files.ts';
 import { type Repository, settingsOf } from '../git/git.ts';
-import { usersSettings } from './contract.ts';
+import { quotedForGit } from '../git/quoting.ts';
 
 /** What changes how git treats files and history. Signing is left out, since it needs the user's keys. */
 const CARRIED = new RegExp(
@@ -17,8 +18,6 @@ const FILES = new Map([
   ['core.attributesfile', '.config/git/attributes'],
 ]);
 
-const quoted = (text: string): string => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
-
 function isCarried(key: string, value: string): boolean {
   const text = `${key} ${value}`;
   // An alias that runs a shell command may hold anything.
@@ -29,8 +28,8 @@ function isCarried(key: string, value: string): boolean {
 function configLines(key: string, value: string): string {
   const [section, ...rest] = key.split('.');
   const name = rest.pop();
-  const heading = rest.length > 0 ? `${section} ${quoted(rest.join('.'))}` : section;
-  return `[${heading}]\n\t${name} = ${quoted(value)}\n`;
+  const heading = rest.length > 0 ? `${section} ${quotedForGit(rest.join('.'))}` : section;
+  return `[${heading}]\n\t${name} = ${quotedForGit(value)}\n`;
 }
 
 /** The user's global git settings as they apply in this repository, without credentials: files by their path in a home. */
@@ -39,7 +38,7 @@ export async function gitSettings(repository: Repository): Promise<Record<string
   for (const { source, key, value = 'true' } of await settingsOf(repository)) {
     if (source !== 'global') continue;
     const file = FILES.get(key);
-    if (file) files[file] = usersSettings(value.replace(/^~(?=\/)/, homedir));
+    if (file) files[file] = readOrEmpty(value.replace(/^~(?=\/)/, homedir));
     else if (isCarried(key, value)) files['.gitconfig'] += configLines(key, value);
   }
   return files;

@@ -5,9 +5,10 @@ import { pathToFileURL } from 'node:url';
 import { withoutUrlLogins } from '../../sandbox/credentials.ts';
 import { userPath } from '../../sandbox/hidden.ts';
 import { shortDigest } from '../../support/digest.ts';
+import { readOrEmpty } from '../../support/files.ts';
 import type { Snapshot } from '../git/snapshot.ts';
-import { options, type Toolchain, usersSettings, type Variables } from './contract.ts';
-import { write } from './filling.ts';
+import { joinOptions, type Toolchain, type Variables } from './contract.ts';
+import { writeCommand } from './seed-commands.ts';
 
 const C_SOURCE = /\.(h|hh|hpp|hxx|inc|inl|def|c|cc|cpp|cxx)(\.in)?$/;
 const DEFAULT_PROXY = 'https://proxy.golang.org,direct';
@@ -17,7 +18,7 @@ const FAR_AHEAD = '9000000000000000000';
 /** A variable, else what `go env -w` has stored. */
 function setting(name: string, variables: Variables): string | undefined {
   const config = process.platform === 'darwin' ? 'Library/Application Support' : '.config';
-  const stored = withoutUrlLogins(usersSettings(userPath(`${config}/go/env`)));
+  const stored = withoutUrlLogins(readOrEmpty(userPath(`${config}/go/env`)));
   return variables[name] || new RegExp(`^${name}=(.+)$`, 'm').exec(stored)?.[1];
 }
 
@@ -43,7 +44,7 @@ export const go: Toolchain = {
   markers: ['go.mod'],
   reads: () => [usersModules()],
   // A Makefile may replace GOFLAGS, and so lose -count=1. Go repeats no pass that is older than the time in this file.
-  seed: () => [write('go-build/testexpire.txt', `${FAR_AHEAD}\n`)],
+  seed: () => [writeCommand('go-build/testexpire.txt', `${FAR_AHEAD}\n`)],
   compilerCache: 'go-build/README',
   variables({ given, snapshot, cache, cacheAtFixedPath, isCached, online }, { base }) {
     // A module cache keeps its downloads in the layout of a module proxy.
@@ -53,10 +54,10 @@ export const go: Toolchain = {
     return {
       GOPATH: [join(cache, 'go'), usersPath()].join(delimiter),
       GOMODCACHE: hasOwnModules ? join(cacheAtFixedPath, 'go/pkg/mod') : usersModules(),
-      CGO_CPPFLAGS: options(setting('CGO_CPPFLAGS', given), cSourcesFlag(base, snapshot)),
+      CGO_CPPFLAGS: joinOptions(setting('CGO_CPPFLAGS', given), cSourcesFlag(base, snapshot)),
       GOCACHE: join(cache, 'go-build'),
       // Go would repeat a cached pass even when a file outside the module, or one that a child process reads, changed.
-      GOFLAGS: options('-count=1 -modcacherw', setting('GOFLAGS', given)),
+      GOFLAGS: joinOptions('-count=1 -modcacherw', setting('GOFLAGS', given)),
       ...(online
         ? { GOPROXY: `${local},${setting('GOPROXY', given) ?? DEFAULT_PROXY}` }
         : { GOPROXY: [local, given.GOPROXY].filter(Boolean).join(), GONOPROXY: 'none', GONOSUMDB: '*' }),

@@ -1,11 +1,9 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
-import { matching } from '../../sandbox/allow-list.ts';
 import { withoutCredentials } from '../../sandbox/credentials.ts';
 import { MOVABLE_DIRECTORIES, outermost, realPaths, userPath, withinAny } from '../../sandbox/hidden.ts';
-import { isWithin } from '../../support/files.ts';
-import { usersSettings } from './contract.ts';
+import { isWithin, pathsMatching, readOrEmpty } from '../../support/files.ts';
 
 /** Settings that commands get a copy of, without credentials. */
 const SETTINGS = [
@@ -39,7 +37,7 @@ export interface HomeTemplate {
 
 /** Writes what each private home starts with: links to what is readable of the user's home, and copies of settings. */
 export function writeHomeTemplate({ directory, readable, gitSettings }: HomeTemplate): void {
-  const paths = readable.flatMap((path) => (nameInHome(path) === '.' ? matching(homedir(), /./) : path));
+  const paths = readable.flatMap((path) => (nameInHome(path) === '.' ? pathsMatching(homedir(), /./) : path));
   const links = new Map(paths.map((path) => [nameInHome(path), path]));
   const linked = outermost([...links.keys()].filter((name) => name !== undefined));
   const prepare = (name: string): string => {
@@ -48,7 +46,7 @@ export function writeHomeTemplate({ directory, readable, gitSettings }: HomeTemp
   };
   for (const name of linked) symlinkSync(links.get(name) ?? '', prepare(name));
 
-  const copies = SETTINGS.map((name) => [name, withoutCredentials(usersSettings(userPath(name)))] as const);
+  const copies = SETTINGS.map((name) => [name, withoutCredentials(readOrEmpty(userPath(name)))] as const);
   for (const [name, content] of [...copies, ...Object.entries(gitSettings)]) {
     // Below a link lies the user's own file.
     if (content && !withinAny(name, linked)) writeFileSync(prepare(name), content);

@@ -1,13 +1,13 @@
 import { join } from 'node:path';
 import { withoutCredentials } from '../../sandbox/credentials.ts';
 import { userPath } from '../../sandbox/hidden.ts';
-import { type Toolchain, usersSettings } from './contract.ts';
-import { copy, link, write } from './filling.ts';
+import { readOrEmpty } from '../../support/files.ts';
+import type { Toolchain } from './contract.ts';
+import { copyCommand, linkCommand, writeCommand } from './seed-commands.ts';
 
 const usersHome = (): string => userPath('.cargo');
 /** Cargo prefers the file with the older name. */
-const usersConfig = (): string =>
-  usersSettings(userPath('.cargo/config')) || usersSettings(userPath('.cargo/config.toml'));
+const usersConfig = (): string => readOrEmpty(userPath('.cargo/config')) || readOrEmpty(userPath('.cargo/config.toml'));
 
 /** Cargo judges by time alone whether a build is fresh, so no two trees may share one. */
 const sharesBuilds = (): boolean => usersConfig().includes('target-dir');
@@ -16,9 +16,9 @@ export const rust: Toolchain = {
   markers: ['Cargo.toml'],
   reads: () => ['registry', 'git'].map((name) => join(usersHome(), name)),
   seed: () => [
-    write('cargo/config.toml', withoutCredentials(usersConfig())),
-    ...['registry/index', 'git/db'].map((path) => copy(usersHome(), path, 'cargo')),
-    link(usersHome(), 'registry/cache/*', '*.crate', 'cargo'),
+    writeCommand('cargo/config.toml', withoutCredentials(usersConfig())),
+    ...['registry/index', 'git/db'].map((path) => copyCommand(usersHome(), path, 'cargo')),
+    linkCommand(usersHome(), 'registry/cache/*', '*.crate', 'cargo'),
   ],
   variables: ({ given, cwd, cacheAtFixedPath, online }) => ({
     // Cargo compiles a download again when it finds it at another path.

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { matching } from '../../sandbox/allow-list.ts';
 import { userPath } from '../../sandbox/hidden.ts';
-import { type Toolchain, usersSettings, type Variables } from './contract.ts';
-import { copy } from './filling.ts';
+import { pathsMatching, readOrEmpty } from '../../support/files.ts';
+import type { Toolchain, Variables } from './contract.ts';
+import { copyCommand } from './seed-commands.ts';
 
 /** Where a tool installs things for the user: the directory that its variable names, or one in the user's cache. */
 function installDirectory(variable: string, name: string): string {
@@ -26,7 +26,7 @@ const withoutLogin = (address: string | undefined): string | undefined =>
 /** `~/.npmrc` is hidden for its tokens, but an install needs the registry that it names. */
 function npmRegistry(): string | undefined {
   const { npm_config_registry, NPM_CONFIG_REGISTRY } = process.env;
-  const config = usersSettings(userPath('.npmrc'));
+  const config = readOrEmpty(userPath('.npmrc'));
   return withoutLogin(npm_config_registry ?? NPM_CONFIG_REGISTRY ?? /^registry\s*=\s*(\S+)/m.exec(config)?.[1]);
 }
 
@@ -92,15 +92,15 @@ export const python: Toolchain = {
 export const browsers: Toolchain = {
   markers: [...node.markers, ...python.markers],
   // Beside the browsers, which end in their revision, this directory may hold profiles with the user's cookies.
-  reads: () => matching(playwright(), /^[a-z_]+-\d+$/),
+  reads: () => pathsMatching(playwright(), /^[a-z_]+-\d+$/),
   variables: () => ({ PLAYWRIGHT_BROWSERS_PATH: ifThere(playwright()) }),
 };
 
 /** Its index of hooks is copied, and names the user's hooks by their path. Its store also holds unstaged changes. */
 export const preCommit: Toolchain = {
   markers: ['.pre-commit-config.yaml'],
-  reads: () => matching(preCommitStore(), /^(repo\w+|db\.db)$/),
-  seed: () => [copy(preCommitStore(), 'db.db', 'pre-commit')],
+  reads: () => pathsMatching(preCommitStore(), /^(repo\w+|db\.db)$/),
+  seed: () => [copyCommand(preCommitStore(), 'db.db', 'pre-commit')],
   variables: ({ cache }) => ({ PRE_COMMIT_HOME: join(cache, 'pre-commit') }),
 };
 

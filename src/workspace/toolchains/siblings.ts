@@ -1,13 +1,12 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
-import { type AllowList, entriesIn } from '../../sandbox/allow-list.ts';
+import type { AllowList } from '../../sandbox/allow-list.ts';
 import { isSecretFile } from '../../sandbox/credentials.ts';
 import { outermost, realPaths, withinAny } from '../../sandbox/hidden.ts';
-import { isWithin } from '../../support/files.ts';
+import { entriesIn, isWithin, readOrEmpty } from '../../support/files.ts';
 import type { Warning } from '../../support/warning.ts';
 import { splitRecords } from '../file-names.ts';
 import { tryGit } from '../git/git.ts';
-import { usersSettings } from './contract.ts';
 
 export const MANIFEST =
   /(^|\/)(package\.json|pnpm-workspace\.yaml|go\.(mod|work)|Cargo\.toml|pyproject\.toml|setup\.py|requirements[^/]*\.txt|Pipfile|Gemfile|[^/]+\.gemspec|pom\.xml|(build|settings)\.gradle(\.kts)?|composer\.json|CMakeLists\.txt|pubspec\.yaml|mix\.exs)$/;
@@ -77,7 +76,7 @@ export async function findSiblings({ root, manifests, allowList }: SiblingsReque
       if (!real || named.has(real) || !canShow(real)) continue;
       const inner = manifestsIn(real);
       if (inner.length > 0 || PACKAGE_FILE.test(real)) named.set(real, path);
-      queue.push(...inner.map((each) => ({ content: usersSettings(each), directory: real })));
+      queue.push(...inner.map((each) => ({ content: readOrEmpty(each), directory: real })));
     }
   }
 

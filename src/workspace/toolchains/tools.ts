@@ -5,6 +5,11 @@ import { gradle, maven } from './jvm.ts';
 import { rust } from './rust.ts';
 import { browsers, node, pnpm, preCommit, python, ruby, yarn } from './scripting.ts';
 
+// Some tools always start cold, since what they keep could change an answer:
+// - Maven leaves a deleted resource in `target`, where tests still find it.
+// - Jest's cache does not notice a change to a Babel plugin.
+// - A plain Makefile may not list its headers, and nothing tells it of a changed flag.
+// - Turborepo and Nx would repeat a test's pass without running it.
 const TOOLCHAINS = [node, pnpm, yarn, python, ruby, browsers, preCommit, go, rust, maven, gradle, cmake, typescript];
 
 /** The toolchains that a project uses. */
@@ -25,7 +30,7 @@ export class ProjectToolchains {
   }
 
   /** Whether any of them compiles code that is kept for later builds. */
-  get compile(): boolean {
+  get keepsCompiledCode(): boolean {
     return this.usesCargo || this.compilerCaches().length > 0;
   }
 

@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
 import { groupBy } from '../../support/collections.ts';
-import { capture } from '../../support/exec.ts';
+import { capture, systemToolsFirst } from '../../support/exec.ts';
 import { removeTrees } from '../../support/files.ts';
 import { isText, parentsOf } from '../file-names.ts';
 
@@ -37,7 +37,7 @@ function batchesOf(paths: readonly string[]): string[][] {
 }
 
 async function clone(paths: readonly string[], source: string, into: string): Promise<boolean> {
-  const env = { PATH: `/usr/bin:/bin:${process.env.PATH}` };
+  const env = systemToolsFirst();
   for (const batch of batchesOf(paths)) {
     const { code } = await capture([...CLONE, ...batch.map((path) => join(source, path)), into], { env });
     if (code !== 0) return false;

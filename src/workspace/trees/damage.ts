@@ -1,9 +1,10 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, lstatSync, statSync, utimesSync, writeFileSync } from 'node:fs';
+import { existsSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { unlessMissing } from '../../support/errors.ts';
+import { systemToolsFirst } from '../../support/exec.ts';
 import { Stop } from '../../support/stop.ts';
-import { nameToBytes, parentsOf } from '../file-names.ts';
+import { modifiedAt, parentsOf } from '../file-names.ts';
 import { type FileTree, isSmall, namesIn, type TreeStore, walk } from './file-tree.ts';
 
 /** A file beside each tree that is as old as the cached checkout. Whatever deletes old files takes this one too. */
@@ -12,8 +13,6 @@ export const AGE_MARKER = 'oldest';
 const SEAL = 'sealed';
 
 export const hasAgeMarker = (directory: string): boolean => existsSync(join(directory, AGE_MARKER));
-
-const modifiedAt = (path: string): number => unlessMissing(() => lstatSync(nameToBytes(path)).mtimeMs) ?? 0;
 
 /** Whether one of these paths was written since the tree was sealed. An archive may hold files dated in the future. */
 function isAnyWritten(directory: string, paths: readonly string[]): boolean {
@@ -36,7 +35,7 @@ function hasChanged(directory: string): boolean {
   // On 20,000 files, `find` is several times as fast as Node.
   writeFileSync(now, SEAL);
   const { stdout, error } = spawnSync('find', [...layers, '-newer', seal, '!', '-newer', now], {
-    env: { PATH: `/usr/bin:/bin:${process.env.PATH}` },
+    env: systemToolsFirst(),
     stdio: ['ignore', 'pipe', 'ignore'],
   });
   if (error && !stdout) throw error;

@@ -1,12 +1,12 @@
 import { copyFileSync, existsSync, mkdirSync, realpathSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import { shortDigest } from '../../support/digest.ts';
-import { isWithin, removeTrees } from '../../support/files.ts';
+import { isWithin } from '../../support/files.ts';
 import { isAtOrUnder, parentsOf, splitRecords } from '../file-names.ts';
 import type { CheckoutStatus } from '../git/checkout-status.ts';
 import { git, type Repository } from '../git/git.ts';
 import type { Snapshot } from '../git/snapshot.ts';
-import { mirror } from './mirror.ts';
+import { mirrorOrRemake } from './mirror.ts';
 
 const DEPENDENCY =
   /(^|\/)(node_modules|bower_components|jspm_packages|\.venv|[^/]+\.egg-info|vendor|vendor\/bundle|Pods|\.yarn\/(cache|unplugged|install-state\.gz)|\.pnp\.(cjs|loader\.mjs|data\.json))$/;
@@ -93,10 +93,6 @@ export async function copyIncluded(
     mkdirSync(dirname(target), { recursive: true });
     if (kind === 'file') copyFileSync(source, target);
     else if (kind === 'link') symlinkSync(relative(dirname(join(root, path)), source) || '.', target);
-    else {
-      const manifest = join(base, `manifest-${shortDigest(path)}`);
-      const fill = (): Promise<void> => mirror({ source, target, manifest });
-      await fill().catch(() => removeTrees([target, manifest]).then(fill));
-    }
+    else await mirrorOrRemake({ source, target, manifest: join(base, `manifest-${shortDigest(path)}`) });
   }
 }

@@ -16,7 +16,8 @@ function originOf(distInfo: string): string | undefined {
 
 /**
  * The files in a virtual environment that `pip install .` copied from the checkout, each with the file that it came
- * from. Tests that import such a copy would pass whatever the result does to the source.
+ * from. Tests that import such a copy would pass whatever the result does to the source. A module that the result adds
+ * is still missing there, as it would be in the user's shell.
  */
 export function installedCopies(environment: string, checkout: string, base: Snapshot): Map<string, string> {
   const copies = new Map<string, string>();

@@ -16,7 +16,7 @@ import {
 import { join } from 'node:path';
 import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { errorCode } from '../../support/errors.ts';
-import { isWithin, readIfThere } from '../../support/files.ts';
+import { isWithin, readIfThere, removeTrees } from '../../support/files.ts';
 import { nameFromBytes, nameToBytes } from '../file-names.ts';
 import { cloneInBulk } from './clone.ts';
 import { restoreOwnerAccess, walk } from './file-tree.ts';
@@ -154,4 +154,12 @@ export async function mirror(request: MirrorRequest): Promise<void> {
     if (manifest.size % FILES_BETWEEN_YIELDS === 0) await yieldToOthers();
   }
   writeFileSync(request.manifest, JSON.stringify([...manifest]));
+}
+
+/** The target is in whatever state its last user left it. If it cannot be updated, it is copied from nothing. */
+export async function mirrorOrRemake(request: MirrorRequest): Promise<void> {
+  await mirror(request).catch(async () => {
+    await removeTrees([request.target, request.manifest]);
+    await mirror(request);
+  });
 }

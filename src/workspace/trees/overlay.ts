@@ -53,7 +53,10 @@ export function writtenInLayer(files: string, rules: WalkRules): ChangedPaths & 
   return { written, gone, entered };
 }
 
-/** Trees that are overlays on one checkout and on the user's dependencies: making one copies nothing. */
+/**
+ * Trees that are overlays on one checkout and on the user's dependencies. Making one copies nothing, and its top layer
+ * is what was written in it, whereas a pool of clones would have to be reset and scanned for each command.
+ */
 export function overlayStore({ base, mounted, copiesIn, scratch, withMounts }: OverlayOptions): TreeStore<OverlayTree> {
   const filesOf = (directory: string, point: string): string =>
     join(directory, point ? `files-${shortDigest(point)}` : 'files');

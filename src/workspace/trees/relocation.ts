@@ -1,6 +1,9 @@
 import { literalPattern } from '../../support/text.ts';
 
-/** Rewrites paths in the user's checkout to paths in a workspace, where the sandbox cannot mount. */
+/**
+ * Rewrites paths in the user's checkout to paths in a workspace, where the sandbox cannot mount. It is not applied to
+ * the project's own files, so a script that names the checkout still means the user's.
+ */
 export type Relocate = (text: string) => string;
 
 /** Replaces whole paths, the longest first. `moves` maps each directory to its new place. */

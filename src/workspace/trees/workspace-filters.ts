@@ -5,6 +5,7 @@ import { objectId } from '../git/blobs.ts';
 import { blobId, contentOf, filtersAt, hasPerFileFilter } from '../git/filtered-files.ts';
 import { commandsOf, type Filter, isPerFile } from '../git/filters.ts';
 import type { Repository } from '../git/git.ts';
+import { quotedForGit } from '../git/quoting.ts';
 import type { Snapshot } from '../git/snapshot.ts';
 
 // A workspace gets no key. It gets what each filter made of the files that are checked out, which it can read anyway.
@@ -27,8 +28,6 @@ fi
 /** A command such as `openssl enc -k WORD` is itself the key. */
 const HOLDS_CREDENTIAL = /pass|secret|token|key|\s-k\s|:\/\/\S*@/i;
 
-const quoted = (text: string): string => `"${text.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
-
 function scriptCall({ name, ...commands }: Filter, kind: 'clean' | 'smudge'): string {
   const command = commands[kind] || 'cat';
   return `users_command() (${HOLDS_CREDENTIAL.test(command) ? 'false' : ` ${command}`}
@@ -38,11 +37,11 @@ function scriptCall({ name, ...commands }: Filter, kind: 'clean' | 'smudge'): st
 /** The part of a workspace's git config that defines the user's filters. */
 export function filterConfig(filters: readonly Filter[]): string {
   const sections = filters.map((filter) => {
-    const name = quoted(filter.name);
+    const name = quotedForGit(filter.name);
     const settings = isPerFile(filter)
       ? (['clean', 'smudge'] as const).map((kind) => [kind, scriptCall(filter, kind)] as const)
       : commandsOf(filter).filter(([, command]) => !HOLDS_CREDENTIAL.test(command));
-    const lines = settings.map(([kind, command]) => `${kind}=${quoted(command)}\n`).join('');
+    const lines = settings.map(([kind, command]) => `${kind}=${quotedForGit(command)}\n`).join('');
     // With this, a diff driver that is named after the filter shows the file as it is checked out.
     return `[filter ${name}]\n${lines}${isPerFile(filter) ? `[diff ${name}]\ntextconv=cat\n` : ''}`;
   });
