@@ -1,5 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { Script } from 'node:vm';
+import stripJsonComments from 'strip-json-comments';
 import * as z from 'zod';
 import { toDotPath } from 'zod/v4/core';
 import { memoised } from '../support/collections.ts';
@@ -74,7 +75,7 @@ export interface Denial {
 function readPolicyFile(file: string): unknown {
   try {
     if (statSync(file).size > MAX_POLICY_BYTES) throw new Error('it is larger than 1 MB');
-    return JSON.parse(new TextDecoder().decode(readFileSync(file)));
+    return JSON.parse(stripJsonComments(new TextDecoder().decode(readFileSync(file)), { trailingCommas: true }));
   } catch (error) {
     throw badPolicy(file, errorMessage(error));
   }
@@ -82,7 +83,7 @@ function readPolicyFile(file: string): unknown {
 
 function badPolicy(file: string, problem: string): Error {
   return usageError(
-    `Cannot use the policy ${file}: ${oneLine(problem, 300)}. \`guard --dump-policy\` prints one to start from.`,
+    `Cannot use the policy ${file}: ${oneLine(problem, 300)}. \`fak guard --dump-policy\` prints one to start from.`,
   );
 }
 

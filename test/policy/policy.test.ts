@@ -116,7 +116,9 @@ test.each([
   ['brackets that never close', '(('.repeat(100_000)],
 ])('a script with %s is denied', (_, command) => expect(ruleFor(command)).toBe('unreadable'));
 
-test('a dump reads back, also with a byte order mark', () => {
+test('a dump reads back, also with a byte order mark, a comment or a trailing comma', () => {
+  const edited = `// Ours\n${dumpPolicy(loadPolicy()).replace(/\n\}\n$/, ',\n}')}`;
+  expect(loadPolicy(policyFile(edited))).toEqual(loadPolicy());
   expect(loadPolicy(policyFile(`\ufeff${dumpPolicy(loadPolicy())}`))).toEqual(loadPolicy());
 });
 

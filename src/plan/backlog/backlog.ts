@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { shortDigest } from '../../support/digest.ts';
 
 export const BacklogFormat = z.enum(['checklist', 'spec-kit', 'ralph', 'beads', 'github']);
 export type BacklogFormat = z.infer<typeof BacklogFormat>;
@@ -17,6 +18,11 @@ export const Item = z.object({
   closes: z.string().optional(),
 });
 export type Item = z.infer<typeof Item>;
+
+/** An item's key, from the texts that name it. Editors differ in how they save accents and spaces, so that does not count. */
+export function itemKey(...texts: (string | undefined)[]): string {
+  return shortDigest(JSON.stringify(texts.map((text) => text?.normalize('NFC').replace(/\s+/g, ' '))));
+}
 
 export interface ItemWithContext extends Item {
   /** What the document says around it. It holds the words of no other item. */

@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { shortDigest } from '../../support/digest.ts';
 import { usageError } from '../../support/errors.ts';
 import { paragraphs } from '../../support/prompt-layout.ts';
 import { oneLine } from '../../support/text.ts';
 import type { Source, SourceItem } from './backlog.ts';
+import { itemKey } from './backlog.ts';
 import { withPlainSpaces } from './outline.ts';
 import { keyword, listOf, parseRecords, rankOf, record, underHeadings, withPlainKeys, words } from './records.ts';
 import { blockingIssues } from './references.ts';
@@ -59,7 +59,7 @@ function itemOf(name: string, issue: z.output<typeof Issue>): SourceItem {
     after: finished
       ? []
       : [...linked, ...blockingIssues(withPlainSpaces(body), repository)].filter((other) => other !== id),
-    key: shortDigest(JSON.stringify([id, title])),
+    key: itemKey(id, title),
     closes: `${repository ?? ''}#${id}`,
     finished,
     priority: priorityOf(labels) ?? UNRANKED,

@@ -1,10 +1,11 @@
 // A Markdown checklist, and spec-kit's tasks.md, which is one with ids, phases and marks for what may run side by side.
+
 import { groupBy, memoised } from '../../support/collections.ts';
-import { shortDigest } from '../../support/digest.ts';
 import { usageError } from '../../support/errors.ts';
 import { wholeSentences } from '../../support/sentences.ts';
 import { listed, oneLine, plural } from '../../support/text.ts';
 import type { Source, SourceItem } from './backlog.ts';
+import { itemKey } from './backlog.ts';
 import { assertFewEnough, dependenciesFirst, inSteps } from './order.ts';
 import { type Checkbox, lineage, outline, type Section } from './outline.ts';
 import { statedDependencies } from './references.ts';
@@ -112,7 +113,7 @@ function itemOf(box: Checkbox, idPattern: RegExp | undefined, context: string): 
     text: label ? `${label}\n${text}` : text,
     context,
     after: [],
-    key: shortDigest(JSON.stringify(ownId ? [ownId, subject] : [section.title, label, subject])),
+    key: ownId ? itemKey(ownId, subject) : itemKey(section.title, label, subject),
     finished: isTicked(mark) || isStruck,
     held: mark === '' ? undefined : `its box holds "${mark}"`,
     box,

@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import { groupBy } from '../../support/collections.ts';
-import { shortDigest } from '../../support/digest.ts';
 import { usageError } from '../../support/errors.ts';
 import { bullets, paragraphs } from '../../support/prompt-layout.ts';
 import { oneLine } from '../../support/text.ts';
 import type { Source, SourceItem } from './backlog.ts';
+import { itemKey } from './backlog.ts';
 import { assertFewEnough, byPriority, inSteps } from './order.ts';
 import { listOf, parseRecords, priority, record, underHeadings, words, yesOrNo } from './records.ts';
 
@@ -37,7 +37,7 @@ export function readRalph(name: string, prd: Record<string, unknown>): Source {
       text: paragraphs(title, description, ...underHeadings(details)).trim(),
       context,
       after: [...story.dependson, ...story.dependencies],
-      key: shortDigest(JSON.stringify([story.id, title])),
+      key: itemKey(story.id, title),
       finished: story.passes,
       priority: story.priority,
     };

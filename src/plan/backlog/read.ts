@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import { usageError } from '../../support/errors.ts';
 import { readBytes } from '../document/read.ts';
 import type { Source } from './backlog.ts';
@@ -23,7 +24,8 @@ export async function readBacklogText(path: string, stream?: AsyncIterable<Buffe
   const text = new TextDecoder(ENCODINGS[bytes.toString('hex', 0, 2)]).decode(bytes);
   const isDamaged = text.includes('\0') || (text.includes('\ufffd') && !bytes.includes('\ufffd'));
   if (isDamaged) throw usageError(`${path} is not UTF-8 text; save it as UTF-8`);
-  return text.replace(/\r\n?/g, '\n');
+  // A program that is piped in may colour its output, and a coloured checkbox would be taken for text.
+  return stripVTControlCharacters(text).replace(/\r\n?/g, '\n');
 }
 
 function readJson(name: string, text: string): Source | undefined {

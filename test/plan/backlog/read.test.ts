@@ -25,7 +25,15 @@ test.each(FIXTURES)('%s gives its open items in order, however it was saved', as
   expect([backlog.format, order(backlog), backlog.finished]).toEqual([format, expected, 1]);
   const windows = `\ufeff${text.replaceAll('\n', '\r\n')}`;
   const utf16 = () => Buffer.from(windows, 'utf16le');
-  for (const saved of [windows, utf16(), utf16().swap16(), text.replaceAll('\n', '\r'), `\n${text.trimEnd()}`]) {
+  const coloured = text.replace(/^.+$/gm, '\u001b[32m$&\u001b[0m');
+  for (const saved of [
+    windows,
+    coloured,
+    utf16(),
+    utf16().swap16(),
+    text.replaceAll('\n', '\r'),
+    `\n${text.trimEnd()}`,
+  ]) {
     expect(await readSaved(saved)).toEqual(backlog);
   }
 });
@@ -136,6 +144,8 @@ test('an item is known again after others were added, moved or ticked', () => {
   expect(keyOf('- [ ] a\n- [ ] b', 'b')).toBe(keyOf('- [ ] new\n- [ ] b\n  - more\n- [x] a', 'b'));
   const keys = read('## One\n- [ ] Test it\n- [ ] Test it\n## Two\n- [ ] Test it').items.map(({ key }) => key);
   expect(new Set(keys).size).toBe(3);
+  const keyOfIssue = (title) => read([{ number: 1, title }]).items[0].key;
+  expect(keyOfIssue('Cafe\u0301\u00a0menu')).toBe(keyOfIssue('Caf\u00e9 menu'));
 });
 
 test.each([
