@@ -1,12 +1,14 @@
 import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { packageFile } from '../src/support/installation.ts';
 import { expectOutcome, test } from './support/world.ts';
+import { CALC, FIX } from './verify/tests/calc.ts';
 
-test('the tarball holds only what it needs, and its demo catches a false claim', async ({ world }) => {
+test('the tarball holds only what it needs, and once installed it runs the demo, verify and ui', async ({ world }) => {
   const pack = ['pack', '--ignore-scripts', '--json', '--pack-destination', world.root];
   const [{ filename, files }] = JSON.parse(
     execFileSync('npm', pack, { cwd: packageFile(), encoding: 'utf8', stdio: 'pipe' }),
@@ -56,6 +58,19 @@ test('the tarball holds only what it needs, and its demo catches a false claim',
     claim: expect.stringContaining('All tests pass'),
   });
   expect((await world.paste(`${status.outcome.next} && npm test`)).code).toBe(0);
+
+  // As a project's own dependency, fak lies inside the checkout that the sandbox hides.
+  world.write({ 'package.json': '{}', '.gitignore': 'node_modules\n' });
+  expect((await world.start('npm', ['install', '--save-dev', '--offline', join(world.root, filename)])).code).toBe(0);
+  world.init(CALC).sh(FIX);
+  const local = (...args) => world.start(join(world.repo, 'node_modules/.bin/fak'), args);
+  const { checks } = expectOutcome(await local('verify', '--json'), 'verified');
+  expect(checks[0].tests.fixed).toEqual(['test/calc.test.js: adds']);
+
+  const [address] = await once(local('ui', '--no-open').child.stdout, 'data');
+  const page = (path) => fetch(address.trim() + path).then((response) => response.text());
+  expect(await page('page.js')).toBe(readFileSync(packageFile('dist/page.js'), 'utf8'));
+  expect(JSON.parse(await page('api/list?find=&most=1')).isEmpty).toBe(true);
 
   // V8 itself tells an edited file from its compiled code only by its length.
   const dist = join(prefix, 'lib/node_modules/fak-ultracode/dist');
