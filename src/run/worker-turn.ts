@@ -58,7 +58,7 @@ export function workerTurn({ state, location }: Run, open: OpenAttempt, interrup
   const isFirstTurn = !interrupted && attempt.attempt === 1 && attempt.message === undefined;
   const continuation = isFirstTurn
     ? ''
-    : continuationBrief(record, attempt, {
+    : continuationBrief(state, record, attempt, {
         interrupted,
         others,
         lost: lost.length > 0 ? { commit, paths: lost } : undefined,

@@ -60,7 +60,7 @@ export const oneMoreRepair = ({ max_repairs }: Pick<Settings, 'max_repairs'>): S
 function taskOf(onto: string, { conflicts, fault }: Misfit): string {
   const problem =
     conflicts.length > 0
-      ? `Git could not merge ${listed(conflicts, 50)}. Between conflict markers, the first part is from ${onto}, the second is what both started from, and the last is from the work. Resolve each conflict so that both changes have their effect.`
+      ? `Git could not merge ${listed(conflicts, 50)}. Between conflict markers, the first part is from ${onto}, the second is what both started from, and the last is from the work. Resolve each conflict so that both changes have their effect.\n${quoted('what git said', fault.tail ?? '')}`
       : `They merge cleanly, but do not hold together. ${fault.detail}`;
   return [
     `Fit the work to ${onto}.`,
@@ -107,7 +107,9 @@ async function assign(run: Run, finishedRun: FinishedRun, misfit: Misfit): Promi
   const spec = specFor(state, finishedRun, misfit);
   await removeTrees([join(keptWorkspaces(repository, location.id), spec.id)]);
   await history.pin(history.base, { ...work, message: 'Work to mend\n', date: 0 }, `${refPrefix(location.id)}misfit`);
-  journal.record({ type: 'mending_assigned', ...about, ...work, spec, failure: fault.tail });
+  // With conflicts no check has run yet, and what git said is in the assignment's text.
+  const failure = work.conflicts.length > 0 ? undefined : fault.tail;
+  journal.record({ type: 'mending_assigned', ...about, ...work, spec, failure });
 }
 
 /** The reviewer reads all the work again, so it has to know all that the user has said of it and allowed. */
@@ -117,7 +119,7 @@ function describeMending(state: RunState, record: AssignmentRecord): TaskDescrip
   const own = describeAssignment(state, record);
   const text = [
     'Its diff is all the work of the task, fitted to a branch that has moved. It has to keep both the work and what the branch changed. The work was:',
-    ...described.map((part) => oneLine(part.text, 2000)),
+    ...described.map((part) => (part.text === state.launch.task.text ? 'the whole task' : oneLine(part.text, 2000))),
     ...state.waivers.map(
       ({ detail }) =>
         `The user has overruled this objection, so reject nothing for it:\n${quoted('objection', detail)}`,

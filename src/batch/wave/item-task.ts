@@ -12,6 +12,10 @@ const TESTS_FIRST =
   'If this item is to write tests that fail until a later item is done, do not write that code: mark those tests as skipped, with a note that says what they wait for.';
 const TESTS_LATER = 'If an earlier item has left tests skipped that wait for this work, enable them.';
 
+/** The commonest conflict between items, and each one costs a worker and a review to mend. */
+const AVOID_CONFLICTS =
+  "Put new code and tests beside what they belong to: two items' additions at a file's end conflict.";
+
 /** The title comes first, since a commit that gets no message of its own takes the task's first sentence. */
 export function taskOf({ source, contexts, items }: WavePlan, { id, title, text, after, context }: PlannedItem): Task {
   const isStrangers = source.format === 'github';
@@ -22,6 +26,7 @@ export function taskOf({ source, contexts, items }: WavePlan, { id, title, text,
     // It must not pass for a heading of the brief.
     title.replace(/^(#+ )+/, ''),
     `That is item ${id} of a backlog. Do this item alone: other agents do the others, and nobody ticks it off but the user.`,
+    items.length > 1 && AVOID_CONFLICTS,
     isStrangers && FROM_A_STRANGER,
     (isStrangers || text !== title) && quoted('the item', text),
     after.length > 0 && `The work of ${listed(after, 20)}, which it depends on, is in your copy already.`,

@@ -2,19 +2,18 @@ import type { Assignment } from '../../plan/assignment.ts';
 import { bullets, paragraphs, quoted, section } from '../../support/prompt-layout.ts';
 import type { Finding } from '../../verify/records.ts';
 
-const SPLITTING = `You are the lead of a small fleet of coding agents. Decide how the task below is shared out. Read as much \
+const SPLITTING = `You are the lead of a small fleet of coding agents. Decide how the task is shared out. Read as much \
 of the repository as that takes, and no more: you change nothing yet, and you share one token budget with the workers.
 
 Workers run at the same time, each in its own copy of the repository. They cannot talk to each other or see each \
-other's work. So splitting pays only when the parts are independent, and splitting coupled work makes failure about \
-twice as likely.
+other's work. So splitting pays only for independent parts, and makes coupled work fail about twice as often.
 
 Keep the task whole, as one assignment, if any of these is true:
 - two parts would change the same file, or have to agree on a name, type, schema or behaviour that does not exist yet;
 - one part cannot be judged without another;
 - the cause of a bug is not known yet;
 - one agent would finish it in a few minutes.
-When in doubt, give one. You then go on as its worker, so reply at once, with one sentence of \`text\`.
+When in doubt, give one. You then go on as its worker, so reply at once, with one sentence of \`text\` and a guess at \`write\`.
 
 Split only along lines that the repository already has: separate modules, packages or files whose interfaces are \
 fixed. Where a small shared step must come first, make it an assignment and name it in the others' \`after\`. Keep code \

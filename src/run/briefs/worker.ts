@@ -1,6 +1,6 @@
 import type { AssignmentRecord, Attempt } from '../../journal/assignment-record.ts';
 import { ancestorAttempts } from '../../journal/assignment-state.ts';
-import { sharedChecks } from '../../journal/declared-checks.ts';
+import { listedChecks, sharedChecks } from '../../journal/declared-checks.ts';
 import { checkKey, type RunState } from '../../journal/state.ts';
 import { EVERYTHING } from '../../plan/paths.ts';
 import { mayEditChecks } from '../../plan/roles.ts';
@@ -10,34 +10,37 @@ import type { CheckState, Rejection } from '../../verify/records.ts';
 
 const MOST_SIBLINGS = 30;
 
-const ROLE = `You are one of several agents that share a task. You work in a private copy of the repository, and do \
+const ALONE = 'You work on the task below, in a private copy of the repository.';
+
+const ONE_OF_SEVERAL = `You are one of several agents that share a task. You work in a private copy of the repository, and do \
 only your own assignment.`;
 
-const HANDOVER = `You kept the task whole, and are now its worker. Your workspace was made anew from the files that you read, so do not \
-read them again. Use paths from its root, which may have moved.`;
+const HANDOVER = `You kept the task whole, and are now its worker, in a new copy of the same files. Do not read again what you \
+have read. Use paths from its root, which may have moved.`;
 
-const RULES = `What you say counts for nothing: afterwards your changes are read with git, the checks are run in a clean copy, and a \
-reviewer reads the diff. So:
-- Solve the real problem. A stub, a special case for a test's input or a skipped test is rejected.
-- The tests that fail now under a check of the task are the specification. Unless you are told otherwise, make them pass \
-with those tests, the check scripts and the test configuration as they are.
-- Add a test that fails without your change: it is your proof. You may add to an existing file of tests, and change a test \
-that passes now where the task changes that behaviour. Do not delete or skip one.
-- Change only the paths of your lease, and leave no scratch files; $TMPDIR is for those. Do not commit.
-- Do not install or change dependencies unless the assignment needs it. Changes to ignored files are not kept, nor are new files \
-that are named like secrets (.env, *.pem, .npmrc).
-- All agents share one token budget. Read what you need, and keep the output of commands short.
-- Settle small doubts yourself; if you cannot go on, end as "blocked" with one question.
+const SPECIFICATION = `The tests that fail now under a check of the task are the specification. Unless you are told otherwise, make \
+them pass with those tests, the check scripts and the test configuration as they are.`;
 
-End with JSON alone, with these keys:
-- "status": "done" or "blocked".
-- "summary": what you did, or your question.
-- "files": the paths that you changed or, if you only read, that you read.
-- "findings": only if your assignment is to read and report, each {"claim", "path", "line", "quote"}, with the quote \
-copied exactly from that line.
-- "commit": the commit message for your whole diff: a short subject, an empty line, and what changes and why. Nothing \
-about your instructions, attempts or test runs, and no trailers.
-- "remarks": for the user, a sentence for each fault that you noticed outside your assignment and left alone. Usually none.`;
+const FOR_WRITERS = [
+  "Solve the real problem. A stub, a special case for a test's input or a skipped test is rejected.",
+  'If you change behaviour, add a test that fails without your change: it is your proof. You may add to an existing file of \
+tests, and change a test that passes now where the task changes that behaviour. Do not delete or skip one.',
+  'Change only the paths of your lease, and leave no scratch files; $TMPDIR is for those. Do not commit.',
+  'Changes to ignored files are not kept, nor are new files that are named like secrets (.env, *.pem, .npmrc).',
+];
+
+const FOR_READERS = "Each finding's quote is compared with its file, so report only what you have read.";
+
+const FOR_ALL = [
+  'All agents share one token budget. Read what you need, and keep the output of commands short.',
+  'Settle small doubts yourself; if you cannot go on, end as "blocked" with one question.',
+];
+
+const FINDINGS = `only if your assignment is to read and report, each {"claim", "path", "line", "quote"}, with the quote copied \
+exactly from that line.`;
+
+const COMMIT = `the commit message for your whole diff: a short subject, an empty line, and what changes and why. Nothing about \
+your instructions, attempts or test runs, and no trailers.`;
 
 const ADVICE: Partial<Record<Rejection['reason'], string>> = {
   outside_lease:
@@ -74,34 +77,75 @@ function checkItem(state: RunState, command: string, isProjects = false): string
   return `${command}  (${outcome} before the work${excuse})`;
 }
 
-function sharedChecksPart(state: RunState): string | false | undefined {
-  const items = sharedChecks(state).map(({ command, source }) => checkItem(state, command, source === 'project'));
-  const whoRuns =
-    state.assignments.size > 1
-      ? "fak runs these on everybody's work together, and in your copy they may fail for want of the others' parts. Run only the tests that bear on your part."
-      : 'Run the tests that bear on your change before you end. fak then runs all of these.';
-  return items.length > 0 && section('Checks of the combined work', bullets(items), whoRuns);
+/** Those that are also the assignment's own are listed with it. */
+function sharedChecksPart(state: RunState, { spec }: AssignmentRecord): string | false | undefined {
+  const items = sharedChecks(state)
+    .filter(({ command }) => !spec.checks.includes(command))
+    .map(({ command, source }) => checkItem(state, command, source === 'project'));
+  if (items.length === 0) return false;
+  if (state.assignments.size > 1) {
+    const advice =
+      "fak runs these on everybody's work together, and in your copy they may fail for want of the others' parts. Run only the tests that bear on your part.";
+    return section('Checks of the combined work', bullets(items), advice);
+  }
+  const advice = 'Run the tests that bear on your change before you end. fak then runs all of these.';
+  return section('Checks', bullets(items), spec.write.length > 0 && advice);
 }
 
 function aboutPackages({ settings }: RunState): string {
   if (settings.network === 'none' && settings.sandbox)
-    return 'You cannot install a package: no registry is within reach. If you need one, declare it in the manifest and say so in your summary.';
-  return "To add a package that you need, use the project's own package manager as usual, such as `npm install NAME`, `uv add NAME && uv sync`, `go get` or `cargo add`; with pip, also declare it. It reaches the user's registry even where there is no other network, so name no registry yourself. The lock file that it changes is no breach of your lease.";
+    return 'You cannot install a package: no registry is within reach. If the assignment needs one, declare it in the manifest and say so in your summary.';
+  return "Add or upgrade a package only if the assignment needs it. Use the project's own package manager as usual, such as `npm install NAME`, `uv add NAME && uv sync`, `go get` or `cargo add`; with pip, also declare it. It reaches the user's registry even where there is no other network, so name no registry yourself. The lock file that it changes is no breach of your lease.";
 }
 
-function ownPart(
-  state: RunState,
-  { spec, attempts, failure, changesOptional }: AssignmentRecord,
-): string | false | undefined {
+/** Only the rules that apply to someone in this run. They are the same for all its workers, who then share a cached prompt. */
+function rules(state: RunState, record: AssignmentRecord): string {
+  const all = [record, ...state.assignments.values()];
+  const someWrite = all.some(({ spec }) => spec.write.length > 0);
+  const someRead = all.some(({ spec, changesOptional }) => spec.write.length === 0 || changesOptional);
+  const hasSpecification = someWrite && listedChecks(state).some(({ source }) => source === 'task');
+  const items = [
+    ...(someWrite ? FOR_WRITERS : []),
+    ...(hasSpecification ? [SPECIFICATION] : []),
+    ...(someRead ? [FOR_READERS] : []),
+    ...FOR_ALL,
+  ];
+  const opening = someWrite
+    ? 'What you say counts for nothing: afterwards your changes are read with git, the checks are run in a clean copy, and a reviewer reads the diff. So:'
+    : 'A reviewer reads your findings afterwards.';
+  const keys = [
+    '"status": "done" or "blocked".',
+    '"summary": what you did, or your question.',
+    `"files": the paths that you changed${someRead ? ' or, if you only read, that you read' : ''}.`,
+    `"findings": ${someRead ? FINDINGS : 'an empty list.'}`,
+    `"commit": ${someWrite ? COMMIT : 'an empty string.'}`,
+    '"remarks": for the user, a sentence for each fault that you noticed outside your assignment and left alone. Usually none.',
+  ];
+  return paragraphs(
+    `${opening}\n${bullets(items)}`,
+    `End with JSON alone, with these keys:\n${bullets(keys)}`,
+    someWrite && aboutPackages(state),
+    someWrite && aboutCommits(state),
+  ).trimEnd();
+}
+
+/** A lead that keeps the task whole has only guessed at its paths, and nobody else in the run needs any. */
+function aboutLease({ assignments }: RunState, { spec, author }: AssignmentRecord): string {
+  if (spec.write.includes(EVERYTHING)) return 'Your lease: the whole repository';
+  const grows = author === 'lead' && assignments.size === 1;
+  return `Your lease: ${listed(spec.write, 200)}${grows ? ', and any other file that the task turns out to need' : ''}`;
+}
+
+function ownPart(state: RunState, record: AssignmentRecord): string | false | undefined {
+  const { spec, attempts, failure, changesOptional } = record;
   const earlier = [...ancestorAttempts(state, attempts.at(-1)?.parents ?? {})];
   const effects = earlier.filter(({ effect }) => effect).map(({ assignment }) => assignment);
   const findings = earlier.flatMap(({ readBack }) => readBack?.findings ?? []).map((each) => JSON.stringify(each));
-  const lease = spec.write.includes(EVERYTHING) ? 'the whole repository' : listed(spec.write, 200);
   return section(
     `Your assignment: ${spec.id}`,
     spec.text,
     spec.write.length > 0
-      ? `Your lease: ${lease}`
+      ? aboutLease(state, record)
       : 'You only read and report: change no file. Finding nothing wrong is a good result; list the files that you read.',
     spec.artifacts.length > 0 && `These must exist afterwards: ${spec.artifacts.join(', ')}`,
     spec.checks.length > 0 &&
@@ -121,10 +165,8 @@ export function workerBrief(state: RunState, record: AssignmentRecord): string {
     .slice(0, MOST_SIBLINGS)
     .map(({ id, text, write }) => `${id} (${listed(write, 3) || 'only reads'}): ${oneLine(text, 100)}`);
   return paragraphs(
-    ROLE,
-    RULES,
-    aboutPackages(state),
-    aboutCommits(state),
+    all.length > 1 ? ONE_OF_SEVERAL : ALONE,
+    rules(state, record),
     task.text !== record.spec.text && section('The whole task', task.text),
     all.length > 1 &&
       section(
@@ -132,21 +174,14 @@ export function workerBrief(state: RunState, record: AssignmentRecord): string {
         bullets(roster),
         all.length > MOST_SIBLINGS && `and ${all.length - MOST_SIBLINGS} more.`,
       ),
-    sharedChecksPart(state),
+    sharedChecksPart(state, record),
     ownPart(state, record),
   );
 }
 
 /** For a lead that goes on as the only worker. Its thread holds the task and the project's instructions already. */
 export function handoverBrief(state: RunState, record: AssignmentRecord): string {
-  return paragraphs(
-    HANDOVER,
-    RULES,
-    aboutPackages(state),
-    aboutCommits(state),
-    sharedChecksPart(state),
-    ownPart(state, record),
-  );
+  return paragraphs(HANDOVER, rules(state, record), sharedChecksPart(state, record), ownPart(state, record));
 }
 
 export interface Continuation {
@@ -160,6 +195,7 @@ export interface Continuation {
 
 /** What a worker is told on any turn but its first. */
 export function continuationBrief(
+  state: RunState,
   record: AssignmentRecord,
   attempt: Attempt,
   { interrupted, lost, others }: Continuation,
@@ -182,7 +218,7 @@ export function continuationBrief(
     lost &&
       `Your own changes to ${listed(lost.paths, 20)} were taken back; \`git show ${lost.commit}\` prints them. Make those again that are needed and within your lease.`,
     attempt.message !== undefined && section('From the user', attempt.message),
-    record.spec.write.length > 0 && `Your lease: ${listed(record.spec.write, 200)}`,
+    record.spec.write.length > 0 && aboutLease(state, record),
     'Finish your assignment, and end with JSON that has the same keys. They replace your earlier reply, so "summary" and "commit" describe all your work as it now stands, and not this turn alone.',
   );
 }

@@ -62,7 +62,11 @@ test("a mender can ask, is paid under the run's cap, and has a reviewer who know
     reviewer: [{ ...refuses({ a: 'Too terse.' }), usage }, refuses({ land: 'It drops a line.' })],
   });
   const asks = says({ status: 'blocked', summary: 'Whose line?' });
-  const workers = shellWorkers({ land: attempts(asks, `grep -q "The work's" && ${complete('a')}`) });
+  // Git's words must not pass for the output of a check.
+  const isToldOfConflict = "grep -B1 '^CONFLICT' | grep -q 'what git said'";
+  const workers = shellWorkers({
+    land: attempts(`${isToldOfConflict} && ${asks}`, `grep -q "The work's" && ${complete('a')}`),
+  });
   const flags = ['--reviewer', 'codex', '--upstream', model.url, '--max-tokens', '40k', ...NO_REPAIRS];
   const rejected = expectOutcome(await world.run(taskOf([part('a')]), workers, flags), 'refuted');
   const { run_id } = expectOutcome(await pasteNext(world, rejected), 'verified');
