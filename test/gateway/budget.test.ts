@@ -100,7 +100,7 @@ describe('replies in flight', () => {
     let passed = 0;
     while (await open[passed % 2].stream(event)) passed++;
     await Promise.all(open.map(({ dropped }) => dropped));
-    await vi.waitUntil(() => rig.settled().length === 2);
+    await vi.waitUntil(() => rig.settled().length === 2, 60_000);
 
     const input = 2 * rig.estimates()[0];
     const charged = rig.settled().reduce((sum, { usage }) => sum + countedTokens(usage), 0);

@@ -5,6 +5,7 @@ import { expect } from 'vitest';
 import { codexPackageFile } from '../../src/support/codex-package.ts';
 import { findProgram, packageFile } from '../../src/support/installation.ts';
 import { AGENT_PROGRAMS } from '../support/confined.ts';
+import { idle } from '../support/stops.ts';
 import { expectOutcome, test } from '../support/world.ts';
 
 const zsh = findProgram('zsh');
@@ -43,6 +44,7 @@ test.runIf(process.platform === 'linux' && zsh)(
 
     const status = expectOutcome(demo, 'verified', { slug: 'accepted', wrap: 'accepted', duration: 'accepted' });
     expect(status.timeline.filter(({ reason }) => reason)).toMatchObject([{ assignment: 'duration' }]);
+    await idle(world);
     expect(world.sh(`grep -rlF "zsh -c" ${world.root}/tmp --include='*.log' --include='*.jsonl'`)).not.toBe('');
     // The first line is the probe's. A socket's path may have 104 bytes, and Python adds 32 to $TMPDIR.
     const [, ...temps] = world.read('../confined').trim().split('\n');
