@@ -29,6 +29,7 @@ test('a run that goes on moves its branch, and applies over its earlier result',
 
 test.for([
   ['checked out', 'git checkout -q mine'],
+  ['begun to rebase', 'git worktree add -q ../other mine; ! git -C ../other rebase -q --exec false mine~'],
   ['built on', 'git branch -f mine $(git commit-tree -p mine -m More mine^{tree})'],
 ])('a branch that the user has %s stays where it is', async ([, script], { world }) => {
   const { run_id } = await verified(world.init(), BY_ATTEMPT, FINISHED, { flags: ['--branch', 'mine'] });

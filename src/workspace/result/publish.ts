@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { usageError } from '../../support/errors.ts';
 import * as field from '../../support/field.ts';
 import { GitError, git, gitAnswer, type Repository, tryGit } from '../git/git.ts';
+import { isBeingRebased } from '../git/repository.ts';
 
 export const Result = z.object({
   ref: field.text('Its branch, or else its ref under refs/fak/.'),
@@ -59,7 +60,7 @@ export interface Publication {
   earlier?: Result | null;
 }
 
-/** Returns the result's ref. A branch that the user has moved or checked out is never touched. */
+/** Returns the result's ref. A branch that the user has moved, checked out or begun to rebase is never touched. */
 export async function publish(repository: Repository, { commit, pin, branch, earlier }: Publication): Promise<string> {
   const update = (...commands: string[]): Promise<Buffer> =>
     git(repository, ['update-ref', '--stdin'], { input: [`update ${pin} ${commit}`, ...commands, ''].join('\n') });
@@ -83,7 +84,8 @@ export async function publish(repository: Repository, { commit, pin, branch, ear
     const [found, tip = '', checkedOut] = (await gitAnswer(repository, 'for-each-ref', format, ref))?.split(' ') ?? [];
     if (found !== ref) continue;
     if (await contains(repository, tip, commit)) return update().then(() => ref);
-    if (ref === earlier?.ref && tip === earlier.commit && !checkedOut)
+    const isInUse = checkedOut || isBeingRebased(repository, ref);
+    if (ref === earlier?.ref && tip === earlier.commit && !isInUse)
       return update(`update ${ref} ${commit} ${tip}`).then(() => ref);
   }
   throw refusal;
