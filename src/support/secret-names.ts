@@ -3,7 +3,7 @@ import { basename } from 'node:path';
 const SECRET = new RegExp(
   `^(${[
     '\\.env([._-].+)?|.+\\.env|\\.envrc|\\.dev\\.vars',
-    '.+\\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfstate(\\.backup)?)|id_(rsa|dsa|ecdsa|ed25519)',
+    '.+\\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfstate(\\.backup)?)|id_(rsa|dsa|ecdsa|ed25519)([-_][\\w-]+)?',
     '\\.(npmrc|netrc|pypirc|pgpass|htpasswd|git-credentials|vault-token|secrets?)|terraform\\.tfvars',
     '\\.?credentials|\\.?(credentials|secrets?|client_secret.*|service[-_]?account.*key.*)\\.(json|toml|ya?ml)',
     'service[-_]?account\\.json',

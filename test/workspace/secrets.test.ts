@@ -4,7 +4,8 @@ import { expectOutcome, PARTS, test } from '../support/world.ts';
 import { FINISH, FINISHED, MODES, verified, work } from './rig.ts';
 
 test('examples, templates and code are no secrets', () => {
-  const secrets = '.env app/.env.local prod.env tls/server.PEM id_ed25519 .npmrc secrets.yaml a/credentials.json';
+  const secrets =
+    '.env app/.env.local prod.env tls/server.PEM id_ed25519 id_rsa_work .npmrc secrets.yaml a/credentials.json';
   const others = '.env.example .env.local.sample example.env .env.d.ts id_ed25519.pub en/auth.json env.js secrets.py';
   expect(`${secrets} ${others}`.split(' ').filter(isNamedLikeSecret)).toEqual(secrets.split(' '));
 });
