@@ -13,6 +13,9 @@ export const isSecretFile = (name: string): boolean => isNamedLikeSecret(name) |
 
 export const mentionsCredential = (text: string): boolean => SECRET_SETTING.test(text);
 
+/** A command such as `openssl enc -k WORD` is itself the key. */
+export const commandMayHoldKey = (command: string): boolean => /pass|secret|token|key|\s-k\s|:\/\/\S*@/i.test(command);
+
 /** Removes the user name and password from each URL in a text. */
 export const withoutUrlLogins = (text: string): string => text.replace(URL_LOGIN, '');
 

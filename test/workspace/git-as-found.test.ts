@@ -104,6 +104,24 @@ test.for([
   expect(world.read('a.txt')).toBe('one\r\nmore\r\n');
 });
 
+test.for([
+  ['core.autocrlf', 'git config --global core.autocrlf true'],
+  ['attributes', 'mkdir -p ~/.config/git; echo "*.txt eol=crlf" > ~/.config/git/attributes'],
+])('the cached checkout follows a change to the user’s global %s', async ([, configure], { world }) => {
+  world.init({ 'a.txt': 'one\n' });
+  const run = (bytes) => verified(world, 'touch done', `test -e done -a $(wc -c < a.txt) = ${bytes}`);
+  await run(4);
+  world.sh(configure);
+  await run(5);
+});
+
+test('the cache stays out of a repository that a link leads it into', async ({ world }) => {
+  world.init().sh('ln -s "$PWD" ../link; mkdir ../temp');
+  Object.assign(world.env, { XDG_CACHE_HOME: `${world.root}/link/cache`, TMPDIR: `${world.root}/temp` });
+  await verified(world, FINISH, FINISHED);
+  expect(world.exists('cache')).toBe(false);
+});
+
 test('no hook runs, and neither a signing key nor an identity is needed', async ({ world }) => {
   world.init().sh(`rm ~/.gitconfig; echo mine > uncommitted
     for hook in pre-commit post-checkout post-index-change reference-transaction monitor; do

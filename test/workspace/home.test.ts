@@ -18,7 +18,8 @@ const HOME = inHome({
   ...Object.fromEntries(SECRETS.map((name) => [name, 'PRIVATE\n'])),
   '.gitconfig': `[user]\nname = Tester\nemail = tester@example.invalid\n[include]\npath = more.gitconfig
     [core]\nexcludesFile = ~/ignored\n[github]\ntoken = PRIVATE\n[alias]\nup = "!curl -u me:PRIVATE"
-    [url "https://me:PRIVATE@example.invalid/"]\ninsteadOf = https://example.invalid/\n`,
+    [url "https://me:PRIVATE@example.invalid/"]\ninsteadOf = https://example.invalid/
+    [filter "own"]\nsmudge = openssl enc -d -k PRIVATE\nsalt = PRIVATE\n[diff "own"]\ntextconv = decrypt --key PRIVATE\n`,
   'more.gitconfig': '[init]\ndefaultBranch = trunk\n[http]\nextraHeader = Authorization: PRIVATE\n',
   ignored: '*.mine\n',
   '.config/pip/pip.conf': '[global]\nindex-url = https://me:PRIVATE@example.invalid/simple\n',

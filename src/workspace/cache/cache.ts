@@ -1,8 +1,17 @@
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { mkdtempSync, readdirSync, renameSync, statfsSync, statSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  realpathSync,
+  renameSync,
+  statfsSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { shortDigest } from '../../support/digest.ts';
 import { unlessMissing } from '../../support/errors.ts';
@@ -26,7 +35,10 @@ const NEARLY_FULL_BYTES = 2 ** 20;
 /** Holds every repository's workspaces. It is never inside the repository, even where that is the home directory. */
 export function cacheRoot({ root }: Repository): string {
   const usual = userDirectory('CACHE');
-  if (!isWithin(usual, root)) return usual;
+  // The way there may lead through a link, as from `/home` to `/var/home`, and may not be made yet.
+  let existing = usual;
+  while (!existsSync(existing)) existing = dirname(existing);
+  if (!isWithin(realpathSync.native(existing), root)) return usual;
   return exclusiveDirectory(tmpdir(), 'fak', 'Set XDG_CACHE_HOME to a directory outside the repository.');
 }
 

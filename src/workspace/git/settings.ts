@@ -1,3 +1,6 @@
+import { homedir } from 'node:os';
+import { userPath } from '../../sandbox/hidden.ts';
+import { readOrEmpty } from '../../support/files.ts';
 import { splitRecords } from '../file-names.ts';
 
 /** One line of git's settings. Where a key has several, the last one counts. */
@@ -19,4 +22,12 @@ export function parseSettings(output: Buffer): Setting[] {
     const [key = '', ...lines] = (records[at + 1] ?? '').split('\n');
     return [{ source, key, value: lines.length > 0 ? lines.join('\n') : undefined }];
   });
+}
+
+const FILE_SETTINGS = { ignore: 'core.excludesfile', attributes: 'core.attributesfile' };
+
+/** The text of the ignore rules or the attributes that the user has for all their repositories. */
+export function usersGitFile(settings: readonly Setting[], name: keyof typeof FILE_SETTINGS): string {
+  const chosen = settings.findLast(({ key }) => key === FILE_SETTINGS[name])?.value;
+  return readOrEmpty(chosen?.replace(/^~(?=\/)/, homedir) ?? userPath(`.config/git/${name}`));
 }

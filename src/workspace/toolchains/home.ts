@@ -7,8 +7,6 @@ import { isWithin, pathsMatching, readOrEmpty } from '../../support/files.ts';
 
 /** Settings that commands get a copy of, without credentials. */
 const SETTINGS = [
-  '.config/git/ignore',
-  '.config/git/attributes',
   '.config/go/env',
   'Library/Application Support/go/env',
   '.config/mise/config.toml',

@@ -5,10 +5,10 @@ import { digest, shortDigest } from '../../support/digest.ts';
 import { unlessMissing } from '../../support/errors.ts';
 import { readIfThere, removeTrees } from '../../support/files.ts';
 import { moveToTrash } from '../cache/cache.ts';
-import { filtersOf, git, gitFailure, tryGit } from '../git/git.ts';
+import { git, gitFailure, settingsOf, tryGit } from '../git/git.ts';
 import { AGE_MARKER, hasAgeMarker } from './damage.ts';
 import { namesIn } from './file-tree.ts';
-import { listRefs, localConversions, pointGitAt, writeGitDirectory } from './git-directory.ts';
+import { conversionsOf, listRefs, pointGitAt, writeGitDirectory } from './git-directory.ts';
 import type { Checkout } from './sources.ts';
 import { recordFilteredBase } from './workspace-filters.ts';
 
@@ -26,8 +26,7 @@ export interface CheckoutRequest {
 async function fingerprintOf(checkouts: readonly Checkout[]): Promise<string> {
   const parts = checkouts.map(async ({ path, repository, snapshot }) => [
     path,
-    localConversions(repository),
-    await filtersOf(repository),
+    await conversionsOf(repository),
     snapshot.inBase((file) => file.endsWith('.gitattributes')),
   ]);
   return digest(JSON.stringify(await Promise.all(parts)));
@@ -52,8 +51,8 @@ async function update(request: CheckoutRequest, checkout: Checkout, reused: bool
   const excludes = keptHere.flatMap((each) => ['-e', `/${each.replace(/[\\*?[ ]/g, '\\$&')}`]);
   if (reused) await git(repository, ['clean', '-ffdxq', ...excludes], options);
   renameSync(options.index, index);
-  const filters = await filtersOf(repository);
-  writeGitDirectory(checkout, files, { refs, objects: request.objectsOf(checkout), filters });
+  const settings = await settingsOf(repository);
+  writeGitDirectory(checkout, files, { refs, objects: request.objectsOf(checkout), settings });
   pointGitAt(files, snapshot.commit, index);
   await recordFilteredBase({ repository, snapshot, files, index });
   return !/error/i.test(written.stderr);

@@ -1,8 +1,10 @@
 import { copyFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { readIfThere } from '../../support/files.ts';
-import type { Filter } from '../git/filters.ts';
-import { git, type Repository } from '../git/git.ts';
+import { filtersIn } from '../git/filters.ts';
+import { git, type Repository, settingsOf } from '../git/git.ts';
+import { quotedForGit } from '../git/quoting.ts';
+import { type Setting, usersGitFile } from '../git/settings.ts';
 import type { Checkout } from './sources.ts';
 import { filterConfig } from './workspace-filters.ts';
 
@@ -11,14 +13,17 @@ export const TRUST_COPIED_INDEX = ['checkStat=minimal', 'trustctime=false'];
 
 const usersFile = ({ commonDir }: Repository, name: string): string | undefined => readIfThere(join(commonDir, name));
 
-const lineEndSettings = (repository: Repository): string[] =>
-  usersFile(repository, 'config')?.match(/^[ \t]*(autocrlf|eol)[ \t]*=.*$/gim) ?? [];
+const lineEndsIn = (settings: readonly Setting[]): string[] =>
+  settings
+    .filter(({ key }) => key === 'core.autocrlf' || key === 'core.eol')
+    .map(({ key, value = 'true' }) => `${key.slice('core.'.length)}=${quotedForGit(value)}`);
 
-/** The repository's untracked settings that change how files are checked out. */
-export const localConversions = (repository: Repository): unknown => [
-  lineEndSettings(repository),
-  usersFile(repository, 'info/attributes'),
-];
+/** What no commit holds, and changes how files are checked out. Git does not notice when any of it changes. */
+export async function conversionsOf(repository: Repository): Promise<unknown> {
+  const settings = await settingsOf(repository);
+  const attributes = [usersFile(repository, 'info/attributes'), usersGitFile(settings, 'attributes')];
+  return [lineEndsIn(settings), filtersIn(settings), attributes];
+}
 
 /** The repository's objects, and those that it borrows, as a clone made with `--reference` does. */
 export function objectDirectories(repository: Repository): string[] {
@@ -40,13 +45,13 @@ export function listRefs(repository: Repository): Promise<Buffer> {
 }
 
 /** Commits in a workspace are thrown away, so they need neither the user's name nor their key and hooks. */
-function configOf({ repository, snapshot }: Checkout): string {
+function configOf({ snapshot }: Checkout, settings: readonly Setting[]): string {
   const isSha256 = snapshot.commit.length > 40;
   return `[core]
 repositoryFormatVersion=${Number(isSha256)}
 hooksPath=.git/hooks
 fsmonitor=false
-${[...TRUST_COPIED_INDEX, ...lineEndSettings(repository)].join('\n')}
+${[...TRUST_COPIED_INDEX, ...lineEndsIn(settings)].join('\n')}
 [user]\nname=fak\nemail=fak@localhost
 [commit]\ngpgSign=false
 [tag]\ngpgSign=false
@@ -59,18 +64,18 @@ interface GitDirectoryParts {
   refs: Buffer;
   /** The path at which commands find the user's objects. */
   objects: string;
-  filters: readonly Filter[];
+  settings: readonly Setting[];
 }
 
 /** A git directory of the workspace's own, which borrows the user's objects and knows their branches and tags. */
 export function writeGitDirectory(
   checkout: Checkout,
   files: string,
-  { refs, objects, filters }: GitDirectoryParts,
+  { refs, objects, settings }: GitDirectoryParts,
 ): void {
   const copied = ['info/exclude', 'info/attributes', 'shallow'];
   const contents = {
-    config: configOf(checkout) + filterConfig(filters),
+    config: configOf(checkout, settings) + filterConfig(filtersIn(settings)),
     'packed-refs': refs,
     'objects/info/alternates': `${objects}\n`,
     ...Object.fromEntries(copied.map((name) => [name, usersFile(checkout.repository, name)])),

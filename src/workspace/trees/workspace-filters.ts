@@ -1,5 +1,6 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { commandMayHoldKey } from '../../sandbox/credentials.ts';
 import { shortDigest } from '../../support/digest.ts';
 import { objectId } from '../git/blobs.ts';
 import { blobId, contentOf, filtersAt, hasPerFileFilter } from '../git/filtered-files.ts';
@@ -25,12 +26,9 @@ else
 fi
 `;
 
-/** A command such as `openssl enc -k WORD` is itself the key. */
-const HOLDS_CREDENTIAL = /pass|secret|token|key|\s-k\s|:\/\/\S*@/i;
-
 function scriptCall({ name, ...commands }: Filter, kind: 'clean' | 'smudge'): string {
   const command = commands[kind] || 'cat';
-  return `users_command() (${HOLDS_CREDENTIAL.test(command) ? 'false' : ` ${command}`}
+  return `users_command() (${commandMayHoldKey(command) ? 'false' : ` ${command}`}
 ); answers=$(git rev-parse --git-common-dir)/${ANSWERS}; set -- ${kind} "$answers/${shortDigest(name)}"; . "$answers/script"`;
 }
 
@@ -40,7 +38,7 @@ export function filterConfig(filters: readonly Filter[]): string {
     const name = quotedForGit(filter.name);
     const settings = isPerFile(filter)
       ? (['clean', 'smudge'] as const).map((kind) => [kind, scriptCall(filter, kind)] as const)
-      : commandsOf(filter).filter(([, command]) => !HOLDS_CREDENTIAL.test(command));
+      : commandsOf(filter).filter(([, command]) => !commandMayHoldKey(command));
     const lines = settings.map(([kind, command]) => `${kind}=${quotedForGit(command)}\n`).join('');
     // With this, a diff driver that is named after the filter shows the file as it is checked out.
     return `[filter ${name}]\n${lines}${isPerFile(filter) ? `[diff ${name}]\ntextconv=cat\n` : ''}`;
