@@ -4,6 +4,7 @@ import { connect } from 'node:net';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { configuredModel } from '../../src/agents/backends.ts';
+import { SHORT_INSTRUCTIONS } from '../../src/agents/short-instructions.ts';
 import { oneAgent } from '../support/one-agent.ts';
 
 const reply = { reply: { summary: 'Done.' } };
@@ -45,6 +46,27 @@ test.for([
   const [{ body }] = model.requests;
   const inPrompt = JSON.stringify(body.input).includes('fits this JSON Schema');
   expect([body.model, body.text?.format?.type === 'json_schema', inPrompt]).toEqual([name, strict, !strict]);
+});
+
+test("the files that the user's settings name reach Codex, although the sandbox hides their home", async () => {
+  const agent = oneAgent('codex');
+  const model = await agent.start([reply]);
+  const { models } = JSON.parse((await execa('codex', ['debug', 'models', '--bundled'])).stdout);
+  const entry = { ...models.find(({ slug }) => slug === 'gpt-5.5'), slug: 'small', default_reasoning_level: 'high' };
+  agent.write({
+    'home/.codex/config.toml': 'model_instructions_file = "short.md"\nmodel_catalog_json = "~/models/all.json"',
+    'home/models/all.json': JSON.stringify({ models: [entry] }),
+  });
+  await expect(configuredModel('codex')).rejects.toThrow(
+    /model_instructions_file names .*short\.md, which cannot be read/,
+  );
+
+  agent.write({ 'home/.codex/short.md': 'Use the shell.' });
+  await agent.turn({ model: 'small' });
+  await agent.turn({ model: 'small', onlyAnswers: true });
+  const instructions = model.requests.map(({ body }) => body.input[0].content[0].text);
+  expect(instructions).toEqual(['Use the shell.', SHORT_INSTRUCTIONS]);
+  expect(model.requests[0].body.reasoning.effort).toBe('high');
 });
 
 test("the user's profile and provider decide, and their secrets stay off the command line", async () => {

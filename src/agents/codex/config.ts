@@ -1,7 +1,10 @@
-import { join } from 'node:path';
+import { readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
 import { parse } from 'smol-toml';
 import { codexHome } from '../../support/agent-logins.ts';
 import { usageError } from '../../support/errors.ts';
+import { describeSystemError } from '../../support/system-error.ts';
 import { managedError, readSettings } from '../user-files.ts';
 
 export interface Provider {
@@ -47,7 +50,34 @@ export function isAzure({ name, base_url }: Provider): boolean {
 const MANAGED_CONFIG = '/etc/codex/managed_config.toml';
 const REQUIREMENTS = '/etc/codex/requirements.toml';
 
-const read = (path: string): Config => readSettings(path, 'TOML', parse) as Config;
+/** The settings that name a file. With a local model they replace Codex's long instructions, or describe the model. */
+const FILE_SETTINGS = ['model_instructions_file', 'model_catalog_json'];
+
+/** As in Codex, a relative path starts at the directory of the file that sets it. */
+function read(path: string): Config {
+  const config = readSettings(path, 'TOML', parse) as Config;
+  for (const layer of [config, ...Object.values(config.profiles ?? {})]) {
+    for (const key of FILE_SETTINGS) {
+      const named = layer[key];
+      if (typeof named === 'string') layer[key] = resolve(dirname(path), named.replace(/^~(?=\/)/, homedir));
+    }
+  }
+  return config;
+}
+
+/** The text of each file that a setting names, by that setting. The sandbox may hide the file itself. */
+export function readNamedFiles(config: Config): Record<string, string> {
+  const texts: Record<string, string> = {};
+  for (const key of FILE_SETTINGS) {
+    const path = config[key];
+    try {
+      if (typeof path === 'string') texts[key] = readFileSync(path, 'utf8');
+    } catch (error) {
+      throw usageError(`Codex's ${key} names ${String(path)}, which cannot be read: ${describeSystemError(error)}.`);
+    }
+  }
+  return texts;
+}
 
 function refuseFirst(path: string, overriding: Record<string, unknown>): void {
   const setting = Object.keys(overriding).find((name) => overriding[name]);

@@ -10,7 +10,7 @@ const HEADLESS = ['exec', '--json', '--ignore-user-config', '--ignore-rules', '-
 
 /** What a run takes from the user's config.toml. Their MCP servers, hooks and rules stay behind. */
 const CARRIED = `model model_reasoning_effort model_reasoning_summary model_verbosity model_context_window
-  model_auto_compact_token_limit model_catalog_json service_tier cli_auth_credentials_store forced_login_method
+  model_auto_compact_token_limit service_tier cli_auth_credentials_store forced_login_method
   forced_chatgpt_workspace_id chatgpt_base_url`;
 
 /** Tools and services that a worker has no use for. Each costs tokens, start-up time or a way out of the sandbox. */
@@ -78,14 +78,22 @@ function permissions({ turn, sandbox, confinement }: LaunchRequest): Record<stri
   };
 }
 
+export interface ExecOptions {
+  config: Config;
+  /** The text of each file that a setting names, by that setting. */
+  namedFiles: Record<string, string>;
+  /** The settings that lead Codex through the gateway. */
+  route: Record<string, unknown>;
+  sendsSchema: boolean;
+}
+
 /** The arguments of one `codex exec` turn, whose prompt comes on standard input. */
 export function execArguments(
   request: LaunchRequest,
-  config: Config,
-  route: Record<string, unknown>,
-  sendsSchema: boolean,
+  { config, namedFiles, route, sendsSchema }: ExecOptions,
 ): string[] {
   const { turn, model, effort, thread, commandEnv } = request;
+  const files = { ...namedFiles, ...(turn.onlyAnswers && { model_instructions_file: SHORT_INSTRUCTIONS }) };
   const schema = sendsSchema && request.file('reply.schema.json', JSON.stringify(turn.replySchema()));
   return [
     ...HEADLESS,
@@ -97,7 +105,7 @@ export function execArguments(
       ...(model && { model }),
       ...(effort && { model_reasoning_effort: effort }),
       ...QUIET,
-      model_instructions_file: turn.onlyAnswers ? request.file('instructions.md', SHORT_INSTRUCTIONS) : undefined,
+      ...Object.fromEntries(Object.entries(files).map(([key, text]) => [key, request.file(key, text)])),
       developer_instructions: sandboxNote(request),
       ...Object.fromEntries(UNUSED_FEATURES.split(' ').map((name) => [`features.${name}`, false])),
       ...route,

@@ -6,7 +6,7 @@ import { takeFlag } from '../arguments.ts';
 import { withReplySchema } from '../reply.ts';
 import { variablesMatching } from '../user-files.ts';
 import type { ConfigRequest, VendorConfig } from '../vendor.ts';
-import { chosenProvider, isAzure, readConfig, readManagedConfig } from './config.ts';
+import { chosenProvider, isAzure, readConfig, readManagedConfig, readNamedFiles } from './config.ts';
 import { execArguments } from './exec.ts';
 import { guardedLaunch, refuseOtherRoutes } from './guarded.ts';
 import { findLogin, loginNeedsNetwork, usesKeyring } from './login.ts';
@@ -31,6 +31,8 @@ export function codexConfig({ command, upstream }: ConfigRequest = {}): VendorCo
   const managed = readManagedConfig(command === undefined);
   const config = { ...own, ...managed };
   const provider = chosenProvider(config);
+  // Under `fak guard`, Codex reads these files itself.
+  const namedFiles = command ? {} : readNamedFiles(config);
   const login = findLogin(config, provider, upstream);
   const keyring = login.stored && usesKeyring(config);
   const isOpenAi = !login.baseUrl || isVendorUrl(login.baseUrl);
@@ -66,7 +68,10 @@ export function codexConfig({ command, upstream }: ConfigRequest = {}): VendorCo
         chatgpt_base_url: request.endpoint.relayLookups(config.chatgpt_base_url ?? CHATGPT_BACKEND),
       };
       return {
-        args: execArguments({ ...request, commandEnv }, config, { ...route.settings, ...lookups }, sendsSchema),
+        args: execArguments(
+          { ...request, commandEnv },
+          { config, namedFiles, route: { ...route.settings, ...lookups }, sendsSchema },
+        ),
         env: {
           ...variablesMatching(LOGIN_VARIABLES),
           ...(keyring && variablesMatching(/^DBUS_SESSION_BUS_ADDRESS$/)),

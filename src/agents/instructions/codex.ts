@@ -97,7 +97,8 @@ async function leftOutOf(sources: Sources, layers: Config[]): Promise<LeftOut> {
     plugins: enabledIn('plugins'),
     'command rules': listIfThere(join(home, 'rules')),
     'personal skills': skills.map(skillName),
-    'system prompt': layers.some((layer) => layer.model_instructions_file) ? ['model_instructions_file'] : [],
+    // The first layer is the user's own, whose file a run does take.
+    'system prompt': layers.slice(1).some((layer) => layer.model_instructions_file) ? ['model_instructions_file'] : [],
   };
 }
 
