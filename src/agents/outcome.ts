@@ -11,6 +11,7 @@ const THREAD_TOO_LONG =
 const NO_LOGIN = /not logged in|\/login|log in again|sign in again|refresh token|missing environment variable/i;
 const PROVIDER_FAULT = /^API Error(?!: 4)|stream disconnected|high demand|at capacity/i;
 const REFUSED_SETTING = /\bmodel\b|reasoning.effort|unsupported (parameter|value)/i;
+const REFUSED_CONTENT = /invalid_prompt|policy|flagged|content.filter|moderation|safety/i;
 const NOT_FOUND = /\(HTTP 404\b/;
 const BROKEN_SANDBOX = /^(bwrap|sandbox-exec): |^Sandbox is required but failed to initialize/;
 
@@ -71,9 +72,17 @@ function failureReason({ ending }: TurnState, exit: Exit): string {
   return providerMessage(ending?.error ?? lines.findLast((line) => /error/i.test(line)) ?? lines.at(-1) ?? '');
 }
 
-/** Whether the agent or its model refused the prompt for its length, before any reply. */
-export function promptWasTooLong(state: TurnState, exit: Exit): boolean {
-  return !state.worked && !exit.cut && THREAD_TOO_LONG.test(failureReason(state, exit));
+/** Why a turn's first request was not taken: for its `length`, or for a `form` that the server cannot read. */
+export type Unread = 'length' | 'form';
+
+/** Set when the model never got to reply, and neither the prompt's content nor a setting is why. */
+export function whyUnread(state: TurnState, exit: Exit, endpoint: AgentEndpoint): Unread | undefined {
+  const { worked, ending } = state;
+  if (worked || exit.cut || ending?.finished || endpoint.refusal()) return undefined;
+  const reason = failureReason(state, exit);
+  if (THREAD_TOO_LONG.test(reason)) return 'length';
+  const hasOtherCause = [REFUSED_SETTING, NOT_FOUND, NO_LOGIN].some((cause) => cause.test(reason));
+  return ending?.status === 400 && !hasOtherCause && !REFUSED_CONTENT.test(ending.error) ? 'form' : undefined;
 }
 
 export function bypassDetail(title: string): string {
@@ -93,13 +102,20 @@ export function turnResultOf(title: string, state: TurnState, exit: Exit, endpoi
 
   const tail = outputTail(plainLines(exit).join('\n')) || undefined;
   const reason = failureReason(state, exit);
-  const unable = (cause: 'auth' | 'provider' | 'environment', what: string): TurnResult => ({
-    ending: 'unable',
-    cause,
-    detail: `${what}: ${reason || `exit ${exit.code}`}`,
-    tail,
-  });
-  if (promptWasTooLong(state, exit)) return unable('environment', `The task is too long for ${title}'s model`);
+  const unable = (cause: 'auth' | 'provider' | 'environment', what: string, remedy?: string): TurnResult => {
+    const said = `${what}: ${reason || `exit ${exit.code}`}`;
+    return { ending: 'unable', cause, detail: remedy ? `${said.replace(/\.$/, '')}. ${remedy}` : said, tail };
+  };
+  const unread = whyUnread(state, exit, endpoint);
+  if (unread === 'length') {
+    const remedy = `${title}'s own instructions count too, so give the model a larger context, or choose another with --model.`;
+    return unable('environment', `The task is too long for ${title}'s model`, remedy);
+  }
+  if (unread === 'form') {
+    // Without a model's name, Codex assumes OpenAI's newest, and sends its tools in a form that only OpenAI reads.
+    const remedy = 'If it is a server of your own, name its model with --model.';
+    return unable('environment', `The provider cannot read ${title}'s request`, remedy);
+  }
   if (THREAD_TOO_LONG.test(reason)) return { ending: 'failed', detail: `${title} gave up: ${reason}`, final: true };
   if (ending?.status === 401 || NO_LOGIN.test(reason)) return unable('auth', `${title} has no working login`);
   // Any other 400 is about this one thread, and must not hold up the rest of the run.

@@ -14,7 +14,7 @@ import { describeSystemError } from '../support/system-error.ts';
 import { upstreamFor } from './backends.ts';
 import type { AgentContext, TurnRequest, TurnResult } from './contract.ts';
 import { type BriefFile, writeLongBrief } from './long-brief.ts';
-import { promptWasTooLong, TurnState, turnResultOf } from './outcome.ts';
+import { TurnState, turnResultOf, type Unread, whyUnread } from './outcome.ts';
 import { locateProgram } from './program.ts';
 import { noProxyForLoopback } from './proxy.ts';
 import { renewalEnded } from './renewal.ts';
@@ -42,7 +42,7 @@ interface VendorTurn {
 interface AgentExit {
   /** It opened its thread. */
   started: boolean;
-  tooLong: boolean;
+  unread?: Unread;
   result: TurnResult;
 }
 
@@ -142,24 +142,25 @@ async function startAgent(call: VendorTurn, prompt: string, thread?: string): Pr
   });
   return {
     started: state.thread !== undefined,
-    tooLong: promptWasTooLong(state, exit),
+    unread: whyUnread(state, exit, endpoint),
     result: turnResultOf(vendor.title, state, exit, endpoint),
   };
 }
 
 /** A refused prompt stays in its thread, so the shorter one starts a new thread. */
 async function startAfresh(call: VendorTurn): Promise<TurnResult> {
-  const { tooLong, result } = await startAgent(call, briefOf(call.turn));
-  if (!tooLong || !call.briefFile) return result;
+  const { unread, result } = await startAgent(call, briefOf(call.turn));
+  if (unread !== 'length' || !call.briefFile) return result;
   return (await startAgent(call, call.briefFile.shortened)).result;
 }
 
+/** A thread that is gone, that is full, or that the provider can no longer read gives way to a new one. */
 async function continueOrStart(call: VendorTurn): Promise<TurnResult> {
   const { prompt, thread } = call.turn;
   if (!thread) return startAfresh(call);
-  const { started, tooLong, result } = await startAgent(call, prompt, thread.id);
+  const { started, unread, result } = await startAgent(call, prompt, thread.id);
   const threadIsGone = !started && result.ending !== 'stopped' && !call.endpoint.bypassed.aborted;
-  return threadIsGone || tooLong ? startAfresh(call) : result;
+  return threadIsGone || unread ? startAfresh(call) : result;
 }
 
 function ensureHome({ title }: Vendor, home: string): void {

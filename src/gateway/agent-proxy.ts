@@ -15,13 +15,20 @@ import type {
   Timing,
 } from './contract.ts';
 import { credentialKind, withoutCredentials } from './credentials.ts';
-import { errorText, type Fault, faultOfStatus } from './faults.ts';
+import { correctedStatus, errorText, type Fault, faultOfStatus } from './faults.ts';
 import { agentBudget } from './limiter.ts';
 import { type Cost, Meter } from './meter.ts';
 import { readPrompt } from './prompt.ts';
 import { relay } from './relay.ts';
 import { RetryPolicy } from './retry-policy.ts';
-import { forwardedHeaders, type Upstream, type UpstreamRequest, upstreamHeaders, upstreamUrl } from './upstream.ts';
+import {
+  forwardedHeaders,
+  isLocalUrl,
+  type Upstream,
+  type UpstreamRequest,
+  upstreamHeaders,
+  upstreamUrl,
+} from './upstream.ts';
 
 const COSTS_NOTHING = /\/(?:messages\/count_tokens|responses\/input_tokens)$/;
 const MAX_ERROR_BYTES = 1024 * 1024;
@@ -77,18 +84,13 @@ export class AgentProxy {
     const { headers: asked, body } = withCacheKey(call.request.headers, call.body, this.#agent.cacheKey);
     const headers = (await this.#agent.editHeaders?.(asked, call.path, body, method)) ?? asked;
     const url = upstreamUrl(await this.#agent.upstream(headers), call.path, call.search);
+    const { runId, labels } = this.#shared.options;
     const outgoing = {
       url,
       method,
-      headers: upstreamHeaders(
-        url,
-        headers,
-        this.#shared.options.runId,
-        this.#agent.caller,
-        this.#shared.options.labels,
-      ),
+      headers: upstreamHeaders(url, headers, runId, this.#agent.caller, labels),
       body,
-      silenceMs: Math.min(Math.max(this.#shared.timing.silence, this.#agent.silenceMs ?? 0), LONGEST_TIMER_MS / 2),
+      silenceMs: this.#allowedSilence(url),
       signal: call.response.signal,
     };
     const free = method === 'GET' || method === 'HEAD' || COSTS_NOTHING.test(call.path);
@@ -109,6 +111,13 @@ export class AgentProxy {
     });
   }
 
+  #allowedSilence(url: URL): number {
+    const { silence, localSilence } = this.#shared.timing;
+    const wanted = Math.max(isLocalUrl(url) ? localSilence : silence, this.#agent.silenceMs ?? 0);
+    // A reply that is not streamed gets twice as long, which must still fit a timer.
+    return Math.min(wanted, LONGEST_TIMER_MS / 2);
+  }
+
   /** Forwards a request that costs no tokens. Agents work without these, so a failure is not retried and halts nothing. */
   async #forwardFree({ response }: AgentRequest, outgoing: UpstreamRequest): Promise<void> {
     const refusal = this.#shared.limiter.refusalOf(this.#agent);
@@ -118,10 +127,7 @@ export class AgentProxy {
     if ('error' in result) return response.send(502);
     const { reply } = result;
     const status = reply.statusCode ?? 502;
-    if (status >= 400) {
-      const { 'content-encoding': _, ...headers } = forwardedHeaders(reply.headers);
-      return response.send(status, headers, withoutCredentials(await readErrorText(reply), outgoing.headers));
-    }
+    if (status >= 400) return response.send(status, headersForDecoded(reply), await readErrorText(reply, outgoing));
     const body = await readBody(reply).catch(() => undefined);
     if (body) response.send(status, forwardedHeaders(reply.headers), body);
     else response.send(502);
@@ -183,10 +189,9 @@ export class AgentProxy {
     }
     const { reply } = result;
     if ((reply.statusCode ?? 0) >= 300) {
-      const text = await readErrorText(reply);
+      const text = await readErrorText(reply, outgoing);
       reservation.charge(FREE, false);
-      // The agent writes what it is told into its log.
-      return this.#httpError(call, reply, withoutCredentials(text, outgoing.headers), thread);
+      return this.#httpError(call, reply, text, thread);
     }
     const onProgress = (): void | Promise<void> => reservation.update(meter.cost(reservation.estimate));
     const onComplete = (): void => {
@@ -201,9 +206,8 @@ export class AgentProxy {
   }
 
   #httpError(call: AgentRequest, reply: IncomingMessage, text: string, thread: string): Failure | undefined {
-    const status = reply.statusCode ?? 502;
-    const { 'content-encoding': _, ...headers }: IncomingHttpHeaders = forwardedHeaders(reply.headers);
-    const passOn = (): void => call.response.send(status, headers, text);
+    const status = correctedStatus(reply.statusCode ?? 502, text);
+    const passOn = (): void => call.response.send(status, headersForDecoded(reply), text);
     const fault = faultOfStatus(status, reply.headers, text);
     if (fault) return { fault, passOn };
     this.#retries.forget(thread);
@@ -214,9 +218,17 @@ export class AgentProxy {
   }
 }
 
-/** Gives an empty text when the body is cut, huge or unreadable. The status is enough then. */
-async function readErrorText(reply: IncomingMessage): Promise<string> {
+function headersForDecoded(reply: IncomingMessage): IncomingHttpHeaders {
+  const { 'content-encoding': _, ...headers } = forwardedHeaders(reply.headers);
+  return headers;
+}
+
+/**
+ * The body of an error without the request's credentials, since the agent writes it into its log. It is empty when the
+ * body is cut, huge or unreadable. The status is enough then.
+ */
+async function readErrorText(reply: IncomingMessage, request: UpstreamRequest): Promise<string> {
   const stream = await decoded(reply, reply.headers['content-encoding']);
   const body = await readBody(stream ?? reply, MAX_ERROR_BYTES).catch(() => undefined);
-  return stream && body ? body.toString() : '';
+  return stream && body ? withoutCredentials(body.toString(), request.headers) : '';
 }

@@ -139,6 +139,8 @@ export interface Timing {
   longestPause: number;
   /** How long a stream may be silent. A reply that is not streamed gets twice as long. */
   silence: number;
+  /** The same for a server on the user's own machine or network. */
+  localSilence: number;
   /** How often a waiting request is sent a ping, so that its agent does not give up. */
   keepAlive: number;
 }

@@ -30,6 +30,7 @@ const AUTH_CODE = /authentication_error|permission_error|invalid_api_key|token_e
 const REQUEST_CODE =
   /invalid_|unsupported_|context_length|too_large|not_found|_policy|policy_violation|hook_denied|image_/;
 const FORBIDDEN_REQUEST = /policy|hook_denied/;
+const UNREADABLE_THREAD = /^Failed to parse tool call arguments/;
 const TEMPORARY_STATUSES = [407, 408, 409, 425, 429];
 
 function textOf(value: unknown): string {
@@ -92,6 +93,14 @@ function errorIn(body: string): ProviderError {
 /** The provider's own words in the body of an HTTP error. */
 export function errorText(body: string): string {
   return textOf(errorIn(body).message) || body;
+}
+
+/**
+ * llama.cpp answers 500 to every request of a thread in which a tool call was once cut short. Waiting does not mend
+ * that, so it counts as a bad request, as it does on other servers.
+ */
+export function correctedStatus(status: number, body: string): number {
+  return status === 500 && UNREADABLE_THREAD.test(errorText(body)) ? 400 : status;
 }
 
 /** What a reply that is not a 2xx means, or nothing when the request itself is at fault. */

@@ -31,6 +31,8 @@ const TIMING: Timing = {
   longestPause: 8000,
   // A model may reason for minutes without a byte. Both agents give up at 300 s, and we have to notice first.
   silence: 290_000,
+  // It sends nothing while it reads a prompt or serves other agents first, and on a CPU each prompt takes minutes.
+  localSilence: 30 * 60_000,
   keepAlive: 60_000,
 };
 

@@ -6,6 +6,8 @@ import { parseJson, readBody } from './body.ts';
 import type { Caller } from './events.ts';
 
 const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/;
+/** A private IPv4 address, a name with no dot, or one that only a local network resolves. */
+const LOCAL_NETWORK = /^(?:(?:10\.\d+|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.\d+\.\d+|[\w-]+|.+\.(?:local|internal))$/;
 const VENDOR_HOST = /(?:^|\.)(?:openai\.com|chatgpt\.com|anthropic\.com|claude\.(?:com|ai)|azure\.(?:com|us|cn))\.?$/;
 const CONNECT_LIMIT_MS = 15_000;
 const STALE_WITHIN_MS = 1000;
@@ -16,6 +18,11 @@ const NOT_FORWARDED =
 /** Whether the URL is a service of OpenAI, Anthropic or Azure. */
 export function isVendorUrl(url: string): boolean {
   return URL.canParse(url) && VENDOR_HOST.test(new URL(url).hostname);
+}
+
+/** Whether the URL is on the user's own machine or network. */
+export function isLocalUrl({ hostname }: URL): boolean {
+  return LOOPBACK.test(hostname) || LOCAL_NETWORK.test(hostname);
 }
 
 export function forwardedHeaders(headers: IncomingHttpHeaders): IncomingHttpHeaders {

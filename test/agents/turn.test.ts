@@ -188,7 +188,11 @@ for (const { backend, skip } of VENDOR_BACKENDS) {
           ['agent.log'],
         ]);
       }
-      const unable = { ending: 'unable', cause: 'environment', detail: expect.stringContaining('task is too long') };
+      const unable = {
+        ending: 'unable',
+        cause: 'environment',
+        detail: expect.stringMatching(/task is too long.*a larger context/),
+      };
       expect(await agent.turn()).toMatchObject(unable);
       steps.push({ run: 'true' });
       expect(await agent.turn()).toMatchObject({ ending: 'failed', final: true });
@@ -208,8 +212,27 @@ for (const { backend, skip } of VENDOR_BACKENDS) {
       expect(await agent.turn()).toMatchObject({ ending: 'unable', cause: 'environment' });
       step = { status: 400, error: { type: 'invalid_request_error', message: 'this prompt was flagged' } };
       expect(await agent.turn()).toMatchObject({ ending: 'failed', detail: expect.stringContaining('flagged') });
+      step = { status: 400, error: { type: 'invalid_request_error', message: "Cannot determine type of 'item'" } };
+      expect(await agent.turn()).toMatchObject({
+        ending: 'unable',
+        cause: 'environment',
+        detail: expect.stringMatching(/type of 'item'\. .* --model\.$/),
+      });
       step = { run: 'true', usage: { output: 100_000 } };
       expect(await agent.turn()).toEqual({ ending: 'stopped' });
+    });
+
+    test('a thread that the server can no longer read fails its turn, and the next starts a new one', async () => {
+      const agent = oneAgent(backend);
+      const error = { type: 'server_error', message: 'Failed to parse tool call arguments as JSON: missing quote' };
+      const steps = [{ run: 'echo cut-short' }, reply];
+      await agent.start([(request) => (sent(request).includes('cut-short') ? { status: 500, error } : steps.shift())]);
+      const failed = await agent.turn();
+      expect(failed).toMatchObject({ ending: 'failed', detail: expect.stringContaining(error.message) });
+      expect(failed.final).toBeUndefined();
+      expect(await agent.turn({ thread: { id: agent.threads[0], promptAfresh: 'Again.' } })).toEqual(finished);
+      expect(agent.threads.at(-1)).not.toBe(agent.threads[0]);
+      expect(agent.events.filter(({ type }) => type === 'paused')).toEqual([]);
     });
 
     test.for([`my repo/node_modules/agent`, `home/.${backend}/local`])(

@@ -4,6 +4,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { eventStream } from '../../src/demo/scripted-model.ts';
 import { countedTokens } from '../../src/gateway/events.ts';
 import { faultOfEvent, faultOfStatus } from '../../src/gateway/faults.ts';
+import { isLocalUrl } from '../../src/gateway/upstream.ts';
 import { fails, held, replies, SSE, startProvider, startRig, streams, thread } from './rig.ts';
 
 const failsInStream = (error) =>
@@ -74,7 +75,7 @@ describe('a passing fault', () => {
     ['silence', () => {}, true],
     ['silence after the headers', (response) => response.writeHead(200, SSE).flushHeaders(), true],
   ])('such as %s is retried behind the agent', async (name, fault, charged) => {
-    const rig = await startRig({ timing: name.startsWith('silence') ? { silence: 1000 } : {} });
+    const rig = await startRig({ timing: name.startsWith('silence') ? { localSilence: 1000 } : {} });
     const { status, text } = await rig.admit(await startProvider(fault, replies())).ask();
     expect([status, text.includes('response.failed'), rig.halts]).toEqual([200, false, []]);
     expect(rig.settled().map(({ estimated }) => estimated)).toEqual([charged, false]);
@@ -128,12 +129,22 @@ test("Cloudflare's check for bots is not taken for a refused login", () => {
   expect(faultOfStatus(403, { 'cf-mitigated': 'challenge' }, '<html>').cause).toBe('provider');
 });
 
-test("a provider may be silent for as long as the agent's own settings allow", async () => {
-  const [rig, answer] = [await startRig({ timing: { silence: 1 } }), held()];
+test.each([
+  ["for as long as the agent's own settings allow", { localSilence: 1 }, { silenceMs: 1e12 }],
+  ['for longer on this machine than elsewhere', { silence: 1 }, {}],
+])('a provider may be silent %s', async (_name, timing, route) => {
+  const [rig, answer] = [await startRig({ timing }), held()];
   const provider = await startProvider(answer, replies());
-  const asked = rig.admit(provider, { silenceMs: 1e12 }).ask();
+  const asked = rig.admit(provider, route).ask();
   setTimeout(replies(), 50, await answer.arrived);
   expect([(await asked).status, provider.requests.length]).toEqual([200, 1]);
+});
+
+test("a server is local on the user's own machine and network alone", () => {
+  const isLocal = (host) => isLocalUrl(new URL(`http://${host}:8080/v1`));
+  const local = ['localhost', '[::1]', '10.0.0.2', '172.31.0.2', '192.168.1.2', 'gpu', 'mac.local', 'a.b.internal'];
+  const others = ['api.openai.com', '172.32.0.2', '10.0.0.2.example.com', 'local.example.com', '[2001:db8::1]'];
+  expect([...local, ...others].filter(isLocal)).toEqual(local);
 });
 
 describe('a lasting fault', () => {
