@@ -49,6 +49,13 @@ describe.concurrent('the reviewer', () => {
     expect(model.asked('reviewer')).toHaveLength(verdict === 'partial' ? 2 : 1);
   });
 
+  test('refuses the only assignment, whatever name it gives it', async ({ world }) => {
+    const model = await world.model({ reviewer: [refuses({ 'parts/a': 'A stub.' })] });
+    const run = await runReviewed(world.init(), model, taskOf([part('a')]), {}, NO_REPAIRS);
+    expectOutcome(run, 'refuted', { a: 'review_rejected' });
+    expect(model.asked('reviewer')).toHaveLength(1);
+  });
+
   test('is asked once more with the error, and then the review is missing until `next` asks again', async ({
     world,
   }) => {

@@ -43,7 +43,8 @@ import { CHANGE, type Findings, judgeChange } from './outcome.ts';
 import { VERIFICATION_SCHEMA, type Verification } from './schema.ts';
 import { verifySettings } from './settings.ts';
 
-const TASK = 'No task was given. Judge the change by what it evidently sets out to do.';
+/** It does not say that no task was given, since a small model refuses the change for that. */
+const TASK = 'Judge the change by what it evidently sets out to do.';
 
 export class NoTests extends FakError {}
 

@@ -109,6 +109,9 @@ export function readClaim(message: string): Claim {
 
 export function reviewQuestion(assignments: readonly string[]): Form<ReviewerReply> {
   const refusal = z.object({ assignment: z.enum(assignments), reason: z.string() });
+  // Where there is one assignment, a refusal can only mean that one. A small model often names a file instead.
+  const [only] = assignments.length === 1 ? assignments : [];
+  const named = only === undefined ? refusal.shape.assignment : refusal.shape.assignment.catch(only);
   return {
     replySchema: replySchemaOf(
       z.object({
@@ -124,7 +127,7 @@ export function reviewQuestion(assignments: readonly string[]): Form<ReviewerRep
       z.object({
         accept: z.boolean().nullish().transform(Boolean),
         reason: textOrNone(),
-        rejected: listOrNone(refusal.extend({ reason: textOrNone() })),
+        rejected: listOrNone(z.object({ assignment: named, reason: textOrNone() })),
         remarks: optionalRemarks(),
         title: optionalText(),
       }),
