@@ -14,7 +14,9 @@ export const textOf = (page) => readFileSync(packageFile(page), 'utf8');
 /** The page's Markdown tokens of one type, such as `code`, `link` or `heading`, in order. */
 export function tokensOf(page, type) {
   const found = [];
-  void walkTokens(lexer(textOf(page)), (token) => void (token.type === type && found.push(token)));
+  void walkTokens(lexer(textOf(page)), (token) => {
+    if (token.type === type) found.push(token);
+  });
   return found;
 }
 
