@@ -42,10 +42,11 @@ test('a pnpm workspace', async ({ world, skip }) => {
 
 describe('Python with the project installed', () => {
   const FILES = {
-    '.gitignore': '.venv/\n*.egg-info/\n',
+    '.gitignore': '.venv/\n*.egg-info/\n_version.py\n',
     'pyproject.toml': '[project]\nname = "sums"\nversion = "1.0"\n',
     'src/sums/__init__.py': 'def add(a, b):\n    return a - b\n',
-    'tests/test_sums.py': 'from sums import add\n\ndef test_add():\n    assert add(2, 3) == 5\n',
+    'src/sums/_version.py': 'version = "1.0"\n',
+    'tests/test_sums.py': 'from sums import _version, add\n\ndef test_add():\n    assert add(2, 3) == 5\n',
   };
   const INSTALL = 'python -m pip install -q --no-build-isolation --no-index --no-deps -e .';
   const SOURCE = 'src/sums/__init__.py';

@@ -8,8 +8,9 @@ import { git, type Repository } from '../git/git.ts';
 import type { Snapshot } from '../git/snapshot.ts';
 import { mirrorOrRemake } from './mirror.ts';
 
+/** What an install leaves in a checkout. Of a Python project, that includes the version that it takes from git's tags. */
 const DEPENDENCY =
-  /(^|\/)(node_modules|bower_components|jspm_packages|\.venv|[^/]+\.egg-info|vendor|vendor\/bundle|Pods|\.yarn\/(cache|unplugged|install-state\.gz)|\.pnp\.(cjs|loader\.mjs|data\.json))$/;
+  /(^|\/)(node_modules|bower_components|jspm_packages|\.venv|[^/]+\.egg-info|_version\.py|vendor|vendor\/bundle|Pods|\.yarn\/(cache|unplugged|install-state\.gz)|\.pnp\.(cjs|loader\.mjs|data\.json))$/;
 
 /** Where the copy of a virtual environment from outside the checkout is kept. No tool looks there. */
 const ACTIVATED_VENV = '.git/fak/venv';
