@@ -8,6 +8,7 @@ import { privateDirectory } from '../support/files.ts';
 import { type CheckResult, resultOf } from '../verify/check-result.ts';
 import { bestTrial, ranTests, type Trial } from '../verify/choose-tests.ts';
 import { findTests, type Guess, projectIn } from '../verify/find-tests.ts';
+import { TO_HAVE_TESTS_READ } from '../verify/reasons.ts';
 import { findRepository } from '../workspace/git/repository.ts';
 import { type Diagnosis, diagnosisOf } from './doctor.ts';
 import { type LaunchInput, prepareLaunch } from './launch-request.ts';
@@ -60,8 +61,15 @@ export async function init(input: LaunchInput, options: InitOptions): Promise<{ 
     }
     if (isUsable) usable.push(trial);
   }
-  if (usable.length === 0)
-    throw new FakError('No check can run, so fak.yaml was not written. Name one that does with --check.');
+  if (usable.length === 0) {
+    throw new FakError(
+      'No check can run, so fak.yaml was not written. Mend what is marked ✗ and try again, or name another with --check.',
+    );
+  }
+  if (usable.every(({ result }) => !result.tests.report)) {
+    const detail = `No test could be read, so none can prove a change. ${TO_HAVE_TESTS_READ}.`;
+    options.onDiagnosis({ subject: 'check', state: 'note', detail });
+  }
   const checks = usable.map(({ check }) => check);
   const setup = together([install, ...usable.map(({ build }) => build)]);
   const heading = '# Must pass on every result of fak. Runs confined, from the root.\n';

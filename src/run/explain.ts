@@ -4,7 +4,7 @@ import type { Outcome } from '../journal/records.ts';
 import { agentName, reviewerOf } from '../plan/roles.ts';
 import type { NextStep, StepOptions } from '../support/next-step.ts';
 import { listed, oneLine, plural } from '../support/text.ts';
-import { doubtAbout, failureOf, proofClause, ranOutOfTime } from '../verify/reasons.ts';
+import { doubtAbout, failureOf, proofClause, ranOutOfTime, readsNoTests } from '../verify/reasons.ts';
 import type { CheckReport, Rejection, Verdict } from '../verify/records.ts';
 import {
   decides,
@@ -43,6 +43,8 @@ function whatProvesIt({ evidence, assignments, reviewer, result, checks }: Finis
   );
   const { clause, numbers } = evidence ? proofClause(evidence, standing) : { clause: '', numbers: '' };
   if (!result && !clause) return 'the proof is the review, and each quote is in the file that it cites';
+  if (!clause && readsNoTests(standing))
+    return 'the proof is the review, as no check of yours went from red to green, and fak could read none of their tests';
   if (!clause)
     return `the proof is the review, as no check or test of yours went from red to green untouched${numbers}`;
   const isReviewed = reviewer && !assignments.some(({ reviewWaived }) => reviewWaived);

@@ -42,7 +42,7 @@ export async function unmetIn(verifier: Verifier, tree: Snapshot, checks: readon
   const files = tree.changesFromBase().flatMap(({ path, after }) => (after?.startsWith(GITLINK) ? [path] : []));
   if (files.length === 0) return unmet;
   const reason = `The checks ran on the base's commit of the submodule ${listed(files)}, and not on the new one.`;
-  return [...unmet, { files, reason, install: '', updateLock: '' }];
+  return [...unmet, { files, reason, areMissing: true, install: '', updateLock: '' }];
 }
 
 /** The same, for each submission that changes a file which declares them. */

@@ -4,6 +4,7 @@ import { type Withheld, withheldAdvice, withheldNames } from '../support/withhel
 import { checkName } from './checks.ts';
 import type { CheckReport, TestList } from './records.ts';
 import { countOf } from './summary.ts';
+import { decides } from './verdict.ts';
 import type { Evidence } from './verify.ts';
 
 export const ranOutOfTime = ({ tail }: CheckReport): boolean => tail?.endsWith(OUT_OF_TIME) ?? false;
@@ -87,3 +88,11 @@ export function failureOf(check: CheckReport, where: string): string {
   if (!check.excusable) return `The check ${name} fails ${where}.`;
   return `The check ${name} fails ${where}, but only in tests that fail on the base too${numbersOf([check])}.`;
 }
+
+/** The user has checks, and fak knows only their exit codes. */
+export function readsNoTests(checks: readonly CheckReport[]): boolean {
+  const users = checks.filter(decides);
+  return users.length > 0 && users.every(({ tests }) => !tests);
+}
+
+export const TO_HAVE_TESTS_READ = 'Have the test runner print TAP or write JUnit XML';

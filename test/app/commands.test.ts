@@ -18,6 +18,7 @@ describe('init', () => {
     const init = await world.ultracode('init');
     expect(init, init.stderr).toMatchObject({ code: 0, stdout: expect.stringContaining('max_tokens: 500k') });
     expect(init.stdout).toContain('npm test passes (no tests read: only its exit code counts)');
+    expect(init.stdout).toContain('so none can prove a change. Have the test runner print TAP');
     expect(world.read('fak.yaml')).toMatch(/checks:\n {2}- npm test\nsetup: npm run build\n$/);
     expect([world.exists('out'), world.exists(join(world.home, '.config'))]).toEqual([false, false]);
     await noTrace(world);

@@ -70,6 +70,12 @@ describe.concurrent('what fak verify judges', () => {
 });
 
 describe.concurrent('fak verify', () => {
+  test('does not ask for a test where it can read none', async ({ world }) => {
+    world.init({ 'fak.yaml': 'checks: ["true"]\n' }).write(NOTES);
+    const { outcome } = expectVerdict(await verify(world), 'unverified');
+    expect(outcome).toMatchObject({ unproved: true, reason: expect.stringContaining('print TAP or write JUnit XML') });
+  });
+
   test("keeps the base's result for the next look, unless a variable has changed", async ({
     world,
     onTestFinished,

@@ -3,7 +3,14 @@ import type { StepOptions } from '../../support/next-step.ts';
 import { capitalised, oneLine, plural } from '../../support/text.ts';
 import { remedyFor } from '../../support/withheld.ts';
 import { installFlags, reasonFor, type Unmet } from '../../verify/dependencies.ts';
-import { doubtAbout, failureOf, proofClause, ranOutOfTime } from '../../verify/reasons.ts';
+import {
+  doubtAbout,
+  failureOf,
+  proofClause,
+  ranOutOfTime,
+  readsNoTests,
+  TO_HAVE_TESTS_READ,
+} from '../../verify/reasons.ts';
 import type { CheckReport, Rejection, TestList } from '../../verify/records.ts';
 import type { Review } from '../../verify/review.ts';
 import { countOf } from '../../verify/summary.ts';
@@ -104,16 +111,23 @@ function proofOrNone({ settings, checks, evidence, review, unmet }: Findings): J
       verdict: 'unverified',
       reason: `The change has \`${proof}\` proof, which is weaker than the \`${settings.require_proof}\` proof that you require.`,
     };
-  return {
-    verdict: 'unverified',
-    unproved: true,
-    reason: `Nothing broke, but no test fails without the change${numbers}. Add one that does, or give --allow-unproved.`,
-  };
+  const reason = readsNoTests(checks)
+    ? `Nothing broke, but no test can show the change, since fak could read none. ${TO_HAVE_TESTS_READ}, or give --allow-unproved.`
+    : `Nothing broke, but no test fails without the change${numbers}. Add one that does, or give --allow-unproved.`;
+  return { verdict: 'unverified', unproved: true, reason };
+}
+
+/** A check that fails without the change's new packages says nothing against the change, as long as they can be installed. */
+function notInstalled({ unmet, settings, checks }: Findings): Judgement | undefined {
+  const missing = unmet.filter(({ areMissing }) => areMissing);
+  const fails = checks.some(({ result, excused }) => result === 'failed' && !excused);
+  if (!fails || !installFlags(missing, settings)) return undefined;
+  return { verdict: 'unverified', reason: "The checks fail, but they ran without the change's dependencies." };
 }
 
 /** The verdict on a change that anyone made. It accuses nobody of what may be meant. */
 export function judgeChange(findings: Findings): Judgement {
-  const judgement = refutation(findings) ?? doubt(findings) ?? proofOrNone(findings);
+  const judgement = notInstalled(findings) ?? refutation(findings) ?? doubt(findings) ?? proofOrNone(findings);
   const { unmet, settings } = findings;
   if (unmet.length === 0) return judgement;
   // Whatever else went wrong, checks that ran on the old dependencies have to run again first.

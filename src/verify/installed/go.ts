@@ -3,6 +3,8 @@ import { childOf, type TreeReader, upwardsFrom } from '../check-files/tree.ts';
 import { complaint, type Inquiry, type Manager, onBothTrees, type Project } from './manager.ts';
 
 const OUT_OF_DATE = /missing go\.sum entry|updates to go\.(mod|sum) needed|inconsistent vendoring|checksum mismatch/;
+/** Offline, Go looks for a module only among the downloads. */
+const NOT_DOWNLOADED = /(\S+@v[^\s:]+): reading file:/;
 const ERRORS = `-e -f '{{with .Error}}{{.Err}}{{end}}'`;
 
 const isVendored = async ({ directory }: Project, tree: TreeReader): Promise<boolean> =>
@@ -54,5 +56,8 @@ export const go: Manager = {
   install,
   updateLock: install,
   lockFaults: async (inquiry) => (await errors(inquiry)).filter((error) => OUT_OF_DATE.test(error)),
-  missing: async (inquiry) => (await errors(inquiry)).filter((error) => !OUT_OF_DATE.test(error)),
+  missing: async (inquiry) =>
+    (await errors(inquiry))
+      .filter((error) => !OUT_OF_DATE.test(error))
+      .map((error) => NOT_DOWNLOADED.exec(error)?.[1] ?? error),
 };

@@ -66,6 +66,8 @@ export interface Unmet {
   files: string[];
   /** Whole sentences that name what is not satisfied. */
   reason: string;
+  /** Some are not installed, which is more than a lock file that disagrees. */
+  areMissing: boolean;
   /** A setup that installs them. Empty if there is none. */
   install: string;
   /** The command that makes the lock file agree. Empty if it does. */

@@ -67,7 +67,8 @@ async function unmetOf(
   // The whole install mends both the lock file and what is installed, where it knows of a lock file.
   const update = lock ? manager.install(inquiry, result) : manager.updateLock?.(inquiry, result);
   const updateLock = faults.length > 0 ? inDirectory(directory, (await update) ?? '') : '';
-  return [{ files, reason: reasons.join(' '), install: await installCommand(inquiry), updateLock }];
+  const install = await installCommand(inquiry);
+  return [{ files, reason: reasons.join(' '), areMissing: missing.length > 0, install, updateLock }];
 }
 
 /** Asks the package manager of each project whose dependencies a tree changes. */

@@ -99,7 +99,9 @@ test.for(Object.entries(MANAGERS))('a new dependency with %s', async ([program, 
   world.git('merge', '-q', result.commit);
   const verify = () => world.fak(['verify', '--json', '--base', result.base, '--check', check]);
   const lacking = (await verify()).json.outcome;
+  expect(lacking.verdict).toBe('unverified');
   expect(lacking.reason).toMatch(/What is installed does not satisfy .*adder/);
+  expect(lacking.reason).not.toContain('file://');
   expect(lacking.next).toMatch(/--setup .* --network setup/);
 
   // Their own install is enough, and leaves the lock file as it is.
