@@ -71,11 +71,22 @@ const PACKAGE_MANAGERS = [
 /** A `test` script often lints first. These run the tests alone. */
 const UNIT_TEST_SCRIPT = /^(test[:-])?(unit|only|node|mocha|jest|vitest)$|^tests-only$/;
 
-async function javascript({ has, read }: Project): Promise<Suggestion | undefined> {
-  const manifest = (jsonObject(await read('package.json')) ?? {}) as Record<
-    string,
-    Record<string, unknown> | undefined
-  >;
+const packageJson = async ({ read }: Project) =>
+  (jsonObject(await read('package.json')) ?? {}) as Record<string, Record<string, unknown> | undefined>;
+
+/** A step of a script that starts AVA, with only plain words after it. */
+const AVA_STEP = /(?:^|&& )(?:(?:c8|nyc) )?ava((?: [\w./=-]+)*)(?= &&|$)/;
+
+/** AVA's tests can be read only if it prints TAP, so they run once more beside the project's own command. */
+async function avaAsTap(project: Project): Promise<Guess[]> {
+  const [step, flags = ''] = AVA_STEP.exec(String((await packageJson(project)).scripts?.test)) ?? [];
+  const isNeeded = step && !/ (--tap|-t)\b/.test(flags);
+  return isNeeded ? [guessFrom({ commands: [`npx ava --tap${flags}`] })] : [];
+}
+
+async function javascript(project: Project): Promise<Suggestion | undefined> {
+  const { has } = project;
+  const manifest = await packageJson(project);
   const scripts = manifest.scripts ?? {};
   const hasTest = typeof scripts.test === 'string' && !scripts.test.includes('no test specified');
   const unitScripts = Object.keys(scripts).filter((script) => UNIT_TEST_SCRIPT.test(script));
@@ -222,11 +233,15 @@ function guessFrom({ commands, setups = [], install }: Suggestion): Guess {
 }
 
 /** One guess for each language at the repository's root. Its task runner is the last resort. */
-export async function findTests(project: Project): Promise<Guess[]> {
+async function guessByLanguage(project: Project): Promise<Guess[]> {
   const byLanguage = await Promise.all([javascript, python, ruby, cmake].map((suggest) => suggest(project)));
   const suggestions = [...byLanguage.filter((suggestion) => suggestion !== undefined), ...byMarker(project)];
   if (suggestions.length > 1) return suggestions.map(guessFrom);
   const [only] = suggestions;
   const commands = [...(only?.commands ?? []), ...(await taskRunner(project))];
   return commands.length > 0 ? [guessFrom({ ...only, commands })] : [];
+}
+
+export async function findTests(project: Project): Promise<Guess[]> {
+  return [...(await guessByLanguage(project)), ...(await avaAsTap(project))];
 }

@@ -13,6 +13,9 @@ describe('the commands that a project suggests', () => {
     ['a lock file', 'npm pnpm', { ...manifest({ test: 'vitest' }), 'pnpm-lock.yaml': '' }, [['pnpm test', 'npm test']]],
     ['a lock file of a missing tool', 'npm', { ...manifest({ test: 'jest' }), 'yarn.lock': '' }, [['npm test']]],
     ["npm's placeholder", 'npm', manifest({ test: 'echo "Error: no test specified" && exit 1' }), []],
+    ['AVA', 'npm', manifest({ test: 'xo && c8 ava --serial && tsd' }), [['npm test'], ['npx ava --tap --serial']]],
+    ['AVA that prints TAP', 'npm', manifest({ test: 'ava --tap' }), [['npm test']]],
+    ['a name that only starts like AVA', 'npm', manifest({ test: 'avail' }), [['npm test']]],
     [
       'a script that lints first',
       'npm',
