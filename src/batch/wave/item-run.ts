@@ -2,7 +2,7 @@ import type { Landing } from '../../journal/landing-records.ts';
 import { type RunLocation, stepFor } from '../../journal/layout.ts';
 import { wasCleaned } from '../../status/cleaned.ts';
 import { openQuestions } from '../../status/questions.ts';
-import type { Status } from '../../status/schema.ts';
+import type { Remark, Status } from '../../status/schema.ts';
 import type { NextStep } from '../../support/next-step.ts';
 import type { ItemStatus } from './schema.ts';
 
@@ -34,6 +34,10 @@ function actionOf({ phase, assignments }: Status): string | null {
   return phase.note ?? working?.action ?? phase.name;
 }
 
+/** A wave's report is all that most users read of an item, so it has to hold what the agents wanted them to know. */
+const remarkText = ({ assignment, text }: Remark): string =>
+  `${assignment === null ? 'The reviewer' : 'Its agent'} remarks: ${text}`;
+
 /** An item that one agent did whole has one assignment, whose name would tell the user nothing. */
 function reasonOf({ outcome, assignments: [only, second], stopped }: Status): string {
   const isRejected = only?.state === 'rejected' && !second && !stopped && outcome.verdict === 'refuted';
@@ -63,7 +67,7 @@ export function itemRunOf(location: RunLocation, status: Status): ItemRun {
     tail: status.stop_tail ?? (outcome.verdict === 'verified' ? null : (failing?.tail ?? null)),
     questions: openQuestions(status).map(({ claim }) => claim?.summary ?? ''),
     changed_tests: [...new Set(changedTests)].slice(0, MOST_TESTS),
-    notices: status.notices,
+    notices: [...status.notices, ...(status.remarks ?? []).map(remarkText)],
     changed_files: new Set(assignments.flatMap(({ changed }) => changed)).size,
     action: actionOf(status),
     elapsed_ms: status.elapsed_ms,

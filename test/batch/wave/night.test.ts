@@ -1,4 +1,5 @@
 import { describe } from 'vitest';
+import { says } from '../../support/judged.ts';
 import { stall } from '../../support/stops.ts';
 import { eventually, test } from '../../support/world.ts';
 import { script } from '../landing/rig.ts';
@@ -27,7 +28,7 @@ describe.concurrent('a wave', () => {
       ...agents({
         2: `cat > parts/brief; sed -i 's/\\[ \\]/[x]/' TODO.md; ${hang.command}`,
         3: `grep -q 'Use feet' || { ${ASKS}; }`,
-        4: 'test -e parts/2 -a -e parts/3 || exit 1',
+        4: `test -e parts/2 -a -e parts/3 || exit 1\n${says({ remarks: ['Part 5 is missing.'] })}`,
       }),
     ];
     const { wave_id } = (await wave(world, 'TODO.md', '--launch', ...flags)).json;
@@ -50,6 +51,7 @@ describe.concurrent('a wave', () => {
       4: 'verified',
     });
     expect(items[2].landed).toEqual({ onto: 'main', commit: world.git('rev-parse', 'main') });
+    expect(items[2].notices).toEqual(['Its agent remarks: Part 5 is missing.']);
     expect([world.read('TODO.md'), world.git('status', '--porcelain')]).toEqual([TODO, '']);
     expect(world.read('parts/brief')).toMatch(/Complete the first part.*read by the printer.*Every part is one line/s);
     expect(world.read('parts/brief')).toContain('mark those tests as skipped');
