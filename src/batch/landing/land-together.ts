@@ -16,6 +16,7 @@ import {
   withoutProofOf,
 } from './finished-run.ts';
 import { landAgain } from './flags.ts';
+import { installNotice } from './install-notice.ts';
 import { type Candidate, judgeOnTip, type LanderOptions, refusedAtOnce, type TipVerdict } from './on-tip.ts';
 import { entangledFiles, privateWork } from './private-work.ts';
 import type { Target } from './targets.ts';
@@ -133,13 +134,14 @@ async function commitAndAdvance(batch: Batch, parts: readonly Part[], tip: strin
 }
 
 async function landed(
-  { target }: Batch,
+  { repository, options, target }: Batch,
   { run, commits }: Part,
   { checks, notices = [] }: Pick<Landing, 'checks' | 'notices'>,
 ): Promise<Landing> {
   const mended = run.state.landings.mended.findLast(({ result }) => result === run.result.commit);
   const range = commits as Range;
-  const all = [...run.notices, ...(mended?.notices ?? []), ...notices];
+  const install = options.pr ? [] : await installNotice(repository, range);
+  const all = [...run.notices, ...(mended?.notices ?? []), ...notices, ...install];
   return { state: 'landed', ...(await target.describe(range)), onto: run.onto, tip: range.from, checks, notices: all };
 }
 

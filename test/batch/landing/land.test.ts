@@ -1,5 +1,7 @@
 import { expect } from 'vitest';
 import { withoutProofOf } from '../../../src/batch/landing/finished-run.ts';
+import { installNotice } from '../../../src/batch/landing/install-notice.ts';
+import { findRepository } from '../../../src/workspace/git/repository.ts';
 import { attempts, eventsOf, pasteNext } from '../../support/judged.ts';
 import { complete, expectOutcome, NO_REPAIRS, PARTS, part, shellWorkers, taskOf, test } from '../../support/world.ts';
 import { ADDS, CALC, commit, completed, equal, FIX, land, testFile } from './rig.ts';
@@ -131,4 +133,14 @@ test("the user's uncommitted lines never land, even where git would merge them i
   const tip = commit(world, { log: 'one\nprivate\n', draft: 'private\n' });
   expectOutcome(await land(world), 'verified');
   expect([world.git('rev-parse', 'main^'), world.read('log')]).toEqual([tip, 'one\nprivate\nmore\n']);
+});
+
+test('the user is told to install when dependencies land, and not for a new version number', async ({ world }) => {
+  const from = world.init({ 'package.json': '{"version": "1.0.0"}' }).git('rev-parse', 'HEAD');
+  const repository = await findRepository(world.repo);
+  const noticeOf = (manifest) => installNotice(repository, { from, to: commit(world, { 'package.json': manifest }) });
+  expect(await noticeOf('{"version": "1.1.0"}')).toEqual([]);
+  expect(await noticeOf('{"dependencies": {"adder": "1"}}')).toEqual([
+    'It changes the dependencies in package.json, so install them in your checkout.',
+  ]);
 });
