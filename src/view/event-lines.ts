@@ -1,4 +1,5 @@
 import type { Progress } from '../app/observer.ts';
+import { SETUP } from '../jobs/job.ts';
 import type { Entry } from '../journal/events.ts';
 import { rivalName } from '../journal/rivals.ts';
 import type { Status } from '../status/schema.ts';
@@ -128,10 +129,13 @@ function eventDescriber(status: () => Status, rival?: number): (entry: Entry) =>
         const found = `${entry.assignment}: ${plural(entry.findings.length, 'finding')}`;
         return [...(entry.findings.length > 0 ? [found] : []), ...rejected(entry.rejection)];
       }
-      case 'checked':
+      case 'checked': {
         if (entry.purpose) return [];
+        const tree = entry.tree === baseTree ? 'base' : 'work';
+        if (entry.command === SETUP) return [`setup ${entry.state} on the ${tree}`];
         if (entry.reused) return [`check ${entry.state} on the base in an earlier run: ${oneLine(entry.command)}`];
-        return [`check ${entry.state} on the ${entry.tree === baseTree ? 'base' : 'work'}: ${oneLine(entry.command)}`];
+        return [`check ${entry.state} on the ${tree}: ${oneLine(entry.command)}`];
+      }
       case 'checks_found':
         // A later list only drops tests that cannot run, which has a warning of its own.
         if (latest.has('found')) return [];

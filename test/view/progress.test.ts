@@ -1,9 +1,11 @@
 import fc from 'fast-check';
 import stringWidth from 'string-width';
 import { expect, test } from 'vitest';
+import { SETUP } from '../../src/jobs/job.ts';
 import { frame } from '../../src/view/live/frame.ts';
 import { paintFor } from '../../src/view/paint.ts';
 import { openProgress } from '../../src/view/progress.ts';
+import { openWaveProgress } from '../../src/view/wave/progress.ts';
 import { assignment, check, HOSTILE, PIPE, saying, status } from './statuses.ts';
 
 async function piped(...entries) {
@@ -41,6 +43,18 @@ test('a pipe gets one line for each event that matters, and each only once', asy
     [0:09] verified: fak/orch-1
     "
   `);
+});
+
+test('the setup is not shown as a check', async () => {
+  const printed = await piped({ type: 'checked', tree: 'other', command: SETUP, state: 'passed' });
+  expect(printed).toBe('[0:00] setup passed on the work\n');
+});
+
+test("an item's number in a wave's progress cannot be taken for a count", async () => {
+  let printed = '';
+  const progress = await openWaveProgress({ ...PIPE, write: (text) => (printed += text) });
+  progress.event({ at: Date.now(), type: 'item_ended', item: '2', outcome: 'verified', reason: 'It holds.' });
+  expect(printed).toMatch(/\] item 2 verified: It holds.\n$/);
 });
 
 test("an agent's words stay on their line, and give a CI runner no command", async () => {

@@ -16,13 +16,13 @@ function describe(entry: WaveEntry): string | undefined {
     case 'base_checked':
       return `the base is checked: ${listed(Object.keys(entry.baseline.failing)) || 'there is no check'}`;
     case 'item_started':
-      return `${entry.item} started as ${entry.run_id}`;
+      return `item ${entry.item} started as ${entry.run_id}`;
     case 'item_ended':
-      return `${entry.item} ${entry.outcome}: ${entry.reason}`;
+      return `item ${entry.item} ${entry.outcome}: ${entry.reason}`;
     case 'item_blocked':
-      return `${entry.item} blocked: ${entry.reason}`;
+      return `item ${entry.item} blocked: ${entry.reason}`;
     case 'item_delivered':
-      return `${entry.item}${entry.failed ? ' is held back' : ''}: ${entry.reason}`;
+      return `item ${entry.item}${entry.failed ? ' is held back' : ''}: ${entry.reason}`;
     case 'ended':
       return entry.stop && `stopped (${entry.stop.cause}): ${entry.stop.detail}`;
     default:
