@@ -1,3 +1,4 @@
+import { isIP } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Queue, Relay } from 'bullmq';
 import { type RedisOptions as AllOptions, Redis } from 'ioredis';
@@ -29,13 +30,15 @@ const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 export const ignore = (): void => {};
 
 function optionsOf({ protocol, hostname, port, username, pathname }: URL): RedisOptions {
+  const host = hostname.replace(/^\[|\]$/g, '');
   return {
-    host: hostname.replace(/^\[|\]$/g, ''),
+    host,
     port: Number(port || 6379),
     db: Number(pathname.slice(1)),
     username: decodeURIComponent(username) || undefined,
     password: process.env[PASSWORD_VARIABLE] || undefined,
-    tls: protocol === 'rediss:' ? {} : undefined,
+    // Hosted services choose their certificate by the name, which Node sends only when it is told to.
+    tls: protocol === 'rediss:' ? { servername: isIP(host) ? undefined : host } : undefined,
     connectTimeout: CONNECT_MS,
     disconnectTimeout: 0,
     // A pulled cable closes no socket. No command of ours blocks for this long.
@@ -87,6 +90,10 @@ function unreachable(address: string, error: unknown): FakError {
   if (/NOAUTH|WRONGPASS/.test(errorMessage(error)))
     return new FakError(`Redis at ${address} wants its password. Put the right one in ${PASSWORD_VARIABLE}.`);
   const cause = errorCode(error) ?? oneLine(errorMessage(error));
+  if (/CERT|LEAF_SIGNATURE/.test(cause)) {
+    const remedy = "Use the name that it was issued for, and put your own authority's file in NODE_EXTRA_CA_CERTS.";
+    return new FakError(`The certificate of Redis at ${address} is not trusted (${cause}). ${remedy}`);
+  }
   return new FakError(`Redis at ${address} cannot be reached (${cause}). Start redis-server there, or mend --queue.`);
 }
 

@@ -30,16 +30,18 @@ export async function freePort() {
   return port;
 }
 
-/** `on` is a command prefix that leads to another host. */
-export async function startRedis(world, { host = '127.0.0.1', port, password = PASSWORD, on = [] } = {}) {
+/** `on` is a command prefix that leads to another host. `tls` has the paths of a certificate and its key. */
+export async function startRedis(world, { host = '127.0.0.1', port, password = PASSWORD, on = [], tls } = {}) {
   const chosen = port ?? (await freePort());
-  const flags = ['--bind', host, '--port', String(chosen), '--save', '', '--protected-mode', 'no'];
+  const identity = tls && ['--tls-cert-file', tls.cert, '--tls-key-file', tls.key, '--tls-auth-clients', 'no'];
+  const listening = tls ? ['--port', '0', '--tls-port', String(chosen), ...identity] : ['--port', String(chosen)];
+  const flags = ['--bind', host, ...listening, '--save', '', '--protected-mode', 'no'];
   const [file, ...args] = [...on, 'redis-server', ...flags, '--requirepass', password];
   const server = watched(world.start(file, args, { cwd: world.root }));
   const [answer] = await server.said(/Ready to accept|already in use/);
-  if (answer !== 'Ready to accept') return startRedis(world, { host, password, on });
+  if (answer !== 'Ready to accept') return startRedis(world, { host, password, on, tls });
   world.env.FAK_QUEUE_PASSWORD = PASSWORD;
-  const url = `redis://${host}:${chosen}`;
+  const url = `${tls ? 'rediss' : 'redis'}://${host}:${chosen}`;
   return { server, url, port: chosen, flags: ['--queue', url] };
 }
 
