@@ -4,7 +4,7 @@ import { groupBy } from '../support/collections.ts';
 import * as field from '../support/field.ts';
 
 /** The codes of the warnings that are about the queue, and not about one run. */
-export const QUEUE_WARNINGS = ['no_worker', 'queue_down', 'worker_lost', 'worker_version'] as const;
+export const QUEUE_WARNINGS = ['no_worker', 'queue_down', 'worker_lost', 'worker_set_aside', 'worker_version'] as const;
 
 export const JobTaken = z.object({
   machine: field.text("The worker's name."),

@@ -23,6 +23,8 @@ export const WorkerCard = z.object({
   }),
   /** How many runs it checks for, by their launcher. */
   runs: z.record(z.string(), z.int()).catch({}),
+  /** How many runs have come to it since it started. */
+  arrivals: z.int().min(0).catch(0),
 });
 export type WorkerCard = z.infer<typeof WorkerCard>;
 

@@ -3,7 +3,7 @@ import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
-import { packageFile } from '../../src/support/installation.ts';
+import { findProgram, packageFile } from '../../src/support/installation.ts';
 import { KEY } from '../support/confined.ts';
 import { accepts, done } from '../support/model.ts';
 import { complete, eventually, expectOutcome, PARTS, part, shellWorkers, taskOf, test } from '../support/world.ts';
@@ -125,7 +125,7 @@ describe.skipIf(!hasRedis).concurrent('with a queue', () => {
     expect(budget.counted_tokens).toBeLessThan(220_000 + 2 * 33_000);
   });
 
-  test('a wave says that it waits, and spreads its items over the workers', async ({ world }) => {
+  test('a wave says that it waits, and spreads its items over the workers, each on one', async ({ world }) => {
     world.init({ 'fak.yaml': 'checks: [node --test]\n', 'TODO.md': '- [ ] First\n- [ ] Second\n' });
     const redis = await startRedis(world);
     const added = `require('node:test')('$FAK_ITEM', () => { require('./part$FAK_ITEM.js'); });`;
@@ -145,6 +145,50 @@ describe.skipIf(!hasRedis).concurrent('with a queue', () => {
     const statuses = await Promise.all(json.items.map(({ run_id }) => world.status(run_id)));
     const checkers = statuses.map(({ machines }) => machines.find(({ checks }) => checks).name);
     expect(new Set(checkers)).toEqual(new Set(['one', 'two']));
+    expect(statuses.map(({ machines }) => machines.length)).toEqual([1, 1]);
+  });
+
+  test("a worker whose key is refused hands its work to another, and only the last one's stops the run", async ({
+    world,
+  }) => {
+    world.init();
+    const redis = await startRedis(world);
+    const lend = (name, { url }) =>
+      startWorker(world, redis, name, { flags: ['--backend', 'command', '--upstream', url] });
+    let refusesAtOnce = true;
+    const refuse = async () => {
+      if (!refusesAtOnce) await lend('good', await world.model({ anyone: [done()] }));
+      return { status: 401 };
+    };
+    await lend('bad', await world.model({ anyone: [refuse] }));
+    const agent = shellWorkers({
+      a: `echo begun >> parts/a; curl -sf -d '{}' $OPENAI_BASE_URL/responses >/dev/null && echo ready >> parts/a`,
+    });
+    const alone = expectOutcome(await run(world, taskOf([part('a')]), agent, redis.flags), 'unverified');
+    expect([alone.stopped, alone.outcome.reason]).toEqual(['auth', expect.stringContaining('On bad: ')]);
+
+    refusesAtOnce = false;
+    const { result, warnings, machines } = expectOutcome(await world.fak(['resume', '--json']), 'verified');
+    expect(world.git('show', `${result.commit}:parts/a`)).toMatch(/begun\nbegun\nbegun\nready$/);
+    expect(warnings).toMatchObject([{ code: 'worker_set_aside', message: expect.stringMatching(/^On bad: .*401/) }]);
+    expect(machines.filter(({ turns }) => turns.length > 0)).toMatchObject([{ name: 'good' }]);
+  });
+
+  test.skipIf(!findProgram('openssl'))('rediss:// needs a certificate that is trusted', async ({ world }) => {
+    world.init();
+    world.sh(complete('a'));
+    const tls = { cert: join(world.root, 'cert.pem'), key: join(world.root, 'key.pem') };
+    world.sh(`openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost \
+      -addext subjectAltName=DNS:localhost -keyout ${tls.key} -out ${tls.cert} 2>&1`);
+    const byAddress = await startRedis(world, { tls });
+    const byName = { flags: ['--queue', byAddress.url.replace('127.0.0.1', 'localhost')] };
+    const trusting = { env: { NODE_EXTRA_CA_CERTS: tls.cert } };
+    const verify = ({ flags }, options) => world.fak(['verify', '--json', '--check', 'sh check.sh a', flags], options);
+    for (const refused of await Promise.all([verify(byName), verify(byAddress, trusting)]))
+      expect(refused).toMatchObject({ code: 1, stderr: expect.stringMatching(/certificate of Redis .* not trusted/) });
+
+    await startWorker(world, byName, 'one', trusting);
+    expect(expectOutcome(await verify(byName, trusting), 'verified').machines).toMatchObject([{ name: 'one' }]);
   });
 
   test('a base that fails on one worker is no proof for a result that passes on another', async ({ world }) => {

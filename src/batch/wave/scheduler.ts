@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Entry } from '../../journal/events.ts';
 import { QUEUE_WARNINGS } from '../../journal/machines.ts';
 import { newRunId } from '../../run/launch.ts';
@@ -20,6 +21,11 @@ import { awaitsDelivery, type Standing, standingsOf } from './standing.ts';
 const MOST_FAILURES_IN_A_ROW = 3;
 /** Requests are polled, since a watch does not see what another machine writes. */
 const POLL_MS = 250;
+/**
+ * With a queue, dozens of items may be due at once. Launched together, they all get to work late, and their checks then
+ * keep in step, which is slow where workers share processors. So they are launched this far apart.
+ */
+const LAUNCH_GAP_MS = 250;
 
 /** These would meet every other item too. */
 const STOPS_OF_ALL: StopCause[] = ['auth', 'quota', 'provider'];
@@ -39,6 +45,7 @@ export class Scheduler {
   /** The latest items to end, as long as none of them was sound. */
   #failures: string[] = [];
   #failing?: Stopping;
+  #nextLaunch = Promise.resolve();
   #wake = (): void => {};
 
   constructor(group: Group, record: WaveRecord, runs: Map<string, ItemRun>) {
@@ -161,6 +168,7 @@ export class Scheduler {
     const earlier = state.started.get(item.id);
     const base = earlier ? { commit: earlier.base } : await this.#bases.of(item, this.#runs);
     if ('reason' in base) return this.#record.record({ type: 'item_blocked', item: item.id, ...base });
+    if (group.settings.queue) await this.#turnToLaunch();
     if (group.stopper.stop || this.#failing) return;
 
     const id = earlier?.run_id ?? newRunId();
@@ -182,6 +190,13 @@ export class Scheduler {
     const run = itemRunOf({ home: group.location.home, id: status.run_id }, status);
     this.#runs.set(item.id, run);
     this.#noteEnding(item.id, run);
+  }
+
+  #turnToLaunch(): Promise<void> {
+    const { signal } = this.#group.stopper;
+    const turn = this.#nextLaunch;
+    this.#nextLaunch = turn.then(() => sleep(LAUNCH_GAP_MS, undefined, { signal, ref: false })).catch(() => {});
+    return turn;
   }
 
   /** It says why the whole wave waits, so it cannot be left for the end. */

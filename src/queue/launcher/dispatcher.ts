@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { AgentBudget } from '../../gateway/contract.ts';
 import { Stop } from '../../support/stop.ts';
 import type { Warning } from '../../support/warning.ts';
 import { briefly, directQueue, ignore, SHARED_QUEUE, SILENT_SECONDS, VERSION } from '../connection.ts';
@@ -27,11 +28,11 @@ export interface Holder {
 export interface Order {
   job: Job;
   dropped?: AbortSignal;
-  /** The worker that has the turn's thread. */
+  /** The worker that has the turn's thread, or the run's files. */
   preferred?: string;
   /** Of a turn. */
   logPath?: string;
-  allowance?: number;
+  budget?: AgentBudget;
   onTaken?(line: LineToWorker, ticket: string): void;
   onThread?(thread: string, worker: WorkerCard): void;
 }
@@ -39,13 +40,15 @@ export interface Order {
 export interface Delivery {
   result: unknown;
   worker: WorkerCard;
+  /** Why the worker's login or provider could not go on with a turn. */
+  halt?: Stop;
 }
 
 export interface OpenOrder extends Order {
   ticket: string;
   /** Where its ticket lies, and for how many seconds it has. */
   offer?: { queue: string; seconds: number };
-  taken?: { holder: Holder; worker: WorkerCard };
+  taken?: { holder: Holder } & Omit<Delivery, 'result'>;
   starts: number;
   resolve(delivery: Delivery): void;
   reject(error: unknown): void;
@@ -97,6 +100,7 @@ export class Dispatcher {
     if (!order || order.taken?.holder === holder || !this.#options.routes.mayDo(worker, order.job)) return undefined;
     const former = order.taken;
     order.taken = { holder, worker };
+    this.#options.routes.noteTaken(worker, order.job);
     if (former) this.#lose(order, former.worker);
     former?.holder.hangUp();
     return this.#open.has(order) ? order : undefined;
@@ -108,7 +112,16 @@ export class Dispatcher {
 
   finish(order: OpenOrder, result: unknown): void {
     this.#open.delete(order);
-    if (order.taken) order.resolve({ result, worker: order.taken.worker });
+    if (order.taken) order.resolve({ result, worker: order.taken.worker, halt: order.taken.halt });
+  }
+
+  /** Ends the turns of a worker whose login or provider has failed. It still hands in what they had done. */
+  haltTurnsOf(holder: Holder, halt: Stop): void {
+    for (const { job, ticket, taken } of this.heldBy(holder)) {
+      if (job.kind !== 'turn' || !taken) continue;
+      taken.halt ??= halt;
+      holder.stop(ticket);
+    }
   }
 
   fail(order: OpenOrder, error: unknown): void {
@@ -165,14 +178,15 @@ export class Dispatcher {
     const keepsWaiting =
       waitsForOne &&
       ++offer.seconds < PATIENCE_SECONDS &&
-      fleet.workers.some(({ id }) => directQueue(id) === offer.queue);
+      routes.ableWorkers(job).some(({ id }) => directQueue(id) === offer.queue);
     if (waitsForOne && !keepsWaiting) order.preferred = undefined;
     const queue = keepsWaiting ? offer.queue : routes.queueFor(job, order.preferred);
     if (queue !== offer?.queue) this.#withdraw(order);
     if (queue === undefined) return this.#warn('no_worker', routes.whyNoWorker(job));
     order.offer ??= { queue, seconds: 0 };
     const ticket: Ticket = { run: this.id, ticket: order.ticket, launcher: fleet.id };
-    fleet.connection.queue(queue).add(job.kind, ticket, { jobId: order.ticket }).catch(ignore);
+    const options = { jobId: order.ticket, priority: routes.priorityOf(job) };
+    fleet.connection.queue(queue).add(job.kind, ticket, options).catch(ignore);
   }
 
   #withdraw(order: OpenOrder): void {

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { Backend } from '../../plan/assignment.ts';
 import { digest } from '../../support/digest.ts';
 import { Connection, checksQueue, directQueue, ignore } from '../connection.ts';
 import { Roster, type WorkerCard } from '../roster.ts';
@@ -13,6 +14,10 @@ export class Fleet {
   readonly #roster: Roster;
   /** The worker that does each run's checks. */
   readonly #checkers = new Map<string, string>();
+  /** Each as a worker's id and the backend whose login or provider has failed there. */
+  readonly #setAside = new Set<string>();
+  /** The workers that have been given a run's checks, the latest last. */
+  #chosen: string[] = [];
 
   private constructor(connection: Connection, roster: Roster) {
     this.connection = connection;
@@ -42,16 +47,31 @@ export class Fleet {
     return this.#roster.workers;
   }
 
+  canRun({ id, backends }: WorkerCard, backend: Backend): boolean {
+    return backends.includes(backend) && !this.#setAside.has(`${id} ${backend}`);
+  }
+
+  setAside({ id }: WorkerCard, backend: Backend): void {
+    this.#setAside.add(`${id} ${backend}`);
+  }
+
   /**
-   * Gives a run's checks to the worker that has the fewest runs for each slot. Among equals, a project always gets the
-   * same one, whose builds are warm.
+   * Gives a run's checks to the worker that has the fewest runs for each slot. Among equals, it is the one that has gone
+   * longest without a new run, since its runs are nearest their end. A project's first run always gets the same one,
+   * whose builds are warm.
    */
   chooseChecker(run: string, project: string, candidates: readonly WorkerCard[]): WorkerCard | undefined {
     this.releaseChecker(run);
-    const ranked = candidates.map((card) => ({ card, load: this.#loadOf(card), rank: digest(project + card.id) }));
-    const [best] = ranked.sort((a, b) => a.load - b.load || a.rank.localeCompare(b.rank));
-    if (best) this.#checkers.set(run, best.card.id);
-    return best?.card;
+    const [best] = candidates.toSorted(
+      (a, b) =>
+        this.#loadOf(a) - this.#loadOf(b) ||
+        this.#chosen.indexOf(a.id) - this.#chosen.indexOf(b.id) ||
+        digest(project + a.id).localeCompare(digest(project + b.id)),
+    );
+    if (!best) return undefined;
+    this.#checkers.set(run, best.id);
+    this.#chosen = [...this.#chosen.filter((id) => id !== best.id), best.id];
+    return best;
   }
 
   releaseChecker(run: string): void {

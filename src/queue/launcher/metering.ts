@@ -1,14 +1,11 @@
 import type { AgentBudget, Ledger, Reservation } from '../../gateway/contract.ts';
 import type { Caller } from '../../gateway/events.ts';
-import { agentBudget } from '../../gateway/limiter.ts';
 import type { Cost } from '../../gateway/meter.ts';
+import { Stop } from '../../support/stop.ts';
 import { oneLine } from '../../support/text.ts';
 import type { Handlers } from '../line.ts';
 import type { LineToWorker, METERING } from '../protocol.ts';
 import type { OpenOrder } from './dispatcher.ts';
-
-/** A turn that starts again on another worker has only the rest of its allowance. */
-const budgets = new WeakMap<OpenOrder, AgentBudget>();
 
 interface OpenRequest {
   order: OpenOrder;
@@ -23,6 +20,8 @@ export interface MeteringOptions {
   /** The jobs that the worker holds. */
   orders: () => OpenOrder[];
   openLedger: () => Promise<Ledger>;
+  /** The worker's login or provider has failed. Other workers have their own, so the run may go on. */
+  onHalt: (halt: Stop) => void;
 }
 
 /** No reply can give tokens back. */
@@ -41,7 +40,7 @@ export class WorkerMetering {
   }
 
   get handlers(): Handlers<typeof METERING> {
-    const { openLedger, line, workerName, orders } = this.#options;
+    const { openLedger, line, workerName, orders, onHalt } = this.#options;
     // Calls have to take effect in the order in which they came, so none but the first waits for the ledger.
     const ledger = (): Ledger => {
       if (!this.#ledger) throw new Error('This worker has no turn to meter.');
@@ -86,7 +85,7 @@ export class WorkerMetering {
         reservation?.charge(bounded(cost), complete);
       },
       pause: ({ provider, cause, ms }) => ledger().limiter.pause(own(provider), cause, Date.now() + ms),
-      halt: ({ cause, detail }) => ledger().limiter.halt(cause, `On ${workerName()}: ${oneLine(detail, 1000)}`),
+      halt: ({ cause, detail }) => onHalt(new Stop(cause, `On ${workerName()}: ${oneLine(detail, 1000)}`)),
       lookedUp: ({ caller }) => {
         const { agent } = this.#turnOf(caller);
         ledger().recorder.lookedUp(agent.caller);
@@ -113,9 +112,7 @@ export class WorkerMetering {
     const isTheirs = ({ role, assignment }: Caller): boolean =>
       role === caller.role && assignment === caller.assignment;
     const order = this.#options.orders().find(({ job }) => job.kind === 'turn' && isTheirs(job.turn.caller));
-    if (order?.job.kind !== 'turn') throw new Error('This worker holds no such turn.');
-    const agent = budgets.get(order) ?? agentBudget({ caller: order.job.turn.caller, allowance: order.allowance });
-    budgets.set(order, agent);
-    return { order, agent };
+    if (!order?.budget) throw new Error('This worker holds no such turn.');
+    return { order, agent: order.budget };
   }
 }

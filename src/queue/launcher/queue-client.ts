@@ -4,7 +4,7 @@ import type { ExecutorOptions } from '../executor-options.ts';
 import { firstIssue, RESULTS, type ResultOf } from '../jobs.ts';
 import type { WorkerCard } from '../roster.ts';
 import { projectOf } from './description.ts';
-import { Dispatcher, type Order } from './dispatcher.ts';
+import { type Delivery, Dispatcher, type Order } from './dispatcher.ts';
 import { Fleet } from './fleet.ts';
 import { Routes } from './routes.ts';
 import { Switchboard } from './switchboard.ts';
@@ -12,9 +12,8 @@ import { Switchboard } from './switchboard.ts';
 export type Kind = keyof typeof RESULTS;
 export type OrderOf<Of extends Kind> = Order & { job: { kind: Of } };
 
-export interface Done<Of extends Kind> {
+export interface Done<Of extends Kind> extends Delivery {
   result: ResultOf<Of>;
-  worker: WorkerCard;
   /** How often the run's checks have moved to another worker so far. */
   moves: number;
 }
@@ -24,16 +23,16 @@ export const unusable = ({ name }: WorkerCard, why: string): Stop =>
 
 /** One run's end of the queue. */
 export class QueueClient {
+  readonly routes: Routes;
   readonly #fleet: Fleet;
-  readonly #routes: Routes;
   readonly #dispatcher: Dispatcher;
   readonly #switchboard: Switchboard;
 
   private constructor(options: ExecutorOptions, fleet: Fleet) {
     const { settings, history, signal, onWarning } = options;
     this.#fleet = fleet;
-    this.#routes = new Routes(fleet, settings, projectOf(history.repository));
-    this.#dispatcher = new Dispatcher({ fleet, routes: this.#routes, signal, onWarning });
+    this.routes = new Routes(fleet, settings, projectOf(history.repository));
+    this.#dispatcher = new Dispatcher({ fleet, routes: this.routes, signal, onWarning });
     this.#switchboard = new Switchboard(options, fleet.connection, this.#dispatcher);
   }
 
@@ -42,15 +41,15 @@ export class QueueClient {
   }
 
   async send<Of extends Kind>(order: OrderOf<Of>): Promise<Done<Of>> {
-    const { result, worker } = await this.#dispatcher.send(order);
+    const { result, worker, halt } = await this.#dispatcher.send(order);
     const parsed = RESULTS[order.job.kind as Of].safeParse(result);
     if (!parsed.success) throw unusable(worker, firstIssue(parsed.error));
-    return { result: parsed.data as ResultOf<Of>, worker, moves: this.#routes.moves };
+    return { result: parsed.data as ResultOf<Of>, worker, halt, moves: this.routes.moves };
   }
 
   async close(): Promise<void> {
     await Promise.all([this.#dispatcher.close(), this.#switchboard.close()]);
-    this.#routes.close();
+    this.routes.close();
     await this.#fleet.leave();
   }
 }

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { basename, join } from 'node:path';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { TurnResult } from '../../agents/contract.ts';
+import { agentBudget } from '../../gateway/limiter.ts';
 import {
   type Answer,
   agentName,
@@ -21,7 +22,7 @@ import { isLockFile } from '../../jobs/lock-files.ts';
 import { inputsFor } from '../../jobs/run-inputs.ts';
 import { digest } from '../../support/digest.ts';
 import { errorMessage, FakError } from '../../support/errors.ts';
-import { cancellation } from '../../support/stop.ts';
+import { cancellation, Stop } from '../../support/stop.ts';
 import { printable } from '../../support/text.ts';
 import type { Warning } from '../../support/warning.ts';
 import type { Withheld } from '../../support/withheld.ts';
@@ -35,6 +36,16 @@ import { type Done, type Kind, type OrderOf, QueueClient, unusable } from './que
 import { assertNoProgramLacks } from './requirements.ts';
 import { ReturnedWork } from './returned-work.ts';
 import { TurnMail } from './turn-mail.ts';
+
+/** The shell's exit code. */
+const COMMAND_NOT_FOUND = 127;
+
+/** What ended a turn, if that was the worker's machine, login or provider, and not the agent. */
+function faultOfWorker({ result: { result }, worker, halt }: Done<'turn'>): Stop | undefined {
+  if (result.ending === 'finished') return undefined;
+  if (halt || result.ending !== 'unable') return halt;
+  return new Stop(result.cause, `On ${worker.name}: ${result.detail}`, result.tail);
+}
 
 /** Has a run's jobs done by the workers of a queue. */
 export class QueueExecutor implements Executor {
@@ -146,48 +157,69 @@ export class QueueExecutor implements Executor {
   }
 
   /** It connects for the first job, so that what needs none, such as `cancel` after a crash, needs no Redis. */
-  async #send<Of extends Kind>(order: OrderOf<Of>): Promise<Done<Of>> {
+  async #connected(): Promise<QueueClient> {
     if (this.#isClosed) throw cancellation();
     this.#client ??= QueueClient.open(this.#address, this.#options);
-    return (await this.#client).send(order);
+    return this.#client;
+  }
+
+  async #send<Of extends Kind>(order: OrderOf<Of>): Promise<Done<Of>> {
+    return (await this.#connected()).send(order);
   }
 
   async #turn(job: TurnJob, onThread: (thread: string) => void, dropped?: AbortSignal): Promise<TurnResult> {
     const { logPath, allowance, workerTree, thread, ...rest } = job;
-    const { history, inputs } = this.#options;
-    const earlier = workerTree && this.#returned.find(workerTree)?.effect;
-    const turn: JobOf<'turn'>['turn'] = {
-      ...rest,
-      thread: thread && { ...thread },
-      workerTree: workerTree && { ...workerTree, carried: earlier?.fits ? earlier.changes : workerTree.carried },
-    };
+    const { history, inputs, labels, signal, onWarning } = this.#options;
+    const turn: JobOf<'turn'>['turn'] = { ...rest, thread: thread && { ...thread } };
     const mail = new TurnMail(turn);
     this.#mail.set(agentName(job.caller), mail);
     try {
       const { instructions = { files: [], skills: [] } } = await inputsFor(job.backend, history, inputs);
-      const { result: sent, worker } = await this.#send({
+      const { routes } = await this.#connected();
+      // Other items keep the other workers busy. An item that stays on one needs one checkout and one setup, and not two.
+      const home = labels?.item === undefined ? undefined : routes.checker();
+      const order: OrderOf<'turn'> = {
         job: { kind: 'turn', turn, instructions },
         dropped,
-        preferred: thread && this.#returned.workerWith(thread.id),
+        preferred: (thread && this.#returned.workerWith(thread.id)) ?? home,
         logPath,
-        allowance,
+        // A turn that starts again on another worker has only the rest of its allowance.
+        budget: agentBudget({ caller: job.caller, allowance }),
         onTaken: (line, ticket) => mail.sendOver(line, ticket),
         onThread: (opened, { id }) => {
           this.#returned.noteThread(opened, id);
           onThread(opened);
         },
-      });
-      const { result, work, pack } = sent;
-      if (result.ending === 'failed' && result.detail.endsWith(' 127.')) assertNoProgramLacks(worker, result.tail);
-      if (workerTree && work) {
-        await this.#returned.accept(workerTree, work, pack).catch((error: unknown) => {
-          throw error instanceof FakError ? unusable(worker, errorMessage(error)) : error;
-        });
+      };
+      for (;;) {
+        turn.workerTree = workerTree && this.#withReturnedWork(workerTree);
+        const done = await this.#send(order);
+        await this.#acceptTurn(done, workerTree);
+        const { worker, result: sent } = done;
+        const fault = faultOfWorker(done);
+        if (!fault) return sent.result;
+        const mayMove = fault.cause !== 'environment' && !signal.aborted;
+        if (!mayMove || !routes.setAside(worker, job.backend)) throw fault;
+        const message = `${fault.message} Other workers take its ${job.backend} turns until it is started again.`;
+        onWarning({ code: 'worker_set_aside', message });
       }
-      return result.ending === 'unable' ? { ...result, detail: `On ${worker.name}: ${result.detail}` } : result;
     } finally {
       this.#mail.delete(agentName(job.caller));
       mail.close();
     }
+  }
+
+  #withReturnedWork(tree: WorkerTree): WorkerTree {
+    const earlier = this.#returned.find(tree)?.effect;
+    return earlier?.fits ? { ...tree, carried: earlier.changes } : tree;
+  }
+
+  async #acceptTurn({ result: { result, work, pack }, worker }: Done<'turn'>, tree?: WorkerTree): Promise<void> {
+    if (result.ending === 'failed' && result.detail.endsWith(` ${COMMAND_NOT_FOUND}.`))
+      assertNoProgramLacks(worker, result.tail);
+    if (!tree || !work) return;
+    await this.#returned.accept(tree, work, pack).catch((error: unknown) => {
+      throw error instanceof FakError ? unusable(worker, errorMessage(error)) : error;
+    });
   }
 }

@@ -1,10 +1,10 @@
-import { existsSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
 import type { WorkerTree } from '../../jobs/job.ts';
 import { shortDigest } from '../../support/digest.ts';
 import { FakError } from '../../support/errors.ts';
-import { privateDirectory, readIfThere } from '../../support/files.ts';
+import { privateDirectory, readIfThere, replaceFile } from '../../support/files.ts';
 import { isNamedLikeSecret } from '../../support/secret-names.ts';
 import { oneLine } from '../../support/text.ts';
 import { nameToBytes, parentsOf } from '../../workspace/file-names.ts';
@@ -55,8 +55,7 @@ export class ReturnedWork {
     }
     const path = this.#pathOf(tree.name);
     privateDirectory(dirname(path));
-    writeFileSync(`${path}.new`, JSON.stringify({ start: tree.start.commit, effect, cwd }), { mode: 0o600 });
-    renameSync(`${path}.new`, path);
+    replaceFile(path, JSON.stringify({ start: tree.start.commit, effect, cwd }));
   }
 
   find({ name, start }: WorkerTree): Work | undefined {

@@ -50,6 +50,7 @@ export class WorkerLink implements Holder {
       workerName: () => this.#worker.name,
       orders: () => dispatcher.heldBy(this),
       openLedger: async () => (await gateway()).ledger,
+      onHalt: (halt) => dispatcher.haltTurnsOf(this, halt),
     });
     this.line = new Line({
       id,

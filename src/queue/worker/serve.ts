@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { type Job as QueuedJob, Worker, type WorkerOptions } from 'bullmq';
+import { DelayedError, type Job as QueuedJob, Worker, type WorkerOptions } from 'bullmq';
 import pLimit from 'p-limit';
 import type { Backend } from '../../plan/assignment.ts';
 import type { Settings } from '../../plan/settings.ts';
@@ -19,6 +19,8 @@ import { removeIdleMirrors } from './mirror.ts';
 const LIVENESS = { lockDuration: 8000, lockRenewTime: 2000, stalledInterval: 1000, drainDelay: 2, runRetryDelay: 500 };
 /** Questions take no slot, and must not wait behind turns that do. */
 const DIRECT_AT_ONCE = 200;
+/** A turn that any worker may do, and that this one has no slot for, is offered again after this long. */
+const PUT_BACK_MS = 500;
 
 export type WorkerEvent =
   { type: 'ready'; card: WorkerCard } | ({ type: 'job' } & JobNote) | { type: 'queue_down' } | { type: 'queue_back' };
@@ -44,12 +46,14 @@ export async function serve(request: WorkerRequest): Promise<void> {
   const lender: Lender = { settings, policy, slots: new Slots(), threads: new Map(), ...checkLimits };
   const hosted = new Set<{ run: string; launcher: string; host: HostedRun }>();
   const turnSlots = pLimit(slots);
+  let arrivals = 0;
 
   function card(): WorkerCard {
     const { env, allow_ports, allow_read, network } = settings;
     const checkedFor = [...hosted].filter(({ host }) => host.checksHere && !host.isOver);
     const runs = Object.fromEntries(countEach(checkedFor.map(({ launcher }) => launcher)));
-    return { id, name, version: VERSION, slots, backends, allows: { env, allow_ports, allow_read, network }, runs };
+    const allows = { env, allow_ports, allow_read, network };
+    return { id, name, version: VERSION, slots, backends, allows, runs, arrivals };
   }
 
   function hostOf({ run, launcher }: Ticket): HostedRun {
@@ -57,17 +61,23 @@ export async function serve(request: WorkerRequest): Promise<void> {
     if (known) return known.host;
     const added = { run, launcher, host: new HostedRun(connection, run, lender) };
     hosted.add(added);
+    arrivals++;
     void added.host.ended.then(() => hosted.delete(added));
     return added.host;
   }
 
-  async function work({ name: kind, data }: QueuedJob<unknown>): Promise<void> {
-    const ticket = Ticket.parse(data);
+  async function work(queued: QueuedJob<unknown>, lock?: string): Promise<void> {
+    const ticket = Ticket.parse(queued.data);
+    // BullMQ counts each queue apart, so it does not know that the slots are taken by turns from the direct one.
+    if (queued.queueName === SHARED_QUEUE && turnSlots.activeCount >= slots) {
+      await queued.moveToDelayed(Date.now() + PUT_BACK_MS, lock);
+      throw new DelayedError();
+    }
     const start = async (): Promise<void> => {
       if (signal.aborted) return;
       await hostOf(ticket).work(ticket.ticket, card(), (note) => onEvent({ type: 'job', ...note }));
     };
-    await (kind === 'turn' ? turnSlots(start) : start());
+    await (queued.name === 'turn' ? turnSlots(start) : start());
   }
 
   const listen = (queue: string, options: Partial<WorkerOptions>): Worker =>
@@ -80,7 +90,8 @@ export async function serve(request: WorkerRequest): Promise<void> {
   const workers = [
     // The run counts how often a job has lost its worker, so BullMQ need not.
     listen(SHARED_QUEUE, { concurrency: slots, maxStalledCount: Number.MAX_SAFE_INTEGER }),
-    listen(checksQueue(id), { concurrency: slots, skipStalledCheck: true }),
+    // One check more than can run, so that its code is fetched and checked out while it waits for a slot.
+    listen(checksQueue(id), { concurrency: slots + 1, skipStalledCheck: true }),
     listen(directQueue(id), { concurrency: DIRECT_AT_ONCE, skipStalledCheck: true }),
   ];
 
