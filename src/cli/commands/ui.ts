@@ -11,7 +11,7 @@ them as you. Runs go on when you close it.
 
 The flags for the work, agents, limits and the environment hold for every run that the page starts. Its form can add
 checks and lower --max-tokens. With --backend, --model, --upstream or --agent-command, it cannot choose another
-agent.`;
+agent. When a run stops at its cap, the page offers to raise it.`;
 export const examples = [
   ['fak ui', "Open this repository's runs in the browser"],
   ['fak ui --no-open --port 4600', 'Only print the address. From another machine: ssh -L 4600:127.0.0.1:4600 HOST'],
