@@ -1,6 +1,9 @@
 #!/usr/bin/env node
 // CommonJS, because Node's loader for ES modules would add a third to its start-up.
 
+// zod would write and compile code for each schema that it parses with, which pays only after thousands of values.
+globalThis.__zod_globalConfig = { jitless: true };
+
 // Source maps make stacks name source files and lines. They are read only on request, since that slows every start.
 if (process.env.FAK_DEBUG) process.setSourceMapsEnabled(true);
 const { main } = process.env.FAK_DEBUG ? require('../dist/fak.cjs') : require('./compile-cache.js').load('fak.cjs');

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { createReadStream } from 'node:fs';
+import { createReadStream, readFileSync, statSync } from 'node:fs';
 import stripJsonComments from 'strip-json-comments';
 import type * as z from 'zod';
 import { FakError, usageError } from '../../support/errors.ts';
@@ -23,16 +23,22 @@ export async function parseDocument<T>(path: string, text: string, schema: z.Zod
   throw errorAtLine(path, text, lineOf(json?.text ?? text, fault.path), fault.message);
 }
 
+/** Node takes milliseconds to load its file streams, so they are kept for what may be endless, such as a pipe. */
+function chunksOf(path: string, limit: number): Iterable<Buffer> | AsyncIterable<Buffer> {
+  const stats = statSync(path);
+  return stats.isFile() && stats.size <= limit ? [readFileSync(path)] : createReadStream(path);
+}
+
 /** The bytes of a file, or of `stream`, which `path` then only names. Undefined if there are more than `limit`. */
 export async function readBytes(
   path: string,
   limit: number,
-  stream: AsyncIterable<Buffer> = createReadStream(path),
+  stream?: AsyncIterable<Buffer>,
 ): Promise<Buffer | undefined> {
   const chunks: Buffer[] = [];
   let size = 0;
   try {
-    for await (const chunk of stream) {
+    for await (const chunk of stream ?? chunksOf(path, limit)) {
       chunks.push(chunk);
       size += chunk.length;
       if (size > limit) return undefined;
