@@ -10,4 +10,6 @@ const { main } = process.env.FAK_DEBUG ? require('../dist/fak.cjs') : require('.
 
 // If the event loop runs dry before the command has answered, that must not read as `verified`.
 process.exitCode = 1;
+// With nothing left to do, Node need not take its heap apart before it ends.
+process.on('beforeExit', () => process.exit());
 void main(process.argv.slice(2));
