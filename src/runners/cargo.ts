@@ -9,10 +9,20 @@ import { explainExit, fewLines, Recording, standInVariables } from './stand-in.t
 const DOCTEST = /^test ((.+?) - (.*?) ?\(line (\d+)\))(?: - compile(?: fail)?)? \.\.\. (ok|FAILED|ignored)/gm;
 const STATUSES: Record<string, TestResult['status']> = { ok: 'passed', FAILED: 'failed', ignored: 'skipped' };
 
-/** A whole file cannot be asked for by the names of its tests. */
-function selection({ options: { only } }: StartingCheck): Record<string, string> {
-  const names = only?.map(({ name }) => name) ?? [];
-  return names.length > 0 && names.every(Boolean) ? { FAK_CARGO_TESTS: names.join('\n') } : {};
+/** A whole file cannot be asked for by the names of its tests, so the binaries that are built from it run whole. */
+function selection({ options: { only = [] } }: StartingCheck): Record<string, string> {
+  if (only.length === 0) return {};
+  const names = only.map(({ name }) => name);
+  const files = only.map(({ file }) => file);
+  const areRustFiles = files.every((file) => /(^|\/)[\w-]+\.rs$/.test(file));
+  const areIntegrationTests = files.every((file) => /(^|\/)tests\//.test(file) && !/(^|\/)src\//.test(file));
+  const hasNoDoctests =
+    names.every((name) => name && !name.endsWith('(doctest)')) || (areRustFiles && areIntegrationTests);
+  return {
+    ...(names.every(Boolean) && { FAK_CARGO_TESTS: names.join('\n') }),
+    ...(areRustFiles && { FAK_CARGO_FILES: [...new Set(files.map((file) => posix.basename(file)))].join('\n') }),
+    ...(hasNoDoctests && { FAK_CARGO_NO_DOCTESTS: 'yes' }),
+  };
 }
 
 function addDoctests(report: TestReport, rustdoc: Recording, root: string): void {

@@ -69,9 +69,9 @@ class Rounds {
     this.#directory = directory;
   }
 
-  #variables(): Record<string, string> {
+  #variables(options = this.#request.options): Record<string, string> {
     const { place, network } = this.#run;
-    const { command, options } = this.#request;
+    const { command } = this.#request;
     const probes = this.#directory.seen('probes');
     const reports = this.#directory.seen('reports');
     const env = { ...this.#sandbox.environment(place, network), ...this.#run.env };
@@ -138,8 +138,18 @@ class Rounds {
     this.#directory.setOptions({ ...this.#request.options, only, root: this.#run.place.cwd });
   }
 
+  /** The variables that choose these tests, for the runners that take their choice in that way. */
+  #selection(only: TestOptions['only']): string[] {
+    const first = this.#variables();
+    const now = Object.entries(this.#variables({ ...this.#request.options, only }));
+    return now.filter(([name, value]) => value !== first[name]).map(([name, value]) => `${name}=${value}`);
+  }
+
   /** The check wrote the commands to start again, so only a script inside the sandbox reads them. */
-  async #runnersAlone(prepare = (run: SandboxCommand) => run): Promise<TestReport | undefined> {
+  async #runnersAlone(
+    only: TestOptions['only'],
+    prepare = (run: SandboxCommand) => run,
+  ): Promise<TestReport | undefined> {
     const directory = this.#directory;
     const changedAt = (path: string): number => unlessMissing(() => lstatSync(path).ctimeMs) ?? 0;
     const startedAt = changedAt(join(directory.path, 'reports'));
@@ -150,7 +160,8 @@ class Rounds {
           'bash',
           join(directory.seen('probes'), 'again.sh'),
           directory.seen('round-1'),
-          directory.seen('reports'),
+          `FAK_REPORTS=${directory.seen('reports')}`,
+          ...this.#selection(only),
         ],
         logPath: join(directory.path, 'rounds.log'),
         input: undefined,
@@ -170,7 +181,7 @@ class Rounds {
     const only = [...failed, ...(reports.length === 1 ? unloaded.map(({ file }) => ({ file })) : [])];
     if (!this.#canRunAgain || only.length === 0) return undefined;
     this.#startRound(only);
-    return this.#runnersAlone();
+    return this.#runnersAlone(only);
   }
 
   /** Where it can, this round leaves out the rest of the check, since a linter there would refuse the spoiled files. */
@@ -184,7 +195,7 @@ class Rounds {
       withExtraFiles(run, spoiled, this.#sandbox.kind === 'bubblewrap');
     this.#startRound(only);
     const report = this.#canRunAgain
-      ? await this.#runnersAlone(withFiles)
+      ? await this.#runnersAlone(only, withFiles)
       : (await this.whole(withFiles(this.#run))).report;
     const names = report ? this.#directory.reports().names() : [];
     return {

@@ -45,7 +45,8 @@ describe.skipIf(!findProgram('cargo'))('Cargo', () => {
     expect([code, report]).toMatchObject([7, { ...WHOLE, unloaded }]);
     expect(report.tests[0]).toMatchObject({ message: expect.stringMatching(/want two/), line: 3, failedAt: 3 });
     expect(report.tests[2].message).toBe('needs a database');
-    expect(reports[1]).toMatchObject({ unloaded, tests: { length: 5 } });
+    expect(reports[1].unloaded).toEqual(unloaded);
+    expect(reports[1].tests.filter(({ status }) => status === 'failed')).toHaveLength(2);
     expect(output).not.toMatch(/\.\.\. (FAILED|ok)|deprecated|Running/);
   });
 
@@ -100,6 +101,20 @@ describe.skipIf(!findProgram('cargo'))('Cargo', () => {
   test('only the tests in question run', async () => {
     const { code, statuses } = await read(SMALL, 'cargo test', { only: [{ file: 'src/lib.rs', name: 'adds' }] });
     expect([code, statuses]).toEqual([0, { 'src/lib.rs: adds': 'passed' }]);
+  });
+
+  test('a file in question runs without the other binaries and the doctests, and then only its failures', async () => {
+    const files = {
+      'Cargo.toml': manifest('m'),
+      'src/lib.rs': '/// ```\n/// m::one();\n/// ```\npub fn one() {}\n#[test] fn inner() {}\n',
+      'tests/it.rs': '#[test] fn fails() { panic!() }\n#[test] fn works() {}\n',
+    };
+    const { reports } = await read(files, 'cargo test', {
+      only: [{ file: 'tests/it.rs' }],
+      keepGoing: true,
+      rounds: 2,
+    });
+    expect(reports.map(({ tests }) => tests.map(({ name }) => name))).toEqual([['fails', 'works'], ['fails']]);
   });
 
   test.for([

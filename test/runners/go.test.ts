@@ -126,7 +126,9 @@ describe.skipIf(GOS.length === 0).each(GOS.length > 0 ? GOS : ['go'])('%s', (go)
     expect([code, statuses]).toEqual([0, { 'calc/add_test.go: TestAdd': 'passed' }]);
     expect(output).not.toMatch(/bare/);
     const { reports } = await read(CALC, 'go test ./calc', { rounds: 2 });
-    expect(reports).toEqual([reports[0], reports[0]]);
+    const failed = ({ tests }) => tests.filter(({ status }) => status === 'failed');
+    expect(failed(reports[1])).toEqual(failed(reports[0]));
+    expect(reports[1].tests.map(({ name }) => name)).not.toContain('TestAdd');
   });
 
   test('tests that a test starts are not counted, and -C is followed', async () => {

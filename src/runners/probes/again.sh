@@ -1,4 +1,4 @@
-# again.sh RECORDS REPORTS: starts each runner that left a `.again` file in RECORDS once more, to report in REPORTS.
+# again.sh RECORDS NAME=value...: starts each runner that left a `.again` file in RECORDS once more, with these variables.
 for record in "$1"/*.again; do
   [ -f "$record" ] || continue
   fields=()
@@ -7,5 +7,5 @@ for record in "$1"/*.again; do
     [ -n "$field" ] || divider=${#fields[@]}
     fields+=("$field")
   done <"$record"
-  (cd "${fields[0]}" && exec env -i -- "${fields[@]:divider+1}" "FAK_REPORTS=$2" "${fields[@]:1:divider-1}")
+  (cd "${fields[0]}" && exec env -i -- "${fields[@]:divider+1}" "${@:2}" "${fields[@]:1:divider-1}")
 done
