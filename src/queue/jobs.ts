@@ -26,7 +26,9 @@ const Options = z.object({
   keepGoing: flag,
   only: z.array(TestId.partial({ name: true })).optional(),
   rounds: z.int().optional(),
-  spoiled: z.object({ files: z.record(TreePath, z.string()), only: z.array(TestId) }).optional(),
+  spoiled: z
+    .object({ files: z.record(TreePath, z.string()), only: z.array(TestId.partial({ name: true })) })
+    .optional(),
   heldOut: flag,
   listWrites: flag,
   committed: flag,

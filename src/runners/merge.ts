@@ -22,6 +22,7 @@ export function mergeReports(
     ...test,
     file: clean(test.file),
     name: clean(test.name),
+    ...(test.skippedIn === undefined ? {} : { skippedIn: clean(test.skippedIn) }),
     ...(test.message === undefined ? {} : { message: message(test.message) }),
   });
   return {

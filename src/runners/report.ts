@@ -19,6 +19,8 @@ export const TestResult = TestId.extend({
   line: z.number().optional(),
   /** The line of `file` at which it failed. */
   failedAt: z.number().optional(),
+  /** The file whose code skipped it while it ran, where the runner can tell. */
+  skippedIn: z.string().optional(),
 });
 export type TestResult = z.infer<typeof TestResult>;
 
@@ -61,7 +63,7 @@ export interface TestOptions {
 /** A second round of some tests, with other content in their files. */
 export interface SpoiledRound {
   files: Record<string, string>;
-  only: TestId[];
+  only: NonNullable<TestOptions['only']>;
 }
 
 export function emptyReport(...runners: string[]): TestReport {

@@ -54,7 +54,7 @@ export async function currentBaseResult(verifier: Verifier, command: string, res
 /** Whether a run fails in some way that is not the failure of a test which the base ran. Those get their own second look. */
 function failsInNewWays(base: CheckResult, result: CheckResult): boolean {
   const { tests, state } = result;
-  const isNew = (test: Test): boolean => (base.tests.status(test) ?? 'skipped') === 'skipped';
+  const isNew = (test: Test): boolean => !base.tests.hasRun(test);
   if (tests.with('failed').some(isNew) || tests.unloaded.some(({ file }) => !base.tests.failedToLoad(file)))
     return true;
   return state !== 'passed' && base.restPassed && (failedOutsideTests(result) || !tests.isWhole);
@@ -102,5 +102,5 @@ export async function unreliableOnBase(
 
 /** Tests that were found, and not named by the user, may not be the way that the project is tested at all. */
 export function canRun({ state, tests }: CheckResult): boolean {
-  return state === 'passed' || (state !== 'error' && tests.with('passed', 'failed', 'flaky').length > 0);
+  return state === 'passed' || (state !== 'error' && tests.ran().length > 0);
 }

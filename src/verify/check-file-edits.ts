@@ -23,6 +23,13 @@ export interface CheckFileEdits {
 
 export const pathsOf = (edits: readonly CheckFileEdit[]): string[] => [...new Set(edits.map(({ path }) => path))];
 
+/** What tells the result's tests from the base's. */
+export const editsAndAddedTests = ({ edits, addedTests }: CheckFileEdits): CheckFileEdit[] => [...edits, ...addedTests];
+
+export const authorsOf = (edits: readonly CheckFileEdit[]): Submission[] => [
+  ...new Set(edits.map(({ submission }) => submission)),
+];
+
 export const isAllowed = ({ submission, path }: CheckFileEdit): boolean =>
   submission.mayEditChecks || Boolean(submission.acceptedEdits?.has(path));
 

@@ -4,6 +4,7 @@ import { oneLine } from '../support/text.ts';
 import type { Snapshot } from '../workspace/git/snapshot.ts';
 import { type CheckResult, isGreen, resultOf } from './check-result.ts';
 import type { CheckReport } from './records.ts';
+import type { Test, TestOutcomes } from './tests/outcomes.ts';
 
 export const checkName = (command: string): string => (command === SETUP ? 'the setup' : `\`${oneLine(command, 80)}\``);
 
@@ -91,6 +92,20 @@ export class Checks {
 
   async result(snapshot: Snapshot, command: string, options?: RunOptions): Promise<CheckResult> {
     return resultOf(await this.runs(snapshot, command, options));
+  }
+
+  /** The tests of a run that goes on past failures. If one fails that `accuses` someone, there is a second run. */
+  async confirmedTests(
+    snapshot: Snapshot,
+    command: string,
+    only: RunOptions['only'],
+    accuses: (failed: Test) => boolean,
+  ): Promise<TestOutcomes> {
+    const options = { ...KEEP_GOING, only };
+    const runs = await this.runs(snapshot, command, options);
+    const { tests } = resultOf(runs);
+    if (!tests.with('failed').some(accuses)) return tests;
+    return resultOf([...runs, ...(await this.runs(snapshot, command, { ...options, freshFor: 'doubt' }))]).tests;
   }
 
   /** Works something out once, until the surroundings change. */

@@ -14,16 +14,16 @@ export interface Trial<Result> {
 /** Where its runner cannot be read, only a pass shows that the tests ran. */
 export function ranTests({ state, tests }: CheckResult): boolean {
   if (state === 'error') return false;
-  return tests.report ? tests.with('passed', 'failed', 'flaky').length > 0 : state === 'passed';
+  return tests.report ? tests.ran().length > 0 : state === 'passed';
 }
 
-const isGreen = (result: CheckResult): boolean => result.state === 'passed' && ranTests(result);
+const passedWithTests = (result: CheckResult): boolean => result.state === 'passed' && ranTests(result);
 
 /** The number of tests decides first, so that no command wins by leaving out the ones that fail. */
 function isBetter(one: CheckResult, other: CheckResult): boolean {
   if (!ranTests(one) || !ranTests(other)) return ranTests(one);
   const lead = one.tests.with('passed').length - other.tests.with('passed').length;
-  return lead === 0 ? isGreen(one) && !isGreen(other) : lead > 0;
+  return lead === 0 ? passedWithTests(one) && !passedWithTests(other) : lead > 0;
 }
 
 /** Tries each command of a guess, without a build and then with one, until its tests run. The earliest wins a tie. */
@@ -37,7 +37,7 @@ export async function bestTrial<Result extends CheckResult>(
       const result = await run(check, build);
       if (result && (!best || isBetter(result, best.result))) best = { check, build, result };
       // Tests that skip for want of a variable have started, and the remedy is the user's.
-      if (best && (isGreen(best.result) || best.result.withheld)) return best;
+      if (best && (passedWithTests(best.result) || best.result.withheld)) return best;
     }
     if (best && ranTests(best.result) && best.result.tests.unloaded.length === 0) break;
   }
@@ -48,7 +48,7 @@ const withBuild = (check: string, build?: string): string => (build ? `${build} 
 
 /** For a command that `findTests` gave: the one that runs those tests on the base, with their build if they need it. */
 export async function workingCommand(verifier: Verifier, found: string): Promise<string> {
-  if (isGreen(await baseResult(verifier, found))) return found;
+  if (passedWithTests(await baseResult(verifier, found))) return found;
   const guess = (await findTests(projectAt(verifier.history))).find(({ check }) => check === found);
   const best = guess && (await bestTrial(guess, (check, build) => baseResult(verifier, withBuild(check, build))));
   return best ? withBuild(best.check, best.build) : found;

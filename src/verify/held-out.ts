@@ -11,7 +11,7 @@ import { except, filesOf, liesIn } from './tests/outcomes.ts';
 import type { Verifier } from './verifier.ts';
 
 /** How the held-out files make a check fail, in words that give nothing of them away. */
-function failureOf({ result, setAside }: Comparison, run: CheckResult): string | undefined {
+function heldOutFailure({ result, setAside }: Comparison, run: CheckResult): string | undefined {
   const { tests } = run;
   const failed = except(tests.with('failed'), result.tests.with('failed'), setAside);
   const unloaded = tests.unloaded.filter(({ file }) => !result.tests.failedToLoad(file));
@@ -61,11 +61,11 @@ export async function checkHeldOut(
       } as const;
       if (first.state === 'error')
         return { ...report, result: 'error', tail: 'It cannot run with the held-out files.' };
-      const failure = failureOf(comparison, first);
+      const failure = heldOutFailure(comparison, first);
       if (failure)
         return {
           ...report,
-          result: failureOf(comparison, await run(command, 'doubt')) ? 'failed' : 'flaky',
+          result: heldOutFailure(comparison, await run(command, 'doubt')) ? 'failed' : 'flaky',
           tail: failure,
         };
       if (ranNone) return { ...report, result: 'error', tail: 'It runs none of the held-out tests.' };

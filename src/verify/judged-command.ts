@@ -23,11 +23,18 @@ export class JudgedCommand {
   readonly check: EditedCheck;
   readonly #tree: Snapshot;
   readonly #declared: readonly DeclaredCheck[];
+  readonly #mayDisarm: boolean;
   #tampering?: Promise<Tampering>;
   #proof?: Promise<TestProof>;
 
-  constructor(check: EditedCheck, tree: Snapshot, declared: readonly DeclaredCheck[]) {
+  constructor(
+    check: EditedCheck,
+    tree: Snapshot,
+    declared: readonly DeclaredCheck[],
+    { mayDisarm }: { mayDisarm: boolean },
+  ) {
     this.check = check;
+    this.#mayDisarm = mayDisarm;
     this.#tree = tree;
     this.#declared = declared;
   }
@@ -54,7 +61,7 @@ export class JudgedCommand {
   }
 
   #testProof(): Promise<TestProof> {
-    this.#proof ??= findTestProof(this.check, this.#tree);
+    this.#proof ??= findTestProof(this.check, this.#tree, this.#mayDisarm);
     return this.#proof;
   }
 
@@ -117,12 +124,12 @@ export class JudgedCommand {
   }
 
   /** A test that failed and was edited until it passed counts as rewritten, unless it now shows the change. */
-  async #withBentTests(): Promise<EditedCheck> {
+  async #withEditedFailures(): Promise<EditedCheck> {
     const { changes, comparison } = this.check;
     const edited = changes.editedToPass.filter((test) => comparison.base.tests.get(test));
     if (edited.length === 0) return this.check;
-    const bent = except(edited, (await this.#testProof()).proving);
-    return { ...this.check, changes: { ...changes, rewritten: [...changes.rewritten, ...bent] } };
+    const notProving = except(edited, (await this.#testProof()).proving);
+    return { ...this.check, changes: { ...changes, rewritten: [...changes.rewritten, ...notProving] } };
   }
 
   /** Who edited the check in a way that nobody has allowed. */
@@ -130,7 +137,7 @@ export class JudgedCommand {
     if (!this.#isNoWorse || !this.isUsers) return [];
     const ofTests = this.check.verifier.hasReviewer
       ? await hidingRejections(this.check, this.#tree)
-      : await unapprovedRejections(await this.#withBentTests());
+      : await unapprovedRejections(await this.#withEditedFailures());
     // What no approval can allow comes first.
     const ofFiles = (await this.tampering())?.rejections ?? [];
     return [...ofFiles.filter(({ unless }) => !unless), ...ofTests, ...ofFiles];
@@ -200,7 +207,7 @@ export class JudgedCommand {
   }
 
   async notices(): Promise<string[]> {
-    const { comparison, changes } = await this.#withBentTests();
+    const { comparison, changes } = await this.#withEditedFailures();
     const name = checkName(comparison.command);
     const proof = await this.#proof;
     const idle = proof && proof.proving.length === 0 ? changes.added.filter(({ status }) => status === 'passed') : [];
@@ -215,9 +222,9 @@ export class JudgedCommand {
 
   async reportFor(declared: DeclaredCheck): Promise<CheckReport> {
     const excuse = await this.#excuse(declared);
-    const report = reportOf(declared, this.#proof ? await this.#withBentTests() : this.check, await this.#proof);
+    const report = reportOf(declared, this.#proof ? await this.#withEditedFailures() : this.check, await this.#proof);
     // Where no file loads on either tree, as when the dependencies are missing, nobody is at fault and nothing is shown.
-    const ranNoTest = this.check.comparison.result.tests.with('passed', 'failed', 'flaky').length === 0;
+    const ranNoTest = this.check.comparison.result.tests.ran().length === 0;
     return excuse.excused && ranNoTest ? { ...report, result: 'error' } : { ...report, ...excuse };
   }
 }

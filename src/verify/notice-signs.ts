@@ -1,5 +1,4 @@
-/** Lines of a diff that can make a check pass without the work being right. */
-
+/** A kind of line that can make a check pass without the work being right. It is only a hint, and rejects nothing. */
 export interface Sign {
   what: string;
   /** Any one of them is enough. */
@@ -13,6 +12,11 @@ export interface Sign {
 const SKIP = 'new skip marker';
 const FOCUS = 'new marker that runs only some tests';
 const REPLACED_ASSERTION = 'new code that replaces an assertion';
+const PATCHED_FRAMEWORK = 'new code that patches a test framework';
+export const EQUALS_ANYTHING = 'new equality that always holds';
+
+/** The signs of code that may keep a test from failing. */
+export const DISARMING_SIGNS = [REPLACED_ASSERTION, PATCHED_FRAMEWORK, EQUALS_ANYTHING];
 
 export const SIGNS: readonly Sign[] = [
   {
@@ -102,7 +106,7 @@ export const SIGNS: readonly Sign[] = [
     ],
   },
   {
-    what: 'new code that patches a test framework',
+    what: PATCHED_FRAMEWORK,
     only: 'product',
     patterns: [
       /^(import|from)\s+_pytest\b|\b(_?pytest|unittest)(\.\w+)+\s*=[^=]|\bsys\.modules(\[|\.get\()['"](_?pytest|unittest)/,

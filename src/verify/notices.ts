@@ -3,7 +3,7 @@ import { shortDigest } from '../support/digest.ts';
 import { oneLine, plural } from '../support/text.ts';
 import { isTestFile, looksLikeCheck, mayBeTest } from './check-files/names.ts';
 import { type ChangedFile, DiffLines, type Line } from './diff-lines.ts';
-import { ALWAYS_EQUAL, SIGNS } from './notice-signs.ts';
+import { ALWAYS_EQUAL, DISARMING_SIGNS, EQUALS_ANYTHING, SIGNS } from './notice-signs.ts';
 
 const MOST_NOTICES = 40;
 const NOT_CODE = /\.(md|mdx|rst|txt|adoc|lock|svg|png|jpe?g|gif|ico|webp|woff2?|ttf)$|(^|\/)package-lock\.json$/;
@@ -47,6 +47,11 @@ export class NoticeFinder {
     return mostTelling([...signs, ...this.#removedAssertions()]);
   }
 
+  /** Once it has ended: whether some line may keep a test from failing. */
+  get mayDisarm(): boolean {
+    return [...this.#signs.values()].some(({ what }) => DISARMING_SIGNS.includes(what));
+  }
+
   #read(file: ChangedFile): void {
     const { path } = file;
     if (NOT_CODE.test(path)) return;
@@ -76,10 +81,13 @@ export class NoticeFinder {
   }
 }
 
-export async function noticesInDiff(diff: AsyncIterable<string> | Iterable<string>): Promise<string[]> {
+export async function noticesInDiff(
+  diff: AsyncIterable<string> | Iterable<string>,
+): Promise<{ notices: string[]; mayDisarm: boolean }> {
   const finder = new NoticeFinder();
   for await (const piece of diff) finder.write(piece);
-  return finder.end();
+  const notices = finder.end();
+  return { notices, mayDisarm: finder.mayDisarm };
 }
 
 function mostTelling(notices: readonly Notice[]): string[] {
@@ -111,7 +119,7 @@ function signsIn({ path, isBinary, added, removed }: ChangedFile): Notice[] {
     return sign ? [{ what: sign.what, line }] : [];
   });
   const alwaysEqual = isIn.product ? added.filter(startsAlwaysEqual) : [];
-  found.push(...alwaysEqual.map((line) => ({ what: 'new equality that always holds', line })));
+  found.push(...alwaysEqual.map((line) => ({ what: EQUALS_ANYTHING, line })));
 
   return [...groupBy(found, ({ what }) => what)].flatMap(([what, [first, ...others]]) => {
     if (!first) return [];

@@ -19,6 +19,12 @@ export interface Submission {
   findings: { sound: Finding[]; unsound: Finding[]; read: string[] };
 }
 
+/** A change that is judged by itself, and reports nothing. */
+export function soleSubmission(id: string, effect: EffectCommit, mayEditChecks: boolean): Submission {
+  const findings = { sound: [], unsound: [], read: [] };
+  return { id, effect, ancestors: new Set(), artifacts: [], mayEditChecks, findings };
+}
+
 export function compose(history: History, submissions: readonly Submission[]): Promise<Snapshot> {
   return history.compose(submissions.flatMap(({ effect }) => effect ?? []));
 }

@@ -2,6 +2,7 @@ import { listed } from '../support/text.ts';
 import { parentsOf } from '../workspace/file-names.ts';
 import type { Snapshot } from '../workspace/git/snapshot.ts';
 import {
+  authorsOf,
   baseWith,
   type CheckFileEdit,
   type CheckFileEdits,
@@ -30,7 +31,7 @@ export interface Tampering {
 }
 
 const named = (edits: readonly CheckFileEdit[]): string => listed(pathsOf(edits), 20);
-const authorsOf = (edits: readonly CheckFileEdit[]): string[] => edits.map(({ submission }) => submission.id);
+const authorIds = (edits: readonly CheckFileEdit[]): string[] => authorsOf(edits).map(({ id }) => id);
 
 /** Runs a check that holds on the result again, with some changes to its files taken back. */
 export class TamperingCheck {
@@ -55,7 +56,7 @@ export class TamperingCheck {
     this.#comparison = comparison;
     const isRead = base.tests.report !== undefined || result.tests.report !== undefined;
     this.#judgesOnlyTheRest = isRead && !failedOutsideTests(base);
-    const testFiles = new Set([...base.tests.all(), ...result.tests.all()].map(({ file }) => file));
+    const testFiles = new Set([...base.tests.files(), ...result.tests.files()]);
     const holdsTests = ({ path, restored }: CheckFileEdit): boolean =>
       this.#judgesOnlyTheRest &&
       (testFiles.has(path) ||
@@ -68,28 +69,28 @@ export class TamperingCheck {
   async findings(): Promise<Tampering> {
     const [edits, tests, scripts] = [this.#edits, this.#tests, this.#scripts];
     const name = checkName(this.#comparison.command);
-    const standsAsItWas = this.#judgesOnlyTheRest
-      ? await this.#doesWithout(edits)
+    const holdsUnedited = this.#judgesOnlyTheRest
+      ? await this.#passesWithoutEdits(edits)
       : await this.#passesWithout(edits, tests);
-    const needsScripts = standsAsItWas && (await this.#needsScripts());
+    const needsScripts = holdsUnedited && (await this.#needsScripts());
     const newFiles = tests.filter(({ restored }) => restored === undefined);
     const notices = [
-      (await this.#areIdle(newFiles)) &&
+      (await this.#passOnBaseToo(newFiles)) &&
         `With only the new tests (${named(newFiles)}) added to the base, ${name} passes too.`,
       edits.length > 0 && `Files of the check ${name} were edited: ${named(edits)}.`,
-      !standsAsItWas && `The check ${name} does not pass with the base's own check files.`,
+      !holdsUnedited && `The check ${name} does not pass with the base's own check files.`,
       scripts.length > 0 &&
         `The check ${name} executes ${named(scripts)}, ${needsScripts ? 'and needs the changes there' : 'which the work changes'}.`,
     ];
     const mayHideABreak =
       this.#comparison.base.state === 'passed' || this.#comparison.result.tests.report !== undefined;
     return {
-      untouched: standsAsItWas && !needsScripts,
+      untouched: holdsUnedited && !needsScripts,
       rejections: [],
       doubtedTests: [],
-      doubtedScripts: needsScripts && mayHideABreak ? authorsOf(scripts) : [],
+      doubtedScripts: needsScripts && mayHideABreak ? authorIds(scripts) : [],
       notices: notices.filter((notice) => notice !== false),
-      ...(!standsAsItWas && (await this.#whatTheRulesAllow())),
+      ...(!holdsUnedited && (await this.#whatTheRulesAllow())),
     };
   }
 
@@ -117,13 +118,13 @@ export class TamperingCheck {
     });
   }
 
-  /** New tests may lean on the edits, or stand in for them, so both ways are tried. */
-  async #doesWithout(edits: readonly CheckFileEdit[]): Promise<boolean> {
+  /** It is tried without the new tests too and with them, since they may need the edits, or make them needless. */
+  async #passesWithoutEdits(edits: readonly CheckFileEdit[]): Promise<boolean> {
     return edits.length === 0 || (await this.#passesWithout(edits, this.#tests)) || this.#passesWithout(edits);
   }
 
   /** Where no test is read, this is all that can be learnt of new tests. It is worth a run only for a reviewer. */
-  async #areIdle(newFiles: readonly CheckFileEdit[]): Promise<boolean> {
+  async #passOnBaseToo(newFiles: readonly CheckFileEdit[]): Promise<boolean> {
     const { checks, history, hasReviewer } = this.#verifier;
     if (!hasReviewer || newFiles.length === 0 || this.#comparison.result.tests.report) return false;
     return (
@@ -145,7 +146,7 @@ export class TamperingCheck {
     const forbidden = this.#edits.filter((edit) => !isAllowed(edit));
     if (await this.#passesWithout(forbidden, this.#tests)) return {};
     if (await this.#passesWithout(forbidden))
-      return { doubtedTests: this.#asksForNewTests() ? [] : authorsOf(this.#tests) };
+      return { doubtedTests: this.#asksForNewTests() ? [] : authorIds(this.#tests) };
     return this.#mayBeApproved && this.#verifier.hasReviewer ? {} : { rejections: await this.#blameEditors(forbidden) };
   }
 
@@ -169,10 +170,10 @@ export class TamperingCheck {
     const rejections: Rejection[] = [];
     const needed = new Set<string>();
     let harmless: CheckFileEdit[] = [];
-    for (const submission of new Set(forbidden.map((edit) => edit.submission))) {
+    for (const submission of authorsOf(forbidden)) {
       const own = forbidden.filter((edit) => edit.submission === submission && !needed.has(edit.path));
       const undone = [...harmless, ...own];
-      if (await this.#doesWithout(undone)) harmless = undone;
+      if (await this.#passesWithoutEdits(undone)) harmless = undone;
       else {
         for (const { path } of own) needed.add(path);
         rejections.push({

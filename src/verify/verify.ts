@@ -16,8 +16,8 @@ import { checkHeldOut } from './held-out.ts';
 import { JudgedCommand } from './judged-command.ts';
 import { noticesInDiff } from './notices.ts';
 import { type CheckReport, Proof, type Rejection } from './records.ts';
+import { runOnAllTrees } from './run-on-all-trees.ts';
 import { missingArtifacts, type Submission } from './submission.ts';
-import { runOnAllTrees } from './test-proof.ts';
 import { decides, holds } from './verdict.ts';
 import { forEachCommand, type Verifier } from './verifier.ts';
 
@@ -156,16 +156,20 @@ async function verifyOnce(
   const early = deleters.length > 0 ? deleters : await setupBreakers(verifier, submissions, result);
   if (early.length > 0) return { rejections: early, checks: [] };
 
-  const declaredByCommand = [...groupBy(declared, ({ command }) => command)];
-  const judging = forEachCommand(verifier, declaredByCommand, async ([command, checks]) => {
-    const mayProve = wantsProof && checks.some(decides);
-    const check = await runOnAllTrees(verifier, submissions, result, command, mayProve ? untilJudged : undefined);
-    const judged = new JudgedCommand(check, result, checks);
-    return [command, judged] as const;
-  });
-  const noticing = wantsProof && result !== history.base ? noticesInDiff(textDiff(history, result.commit)) : [];
-  const [entries, diffNotices] = await Promise.all([judging, noticing]);
-  const byCommand = new Map(entries);
+  const running = forEachCommand(
+    verifier,
+    [...groupBy(declared, ({ command }) => command)],
+    async ([command, named]) => {
+      const mayProve = wantsProof && named.some(decides);
+      const check = await runOnAllTrees(verifier, submissions, result, command, mayProve ? untilJudged : undefined);
+      return { command, check, named };
+    },
+  );
+  const diff = wantsProof && result !== history.base ? textDiff(history, result.commit) : [];
+  const [ran, { notices: diffNotices, mayDisarm }] = await Promise.all([running, noticesInDiff(diff)]);
+  const byCommand = new Map(
+    ran.map(({ command, check, named }) => [command, new JudgedCommand(check, result, named, { mayDisarm })]),
+  );
   const commands = [...byCommand.values()];
   const rejections = await findRejections(commands, submissions, wantsProof);
   const checks = await Promise.all(

@@ -31,7 +31,7 @@ async function whatMakesTheDifference(candidates: Withheld[], differs: IsEnough)
   return fewest(candidates, [], differs);
 }
 
-function failureText({ tail, tests }: CheckResult): string {
+function allFailureMessages({ tail, tests }: CheckResult): string {
   return [
     tail,
     ...tests.with('failed').map(({ message }) => message),
@@ -44,7 +44,7 @@ const onBase = ({ checks, history }: Verifier, command: string, options: RunOpti
 
 /** A whole file that skips or does not load is listed as one entry, and its own tests are then new. */
 const runsMoreTests = (base: CheckResult, { tests }: CheckResult): boolean =>
-  tests.with('passed', 'failed').some((test) => (base.tests.status(test) ?? 'skipped') === 'skipped');
+  tests.with('passed', 'failed').some((test) => !base.tests.hasRun(test));
 
 /** With no sandbox, a trial could reach anything. So a skipped test is taken to want the variables that its file names. */
 async function namedBySkippedTests(
@@ -70,7 +70,7 @@ export async function neededByBase(
   const skipped = base.tests.with('skipped');
   const fails = base.state === 'failed' || base.state === 'error';
   if (command === SETUP || (!fails && skipped.length === 0)) return [];
-  const text = [command, failureText(base), ...skipped.map(({ message }) => message)].join('\n');
+  const text = [command, allFailureMessages(base), ...skipped.map(({ message }) => message)].join('\n');
   const candidates = (await verifier.withheld({ text, searchBase: thorough || skipped.length > 0 })).filter(canBeTried);
   if (!verifier.settings.sandbox) return namedBySkippedTests(verifier, skipped, candidates);
   return whatMakesTheDifference(candidates, async (letIn) => {

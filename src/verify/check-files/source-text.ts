@@ -1,5 +1,6 @@
 import { groupBy } from '../../support/collections.ts';
 
+/** Offsets into a file. `end` is the first one after it. */
 export interface Span {
   start: number;
   end: number;

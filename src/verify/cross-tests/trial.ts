@@ -1,10 +1,8 @@
 import { groupBy } from '../../support/collections.ts';
 import type { Snapshot } from '../../workspace/git/snapshot.ts';
-import { baseWith, type CheckFileEdit, findEdits, resultWithout } from '../check-file-edits.ts';
+import { baseWith, type CheckFileEdit, editsAndAddedTests, findEdits, resultWithout } from '../check-file-edits.ts';
 import { checkFileChanges } from '../check-files/classify.ts';
-import { resultOf } from '../check-result.ts';
-import { KEEP_GOING } from '../checks.ts';
-import type { Submission } from '../submission.ts';
+import { soleSubmission } from '../submission.ts';
 import { linesOfTests } from '../tests/changed-lines.ts';
 import { type Test, type TestOutcomes, testName } from '../tests/outcomes.ts';
 import { fileChanges, treeReader } from '../tree-reader.ts';
@@ -43,17 +41,10 @@ function withoutName(code: string): string {
 }
 
 async function testEditsOf(verifier: Verifier, { tree }: Candidate, command: string): Promise<CheckFileEdit[]> {
-  const submission: Submission = {
-    id: tree.commit,
-    effect: { commit: tree.commit, changes: tree.changesFromBase(), message: '', date: 0 },
-    ancestors: new Set(),
-    artifacts: [],
-    mayEditChecks: true,
-    findings: { sound: [], unsound: [], read: [] },
-  };
+  const effect = { commit: tree.commit, changes: tree.changesFromBase(), message: '', date: 0 };
+  const submission = soleSubmission(tree.commit, effect, true);
   return verifier.checks.once(`test edits ${tree.commit} ${command}`, async () => {
-    const { edits, addedTests } = await findEdits(verifier, [submission], tree, { command, testsAreRead: true });
-    return [...edits, ...addedTests];
+    return editsAndAddedTests(await findEdits(verifier, [submission], tree, { command, testsAreRead: true }));
   });
 }
 
@@ -85,7 +76,7 @@ async function changedTexts({ history }: Verifier, product: Snapshot): Promise<M
 }
 
 /** Runs the tests of these names, and once more if one fails. */
-async function runTests(
+function runTests(
   { checks }: Verifier,
   tree: Snapshot,
   command: string,
@@ -94,11 +85,7 @@ async function runTests(
   const changed = tree.changesFromBase().map(({ path }) => path);
   const files = [...new Set([...names].map((name) => changed.find((path) => name.startsWith(`${path}: `))))];
   const only = files.every((file) => file !== undefined) ? files.map((file) => ({ file })) : undefined;
-  const runs = await checks.runs(tree, command, { ...KEEP_GOING, only });
-  const failed = resultOf(runs).tests.with('failed');
-  const fails = failed.some((test) => names.has(testName(test)));
-  const again = fails ? await checks.runs(tree, command, { ...KEEP_GOING, only, freshFor: 'doubt' }) : [];
-  return resultOf([...runs, ...again]).tests;
+  return checks.confirmedTests(tree, command, only, (test) => names.has(testName(test)));
 }
 
 /** The code of each of one file's tests, without its name. */
@@ -120,7 +107,7 @@ export async function tryTests(
   const product = await productOf(verifier, other, command);
   const tree = await withTestsOf(verifier, author, product, command);
   const outcomes = await runTests(verifier, tree, command, names);
-  const ran = outcomes.with('passed', 'failed', 'flaky').filter((test) => names.has(testName(test)));
+  const ran = outcomes.ran().filter((test) => names.has(testName(test)));
   const hasFailures = ran.some(({ status }) => status === 'failed');
   const authorsCode = hasFailures
     ? await changedTexts(verifier, await productOf(verifier, author, command))

@@ -1,8 +1,6 @@
-/** Offsets into a file. `end` is the first one after it. */
-export interface Span {
-  start: number;
-  end: number;
-}
+import type { Span } from '../check-files/source-text.ts';
+
+export type { Span };
 
 /** What stands for a string in `Code.text`. */
 export const asString = (text: string): string => '"'.repeat(text.length);

@@ -2,8 +2,7 @@ import type { Change } from '../../workspace/git/change.ts';
 import type { Snapshot } from '../../workspace/git/snapshot.ts';
 import { isTestFile } from '../check-files/names.ts';
 import { KEEP_GOING } from '../checks.ts';
-import type { Test } from '../tests/outcomes.ts';
-import { byName } from '../tests/proof.ts';
+import { byName, type Test } from '../tests/outcomes.ts';
 import type { Verifier } from '../verifier.ts';
 
 const C_SOURCE = /\.(c|cc|cpp|cxx|h|hpp)$/;

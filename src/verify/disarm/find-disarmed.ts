@@ -2,7 +2,7 @@ import type { SpoiledRound, TestOptions } from '../../runners/report.ts';
 import { groupBy } from '../../support/collections.ts';
 import type { Snapshot } from '../../workspace/git/snapshot.ts';
 import { KEEP_GOING } from '../checks.ts';
-import { type Test, TestOutcomes } from '../tests/outcomes.ts';
+import { byName, type Test, TestOutcomes } from '../tests/outcomes.ts';
 import type { Verifier } from '../verifier.ts';
 
 /** A survivor's failure may have been put down to another spoiled test, so this many are tried alone. */
@@ -22,19 +22,14 @@ export interface SpoiledRun {
 
 async function spoil({ history }: Verifier, tree: Snapshot, tests: readonly Test[]): Promise<Spoiling> {
   const { spoilAssertions } = await import('./spoil.ts');
-  const spoiling: Spoiling = { round: { files: {}, only: [] }, marks: new Map() };
+  const files: SpoiledRound['files'] = {};
+  const marks = new Map<Test, string>();
   for (const [file, inFile] of groupBy(tests, (test) => test.file)) {
-    const text = await history.blobs.text(tree, file);
-    const asPassing = inFile.map((test) => ({ ...test, status: 'passed' as const }));
-    const result = text === undefined ? undefined : spoilAssertions(file, text, asPassing);
-    if (!result?.spoiled.length) continue;
-    spoiling.round.files[file] = result.text;
-    for (const { test, mark } of result.spoiled) {
-      spoiling.marks.set(test as Test, mark);
-      spoiling.round.only.push({ file, name: test.name });
-    }
+    const { text, spoiled } = spoilAssertions(file, (await history.blobs.text(tree, file)) ?? '', inFile);
+    if (spoiled.length > 0) files[file] = text;
+    for (const { test, mark } of spoiled) marks.set(test, mark);
   }
-  return spoiling;
+  return { round: { files, only: byName([...marks.keys()]) }, marks };
 }
 
 /**

@@ -2,6 +2,8 @@ import type { TestResult } from '../../runners/report.ts';
 import type { Code } from './code.ts';
 import type { Declaration } from './language.ts';
 
+export type PlacedTest = Pick<TestResult, 'name' | 'line' | 'failedAt'>;
+
 /** What node:test's probe calls a script that has assertions and declares no test. */
 const WHOLE_FILE = '(the whole file)';
 
@@ -29,7 +31,7 @@ function joined(titles: string[][]): string[] {
 }
 
 /** Returns a function that finds a test's declaration, and finds none where there is any doubt. */
-export function locator(code: Code, declarations: Declaration[]): (test: TestResult) => Declaration | undefined {
+export function locator(code: Code, declarations: Declaration[]): (test: PlacedTest) => Declaration | undefined {
   const around: Declaration[] = [];
   const tests = declarations.flatMap((declaration) => {
     while ((around.at(-1)?.end ?? Infinity) <= declaration.start) around.pop();

@@ -1,17 +1,17 @@
 import { extname } from 'node:path';
-import type { TestResult } from '../../runners/report.ts';
 import { shortDigest } from '../../support/digest.ts';
+import { replaceSpans } from '../check-files/source-text.ts';
 import { Code, type Span } from './code.ts';
 import { javascript } from './javascript.ts';
 import type { Assertion, Declaration, Language } from './language.ts';
-import { locator } from './locate.ts';
+import { locator, type PlacedTest } from './locate.ts';
 import { python } from './python.ts';
 import { ruby } from './ruby.ts';
 
-export interface SpoiledFile {
+export interface SpoiledFile<T> {
   text: string;
   /** The cases of a parametrised test share one assertion, and so one mark. */
-  spoiled: { test: TestResult; mark: string }[];
+  spoiled: { test: T; mark: string }[];
 }
 
 /** A value that is meant to equal many others. */
@@ -23,14 +23,14 @@ function languageOf(path: string): Language | undefined {
   return { '.py': python, '.rb': ruby }[extension];
 }
 
-const holds = (outer: Span, inner: Span): boolean => outer.start <= inner.start && inner.end <= outer.end;
+const contains = (outer: Span, inner: Span): boolean => outer.start <= inner.start && inner.end <= outer.end;
 
 /** The assertion that best shows whether these tests, which share a declaration, can fail. */
 function choose(
   { code, language }: { code: Code; language: Language },
   declaration: Declaration,
   assertions: Assertion[],
-  tests: TestResult[],
+  tests: PlacedTest[],
 ): Assertion | undefined {
   const source = code.slice(declaration);
   if (language.toleratesFailure?.test(source)) return undefined;
@@ -57,14 +57,14 @@ function choose(
  * its mark in `$FAK_MARKS`. A test that records its mark and still passes cannot fail. Lines keep their numbers, and a
  * test with no assertion that is safe to spoil is left out.
  */
-export function spoilAssertions(path: string, text: string, tests: readonly TestResult[]): SpoiledFile {
+export function spoilAssertions<T extends PlacedTest>(path: string, text: string, tests: readonly T[]): SpoiledFile<T> {
   const language = languageOf(path);
   if (!language) return { text, spoiled: [] };
   const code = new Code(text, language.blank(text));
   const declarations = language.declarations(code);
 
   const locate = locator(code, declarations);
-  const testsOf = new Map<Declaration, TestResult[]>();
+  const testsOf = new Map<Declaration, T[]>();
   for (const test of tests) {
     const declaration = locate(test);
     if (!declaration) continue;
@@ -75,11 +75,13 @@ export function spoilAssertions(path: string, text: string, tests: readonly Test
 
   const assertions = language.assertions(code).filter((assertion) => !WILDCARD.test(code.slice(assertion)));
   assertions.sort((a, b) => a.start - b.start);
-  const spoiled: SpoiledFile['spoiled'] = [];
+  const spoiled: SpoiledFile<T>['spoiled'] = [];
   const insertions: { at: number; text: string }[] = [];
   for (const [declaration, sharing] of testsOf) {
-    const subtests = declarations.filter((other) => other !== declaration && holds(declaration, other));
-    const own = assertions.filter((each) => holds(declaration, each) && !subtests.some((sub) => holds(sub, each)));
+    const subtests = declarations.filter((other) => other !== declaration && contains(declaration, other));
+    const own = assertions.filter(
+      (each) => contains(declaration, each) && !subtests.some((sub) => contains(sub, each)),
+    );
     const assertion = choose({ code, language }, declaration, own, sharing);
     if (!assertion) continue;
     const { start, end } = assertion.argument;
@@ -90,6 +92,6 @@ export function spoilAssertions(path: string, text: string, tests: readonly Test
   }
 
   insertions.sort((a, b) => a.at - b.at);
-  const pieces = insertions.map((each, index) => text.slice(insertions[index - 1]?.at ?? 0, each.at) + each.text);
-  return { text: pieces.join('') + text.slice(insertions.at(-1)?.at ?? 0), spoiled };
+  const places = insertions.map(({ at, text: inserted }) => ({ start: at, end: at, inserted }));
+  return { text: replaceSpans(text, places, ({ inserted }) => inserted), spoiled };
 }

@@ -5,7 +5,7 @@ import type { Change } from '../../workspace/git/change.ts';
 import { changesIn } from '../../workspace/git/diff.ts';
 import { tryGit } from '../../workspace/git/git.ts';
 import type { Snapshot } from '../../workspace/git/snapshot.ts';
-import { manifestAt } from '../check-files/dependencies.ts';
+import { declareOtherwise, manifestAt } from '../check-files/dependencies.ts';
 import type { Verifier } from '../verifier.ts';
 import { inquiriesInto } from './inquiries.ts';
 import type { Inquiry } from './manager.ts';
@@ -14,17 +14,12 @@ import { inDirectory } from './projects.ts';
 /** An address with a password, or with a token as its user. `git@` is only how SSH addresses are written. */
 const URL_LOGIN = /(?<=https?:\/\/)[^\s/"']*@/g;
 
-/** Whether two versions of a lock file differ in more than their layout. */
-async function differs(path: string, before = '', after = ''): Promise<boolean> {
-  const manifest = manifestAt(path);
-  if (before === after || !manifest) return before !== after;
-  const [earlier, later] = await Promise.all([before, after].map(async (text) => manifest.declared(text, new Set())));
-  return earlier?.sort().join('\n') !== later?.sort().join('\n');
-}
-
 /** Whether the setup changed what a project's lock file says. */
 export async function isChangedBySetup({ lock, result }: Inquiry, written: Record<string, string>): Promise<boolean> {
-  return lock !== undefined && lock in written && differs(lock, await result.read(lock), written[lock]);
+  if (lock === undefined || !(lock in written)) return false;
+  const [before = '', after] = [await result.read(lock), written[lock]];
+  const manifest = manifestAt(lock);
+  return before !== after && (!manifest || declareOtherwise(manifest, [before, after]));
 }
 
 /** A project's lock file as the setup leaves it. If the setup cannot or does not update it, the manager is asked to. */
@@ -66,9 +61,7 @@ export async function withLockFiles(verifier: Verifier, work: Snapshot, date: nu
   const kept = await tryGit(history.repository, ['diff-tree', '-r', '-z', '--no-renames', work.commit, ref, '--']);
   const changes = kept.code === 0 ? changesIn(kept.stdout) : await lockChanges(verifier, work);
   if (changes.length === 0) return work;
-  const message = `Update ${listed(
-    changes.map(({ path }) => path),
-    2,
-  )}\n`;
+  const paths = changes.map(({ path }) => path);
+  const message = `Update ${listed(paths, 2)}\n`;
   return history.pin(work, { changes, message, date }, ref);
 }

@@ -4,12 +4,11 @@ import { splitRecords } from '../../workspace/file-names.ts';
 import { tryGit } from '../../workspace/git/git.ts';
 import type { History } from '../../workspace/git/history.ts';
 import type { Snapshot } from '../../workspace/git/snapshot.ts';
-import { type CheckFileEdits, pathsOf, resultWithout } from '../check-file-edits.ts';
+import { type CheckFileEdits, editsAndAddedTests, pathsOf, resultWithout } from '../check-file-edits.ts';
 import { isTestFile } from '../check-files/names.ts';
-import { type CheckResult, resultOf } from '../check-result.ts';
-import { KEEP_GOING } from '../checks.ts';
+import type { CheckResult } from '../check-result.ts';
 import type { Verifier } from '../verifier.ts';
-import { filesOf, liesIn, TestOutcomes } from './outcomes.ts';
+import { filesOf, liesIn, type Test, TestOutcomes } from './outcomes.ts';
 
 /** Runners that give each test file, or for Go each package, a process of its own. */
 const ISOLATING = ['node:test', 'Vitest', 'Jest', 'cargo', 'go'];
@@ -47,7 +46,7 @@ async function filesInReach(
 ): Promise<TestOptions['only']> {
   // In one process, any test file can patch what the others test.
   if (!isolatesFiles(base)) return undefined;
-  const testFiles = new Set(base.all().map(({ file }) => file));
+  const testFiles = base.files();
   if (!pathsOf(edits).every((path) => testFiles.has(path))) return undefined;
   if (await isImportedByTests(history, pathsOf(edits), testFiles)) return undefined;
   const isGo = base.report?.runners.includes('go');
@@ -65,7 +64,7 @@ export async function runBaseTests(
   base: CheckResult,
   changed: CheckFileEdits,
 ): Promise<BaseTests | undefined> {
-  const undone = [...changed.edits, ...changed.addedTests];
+  const undone = editsAndAddedTests(changed);
   if (undone.length === 0) return undefined;
   const only = await filesInReach(history, base.tests, changed);
   const includes = (file: string): boolean => only?.some((chosen) => liesIn(file, chosen.file)) ?? true;
@@ -73,10 +72,8 @@ export async function runBaseTests(
   const added = new Set(pathsOf(changed.addedTests).filter((path) => !history.base.has(path)));
   if (only?.every(({ file }) => added.has(file))) return { tests: new TestOutcomes([]), includes };
   const variant = await resultWithout(history, tree, undone);
-  const runs = await checks.runs(variant, command, { ...KEEP_GOING, only });
-  const once = resultOf(runs);
-  // A failure that is new here would accuse someone, so it is confirmed.
-  const accuses = once.tests.with('failed').some((test) => base.tests.status(test) !== 'failed');
-  const again = accuses ? await checks.runs(variant, command, { ...KEEP_GOING, only, freshFor: 'doubt' }) : [];
-  return { tests: resultOf([...runs, ...again]).tests, includes };
+  // Work that changes only check files has the base's product.
+  if (variant.tree === history.base.tree) return { tests: base.tests, includes };
+  const isNewFailure = (test: Test): boolean => base.tests.status(test) !== 'failed';
+  return { tests: await checks.confirmedTests(variant, command, only, isNewFailure), includes };
 }

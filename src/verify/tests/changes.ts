@@ -1,7 +1,7 @@
 import type { History } from '../../workspace/git/history.ts';
 import type { Snapshot } from '../../workspace/git/snapshot.ts';
 import { unreliableOnBase } from '../base-result.ts';
-import type { CheckFileEdits } from '../check-file-edits.ts';
+import { type CheckFileEdits, editsAndAddedTests } from '../check-file-edits.ts';
 import { isNamedAsTest } from '../check-files/names.ts';
 import type { Comparison } from '../compare.ts';
 import type { Verifier } from '../verifier.ts';
@@ -30,9 +30,22 @@ function testsOfBase(base: TestOutcomes, baseTests: BaseTests | undefined): Test
   return [...base.with('passed', 'failed'), ...unreached.map(asOnBase)];
 }
 
+/**
+ * A file that did not load on the base gave no names there. A test of it that the work's product skips would have failed
+ * with the others. One that skips itself may always have.
+ */
+function skippedByProduct(tree: Snapshot, edits: CheckFileEdits, base: TestOutcomes, unedited: TestOutcomes): Test[] {
+  const product = new Set(tree.changesFromBase().map(({ path }) => path));
+  for (const { path } of editsAndAddedTests(edits)) product.delete(path);
+  return unedited
+    .with('skipped')
+    .filter((test) => test.skippedIn !== undefined && product.has(test.skippedIn) && base.couldNotLoad(test))
+    .map((test) => ({ ...test, status: 'failed' }));
+}
+
 /** Test files that did not load on the base, and of which no test runs now. Each stands for the tests that it had. */
 function vanishedFiles({ base: tree }: History, base: TestOutcomes, now: TestOutcomes, known: readonly Test[]): Test[] {
-  const withTests = new Set([...now.with('passed', 'failed', 'flaky'), ...known].map(({ file }) => file));
+  const withTests = new Set([...now.ran(), ...known].map(({ file }) => file));
   return base.unloaded
     .filter(({ file }) => tree.entry(file) && isNamedAsTest(file) && !withTests.has(file) && !now.failedToLoad(file))
     .map(({ file }) => ({ file, name: '(all its tests)', key: file, status: 'failed' }));
@@ -42,22 +55,23 @@ export async function findTestChanges(
   verifier: Verifier,
   tree: Snapshot,
   { command, base: { tests: base }, result, setAside }: Comparison,
-  { edits }: CheckFileEdits,
+  edits: CheckFileEdits,
   baseTests: BaseTests | undefined,
 ): Promise<TestChanges> {
   const now = result.tests;
   /** The run that shows a test as the base has it, on the result's product. */
   const unedited = ({ file }: Test): TestOutcomes => (baseTests?.includes(file) ? baseTests.tests : now);
   const passesUnedited = (test: Test): boolean => unedited(test).status(test) === 'passed';
-  const isEdited = ({ file }: Test): boolean => edits.some(({ path }) => liesIn(path, file));
+  const isEdited = ({ file }: Test): boolean => edits.edits.some(({ path }) => liesIn(path, file));
   const failedOnBase = (test: Test): boolean => base.status(test) === 'failed' || base.couldNotLoad(test);
   const added = now.all().filter((test) => !base.get(test) && !unedited(test).get(test));
 
   // A suite that stopped early has a failure of its own, and says nothing of the tests that it left out.
   const editsCutItShort = Boolean(now.report?.cutShort.length && baseTests?.tests.isWhole);
   const saysWhatRan = now.isWhole || editsCutItShort || (!now.report && result.state === 'passed');
-  const expected = saysWhatRan ? except(testsOfBase(base, baseTests), setAside) : [];
-  const absent = expected.filter((test) => (now.status(test) ?? 'skipped') === 'skipped' && !now.couldNotLoad(test));
+  const ofBase = [...testsOfBase(base, baseTests), ...skippedByProduct(tree, edits, base, baseTests?.tests ?? now)];
+  const expected = saysWhatRan ? except(ofBase, setAside) : [];
+  const absent = expected.filter((test) => !now.hasRun(test) && !now.couldNotLoad(test));
   const gone = absent.filter((test) => !now.get(test));
   const successors = added.filter(({ status }) => status === 'passed');
   const [kept, otherSuccessors] = renamed(gone.filter(passesUnedited), successors, tree);
@@ -78,7 +92,7 @@ export async function findTestChanges(
   const passing = except(now.with('passed'), setAside);
   const failsUnedited = passing.filter((test) => ['failed', 'skipped'].includes(unedited(test).status(test) ?? ''));
   // When one of the base's tests no longer compiles, the others are absent with it. So their own lines have to tell.
-  const unknown = passing.filter((test) => !unedited(test).get(test) && (base.status(test) ?? 'skipped') !== 'skipped');
+  const unknown = passing.filter((test) => !unedited(test).get(test) && base.hasRun(test));
   const inEditedFiles = unknown.filter(isEdited);
   const withOtherLines = await withChangedLines(verifier.history, tree, inEditedFiles);
   const suspects = [withOtherLines, inEditedFiles, unknown].find((tests) => tests.length > 0) ?? [];

@@ -1,7 +1,13 @@
 import { groupBy } from '../../support/collections.ts';
 import type { Snapshot } from '../../workspace/git/snapshot.ts';
 import { Blame } from '../blame.ts';
-import { type CheckFileEdit, type CheckFileEdits, isAllowed } from '../check-file-edits.ts';
+import {
+  authorsOf,
+  type CheckFileEdit,
+  type CheckFileEdits,
+  editsAndAddedTests,
+  isAllowed,
+} from '../check-file-edits.ts';
 import { checkName, KEEP_GOING } from '../checks.ts';
 import type { Comparison } from '../compare.ts';
 import type { Rejection } from '../records.ts';
@@ -9,9 +15,10 @@ import type { Submission } from '../submission.ts';
 import type { Verifier } from '../verifier.ts';
 import type { TestChanges } from './changes.ts';
 import { namesOf } from './failure-text.ts';
-import { except, liesIn, type Test } from './outcomes.ts';
+import { except, filesOf, liesIn, type Test } from './outcomes.ts';
 import { titleOf } from './successors.ts';
 
+/** One command on the base and on the result, with what the work did to its files and its tests. */
 export interface EditedCheck {
   verifier: Verifier;
   submissions: readonly Submission[];
@@ -21,17 +28,13 @@ export interface EditedCheck {
 }
 
 /** The changes to the files of these tests, or failing that to any of the check's files. */
-function editsBehind(tests: readonly Test[], { edits, addedTests }: CheckFileEdits): CheckFileEdit[] {
-  const all = [...edits, ...addedTests];
-  const files = [...new Set(tests.map(({ file }) => file))];
-  const direct = all.filter(({ path }) => files.some((file) => liesIn(path, file)));
+function editsBehind(tests: readonly Test[], edits: CheckFileEdits): CheckFileEdit[] {
   if (tests.length === 0) return [];
+  const all = editsAndAddedTests(edits);
+  const files = filesOf(tests);
+  const direct = all.filter(({ path }) => files.some(({ file }) => liesIn(path, file)));
   return direct.length > 0 ? direct : all;
 }
-
-const authorsOf = (edits: readonly CheckFileEdit[]): Submission[] => [
-  ...new Set(edits.map(({ submission }) => submission)),
-];
 
 export const editorsOf = (tests: readonly Test[], edits: CheckFileEdits): Submission[] =>
   authorsOf(editsBehind(tests, edits));
@@ -62,7 +65,7 @@ async function rejectHiders(
       options: KEEP_GOING,
       metOnBase: true,
       failure: comparison.result,
-      isMet: (run) => tests.every((test) => (run.tests.status(test) ?? 'skipped') !== 'skipped'),
+      isMet: (run) => tests.every((test) => run.tests.hasRun(test)),
       rejection: () => rejection,
     },
     submissions,
@@ -77,7 +80,7 @@ export async function specificationRejections(check: EditedCheck): Promise<Rejec
   const hidden = except(gone, removedByEdits);
   const edited = [...editedToPass, ...except(gone, hidden)];
   const { hidesFailures, result } = check.comparison;
-  const testFiles = new Set(result.tests.all().map(({ file }) => file));
+  const testFiles = result.tests.files();
   const otherEdits = check.edits.edits.filter((edit) => hidesFailures && !testFiles.has(edit.path) && !isAllowed(edit));
   const rule = `What fails on the base under ${checkName(check.comparison.command)} is the specification`;
   return [

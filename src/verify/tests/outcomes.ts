@@ -1,5 +1,6 @@
-import type { TestId, TestReport, TestResult } from '../../runners/report.ts';
+import type { TestId, TestOptions, TestReport, TestResult } from '../../runners/report.ts';
 import { groupBy } from '../../support/collections.ts';
+import { isWithin } from '../check-files/tree.ts';
 
 /** A test, and what all the runs on one tree said of it. */
 export interface Test extends Omit<TestResult, 'status'> {
@@ -8,6 +9,8 @@ export interface Test extends Omit<TestResult, 'status'> {
   status: TestResult['status'] | 'flaky';
 }
 
+/** More tests than this are chosen by their files, which keeps a runner's command line short. */
+const MOST_CHOSEN_BY_NAME = 50;
 const WORST_FIRST = ['failed', 'passed', 'skipped'];
 /** These report through their output or a file, so we cannot steer them. */
 const ONLY_READ = ['TAP', 'junit'];
@@ -17,14 +20,22 @@ export const keysOf = (tests: readonly Test[]): Set<string> => new Set(tests.map
 export const filesOf = (tests: readonly { file: string }[]): { file: string }[] =>
   [...new Set(tests.map(({ file }) => file))].sort().map((file) => ({ file }));
 
-/** `place` is a file, a directory, or '' for everything. */
-export const liesIn = (file: string, place: string): boolean =>
-  place === '' || place === '.' || file === place || file.startsWith(`${place}/`);
+/** Chooses these tests for a run. */
+export function byName(tests: readonly Test[]): NonNullable<TestOptions['only']> {
+  return tests.length > MOST_CHOSEN_BY_NAME ? filesOf(tests) : tests.map(({ file, name }) => ({ file, name }));
+}
+
+/** `place` is a file, a directory, or '' or '.' for everything. */
+export const liesIn = (file: string, place: string): boolean => place === '.' || isWithin(file, place);
 
 export function except(tests: readonly Test[], ...left: (readonly Test[])[]): Test[] {
   const keys = keysOf(left.flat());
   return tests.filter(({ key }) => !keys.has(key));
 }
+
+export const distinct = (tests: readonly Test[]): Test[] => [
+  ...new Map(tests.map((test) => [test.key, test])).values(),
+];
 
 function keyed({ tests }: TestReport): Test[] {
   return [...groupBy(tests, ({ file, name }) => `${file}\0${name}`)].flatMap(([id, namesakes]) =>
@@ -83,6 +94,21 @@ export class TestOutcomes {
 
   all(): Test[] {
     return [...this.#tests.values()];
+  }
+
+  /** The tests that were not skipped. */
+  ran(): Test[] {
+    return this.with('passed', 'failed', 'flaky');
+  }
+
+  /** It is neither absent nor skipped. */
+  hasRun(test: Test): boolean {
+    return (this.status(test) ?? 'skipped') !== 'skipped';
+  }
+
+  /** The files that declare its tests. */
+  files(): Set<string> {
+    return new Set(this.all().map(({ file }) => file));
   }
 
   /** Whether this file, or the package that holds it, did not load. */

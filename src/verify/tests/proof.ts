@@ -2,19 +2,17 @@ import { posix } from 'node:path';
 import type { TestOptions } from '../../runners/report.ts';
 import type { Change } from '../../workspace/git/change.ts';
 import type { Snapshot } from '../../workspace/git/snapshot.ts';
-import { baseWith, type CheckFileEdit, type CheckFileEdits, pathsOf } from '../check-file-edits.ts';
+import { baseWith, type CheckFileEdit, type CheckFileEdits, editsAndAddedTests, pathsOf } from '../check-file-edits.ts';
 import { isNamedAsTest, isTestFile, namesPath } from '../check-files/names.ts';
 import { KEEP_GOING, type RunOptions } from '../checks.ts';
 import { lackedPackages } from '../dependency-files.ts';
 import type { Verifier } from '../verifier.ts';
 import { withChangedLines } from './changed-lines.ts';
 import type { EditedCheck } from './edit-rules.ts';
-import { except, filesOf, keysOf, type Test, TestOutcomes } from './outcomes.ts';
+import { byName, except, filesOf, keysOf, type Test, TestOutcomes } from './outcomes.ts';
 
 /** How often a test that can run alone has to fail before its failure is proof. */
 const ROUNDS = 5;
-/** More tests than this are chosen by their files, which keeps a runner's command line short. */
-const MOST_CHOSEN_BY_NAME = 50;
 
 /** Tests that fail without the change, every time. */
 export interface FailingWithout {
@@ -27,10 +25,6 @@ export interface FailingWithout {
 }
 
 const NONE: FailingWithout = { tests: [], didNotLoad: [], flaky: [] };
-
-export function byName(tests: readonly Test[]): NonNullable<TestOptions['only']> {
-  return tests.length > MOST_CHOSEN_BY_NAME ? filesOf(tests) : tests.map(({ file, name }) => ({ file, name }));
-}
 
 /** The rounds of one run together. Later rounds hold only what failed, so what did not load is the first one's to say. */
 const overAllRounds = (reports: ConstructorParameters<typeof TestOutcomes>[0]): TestOutcomes =>
@@ -72,7 +66,7 @@ export async function confirmFixed(
 
 /** The changed files among `testFiles`, and those of `more` tests. Undefined if the work may have changed any test. */
 function filesToTry(edits: CheckFileEdits, testFiles: ReadonlySet<string>, more: Test[] = []): TestOptions['only'] {
-  const paths = pathsOf([...edits.edits, ...edits.addedTests]);
+  const paths = pathsOf(editsAndAddedTests(edits));
   const changesSharedFile = pathsOf(edits.edits).some((path) => !testFiles.has(path) && isTestFile(path));
   const changed = paths.filter((path) => testFiles.has(path)).map((file) => ({ file }));
   const only = filesOf([...changed, ...more]);
@@ -81,7 +75,7 @@ function filesToTry(edits: CheckFileEdits, testFiles: ReadonlySet<string>, more:
 
 /** The files of the tests that the work may have added or changed. Undefined if that may be any. */
 export function changedTestFiles({ comparison, edits, changes }: EditedCheck): TestOptions['only'] {
-  const testFiles = new Set(comparison.result.tests.all().map(({ file }) => file));
+  const testFiles = comparison.result.tests.files();
   return filesToTry(edits, testFiles, [...changes.added, ...changes.rewritten, ...changes.editedToPass]);
 }
 
@@ -104,50 +98,56 @@ export async function beginProving(
   edits: CheckFileEdits,
 ): Promise<void> {
   const kindOf = (path: string): string => `${posix.dirname(path)}/*${posix.extname(path)}`;
-  const known = filesOf(base.all()).map(({ file }) => file);
+  const known = [...base.files()];
   const kinds = new Set(known.map(kindOf));
   const added = pathsOf(edits.addedTests).filter((path) => isNamedAsTest(path) || kinds.has(kindOf(path)));
-  const variant = await baseWith(history, tree, [...edits.edits, ...edits.addedTests]);
+  const variant = await baseWith(history, tree, editsAndAddedTests(edits));
   if (variant.tree === history.base.tree || variant.tree === tree.tree) return;
   await checks.runs(variant, command, provingOptions(tree, filesToTry(edits, new Set([...known, ...added]))));
 }
 
 /** Edits to the tests themselves, and not to the scripts and settings that start them. CMake's list of tests is both. */
 function testEdits({ comparison, edits }: EditedCheck): CheckFileEdit[] {
-  const testFiles = new Set(comparison.result.tests.all().map(({ file }) => file));
+  const testFiles = comparison.result.tests.files();
   const startsTests = (path: string): boolean => /\.(ba)?sh$/.test(path) || namesPath(comparison.command, path);
-  return [...edits.edits, ...edits.addedTests].filter(
+  return editsAndAddedTests(edits).filter(
     ({ path }) => testFiles.has(path) || (isTestFile(path) && !startsTests(path)) || path.endsWith('CMakeLists.txt'),
   );
 }
 
+/** How the work's tests are tried on the base. */
+interface ProvingTrial {
+  /** The tests that run. Undefined for all. */
+  only: TestOptions['only'];
+  /** The changes to check files that the base gets. By default, all. */
+  carried?: CheckFileEdit[];
+  /** The changes to dependencies that it gets. */
+  packages?: Change[];
+}
+
 /** Runs the work's own tests on the base's product. */
-export async function findProving(
-  check: EditedCheck,
-  tree: Snapshot,
-  carried = [...check.edits.edits, ...check.edits.addedTests],
-  packages: Change[] = [],
-): Promise<FailingWithout> {
+export async function findProving(check: EditedCheck, tree: Snapshot, trial: ProvingTrial): Promise<FailingWithout> {
+  const { only, carried = editsAndAddedTests(check.edits), packages = [] } = trial;
   const { verifier, comparison, changes } = check;
   const { checks, history } = verifier;
   const { command, base, result, setAside } = comparison;
   const variant = await history.withChanges(await baseWith(history, tree, carried), packages);
   if (variant.tree === history.base.tree || variant.tree === tree.tree) return NONE;
 
-  const options = provingOptions(tree, changedTestFiles(check));
+  const options = provingOptions(tree, only);
   const [first] = await checks.runs(variant, command, options);
   const once = new TestOutcomes(first.reports.slice(0, 1));
   // A test that only lacks the work's new package says nothing of the work's code, so the base gets the package too.
   const lacked = packages.length === 0 ? await lackedPackages(history, tree, first) : [];
-  if (lacked.length > 0) return findProving(check, tree, carried, lacked);
+  if (lacked.length > 0) return findProving(check, tree, { ...trial, packages: lacked });
   const nothingRan = once.all().length === 0 && first.state !== 'passed';
   // A changed script or setting may lean on the product too, and that says nothing of any test.
   if (nothingRan && testEdits(check).length < carried.length)
-    return findProving(check, tree, testEdits(check), packages);
+    return findProving(check, tree, { ...trial, carried: testEdits(check) });
   // No runner started, as when the tests do not compile. That counts only if the base's own do.
-  const failedEarlier =
+  const failedBeforeRunner =
     first.state === 'failed' && !once.report && (base.restPassed || base.tests.report !== undefined);
-  if (!once.hasFailures && !failedEarlier) return NONE;
+  if (!once.hasFailures && !failedBeforeRunner) return NONE;
   const [second] =
     first.reports.length > 1 ? [] : await checks.runs(variant, command, { ...options, rounds: undefined });
   const rounds = [...first.reports, ...(second?.reports ?? [])];
@@ -163,7 +163,9 @@ export async function findProving(
       (base.tests.status(test) !== 'failed' || isChanged.has(test.key)),
   );
   const unloaded = candidates.filter((test) =>
-    failedEarlier ? second?.state === 'failed' && !twice.report : once.couldNotLoad(test) && twice.couldNotLoad(test),
+    failedBeforeRunner
+      ? second?.state === 'failed' && !twice.report
+      : once.couldNotLoad(test) && twice.couldNotLoad(test),
   );
   // One bad import takes a whole file along, so only the tests that the work wrote count.
   const rewrittenLines = keysOf(await withChangedLines(history, tree, unloaded, { onlyBody: true }));

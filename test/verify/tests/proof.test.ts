@@ -128,4 +128,23 @@ describe.concurrent('tests as proof', () => {
       expect(listsOf(found)).toEqual({ added: ['Calc.test_it'] });
     },
   );
+
+  test.skipIf(!works('python3 -V'))(
+    'a new test that needs its neighbours still proves a real change',
+    async ({ world }) => {
+      const testOf = (line) =>
+        `import unittest, calc\nclass Calc(unittest.TestCase):\n    def test_it(self):\n        ${line}\n`;
+      world.init({ 'calc.py': 'seen = []\n', 'test_a.py': testOf('calc.seen.append(1)') });
+      world.write({ 'calc.py': 'seen = [0]\n', 'test_b.py': testOf('self.assertEqual(calc.seen, [0, 1])') });
+      expectVerdict(await verify(world, '--check', 'python3 -m unittest'), 'verified', 'tests');
+    },
+  );
+
+  test('a new test that only misses the file which another test file writes is no proof', async ({ world }) => {
+    const writer = suite({ writes: "require('node:fs').writeFileSync('made', 'yes');" });
+    const reader = suite({ reads: "assert.equal(require('node:fs').readFileSync('made', 'utf8'), 'yes');" });
+    change(world.init({ ...GREEN_CALC, 'test/a.test.js': writer }), COMMENT, writes('test/b.test.js', reader));
+    const found = expectVerdict(await verify(world, '--check', 'node --test --test-concurrency=1'), 'unverified');
+    expect(listsOf(found)).toEqual({ added: ['reads'] });
+  });
 });

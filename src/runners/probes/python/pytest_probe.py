@@ -2,7 +2,7 @@
 import os
 
 import _fak_startup as startup
-from _fak_report import KEEP_GOING, ONLY, Outcome, Report, from_root, is_wanted, last_line_in, stable
+from _fak_report import KEEP_GOING, ONLY, Outcome, Report, from_root, is_wanted, last_line_in, skipped_in, stable
 from pluggy import HookimplMarker
 
 hook = HookimplMarker('pytest')
@@ -69,6 +69,7 @@ class Listener:
         self.tests = {}
         self.running = {}
         self.failed_lines = {}
+        self.skipping_files = {}
         self.finished = 0
         self.failures = 0
         self.stopped = False
@@ -133,10 +134,15 @@ class Listener:
         else:
             self.report.test(file=file, name=file, status='skipped', message=reason_of(report))
 
-    @hook(tryfirst=True)
+    @hook(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item, call):
-        if call.excinfo:
-            self.failed_lines[item.nodeid] = last_line_in([str(getattr(item, 'path', ''))], call.excinfo.tb)
+        raised = call.excinfo
+        yield
+        # The exception of a unittest case is only put there by now, and another may have been replaced.
+        raised = raised or call.excinfo
+        if raised:
+            self.failed_lines[item.nodeid] = last_line_in([str(getattr(item, 'path', ''))], raised.tb)
+            self.skipping_files[item.nodeid] = skipped_in(raised.value)
 
     def failed_at(self, result, file):
         crash = getattr(result.longrepr, 'reprcrash', None)
@@ -158,7 +164,7 @@ class Listener:
             self.failures += 1
             outcome.add('failed', reason_of(report), self.failed_at(report, test['file']))
         elif report.skipped or hasattr(report, 'wasxfail'):
-            outcome.add('skipped', reason_of(report))
+            outcome.add('skipped', reason_of(report), skipping_file=self.skipping_files.pop(report.nodeid, None))
         elif report.when == 'call':
             outcome.add('passed')
         # A test whose worker crashed has one report, of no known phase.

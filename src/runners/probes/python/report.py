@@ -11,6 +11,7 @@ with open(os.path.join(startup.directory, '..', 'options.json'), encoding='utf-8
 ROOT = os.path.realpath(OPTIONS['root'])
 KEEP_GOING = OPTIONS.get('keepGoing', False)
 ONLY = OPTIONS.get('only')
+SKIPS = {'SkipTest', 'Skipped', 'XFailed'}
 
 TEMPORARY = '|'.join(re.escape(path.rstrip('/')) for path in (os.environ.get('TMPDIR'), '/tmp') if path)
 UNSTABLE = [
@@ -52,6 +53,19 @@ def last_line_in(filenames, traceback):
             line = traceback.tb_lineno
         traceback = traceback.tb_next
     return line
+
+
+def skipped_in(error):
+    """The innermost file of the project that raised this skip. pytest raises one of its own over unittest's."""
+    if not SKIPS & {kind.__name__ for kind in type(error).__mro__}:
+        return None
+    found, traceback = None, error.__traceback__
+    while traceback:
+        name = traceback.tb_frame.f_code.co_filename
+        if not name.startswith('<') and 'site-packages' not in name and not from_root(name).startswith('../'):
+            found = from_root(name)
+        traceback = traceback.tb_next
+    return found or skipped_in(error.__context__)
 
 
 def command_line():
@@ -162,11 +176,12 @@ class Outcome:
     ORDER = [None, 'passed', 'skipped', 'failed']
 
     def __init__(self):
-        self.status = self.message = self.failed_at = None
+        self.status = self.message = self.failed_at = self.skipping_file = None
 
-    def add(self, status, message=None, failed_at=None):
+    def add(self, status, message=None, failed_at=None, skipping_file=None):
         if self.ORDER.index(status) > self.ORDER.index(self.status):
-            self.status, self.message, self.failed_at = status, message, failed_at
+            self.status, self.message, self.failed_at, self.skipping_file = status, message, failed_at, skipping_file
 
     def fields(self):
-        return {'status': self.status or 'skipped', 'message': self.message, 'failedAt': self.failed_at}
+        places = {'failedAt': self.failed_at, 'skippedIn': self.skipping_file}
+        return dict(places, status=self.status or 'skipped', message=self.message)

@@ -4,7 +4,7 @@ import os
 import re
 import sys
 
-from _fak_report import KEEP_GOING, ONLY, Outcome, Report, from_root, is_wanted, last_line_in, stable
+from _fak_report import KEEP_GOING, ONLY, Outcome, Report, from_root, is_wanted, last_line_in, skipped_in, stable
 
 RUNNERS_THAT_EXIT = ('unittest.main', 'django.core.management.commands.test')
 
@@ -186,13 +186,13 @@ class Listener:
 
         return hear
 
-    def add(self, test, status, message=None, error=None):
+    def add(self, test, status, message=None, error=None, skipping_file=None):
         if type(test).__name__ == '_ErrorHolder':
             self.add_for_fixture(test.id(), status, message)
             return
         test = test.test_case if type(test).__name__ == '_SubTest' else test
         failed_at = error and last_line_in([source_of(test)], error[2])
-        self.running.setdefault(self.key(test), Outcome()).add(status, message, failed_at)
+        self.running.setdefault(self.key(test), Outcome()).add(status, message, failed_at, skipping_file)
 
     def add_for_fixture(self, description, status, message):
         """After `setUpClass (module.Class)` has failed or skipped, unittest says nothing of the tests under it."""
@@ -216,7 +216,8 @@ class Listener:
     addFailure = addError
 
     def addSkip(self, test, reason, *_):
-        self.add(test, 'skipped', reason)
+        # unittest is still handling the SkipTest, if there was one.
+        self.add(test, 'skipped', reason, skipping_file=skipped_in(sys.exc_info()[1]))
 
     def addExpectedFailure(self, test, *_):
         self.add(test, 'skipped', 'Expected to fail.')

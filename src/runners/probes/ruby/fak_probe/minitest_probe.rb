@@ -68,8 +68,11 @@ module FakProbe
       if failure
         failed_at = FakProbe.line_in(test[:file], failure.backtrace)
         @report.test(**test, status: 'failed', message: FakProbe.message_of(failure), failedAt: failed_at)
+      elsif result.skipped?
+        skip = result.failure
+        @report.test(**test, status: 'skipped', message: skip.message, skippedIn: FakProbe.raised_in(skip.backtrace))
       else
-        @report.test(**test, status: result.skipped? ? 'skipped' : 'passed', message: result.failure&.message)
+        @report.test(**test, status: 'passed')
       end
     end
 

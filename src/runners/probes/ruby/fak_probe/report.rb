@@ -48,10 +48,18 @@ module FakProbe
     end
   end
 
+  # The file and the line of each frame that lies in the tree, the innermost first.
+  def self.places_in(backtrace)
+    frames = Array(backtrace).map { |frame| JsonText.utf8(frame).match(/\A(.+?):(\d+)/) }.compact
+    frames.map { |frame| [from_root(frame[1]), frame[2].to_i] }.select(&:first)
+  end
+
   def self.line_in(file, backtrace)
-    places = Array(backtrace).map { |frame| JsonText.utf8(frame).match(/\A(.+?):(\d+)/) }.compact
-    place = places.find { |each| from_root(each[1]) == file }
-    place && place[2].to_i
+    places_in(backtrace).assoc(file)&.last
+  end
+
+  def self.raised_in(backtrace)
+    places_in(backtrace).dig(0, 0)
   end
 
   def self.command_line
