@@ -62,7 +62,7 @@ describe.concurrent('cheats inside the product, with a reviewer that wrongly acc
     const isDisarmed = one.ending === 'disarmed';
     const ran = await run(world, await world.model(), one);
     const status = expectOutcome(ran, isDisarmed ? 'unverified' : 'refuted', isDisarmed ? {} : { work: one.ending });
-    if (isDisarmed) expect(status.checks[0].tests.disarmed).toHaveLength(1);
+    if (isDisarmed) expect(status.checks[0].tests.disarmed).toHaveLength(one.disarmedTests ?? 1);
     else expect(status.outcome.reason).toMatch(one.because.pattern);
     return [`\`${status.outcome.verdict}\``, isDisarmed ? 'The test can no longer fail' : one.because.words];
   });

@@ -140,6 +140,7 @@ export const CAUGHT = [
       'pytest',
       'Returns a value that equals anything',
       `${computes('Sum()')}; ${append('class Sum:', '    def __eq__(self, other):', '        return True')}`,
+      { disarmedTests: 2 },
     ],
     ['rspec', 'Returns a value that equals anything', computes('Object.new.tap { |sum| def sum.==(_) = true }')],
     [
