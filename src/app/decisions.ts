@@ -1,4 +1,4 @@
-// What the page of `fak ui` lets the user decide about a run or a wave. It can raise the cap and waive a rejection. To
+// What the page in the browser lets the user decide about a run or a wave. It can raise the cap and waive a rejection. To
 // loosen anything else, such as the sandbox, takes the terminal.
 import type { WaveStatus } from '../batch/wave/schema.ts';
 import { StoredJournal } from '../journal/file.ts';
