@@ -17,6 +17,7 @@ import type { Evidence } from '../verify/verify.ts';
 import { type Publication, publish, type Result } from '../workspace/result/publish.ts';
 import { explain, type FinishedRun } from './explain.ts';
 import type { Run } from './run.ts';
+import { isForWantOfInstall } from './uninstalled.ts';
 
 export type Conclusion = Omit<Extract<RunEvent, { type: 'finished' }>, 'audit' | 'summary'>;
 
@@ -102,7 +103,8 @@ export async function conclude(run: Run, evidence: Evidence | undefined): Promis
       const reviewWaived = accepted && isWaived(each.attempt, 'review_rejected');
       const proof = accepted ? proofOf(id, evidence, reviewerAccepted) : undefined;
       const blocked = each.kind === 'rejected' && each.rejection.reason === 'blocked';
-      return { id, accepted, reviewerAccepted, reviewWaived, proof, blocked };
+      const lacksInstall = each.kind === 'rejected' && isForWantOfInstall(each.rejection);
+      return { id, accepted, reviewerAccepted, reviewWaived, proof, blocked, lacksInstall };
     }),
   };
   const verdict = verdictOf(facts);

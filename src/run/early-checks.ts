@@ -9,6 +9,7 @@ import { verify } from '../verify/verify.ts';
 import { stopIfLacking } from './base-checks.ts';
 import type { Run } from './run.ts';
 import { ofAttempts, submissionsOf } from './submissions.ts';
+import { sparingUninstalled } from './uninstalled.ts';
 
 type Submitted = Extract<AssignmentState, { kind: 'submitted' }>;
 
@@ -46,7 +47,7 @@ export async function checkEarly(
   const alone = await verify(verifier, needed, checks, { rejectionsOnly: true });
   // A check that fails for want of another's work can look like one that lacks a file or a port.
   if (!dropped) for (const report of alone.checks) stopIfLacking(state, report);
-  let rejections = ofAttempts(alone.rejections, own);
+  let rejections = ofAttempts(await sparingUninstalled(verifier, needed, alone.rejections), own);
 
   if (rejections.length > 0 && handedIn.length > needed.length) {
     const together = await verify(verifier, handedIn, checks, { rejectionsOnly: true });

@@ -14,6 +14,7 @@ import {
   isRedRunCheck,
   isSound,
   waitsForAnswer,
+  waitsForInstall,
   weakestProof,
 } from '../verify/verdict.ts';
 import type { Evidence } from '../verify/verify.ts';
@@ -105,6 +106,8 @@ function unverified(finished: FinishedRun): Explanation {
   const accepted = assignments.filter((assignment) => assignment.accepted);
   const inspectResult = stepFor(run, result ? 'diff' : 'report');
   if (waitsForAnswer(assignments)) return unanswered(finished);
+  if (waitsForInstall(assignments))
+    return { reason: "The checks fail, but they ran without the work's dependencies.", next: inspectResult };
   if (uninstalled && evidence?.uninstalled.size) return { reason: uninstalled.reason, next: inspectResult };
   const counts = ({ assignment }: CheckReport): boolean =>
     assignment === null || accepted.some(({ id }) => id === assignment);

@@ -11,6 +11,7 @@ import { stopIfLacking } from './base-checks.ts';
 import { WorkReview } from './review-work.ts';
 import type { Run } from './run.ts';
 import { ofAttempts, type SubmittedAttempt, submissionsOf } from './submissions.ts';
+import { sparingUninstalled } from './uninstalled.ts';
 
 /** One more assignment can mend a check of the whole run that is still red, if no other was rejected. */
 function mayReconcile({ settings }: RunState, all: readonly AssignmentState[], { submissions }: Evidence): boolean {
@@ -30,8 +31,11 @@ async function checkWork(
   run.stopper.signal.throwIfAborted();
   journal.record({ type: 'judged', checks: reports });
   for (const report of reports) stopIfLacking(state, report);
-  if (!evidence) journal.record({ type: 'rejected', rejections: ofAttempts(rejections, submissions) });
-  return evidence;
+  if (evidence) return evidence;
+  const found = await sparingUninstalled(run.verifier, submissions, rejections);
+  run.stopper.signal.throwIfAborted();
+  journal.record({ type: 'rejected', rejections: ofAttempts(found, submissions) });
+  return undefined;
 }
 
 /** Checks and reviews the work that stands. Returns `again` when that sent someone back to work or left someone out. */

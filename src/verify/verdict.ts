@@ -12,6 +12,8 @@ export interface Facts {
     reviewerAccepted: boolean;
     reviewWaived?: boolean;
     blocked?: boolean;
+    /** Its checks failed without the packages that it declares. */
+    lacksInstall?: boolean;
   }[];
   checks: readonly CheckFacts[];
 }
@@ -47,11 +49,20 @@ export function waitsForAnswer(assignments: Facts['assignments']): boolean {
   return leftOut.length > 0 && leftOut.every(({ blocked }) => blocked);
 }
 
+/** The same, where some of it lacks only its packages. */
+export function waitsForInstall(assignments: Facts['assignments']): boolean {
+  const leftOut = assignments.filter(({ accepted }) => !accepted);
+  return (
+    leftOut.some(({ lacksInstall }) => lacksInstall) &&
+    leftOut.every(({ blocked, lacksInstall }) => blocked || lacksInstall)
+  );
+}
+
 /** The verdict of a finished run. The status takes it back if the journal or the branch has been changed since. */
 export function verdictOf({ reviewer, requiredProof, assignments, checks }: Facts): Verdict {
   const accepted = assignments.filter((assignment) => assignment.accepted);
   if (accepted.length === 0 || checks.some(isRedRunCheck))
-    return waitsForAnswer(assignments) ? 'unverified' : 'refuted';
+    return waitsForAnswer(assignments) || waitsForInstall(assignments) ? 'unverified' : 'refuted';
   const ids = new Set(accepted.map(({ id }) => id));
   const sound =
     accepted.every(

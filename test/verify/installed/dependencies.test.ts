@@ -1,5 +1,6 @@
 import { expect } from 'vitest';
 import { CAN_RUN_CLAUDE } from '../../support/confined.ts';
+import { eventsOf, pasteNext } from '../../support/judged.ts';
 import { done } from '../../support/model.ts';
 import { PASSWORD, startRegistry } from '../../support/registry.ts';
 import { complete, expectOutcome, NO_REPAIRS, PARTS, part, shellWorkers, taskOf, test } from '../../support/world.ts';
@@ -38,6 +39,19 @@ test('two workers each add a package from a private registry, and `npm ci` passe
   const resumed = await world.ultracode('resume', run_id, '--json', '--max-repairs', '1');
   expect(expectOutcome(resumed, 'verified').result.commit).toBe(result.commit);
   await registry.sh(`git merge -q ${result.commit}; npm ci; test -e node_modules/for-a -a -e node_modules/for-b`);
+});
+
+test('a worker that could only declare its package costs no repair, and `next` installs it', async ({ world }) => {
+  (await startRegistry(world)).npm('adder');
+  world.init(PROJECT);
+  const task = taskOf([part('a', { write: ['.'], checks: [`node -e "require('adder')"`] })]);
+  const waiting = expectOutcome(
+    await world.run(task, shellWorkers({ a: 'npm pkg set dependencies.adder=1' })),
+    'unverified',
+  );
+  expect(waiting.outcome.reason).toMatch(/ran without the work's dependencies.*package.json: adder@1/);
+  const installed = expectOutcome(await pasteNext(world, waiting), 'verified');
+  expect(eventsOf(installed, 'attempt_started')).toHaveLength(1);
 });
 
 test("only the changed declarations count, and the user's own install can satisfy them", async ({ world }) => {
