@@ -92,6 +92,10 @@ async function readRun(run: Recording, check: EndedCheck): Promise<TestReport> {
 }
 
 export const go: Runner = {
-  variables: (check) => standInVariables('go', check, selection(check)),
+  variables: (check) => ({
+    ...standInVariables('go', check, selection(check)),
+    // A round with spoiled assertions has other sources, so it needs new binaries.
+    ...((check.options.rounds ?? 1) > 1 && !check.env.FAK_MARKS && { FAK_GO_KEEP: 'yes' }),
+  }),
   read: (check) => Promise.all(Recording.of('go', check).map((run) => readRun(run, check))),
 };

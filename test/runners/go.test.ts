@@ -131,6 +131,24 @@ describe.skipIf(GOS.length === 0).each(GOS.length > 0 ? GOS : ['go'])('%s', (go)
     expect(reports[1].tests.map(({ name }) => name)).not.toContain('TestAdd');
   });
 
+  test.for([
+    ['plainly', '', {}, false],
+    ['with -json', '-json', {}, false],
+    ['but not with coverage', '-coverprofile=c.out', {}, true],
+    ['but not beside a build failure', '', { 'new/new_test.go': tests('new', 'var _ = testing.Missing') }, true],
+  ] as const)('later rounds use the first one’s binary, %s', async ([, flag, more, isLinkedAgain]) => {
+    const flaky = `func TestFlaky(t *testing.T) {
+      seen, _ := os.ReadFile("seen")
+      os.WriteFile("seen", append(seen, 'x'), 0o644)
+      if len(seen) < 2 { t.Fail() } else { t.Skip(strings.Contains(os.Args[0], "/go-build")) }
+    }`;
+    const files = { ...more, 'flaky/a_test.go': tests('flaky', flaky, 'os', 'strings') };
+    const { reports } = await read(files, `go test ${flag} ./...`, { rounds: 5 });
+    expect(reports.map(({ tests }) => tests[0].status)).toEqual(['failed', 'failed', 'skipped']);
+    expect(reports[1].unloaded).toEqual(reports[0].unloaded);
+    expect(reports[2]).toMatchObject({ ...WHOLE, tests: [{ message: `a_test.go:6: ${isLinkedAgain}` }] });
+  });
+
   test('tests that a test starts are not counted, and -C is followed', async () => {
     const starts =
       'func TestStarts(t *testing.T) { if exec.Command("go", "test", "./testdata").Run() == nil { t.Fail() } }';
