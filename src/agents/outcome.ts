@@ -3,6 +3,7 @@ import type { Exit } from '../process/supervise.ts';
 import { jsonObject } from '../support/json.ts';
 import { oneLine } from '../support/text.ts';
 import type { TurnResult } from './contract.ts';
+import { LoopWatch, MAX_REPEATS } from './loop-watch.ts';
 import type { Progress } from './vendor.ts';
 
 const TAIL_LENGTH = 2000;
@@ -36,6 +37,7 @@ export class TurnState {
   message = '';
   worked = false;
   ending: Progress['ending'];
+  readonly loop = new LoopWatch();
   #sandboxError: string | undefined;
   #ranCommand = false;
 
@@ -99,6 +101,10 @@ export function turnResultOf(title: string, state: TurnState, exit: Exit, endpoi
   if (ending?.finished) return { ending: 'finished', message: state.message };
   if (refusal) return refusedResult(refusal);
   if (exit.cut) return { ending: 'stopped' };
+  if (state.loop.stuckOn !== undefined) {
+    const detail = `It ran one command ${MAX_REPEATS} times in a row, with the same output: ${oneLine(state.loop.stuckOn, 200)}`;
+    return { ending: 'failed', detail };
+  }
 
   const tail = outputTail(plainLines(exit).join('\n')) || undefined;
   const reason = failureReason(state, exit);

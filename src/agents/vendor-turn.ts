@@ -133,10 +133,13 @@ async function startAgent(call: VendorTurn, prompt: string, thread?: string): Pr
     signal: call.kill,
     onStdout(lines) {
       for (const event of lines.split('\n').map(jsonObject)) {
-        const progress = event ? vendor.progress(event) : {};
+        if (!event) continue;
+        const progress = vendor.progress(event);
         if (progress.thread && progress.thread !== state.thread) turn.onThread(progress.thread);
         if (progress.worked || (bridge && progress.unreachable)) endpoint.noteWork();
         state.take(progress);
+        for (const step of vendor.steps(event) ?? []) state.loop.take(step);
+        if (state.loop.stuckOn !== undefined) endpoint.dismiss();
       }
     },
   });

@@ -63,6 +63,7 @@ export class AgentProxy {
   readonly #shared: SharedParts;
   readonly #agent: EndpointOptions & AgentBudget;
   readonly #retries: RetryPolicy;
+  #isDismissed = false;
 
   constructor(shared: SharedParts, endpoint: EndpointOptions) {
     this.#shared = shared;
@@ -74,12 +75,17 @@ export class AgentProxy {
     return this.#agent.refusal?.cause ?? (this.#retries.loginRefused ? 'auth' : undefined);
   }
 
+  dismiss(): void {
+    this.#isDismissed = true;
+  }
+
   /** An agent that cannot refresh its login just exits, so a refused login is only certain now. */
   close(): void {
     if (this.#retries.loginRefused) this.#shared.limiter.halt('auth', this.#retries.loginRefused);
   }
 
   async serve(call: AgentRequest): Promise<void> {
+    if (this.#isDismissed) return call.response.refuse('This turn is over.');
     const { method = 'GET' } = call.request;
     const { headers: asked, body } = withCacheKey(call.request.headers, call.body, this.#agent.cacheKey);
     const headers = (await this.#agent.editHeaders?.(asked, call.path, body, method)) ?? asked;

@@ -69,6 +69,8 @@ export interface AgentEndpoint {
   noteWork(): void;
   /** Fires when the agent has worked although the gateway has seen no request from it. */
   bypassed: AbortSignal;
+  /** Refuses the agent's further requests. That ends its turn without cutting a reply, whose cost would be unknown. */
+  dismiss(): void;
   /** Why the gateway turned this agent away for good, if it did. */
   refusal(): RefusalCause | undefined;
   /** Closes the addresses, and charges the requests that the agent still had in flight. */

@@ -163,6 +163,7 @@ function admit(
     },
     noteWork,
     bypassed: bypass.signal,
+    dismiss: () => proxy.dismiss(),
     refusal: () => proxy.refusal(),
     async close() {
       for (const each of secrets) routes.delete(each);

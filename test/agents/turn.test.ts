@@ -222,6 +222,14 @@ for (const { backend, skip } of VENDOR_BACKENDS) {
       expect(await agent.turn()).toEqual({ ending: 'stopped' });
     });
 
+    test('a turn that repeats one command fails, and no reply is cut for it', async () => {
+      const agent = oneAgent(backend);
+      await agent.start([{ run: 'echo again' }]);
+      const detail = expect.stringMatching(/20 times in a row.*echo again/);
+      expect(await agent.turn()).toEqual({ ending: 'failed', detail });
+      expect(agent.events.filter(({ estimated }) => estimated)).toEqual([]);
+    });
+
     test('a thread that the server can no longer read fails its turn, and the next starts a new one', async () => {
       const agent = oneAgent(backend);
       const error = { type: 'server_error', message: 'Failed to parse tool call arguments as JSON: missing quote' };
