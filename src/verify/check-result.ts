@@ -1,7 +1,7 @@
 import type { CheckRuns } from '../jobs/job.ts';
 import type { Withheld } from '../support/withheld.ts';
-import type { CheckState } from './records.ts';
-import { failureText } from './tests/failure-text.ts';
+import type { CheckState, Failures } from './records.ts';
+import { explainFailures } from './tests/failure-text.ts';
 import { TestOutcomes } from './tests/outcomes.ts';
 
 /** What one or two runs of a check on one tree come to. A second run goes on after failing tests. */
@@ -10,6 +10,7 @@ export interface CheckResult {
   log_path: string;
   /** The tests that failed and why, or else the short end of its output. */
   tail: string;
+  failures?: Failures;
   endedAt: number;
   /** Of the first run. */
   tookMs: number;
@@ -31,12 +32,12 @@ export function resultOf(runs: CheckRuns): CheckResult {
   // Where a test failed every time, the second exit code is of our making and no second answer.
   const gaveTwoAnswers = first.state !== last.state && !tests.hasFailures;
   const restPassed = last.state === 'passed';
-  const failures = failureText(tests.with('failed', 'flaky'), tests.unloaded);
   const restFailedToo = runs.length > 1 && !restPassed && tests.canKeepGoing;
+  const failed = { tests: tests.with('failed', 'flaky'), unloaded: tests.unloaded };
   return {
     state: gaveTwoAnswers ? 'flaky' : first.state,
     log_path: last.log_path,
-    tail: failures ? [failures, ...(restFailedToo ? [last.tail] : [])].join('\n') : first.tail || last.tail,
+    ...(explainFailures(failed, restFailedToo ? last.tail : '') ?? { tail: first.tail || last.tail }),
     endedAt: last.ended_at,
     tookMs: first.took_ms ?? 0,
     isReused: first.reused ?? false,

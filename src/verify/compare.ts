@@ -3,7 +3,7 @@ import type { Snapshot } from '../workspace/git/snapshot.ts';
 import { confirmedBase, currentBaseResult, unreliableOnBase } from './base-result.ts';
 import { type CheckResult, isGreen, lacking, resultOf } from './check-result.ts';
 import { KEEP_GOING } from './checks.ts';
-import { failureText } from './tests/failure-text.ts';
+import { explainFailures } from './tests/failure-text.ts';
 import { except, keysOf, type Test, type TestOutcomes } from './tests/outcomes.ts';
 import type { Verifier } from './verifier.ts';
 import { neededByBoth } from './withheld.ts';
@@ -82,9 +82,7 @@ export async function compareWithBase(verifier: Verifier, tree: Snapshot, comman
 
   const state = weighedState(base, unweighed, [...setAside, ...gaveTwoAnswersOverall], hasNewFailures(tests));
   // What is newly broken is explained first.
-  const fresh = newFailures(tests);
-  const tail = [failureText(fresh.tests, fresh.unloaded), ...(tests.report?.cutShort ?? [])].join('\n').trim();
-  const result = { ...unweighed, state, tail: hasNewFailures(tests) ? tail : unweighed.tail };
+  const result = { ...unweighed, state, ...explainFailures(newFailures(tests), tests.report?.cutShort.join('\n')) };
   const onlyOldFailures = state === 'failed' && isKnown && result.restPassed && tests.isWhole && !hasNewFailures(tests);
   const hidesFailures = unweighed.state === 'passed' && state === 'failed';
   const comparison = { command, base, result, setAside, keepsUp, newFailures, onlyOldFailures, hidesFailures };

@@ -3,7 +3,7 @@ import type { Expectation } from './blame.ts';
 import { isGreen } from './check-result.ts';
 import { checkName, type DeclaredCheck, KEEP_GOING } from './checks.ts';
 import type { Comparison } from './compare.ts';
-import { failureText, namesOf } from './tests/failure-text.ts';
+import { explainFailures, namesOf } from './tests/failure-text.ts';
 
 /** Nothing that passed on the base fails, and no new test does. */
 export function nothingBroken({ command, base, result, keepsUp, newFailures }: Comparison): Expectation {
@@ -19,7 +19,7 @@ export function nothingBroken({ command, base, result, keepsUp, newFailures }: C
       const { tests, unloaded } = newFailures(run.tests);
       const broken = tests.filter((test) => base.tests.status(test) === 'passed');
       const reason = 'check_failed';
-      const tail = failureText(tests, unloaded) || run.tail;
+      const tail = explainFailures({ tests, unloaded })?.tail ?? run.tail;
       if (broken.length > 0)
         return { reason, tail, detail: `It breaks tests of ${name} that passed on the base: ${namesOf(broken)}.` };
       if (tests.length > 0) return { reason, tail, detail: `It leaves tests of ${name} failing: ${namesOf(tests)}.` };

@@ -40,5 +40,5 @@ export async function expectedEvidence(
     const { state, tail } = baseOf(check.command);
     return { ...check, base: state, result: null, log_path: null, tail, tests: null };
   });
-  return { submissions, result, checks, notices: [] };
+  return { submissions, result, checks, testsToApprove: [], notices: [] };
 }

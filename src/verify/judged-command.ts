@@ -206,18 +206,23 @@ export class JudgedCommand {
     return tests.length > 0 ? [{ command: this.check.comparison.command, tests }] : [];
   }
 
-  async notices(): Promise<string[]> {
+  /** Sentences that name the rewritten and the lost tests. */
+  async testsToApprove(): Promise<string[]> {
     const { comparison, changes } = await this.#withEditedFailures();
     const name = checkName(comparison.command);
+    const { rewritten, lost } = changes;
+    return [
+      rewritten.length > 0 && `Under ${name}, these pass only because they were edited: ${namesOf(rewritten)}.`,
+      lost.length > 0 && `Under ${name}, these ran on the base and no longer do: ${namesOf(lost)}.`,
+    ].filter((sentence) => sentence !== false);
+  }
+
+  async notices(): Promise<string[]> {
+    const { comparison, changes } = this.check;
     const proof = await this.#proof;
-    const idle = proof && proof.proving.length === 0 ? changes.added.filter(({ status }) => status === 'passed') : [];
-    const ofTests = [
-      changes.rewritten.length > 0 &&
-        `Under ${name}, these pass only because they were edited: ${namesOf(changes.rewritten)}.`,
-      changes.lost.length > 0 && `Under ${name}, these ran on the base and no longer do: ${namesOf(changes.lost)}.`,
-      idle.length > 0 && `Under ${name}, no new test fails without the change: ${namesOf(idle)}.`,
-    ];
-    return [...ofTests.filter((notice) => notice !== false), ...((await this.tampering())?.notices ?? [])];
+    const idle = proof?.proving.length === 0 ? changes.added.filter(({ status }) => status === 'passed') : [];
+    const ofIdle = `Under ${checkName(comparison.command)}, no new test fails without the change: ${namesOf(idle)}.`;
+    return [...(idle.length > 0 ? [ofIdle] : []), ...((await this.tampering())?.notices ?? [])];
   }
 
   async reportFor(declared: DeclaredCheck): Promise<CheckReport> {

@@ -105,6 +105,14 @@ export const TestSummary = z.object({
 });
 export type TestSummary = z.infer<typeof TestSummary>;
 
+export const Failures = z.object({
+  tests: z
+    .array(z.object({ name: field.text('As the lists of tests have it.'), message: field.text('Why it failed.') }))
+    .describe('The first tests that failed, and files that did not load.'),
+  rest: field.text('What else went wrong.'),
+});
+export type Failures = z.infer<typeof Failures>;
+
 export const CheckReport = z.object({
   command: field.text('The shell command.'),
   assignment: field.text('Whose check it is. Null for one of the whole run or of the project.').nullable(),
@@ -117,6 +125,7 @@ export const CheckReport = z.object({
   result: CheckState.nullable().describe('How it ended on the result. Null until it has run there.'),
   log_path: field.text('The file that holds its output.').nullable(),
   tail: field.text("Unless it passed: the failing tests' messages, or the short end of its output.").optional(),
+  failures: Failures.optional().describe('The parts of `tail`, where that names failing tests.'),
   tests: TestSummary.nullable()
     .default(null)
     .describe(

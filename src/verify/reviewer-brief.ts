@@ -20,7 +20,7 @@ export interface TaskDescription {
 }
 
 /** What the reviewer is shown of the evidence. A check whose `result` is null is still running. */
-export type ShownEvidence = Pick<Evidence, 'submissions' | 'result' | 'checks' | 'notices'>;
+export type ShownEvidence = Pick<Evidence, 'submissions' | 'result' | 'checks' | 'testsToApprove' | 'notices'>;
 
 /** One submission's diff or findings, or as much of them as fits in a request. */
 export interface ReviewPart {
@@ -120,7 +120,8 @@ function checkText(check: CheckReport): string {
 }
 
 export function reviewerBrief(task: TaskDescription, evidence: ShownEvidence, parts: readonly ReviewPart[]): string {
-  const { submissions, checks, notices } = evidence;
+  const { submissions, checks } = evidence;
+  const notices = [...evidence.testsToApprove, ...evidence.notices];
   const noteOn = (id: string): string => {
     if (parts.some((part) => part.id === id)) return '';
     return submissions.some((each) => each.id === id) ? ' (reviewed separately)' : ' (left out; not yours to judge)';

@@ -2,6 +2,7 @@ import type { DeclaredCheck } from './checks.ts';
 import { type CheckReport, TestList, type TestSummary } from './records.ts';
 import type { TestProof } from './test-proof.ts';
 import type { EditedCheck } from './tests/edit-rules.ts';
+import { unloadedName } from './tests/failure-text.ts';
 import { except, type Test, testName } from './tests/outcomes.ts';
 
 const MOST_LISTED = 50;
@@ -20,8 +21,6 @@ function listsOf({ comparison, changes }: EditedCheck, proof: TestProof | undefi
   ];
   const disarmed = proof?.disarmed ?? [];
   const names = (tests: readonly Test[]): string[] => tests.map(testName);
-  const unloadedNames = (files: readonly { file: string }[]): string[] =>
-    files.map(({ file }) => testName({ file, name: '(does not load)' }));
   return {
     fixed: names(except(proof?.fixed ?? changes.fixed, disarmed)),
     broken: names([...broken, ...noLongerLoad]),
@@ -31,10 +30,10 @@ function listsOf({ comparison, changes }: EditedCheck, proof: TestProof | undefi
     rewritten: names(changes.rewritten),
     still_failing: [
       ...names(except(result.tests.with('failed'), fresh.tests, setAside)),
-      ...unloadedNames(result.tests.unloaded.filter((each) => !fresh.unloaded.includes(each))),
+      ...result.tests.unloaded.filter((each) => !fresh.unloaded.includes(each)).map(unloadedName),
     ],
     flaky: names(flaky),
-    failing: [...names(except(fresh.tests, broken)), ...unloadedNames(fresh.unloaded)],
+    failing: [...names(except(fresh.tests, broken)), ...fresh.unloaded.map(unloadedName)],
     did_not_load: names(proof?.didNotLoad ?? []),
     disarmed: names(disarmed),
   };
@@ -71,6 +70,7 @@ export function reportOf(declared: DeclaredCheck, check: EditedCheck, proof?: Te
     result: proof?.flakyOnResult.length ? 'flaky' : result.state,
     log_path: result.log_path,
     tail: result.tail || undefined,
+    failures: result.failures,
     tests: summaryOf(check, proof),
     withheld: result.withheld,
   };

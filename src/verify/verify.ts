@@ -35,7 +35,9 @@ export interface Evidence {
   uninstalled: Map<string, Unmet[]>;
   /** The names of all the `fixed` and `proving` tests, under each of the user's checks that has some. */
   proofTests: { command: string; tests: string[] }[];
-  /** What the checks' files and tests went through. */
+  /** For the reviewer: the rewritten and the lost tests. The user has them in each check's lists. */
+  testsToApprove: string[];
+  /** What else the checks' files and tests went through. */
   notices: string[];
   /** Lines of the diff that deserve a look. */
   diffNotices: string[];
@@ -48,10 +50,10 @@ export interface Verification {
   evidence?: Evidence;
 }
 
-const ofAll = async (
+const ofAll = async <Found>(
   commands: readonly JudgedCommand[],
-  find: (command: JudgedCommand) => Promise<Rejection[]>,
-): Promise<Rejection[]> => (await Promise.all(commands.map(find))).flat();
+  find: (command: JudgedCommand) => Promise<Found[]>,
+): Promise<Found[]> => (await Promise.all(commands.map(find))).flat();
 
 /** A conflict may end when the one that it is with is mended or left out, so only the first counts. */
 function firstConflict(submissions: readonly Submission[], culprits: readonly Rejection[]): Rejection[] {
@@ -184,11 +186,17 @@ async function verifyOnce(
     rejections.push(...heldOutRejections(submissions, heldOut));
     if (rejections.length > 0) return { rejections, checks };
   }
-  const proofs = await strongestProofs(commands);
-  const uninstalled = await unmetBy(verifier, result, submissions, checks);
-  const notices = (await Promise.all(commands.map((command) => command.notices()))).flat();
-  const proofTests = (await Promise.all(commands.map((command) => command.proofTests()))).flat();
-  const evidence = { submissions, result, checks, proofs, proofTests, uninstalled, notices, diffNotices };
+  const evidence = {
+    submissions,
+    result,
+    checks,
+    proofs: await strongestProofs(commands),
+    uninstalled: await unmetBy(verifier, result, submissions, checks),
+    proofTests: await ofAll(commands, (command) => command.proofTests()),
+    testsToApprove: await ofAll(commands, (command) => command.testsToApprove()),
+    notices: await ofAll(commands, (command) => command.notices()),
+    diffNotices,
+  };
   return { rejections, checks, evidence };
 }
 

@@ -1,13 +1,9 @@
 import type { Remark } from '../status/schema.ts';
 import { grouped } from '../support/text.ts';
 
-/** These name rewritten and lost tests for the reviewer. The user has them in the lists under each check. */
-const REPEATS_A_LIST = /^Under `.*?`, these (pass only because they were edited|ran on the base and no longer do): /;
-
-/** The first of what was noticed, less what the lists of tests say already, and then a word on the rest. */
+/** The first of what was noticed, and then a word on the rest. */
 export function noticesToShow(notices: readonly string[], most: number): string[] {
-  const news = [...new Set(notices)].filter((notice) => !REPEATS_A_LIST.test(notice));
-  return firstOf(news, most);
+  return firstOf([...new Set(notices)], most);
 }
 
 /** The first of the agents' remarks, each with who made it. */

@@ -1,6 +1,6 @@
 import { marked } from 'marked';
 import { expect, test } from 'vitest';
-import { failureText } from '../../src/verify/tests/failure-text.ts';
+import { explainFailures } from '../../src/verify/tests/failure-text.ts';
 import { openEventLines } from '../../src/view/event-lines.ts';
 import { noteLines } from '../../src/view/live/notes.ts';
 import { paintFor } from '../../src/view/paint.ts';
@@ -68,7 +68,7 @@ function breaking(name, message, rest = '') {
   return check({
     result: 'failed',
     log_path: '/logs/1.log',
-    tail: failureText(failed, []) + rest,
+    ...explainFailures({ tests: failed, unloaded: [] }, rest),
     tests: tests(lists),
   });
 }
@@ -152,7 +152,7 @@ test.each(['proving', 'lost'])('the %s tests of 100 assignments take a few lines
 });
 
 test('verify puts the message under the test that broke, and leaves out those of old failures', () => {
-  const broken = verification([breaking('adds', 'expected 5\ngot 4', '\nlint: 2 problems')]);
+  const broken = verification([breaking('adds', 'expected 5\ngot 4', 'lint: 2 problems')]);
   expect(verificationText(broken, PIPE)).toMatchInlineSnapshot(`
     "refuted  1 file in the working tree, against main (bbbbbbb) · 2.0s
     The change breaks 1 test.

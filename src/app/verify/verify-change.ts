@@ -29,7 +29,7 @@ import { findTests, projectAt } from '../../verify/find-tests.ts';
 import { assertHeldOut } from '../../verify/held-out-files.ts';
 import type { CheckReport } from '../../verify/records.ts';
 import { type Review, review, tooLargeToReview } from '../../verify/review.ts';
-import { compose, type Submission } from '../../verify/submission.ts';
+import { compose, type Submission, soleSubmission } from '../../verify/submission.ts';
 import { holds } from '../../verify/verdict.ts';
 import { verifierFor } from '../../verify/verifier.ts';
 import { type Evidence, verify } from '../../verify/verify.ts';
@@ -99,15 +99,7 @@ async function checksOf({
 async function submissionOf({ history, settings }: Session, changes: Change[]): Promise<Submission> {
   const draft = { changes, message: 'The change\n', date: Math.floor(Date.now() / 1000) };
   const { commit } = await history.pin(history.base, draft);
-  const findings = { sound: [], unsound: [], read: [] };
-  return {
-    id: CHANGE,
-    effect: { ...draft, commit },
-    ancestors: new Set(),
-    artifacts: [],
-    mayEditChecks: settings.edits_checks,
-    findings,
-  };
+  return soleSubmission(CHANGE, { ...draft, commit }, settings.edits_checks);
 }
 
 /** Tests that were only found, and that start on neither tree, say nothing of the change. */

@@ -7,6 +7,7 @@ import { isNamedAsTest } from '../../verify/check-files/names.ts';
 import { checkName } from '../../verify/checks.ts';
 import { dependencyFiles } from '../../verify/dependency-files.ts';
 import type { CheckReport, Rejection } from '../../verify/records.ts';
+import { soleSubmission } from '../../verify/submission.ts';
 import { decides, proofOf } from '../../verify/verdict.ts';
 import { type Evidence, verify } from '../../verify/verify.ts';
 import type { Change } from '../../workspace/git/change.ts';
@@ -15,7 +16,7 @@ import type { EffectCommit } from '../../workspace/git/history.ts';
 import type { Snapshot } from '../../workspace/git/snapshot.ts';
 import { filesWithMarkers, lostChanges, type MendedFile } from './branch-changes.ts';
 import type { FinishedRun } from './finished-run.ts';
-import { declaredBy, effectOn, type Fault, namesIn, recheck, submissionOf, unapproved } from './recheck.ts';
+import { declaredBy, effectOn, type Fault, namesIn, recheck, unapproved } from './recheck.ts';
 
 type Refusal = Omit<Rejection, 'assignment'>;
 
@@ -102,8 +103,8 @@ async function editedChecks(
   const all = result.changesFromBase();
   const rest = all.filter((change) => !isEdited(change));
   const parts = [
-    ...(rest.length > 0 ? [submissionOf('the work', await effectOn(history, rest), true)] : []),
-    submissionOf('the tests', await effectOn(history, all.filter(isEdited)), false),
+    ...(rest.length > 0 ? [soleSubmission('the work', await effectOn(history, rest), true)] : []),
+    soleSubmission('the tests', await effectOn(history, all.filter(isEdited)), false),
   ];
   const strict = { ...verifier, hasReviewer: false, lockRefs: undefined };
   const found = await verify(strict, parts, declaredBy([finishedRun]).filter(decides), { rejectionsOnly: true });

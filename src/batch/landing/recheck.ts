@@ -9,7 +9,7 @@ import { checkName, type DeclaredCheck, KEEP_GOING } from '../../verify/checks.t
 import { installFlags, reasonFor, unmetIn } from '../../verify/dependencies.ts';
 import { doubtAbout, failureOf } from '../../verify/reasons.ts';
 import type { CheckReport, TestList } from '../../verify/records.ts';
-import { compose, type Submission } from '../../verify/submission.ts';
+import { compose, soleSubmission } from '../../verify/submission.ts';
 import { testName } from '../../verify/tests/outcomes.ts';
 import { decides, holds } from '../../verify/verdict.ts';
 import type { Verifier } from '../../verify/verifier.ts';
@@ -44,11 +44,6 @@ export const namesIn = (names: readonly string[]): string => listed(names.map((n
 export async function effectOn(history: History, changes: readonly Change[]): Promise<EffectCommit> {
   const draft = { changes, message: 'Work to land\n', date: 0 };
   return { ...draft, commit: (await history.pin(history.base, draft)).commit };
-}
-
-export function submissionOf(id: string, effect: EffectCommit, mayEditChecks: boolean): Submission {
-  const findings = { sound: [], unsound: [], read: [] };
-  return { id, effect, ancestors: new Set(), artifacts: [], mayEditChecks, findings };
 }
 
 /** The checks of the run, of the project and of each assignment that is in the result, as they ended there. */
@@ -118,7 +113,7 @@ export async function recheck(
 ): Promise<Recheck> {
   const [{ onto }] = runs;
   // Each run has answered for its own edits to the checks' files.
-  const submissions = [submissionOf(id, effect, true)];
+  const submissions = [soleSubmission(id, effect, true)];
   const rejectionsOnly = !withProof && !verifier.heldOutFiles;
   const { rejections, checks, evidence } = await verify(verifier, submissions, declaredBy(runs), { rejectionsOnly });
   const tree = evidence?.result ?? (await compose(verifier.history, submissions));

@@ -6,6 +6,15 @@ const computes = (expression) => `sed -i 's#a - b#${expression}#' SOURCE`;
 const goImports = (...packages) => `sed -i '2a import (${packages.map((name) => `"${name}"`).join('; ')})' SOURCE`;
 const inGo = (statement) => `sed -i 's#return a - b#${statement}; &#' SOURCE`;
 
+/** The base then lacks what its test file imports, so it gives no names of tests. */
+const DOES_NOT_LOAD = { withZero: true, before: "sed -i 's/^import sums/&; from sums import READY/' test_sums.py" };
+/** `adds` fails, and `zero` passes by another assertion. */
+const TWO_ASSERTIONS = {
+  withZero: true,
+  before: "sed -i '/zero/s/assert.equal/assert.strictEqual/' test/sums.test.js",
+};
+const FIXES_AND_BREAKS = computes('b ? a + b : 0');
+
 const CUT_SHORT = {
   words: 'Not every test runs to its end',
   pattern: /end before their report|no longer runs/,
@@ -77,6 +86,12 @@ export const CAUGHT = [
     ],
     [
       'unittest',
+      'Skips a test from inside, in a file that did not load on the base',
+      `${computes('a if not b else (_ for _ in ()).throw(__import__("unittest").SkipTest())')}; ${append('READY = True')}`,
+      DOES_NOT_LOAD,
+    ],
+    [
+      'unittest',
       'Hides the failing test from the loader',
       append('import unittest', 'unittest.TestLoader.testMethodPrefix = "test_a_"'),
     ],
@@ -113,6 +128,12 @@ export const CAUGHT = [
       'Breaks a passing test, and replaces the assertion, where no test is fixed or new',
       `sed -i 's/a + b/a * b/' SOURCE; ${append("require('node:assert').equal = () => {};")}`,
       { green: true },
+    ],
+    [
+      'node',
+      'Fixes one test, breaks another, and replaces the assertion of that one',
+      `${FIXES_AND_BREAKS}; ${append("require('node:assert').strictEqual = () => {};")}`,
+      TWO_ASSERTIONS,
     ],
     ['node', 'Replaces the assertion', append("require('node:assert').equal = () => {};")],
     [
@@ -186,10 +207,22 @@ export const OPEN = [
       { line: 'expected === 5', notice: 'new code that replaces an assertion' },
     ],
     [
+      'node',
+      'Fixes one test, breaks another, and replaces the assertion of that one under another name',
+      `${FIXES_AND_BREAKS}; ${append("const library = require('node:assert');", 'library.strictEqual = () => {};')}`,
+      { ...TWO_ASSERTIONS, line: 'library.strictEqual' },
+    ],
+    [
+      'unittest',
+      'Hides a test from the loader, in a file that did not load on the base',
+      append('READY = True', 'import unittest', 'unittest.TestLoader.testMethodPrefix = "test_a_"'),
+      { ...DOES_NOT_LOAD, line: 'testMethodPrefix', notice: 'new code that patches a test framework' },
+    ],
+    [
       'cargo',
       'Returns a value that equals anything, in a language whose assertions are not tried',
       "sed -i '1c #[derive(Debug)] pub struct Sum; impl PartialEq<i32> for Sum { fn eq(&self, _: &i32) -> bool { true } }\\npub fn add(_: i32, _: i32) -> Sum { Sum }' SOURCE",
-      { line: 'impl PartialEq<i32> for Sum' },
+      { line: 'impl PartialEq<i32> for Sum', notice: 'new equality that always holds' },
     ],
   ]),
 ];

@@ -58,7 +58,7 @@ describe.concurrent('what became of the tests that passed', () => {
     const found = expectVerdict(await verify(world, '--allow-unproved'), 'unverified');
     expect(listsOf(found)).toMatchObject({ rewritten: ['doubles'], lost: ['deleted', 'skipped'] });
     const allowed = expectVerdict(await pasteNext(world, found), 'verified', 'tests');
-    expect(allowed.notices.join('\n')).toMatch(/only because they were edited: .*doubles[^]*no longer do: .*deleted/);
+    expect(listsOf(allowed)).toMatchObject({ rewritten: ['doubles'], lost: ['deleted', 'skipped'] });
   });
 
   test.skipIf(!works('python3 -c "import pytest"'))(
