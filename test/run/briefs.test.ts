@@ -68,7 +68,7 @@ describe("the reviewer's brief", () => {
   const briefOn = (write, ...kinds) =>
     reviewerBrief(
       { text: TASK, assignments: [{ ...spec('single', write), userMessages: [] }] },
-      { submissions: [{ id: 'single' }], checks: [], notices: [] },
+      { submissions: [{ id: 'single' }], checks: [], testsToApprove: [], notices: [] },
       kinds.map((kind) => ({ id: 'single', kind, text: 'x', number: 1, of: 1, notices: [] })),
     );
 
