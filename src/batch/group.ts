@@ -25,15 +25,13 @@ import { noteNewest } from '../run/launch.ts';
 import { checkLaunch, type Launch, launchWarnings } from '../run/launch-checks.ts';
 import { assertNotNested, supervisorUnseen } from '../run/session.ts';
 import { assertAgentsUsable } from '../run/usable-agents.ts';
+import { isLaunched } from '../status/read.ts';
 import { FakError } from '../support/errors.ts';
 import { privateDirectory } from '../support/files.ts';
 import { pinBase } from '../workspace/base.ts';
 import { type Repository, tryGit } from '../workspace/git/git.ts';
 import { Snapshot } from '../workspace/git/snapshot.ts';
 import { readCommitStyle } from '../workspace/result/commit-style.ts';
-import { isLaunched } from './member.ts';
-
-export type { Group };
 
 export interface GroupLaunch {
   kind: GroupRecord['kind'];

@@ -20,8 +20,6 @@ export interface Member extends MemberLaunch {
   onOpen?: (status: () => Status) => void;
 }
 
-export { isLaunched };
-
 function resumeMember(group: Group, location: RunLocation, { settings, onEntry }: Member): Promise<Session> {
   // As the journal stores them, or settings that are the same would not compare as equal.
   const correct = (): Settings => JSON.parse(JSON.stringify(settings)) as Settings;

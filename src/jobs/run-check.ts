@@ -80,7 +80,7 @@ export class CheckRunner {
       : run;
   }
 
-  /** Each run gets a fork of its own, so that what it writes is seen by no other. */
+  /** Each run gets a fork of its own, since cleaning up after one would miss what it did to ignored files. */
   async #runIn(view: GitView): Promise<{ run: CheckRun; gitTrace: string }> {
     const { workspaces, slots, signal, scratch } = this.#machine;
     signal.throwIfAborted();

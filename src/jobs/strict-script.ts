@@ -30,7 +30,8 @@ const CONDITION = /^(\[|test|which|type|hash|command -[vV]) /;
 
 /**
  * A check's script with calls inserted where bash lets a failure pass: after each line, and around pipes. `set -e` is
- * not enough, as it skips `!` and `&&` lines. No line break is inserted, so here-documents stay as they are.
+ * not enough, as it skips `!` and `&&` lines, and `pipefail` turns a negated pipe round and fails `| head`. No line
+ * break is inserted, so here-documents stay as they are.
  */
 export function strictScript(source: string): string {
   const script = parse(source);

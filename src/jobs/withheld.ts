@@ -84,7 +84,10 @@ function refusedPorts({ settings }: Machine, text: string): string[] {
   return [...new Set(listening)].filter((port) => !settings.allow_ports.includes(port) && isNamed(port)).map(String);
 }
 
-/** What the sandbox keeps from checks and a check may want, less what the user keeps out on purpose. */
+/**
+ * What the sandbox keeps from checks and a check may want, less what the user keeps out on purpose. These are only
+ * candidates to try on the base: each tool words its errors differently, and a silent skip has none.
+ */
 export async function findWithheld(machine: Machine, { text, searchBase }: WithheldQuery): Promise<Withheld[]> {
   const { settings, history } = machine;
   const given = new Set([...variablesOfChecks(machine), ...SET_BY_THE_SHELL]);

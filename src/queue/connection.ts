@@ -125,6 +125,7 @@ export class Connection {
     const options = optionsOf(url);
     const isLocal = LOOPBACK.test(url.hostname);
     const needsPassword = `A Redis beyond loopback needs a password. Start it with --requirepass, and put that in ${PASSWORD_VARIABLE}.`;
+    // Whoever can write to the queue can run confined code on every worker, spend its login, and pose as a worker.
     if (!isLocal && (!options.password || (await admitsAnyone(options)))) throw usageError(needsPassword);
     const redis = new Client(options);
     const error = await firstError(redis);

@@ -1,5 +1,6 @@
 // What a run and a worker say to each other. A job in Redis is only a ticket. The worker that BullMQ gives it to calls
-// the run, and gets the job, its code and its tokens from there.
+// the run, and gets the job, its code and its tokens from there. So the run alone decides which attempt counts, and
+// holds the one cap.
 
 import * as z from 'zod';
 import { Caller, HaltCause } from '../gateway/events.ts';

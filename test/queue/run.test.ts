@@ -148,6 +148,21 @@ describe.skipIf(!hasRedis).concurrent('with a queue', () => {
     expect(statuses.map(({ machines }) => machines.length)).toEqual([1, 1]);
   });
 
+  test('a worker whose slot an item has taken leaves a turn for another worker', async ({ world }) => {
+    world.init({ ...PARTS, 'TODO.md': '- [ ] First\n' });
+    const redis = await startRedis(world);
+    const busy = await startWorker(world, redis, 'busy', { flags: ['--slots', '1'] });
+    const wave = fakOn(world, [], ['wave', 'TODO.md', '--check', 'true', '--agent-command', 'sleep 600', redis.flags]);
+    await busy.said(/command works/);
+    const running = run(world, taskOf([part('a')]), shellWorkers(), redis.flags);
+    await running.said(/check failed on the base/);
+    await startWorker(world, redis, 'free');
+    const { machines } = expectOutcome(await running, 'verified');
+    expect(machines.filter(({ turns }) => turns.length > 0)).toMatchObject([{ name: 'free' }]);
+    wave.child.kill('SIGINT');
+    await wave;
+  });
+
   test("a worker whose key is refused hands its work to another, and only the last one's stops the run", async ({
     world,
   }) => {

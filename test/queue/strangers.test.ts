@@ -11,7 +11,7 @@ import { Job, Work } from '../../src/queue/jobs.ts';
 import { QueueExecutor } from '../../src/queue/launcher/queue-executor.ts';
 import { ReturnedWork } from '../../src/queue/launcher/returned-work.ts';
 import { RunDescription } from '../../src/queue/protocol.ts';
-import { settingsFor } from '../../src/queue/worker/lender.ts';
+import { settingsFor } from '../../src/queue/worker/resources.ts';
 import { History } from '../../src/workspace/git/history.ts';
 import { findRepository } from '../../src/workspace/git/repository.ts';
 import { Snapshot } from '../../src/workspace/git/snapshot.ts';

@@ -89,6 +89,7 @@ export async function lostChanges(
     const stays = new Set(onTip);
     const removed = [...before].filter((line) => !stays.has(line));
     const removedWords = wordsOf(removed);
+    // A line counts as rewritten, and not as dropped, if the worker wrote any word that the branch brought in with it.
     const isDropped = (line: string): boolean => {
       const words = [...wordsOf([line])];
       const newWords = words.filter((word) => !removedWords.has(word));
@@ -98,15 +99,15 @@ export async function lostChanges(
     };
     const missing = onTip.filter((line) => !before.has(line) && found.has(line) && !kept.has(line));
     const now = await allLines(blobs, [mended]);
-    const back = fork ? removed.filter((line) => now.has(line)) : [];
+    const broughtBack = fork ? removed.filter((line) => now.has(line)) : [];
     const quote = ([first = '', ...more]: string[]): string =>
       `\`${oneLine(first, 100)}\`${more.length > 0 ? ` and ${more.length} more` : ''}`;
     const dropped = missing.filter(isDropped);
     if (dropped.length > 0) return [{ isDropped: true, what: `drops the branch's line ${quote(dropped)}` }];
     return [
       ...(missing.length > 0 ? [{ isDropped: false, what: `rewrites the branch's line ${quote(missing)}` }] : []),
-      ...(back.length > 0
-        ? [{ isDropped: mended === fork, what: `keeps the line ${quote(back)}, which the branch took out` }]
+      ...(broughtBack.length > 0
+        ? [{ isDropped: mended === fork, what: `keeps the line ${quote(broughtBack)}, which the branch took out` }]
         : []),
     ];
   }

@@ -19,8 +19,8 @@ import { landAgain } from './flags.ts';
 import { installNotice } from './install-notice.ts';
 import { type Candidate, judgeOnTip, type LanderOptions, refusedAtOnce, type TipVerdict } from './on-tip.ts';
 import { entangledFiles, privateWork } from './private-work.ts';
+import type { UsersGit } from './resources.ts';
 import type { Target } from './targets.ts';
-import type { UsersGit } from './workbench.ts';
 
 /** How often the branch may move, or the work be mended, before one call gives up. */
 const MOST_TRIES = 20;
@@ -41,7 +41,7 @@ interface Part {
   commits?: Range;
 }
 
-interface Plan {
+interface ReplayPlan {
   parts: Part[];
   /** Undefined if the tip has all of the work. */
   candidate?: Candidate;
@@ -49,7 +49,7 @@ interface Plan {
   isChecked: boolean;
 }
 
-export function record(
+export function recordInRun(
   { repository, options }: Pick<Batch, 'repository' | 'options'>,
   location: RunLocation,
   event: RunEvent,
@@ -61,9 +61,9 @@ export function record(
 }
 
 /** Replays each run's own commits in turn, up to the first conflict. */
-async function planOn({ repository, options, usersGit, locations }: Batch, tip: string): Promise<Plan> {
+async function planOn({ repository, options, usersGit, locations }: Batch, tip: string): Promise<ReplayPlan> {
   const tipTree = await treeOf(repository, tip);
-  const plan: Plan = { parts: [], isChecked: false };
+  const plan: ReplayPlan = { parts: [], isChecked: false };
   for (const location of locations) {
     const whole = await readFinishedRun(repository, location, options);
     const held = await heldBy(repository, tip, whole);
@@ -127,7 +127,7 @@ async function commitAndAdvance(batch: Batch, parts: readonly Part[], tip: strin
     // A later result of the run is compared with this one, so git must keep it.
     await git(repository, ['update-ref', `${refPrefix(location.id)}landed/${result.commit}`, result.commit]);
     const about = { result: result.commit, onto, tip: from, commit: newest, pushed_to: target.pushedTo };
-    await record(batch, location, { type: 'landing_prepared', ...about });
+    await recordInRun(batch, location, { type: 'landing_prepared', ...about });
   }
   options.signal.throwIfAborted();
   return newest === tip || target.advance({ from: tip, to: newest });

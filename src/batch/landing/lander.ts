@@ -9,15 +9,13 @@ import { listed } from '../../support/text.ts';
 import type { Repository } from '../../workspace/git/git.ts';
 import { type FinishedRun, readFinishedRun } from './finished-run.ts';
 import { landAgain } from './flags.ts';
-import { landTogether, record } from './land-together.ts';
+import { landTogether, recordInRun } from './land-together.ts';
 import type { LanderOptions } from './on-tip.ts';
 import { interruption } from './refusals.ts';
+import { LandingResources } from './resources.ts';
 import { branchTarget, type Target } from './targets.ts';
-import { Workbench } from './workbench.ts';
 
-export type { LanderOptions };
-
-/** More would make a failure dear to find, and keep the first of them waiting. */
+/** In a larger batch a failure takes more checks to find, and the first run waits longer. */
 const LARGEST_BATCH = 32;
 
 export interface LandingRequest {
@@ -35,12 +33,12 @@ interface Waiting extends LandingRequest {
   resolve: (landing: LandingResult) => void;
 }
 
-interface Item extends Waiting {
+interface Landable extends Waiting {
   run: FinishedRun;
 }
 
 /** Runs can be checked together if these are the same. */
-function surroundingsOf({ onto, launchCommit, state: { settings } }: FinishedRun): string {
+function batchKeyOf({ onto, launchCommit, state: { settings } }: FinishedRun): string {
   const { setup, env, withhold, allow_ports, allow_read, network, sandbox, holdout, allow_failing } = settings;
   const confinement = [env, withhold, allow_ports, allow_read, network, sandbox, settings.check_timeout_ms];
   return JSON.stringify([onto, launchCommit, setup, holdout, allow_failing, confinement]);
@@ -53,6 +51,13 @@ function withWork(location: RunLocation): RunLocation {
   } catch {
     return location;
   }
+}
+
+/** Whether both have landed, and in the same place. */
+function landedAlike(one: Landing, other: Landing): boolean {
+  const placeOf = ({ state, onto, landed, pull_request }: Landing): string =>
+    JSON.stringify([state, onto, landed?.commit, pull_request?.commit, pull_request?.url]);
+  return one.state === 'landed' && placeOf(one) === placeOf(other);
 }
 
 function hasLanded(location: RunLocation): boolean {
@@ -69,7 +74,7 @@ export class Lander {
   readonly #options: LanderOptions;
   readonly #waiting: Waiting[] = [];
   #working?: Promise<void>;
-  #workbench?: Promise<Workbench>;
+  #resources?: Promise<LandingResources>;
 
   constructor(repository: Repository, options: LanderOptions) {
     this.#repository = repository;
@@ -93,7 +98,7 @@ export class Lander {
   /** Waits for all that were given. */
   async close(): Promise<void> {
     await this.#working;
-    (await this.#workbench?.catch(() => undefined))?.close();
+    (await this.#resources?.catch(() => undefined))?.close();
   }
 
   async #work(): Promise<void> {
@@ -106,14 +111,14 @@ export class Lander {
     this.#working = undefined;
   }
 
-  async #nextBatch(): Promise<Item[]> {
-    const batch: Item[] = [];
+  async #nextBatch(): Promise<Landable[]> {
+    const batch: Landable[] = [];
     const room = this.#options.pr ? 1 : LARGEST_BATCH;
     for (let next = this.#waiting[0]; next && batch.length < room; next = this.#waiting[0]) {
       try {
         const run = await readFinishedRun(this.#repository, next.location, this.#options);
         const isAlike = batch.every(
-          (item) => item.location.id !== run.location.id && surroundingsOf(item.run) === surroundingsOf(run),
+          (item) => item.location.id !== run.location.id && batchKeyOf(item.run) === batchKeyOf(run),
         );
         if (!isAlike) break;
         batch.push({ ...next, run });
@@ -125,7 +130,7 @@ export class Lander {
     return batch;
   }
 
-  async #landOrHalve(items: readonly Item[]): Promise<void> {
+  async #landOrHalve(items: readonly Landable[]): Promise<void> {
     const batch = await this.#withoutBlocked(items);
     const [first] = batch;
     if (!first) return;
@@ -141,8 +146,8 @@ export class Lander {
     }
   }
 
-  async #withoutBlocked(items: readonly Item[]): Promise<Item[]> {
-    const free: Item[] = [];
+  async #withoutBlocked(items: readonly Landable[]): Promise<Landable[]> {
+    const free: Landable[] = [];
     for (const item of items) {
       const { after = [], location } = item;
       const isAhead = ({ id }: RunLocation): boolean => free.some((earlier) => earlier.location.id === id);
@@ -154,20 +159,19 @@ export class Lander {
     return free;
   }
 
-  async #try({ run, closes }: Item, batch: readonly Item[]): Promise<Landing[] | Landing> {
+  async #try({ run, closes }: Landable, batch: readonly Landable[]): Promise<Landing[] | Landing> {
     const [repository, options] = [this.#repository, this.#options];
     options.signal.throwIfAborted();
-    this.#workbench ??= Workbench.open(repository);
-    const workbench = await this.#workbench;
-    const reason = `fak land: ${listed(
-      batch.map(({ location }) => location.id),
-      2,
-    )}`;
+    this.#resources ??= LandingResources.open(repository);
+    const resources = await this.#resources;
+    const locations = batch.map(({ location }) => location);
+    const ids = locations.map(({ id }) => id);
+    const reason = `fak land: ${listed(ids, 2)}`;
     const target: Target = options.pr
       ? await (await import('./pull-request.ts')).pullRequestTarget(repository, run, { closes, signal: options.signal })
-      : await branchTarget(repository, { onto: run.onto, reason, scratch: workbench.scratch });
-    const usersGit = await workbench.gitFor(run, options.signal);
-    return landTogether({ repository, options, target, usersGit, locations: batch.map(({ location }) => location) });
+      : await branchTarget(repository, { onto: run.onto, reason, scratch: resources.scratch });
+    const usersGit = await resources.gitFor(run, options.signal);
+    return landTogether({ repository, options, target, usersGit, locations });
   }
 
   #interrupted(error: unknown, { location }: Waiting): LandingResult {
@@ -176,22 +180,14 @@ export class Lander {
     return cause instanceof FakError ? { ...landing, error: cause } : landing;
   }
 
-  async #end({ location, run, resolve }: Item, result: LandingResult): Promise<void> {
+  async #end({ location, run, resolve }: Landable, result: LandingResult): Promise<void> {
     const { error, ...landing } = result;
     const earlier = landingStatus(readRun(location).state ?? run.state).landing;
-    const placeOf = ({ landed, pull_request }: Landing): string =>
-      JSON.stringify([landed?.commit, pull_request?.commit, pull_request?.url]);
-    if (
-      landing.state === 'landed' &&
-      earlier?.state === 'landed' &&
-      earlier.onto === landing.onto &&
-      placeOf(earlier) === placeOf(landing)
-    )
-      return resolve(earlier);
+    if (earlier && landedAlike(earlier, landing)) return resolve(earlier);
     const event = { type: 'landing_ended', result: run.result.commit, ...landing } as const;
     // If this line cannot be written, the branch and the line before it still tell of a landing.
     if (error?.exitCode !== EXIT.usage)
-      await record({ repository: this.#repository, options: this.#options }, location, event).catch(() => {});
+      await recordInRun({ repository: this.#repository, options: this.#options }, location, event).catch(() => {});
     resolve(result);
   }
 }

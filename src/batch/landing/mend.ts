@@ -1,51 +1,34 @@
 import { join } from 'node:path';
 import type { AssignmentRecord, Attempt } from '../../journal/assignment-record.ts';
-import { assignmentStates } from '../../journal/assignment-state.ts';
 import { draftMessage, messageOf } from '../../journal/commit-words.ts';
 import type { Entry } from '../../journal/events.ts';
 import { refPrefix, stepFor } from '../../journal/layout.ts';
 import { isRepairable, mayRepair, repairsOf } from '../../journal/repairs.ts';
-import type { RunState } from '../../journal/state.ts';
 import { isWaived, waivableOf } from '../../journal/waivers.ts';
-import type { Assignment } from '../../plan/assignment.ts';
-import { EVERYTHING } from '../../plan/paths.ts';
 import { type AgentChoice, agentName, reviewerOf, workerRoles } from '../../plan/roles.ts';
 import type { Settings } from '../../plan/settings.ts';
 import { askAgent } from '../../run/ask-agent.ts';
 import { runAttempt } from '../../run/attempt.ts';
-import { taskWithMessages } from '../../run/briefs/messages.ts';
 import { reviewQuestion } from '../../run/briefs/replies.ts';
 import { stepToAnswer } from '../../run/next-for-rejected.ts';
-import { describeAssignment, stopIfTooLarge } from '../../run/review-work.ts';
+import { stopIfTooLarge } from '../../run/review-work.ts';
 import type { Run } from '../../run/run.ts';
 import { assertAgentsUsable } from '../../run/usable-agents.ts';
 import { removeTrees } from '../../support/files.ts';
 import type { StepOptions } from '../../support/next-step.ts';
-import { quoted } from '../../support/prompt-layout.ts';
-import { listed, oneLine } from '../../support/text.ts';
 import type { CheckReport, Proof, Rejection } from '../../verify/records.ts';
 import { review } from '../../verify/review.ts';
-import type { TaskDescription } from '../../verify/reviewer-brief.ts';
 import { proofOf } from '../../verify/verdict.ts';
 import type { Evidence } from '../../verify/verify.ts';
 import { keptWorkspaces } from '../../workspace/cache/cache.ts';
-import type { Change } from '../../workspace/git/change.ts';
-import { commitsIn, type Range, shareOut } from '../../workspace/result/replay.ts';
+import { commitsIn, shareOut } from '../../workspace/result/replay.ts';
 import type { FinishedRun } from './finished-run.ts';
 import { judgeMending } from './judge-mending.ts';
-import { declaredBy, type Fault } from './recheck.ts';
+import { describeMending, specFor, type WorkToMend } from './mending-task.ts';
+import { type Fault } from './recheck.ts';
 import { landByHand } from './refusals.ts';
 
-const MENDER = 'land';
 const NO_REVIEW = 'The reviewer gave no usable answer.';
-
-/** Work that does not fit a branch's tip. */
-export interface Misfit extends Range {
-  /** The work on the tip, with conflict markers where git could not merge it. */
-  changes: Change[];
-  conflicts: string[];
-  fault: Fault;
-}
 
 export interface Mending {
   /** Undefined once the journal has mended work for this tip. */
@@ -57,76 +40,19 @@ export const oneMoreRepair = ({ max_repairs }: Pick<Settings, 'max_repairs'>): S
   'max-repairs': String(max_repairs + 1),
 });
 
-function taskOf(onto: string, { conflicts, fault }: Misfit): string {
-  const problem =
-    conflicts.length > 0
-      ? `Git could not merge ${listed(conflicts, 50)}. Between conflict markers, the first part is from ${onto}, the second is what both started from, and the last is from the work. Resolve each conflict so that both changes have their effect.\n${quoted('what git said', fault.tail ?? '')}`
-      : `They merge cleanly, but do not hold together. ${fault.detail}`;
-  return [
-    `Fit the work to ${onto}.`,
-    `The task is done and was checked, but ${onto} has had new commits since. HEAD is ${onto} as it is now, and the uncommitted changes in your copy are the work. ${problem}`,
-    `Keep all that the new commits changed, and leave their tests as they are: change the work to fit them. Keep the work's own tests too.`,
-  ].join('\n\n');
-}
-
-/** The branch may move again after the user has answered, and the worker then starts afresh. */
-function saidEarlier({ mender, messages }: RunState, id: string): string[] {
-  const claim = mender?.attempts.at(-1)?.turn?.claim;
-  return [
-    ...messages.readBy(id).flatMap(({ assignment, text }) => (assignment ? `The user said earlier: ${text}` : [])),
-    ...(claim?.status === 'blocked' && messages.waitFor(id)
-      ? [`The user's message answers this: ${claim.summary}`]
-      : []),
-  ];
-}
-
-function specFor(state: RunState, finishedRun: FinishedRun, misfit: Misfit): Assignment {
-  const { assignments } = state;
-  const written = new Set(misfit.changes.flatMap(({ path, after }) => (after ? [path] : [])));
-  const artifacts = [...assignments.values()].flatMap(({ spec, author }) => (author === 'user' ? spec.artifacts : []));
-  let id = MENDER;
-  while (assignments.has(id)) id += '-branch';
-  return {
-    id,
-    text: [taskOf(finishedRun.onto, misfit), ...saidEarlier(state, id)].join('\n\n'),
-    write: [EVERYTHING],
-    artifacts: artifacts.filter((path) => written.has(path)),
-    checks: [...new Set(declaredBy([finishedRun]).map(({ command }) => command))],
-    after: [],
-    edits_checks: false,
-  };
-}
-
 /** A second `land` of the same result on the same tip goes on from the first, and pays for no round again. */
-async function assign(run: Run, finishedRun: FinishedRun, misfit: Misfit): Promise<void> {
+async function assign(run: Run, finishedRun: FinishedRun, toMend: WorkToMend): Promise<void> {
   const { state, journal, history, repository, location } = run;
-  const { fault, ...work } = misfit;
+  const { fault, ...work } = toMend;
   const about = { result: finishedRun.result.commit, tip: history.base.commit };
   const { mending } = state.landings;
   if (mending?.result === about.result && mending.tip === about.tip) return;
-  const spec = specFor(state, finishedRun, misfit);
+  const spec = specFor(state, finishedRun, toMend);
   await removeTrees([join(keptWorkspaces(repository, location.id), spec.id)]);
   await history.pin(history.base, { ...work, message: 'Work to mend\n', date: 0 }, `${refPrefix(location.id)}misfit`);
   // With conflicts no check has run yet, and what git said is in the assignment's text.
   const failure = work.conflicts.length > 0 ? undefined : fault.tail;
   journal.record({ type: 'mending_assigned', ...about, ...work, spec, failure });
-}
-
-/** The reviewer reads all the work again, so it has to know all that the user has said of it and allowed. */
-function describeMending(state: RunState, record: AssignmentRecord): TaskDescription {
-  const parts = assignmentStates(state).flatMap((each) => (each.kind === 'submitted' ? each.record : []));
-  const described = parts.map((part) => describeAssignment(state, part));
-  const own = describeAssignment(state, record);
-  const text = [
-    'Its diff is all the work of the task, fitted to a branch that has moved. It has to keep both the work and what the branch changed. The work was:',
-    ...described.map((part) => (part.text === state.launch.task.text ? 'the whole task' : oneLine(part.text, 2000))),
-    ...state.waivers.map(
-      ({ detail }) =>
-        `The user has overruled this objection, so reject nothing for it:\n${quoted('objection', detail)}`,
-    ),
-  ].join('\n  ');
-  const userMessages = [...described, own].flatMap((part) => part.userMessages);
-  return { text: taskWithMessages(state), assignments: [{ ...own, text, userMessages }] };
 }
 
 /** Returns the reviewer's remarks, or undefined if it gave no usable answer. A refusal is in the journal. */
@@ -211,7 +137,7 @@ async function judgeAttempt(
 }
 
 /** Why the mending has ended with a rejection, and what can take it further. */
-function faultAfter({ state, location }: Run, rejection: Rejection, { fault }: Misfit): Fault {
+function faultAfter({ state, location }: Run, rejection: Rejection, { fault }: WorkToMend): Fault {
   const { assignment, reason, unless, unsoundAnyway } = rejection;
   const tail = rejection.tail ?? fault.tail;
   if (reason === 'blocked') {
@@ -235,10 +161,10 @@ function faultAfter({ state, location }: Run, rejection: Rejection, { fault }: M
 }
 
 /** Gives the work to the assignment `land`, for as many turns as the run allows repairs, and one for each message. */
-export async function mend(run: Run, finishedRun: FinishedRun, misfit: Misfit): Promise<Mending> {
+export async function mend(run: Run, finishedRun: FinishedRun, toMend: WorkToMend): Promise<Mending> {
   const { state, journal } = run;
   const { settings, messages } = state;
-  await assign(run, finishedRun, misfit);
+  await assign(run, finishedRun, toMend);
   const record = state.mender as AssignmentRecord;
   await assertAgentsUsable(settings, [record.spec]);
   for (;;) {
@@ -250,7 +176,7 @@ export async function mend(run: Run, finishedRun: FinishedRun, misfit: Misfit): 
     if (judged?.isOver) return judged;
     const rejection = last?.rejection;
     if (rejection && !hasMessage && !mayRepair(record, settings.max_repairs))
-      return { fault: faultAfter(run, rejection, misfit), checks: judged?.checks };
+      return { fault: faultAfter(run, rejection, toMend), checks: judged?.checks };
     journal.enter('working');
     const attempt = last && !last.readBack ? last.attempt : record.attempts.length + 1;
     const [role = ''] = workerRoles(settings);

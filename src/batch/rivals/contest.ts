@@ -1,4 +1,5 @@
-// The steps of a run with rivals. As in any run, each first looks at what the journals have, so a resume starts here too.
+// A contest is an ordinary run with other steps, so `wait`, `cancel` and `resume` need no code of their own for it.
+// As in any run, each step first looks at what the journals have, so a resume starts here too.
 import { type Choice, Score } from '../../journal/rivals.ts';
 import type { Conclusion } from '../../run/conclude.ts';
 import { promote } from '../../run/promote.ts';

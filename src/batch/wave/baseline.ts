@@ -7,6 +7,7 @@ import type { Entry } from '../../journal/events.ts';
 import { refPrefix, runDirectory } from '../../journal/layout.ts';
 import { countWorkers } from '../../queue/open-executor.ts';
 import { checkBase, findProjectTests } from '../../run/base-checks.ts';
+import type { Group } from '../../run/group.ts';
 import type { Run } from '../../run/run.ts';
 import { digest } from '../../support/digest.ts';
 import { Stop } from '../../support/stop.ts';
@@ -17,11 +18,11 @@ import { type CheckResult, failedOutsideTests } from '../../verify/check-result.
 import { checkName } from '../../verify/checks.ts';
 import { testName } from '../../verify/tests/outcomes.ts';
 import { tryGit } from '../../workspace/git/git.ts';
-import type { Group } from '../group.ts';
 import { runMember } from '../member.ts';
 import { itemSettings } from './item-task.ts';
 import type { Baseline, WaveState } from './record.ts';
 
+/** In a list of failing tests, stands for a failure that is no test's, as of a linter or a build. */
 const OUTSIDE_TESTS = '';
 
 interface TreeResults {
@@ -79,6 +80,7 @@ async function checkTree(
   await tryGit(group.repository, ['update-ref', '-d', `${refPrefix(id)}base`]);
   const { stopped, outcome, stop_tail, withheld } = status;
   if (!checked) throw new Stop(stopped ?? 'crashed', outcome.reason, stop_tail ?? undefined, withheld);
+  // A warning must not point to a log of the run that has just been deleted.
   const warnings = status.warnings.map(({ code, message }) => ({
     code,
     message: message.split(` See ${directory}`)[0] ?? '',
@@ -99,12 +101,12 @@ export async function checkWaveBase(
   await Promise.allSettled([checking, ...copies]);
   const { found, results, warnings } = await checking;
   const failing = Object.fromEntries([...results].map(([command, result]) => [command, failuresOf(result)]));
-  const [red, { tail = '' } = {}] = [...results].find(([command]) => failing[command]?.includes(OUTSIDE_TESTS)) ?? [];
+  const red = [...results.keys()].find((command) => failing[command]?.includes(OUTSIDE_TESTS));
   // A single first item may be the one that mends it.
   const hasManyStarts = state.plan.items.filter(({ after }) => after.length === 0).length > 1;
   if (red !== undefined && hasManyStarts && !group.settings.allow_failing) {
     const detail = `The check ${checkName(red)} fails on the base, and not in a test that could be excused, so each item would have to mend it. Mend it and start a new wave, or give --allow-failing to go on all the same.`;
-    throw new Stop('environment', detail, tail);
+    throw new Stop('environment', detail, results.get(red)?.tail);
   }
   return { baseline: { found, failing }, warnings };
 }

@@ -1,11 +1,13 @@
 // Lands a wave's verified items, or opens their pull requests.
+
+import type { Group } from '../../run/group.ts';
 import { usageError } from '../../support/errors.ts';
 import { oneLine } from '../../support/text.ts';
 import type { Repository } from '../../workspace/git/git.ts';
 import { resolveCommit } from '../../workspace/git/repository.ts';
 import { HEADS } from '../../workspace/result/publish.ts';
-import type { Group } from '../group.ts';
-import { Lander, type LanderOptions, type LandingRequest } from '../landing/lander.ts';
+import { Lander, type LandingRequest } from '../landing/lander.ts';
+import type { LanderOptions } from '../landing/on-tip.ts';
 import type { ItemRun } from './item-run.ts';
 import { itemSettings } from './item-task.ts';
 import type { PlannedItem, WavePlan, WaveState } from './record.ts';

@@ -1,6 +1,6 @@
+import type { Group } from '../../run/group.ts';
 import { Stop } from '../../support/stop.ts';
 import { listed } from '../../support/text.ts';
-import type { Group } from '../group.ts';
 import { newFailure } from './baseline.ts';
 import { combine } from './combine.ts';
 import type { ItemRun } from './item-run.ts';
@@ -26,7 +26,8 @@ export class ItemBases {
     // What has landed is reconciled and checked already.
     const haveLanded = after.every((id) => runs.get(id)?.landed);
     const commitOf = (run?: ItemRun) => (haveLanded ? run?.landed : run?.result)?.commit;
-    const commits = [...new Set([from ?? [], ...after.map((id) => commitOf(runs.get(id)) ?? [])].flat())];
+    const needed = [from, ...after.map((id) => commitOf(runs.get(id)))];
+    const commits = [...new Set(needed.filter((commit) => commit !== undefined))];
     if (commits.length === 0) return {};
     const key = commits.toSorted().join();
     const base = this.#known.get(key) ?? this.#combine(listed(from ? [...after, 'an earlier wave'] : after), commits);

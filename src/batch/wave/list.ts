@@ -9,7 +9,7 @@ import { WaveReader } from './read.ts';
 import { WaveStopCause } from './record.ts';
 import type { WaveStatus } from './schema.ts';
 
-export const WaveRow = RunRow.omit({ run_id: true, ref: true }).extend({
+const WaveRow = RunRow.omit({ run_id: true, ref: true }).extend({
   wave_id: z.string(),
   stopped: WaveStopCause.nullable(),
   /** The runs of its items. */

@@ -15,7 +15,7 @@ import { refuseNewer } from '../../support/versions.ts';
 import { Warning } from '../../support/warning.ts';
 import { Withheld } from '../../support/withheld.ts';
 
-export const RECORD_SCHEMA = 'fak-wave-record/1';
+const RECORD_SCHEMA = 'fak-wave-record/1';
 
 export const WaveStopCause = z.enum([...StopCause.options, 'failing']);
 export type WaveStopCause = z.infer<typeof WaveStopCause>;

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Entry } from '../../journal/events.ts';
 import { QUEUE_WARNINGS } from '../../journal/machines.ts';
+import type { Group } from '../../run/group.ts';
 import { newRunId } from '../../run/launch.ts';
 import { Stop, type StopCause, stopFor } from '../../support/stop.ts';
 import { listed } from '../../support/text.ts';
 import type { Warning } from '../../support/warning.ts';
 import { isSound } from '../../verify/verdict.ts';
-import type { Group } from '../group.ts';
 import type { Lander } from '../landing/lander.ts';
 import { runWithRivals } from '../rivals/launch.ts';
 import { checkWaveBase } from './baseline.ts';
@@ -27,7 +27,7 @@ const POLL_MS = 250;
  */
 const LAUNCH_GAP_MS = 250;
 
-/** These would meet every other item too. */
+/** These would stop every other item too. */
 const STOPS_OF_ALL: StopCause[] = ['auth', 'quota', 'provider'];
 
 /** Starts each item that is due, until none is left or the wave stops. It goes by the record, so a resume starts here too. */
@@ -168,7 +168,7 @@ export class Scheduler {
     const earlier = state.started.get(item.id);
     const base = earlier ? { commit: earlier.base } : await this.#bases.of(item, this.#runs);
     if ('reason' in base) return this.#record.record({ type: 'item_blocked', item: item.id, ...base });
-    if (group.settings.queue) await this.#turnToLaunch();
+    if (group.settings.queue) await this.#awaitLaunchGap();
     if (group.stopper.stop || this.#failing) return;
 
     const id = earlier?.run_id ?? newRunId();
@@ -192,11 +192,11 @@ export class Scheduler {
     this.#noteEnding(item.id, run);
   }
 
-  #turnToLaunch(): Promise<void> {
+  #awaitLaunchGap(): Promise<void> {
     const { signal } = this.#group.stopper;
-    const turn = this.#nextLaunch;
-    this.#nextLaunch = turn.then(() => sleep(LAUNCH_GAP_MS, undefined, { signal, ref: false })).catch(() => {});
-    return turn;
+    const due = this.#nextLaunch;
+    this.#nextLaunch = due.then(() => sleep(LAUNCH_GAP_MS, undefined, { signal, ref: false })).catch(() => {});
+    return due;
   }
 
   /** It says why the whole wave waits, so it cannot be left for the end. */

@@ -9,8 +9,7 @@ export type Standing = { item: PlannedItem; run?: ItemRun } & (
   | { kind: 'blocked'; reason: string; tail?: string }
 );
 
-export const isVerified = (standing: Standing): boolean =>
-  standing.kind === 'finished' && standing.run.verdict === 'verified';
+const isVerified = (standing: Standing): boolean => standing.kind === 'finished' && standing.run.verdict === 'verified';
 
 /** Whether it has landed, or has its pull request where that is what was asked. */
 export function isDelivered(delivery: Delivery, { landed, pull_request, landing }: ItemRun): boolean {

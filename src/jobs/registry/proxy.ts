@@ -41,6 +41,7 @@ function refuse(response: ServerResponse, status: number, why: string): void {
 /**
  * Lets a confined command download packages, and do nothing else. It forwards only what an install asks of the user's
  * registries, and the downloads that their listings name. The user's login is added here, outside the sandbox.
+ * With the network itself, the command could send the user's code anywhere, and would need that login.
  */
 export class RegistryProxy {
   readonly #registries: readonly Registry[];

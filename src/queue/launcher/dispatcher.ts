@@ -4,11 +4,11 @@ import { Stop } from '../../support/stop.ts';
 import type { Warning } from '../../support/warning.ts';
 import { briefly, directQueue, ignore, SHARED_QUEUE, SILENT_SECONDS, VERSION } from '../connection.ts';
 import type { Job } from '../jobs.ts';
-import { otherVersion } from '../offers.ts';
 import type { LineToWorker, Ticket } from '../protocol.ts';
 import type { WorkerCard } from '../roster.ts';
-import type { Fleet } from './fleet.ts';
+import { otherVersion } from '../suitability.ts';
 import type { Routes } from './routes.ts';
+import type { WorkerPool } from './worker-pool.ts';
 
 /** A job that takes this many workers down with it will not do better on the next. */
 const MOST_STARTS = 5;
@@ -16,6 +16,7 @@ const MOST_STARTS = 5;
 const PATIENCE_SECONDS = 10;
 /** After a stop, how long a worker has to hand in what its agent had done. */
 const STOP_MS = 15_000;
+/** After a stop, how long a worker has to report its surroundings. */
 const LAST_LOOK_MS = 2000;
 
 /** One worker, for as long as its line to this run holds. */
@@ -25,6 +26,7 @@ export interface Holder {
   stop(ticket?: string): void;
 }
 
+/** A job, with what the run needs to follow it. Only `job` goes to the worker. */
 export interface Order {
   job: Job;
   dropped?: AbortSignal;
@@ -55,7 +57,7 @@ export interface OpenOrder extends Order {
 }
 
 export interface DispatcherOptions {
-  fleet: Fleet;
+  pool: WorkerPool;
   routes: Routes;
   signal: AbortSignal;
   onWarning: (warning: Warning) => void;
@@ -161,7 +163,7 @@ export class Dispatcher {
   }
 
   #tick(): void {
-    const { connection } = this.#options.fleet;
+    const { connection } = this.#options.pool;
     this.#secondsDown = connection.isUp ? 0 : this.#secondsDown + 1;
     if (this.#secondsDown === SILENT_SECONDS / 2)
       this.#warn('queue_down', `Redis at ${connection.address} cannot be reached, so this waits for it.`);
@@ -172,26 +174,32 @@ export class Dispatcher {
 
   /** BullMQ ignores a ticket that it has already, so this only adds one that Redis has lost, or that has to move. */
   #offer(order: OpenOrder): void {
-    const { fleet, routes } = this.#options;
+    const { pool, routes } = this.#options;
     const { job, offer } = order;
-    const waitsForOne = job.kind === 'turn' && offer !== undefined && offer.queue !== SHARED_QUEUE;
-    const keepsWaiting =
-      waitsForOne &&
-      ++offer.seconds < PATIENCE_SECONDS &&
-      routes.ableWorkers(job).some(({ id }) => directQueue(id) === offer.queue);
-    if (waitsForOne && !keepsWaiting) order.preferred = undefined;
-    const queue = keepsWaiting ? offer.queue : routes.queueFor(job, order.preferred);
+    const queue = this.#queueFor(order);
     if (queue !== offer?.queue) this.#withdraw(order);
     if (queue === undefined) return this.#warn('no_worker', routes.whyNoWorker(job));
     order.offer ??= { queue, seconds: 0 };
-    const ticket: Ticket = { run: this.id, ticket: order.ticket, launcher: fleet.id };
+    const ticket: Ticket = { run: this.id, ticket: order.ticket, launcher: pool.id };
     const options = { jobId: order.ticket, priority: routes.priorityOf(job) };
-    fleet.connection.queue(queue).add(job.kind, ticket, options).catch(ignore);
+    pool.connection.queue(queue).add(job.kind, ticket, options).catch(ignore);
+  }
+
+  /** A turn that was offered to one worker stays there for a while, as long as that worker can do it. */
+  #queueFor(order: OpenOrder): string | undefined {
+    const { routes } = this.#options;
+    const { job, offer } = order;
+    if (job.kind === 'turn' && offer && offer.queue !== SHARED_QUEUE) {
+      const isAble = routes.ableWorkers(job).some(({ id }) => directQueue(id) === offer.queue);
+      if (isAble && ++offer.seconds < PATIENCE_SECONDS) return offer.queue;
+      order.preferred = undefined;
+    }
+    return routes.queueFor(job, order.preferred);
   }
 
   #withdraw(order: OpenOrder): void {
     if (!order.offer) return;
-    const removing = this.#options.fleet.connection.queue(order.offer.queue).remove(order.ticket).catch(ignore);
+    const removing = this.#options.pool.connection.queue(order.offer.queue).remove(order.ticket).catch(ignore);
     this.#withdrawals.add(removing);
     void removing.then(() => this.#withdrawals.delete(removing));
     order.offer = undefined;
@@ -199,7 +207,7 @@ export class Dispatcher {
   }
 
   #nameOtherVersions(): void {
-    for (const worker of this.#options.fleet.workers)
+    for (const worker of this.#options.pool.workers)
       if (worker.version !== VERSION) this.#warn('worker_version', otherVersion(worker));
   }
 
@@ -227,6 +235,6 @@ export class Dispatcher {
       if (this.#open.has(order)) order.taken?.holder.hangUp();
       this.fail(order, undefined);
     };
-    setTimeout(giveUp, this.#options.fleet.connection.isUp ? ms : 0).unref();
+    setTimeout(giveUp, this.#options.pool.connection.isUp ? ms : 0).unref();
   }
 }

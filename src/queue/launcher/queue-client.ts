@@ -5,9 +5,9 @@ import { firstIssue, RESULTS, type ResultOf } from '../jobs.ts';
 import type { WorkerCard } from '../roster.ts';
 import { projectOf } from './description.ts';
 import { type Delivery, Dispatcher, type Order } from './dispatcher.ts';
-import { Fleet } from './fleet.ts';
 import { Routes } from './routes.ts';
-import { Switchboard } from './switchboard.ts';
+import { WorkerLinks } from './worker-links.ts';
+import { WorkerPool } from './worker-pool.ts';
 
 export type Kind = keyof typeof RESULTS;
 export type OrderOf<Of extends Kind> = Order & { job: { kind: Of } };
@@ -24,20 +24,20 @@ export const unusable = ({ name }: WorkerCard, why: string): Stop =>
 /** One run's end of the queue. */
 export class QueueClient {
   readonly routes: Routes;
-  readonly #fleet: Fleet;
+  readonly #pool: WorkerPool;
   readonly #dispatcher: Dispatcher;
-  readonly #switchboard: Switchboard;
+  readonly #links: WorkerLinks;
 
-  private constructor(options: ExecutorOptions, fleet: Fleet) {
+  private constructor(options: ExecutorOptions, pool: WorkerPool) {
     const { settings, history, signal, onWarning } = options;
-    this.#fleet = fleet;
-    this.routes = new Routes(fleet, settings, projectOf(history.repository));
-    this.#dispatcher = new Dispatcher({ fleet, routes: this.routes, signal, onWarning });
-    this.#switchboard = new Switchboard(options, fleet.connection, this.#dispatcher);
+    this.#pool = pool;
+    this.routes = new Routes(pool, settings, projectOf(history.repository));
+    this.#dispatcher = new Dispatcher({ pool, routes: this.routes, signal, onWarning });
+    this.#links = new WorkerLinks(options, pool.connection, this.#dispatcher);
   }
 
   static async open(address: string, options: ExecutorOptions): Promise<QueueClient> {
-    return new QueueClient(options, await Fleet.join(address));
+    return new QueueClient(options, await WorkerPool.join(address));
   }
 
   async send<Of extends Kind>(order: OrderOf<Of>): Promise<Done<Of>> {
@@ -48,8 +48,8 @@ export class QueueClient {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.#dispatcher.close(), this.#switchboard.close()]);
+    await Promise.all([this.#dispatcher.close(), this.#links.close()]);
     this.routes.close();
-    await this.#fleet.leave();
+    await this.#pool.leave();
   }
 }

@@ -2,10 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { basename, join } from 'node:path';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { TurnResult } from '../../agents/contract.ts';
-import { agentBudget } from '../../gateway/limiter.ts';
 import {
   type Answer,
-  agentName,
   type CheckJob,
   type CheckRuns,
   type Executor,
@@ -19,10 +17,8 @@ import {
 } from '../../jobs/job.ts';
 import { LocalExecutor } from '../../jobs/local-executor.ts';
 import { isLockFile } from '../../jobs/lock-files.ts';
-import { inputsFor } from '../../jobs/run-inputs.ts';
 import { digest } from '../../support/digest.ts';
-import { errorMessage, FakError } from '../../support/errors.ts';
-import { cancellation, Stop } from '../../support/stop.ts';
+import { cancellation } from '../../support/stop.ts';
 import { printable } from '../../support/text.ts';
 import type { Warning } from '../../support/warning.ts';
 import type { Withheld } from '../../support/withheld.ts';
@@ -30,22 +26,11 @@ import type { Effect } from '../../workspace/readback.ts';
 import { findSources } from '../../workspace/trees/sources.ts';
 import { ignore } from '../connection.ts';
 import type { ExecutorOptions } from '../executor-options.ts';
-import type { JobOf } from '../jobs.ts';
 import { CHECK_LOG } from '../protocol.ts';
 import { type Done, type Kind, type OrderOf, QueueClient, unusable } from './queue-client.ts';
+import { RemoteTurns } from './remote-turns.ts';
 import { assertNoProgramLacks } from './requirements.ts';
 import { ReturnedWork } from './returned-work.ts';
-import { TurnMail } from './turn-mail.ts';
-
-/** The shell's exit code. */
-const COMMAND_NOT_FOUND = 127;
-
-/** What ended a turn, if that was the worker's machine, login or provider, and not the agent. */
-function faultOfWorker({ result: { result }, worker, halt }: Done<'turn'>): Stop | undefined {
-  if (result.ending === 'finished') return undefined;
-  if (halt || result.ending !== 'unable') return halt;
-  return new Stop(result.cause, `On ${worker.name}: ${result.detail}`, result.tail);
-}
 
 /** Has a run's jobs done by the workers of a queue. */
 export class QueueExecutor implements Executor {
@@ -54,8 +39,7 @@ export class QueueExecutor implements Executor {
   readonly #options: ExecutorOptions;
   readonly #returned: ReturnedWork;
   readonly #checkLimit: LimitFunction;
-  readonly #mail = new Map<string, TurnMail>();
-  readonly #turns = new Set<Promise<unknown>>();
+  readonly #turns: RemoteTurns;
   readonly #salt = randomUUID();
   #client?: Promise<QueueClient>;
   #local?: Promise<LocalExecutor>;
@@ -68,6 +52,7 @@ export class QueueExecutor implements Executor {
     this.#address = address;
     this.#options = options;
     this.#returned = new ReturnedWork(history, returnedWork);
+    this.#turns = new RemoteTurns(options, this.#returned, () => this.#connected());
     this.#checkLimit = check_concurrency ? (limits?.checks ?? pLimit(check_concurrency)) : pLimit(Infinity);
   }
 
@@ -116,19 +101,11 @@ export class QueueExecutor implements Executor {
   }
 
   turn(job: TurnJob, onThread: (thread: string) => void, dropped?: AbortSignal): Promise<TurnResult> {
-    const { signal } = this.#options;
-    const turning = this.#turn(job, onThread, dropped)
-      .catch((error: unknown): TurnResult => {
-        if (signal.aborted || dropped?.aborted) return { ending: 'stopped' };
-        throw error;
-      })
-      .finally(() => this.#turns.delete(turning));
-    this.#turns.add(turning);
-    return turning;
+    return this.#turns.run(job, onThread, dropped);
   }
 
-  async tell({ caller, text }: TurnMessage): Promise<boolean> {
-    return this.#mail.get(agentName(caller))?.send(text) ?? false;
+  tell(message: TurnMessage): Promise<boolean> {
+    return this.#turns.tell(message);
   }
 
   async readBack(tree: WorkerTree): Promise<ReadBack> {
@@ -145,7 +122,7 @@ export class QueueExecutor implements Executor {
   }
 
   async close(): Promise<void> {
-    if (this.#options.signal.aborted) await Promise.allSettled(this.#turns);
+    if (this.#options.signal.aborted) await this.#turns.ended();
     this.#isClosed = true;
     await (await this.#client?.catch(ignore))?.close();
     await (await this.#local)?.close();
@@ -165,61 +142,5 @@ export class QueueExecutor implements Executor {
 
   async #send<Of extends Kind>(order: OrderOf<Of>): Promise<Done<Of>> {
     return (await this.#connected()).send(order);
-  }
-
-  async #turn(job: TurnJob, onThread: (thread: string) => void, dropped?: AbortSignal): Promise<TurnResult> {
-    const { logPath, allowance, workerTree, thread, ...rest } = job;
-    const { history, inputs, labels, signal, onWarning } = this.#options;
-    const turn: JobOf<'turn'>['turn'] = { ...rest, thread: thread && { ...thread } };
-    const mail = new TurnMail(turn);
-    this.#mail.set(agentName(job.caller), mail);
-    try {
-      const { instructions = { files: [], skills: [] } } = await inputsFor(job.backend, history, inputs);
-      const { routes } = await this.#connected();
-      // Other items keep the other workers busy. An item that stays on one needs one checkout and one setup, and not two.
-      const home = labels?.item === undefined ? undefined : routes.checker();
-      const order: OrderOf<'turn'> = {
-        job: { kind: 'turn', turn, instructions },
-        dropped,
-        preferred: (thread && this.#returned.workerWith(thread.id)) ?? home,
-        logPath,
-        // A turn that starts again on another worker has only the rest of its allowance.
-        budget: agentBudget({ caller: job.caller, allowance }),
-        onTaken: (line, ticket) => mail.sendOver(line, ticket),
-        onThread: (opened, { id }) => {
-          this.#returned.noteThread(opened, id);
-          onThread(opened);
-        },
-      };
-      for (;;) {
-        turn.workerTree = workerTree && this.#withReturnedWork(workerTree);
-        const done = await this.#send(order);
-        await this.#acceptTurn(done, workerTree);
-        const { worker, result: sent } = done;
-        const fault = faultOfWorker(done);
-        if (!fault) return sent.result;
-        const mayMove = fault.cause !== 'environment' && !signal.aborted;
-        if (!mayMove || !routes.setAside(worker, job.backend)) throw fault;
-        const message = `${fault.message} Other workers take its ${job.backend} turns until it is started again.`;
-        onWarning({ code: 'worker_set_aside', message });
-      }
-    } finally {
-      this.#mail.delete(agentName(job.caller));
-      mail.close();
-    }
-  }
-
-  #withReturnedWork(tree: WorkerTree): WorkerTree {
-    const earlier = this.#returned.find(tree)?.effect;
-    return earlier?.fits ? { ...tree, carried: earlier.changes } : tree;
-  }
-
-  async #acceptTurn({ result: { result, work, pack }, worker }: Done<'turn'>, tree?: WorkerTree): Promise<void> {
-    if (result.ending === 'failed' && result.detail.endsWith(` ${COMMAND_NOT_FOUND}.`))
-      assertNoProgramLacks(worker, result.tail);
-    if (!tree || !work) return;
-    await this.#returned.accept(tree, work, pack).catch((error: unknown) => {
-      throw error instanceof FakError ? unusable(worker, errorMessage(error)) : error;
-    });
   }
 }

@@ -16,9 +16,9 @@ import { Snapshot, SYMLINK } from '../../workspace/git/snapshot.ts';
 import { findSiblings, MANIFEST } from '../../workspace/toolchains/siblings.ts';
 import { isDependency } from '../../workspace/trees/included.ts';
 import { findSources } from '../../workspace/trees/sources.ts';
-import { flagsToAllow, howToStartWorker, suits } from '../offers.ts';
 import type { WorkerCard } from '../roster.ts';
-import { Fleet } from './fleet.ts';
+import { flagsToAllow, howToStartWorker, suits } from '../suitability.ts';
+import { WorkerPool } from './worker-pool.ts';
 
 /** A worker that was started together with the launch has this long to show up. */
 const WORKER_START_MS = 3000;
@@ -90,11 +90,11 @@ async function assertFilesTravel(settings: Settings, { repository, checkoutStatu
 }
 
 /** A run that asks for nothing can wait for any worker. One that asks for something may be asking the wrong machine. */
-async function assertOffered(fleet: Fleet, settings: Settings): Promise<void> {
+async function assertOffered(pool: WorkerPool, settings: Settings): Promise<void> {
   const flags = flagsToAllow(settings);
   if (flags.length === 0) return;
   for (const end = Date.now() + WORKER_START_MS; Date.now() < end; await sleep(100))
-    if (fleet.workers.some((worker) => suits(worker, settings))) return;
+    if (pool.workers.some((worker) => suits(worker, settings))) return;
   throw usageError(
     `No worker allows ${flags.join(' ')}, and a run cannot open a worker's sandbox. Start one with ${howToStartWorker(settings)}.`,
   );
@@ -103,8 +103,8 @@ async function assertOffered(fleet: Fleet, settings: Settings): Promise<void> {
 export async function assertRunTravels(address: string, settings: Settings, source: Source): Promise<void> {
   assertSettingsTravel(settings);
   await assertFilesTravel(settings, source);
-  const fleet = await Fleet.join(address);
-  await assertOffered(fleet, settings).finally(() => fleet.leave());
+  const pool = await WorkerPool.join(address);
+  await assertOffered(pool, settings).finally(() => pool.leave());
 }
 
 /** Only a job shows which programs a run needs. If a worker lacks one that this machine has, the work is not to blame. */

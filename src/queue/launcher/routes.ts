@@ -3,9 +3,9 @@ import type { Backend } from '../../plan/assignment.ts';
 import type { Settings } from '../../plan/settings.ts';
 import { checksQueue, directQueue, SHARED_QUEUE, VERSION } from '../connection.ts';
 import type { Job } from '../jobs.ts';
-import { howToStartWorker, suits } from '../offers.ts';
 import type { WorkerCard } from '../roster.ts';
-import type { Fleet } from './fleet.ts';
+import { howToStartWorker, suits } from '../suitability.ts';
+import type { WorkerPool } from './worker-pool.ts';
 
 /** BullMQ's priorities end at 2 ** 21, and each run takes two. */
 const MOST_PLACES = 10 ** 6;
@@ -18,15 +18,15 @@ export class Routes {
   /** How often the checks have moved to another worker. */
   moves = 0;
   readonly #id = randomUUID();
-  readonly #fleet: Fleet;
+  readonly #pool: WorkerPool;
   readonly #settings: Settings;
   readonly #project: string;
   #checker?: WorkerCard;
   /** The run's place among all that have come to its checker. */
   #place?: number;
 
-  constructor(fleet: Fleet, settings: Settings, project: string) {
-    this.#fleet = fleet;
+  constructor(pool: WorkerPool, settings: Settings, project: string) {
+    this.#pool = pool;
     this.#settings = settings;
     this.#project = project;
   }
@@ -37,7 +37,7 @@ export class Routes {
   }
 
   ableWorkers(job: Job): WorkerCard[] {
-    return this.#fleet.workers.filter((worker) => this.mayDo(worker, job));
+    return this.#pool.workers.filter((worker) => this.mayDo(worker, job));
   }
 
   /** The id of the worker that does the checks, if there is one. */
@@ -45,7 +45,7 @@ export class Routes {
     const candidates = this.#suitable();
     const former = this.#checker;
     if (candidates.some(({ id }) => id === former?.id)) return former?.id;
-    const chosen = this.#fleet.chooseChecker(this.#id, this.#project, candidates);
+    const chosen = this.#pool.chooseChecker(this.#id, this.#project, candidates);
     if (!chosen) return undefined;
     if (former) this.moves++;
     this.#checker = chosen;
@@ -68,8 +68,8 @@ export class Routes {
 
   /** Gives a worker no more turns of a backend, unless no other could take them. Returns whether another can. */
   setAside(worker: WorkerCard, backend: Backend): boolean {
-    const hasOther = this.#fleet.workers.some((other) => other.id !== worker.id && this.#mayRun(other, backend));
-    if (hasOther) this.#fleet.setAside(worker, backend);
+    const hasOther = this.#pool.workers.some((other) => other.id !== worker.id && this.#mayRun(other, backend));
+    if (hasOther) this.#pool.setAside(worker, backend);
     return hasOther;
   }
 
@@ -79,10 +79,11 @@ export class Routes {
       const id = this.checker();
       return id && (job.kind === 'surroundings' ? directQueue(id) : checksQueue(id));
     }
-    const { workers } = this.#fleet;
+    const { workers } = this.#pool;
     const able = this.ableWorkers(job);
     if (able.length === 0) return undefined;
     if (preferred && able.some(({ id }) => id === preferred)) return directQueue(preferred);
+    // Any worker of this version takes from the shared queue.
     const allAreAble = workers.every((worker) => this.mayDo(worker, job) || worker.version !== VERSION);
     return allAreAble ? SHARED_QUEUE : directQueue(able[randomInt(able.length)]?.id ?? '');
   }
@@ -94,14 +95,14 @@ export class Routes {
   }
 
   close(): void {
-    this.#fleet.releaseChecker(this.#id);
+    this.#pool.releaseChecker(this.#id);
   }
 
   #suitable(): WorkerCard[] {
-    return this.#fleet.workers.filter((worker) => suits(worker, this.#settings));
+    return this.#pool.workers.filter((worker) => suits(worker, this.#settings));
   }
 
   #mayRun(worker: WorkerCard, backend: Backend): boolean {
-    return suits(worker, this.#settings) && this.#fleet.canRun(worker, backend);
+    return suits(worker, this.#settings) && this.#pool.canRun(worker, backend);
   }
 }

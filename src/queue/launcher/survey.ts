@@ -1,9 +1,9 @@
 import type { Settings } from '../../plan/settings.ts';
 import { oneLine, plural } from '../../support/text.ts';
 import { VERSION } from '../connection.ts';
-import { flagsToAllow, howToStartWorker, otherVersion, suits } from '../offers.ts';
 import type { WorkerCard } from '../roster.ts';
-import { Fleet } from './fleet.ts';
+import { flagsToAllow, howToStartWorker, otherVersion, suits } from '../suitability.ts';
+import { WorkerPool } from './worker-pool.ts';
 
 export interface Survey {
   workers: { isUsable: boolean; detail: string }[];
@@ -25,12 +25,12 @@ function describe(worker: WorkerCard, settings: Settings): string {
 
 /** The workers at an address, and whether a run with these settings could use them. */
 export async function surveyWorkers(address: string, settings: Settings): Promise<Survey> {
-  const fleet = await Fleet.join(address);
-  const workers = fleet.workers.map((worker) => ({
+  const pool = await WorkerPool.join(address);
+  const workers = pool.workers.map((worker) => ({
     isUsable: suits(worker, settings),
     detail: describe(worker, settings),
   }));
-  await fleet.leave();
+  await pool.leave();
   if (workers.some(({ isUsable }) => isUsable)) return { workers };
   return { workers, lack: `No worker is ready at ${address}. Start one with ${howToStartWorker(settings)}.` };
 }

@@ -11,8 +11,8 @@ import { firstIssue, Job, type JobOf } from '../jobs.ts';
 import { Frame, Line } from '../line.ts';
 import { type LineToRun, lineTopic, RunDescription, runTopic, TO_RUN, TO_WORKER } from '../protocol.ts';
 import type { WorkerCard } from '../roster.ts';
-import type { Lender } from './lender.ts';
 import { RemoteLedger } from './remote-ledger.ts';
+import type { WorkerResources } from './resources.ts';
 import { RunExecutor } from './run-executor.ts';
 
 type Tell = (message: TurnMessage) => Promise<boolean>;
@@ -36,7 +36,7 @@ export class HostedRun {
   /** Whether the run has its checks done here. */
   checksHere = false;
   readonly #line: LineToRun;
-  readonly #lender: Lender;
+  readonly #resources: WorkerResources;
   readonly #ledger: RemoteLedger;
   readonly #stopper = new AbortController();
   readonly #subscription: Promise<RelaySubscription>;
@@ -46,10 +46,10 @@ export class HostedRun {
   #closed?: Promise<void>;
   #gateway?: Promise<Gateway>;
 
-  constructor({ relay }: Connection, runId: string, lender: Lender) {
+  constructor({ relay }: Connection, runId: string, resources: WorkerResources) {
     const id = randomUUID();
     setMaxListeners(0, this.#stopper.signal);
-    this.#lender = lender;
+    this.#resources = resources;
     this.#subscription = relay.subscribe(lineTopic(id), ({ data }) => this.#line.receive(Frame.parse(data)));
     this.#subscription.catch(() => this.close());
     this.#line = new Line({
@@ -67,7 +67,7 @@ export class HostedRun {
       },
       onFailure: () => void this.close(),
     });
-    this.#ledger = new RemoteLedger(this.#line, lender.policy);
+    this.#ledger = new RemoteLedger(this.#line, resources.policy);
     this.#line.broken.addEventListener('abort', () => this.#stopper.abort());
     this.ended = once(this.#line.broken, 'abort').then(() => this.#tidyUp());
   }
@@ -117,7 +117,7 @@ export class HostedRun {
     const { data: run, error } = RunDescription.safeParse(await line.call('describe', {}));
     if (error) throw new FakError(`The run's description is not valid (${firstIssue(error)}).`);
     const gateway = (): Promise<Gateway> => (this.#gateway ??= this.#startGateway(run));
-    const hosting = { run, line, lender: this.#lender, gateway, signal: this.#stopper.signal };
+    const hosting = { run, line, resources: this.#resources, gateway, signal: this.#stopper.signal };
     return new Promise((resolve, reject) => {
       this.#closed = RunExecutor.lend(hosting, async (executor) => {
         resolve({ run, executor });

@@ -13,7 +13,7 @@ export class LogSender {
   readonly #line: LineToRun;
   readonly #directory: string;
   readonly #sentBytes = new Map<string, number>();
-  readonly #inTurn = pLimit(1);
+  readonly #oneAtATime = pLimit(1);
 
   constructor(line: LineToRun, directory: string) {
     this.#line = line;
@@ -22,8 +22,8 @@ export class LogSender {
 
   /** All that `work` has logged is sent before this returns. */
   async during<T>(work: () => Promise<T>): Promise<T> {
-    const send = (): Promise<void> => this.#inTurn(() => this.#sendAll()).catch(ignore);
-    const timer = setInterval(() => this.#inTurn.pendingCount === 0 && void send(), EVERY_MS);
+    const send = (): Promise<void> => this.#oneAtATime(() => this.#sendAll()).catch(ignore);
+    const timer = setInterval(() => this.#oneAtATime.pendingCount === 0 && void send(), EVERY_MS);
     return work().finally(() => {
       clearInterval(timer);
       return send();

@@ -24,13 +24,14 @@ const CONFIG = '[core]\nautocrlf=false\nexcludesFile=/dev/null\nattributesFile=/
 const mirrorsDirectory = (): string => realpathSync.native(privateDirectory(userDirectory('CACHE'), 'lent'));
 
 /** One at a time, so that the runs of a wave do not each fetch the same history. */
-const inTurn = memoised((_project: string) => pLimit(1));
+const oneAtATime = memoised((_project: string) => pLimit(1));
 
 function repositoryAt(root: string): Repository {
   return { root, gitDir: join(root, '.git'), commonDir: join(root, '.git') };
 }
 
-function replaceFile(path: string, text: string): void {
+/** Readers see all of the file or none. Unlike `replaceFile`, it does not wait for the disk, since each job writes one. */
+function swapIn(path: string, text: string): void {
   const draft = join(privateDirectory(dirname(path)), `draft-${randomUUID()}`);
   writeFileSync(draft, text);
   renameSync(draft, path);
@@ -59,7 +60,7 @@ export class Mirror {
     const directory = privateDirectory(mirrorsDirectory(), run.project);
     utimesSync(directory, new Date(), new Date());
     const mirror = new Mirror(repositoryAt(privateDirectory(directory, name)), run.project, line);
-    await inTurn(run.project)(() => mirror.#prepare(run));
+    await oneAtATime(run.project)(() => mirror.#prepare(run));
     return mirror;
   }
 
@@ -67,7 +68,7 @@ export class Mirror {
   async fetch(ticket: string, { commits, blobs }: { commits: string[]; blobs: string[] }): Promise<void> {
     const lacksBlobs = (await lookUp(this.repository, blobs)).size < blobs.length;
     const isMissing = (): boolean => lacksBlobs || !this.#hasReceived(commits);
-    if (isMissing()) await inTurn(this.#project)(() => (isMissing() ? this.#receive(ticket, commits) : undefined));
+    if (isMissing()) await oneAtATime(this.#project)(() => (isMissing() ? this.#receive(ticket, commits) : undefined));
   }
 
   /** The given files as git objects, in base64. */
@@ -90,19 +91,20 @@ export class Mirror {
       if (created.code !== 0) throw gitFailure('init', created);
       appendFileSync(join(gitDir, 'config'), CONFIG);
       // A filter would run outside the sandbox.
-      replaceFile(join(gitDir, 'info/attributes'), '* -filter\n');
+      swapIn(join(gitDir, 'info/attributes'), '* -filter\n');
     }
     if (listIfThere(join(gitDir, 'objects/pack')).filter((name) => name.endsWith('.pack')).length > MOST_PACKS)
       await tryGit(this.repository, ['repack', '-dq', '--geometric=2']);
-    if (shallow.length > 0) replaceFile(join(gitDir, 'shallow'), `${shallow.join('\n')}\n`);
-    replaceFile(join(gitDir, 'info/exclude'), ignored);
+    if (shallow.length > 0) swapIn(join(gitDir, 'shallow'), `${shallow.join('\n')}\n`);
+    swapIn(join(gitDir, 'info/exclude'), ignored);
 
     const packedRefs = refs.map(({ id, name }) => `${id} ${name}\n`).join('');
     // The commit that a base was made from may outlive it in the run's repository.
     const parents = refs.filter(({ name }) => name.startsWith('refs/heads/')).map(({ id }) => id);
+    // The digest stands for all the refs, so that their objects are fetched again only when one has moved.
     const wanted = [base, ...(launchBase ? [launchBase.commit] : []), `refs-${digest(packedRefs)}`];
     if (!this.#hasReceived(wanted)) await this.#receive(undefined, [...parents.slice(0, 20), ...wanted]);
-    replaceFile(join(gitDir, 'packed-refs'), packedRefs);
+    swapIn(join(gitDir, 'packed-refs'), packedRefs);
     this.#removeDeadRuns();
   }
 
@@ -140,7 +142,7 @@ export class Mirror {
       rmSync(dirname(incoming), { recursive: true, force: true });
     }
     const received = new Set([...objects.toReversed(), ...this.#received()]);
-    replaceFile(join(gitDir, 'received'), [...received].slice(0, COMMITS_TOLD).join('\n'));
+    swapIn(join(gitDir, 'received'), [...received].slice(0, COMMITS_TOLD).join('\n'));
   }
 }
 

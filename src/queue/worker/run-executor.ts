@@ -11,15 +11,15 @@ import { type Relocate, relocation } from '../../workspace/trees/relocation.ts';
 import { type Job, type JobOf, objectsOf } from '../jobs.ts';
 import type { LineToRun, RunDescription } from '../protocol.ts';
 import { downloadDirectory } from './download.ts';
-import { type Lender, settingsFor } from './lender.ts';
 import { LogSender } from './log-sender.ts';
 import { Mirror } from './mirror.ts';
+import { settingsFor, type WorkerResources } from './resources.ts';
 import { Turns } from './turns.ts';
 
 export interface Hosting {
   run: RunDescription;
   line: LineToRun;
-  lender: Lender;
+  resources: WorkerResources;
   gateway: AgentContext['gateway'];
   signal: AbortSignal;
 }
@@ -50,10 +50,10 @@ export class RunExecutor {
 
   /** Lends `work` the executor, and leaves no workspace behind. */
   static async lend(hosting: Hosting, work: (executor: RunExecutor) => Promise<void>): Promise<void> {
-    const { run, line, lender, gateway, signal } = hosting;
+    const { run, line, resources, gateway, signal } = hosting;
     const mirror = await Mirror.open(run, line);
     const lent = new RunExecutor(hosting, mirror);
-    const chosen = settingsFor(lender.settings, run);
+    const chosen = settingsFor(resources.settings, run);
     const [setup, agent_command] = [chosen.setup, chosen.agent_command].map((text) => text && lent.#relocate(text));
     const { repository } = mirror;
     const settings = { ...chosen, setup, agent_command };
@@ -97,7 +97,7 @@ export class RunExecutor {
   }
 
   async #open(options: LocalOptions): Promise<Executor> {
-    const { run, line, lender } = this.#hosting;
+    const { run, line, resources } = this.#hosting;
     const { scratch, settings } = options;
     const mirror = this.#mirror;
     const logs = privateDirectory(scratch, 'logs');
@@ -112,10 +112,13 @@ export class RunExecutor {
       labels: run.labels,
       launchBase: run.launchBase && (await Snapshot.read(mirror.repository, run.launchBase)),
       isLeadsCheck: (command) => this.#leadsChecks.has(command),
-      limits: { slots: lender.slots, checks: isIsolated(settings) ? lender.isolatedChecks : lender.otherChecks },
+      limits: {
+        slots: resources.slots,
+        checks: isIsolated(settings) ? resources.isolatedChecks : resources.otherChecks,
+      },
     });
     for (const warning of executor.warnings) line.notify('warn', warning);
-    const turns = new Turns({ run, line, lender, executor, mirror, inputs, scratch, logs });
+    const turns = new Turns({ run, line, resources, executor, mirror, inputs, scratch, logs });
     this.#opened = { executor, turns, logs: new LogSender(line, logs), holdout };
     return executor;
   }

@@ -12,8 +12,8 @@ import { briefly, Connection, checksQueue, directQueue, ignore, PREFIX, SHARED_Q
 import { Ticket } from '../protocol.ts';
 import { ANNOUNCE_MS, announce, announceLeaving, type WorkerCard } from '../roster.ts';
 import { HostedRun, type JobNote } from './hosted-run.ts';
-import type { Lender } from './lender.ts';
 import { removeIdleMirrors } from './mirror.ts';
+import type { WorkerResources } from './resources.ts';
 
 /** With these, BullMQ hands out a dead worker's turn again in about ten seconds. */
 const LIVENESS = { lockDuration: 8000, lockRenewTime: 2000, stalledInterval: 1000, drainDelay: 2, runRetryDelay: 500 };
@@ -43,7 +43,7 @@ export async function serve(request: WorkerRequest): Promise<void> {
   const connection = await Connection.open(address);
   const id = randomUUID();
   const checkLimits = { isolatedChecks: pLimit(slots), otherChecks: pLimit(1) };
-  const lender: Lender = { settings, policy, slots: new Slots(), threads: new Map(), ...checkLimits };
+  const resources: WorkerResources = { settings, policy, slots: new Slots(), threads: new Map(), ...checkLimits };
   const hosted = new Set<{ run: string; launcher: string; host: HostedRun }>();
   const turnSlots = pLimit(slots);
   let arrivals = 0;
@@ -59,7 +59,7 @@ export async function serve(request: WorkerRequest): Promise<void> {
   function hostOf({ run, launcher }: Ticket): HostedRun {
     const known = [...hosted].find((each) => each.run === run && !each.host.isOver);
     if (known) return known.host;
-    const added = { run, launcher, host: new HostedRun(connection, run, lender) };
+    const added = { run, launcher, host: new HostedRun(connection, run, resources) };
     hosted.add(added);
     arrivals++;
     void added.host.ended.then(() => hosted.delete(added));

@@ -6,8 +6,8 @@ import { privateDirectory } from '../../support/files.ts';
 import { blobsOf, type JobOf, type ResultOf } from '../jobs.ts';
 import { type LineToRun, type RunDescription, turnLog } from '../protocol.ts';
 import { downloadDirectory } from './download.ts';
-import type { Lender } from './lender.ts';
 import type { Mirror } from './mirror.ts';
+import type { WorkerResources } from './resources.ts';
 
 /** On the launcher an attachment is also shown at its own path. Here, that would let a job cover any file. */
 const ATTACHED_AT = '/run/fak-attached';
@@ -15,7 +15,7 @@ const ATTACHED_AT = '/run/fak-attached';
 export interface TurnsOptions {
   run: RunDescription;
   line: LineToRun;
-  lender: Lender;
+  resources: WorkerResources;
   executor: Executor;
   mirror: Mirror;
   /** The executor's own, which are filled in before the first turn. */
@@ -71,18 +71,18 @@ export class Turns {
 
   /** A thread can go on only if the run has its work. Else the agent would remember edits that are gone. */
   noteDelivered(ticket: string): void {
-    const { lender, run } = this.#options;
+    const { resources, run } = this.#options;
     const thread = this.#threads.get(ticket);
-    if (thread) lender.threads.set(thread, run.project);
+    if (thread) resources.threads.set(thread, run.project);
   }
 
   #claimThread(turn: JobOf<'turn'>['turn']): Omit<TurnJob, 'logPath' | 'workerTree'> {
-    const { lender, run } = this.#options;
+    const { resources, run } = this.#options;
     const { thread } = turn;
     if (!thread) return turn;
-    if (lender.threads.get(thread.id) !== run.project)
+    if (resources.threads.get(thread.id) !== run.project)
       return { ...turn, thread: undefined, prompt: thread.promptAfresh };
-    lender.threads.delete(thread.id);
+    resources.threads.delete(thread.id);
     return turn;
   }
 

@@ -4,10 +4,10 @@ import { digest } from '../../support/digest.ts';
 import { Connection, checksQueue, directQueue, ignore } from '../connection.ts';
 import { Roster, type WorkerCard } from '../roster.ts';
 
-const opened = new Map<string, { fleet: Promise<Fleet>; users: number }>();
+const opened = new Map<string, { pool: Promise<WorkerPool>; users: number }>();
 
 /** The workers at one address. The runs of one process share it, and so spread their checks evenly. */
-export class Fleet {
+export class WorkerPool {
   /** Names this process to the workers. */
   readonly id = randomUUID();
   readonly connection: Connection;
@@ -25,22 +25,22 @@ export class Fleet {
   }
 
   /** Each call needs its `leave`. */
-  static join(address: string): Promise<Fleet> {
-    const shared = opened.get(address) ?? { fleet: Fleet.#open(address), users: 0 };
+  static join(address: string): Promise<WorkerPool> {
+    const shared = opened.get(address) ?? { pool: WorkerPool.#open(address), users: 0 };
     opened.set(address, shared);
     shared.users++;
-    shared.fleet.catch(() => opened.delete(address));
-    return shared.fleet;
+    shared.pool.catch(() => opened.delete(address));
+    return shared.pool;
   }
 
-  static async #open(address: string): Promise<Fleet> {
+  static async #open(address: string): Promise<WorkerPool> {
     const connection = await Connection.open(address);
     const forget = (worker: string): void => {
       if (!connection.isUp) return;
       for (const name of [checksQueue(worker), directQueue(worker)])
         connection.queue(name).obliterate({ force: true }).catch(ignore);
     };
-    return new Fleet(connection, await Roster.open(connection, forget));
+    return new WorkerPool(connection, await Roster.open(connection, forget));
   }
 
   get workers(): WorkerCard[] {

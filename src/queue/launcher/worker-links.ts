@@ -8,7 +8,7 @@ import type { Dispatcher } from './dispatcher.ts';
 import { type LinkOptions, WorkerLink } from './worker-link.ts';
 
 /** Takes the calls of all workers to one run. */
-export class Switchboard {
+export class WorkerLinks {
   readonly #options: LinkOptions;
   /** Broken ones stay, so that a late frame cannot open their lines again. */
   readonly #links = new Map<string, WorkerLink>();

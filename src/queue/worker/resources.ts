@@ -2,11 +2,11 @@ import type { LimitFunction } from 'p-limit';
 import type { Settings } from '../../plan/settings.ts';
 import type { Policy } from '../../policy/policy.ts';
 import type { Slots } from '../../process/slots.ts';
-import { narrower } from '../offers.ts';
 import type { RunDescription } from '../protocol.ts';
+import { narrower } from '../suitability.ts';
 
 /** What a worker's owner has chosen, and what all the runs on that worker share. */
-export interface Lender {
+export interface WorkerResources {
   settings: Settings;
   policy?: Policy;
   slots: Slots;

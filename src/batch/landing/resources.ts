@@ -11,7 +11,10 @@ import { UserCommits } from '../../workspace/result/user-commits.ts';
 import { settingsFilesInTree, userSettings } from '../../workspace/result/user-settings.ts';
 import type { FinishedRun } from './finished-run.ts';
 
-/** The user's git, set up so that it starts no program that an agent wrote. */
+/**
+ * The user's git, set up so that it starts no program that an agent wrote. Hooks, filters and merge drivers are often
+ * scripts of the tree, which landed work may have changed, so they run in a copy of the commit at which the user launched.
+ */
 export interface UsersGit {
   commits: UserCommits;
   merger: Merger;
@@ -25,7 +28,7 @@ function relocated(filter: Filter, trusted: TrustedCheckout): Filter {
 }
 
 /** What all the landings of one process share: a scratch directory, and a copy of each commit that is trusted. */
-export class Workbench {
+export class LandingResources {
   readonly scratch: string;
   readonly #repository: Repository;
   readonly #id: string;
@@ -40,12 +43,12 @@ export class Workbench {
     this.scratch = scratch;
   }
 
-  static async open(repository: Repository): Promise<Workbench> {
+  static async open(repository: Repository): Promise<LandingResources> {
     const id = `landing-${randomBytes(6).toString('hex')}`;
     // A trim of the cache leaves the scratch directories of those who are seen to live.
     const presence = await openPresence(repository);
     presence.announce(id, identify(process.pid));
-    return new Workbench(repository, id, presence, await openScratch(repository, id));
+    return new LandingResources(repository, id, presence, await openScratch(repository, id));
   }
 
   gitFor({ launchCommit: commit, onto: branch, state }: FinishedRun, signal: AbortSignal): Promise<UsersGit> {
