@@ -152,7 +152,10 @@ describe.skipIf(!hasRedis).concurrent('with a queue', () => {
     world.init({ ...PARTS, 'TODO.md': '- [ ] First\n' });
     const redis = await startRedis(world);
     const busy = await startWorker(world, redis, 'busy', { flags: ['--slots', '1'] });
-    const wave = fakOn(world, [], ['wave', 'TODO.md', '--check', 'true', '--agent-command', 'sleep 600', redis.flags]);
+    // In a clone of its own, since an item leases every path.
+    world.sh('git clone -q . ../other');
+    const endless = ['wave', 'TODO.md', '--check', 'true', '--agent-command', 'sleep 600', redis.flags];
+    const wave = fakOn(world, [], endless, { cwd: join(world.root, 'other') });
     await busy.said(/command works/);
     const running = run(world, taskOf([part('a')]), shellWorkers(), redis.flags);
     await running.said(/check failed on the base/);
