@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { hasRedis, startRedis, startWorker } from '../queue/rig.ts';
 import { done } from '../support/model.ts';
 import { startRegistry } from '../support/registry.ts';
+import { needsCargo } from '../workspace/builds/rig.ts';
 import { append, says, testOf, testsOf } from './shop.ts';
 
 const FIX = "sed -i 's/sum + price)/sum + price, 0)/' src/price.js";
@@ -139,6 +140,18 @@ export const SCENES = {
         says('total() uses exact-add.', 'Add up prices with exact-add'),
       ],
     });
+  },
+  cargo({ world, skip }) {
+    needsCargo(world, skip);
+    const manifest = (name) => `[package]\nname = "${name}"\nversion = "1.0.0"\nedition = "2021"\n`;
+    world.write({
+      'Cargo.toml': `${manifest('shop')}[dependencies]\nmoney = { path = "money" }\n`,
+      'src/lib.rs': 'pub use money::CENTS;\n',
+      'money/Cargo.toml': manifest('money'),
+      'money/src/lib.rs': 'pub const CENTS: u32 = 100;\n',
+    });
+    commit(world, 'echo /target >> .gitignore; cargo generate-lockfile --offline -q', 'Add the crates');
+    world.sh("echo 'pub const TAX: u32 = 8;' >> src/lib.rs");
   },
   async queue({ world, script, config, skip }) {
     skip(!hasRedis, 'redis-server is not installed');
