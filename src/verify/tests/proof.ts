@@ -2,7 +2,14 @@ import { posix } from 'node:path';
 import type { TestOptions } from '../../runners/report.ts';
 import type { Change } from '../../workspace/git/change.ts';
 import type { Snapshot } from '../../workspace/git/snapshot.ts';
-import { baseWith, type CheckFileEdit, type CheckFileEdits, editsAndAddedTests, pathsOf } from '../check-file-edits.ts';
+import {
+  baseWith,
+  type CheckFileEdit,
+  type CheckFileEdits,
+  editsAndAddedTests,
+  pathsOf,
+  resultWithout,
+} from '../check-file-edits.ts';
 import { isNamedAsTest, isTestFile, namesPath } from '../check-files/names.ts';
 import { KEEP_GOING, type RunOptions } from '../checks.ts';
 import { lackedPackages } from '../dependency-files.ts';
@@ -115,6 +122,18 @@ function testEdits({ comparison, edits }: EditedCheck): CheckFileEdit[] {
   );
 }
 
+/**
+ * Whether the work's product, with its tests, gets as far as a test runner under the base's scripts and settings. If
+ * not, those settings may be all that stops the tests on the base, as a linter does after a change of style.
+ */
+async function startsUnderBaseSettings(check: EditedCheck, tree: Snapshot, carried: CheckFileEdit[]): Promise<boolean> {
+  const { checks, history } = check.verifier;
+  const leftBehind = check.edits.edits.filter((edit) => !carried.includes(edit));
+  if (leftBehind.length === 0) return true;
+  const variant = await resultWithout(history, tree, leftBehind);
+  return (await checks.result(variant, check.comparison.command, KEEP_GOING)).tests.report !== undefined;
+}
+
 /** How the work's tests are tried on the base. */
 interface ProvingTrial {
   /** The tests that run. Undefined for all. */
@@ -148,6 +167,7 @@ export async function findProving(check: EditedCheck, tree: Snapshot, trial: Pro
   const failedBeforeRunner =
     first.state === 'failed' && !once.report && (base.restPassed || base.tests.report !== undefined);
   if (!once.hasFailures && !failedBeforeRunner) return NONE;
+  if (failedBeforeRunner && !(await startsUnderBaseSettings(check, tree, carried))) return NONE;
   const [second] =
     first.reports.length > 1 ? [] : await checks.runs(variant, command, { ...options, rounds: undefined });
   const rounds = [...first.reports, ...(second?.reports ?? [])];

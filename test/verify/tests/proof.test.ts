@@ -100,6 +100,17 @@ describe.concurrent('tests as proof', () => {
     expect(found.notices.join('\n')).toContain('no new test fails without the change');
   });
 
+  test("tests that only the base's linter refuses are no proof of a change of style", async ({ world }) => {
+    const lint = (refused) => `! grep -r -q ${refused} src test && node --test\n`;
+    const inStyle = (word) => ({
+      'src/calc.js': `${GREEN_CALC['src/calc.js']}// ${word}\n`,
+      'test/calc.test.js': suite({ adds: `${ADDS.adds} // ${word}` }),
+    });
+    world.init({ ...inStyle('colour'), 'fak.yaml': 'checks: [sh test.sh]\n', 'test.sh': lint('color') });
+    world.write({ ...inStyle('color'), 'test.sh': lint('colour') });
+    expect(listsOf(expectVerdict(await verify(world, '--edits-checks'), 'unverified')).proving).toBeUndefined();
+  });
+
   test('a proving test that cannot fail is named, and is no proof', async ({ world }) => {
     change(
       world.init(GREEN_CALC),
