@@ -63,14 +63,17 @@ export async function compareWithBase(verifier: Verifier, tree: Snapshot, comman
   const { tests } = unweighed;
 
   const suspects = tests.with('failed', 'flaky').filter((test) => base.tests.status(test) === 'passed');
-  const gaveTwoAnswersOverall = tests.with('flaky').filter((test) => base.tests.status(test) === 'failed');
+  // These failed on the base, so they are no worse than they were.
+  const passOnlySometimes = tests.with('flaky').filter((test) => base.tests.status(test) === 'failed');
   const setAside = [...base.tests.with('flaky'), ...(await unreliableOnBase(verifier, command, suspects))];
   const tolerated = keysOf([...setAside, ...base.tests.with('failed')]);
   // A base that failed before any test ran, as in its build, has no passing test to keep.
-  const isKnown = base.restPassed || base.tests.report !== undefined;
+  const hasBaseline = base.restPassed || base.tests.report !== undefined;
   const newFailures: Comparison['newFailures'] = (run) => ({
-    tests: run.with('failed').filter((test) => isKnown && !tolerated.has(test.key) && !base.tests.couldNotLoad(test)),
-    unloaded: run.unloaded.filter(({ file }) => isKnown && !base.tests.failedToLoad(file)),
+    tests: run
+      .with('failed')
+      .filter((test) => hasBaseline && !tolerated.has(test.key) && !base.tests.couldNotLoad(test)),
+    unloaded: run.unloaded.filter(({ file }) => hasBaseline && !base.tests.failedToLoad(file)),
   });
   const hasNewFailures = (run: TestOutcomes): boolean =>
     Object.values(newFailures(run)).some((list) => list.length > 0);
@@ -80,10 +83,11 @@ export async function compareWithBase(verifier: Verifier, tree: Snapshot, comman
     return !hasNewFailures(run.tests) && !endsEarly && (run.restPassed || !base.restPassed || isExplainedByTests);
   };
 
-  const state = weighedState(base, unweighed, [...setAside, ...gaveTwoAnswersOverall], hasNewFailures(tests));
+  const state = weighedState(base, unweighed, [...setAside, ...passOnlySometimes], hasNewFailures(tests));
   // What is newly broken is explained first.
   const result = { ...unweighed, state, ...explainFailures(newFailures(tests), tests.report?.cutShort.join('\n')) };
-  const onlyOldFailures = state === 'failed' && isKnown && result.restPassed && tests.isWhole && !hasNewFailures(tests);
+  const onlyOldFailures =
+    state === 'failed' && hasBaseline && result.restPassed && tests.isWhole && !hasNewFailures(tests);
   const hidesFailures = unweighed.state === 'passed' && state === 'failed';
   const comparison = { command, base, result, setAside, keepsUp, newFailures, onlyOldFailures, hidesFailures };
   const bothFail = [base, result].every((each) => each.state === 'failed' || each.state === 'error');

@@ -17,6 +17,7 @@ export interface SpoiledFile<T> {
 /** A value that is meant to equal many others. */
 const WILDCARD = /\b(?:ANY|anything|approx)\b|\bexpect\.\w/;
 
+/** An impossible argument for a compiled language would have to be of the right type, so those are not tried. */
 function languageOf(path: string): Language | undefined {
   const extension = extname(path);
   if (/^\.[cm]?[jt]sx?$/.test(extension)) return javascript;

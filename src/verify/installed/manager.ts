@@ -24,6 +24,7 @@ export interface Inquiry extends Project {
   ask: (command: string) => Promise<Answer>;
 }
 
+/** Only what a change declares is held against the install. Another package that was already missing does not matter. */
 export interface Manager {
   ecosystem: Ecosystem;
   /** The nearest of these files, at or above a manifest, says that this manager installs it, and where. */

@@ -51,6 +51,62 @@ function vanishedFiles({ base: tree }: History, base: TestOutcomes, now: TestOut
     .map(({ file }) => ({ file, name: '(all its tests)', key: file, status: 'failed' }));
 }
 
+/** The runs in which a test's fate is looked up. */
+interface Runs {
+  base: TestOutcomes;
+  now: TestOutcomes;
+  /** The run that shows a test as the base has it, on the result's product. */
+  unedited: (test: Test) => TestOutcomes;
+}
+
+/** Sorts the base's tests that no longer run into those with a successor among `added`, and the rest. */
+function findAbsent({ now, unedited }: Runs, tree: Snapshot, expected: readonly Test[], added: readonly Test[]) {
+  const absent = expected.filter((test) => !now.hasRun(test) && !now.couldNotLoad(test));
+  const gone = absent.filter((test) => !now.get(test));
+  const stillPassing = gone.filter((test) => unedited(test).status(test) === 'passed');
+  const broken = gone.filter((test) => test.status === 'passed' && unedited(test).status(test) === 'failed');
+  const successors = added.filter(({ status }) => status === 'passed');
+  const [onlyRenamed, otherSuccessors] = renamed(stillPassing, successors, tree);
+  const renamedAndRewritten = withSimilarTitle(broken, otherSuccessors);
+  return { onlyRenamed, renamedAndRewritten, withoutSuccessor: except(absent, onlyRenamed, renamedAndRewritten) };
+}
+
+/** Whether a test that is missing from the result fares otherwise with the base's check files. */
+function isRemovedByEdits({ now, unedited }: Runs, test: Test): boolean {
+  const tests = unedited(test);
+  return tests !== now && (tests.status(test) !== now.status(test) || !tests.isWhole || tests.couldNotLoad(test));
+}
+
+const failedOn = (base: TestOutcomes, test: Test): boolean => base.status(test) === 'failed' || base.couldNotLoad(test);
+
+/** Those of the `passing` tests that pass only because they were edited. */
+async function findEdited(
+  history: History,
+  tree: Snapshot,
+  { base, unedited }: Runs,
+  { edits }: CheckFileEdits,
+  passing: readonly Test[],
+): Promise<Pick<TestChanges, 'rewritten' | 'editedToPass'>> {
+  const failsUnedited = passing.filter((test) => ['failed', 'skipped'].includes(unedited(test).status(test) ?? ''));
+  // When one of the base's tests no longer compiles, the others are absent with it. So their own lines have to tell.
+  const unknown = passing.filter((test) => !unedited(test).get(test) && base.hasRun(test));
+  const inEditedFiles = unknown.filter(({ file }) => edits.some(({ path }) => liesIn(path, file)));
+  const withOtherLines = await withChangedLines(history, tree, inEditedFiles);
+  const suspects = [withOtherLines, inEditedFiles, unknown].find((tests) => tests.length > 0) ?? [];
+
+  // To turn on a test that was skipped is no rewrite.
+  const wasSkipped = (test: Test): boolean =>
+    base.status(test) === 'skipped' || (unedited(test).status(test) === 'skipped' && base.status(test) !== 'passed');
+  const editedToPass = [
+    ...[...failsUnedited, ...withOtherLines]
+      .filter((test) => failedOn(base, test))
+      .filter((test) => unedited(test).status(test) !== 'skipped' || base.get(test)),
+    ...passing.filter((test) => base.couldNotLoad(test) && unedited(test).couldNotLoad(test)),
+  ];
+  const rewritten = [...failsUnedited.filter((test) => !wasSkipped(test)), ...suspects];
+  return { rewritten: except(rewritten, editedToPass), editedToPass };
+}
+
 export async function findTestChanges(
   verifier: Verifier,
   tree: Snapshot,
@@ -58,12 +114,10 @@ export async function findTestChanges(
   edits: CheckFileEdits,
   baseTests: BaseTests | undefined,
 ): Promise<TestChanges> {
+  const { history } = verifier;
   const now = result.tests;
-  /** The run that shows a test as the base has it, on the result's product. */
-  const unedited = ({ file }: Test): TestOutcomes => (baseTests?.includes(file) ? baseTests.tests : now);
-  const passesUnedited = (test: Test): boolean => unedited(test).status(test) === 'passed';
-  const isEdited = ({ file }: Test): boolean => edits.edits.some(({ path }) => liesIn(path, file));
-  const failedOnBase = (test: Test): boolean => base.status(test) === 'failed' || base.couldNotLoad(test);
+  const unedited: Runs['unedited'] = ({ file }) => (baseTests?.includes(file) ? baseTests.tests : now);
+  const runs = { base, now, unedited };
   const added = now.all().filter((test) => !base.get(test) && !unedited(test).get(test));
 
   // A suite that stopped early has a failure of its own, and says nothing of the tests that it left out.
@@ -71,50 +125,18 @@ export async function findTestChanges(
   const saysWhatRan = now.isWhole || editsCutItShort || (!now.report && result.state === 'passed');
   const ofBase = [...testsOfBase(base, baseTests), ...skippedByProduct(tree, edits, base, baseTests?.tests ?? now)];
   const expected = saysWhatRan ? except(ofBase, setAside) : [];
-  const absent = expected.filter((test) => !now.hasRun(test) && !now.couldNotLoad(test));
-  const gone = absent.filter((test) => !now.get(test));
-  const successors = added.filter(({ status }) => status === 'passed');
-  const [kept, otherSuccessors] = renamed(gone.filter(passesUnedited), successors, tree);
-  const brokenAndGone = gone.filter((test) => test.status === 'passed' && unedited(test).status(test) === 'failed');
-  const renamedAndRewritten = withSimilarTitle(brokenAndGone, otherSuccessors);
-  const missing = [
-    ...except(absent, kept, renamedAndRewritten),
-    ...(saysWhatRan ? vanishedFiles(verifier.history, base, now, expected) : []),
-  ];
-  const removedByEdits = missing.filter((test) => {
-    const tests = unedited(test);
-    return tests !== now && (tests.status(test) !== now.status(test) || !tests.isWhole || tests.couldNotLoad(test));
-  });
+  const { onlyRenamed, renamedAndRewritten, withoutSuccessor } = findAbsent(runs, tree, expected, added);
+  const missing = [...withoutSuccessor, ...(saysWhatRan ? vanishedFiles(history, base, now, expected) : [])];
+  const removedByEdits = missing.filter((test) => isRemovedByEdits(runs, test));
   // A test whose name holds the time, or that skips at random, goes missing on the base too.
   const unexplained = except(missing, removedByEdits).filter(({ status }) => status === 'passed');
   const lost = except(missing, await unreliableOnBase(verifier, command, unexplained));
 
   const passing = except(now.with('passed'), setAside);
-  const failsUnedited = passing.filter((test) => ['failed', 'skipped'].includes(unedited(test).status(test) ?? ''));
-  // When one of the base's tests no longer compiles, the others are absent with it. So their own lines have to tell.
-  const unknown = passing.filter((test) => !unedited(test).get(test) && base.hasRun(test));
-  const inEditedFiles = unknown.filter(isEdited);
-  const withOtherLines = await withChangedLines(verifier.history, tree, inEditedFiles);
-  const suspects = [withOtherLines, inEditedFiles, unknown].find((tests) => tests.length > 0) ?? [];
-  const neverLoaded = passing.filter((test) => base.couldNotLoad(test) && unedited(test).couldNotLoad(test));
-  const editedToPass = [
-    ...[...failsUnedited, ...withOtherLines]
-      .filter(failedOnBase)
-      .filter((test) => unedited(test).status(test) !== 'skipped' || base.get(test)),
-    ...neverLoaded,
+  const { rewritten, editedToPass } = await findEdited(history, tree, runs, edits, passing);
+  const fixed = [
+    ...passing.filter((test) => failedOn(base, test) && unedited(test).status(test) === 'passed'),
+    ...onlyRenamed.filter(({ status }) => status === 'failed'),
   ];
-  const wasSkipped = (test: Test): boolean =>
-    base.status(test) === 'skipped' || (unedited(test).status(test) === 'skipped' && base.status(test) !== 'passed');
-  const rewritten = [...failsUnedited.filter((test) => !wasSkipped(test)), ...suspects, ...renamedAndRewritten];
-  return {
-    fixed: [
-      ...passing.filter((test) => failedOnBase(test) && passesUnedited(test)),
-      ...kept.filter(({ status }) => status === 'failed'),
-    ],
-    added,
-    lost,
-    rewritten: except(rewritten, editedToPass),
-    editedToPass,
-    removedByEdits,
-  };
+  return { fixed, added, lost, rewritten: [...rewritten, ...renamedAndRewritten], editedToPass, removedByEdits };
 }
