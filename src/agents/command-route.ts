@@ -55,7 +55,7 @@ export async function openCommandRoute(
     editHeaders: (headers, path, _body, method) => withUserKeys(headers, `${method} ${path}`),
   });
   const hasOwnLoopback = context.sandbox.kind === 'bubblewrap' && context.settings.network !== 'all';
-  const bridge = hasOwnLoopback ? await openPortBridge([Number(new URL(endpoint.baseUrl).port)]) : undefined;
+  const bridge = hasOwnLoopback ? await openPortBridge([endpoint.port]) : undefined;
   const urls = { OPENAI_BASE_URL: endpoint.baseUrl, ANTHROPIC_BASE_URL: endpoint.baseUrl };
   return {
     endpoint,

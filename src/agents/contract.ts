@@ -23,7 +23,7 @@ export interface TurnRequest {
   model?: string;
   effort?: Effort;
   caller: Caller;
-  /** Differs for all that run at once. */
+  /** A number that no other turn or check has while this one runs. */
   slot: number;
   place: Place;
   access: 'read' | 'write';
@@ -36,17 +36,25 @@ export interface TurnRequest {
   givenPaths?: string[];
   /** JSON Schema of the final message. */
   replySchema: () => object;
-  /** Never as structured output. That stands before the prompt, so turns with different schemas could share no cache. */
+  /**
+   * The schema goes in the prompt even where it could be sent as structured output. The provider puts that before the
+   * prompt, so a lead and its workers, whose schemas differ, could share no cache.
+   */
   schemaInPrompt?: boolean;
   /** It only reads and answers, so a few lines take the place of the vendor's instructions on how to write code. */
   onlyAnswers?: boolean;
   /** Agents with the same key share the provider's prompt cache, where that goes by a key. */
   cacheKey?: string;
-  /**
-   * The thread to go on with. If it is gone, a new one starts from `promptAfresh`. `switched` if it had another lease,
-   * and `afterLead` if it had none yet.
-   */
-  thread?: { id: string; promptAfresh: string; switched?: boolean; afterLead?: boolean };
+  /** The thread to go on with. */
+  thread?: {
+    id: string;
+    /** The whole brief, from which a new thread starts if this one cannot go on. */
+    promptAfresh: string;
+    /** The thread last worked on another assignment, under another lease. */
+    switched?: boolean;
+    /** The thread was the lead's, and has had no lease yet. */
+    afterLead?: boolean;
+  };
   /** What the user says while the turn runs. A `command` agent cannot be reached. */
   mailbox?: Mailbox;
   /** Counted tokens that it may still spend by its own `max_tokens`. */

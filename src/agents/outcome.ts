@@ -1,6 +1,6 @@
 import type { AgentEndpoint, RefusalCause } from '../gateway/contract.ts';
+import { errorText } from '../gateway/faults.ts';
 import type { Exit } from '../process/supervise.ts';
-import { jsonObject } from '../support/json.ts';
 import { oneLine } from '../support/text.ts';
 import type { TurnResult } from './contract.ts';
 import { LoopWatch, MAX_REPEATS } from './loop-watch.ts';
@@ -56,12 +56,6 @@ export class TurnState {
   }
 }
 
-function providerMessage(error: string): string {
-  const body = jsonObject(error) as { error?: { message?: unknown }; detail?: unknown } | undefined;
-  const message = body?.error?.message ?? body?.detail;
-  return oneLine(typeof message === 'string' ? message : error, 400);
-}
-
 /** What the agent printed beside its events. Only the end of its output is kept, which may start within an event. */
 function plainLines({ output }: Exit): string[] {
   const isEvent = (line: string, index: number): boolean => /^\s*\{/.test(line) || (index === 0 && line.endsWith('}'));
@@ -71,7 +65,8 @@ function plainLines({ output }: Exit): string[] {
 function failureReason({ ending }: TurnState, exit: Exit): string {
   if (ending?.finished) return '';
   const lines = plainLines(exit);
-  return providerMessage(ending?.error ?? lines.findLast((line) => /error/i.test(line)) ?? lines.at(-1) ?? '');
+  const error = ending?.error ?? lines.findLast((line) => /error/i.test(line)) ?? lines.at(-1) ?? '';
+  return oneLine(errorText(error), 400);
 }
 
 /** Why a turn's first request was not taken: for its `length`, or for a `form` that the server cannot read. */

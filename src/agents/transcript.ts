@@ -4,11 +4,11 @@ import type { TranscriptStep } from './contract.ts';
 
 function vendorSteps(event: object): TranscriptStep[] | undefined {
   try {
-    const steps = Object.values(VENDORS).reduce<TranscriptStep[] | undefined>(
-      (found, vendor) => found ?? vendor.steps(event),
-      undefined,
-    );
-    return steps?.filter(({ text }) => text?.trim());
+    for (const vendor of Object.values(VENDORS)) {
+      const steps = vendor.steps(event);
+      if (steps) return steps.filter(({ text }) => text?.trim());
+    }
+    return undefined;
   } catch {
     // A `command` agent may print anything, also what only looks like a vendor's event.
     return undefined;

@@ -64,13 +64,29 @@ function confinement({ context, bridge, turn: { place } }: VendorTurn, home: str
   };
 }
 
+/** The variables of the agent's commands, and those of the agent itself. */
+function environments({ context, turn: { place, slot } }: VendorTurn): Pick<LaunchRequest, 'commandEnv' | 'agentEnv'> {
+  const { sandbox, settings, labels } = context;
+  const commandEnv = {
+    ...sandbox.environment(place, settings.network === 'all' ? 'open' : 'closed'),
+    ...labelVariables(labels),
+    FAK_SLOT: String(slot),
+  };
+  const online = sandbox.environment(place, 'open');
+  // The agent runs git and its sandbox's helpers with the login in sight, so it must not find them in the workspace.
+  const trusted = (online.PATH ?? '').split(delimiter).filter((path) => isAbsolute(path) && !isWithin(path, place.cwd));
+  // Nor may it read settings from the home that its commands can write.
+  const own = { PATH: trusted.join(delimiter), HOME: homedir() };
+  return { commandEnv, agentEnv: { ...online, ...commandEnv, ...noProxyForLoopback(), ...own } };
+}
+
 /** All that a new thread is told. */
 const briefOf = ({ prompt, thread }: TurnRequest): string => thread?.promptAfresh ?? prompt;
 
 /** Starts the agent once, on the given thread or on a new one. */
 async function startAgent(call: VendorTurn, prompt: string, thread?: string): Promise<AgentExit> {
   const { vendor, config, endpoint, turn, scratch, bridge } = call;
-  const { sandbox, settings, labels } = call.context;
+  const { sandbox } = call.context;
   const { place, logPath } = turn;
   const canMount = sandbox.kind === 'bubblewrap';
 
@@ -78,23 +94,7 @@ async function startAgent(call: VendorTurn, prompt: string, thread?: string): Pr
   const home = realPaths(config.home);
   const covered = canMount ? [...EMPTIED, place.cwd, ...place.hidden, ...agentHomes()] : [];
   const program = locateProgram(vendor, covered);
-  const inherited = sandbox.environment(place, settings.network === 'all' ? 'open' : 'closed');
-  const commandEnv: LaunchRequest['commandEnv'] = {
-    ...inherited,
-    ...labelVariables(labels),
-    FAK_SLOT: String(turn.slot),
-  };
-  const online = sandbox.environment(place, 'open');
-  // The agent runs git and its sandbox's helpers with the login in sight, so it must not find them in the workspace.
-  const trusted = (online.PATH ?? '').split(delimiter).filter((path) => isAbsolute(path) && !isWithin(path, place.cwd));
-  // Nor may it read settings from the home that its commands can write.
-  const agentEnv = {
-    ...online,
-    ...commandEnv,
-    ...noProxyForLoopback(),
-    PATH: trusted.join(delimiter),
-    HOME: homedir(),
-  };
+  const { commandEnv, agentEnv } = environments(call);
 
   const { model, level, subagents } = resolveEffort(turn.backend, turn.model ?? config.model, turn.effort);
   const launch = await config.launch({
@@ -107,7 +107,7 @@ async function startAgent(call: VendorTurn, prompt: string, thread?: string): Pr
     prompt: [prompt, turn.mailbox?.takeAll()].filter(Boolean).join('\n'),
     messageFlag: join(turnFiles, MESSAGE_FLAG),
     sandbox: sandbox.kind,
-    confinement: confinement(call, canMount ? [...home, turnFiles] : home, inherited.TMPDIR ?? place.temp),
+    confinement: confinement(call, canMount ? [...home, turnFiles] : home, commandEnv.TMPDIR ?? place.temp),
     commandEnv,
     agentEnv,
     file(name, content) {
@@ -136,6 +136,7 @@ async function startAgent(call: VendorTurn, prompt: string, thread?: string): Pr
         if (!event) continue;
         const progress = vendor.progress(event);
         if (progress.thread && progress.thread !== state.thread) turn.onThread(progress.thread);
+        // In its own network it can always reach the gateway, so a failure to connect shows that it has another address.
         if (progress.worked || (bridge && progress.unreachable)) endpoint.noteWork();
         state.take(progress);
         for (const step of vendor.steps(event) ?? []) state.loop.take(step);
@@ -205,7 +206,7 @@ async function runThroughGateway(vendor: Vendor, context: AgentContext, turn: Tu
   const ownNetwork = config.worksOffline && sandbox.kind === 'bubblewrap' && settings.network !== 'all';
   let bridge: PortBridge | undefined;
   try {
-    if (ownNetwork) bridge = await openPortBridge([Number(new URL(endpoint.baseUrl).port)]);
+    if (ownNetwork) bridge = await openPortBridge([endpoint.port]);
     const place = { ...turn.place, mounts: [...turn.place.mounts, ...(briefFile ? [briefFile.mount] : [])] };
     const call = { vendor, config, endpoint, context, turn: { ...turn, place }, scratch, briefFile, bridge };
     return await continueOrStart({ ...call, kill: killer.signal });

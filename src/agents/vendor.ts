@@ -94,7 +94,10 @@ export interface Progress {
   command?: { output: string; failed: boolean };
 }
 
-/** An agent that talks to a model through the gateway, and confines its own commands. */
+/**
+ * An agent that talks to a model through the gateway, and confines its own commands. A new one needs a folder like
+ * `codex`, an entry in `VENDORS` and in the `Backend` enum, and one in `VENDOR_BACKENDS` for the tests that all share.
+ */
 export interface Vendor {
   title: string;
   program: string;

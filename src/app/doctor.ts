@@ -170,7 +170,7 @@ async function diagnoseLive(launch: Launch, signal: AbortSignal): Promise<string
         logPath: roleLogPath(run.location, 'lead'),
       });
       if (result.ending === 'failed') throw new FakError([result.detail, result.tail].filter(Boolean).join('\n'));
-      const [row] = run.state.spend.accounts();
+      const [row] = run.state.spend.rows();
       return `${row?.model ?? 'the model'} answered, for ${grouped(run.state.spend.counted())} tokens`;
     });
   } finally {

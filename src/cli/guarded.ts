@@ -40,7 +40,7 @@ function summary(
   cap: number | undefined,
   auditPath: string | undefined,
 ): string[] {
-  const usage = totalUsage(spend.accounts());
+  const usage = totalUsage(spend.rows());
   const counted = countedTokens(usage);
   const over = cap !== undefined && counted > cap ? `, ${grouped(counted - cap)} over` : '';
   const spent = `${spend.estimated ? 'about ' : ''}${grouped(counted)}${cap === undefined ? '' : ` of ${grouped(cap)}`}`;

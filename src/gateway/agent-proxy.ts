@@ -15,7 +15,7 @@ import type {
   Timing,
 } from './contract.ts';
 import { credentialKind, withoutCredentials } from './credentials.ts';
-import { correctedStatus, errorText, type Fault, faultOfStatus } from './faults.ts';
+import { errorText, type Fault, faultOfStatus, isUnreadableThread } from './faults.ts';
 import { agentBudget } from './limiter.ts';
 import { type Cost, Meter } from './meter.ts';
 import { readPrompt } from './prompt.ts';
@@ -211,15 +211,23 @@ export class AgentProxy {
     }
   }
 
-  #httpError(call: AgentRequest, reply: IncomingMessage, text: string, thread: string): Failure | undefined {
-    const status = correctedStatus(reply.statusCode ?? 502, text);
-    const passOn = (): void => call.response.send(status, headersForDecoded(reply), text);
-    const fault = faultOfStatus(status, reply.headers, text);
+  /** Gives the failure if it is the provider's. An error that is the request's own goes to the agent. */
+  #httpError({ response }: AgentRequest, reply: IncomingMessage, text: string, thread: string): Failure | undefined {
+    const status = reply.statusCode ?? 502;
+    const passOn = (): void => response.send(status, headersForDecoded(reply), text);
+    const isUnreadable = isUnreadableThread(status, text);
+    const fault = !isUnreadable && faultOfStatus(status, reply.headers, text);
     if (fault) return { fault, passOn };
     this.#retries.forget(thread);
-    if (status !== 404 || !call.response.format.retriesNotFound) passOn();
-    else
-      call.response.refuse(`The provider has no such model or address (HTTP 404: ${oneLine(errorText(text), 300)}).`);
+    if (isUnreadable) {
+      // The server's own words quote the tool call, and could be taken for another kind of error.
+      response.sendError(
+        { status: 400, type: 'invalid_request_error' },
+        'The server cannot parse an earlier tool call.',
+      );
+    } else if (status === 404 && response.format.retriesNotFound) {
+      response.refuse(`The provider has no such model or address (HTTP 404: ${oneLine(errorText(text), 300)}).`);
+    } else passOn();
     return undefined;
   }
 }

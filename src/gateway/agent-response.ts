@@ -54,9 +54,13 @@ export class AgentResponse {
     else this.#http.writeHead(status, headers).end(body);
   }
 
+  /** Answers with the error at which the agent ends at once. */
   refuse(detail: string): void {
-    const { status, type } = this.format.refusal;
-    const body = JSON.stringify({ type: 'error', error: { type, message: `fak: ${detail}` } });
+    this.sendError(this.format.refusal, `fak: ${detail}`);
+  }
+
+  sendError({ status, type }: Format['refusal'], message: string): void {
+    const body = JSON.stringify({ type: 'error', error: { type, message } });
     this.send(status, { 'content-type': 'application/json', 'x-should-retry': 'false' }, body);
   }
 

@@ -1,3 +1,5 @@
+// One JSON row for each model request, reply, refusal and tool call. It holds no prompt, argument or key. Each row's
+// hash covers the hash before it, so a row that was changed, removed or moved shows.
 import { closeSync, fdatasyncSync, fstatSync, ftruncateSync, openSync, readSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import * as z from 'zod';

@@ -33,13 +33,3 @@ export async function decodedBody(body: Buffer, encoding: string | undefined): P
   const stream = await decoded(Readable.from([body]), encoding);
   return stream && readBody(stream).catch(() => undefined);
 }
-
-/** The object that a text holds, if it holds one. `T` is what the sender should have written: check before use. */
-export function parseJson<T extends object>(text: string): T | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return typeof value === 'object' && value !== null ? (value as T) : undefined;
-  } catch {
-    return undefined;
-  }
-}

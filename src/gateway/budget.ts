@@ -3,7 +3,10 @@ import { grouped } from '../support/text.ts';
 /** `now`: the request fits. `later`: it may fit once the requests in flight end. `never`: too much is spent already. */
 export type Fit = 'now' | 'later' | 'never';
 
-/** How far replies in flight may take a budget past its limit before they are cut. */
+/**
+ * How far replies in flight may take a budget past its limit before they are cut. Nobody knows a reply's length before
+ * it ends. A cost that the provider shows only afterwards, such as reasoning that it does not stream, can add to this.
+ */
 const MARGIN = 0.1;
 
 /** A number of counted tokens to spend: a cap, a share of one, or one agent's allowance. */

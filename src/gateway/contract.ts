@@ -61,6 +61,8 @@ export interface AgentEndpoint {
   /** For an agent that takes its base URL on the command line: one without the secret, which goes in a header. */
   publicUrl: string;
   secret: string;
+  /** The loopback port of all these addresses. */
+  port: number;
   /** Where the PreToolUse hook sends each tool call. */
   hookUrl: string;
   /** Gives a secret address that stands for `baseUrl`, for GET requests alone. The gateway adds no credentials. */

@@ -27,6 +27,10 @@ export class Estimator {
     for (const request of earlier) this.#keep(request);
   }
 
+  /**
+   * The bytes that are new to the thread, in tokens. It is never less than the thread's last request cost, since a
+   * provider with no cache charges for the whole thread every time.
+   */
   estimate(prompt: PromptInfo): number {
     const last = this.#threads.get(prompt.thread);
     const cached = last && Date.now() - last.at < CACHE_LIFE_MS ? knownBytes(prompt, last) : 0;

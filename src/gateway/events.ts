@@ -19,6 +19,7 @@ export const Usage = z
   .describe('The tokens of a request and its reply.');
 export type Usage = z.infer<typeof Usage>;
 
+/** What the cap counts: uncached input, cache writes included, and output. */
 export function countedTokens(usage: Usage): number {
   return usage.input - usage.cached + usage.output;
 }

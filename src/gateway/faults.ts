@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import { parseJson } from './body.ts';
+import { jsonObject } from '../support/json.ts';
 
 /** A failure of the provider, the quota or the login. No agent is blamed for it. */
 export interface Fault {
@@ -29,8 +29,8 @@ const AUTH_CODE = /authentication_error|permission_error|invalid_api_key|token_e
 /** The request itself is at fault, so the agent has to hear of it: it may compact, drop a feature or give up. */
 const REQUEST_CODE =
   /invalid_|unsupported_|context_length|too_large|not_found|_policy|policy_violation|hook_denied|image_/;
+/** A 403 with such a code refuses one request, and not the login. */
 const FORBIDDEN_REQUEST = /policy|hook_denied/;
-const UNREADABLE_THREAD = /^Failed to parse tool call arguments/;
 const TEMPORARY_STATUSES = [407, 408, 409, 425, 429];
 
 function textOf(value: unknown): string {
@@ -86,7 +86,7 @@ function causeOfStatus(status: number, error: ProviderError, headers: IncomingHt
 }
 
 function errorIn(body: string): ProviderError {
-  const sent = parseJson<ProviderError & { error?: unknown; detail?: unknown }>(body);
+  const sent = jsonObject<ProviderError & { error?: unknown; detail?: unknown }>(body);
   return asProviderError(sent?.error ?? sent?.detail ?? sent);
 }
 
@@ -99,8 +99,8 @@ export function errorText(body: string): string {
  * llama.cpp answers 500 to every request of a thread in which a tool call was once cut short. Waiting does not mend
  * that, so it counts as a bad request, as it does on other servers.
  */
-export function correctedStatus(status: number, body: string): number {
-  return status === 500 && UNREADABLE_THREAD.test(errorText(body)) ? 400 : status;
+export function isUnreadableThread(status: number, body: string): boolean {
+  return status === 500 && errorText(body).startsWith('Failed to parse tool call arguments');
 }
 
 /** What a reply that is not a 2xx means, or nothing when the request itself is at fault. */

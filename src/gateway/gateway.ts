@@ -39,7 +39,11 @@ const TIMING: Timing = {
 type Handler = (call: AgentRequest) => Promise<void> | void;
 type Route = (request: IncomingMessage, http: ServerResponse, path: string, search: string) => void;
 
-/** Starts the loopback server through which agents reach their models and have their tool calls judged. */
+/**
+ * Starts the loopback server through which agents reach their models and have their tool calls judged. The agents
+ * report their usage only when a turn ends, so this is the only place at which the cap can hold within a turn. It sees
+ * sub-agents too, and it ends with the supervisor, after which no agent can spend.
+ */
 export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   const recorder = new Recorder(options);
   const limiter = new Limiter(options, recorder);
@@ -73,12 +77,12 @@ export async function serveAgents(options: ServerOptions, ledger: Ledger): Promi
       .end('HTTP/1.1 426 Upgrade Required\r\nconnection: close\r\ncontent-length: 0\r\n\r\n', () => socket.destroy());
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const { port } = server.address() as AddressInfo;
 
   return {
     ledger,
     admit(request) {
-      const endpoint = admit(shared, request, origin, routes, () => endpoints.delete(endpoint));
+      const endpoint = admit(shared, request, port, routes, () => endpoints.delete(endpoint));
       endpoints.add(endpoint);
       return endpoint;
     },
@@ -98,10 +102,11 @@ function hasParentSegment(path: string): boolean {
 function admit(
   shared: SharedParts,
   agent: EndpointOptions,
-  origin: string,
+  port: number,
   routes: Map<string, Route>,
   onClosed: () => void,
 ): AgentEndpoint {
+  const origin = `http://127.0.0.1:${port}`;
   const proxy = new AgentProxy(shared, agent);
   const secrets: string[] = [];
   const open = new Map<AgentResponse, Promise<void>>();
@@ -155,6 +160,7 @@ function admit(
     baseUrl: `${origin}/${secret}`,
     publicUrl: `${origin}/api`,
     secret,
+    port,
     hookUrl: `${origin}/${mount(answerHook)}`,
     relayLookups(baseUrl) {
       const base = new URL(baseUrl);

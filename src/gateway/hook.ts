@@ -1,6 +1,6 @@
+import { jsonObject } from '../support/json.ts';
 import { oneLine, shellWord } from '../support/text.ts';
 import type { AgentRequest, SharedParts } from './agent-proxy.ts';
-import { parseJson } from './body.ts';
 import type { Caller } from './events.ts';
 
 /** The address is in a variable, which commands do not get. In a command line or a settings file they could read it. */
@@ -24,7 +24,7 @@ export const HOOK_COMMAND = `NODE_OPTIONS= ${[process.execPath, '-e', HOOK_SCRIP
 
 /** Judges and records the tool call that a PreToolUse hook sent. */
 export async function serveHook({ body, response }: AgentRequest, caller: Caller, shared: SharedParts): Promise<void> {
-  const sent = parseJson<{ tool_name?: unknown; tool_input?: unknown }>(body.toString());
+  const sent = jsonObject<{ tool_name?: unknown; tool_input?: unknown }>(body.toString());
   const tool = typeof sent?.tool_name === 'string' ? sent.tool_name : undefined;
   const call = { tool: oneLine(tool ?? 'unknown'), input: sent?.tool_input };
   const unreadable = { rule: 'unreadable', reason: 'the hook was not given a tool call', code: 'MALFORMED' } as const;

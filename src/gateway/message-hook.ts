@@ -1,8 +1,8 @@
 // After each tool call, Codex and Claude Code run a hook whose output joins the thread. That is how the user's message
 // reaches a working agent: no command is cut off, and no request is sent twice.
+import { jsonObject } from '../support/json.ts';
 import { shellWord } from '../support/text.ts';
 import type { AgentRequest } from './agent-proxy.ts';
-import { parseJson } from './body.ts';
 import type { AgentMail } from './contract.ts';
 import { HOOK_URL_VARIABLE } from './hook.ts';
 
@@ -21,7 +21,7 @@ const FETCH = `NODE_OPTIONS= ${[process.execPath, '-e', SCRIPT].map(shellWord).j
 export const MESSAGE_HOOK_COMMAND = `if [ -s "$${MESSAGE_FLAG_VARIABLE}" ]; then ${FETCH}; else cat >/dev/null; fi; exit 0`;
 
 export function serveMessages({ body, response }: AgentRequest, mail: AgentMail | undefined): void {
-  const sent = parseJson<{ hook_event_name?: unknown; agent_id?: unknown }>(body.toString());
+  const sent = jsonObject<{ hook_event_name?: unknown; agent_id?: unknown }>(body.toString());
   // A sub-agent has a thread of its own, which ends with its report.
   const additionalContext = sent && !sent.agent_id && mail?.takeNew();
   if (!additionalContext) return response.send(204);

@@ -1,6 +1,7 @@
 import { StringDecoder } from 'node:string_decoder';
 import { createParser } from 'eventsource-parser';
-import { MAX_BODY_BYTES, parseJson } from './body.ts';
+import { jsonObject } from '../support/json.ts';
+import { MAX_BODY_BYTES } from './body.ts';
 import { BYTES_PER_TOKEN } from './estimator.ts';
 import type { Usage } from './events.ts';
 import { type Fault, faultOfEvent } from './faults.ts';
@@ -54,7 +55,7 @@ export class Meter {
       this.ended ||= this.stopped;
       return;
     }
-    const reply = parseJson<{ usage?: object | null; error?: unknown }>(this.#document);
+    const reply = jsonObject<{ usage?: object | null; error?: unknown }>(this.#document);
     this.#endedItemBytes = this.#document.length;
     if (!reply) return;
     this.ended = true;

@@ -1,7 +1,7 @@
 import type { Denial, ToolCall } from '../policy/policy.ts';
 import { digest } from '../support/digest.ts';
+import { jsonObject } from '../support/json.ts';
 import { type AuditLog, BY_GATEWAY } from './audit.ts';
-import { parseJson } from './body.ts';
 import type { GatewayOptions, RefusalCause } from './contract.ts';
 import type { CachedRequest } from './estimator.ts';
 import { type Caller, countedTokens, type GuardEvent } from './events.ts';
@@ -40,7 +40,7 @@ export class Recorder {
   /** The requests that were answered before a resume, oldest first. Their threads may still be cached. */
   earlierRequests(): CachedRequest[] {
     return this.#audit.recent().flatMap((row) => {
-      const { thread, bytes = 0, input = 0, cached = 0 } = parseJson<Partial<ReplyWitness>>(row.witness ?? '{}') ?? {};
+      const { thread, bytes = 0, input = 0, cached = 0 } = jsonObject<Partial<ReplyWitness>>(row.witness ?? '{}') ?? {};
       const request = { at: Number(row.ts_unix_nano) / 1e6, bytes, uncached: input - cached };
       return thread && Object.values(request).every(Number.isFinite) ? [{ thread, ...request }] : [];
     });

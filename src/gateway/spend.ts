@@ -53,13 +53,14 @@ export class Spend {
     }
   }
 
-  accounts(of: Partial<Caller> = {}): UsageRow[] {
+  /** The rows of the callers that have these fields. */
+  rows(of: Partial<Caller> = {}): UsageRow[] {
     const keys = Object.keys(of) as (keyof Caller)[];
     return [...this.#rows.values()].filter(({ caller }) => keys.every((key) => caller[key] === of[key]));
   }
 
   counted(of?: Partial<Caller>): number {
-    return countedTokens(totalUsage(this.accounts(of)));
+    return countedTokens(totalUsage(this.rows(of)));
   }
 
   #charge(request: number, usage: Usage, estimated: boolean): void {

@@ -1,8 +1,9 @@
 import { Agent, type ClientRequest, type IncomingHttpHeaders, type IncomingMessage, request } from 'node:http';
 import type { Labels } from '../plan/labels.ts';
 import { errorCode } from '../support/errors.ts';
+import { jsonObject } from '../support/json.ts';
 import { awakeTimeout } from '../support/suspension.ts';
-import { parseJson, readBody } from './body.ts';
+import { readBody } from './body.ts';
 import type { Caller } from './events.ts';
 
 const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/;
@@ -10,6 +11,7 @@ const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/;
 const LOCAL_NETWORK = /^(?:(?:10\.\d+|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.\d+\.\d+|[\w-]+|.+\.(?:local|internal))$/;
 const VENDOR_HOST = /(?:^|\.)(?:openai\.com|chatgpt\.com|anthropic\.com|claude\.(?:com|ai)|azure\.(?:com|us|cn))\.?$/;
 const CONNECT_LIMIT_MS = 15_000;
+/** A reused connection that is reset this soon was closed already, so the provider did not get the request. */
 const STALE_WITHIN_MS = 1000;
 /** Headers that describe one connection or one framing, and so are not forwarded. */
 const NOT_FORWARDED =
@@ -136,7 +138,7 @@ export class Upstream {
     const reply = 'reply' in result && result.reply.statusCode === 200 ? result.reply : undefined;
     const body = reply && (await readBody(reply).catch(() => undefined));
     await upstream.close();
-    return body && parseJson<T>(body.toString());
+    return body && jsonObject<T>(body.toString());
   }
 
   async close(): Promise<void> {

@@ -7,7 +7,7 @@ import type { RunState } from './state.ts';
 
 /** The model that really ran, as the gateway saw it. */
 export function modelOf(state: RunState, { assignment, attempt }: Attempt): string | undefined {
-  return state.spend.accounts({ assignment, attempt })[0]?.model;
+  return state.spend.rows({ assignment, attempt })[0]?.model;
 }
 
 export function summarise(state: RunState, finished: boolean): RunSummary {
@@ -18,7 +18,7 @@ export function summarise(state: RunState, finished: boolean): RunSummary {
     launched_at: new Date(state.launch.at).toISOString(),
     wall_ms: state.elapsedMs(),
     counted_tokens: state.spend.counted(),
-    cached_input_tokens: totalUsage(state.spend.accounts()).cached,
+    cached_input_tokens: totalUsage(state.spend.rows()).cached,
     attempts: [...state.assignments.values()]
       .flatMap(({ attempts }) => attempts)
       .map((attempt) => ({

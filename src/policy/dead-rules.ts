@@ -1,5 +1,4 @@
-/** Finds the mistakes that would let a deny rule load and deny nothing. */
-
+// Finds the mistakes that would let a deny rule load and deny nothing.
 import { distance } from 'fastest-levenshtein';
 import { nearest } from '../support/suggest.ts';
 

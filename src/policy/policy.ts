@@ -1,3 +1,6 @@
+// The policy stops an agent that is about to do something plainly destructive. It does not stop one that means to get
+// round it: that is the sandbox's job. It sees tool calls only, and so not what a script or a Makefile runs in turn, a
+// command that is put together from variables, or a line that Codex types into a shell that is already open.
 import { readFileSync, statSync } from 'node:fs';
 import { Script } from 'node:vm';
 import stripJsonComments from 'strip-json-comments';
@@ -37,9 +40,13 @@ const Pattern = z
 
 const ArgRule = z
   .strictObject({
+    /** The model is told the name and the reason. The audit log gets the name. */
     name: z.string().min(1).optional(),
+    /** A tool's name in any case, several joined by `|`, or `*`. Both agents call their shell `Bash`. */
     tool: z.string().min(1),
+    /** The field of the tool's input to test. */
     arg: z.string().trim().min(1),
+    /** Tests each command of a script, as `commandLines` writes it, and not the script's text. */
     parse: z.literal('shell').optional(),
     deny_regex: Pattern,
     reason: z.string().optional(),
@@ -54,6 +61,7 @@ type ArgRule = z.infer<typeof ArgRule>;
 
 export const Policy = z.strictObject({
   version: z.literal('fak-policy/v1'),
+  /** With either of these lists, a tool that neither names is denied. */
   allow: z.array(z.string()).optional(),
   allow_prefix: z.array(z.string()).optional(),
   arg_rules: z.array(ArgRule).default([]),
@@ -143,6 +151,7 @@ function firstDenial(policy: Policy, call: ToolCall): Denial | undefined {
 export function findDenial(policy: Policy, call: ToolCall): Denial | undefined {
   try {
     const judge = (): Denial | undefined => firstDenial(policy, call);
+    // Only a script's timeout can interrupt a regular expression.
     return new Script('judge()').runInNewContext({ judge }, { timeout: JUDGING_LIMIT_MS }) as Denial | undefined;
   } catch (error) {
     const reason =

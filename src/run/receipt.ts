@@ -61,6 +61,6 @@ export function completeReceipt(location: RunLocation, state: RunState): void {
   const receipt = readReceipt(receiptPath(location.home, state.launch.session_id));
   if (receipt?.run_id !== location.id) return;
   const roles = new Set(state.busy.all.filter(({ attempt }) => attempt).map(({ role }) => role));
-  const workers = [...roles].map((role) => workerEntry(location, role, state.spend.accounts({ role }).at(-1)?.model));
+  const workers = [...roles].map((role) => workerEntry(location, role, state.spend.rows({ role }).at(-1)?.model));
   storeReceipt(location.home, { ...receipt, workers });
 }

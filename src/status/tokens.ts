@@ -33,7 +33,7 @@ export const budgetOf = ({ spend, settings }: RunState): Status['budget'] => bud
 
 /** What several runs under one cap have spent. */
 export function budgetOfAll(spends: readonly Spend[], settings: Settings): Status['budget'] {
-  const rows = spends.flatMap((spend) => spend.accounts());
+  const rows = spends.flatMap((spend) => spend.rows());
   const tokens = tokensOf(rows, settings);
   const unmetered = settings.backend === 'command' && spends.every(({ forwarded }) => forwarded === 0);
   return {
@@ -45,8 +45,8 @@ export function budgetOfAll(spends: readonly Spend[], settings: Settings): Statu
 }
 
 export function rolesOf({ spend, settings }: RunState): Status['roles'] {
-  return [...new Set(spend.accounts().map(({ caller }) => caller.role))].map((role) => {
-    const rows = spend.accounts({ role });
+  return [...new Set(spend.rows().map(({ caller }) => caller.role))].map((role) => {
+    const rows = spend.rows({ role });
     return {
       role_id: role,
       models: [...new Set(rows.flatMap(({ model }) => model ?? []))],

@@ -13,6 +13,11 @@ export function claudeHome(): string {
 }
 
 /** If we cannot read a login, neither can the agent. */
+/** The file in which Claude Code keeps its account and what it knows of each project. */
+export function claudeStateFile(): string {
+  return join(process.env.CLAUDE_CONFIG_DIR ? claudeHome() : homedir(), '.claude.json');
+}
+
 function tokensIn(path: string): string[] {
   return [...readOrEmpty(path).matchAll(TOKEN_FIELD)].map(([, token = '']) => token);
 }

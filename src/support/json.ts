@@ -1,9 +1,9 @@
-/** The object that a text spells in JSON, if it does. */
-export function jsonObject(text: string): object | undefined {
+/** The object that a text spells in JSON, if it does. `Shape` is what its writer should have put there: check before use. */
+export function jsonObject<Shape extends object = object>(text: string): Shape | undefined {
   const trimmed = text.trim();
   if (!trimmed.startsWith('{') || !trimmed.endsWith('}')) return undefined;
   try {
-    return JSON.parse(trimmed) as object;
+    return JSON.parse(trimmed) as Shape;
   } catch {
     return undefined;
   }

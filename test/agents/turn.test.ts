@@ -232,11 +232,11 @@ for (const { backend, skip } of VENDOR_BACKENDS) {
 
     test('a thread that the server can no longer read fails its turn, and the next starts a new one', async () => {
       const agent = oneAgent(backend);
-      const error = { type: 'server_error', message: 'Failed to parse tool call arguments as JSON: missing quote' };
+      const error = { type: 'server_error', message: 'Failed to parse tool call arguments as JSON: "cat /login' };
       const steps = [{ run: 'echo cut-short' }, reply];
       await agent.start([(request) => (sent(request).includes('cut-short') ? { status: 500, error } : steps.shift())]);
       const failed = await agent.turn();
-      expect(failed).toMatchObject({ ending: 'failed', detail: expect.stringContaining(error.message) });
+      expect(failed).toMatchObject({ ending: 'failed', detail: expect.stringContaining('an earlier tool call') });
       expect(failed.final).toBeUndefined();
       expect(await agent.turn({ thread: { id: agent.threads[0], promptAfresh: 'Again.' } })).toEqual(finished);
       expect(agent.threads.at(-1)).not.toBe(agent.threads[0]);

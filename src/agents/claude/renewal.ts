@@ -12,7 +12,7 @@ interface StoredLogin {
 
 function storedLogin(): StoredLogin | undefined {
   const text = readIfThere(join(claudeHome(), '.credentials.json'));
-  return (jsonObject(text ?? '') as { claudeAiOauth?: StoredLogin } | undefined)?.claudeAiOauth;
+  return jsonObject<{ claudeAiOauth?: StoredLogin }>(text ?? '')?.claudeAiOauth;
 }
 
 /** Claude Code holds this while it renews its login, so that only one of its processes does. */

@@ -1,9 +1,8 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { tokenIn, withOnlyKeys } from '../../gateway/credentials.ts';
 import { isVendorUrl } from '../../gateway/upstream.ts';
-import { claudeHome, claudeTokens } from '../../support/agent-logins.ts';
+import { claudeHome, claudeStateFile, claudeTokens } from '../../support/agent-logins.ts';
 import { readIfThere } from '../../support/files.ts';
 import { findProgram } from '../../support/installation.ts';
 import { jsonObject } from '../../support/json.ts';
@@ -47,7 +46,7 @@ function loadedSettings(args: string[], own: Settings): Settings[] {
 export function claudeConfig({ command, upstream }: ConfigRequest = {}): VendorConfig {
   const { CLAUDE_CONFIG_DIR } = process.env;
   const directory = claudeHome();
-  const state = join(CLAUDE_CONFIG_DIR ? directory : homedir(), '.claude.json');
+  const state = claudeStateFile();
   const own = readClaudeSettings(join(directory, 'settings.json'));
   const args = command?.args ?? [];
   const given = settingsIn(args);
@@ -57,7 +56,7 @@ export function claudeConfig({ command, upstream }: ConfigRequest = {}): VendorC
   const env = { ...process.env, ...settings.env };
   refuseOtherRoutes(env);
 
-  const { primaryApiKey, oauthAccount } = (jsonObject(readIfThere(state) ?? '') ?? {}) as Record<string, string>;
+  const { primaryApiKey, oauthAccount } = jsonObject<Record<string, string>>(readIfThere(state) ?? '') ?? {};
   const keys = [env.ANTHROPIC_API_KEY, env.ANTHROPIC_AUTH_TOKEN].filter(Boolean);
   const logins = [...keys, env.CLAUDE_CODE_OAUTH_TOKEN, primaryApiKey, ...claudeTokens()];
   const secrets = logins.filter((secret) => secret !== undefined);

@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import { parseJson } from '../../gateway/body.ts';
 import type { ProviderRoute } from '../../gateway/contract.ts';
+import { jsonObject } from '../../support/json.ts';
 import type { Config, Provider } from './config.ts';
 import { type WorkspaceRoute, workspaceRoute } from './workspace.ts';
 
@@ -15,7 +15,7 @@ function versionHeader(headers: IncomingHttpHeaders): IncomingHttpHeaders {
 /** With a ChatGPT login, the built-in provider also repeats the request's model and tier in a header. */
 function routingHint(headers: IncomingHttpHeaders, body: Buffer): IncomingHttpHeaders {
   if (!headers['chatgpt-account-id']) return {};
-  const { model, service_tier: tier } = parseJson<{ model?: string; service_tier?: string }>(body.toString()) ?? {};
+  const { model, service_tier: tier } = jsonObject<{ model?: string; service_tier?: string }>(body.toString()) ?? {};
   const hint = tier ? `model=${model};tier=${tier}` : `model=${model}`;
   return model && /^[ -~]+$/.test(hint) ? { 'x-codex-routing-hint': hint } : {};
 }

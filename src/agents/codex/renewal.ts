@@ -14,16 +14,13 @@ const RENEWAL_REQUESTS = [
 
 /** The access token of the ChatGPT login in auth.json. */
 function storedToken(): string | undefined {
-  const auth: { tokens?: { access_token?: string } | null } | undefined = jsonObject(
-    readIfThere(join(codexHome(), 'auth.json')) ?? '',
-  );
-  return auth?.tokens?.access_token;
+  const text = readIfThere(join(codexHome(), 'auth.json')) ?? '';
+  return jsonObject<{ tokens?: { access_token?: string } | null }>(text)?.tokens?.access_token;
 }
 
 function isExpiring(token: string): boolean {
-  const claims: { exp?: number } | undefined = jsonObject(
-    Buffer.from(token.split('.')[1] ?? '', 'base64url').toString(),
-  );
+  const [, payload = ''] = token.split('.');
+  const claims = jsonObject<{ exp?: number }>(Buffer.from(payload, 'base64url').toString());
   return Number(claims?.exp) * 1000 - Date.now() < RENEWAL_WINDOW_MS;
 }
 

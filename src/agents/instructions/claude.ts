@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import { claudeHome } from '../../support/agent-logins.ts';
+import { claudeHome, claudeStateFile } from '../../support/agent-logins.ts';
 import { groupBy } from '../../support/collections.ts';
 import { readIfThere } from '../../support/files.ts';
 import { jsonObject } from '../../support/json.ts';
@@ -169,8 +169,7 @@ export async function claudeSetup(sources: Sources): Promise<AgentSetup> {
     ...inProject('.claude/settings.json', '.claude/settings.local.json'),
   ];
   const settings = new Map(await Promise.all(paths.map(async (path) => [path, await readJson(path)] as const)));
-  const statePath = join(process.env.CLAUDE_CONFIG_DIR ? claudeHome() : homedir(), '.claude.json');
-  const state: SettingsFile = jsonObject(readIfThere(statePath) ?? '') ?? {};
+  const state: SettingsFile = jsonObject(readIfThere(claudeStateFile()) ?? '') ?? {};
   const project = state.projects?.[root];
 
   const reader = new Reader(sources, project?.hasClaudeMdExternalIncludesApproved === true);

@@ -1,4 +1,4 @@
-import { parseJson } from '../body.ts';
+import { jsonObject } from '../../support/json.ts';
 import { count, type Format } from './format.ts';
 
 interface Reported {
@@ -36,7 +36,7 @@ export const chat: Format<Reported> = {
 
   readEvent(data) {
     if (data.trim() === '[DONE]') return { last: true };
-    const chunk = parseJson<Chunk>(data) ?? {};
+    const chunk = jsonObject<Chunk>(data) ?? {};
     if (chunk.error) return { last: true, failure: { error: chunk.error } };
     const choices = listOf(chunk.choices);
     const stopped = choices.some((choice) => choice.finish_reason);

@@ -1,4 +1,4 @@
-import { parseJson } from '../body.ts';
+import { jsonObject } from '../../support/json.ts';
 import { addUsage, type Usage } from '../events.ts';
 import { count, type Format } from './format.ts';
 
@@ -41,7 +41,7 @@ export const messages: Format<Reported> = {
   ping: 'event: ping\ndata: {"type":"ping"}\n\n',
 
   readEvent(data) {
-    const event = parseJson<Event>(data) ?? {};
+    const event = jsonObject<Event>(data) ?? {};
     const { type, error, delta } = event;
     if (type === 'error' || (error && !type)) return { last: true, failure: { error: error ?? event } };
     const stopped = type === 'message_delta' && typeof event.usage?.output_tokens === 'number';

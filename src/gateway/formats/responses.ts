@@ -1,4 +1,4 @@
-import { parseJson } from '../body.ts';
+import { jsonObject } from '../../support/json.ts';
 import { count, type Format } from './format.ts';
 
 interface Reported {
@@ -24,7 +24,7 @@ export const responses: Format<Reported> = {
   retriesNotFound: true,
 
   readEvent(data) {
-    const event = parseJson<Event>(data) ?? {};
+    const event = jsonObject<Event>(data) ?? {};
     const { type, error, response } = event;
     if (type === 'error' || (error && !type)) return { last: true, failure: { error: error ?? event } };
     const last = typeof type === 'string' && LAST_EVENT.test(type);
