@@ -1,4 +1,4 @@
-// CASES=job,recovery measures only those. ITEMS and CHECK_SECONDS size the wave.
+// `queue:job,recovery` measures only those. ITEMS and CHECK_SECONDS size the wave.
 import { once } from 'node:events';
 import { mkdirSync } from 'node:fs';
 import { createServer } from 'node:net';
@@ -149,9 +149,9 @@ function recovery() {
 
 const CASES = { wave, job, recovery };
 
-export async function measure() {
+export async function measure(cases = Object.keys(CASES)) {
   const witness = { targets: [] };
-  for (const name of process.env.CASES?.split(',') ?? Object.keys(CASES)) {
+  for (const name of cases) {
     if (!CASES[name]) throw new Error(`There is no case ${name}. Choose from: ${Object.keys(CASES).join(', ')}.`);
     const { targets, ...figures } = await CASES[name]();
     witness.targets.push(...targets);

@@ -1,4 +1,4 @@
-// With CASES=landing, only the 30 items are run. The 300 take ten minutes.
+// `wave:landing` runs only the 30 items. The 300 take ten minutes.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { FAK, rounded, SCRATCH, sh, start, target, write } from '../rig.js';
@@ -65,8 +65,7 @@ async function landAll(count) {
   };
 }
 
-export async function measure() {
-  const cases = (process.env.CASES ?? 'landing,scale').split(',');
+export async function measure(cases = ['landing', 'scale']) {
   const thirty = await landAll(30);
   const threeHundred = cases.includes('scale') ? await landAll(300) : undefined;
   const floorSeconds = (30 / SLOTS) * AGENT_SECONDS;
