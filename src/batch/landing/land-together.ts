@@ -18,7 +18,7 @@ import {
 import { landAgain } from './flags.ts';
 import { installNotice } from './install-notice.ts';
 import { type Candidate, judgeOnTip, type LanderOptions, refusedAtOnce, type TipVerdict } from './on-tip.ts';
-import { entangledFiles, privateWork } from './private-work.ts';
+import { entangledFiles, filesToBlame, needsPrivateWork, privateWork, stillPrivateFiles } from './private-work.ts';
 import type { UsersGit } from './resources.ts';
 import type { Target } from './targets.ts';
 
@@ -101,18 +101,22 @@ async function assertKeepsGitSettings({ repository, options, usersGit }: Batch, 
 
 async function judge(batch: Batch, candidate: Candidate): Promise<TipVerdict> {
   const { repository, options, target, usersGit, locations } = batch;
+  const { tip } = candidate;
+  const lacked: string[] = [];
   for (const run of candidate.runs) {
-    const range = await privateWork(repository, run, { tip: candidate.tip.commit, isRemote: options.pr });
-    const entangled = range ? await entangledFiles(usersGit.merger, range, run, candidate) : [];
-    const [kind, remedy] = options.pr ? ['unpushed', 'Commit and push'] : ['uncommitted', 'Commit'];
-    if (entangled.length === 0) continue;
-    const reason = `Nothing has landed. The work builds on your ${kind} changes to ${listed(entangled)}, which never land. ${remedy} them, then land again.`;
-    return { kind: 'refused', landing: { state: 'refuted', reason, next: { action: 'review_working_tree' } } };
+    const range = await privateWork(repository, run, { tip: tip.commit, isRemote: options.pr });
+    if (!range) continue;
+    const stillPrivate = await stillPrivateFiles(usersGit.merger, range, tip.tree);
+    const entangled = await entangledFiles(repository, range, stillPrivate, run, candidate);
+    if (entangled.length > 0)
+      return { kind: 'refused', landing: needsPrivateWork('The work builds on', entangled, options.pr) };
+    const hasMoved = (await treeOf(repository, range.from)) !== tip.tree;
+    lacked.push(...filesToBlame(stillPrivate, hasMoved, run));
   }
   const landing = refusedAtOnce(candidate, locations.length === 1, options);
   if (landing) return { kind: 'refused', landing };
   await target.assertReachable({ from: candidate.tip.commit, to: candidate.tree });
-  return judgeOnTip(candidate, options);
+  return judgeOnTip({ ...candidate, lacked }, options);
 }
 
 /** The journal names each commit before the target can hold it, so that no kill makes a run land twice. */

@@ -19,6 +19,7 @@ import type { Range, Replay } from '../../workspace/result/replay.ts';
 import type { FinishedRun } from './finished-run.ts';
 import type { LandingFlags } from './flags.ts';
 import { mend, oneMoreRepair } from './mend.ts';
+import { needsPrivateWork } from './private-work.ts';
 import { effectOn, type Fault, recheck } from './recheck.ts';
 import { refusal, stopped } from './refusals.ts';
 
@@ -39,6 +40,8 @@ export interface Candidate extends Omit<Replay, 'steps'> {
   tip: CommitIds;
   /** What was replayed of the first run. */
   range: Range;
+  /** The user's private files that the tip lacks, and that would explain a failing check. */
+  lacked?: string[];
 }
 
 export type TipVerdict =
@@ -65,7 +68,7 @@ async function findFaults(run: Run, candidate: Candidate): Promise<{ faults: Fau
 
 async function checkAndMend(run: Run, candidate: Candidate, flags: LandingFlags): Promise<TipVerdict> {
   const { state, history, verifier, repository } = run;
-  const { runs, tip, tree, conflicts, range } = candidate;
+  const { runs, tip, tree, conflicts, range, lacked = [] } = candidate;
   const [first] = runs;
   const refuse = (fault: Fault, checks?: CheckReport[]): TipVerdict => ({
     kind: 'refused',
@@ -79,6 +82,10 @@ async function checkAndMend(run: Run, candidate: Candidate, flags: LandingFlags)
   const failure = faults.find(({ kind }) => kind === 'failure');
   const doubt = faults.find(({ kind }) => kind === 'doubt');
   if (doubt && !failure) return refuse(doubt, checks);
+  if (failure && conflicts.length === 0 && runs.length === 1 && lacked.length > 0) {
+    const landing = needsPrivateWork(`The work does not hold on ${first.onto} without`, lacked, flags.pr);
+    return { kind: 'refused', landing: { ...landing, checks } };
+  }
   const fault = failure ?? faults[0];
   // All that is left without a failure are the lead's checks, which never decide.
   const holds: TipVerdict = { kind: 'holds', checks, notices: faults.map(({ detail }) => detail) };

@@ -1,7 +1,9 @@
 // A run's base may hold work that the user keeps to themselves: uncommitted, or for a pull request not pushed. Replaying
 // only the run's own commits leaves that out, except where git cannot tell the two apart.
 
+import type { Landing } from '../../journal/landing-records.ts';
 import { countEach } from '../../support/collections.ts';
+import { listed } from '../../support/text.ts';
 import { Blobs } from '../../workspace/git/blobs.ts';
 import type { Change } from '../../workspace/git/change.ts';
 import { changesBetween } from '../../workspace/git/diff.ts';
@@ -9,7 +11,6 @@ import { gitAnswer, type Repository } from '../../workspace/git/git.ts';
 import { type Merger, merge, type Range } from '../../workspace/result/replay.ts';
 import { linesOf } from './branch-changes.ts';
 import type { FinishedRun } from './finished-run.ts';
-import type { Candidate } from './on-tip.ts';
 
 /** A merge driver that keeps both sides, as `merge=union` does, keeps the private lines beside the work's. */
 async function gainsPrivateLines(
@@ -36,23 +37,46 @@ export async function privateWork(
   return from === to ? undefined : { from, to };
 }
 
+/** The files of the private work that a tip lacks. The user may have committed or pushed some of it since. */
+export async function stillPrivateFiles(merger: Merger, range: Range, tipTree: string): Promise<Set<string>> {
+  const withPrivate = await merge(merger, range, tipTree);
+  const differing = await changesBetween(merger.repository, tipTree, withPrivate.tree);
+  return new Set([...differing.map(({ path }) => path), ...withPrivate.conflicts]);
+}
+
+/**
+ * The private files whose absence would explain a failure on the tip, which no worker could then mend: all of them if
+ * the branch has not moved, and otherwise those that hold the run's proof.
+ */
+export function filesToBlame(
+  stillPrivate: ReadonlySet<string>,
+  hasMoved: boolean,
+  { proofTests }: FinishedRun,
+): string[] {
+  const names = proofTests.flatMap(({ tests }) => tests);
+  return [...stillPrivate].filter((path) => !hasMoved || names.some((name) => name.startsWith(`${path}: `)));
+}
+
+/** `how` says in what way the work depends on these private files. */
+export function needsPrivateWork(how: string, files: readonly string[], isRemote?: boolean): Landing {
+  const [kind, remedy] = isRemote ? ['unpushed', 'Commit and push'] : ['uncommitted', 'Commit'];
+  const reason = `Nothing has landed. ${how} your ${kind} changes to ${listed(files)}, which never land. ${remedy} them, then land again.`;
+  return { state: 'refuted', reason, next: { action: 'review_working_tree' } };
+}
+
 /** The files in which the private work in `range` would land with the run's, or be shown to a worker as a conflict. */
 export async function entangledFiles(
-  merger: Merger,
+  repository: Repository,
   range: Range,
+  stillPrivate: ReadonlySet<string>,
   { result }: FinishedRun,
-  { tip, tree, conflicts }: Candidate,
+  { tip, tree, conflicts }: { tip: { tree: string }; tree: string; conflicts: readonly string[] },
 ): Promise<string[]> {
-  const { repository } = merger;
-  const [users, own, replayed, withPrivate] = await Promise.all([
+  const [users, own, replayed] = await Promise.all([
     changesBetween(repository, range.from, range.to),
     changesBetween(repository, result.base, result.commit),
     changesBetween(repository, tip.tree, tree),
-    merge(merger, range, tip.tree),
   ]);
-  // The user may have committed or pushed some of it since.
-  const differing = await changesBetween(repository, tip.tree, withPrivate.tree);
-  const stillPrivate = new Set([...differing.map(({ path }) => path), ...withPrivate.conflicts]);
   const ownByPath = new Map(own.map((change) => [change.path, change]));
   const replayedByPath = new Map(replayed.map((change) => [change.path, change]));
   const blobs = new Blobs(repository);

@@ -4,7 +4,7 @@ import { installNotice } from '../../../src/batch/landing/install-notice.ts';
 import { findRepository } from '../../../src/workspace/git/repository.ts';
 import { attempts, eventsOf, pasteNext } from '../../support/judged.ts';
 import { complete, expectOutcome, NO_REPAIRS, PARTS, part, shellWorkers, taskOf, test } from '../../support/world.ts';
-import { ADDS, CALC, commit, completed, equal, FIX, land, testFile } from './rig.ts';
+import { ADDS, CALC, commit, completed, equal, FIX, land, NEGATIVE, testFile } from './rig.ts';
 
 test('a branch that has not moved takes the very commits, once, and later only what a follow-up adds', async ({
   world,
@@ -133,6 +133,27 @@ test("the user's uncommitted lines never land, even where git would merge them i
   const tip = commit(world, { log: 'one\nprivate\n', draft: 'private\n' });
   expectOutcome(await land(world), 'verified');
   expect([world.git('rev-parse', 'main^'), world.read('log')]).toEqual([tip, 'one\nprivate\nmore\n']);
+});
+
+test('no worker is paid to make up for a proving test that the user has not committed', async ({ world }) => {
+  const tests = { 'calc.test.js': testFile(ADDS, NEGATIVE) };
+  world.init(CALC).write(tests);
+  const flags = ['--solo', '--json', '--check', 'node calc.test.js', '--check', 'node ./calc.test.js'];
+  const run = expectOutcome(await world.ultracode('run', 'Fix add.', flags, shellWorkers({ single: FIX })), 'verified');
+  expect(run.outcome.reason).toContain('(1 test fixed,');
+
+  const expectRefusal = async () => {
+    const refused = expectOutcome(await land(world), 'refuted');
+    expect(refused.outcome.reason).toContain(
+      'without your uncommitted changes to calc.test.js, which never land. Commit',
+    );
+    expect(eventsOf(refused, 'mending_assigned')).toEqual([]);
+  };
+  await expectRefusal();
+  world.sh('echo new > other; git add other; git commit -qm "Go on"');
+  await expectRefusal();
+  commit(world, tests);
+  expect(expectOutcome(await land(world), 'verified').landed.onto).toBe('main');
 });
 
 test('the user is told to install when dependencies land, and not for a new version number', async ({ world }) => {
