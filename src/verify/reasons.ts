@@ -24,9 +24,11 @@ function numbersOf(checks: readonly CheckReport[]): string {
   if (summaries.length === 0) return '';
   const total = (count: (tests: (typeof summaries)[number]) => number): number =>
     summaries.reduce((sum, tests) => sum + count(tests), 0);
-  const [fixed, proving, stillFailing] = (['fixed', 'proving', 'still_failing'] as const).map((list) =>
-    total((tests) => countOf(tests, list)),
-  );
+  // A task's check is often a part of the project's, and names the same tests.
+  const distinct = (list: TestList): number =>
+    new Set(summaries.flatMap((tests) => tests[list])).size +
+    total((tests) => countOf(tests, list) - tests[list].length);
+  const [fixed, proving, stillFailing] = (['fixed', 'proving', 'still_failing'] as const).map(distinct);
   const parts = [
     fixed && `${plural(fixed, 'test')} fixed`,
     proving && `${plural(proving, 'proving test')}`,

@@ -101,12 +101,13 @@ function assignmentText(
   ].join('\n  ');
 }
 
-function checkText(check: CheckReport): string {
+function checkText(check: CheckReport, at: number, all: readonly CheckReport[]): string {
   const { command, assignment, base, result, excused, tests, tail } = check;
   const owner = assignment ? ` (of ${assignment})` : '';
   if (result === null) {
     const running = `\`${command}\`${owner}: ${base} on the base. It is running on the result, and the work stands only if it holds`;
-    return [running, tail && quoted('output on the base', tail)].filter(Boolean).join('\n');
+    const isNew = all.findIndex((other) => other.tail === tail) === at;
+    return [running, isNew && tail && quoted('output on the base', tail)].filter(Boolean).join('\n');
   }
   const lists = (['fixed', 'proving', 'still_failing'] as const).filter((list) => tests?.[list].length);
   const names = lists.map((list) => `${list}: ${testsIn(check, list)}`).join('\n');

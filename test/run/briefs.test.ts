@@ -42,7 +42,7 @@ describe("a worker's brief", () => {
     expect(repairBrief(solo)).toContain('Your lease: the whole repository');
 
     const [specified] = runOf('user', [spec('single', ['.'])], { task_checks: ['make check'] }).briefs;
-    expect(specified).toContain('are the specification');
+    expect(specified).toMatch(/are the specification.*- make check {2}\(a check of the task\)\n- npm test\n/s);
   });
 
   test('tells one that only reads nothing of tests, packages or commits', () => {
@@ -71,6 +71,17 @@ describe("the reviewer's brief", () => {
       { submissions: [{ id: 'single' }], checks: [], testsToApprove: [], notices: [] },
       kinds.map((kind) => ({ id: 'single', kind, text: 'x', number: 1, of: 1, notices: [] })),
     );
+
+  test('quotes what two checks printed alike once', () => {
+    const checks = ['go test .', 'go test ./...'].map((command) => ({
+      command,
+      base: 'failed',
+      result: null,
+      tail: 'IT FAILED',
+    }));
+    const evidence = { submissions: [], checks, notices: [], testsToApprove: [] };
+    expect(reviewerBrief({ text: TASK, assignments: [] }, evidence, []).match(/IT FAILED/g)).toHaveLength(1);
+  });
 
   test('gives a task that was not split once', () => {
     const brief = briefOn(['.'], 'diff');

@@ -74,7 +74,7 @@ test('siblings start as the lead did, under its cache key, and are told what fai
   const [lead, a, b] = ['lead', 'a', 'b'].map((who) => model.asked(who)[0]);
   expect(withoutIds(a).slice(0, -1)).toEqual(withoutIds(lead).slice(0, -1));
   expect(textOf(a).split('# Your assignment')[0]).toBe(textOf(b).split('# Your assignment')[0]);
-  expect(textOf(a)).toContain('sh check.sh a  (fails before the work)');
+  expect(textOf(a)).toContain('sh check.sh a  (a check of the task; fails before the work)');
 
   const keys = new Set(model.requests.flatMap(({ headers, body }) => [headers['session-id'], body.prompt_cache_key]));
   expect([...keys]).toEqual([expect.stringMatching(/^[\da-f]{8}-[\da-f]{4}-7[\da-f]{3}-8[\da-f]{3}-[\da-f]{12}$/)]);

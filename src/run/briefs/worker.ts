@@ -1,11 +1,12 @@
 import type { AssignmentRecord, Attempt } from '../../journal/assignment-record.ts';
 import { ancestorAttempts } from '../../journal/assignment-state.ts';
-import { listedChecks, sharedChecks } from '../../journal/declared-checks.ts';
+import { listedChecks, ownChecks, sharedChecks } from '../../journal/declared-checks.ts';
 import { checkKey, type RunState } from '../../journal/state.ts';
 import { EVERYTHING } from '../../plan/paths.ts';
 import { mayEditChecks } from '../../plan/roles.ts';
 import { bullets, paragraphs, quoted, section } from '../../support/prompt-layout.ts';
 import { listed, oneLine } from '../../support/text.ts';
+import type { DeclaredCheck } from '../../verify/checks.ts';
 import type { CheckState, Rejection } from '../../verify/records.ts';
 
 const MOST_SIBLINGS = 30;
@@ -19,7 +20,7 @@ const HANDOVER = `You kept the task whole, and are now its worker, in a new copy
 have read. Use paths from its root, which may have moved.`;
 
 const SPECIFICATION = `The tests that fail now under a check of the task are the specification. Unless you are told otherwise, make \
-them pass with those tests, the check scripts and the test configuration as they are.`;
+them pass with those tests, the check scripts and the test configuration as they are. They are proof enough of what they cover.`;
 
 const FOR_WRITERS = [
   "Solve the real problem. A stub, a special case for a test's input or a skipped test is rejected.",
@@ -70,18 +71,21 @@ function onBase({ checks, launch }: RunState, command: string): string | undefin
   return run && ON_BASE[run.state];
 }
 
-function checkItem(state: RunState, command: string, isProjects = false): string {
+function checkItem(state: RunState, { command, source }: DeclaredCheck): string {
   const outcome = onBase(state, command);
-  if (!outcome) return command;
-  const excuse = isProjects && outcome === 'fails' ? '; mend only the failures that the task is about' : '';
-  return `${command}  (${outcome} before the work${excuse})`;
+  const notes = [
+    source === 'task' && 'a check of the task',
+    outcome && `${outcome} before the work`,
+    source === 'project' && outcome === 'fails' && 'mend only the failures that the task is about',
+  ].filter(Boolean);
+  return notes.length > 0 ? `${command}  (${notes.join('; ')})` : command;
 }
 
 /** Those that are also the assignment's own are listed with it. */
 function sharedChecksPart(state: RunState, { spec }: AssignmentRecord): string | false | undefined {
   const items = sharedChecks(state)
     .filter(({ command }) => !spec.checks.includes(command))
-    .map(({ command, source }) => checkItem(state, command, source === 'project'));
+    .map((check) => checkItem(state, check));
   if (items.length === 0) return false;
   if (state.assignments.size > 1) {
     const advice =
@@ -149,7 +153,7 @@ function ownPart(state: RunState, record: AssignmentRecord): string | false | un
       : 'You only read and report: change no file. Finding nothing wrong is a good result; list the files that you read.',
     spec.artifacts.length > 0 && `These must exist afterwards: ${spec.artifacts.join(', ')}`,
     spec.checks.length > 0 &&
-      `These must pass; run them before you end:\n${bullets(spec.checks.map((command) => checkItem(state, command)))}`,
+      `These must pass; run them before you end:\n${bullets(ownChecks(record).map((check) => checkItem(state, check)))}`,
     mayEditChecks(state.settings, spec) && 'You may change existing tests where the assignment calls for it.',
     failure && quoted('what they print now', failure),
     effects.length > 0 && `The work of ${listed(effects)} is already in your copy.`,
