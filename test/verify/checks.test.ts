@@ -126,9 +126,9 @@ describe.concurrent('checks', () => {
   });
 
   test.for([
-    ['passes without them', 'sh check.sh a', 'unverified', 'accepted'],
-    ['fails without them', 'sh check.sh a && test -e node_modules/adder', 'refuted', 'check_failed'],
-  ])('new dependencies get a `next` with --setup, if the check %s', async ([, check, verdict, a], { world }) => {
+    ['passes without them', 'sh check.sh a', 'accepted'],
+    ['fails without them', 'sh check.sh a && test -e node_modules/adder', 'check_failed'],
+  ])('new dependencies get a `next` with --setup, if the check %s', async ([, check, a], { world }) => {
     world.init({
       ...PARTS,
       '.gitignore': 'node_modules\n',
@@ -137,7 +137,7 @@ describe.concurrent('checks', () => {
     });
     const declare = `${complete('a')}; echo '{"dependencies": {"adder": "file:adder"}}' > package.json`;
     const run = await world.run(onlyA({ write: ['.'], checks: [check] }), shellWorkers({ a: declare }), NO_REPAIRS);
-    const status = expectOutcome(run, verdict, { a });
+    const status = expectOutcome(run, 'unverified', { a });
     expect(status.outcome.next).toMatch(/--setup 'npm install' --network setup$/);
     // Tests reach no registry.
     const offline = {

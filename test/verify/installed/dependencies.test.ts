@@ -122,7 +122,7 @@ test.for(['codex', 'claude'])('%s installs a package, and is told how', async (b
   expectOutcome(await world.run(task, model.flags, '--network', 'setup', '--no-review', NO_REPAIRS), 'verified');
   expect(registry.requests).not.toContain('GET /direct');
   const sent = json(model.requests.map(({ body }) => body));
-  expect(sent).toContain("use the project's own package manager");
+  expect(sent).toContain("Use the project's own package manager");
   expect(sent).not.toContain(PASSWORD);
 });
 
