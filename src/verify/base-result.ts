@@ -1,7 +1,8 @@
+import { gistOf } from '../jobs/job.ts';
 import type { Snapshot } from '../workspace/git/snapshot.ts';
 import { type CheckResult, failedOutsideTests, lacking } from './check-result.ts';
 import { KEEP_GOING } from './checks.ts';
-import { filesOf, type Test } from './tests/outcomes.ts';
+import { byName, filesOf, type Test, TestOutcomes } from './tests/outcomes.ts';
 import { reachesOutside, type Verifier } from './verifier.ts';
 import { neededByBase } from './withheld.ts';
 
@@ -27,6 +28,23 @@ export function baseResult(verifier: Verifier, command: string, freshFor?: strin
   });
 }
 
+/** How often a test that can run alone has to fail before its failure is proof. */
+export const ROUNDS = 5;
+
+/** Runs these tests on the base by themselves, while `result` is judged, and again for as long as they fail. */
+export async function aloneOnBase(
+  { checks, history }: Verifier,
+  command: string,
+  tests: readonly Test[],
+  result: Snapshot,
+): Promise<TestOutcomes> {
+  // In a fixed order, so that all who ask for the same tests share the run.
+  const only = byName(tests.toSorted((a, b) => (a.key < b.key ? -1 : 1)));
+  const options = { ...KEEP_GOING, only, rounds: ROUNDS, freshFor: result.tree };
+  const [{ reports }] = await checks.runs(history.base, command, options);
+  return TestOutcomes.ofRounds(reports);
+}
+
 /**
  * The base as it is while `result` is checked. What failed some time ago may pass by now, because the user has started
  * a service or installed a tool. That would give proof, or an excuse, to work that has earned neither.
@@ -43,6 +61,16 @@ export async function currentBaseResult(verifier: Verifier, command: string, res
     return base.tests.hasFailures ? baseResult(verifier, command, freshFor) : { ...base, state: 'flaky' };
   }
   const failed = base.tests.with('failed');
+  if (base.tests.unloaded.length === 0) {
+    // Tests that the work fixes have to run alone on the base anyway, and that run answers here too.
+    const { tests: onResult } = await checks.result(result, command);
+    const areAllFixed = failed.every((test) => onResult.status(test) === 'passed');
+    const alone = areAllFixed ? await aloneOnBase(verifier, command, failed, result) : undefined;
+    // A test that now fails in other words may only miss the tests before it.
+    const failsTheSame = (test: Test): boolean =>
+      alone?.status(test) === 'failed' && gistOf(alone.get(test)?.message) === gistOf(test.message);
+    if (failed.every(failsTheSame)) return base;
+  }
   const only = filesOf([...failed, ...base.tests.unloaded]);
   const { tests: now } = await checks.result(history.base, command, { ...KEEP_GOING, only, freshFor });
   const failsAsBefore =

@@ -61,6 +61,11 @@ export class TestOutcomes {
     }
   }
 
+  /** The rounds of one run. Later rounds hold only what failed, so what did not load is the first one's to say. */
+  static ofRounds(reports: readonly TestReport[]): TestOutcomes {
+    return new TestOutcomes(reports.toReversed());
+  }
+
   get unloaded(): TestReport['unloaded'] {
     return this.report?.unloaded ?? [];
   }

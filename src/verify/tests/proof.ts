@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import type { TestOptions } from '../../runners/report.ts';
 import type { Change } from '../../workspace/git/change.ts';
 import type { Snapshot } from '../../workspace/git/snapshot.ts';
+import { aloneOnBase, ROUNDS } from '../base-result.ts';
 import {
   baseWith,
   type CheckFileEdit,
@@ -18,9 +19,6 @@ import { withChangedLines } from './changed-lines.ts';
 import type { EditedCheck } from './edit-rules.ts';
 import { byName, except, filesOf, keysOf, type Test, TestOutcomes } from './outcomes.ts';
 
-/** How often a test that can run alone has to fail before its failure is proof. */
-const ROUNDS = 5;
-
 /** Tests that fail without the change, every time. */
 export interface FailingWithout {
   /** With the line at which each failed, where that is a line of the result's file. */
@@ -33,10 +31,6 @@ export interface FailingWithout {
 
 const NONE: FailingWithout = { tests: [], didNotLoad: [], flaky: [] };
 
-/** The rounds of one run together. Later rounds hold only what failed, so what did not load is the first one's to say. */
-const overAllRounds = (reports: ConstructorParameters<typeof TestOutcomes>[0]): TestOutcomes =>
-  new TestOutcomes(reports.toReversed());
-
 /** The fixed tests have failed twice in the whole suite. They now run alone, at the time of the verdict. */
 export async function confirmFixed(
   { verifier, comparison, changes }: EditedCheck,
@@ -47,15 +41,13 @@ export async function confirmFixed(
   const didNotLoad = changes.fixed.filter((test) => base.tests.couldNotLoad(test));
   const failed = except(changes.fixed, didNotLoad);
   if (failed.length === 0) return { ...NONE, tests: didNotLoad, didNotLoad };
-  const fresh: RunOptions = { ...KEEP_GOING, freshFor: tree.tree };
-  const [{ reports }] = await checks.runs(history.base, command, { ...fresh, only: byName(failed), rounds: ROUNDS });
-  const alone = overAllRounds(reports);
+  const alone = await aloneOnBase(verifier, command, failed, tree);
   let flaky = failed.filter((test) => alone.status(test) === 'passed' || alone.status(test) === 'flaky');
 
   // A fault that only shows after other tests passes alone every time, and fails in the suite every time.
   const mayNeedOthers = flaky.filter((test) => alone.status(test) === 'passed');
   if (mayNeedOthers.length > 0) {
-    const twice: RunOptions = { ...fresh, again: 'always' };
+    const twice: RunOptions = { ...KEEP_GOING, again: 'always', freshFor: tree.tree };
     const again = (await checks.result(history.base, command, { ...twice, only: byName(mayNeedOthers) })).tests;
     const neverFails = mayNeedOthers.filter((test) => again.status(test) === 'passed');
     const suite = neverFails.length > 0 ? (await checks.result(history.base, command, twice)).tests : undefined;
@@ -171,7 +163,7 @@ export async function findProving(check: EditedCheck, tree: Snapshot, trial: Pro
   const [second] =
     first.reports.length > 1 ? [] : await checks.runs(variant, command, { ...options, rounds: undefined });
   const rounds = [...first.reports, ...(second?.reports ?? [])];
-  const all = overAllRounds(rounds);
+  const all = TestOutcomes.ofRounds(rounds);
   const twice = new TestOutcomes(rounds.slice(1, 2));
 
   const candidates = except(result.tests.with('passed'), setAside, changes.fixed);
