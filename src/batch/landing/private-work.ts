@@ -45,8 +45,8 @@ export async function stillPrivateFiles(merger: Merger, range: Range, tipTree: s
 }
 
 /**
- * The private files whose absence would explain a failure on the tip, which no worker could then mend: all of them if
- * the branch has not moved, and otherwise those that hold the run's proof.
+ * The private files whose absence would explain a failure on the tip, which no worker could then mend: those that hold
+ * the run's proof, or else all of them if the branch has not moved.
  */
 export function filesToBlame(
   stillPrivate: ReadonlySet<string>,
@@ -54,7 +54,8 @@ export function filesToBlame(
   { proofTests }: FinishedRun,
 ): string[] {
   const names = proofTests.flatMap(({ tests }) => tests);
-  return [...stillPrivate].filter((path) => !hasMoved || names.some((name) => name.startsWith(`${path}: `)));
+  const holdingProof = [...stillPrivate].filter((path) => names.some((name) => name.startsWith(`${path}: `)));
+  return holdingProof.length > 0 || hasMoved ? holdingProof : [...stillPrivate];
 }
 
 /** `how` says in what way the work depends on these private files. */

@@ -137,7 +137,7 @@ test("the user's uncommitted lines never land, even where git would merge them i
 
 test('no worker is paid to make up for a proving test that the user has not committed', async ({ world }) => {
   const tests = { 'calc.test.js': testFile(ADDS, NEGATIVE) };
-  world.init(CALC).write(tests);
+  world.init(CALC).write({ ...tests, draft: 'private\n' });
   const flags = ['--solo', '--json', '--check', 'node calc.test.js', '--check', 'node ./calc.test.js'];
   const run = expectOutcome(await world.ultracode('run', 'Fix add.', flags, shellWorkers({ single: FIX })), 'verified');
   expect(run.outcome.reason).toContain('(1 test fixed,');
@@ -154,6 +154,14 @@ test('no worker is paid to make up for a proving test that the user has not comm
   await expectRefusal();
   commit(world, tests);
   expect(expectOutcome(await land(world), 'verified').landed.onto).toBe('main');
+});
+
+test('on a branch that has not moved, only the uncommitted work can be what a check lacks', async ({ world }) => {
+  world.init().write({ draft: 'private\n' });
+  await completed(world, 'a', { flags: ['--check', 'test -e draft'] });
+  const refused = expectOutcome(await land(world), 'refuted');
+  expect(refused.outcome.reason).toContain('without your uncommitted changes to draft,');
+  expect(eventsOf(refused, 'mending_assigned')).toEqual([]);
 });
 
 test('the user is told to install when dependencies land, and not for a new version number', async ({ world }) => {
