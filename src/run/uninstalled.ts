@@ -1,4 +1,4 @@
-import { installFlags, treeToCheck, unmetBy } from '../verify/dependencies.ts';
+import { mayLackInstall, treeToCheck, unmetBy } from '../verify/dependencies.ts';
 import type { Rejection } from '../verify/records.ts';
 import type { Submission } from '../verify/submission.ts';
 import type { Verifier } from '../verify/verifier.ts';
@@ -17,8 +17,8 @@ export async function sparingUninstalled(
   if (!rejections.some(isFailure)) return [...rejections];
   const unmet = await unmetBy(verifier, await treeToCheck(verifier, submissions), submissions, []);
   return rejections.map((rejection) => {
-    const missing = (unmet.get(rejection.assignment) ?? []).filter(({ areMissing }) => areMissing);
-    const installHelps = isFailure(rejection) && installFlags(missing, verifier.settings) !== undefined;
+    const installHelps =
+      isFailure(rejection) && mayLackInstall(unmet.get(rejection.assignment) ?? [], verifier.settings);
     return installHelps ? { ...rejection, final: true } : rejection;
   });
 }

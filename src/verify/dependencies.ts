@@ -76,3 +76,9 @@ export function installFlags(
     ...(network === 'none' && { network: 'setup' }),
   };
 }
+
+/** Whether a check may have failed only for want of packages that an install would bring. That is not the work's fault. */
+export function mayLackInstall(unmet: readonly Unmet[], settings: Pick<Settings, 'setup' | 'network'>): boolean {
+  const missing = unmet.filter(({ areMissing }) => areMissing);
+  return installFlags(missing, settings) !== undefined;
+}

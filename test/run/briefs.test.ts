@@ -58,6 +58,12 @@ describe("a worker's brief", () => {
     expect(writer).toMatch(/add a test.*with the quote copied exactly.*commit message/s);
   });
 
+  test("does not call the project's check the task's when a landing has to pass it", () => {
+    const { state } = runOf('user', [spec('single', ['.'])]);
+    const mender = { spec: spec('land', ['.'], { checks: ['npm test'] }), author: 'user', attempts: [] };
+    expect(workerBrief(state, mender)).toContain('run them before you end:\n- npm test\n');
+  });
+
   test('names each check once', () => {
     const [brief] = runOf('user', [spec('a', ['src'], { checks: ['npm test'] })]).briefs;
     expect(brief.match(/npm test/g)).toHaveLength(1);

@@ -2,7 +2,7 @@ import type { Settings } from '../../plan/settings.ts';
 import type { StepOptions } from '../../support/next-step.ts';
 import { capitalised, oneLine, plural } from '../../support/text.ts';
 import { remedyFor } from '../../support/withheld.ts';
-import { installFlags, reasonFor, type Unmet } from '../../verify/dependencies.ts';
+import { installFlags, mayLackInstall, reasonFor, type Unmet } from '../../verify/dependencies.ts';
 import {
   doubtAbout,
   failureOf,
@@ -119,9 +119,8 @@ function proofOrNone({ settings, checks, evidence, review, unmet }: Findings): J
 
 /** A check that fails without the change's new packages says nothing against the change, as long as they can be installed. */
 function notInstalled({ unmet, settings, checks }: Findings): Judgement | undefined {
-  const missing = unmet.filter(({ areMissing }) => areMissing);
   const fails = checks.some(({ result, excused }) => result === 'failed' && !excused);
-  if (!fails || !installFlags(missing, settings)) return undefined;
+  if (!fails || !mayLackInstall(unmet, settings)) return undefined;
   return { verdict: 'unverified', reason: "The checks fail, but they ran without the change's dependencies." };
 }
 

@@ -6,7 +6,7 @@ import { listed, oneLine } from '../../support/text.ts';
 import { remedyFor } from '../../support/withheld.ts';
 import { isGreen } from '../../verify/check-result.ts';
 import { checkName, type DeclaredCheck, KEEP_GOING } from '../../verify/checks.ts';
-import { installFlags, reasonFor, unmetIn } from '../../verify/dependencies.ts';
+import { installFlags, mayLackInstall, reasonFor, type Unmet, unmetIn } from '../../verify/dependencies.ts';
 import { doubtAbout, failureOf } from '../../verify/reasons.ts';
 import type { CheckReport, TestList } from '../../verify/records.ts';
 import { compose, soleSubmission } from '../../verify/submission.ts';
@@ -87,6 +87,10 @@ function faultOf(check: CheckReport, onto: string): Fault {
   };
 }
 
+function notInstalled(unmet: readonly Unmet[], { settings }: Verifier): Fault {
+  return { kind: 'doubt', detail: reasonFor(unmet), remedy: installFlags(unmet, settings) };
+}
+
 /** The `fixed` and `proving` tests of these runs that do not pass on a tree. */
 async function lostProof({ checks }: Verifier, tree: Snapshot, runs: readonly FinishedRun[]): Promise<Fault[]> {
   const faults: Fault[] = [];
@@ -128,7 +132,10 @@ export async function recheck(
     ),
     ...checks.filter((check) => hasToHold(check) && !holds(check)).map((check) => faultOf(check, onto)),
   ];
-  if (faults.some(({ kind }) => kind !== 'advice')) return { faults, checks };
+  if (faults.some(({ kind }) => kind !== 'advice')) {
+    const unmet = await unmetIn(verifier, tree, checks);
+    return { faults: mayLackInstall(unmet, verifier.settings) ? [notInstalled(unmet, verifier)] : faults, checks };
+  }
 
   for (const check of checks.filter(decides)) {
     const lost = unapproved(runs, check, 'lost');
@@ -137,7 +144,6 @@ export async function recheck(
   }
   faults.push(...(await lostProof(verifier, tree, runs)));
   const unmet = runs.every(({ finished }) => finished.outcome.proof) ? await unmetIn(verifier, tree, checks) : [];
-  if (unmet.length > 0)
-    faults.push({ kind: 'doubt', detail: reasonFor(unmet), remedy: installFlags(unmet, verifier.settings) });
+  if (unmet.length > 0) faults.push(notInstalled(unmet, verifier));
   return { faults, checks, evidence };
 }

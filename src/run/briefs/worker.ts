@@ -1,12 +1,11 @@
 import type { AssignmentRecord, Attempt } from '../../journal/assignment-record.ts';
 import { ancestorAttempts } from '../../journal/assignment-state.ts';
-import { listedChecks, ownChecks, sharedChecks } from '../../journal/declared-checks.ts';
+import { listedChecks, sharedChecks } from '../../journal/declared-checks.ts';
 import { checkKey, type RunState } from '../../journal/state.ts';
 import { EVERYTHING } from '../../plan/paths.ts';
 import { mayEditChecks } from '../../plan/roles.ts';
 import { bullets, paragraphs, quoted, section } from '../../support/prompt-layout.ts';
 import { listed, oneLine } from '../../support/text.ts';
-import type { DeclaredCheck } from '../../verify/checks.ts';
 import type { CheckState, Rejection } from '../../verify/records.ts';
 
 const MOST_SIBLINGS = 30;
@@ -71,7 +70,9 @@ function onBase({ checks, launch }: RunState, command: string): string | undefin
   return run && ON_BASE[run.state];
 }
 
-function checkItem(state: RunState, { command, source }: DeclaredCheck): string {
+function checkItem(state: RunState, command: string): string {
+  const sources = listedChecks(state).flatMap((check) => (check.command === command ? [check.source] : []));
+  const source = sources.includes('task') ? 'task' : sources[0];
   const outcome = onBase(state, command);
   const notes = [
     source === 'task' && 'a check of the task',
@@ -85,7 +86,7 @@ function checkItem(state: RunState, { command, source }: DeclaredCheck): string 
 function sharedChecksPart(state: RunState, { spec }: AssignmentRecord): string | false | undefined {
   const items = sharedChecks(state)
     .filter(({ command }) => !spec.checks.includes(command))
-    .map((check) => checkItem(state, check));
+    .map(({ command }) => checkItem(state, command));
   if (items.length === 0) return false;
   if (state.assignments.size > 1) {
     const advice =
@@ -153,7 +154,7 @@ function ownPart(state: RunState, record: AssignmentRecord): string | false | un
       : 'You only read and report: change no file. Finding nothing wrong is a good result; list the files that you read.',
     spec.artifacts.length > 0 && `These must exist afterwards: ${spec.artifacts.join(', ')}`,
     spec.checks.length > 0 &&
-      `These must pass; run them before you end:\n${bullets(ownChecks(record).map((check) => checkItem(state, check)))}`,
+      `These must pass; run them before you end:\n${bullets(spec.checks.map((command) => checkItem(state, command)))}`,
     mayEditChecks(state.settings, spec) && 'You may change existing tests where the assignment calls for it.',
     failure && quoted('what they print now', failure),
     effects.length > 0 && `The work of ${listed(effects)} is already in your copy.`,

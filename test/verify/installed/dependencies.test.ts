@@ -52,6 +52,15 @@ test('a worker that could only declare its package costs no repair, and `next` i
   expect(waiting.outcome.reason).toMatch(/ran without the work's dependencies.*package.json: adder@1/);
   const installed = expectOutcome(await pasteNext(world, waiting), 'verified');
   expect(eventsOf(installed, 'attempt_started')).toHaveLength(1);
+
+  // Nor is a worker paid to mend that on a branch that has moved.
+  world.sh('echo more >> notes/readme; git commit -qam "Go on"');
+  const held = expectOutcome(
+    await world.ultracode('land', '--json', '--setup', 'true', '--network', 'none'),
+    'unverified',
+  );
+  expect(eventsOf(held, 'mending_assigned')).toEqual([]);
+  expect(expectOutcome(await pasteNext(world, held), 'verified').landed.onto).toBe('main');
 });
 
 test("only the changed declarations count, and the user's own install can satisfy them", async ({ world }) => {
