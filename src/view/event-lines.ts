@@ -11,7 +11,7 @@ import { answerCommand } from './messages.ts';
 import { resultIcon } from './status-icons.ts';
 import { distinctRuns, groupText, needsAttention, testCounts, testGroups } from './tests.ts';
 import { withoutCiCommands } from './text-layout.ts';
-import { PHASES, refName, STOPS } from './wording.ts';
+import { PHASES, refName, STOPS, taskTitle } from './wording.ts';
 
 const MOST_CHECKS = 10;
 
@@ -78,7 +78,7 @@ function eventDescriber(status: () => Status, rival?: number): (entry: Entry) =>
     switch (entry.type) {
       case 'launched':
         baseTree = entry.base.tree;
-        return [`run ${entry.run_id} started: ${oneLine(entry.task.text || entry.task.id, 100)}`];
+        return [`run ${entry.run_id} started: ${oneLine(taskTitle(entry.task), 100)}`];
       case 'resumed':
         latest.clear();
         return [`resumed with a cap of ${grouped(entry.settings.max_tokens)} tokens`];

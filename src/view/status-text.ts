@@ -10,7 +10,7 @@ import { assignmentLines } from './status-assignments.ts';
 import { checkLines } from './status-checks.ts';
 import { joinSections, lastLines, layoutFor, ROW_LABEL_WIDTH, type TextLayout, textLines } from './text-layout.ts';
 import { headLines, nextLines, noticeLines, warningLines } from './text-sections.ts';
-import { guardRemarks, PHASES, PROOFS, refName, STOPS, waiverText } from './wording.ts';
+import { guardRemarks, PHASES, PROOFS, refName, STOPS, taskTitle, waiverText } from './wording.ts';
 
 const MOST_REMARKS = 12;
 
@@ -30,7 +30,7 @@ export function statusText(
   const layout = layoutFor(stream);
   const { task, run_id } = status;
   return joinSections([
-    forScripts ? headForScripts(status) : headLines(status, { title: task.text || task.id, id: run_id }, layout),
+    forScripts ? headForScripts(status) : headLines(status, { title: taskTitle(task), id: run_id }, layout),
     rivalLines(status, layout),
     assignmentLines(status, layout),
     messageLines(status, layout),

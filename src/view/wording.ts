@@ -111,3 +111,6 @@ export function waiverText({ reason, detail, paths }: Status['waivable'][number]
   const files = listed(paths, 20);
   return reason === 'outside_lease' ? `${reason}. It may change ${files}.` : `${reason}. The result may lack ${files}.`;
 }
+
+/** A task's first paragraph. What follows is detail, or for an item of a wave, fak's own words to its agent. */
+export const taskTitle = ({ id, text }: { id: string; text: string }): string => text.trim().split('\n\n')[0] || id;

@@ -8,6 +8,11 @@ import { assignment, BUDGET, check, HOSTILE, PIPE, rejected, saying, span, statu
 
 afterEach(() => vi.unstubAllEnvs());
 
+test("its heading holds only the task's first paragraph", () => {
+  const task = { id: '5', text: 'Add plurals\n\nThat is item 5 of a backlog.' };
+  expect(statusText(status({ task }), PIPE)).toMatch(/^verified {2}Add plurals · /);
+});
+
 test('for scripts, it starts with the two lines of the Go original', () => {
   expect(statusText(status(), PIPE, { forScripts: true }).split('\n').slice(0, 2)).toEqual([
     'Orchestration orch-0123456789abcdef01234567 - complete (worker execution)',

@@ -3,7 +3,7 @@ import type { Status } from '../../status/schema.ts';
 import { capitalised, oneLine } from '../../support/text.ts';
 import { clock, compact, isNearTheCap, money } from '../figures.ts';
 import type { Paint } from '../paint.ts';
-import { PHASES, shortRunId } from '../wording.ts';
+import { PHASES, shortRunId, taskTitle } from '../wording.ts';
 import type { Asking } from './answering.ts';
 import { cell, cut } from './fit.ts';
 import { noteLines } from './notes.ts';
@@ -52,7 +52,7 @@ export function frame(status: Status, screen: Screen): string[] {
   const forRows = Math.min(status.assignments.length, Math.max(FEWEST_ROWS, Math.ceil(room * 0.6)));
   const notes = noteLines(status, width, paint).slice(0, Math.max(0, room - forRows));
   const table = assignmentRows(status.assignments, { width, height: room - notes.length, spinner, metered, paint });
-  const task = isTall ? [paint('quiet', `  ${oneLine(status.task.text || status.task.id, width)}`)] : [];
+  const task = isTall ? [paint('quiet', `  ${oneLine(taskTitle(status.task), width)}`)] : [];
   const parts = [
     [heading(status, spinner, width, paint), ...task],
     table,
