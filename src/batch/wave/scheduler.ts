@@ -25,7 +25,7 @@ const POLL_MS = 250;
  * With a queue, dozens of items may be due at once. Launched together, they all get to work late, and their checks then
  * keep in step, which is slow where workers share processors. So they are launched this far apart.
  */
-const LAUNCH_GAP_MS = 250;
+const LAUNCH_GAP_MS = 500;
 
 /** These would stop every other item too. */
 const STOPS_OF_ALL: StopCause[] = ['auth', 'quota', 'provider'];
