@@ -214,6 +214,7 @@ async function runThroughGateway(vendor: Vendor, context: AgentContext, turn: Tu
     turn.signal.removeEventListener('abort', kill);
     turn.mailbox?.watch(undefined);
     bridge?.close();
+    if (turn.signal.aborted) endpoint.dismiss();
     await endpoint.close();
     briefFile?.remove();
     rmSync(scratch, { recursive: true, force: true });

@@ -81,7 +81,9 @@ export class AgentProxy {
 
   /** An agent that cannot refresh its login just exits, so a refused login is only certain now. */
   close(): void {
-    if (this.#retries.loginRefused) this.#shared.limiter.halt('auth', this.#retries.loginRefused);
+    const { loginRefused } = this.#retries;
+    // One that we ended has not given up: it may have renewed the login, and had no time to ask again.
+    if (loginRefused && !this.#isDismissed) this.#shared.limiter.halt('auth', loginRefused);
   }
 
   async serve(call: AgentRequest): Promise<void> {

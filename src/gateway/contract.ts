@@ -71,7 +71,7 @@ export interface AgentEndpoint {
   noteWork(): void;
   /** Fires when the agent has worked although the gateway has seen no request from it. */
   bypassed: AbortSignal;
-  /** Refuses the agent's further requests. That ends its turn without cutting a reply, whose cost would be unknown. */
+  /** Says that fak ends the turn. Further requests are refused, and no reply is cut, since its cost would be unknown. */
   dismiss(): void;
   /** Why the gateway turned this agent away for good, if it did. */
   refusal(): RefusalCause | undefined;

@@ -244,4 +244,13 @@ describe('a 401', () => {
     await agent.close();
     expect(rig.halts).toMatchObject([{ cause: 'auth' }]);
   });
+
+  test('on a login halts nobody if fak ends the agent before it can ask again', async () => {
+    const rig = await startRig();
+    const agent = rig.admit(await startProvider(refused));
+    expect((await agent.ask(thread(1), { headers: LOGINS[0] })).status).toBe(401);
+    agent.dismiss();
+    await agent.close();
+    expect(rig.halts).toEqual([]);
+  });
 });
