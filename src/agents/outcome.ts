@@ -36,6 +36,8 @@ export class TurnState {
   thread: string | undefined;
   message = '';
   worked = false;
+  /** The gateway saw a reply. The stream shows nothing of one that holds only a broken tool call. */
+  gotReply = false;
   ending: Progress['ending'];
   readonly loop = new LoopWatch();
   #sandboxError: string | undefined;
@@ -78,6 +80,7 @@ export function whyUnread(state: TurnState, exit: Exit, endpoint: AgentEndpoint)
   if (worked || exit.cut || ending?.finished || endpoint.refusal()) return undefined;
   const reason = failureReason(state, exit);
   if (THREAD_TOO_LONG.test(reason)) return 'length';
+  if (state.gotReply) return undefined;
   const hasOtherCause = [REFUSED_SETTING, NOT_FOUND, NO_LOGIN].some((cause) => cause.test(reason));
   return ending?.status === 400 && !hasOtherCause && !REFUSED_CONTENT.test(ending.error) ? 'form' : undefined;
 }

@@ -119,6 +119,7 @@ async function startAgent(call: VendorTurn, prompt: string, thread?: string): Pr
   const files: Mount = { kind: 'bind', source: scratch, target: TURN_FILES, writable: false };
   const mounts = [...place.mounts, ...program.mounts, files, ...(bridge?.mounts ?? [])];
   const state = new TurnState();
+  const earlierReplies = endpoint.replyCount();
   const exit = await sandbox.run({
     argv: [...(bridge?.prefix ?? []), program.path, ...launch.args],
     place: canMount ? { ...place, mounts } : place,
@@ -144,6 +145,7 @@ async function startAgent(call: VendorTurn, prompt: string, thread?: string): Pr
       }
     },
   });
+  state.gotReply = endpoint.replyCount() > earlierReplies;
   return {
     started: state.thread !== undefined,
     unread: whyUnread(state, exit, endpoint),

@@ -60,6 +60,7 @@ interface Failure {
 /** One agent's requests on their way to its provider and back. */
 export class AgentProxy {
   sawModelRequest = false;
+  replyCount = 0;
   readonly #shared: SharedParts;
   readonly #agent: EndpointOptions & AgentBudget;
   readonly #retries: RetryPolicy;
@@ -203,6 +204,7 @@ export class AgentProxy {
     }
     const onProgress = (): void | Promise<void> => reservation.update(meter.cost(reservation.estimate));
     const onComplete = (): void => {
+      if (!meter.failed) this.replyCount++;
       this.#retries.forget(thread);
       reservation.charge(meter.cost(reservation.estimate), !meter.failed);
     };

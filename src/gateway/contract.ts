@@ -71,6 +71,8 @@ export interface AgentEndpoint {
   noteWork(): void;
   /** Fires when the agent has worked although the gateway has seen no request from it. */
   bypassed: AbortSignal;
+  /** How many of the agent's requests the model has answered to the end. */
+  replyCount(): number;
   /** Says that fak ends the turn. Further requests are refused, and no reply is cut, since its cost would be unknown. */
   dismiss(): void;
   /** Why the gateway turned this agent away for good, if it did. */

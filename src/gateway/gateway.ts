@@ -169,6 +169,7 @@ function admit(
     },
     noteWork,
     bypassed: bypass.signal,
+    replyCount: () => proxy.replyCount,
     dismiss: () => proxy.dismiss(),
     refusal: () => proxy.refusal(),
     async close() {

@@ -69,6 +69,17 @@ test("the files that the user's settings name reach Codex, although the sandbox 
   expect(model.requests[0].body.reasoning.effort).toBe('high');
 });
 
+test("a tool call that was cut short is the model's fault, although Codex reports no work", async () => {
+  const agent = oneAgent('codex');
+  const item = { type: 'function_call', call_id: 'c', name: 'exec_command', arguments: '{"cmd": "echo' };
+  const events = [
+    { type: 'response.output_item.done', item },
+    { type: 'response.completed', response: { id: 'r' } },
+  ];
+  await agent.start([{ events }, { status: 500, error: { message: 'Failed to parse tool call arguments as JSON' } }]);
+  expect(await agent.turn()).toMatchObject({ ending: 'failed', detail: expect.stringContaining('earlier tool call') });
+});
+
 test("the user's profile and provider decide, and their secrets stay off the command line", async () => {
   const agent = oneAgent('codex', { env: { ROUTER_LOGIN: 'router-login-value' } });
   let commandLines;
