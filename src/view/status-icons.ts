@@ -78,9 +78,9 @@ export function stateCounts(assignments: readonly AssignmentStatus[]): string {
 /** The three steps of an outcome, in words. */
 export function outcomeSteps(outcome: Outcome): (Icon & { words: string })[] {
   const names = {
-    effect_readback: 'effects read back',
-    independent_witness: 'independent witness',
-    reconciliation: 'reconciliation',
+    effect_readback: 'changes read from git',
+    independent_witness: 'checks and review',
+    reconciliation: 'all the work together',
   } as const;
   return (Object.keys(names) as (keyof typeof names)[]).map((step) => {
     const state = outcome[step];
