@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { packageFile } from '../../src/support/installation.ts';
 import { replaceProgram } from '../support/elsewhere.ts';
-import { done } from '../support/model.ts';
+import { accepts, done } from '../support/model.ts';
 
 export const testOf = (name, actual, expected) =>
   `\ntest('${name}', () => {\n  assert.equal(${actual}, ${expected});\n});\n`;
@@ -53,10 +53,9 @@ export async function openShop(world) {
     Object.assign(answers, more);
     for (const agent of Object.keys(more)) delete asked[agent];
   }
-  const reviewer = { reply: { accept: true, reason: 'It does what the task asks.', rejected: [] } };
   const { url } = await world.model({
     anyone: [answer],
-    reviewer: [{ ...reviewer, usage: { input: 4600, output: 60 } }],
+    reviewer: [{ ...accepts, usage: { input: 4600, output: 60 } }],
   });
   const config = `model = "gpt-5.5"\nopenai_base_url = "${url}"\n`;
   world.write({ [join(world.home, '.codex/config.toml')]: config });
